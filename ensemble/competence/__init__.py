@@ -1,0 +1,1 @@
+"""Whom to trust: priors and competence matrices."""

@@ -1,0 +1,73 @@
+"""The neutral score of a categorical variable given its parents."""
+
+import math
+
+import numpy as np
+
+from ..experts.sample import Sample
+from ..kernels.counts import bdeu_of, new_counts
+from ..kernels.score import UNAFFORDABLE
+from ..tables.features import Features
+
+_STEPS = 12
+
+
+class CategoryScore:
+    """BDeu on a table of counts. In mixed data, quantities are binned and a softmax regression competes."""
+
+    def __init__(self, sample: Sample, features: Features | None, prior_rows) -> None:
+        self._features, self._rows, self._prior_rows = features, sample.rows, prior_rows
+        bins = int(np.clip(round(sample.rows**0.2), 2, 6))
+        codes = np.stack(
+            [
+                row if levels else np.searchsorted(np.quantile(row, np.arange(1, bins) / bins), row)
+                for row, levels in zip(sample.values, sample.levels)
+            ]
+        ).astype(np.uint8)
+        self._counts = new_counts(codes, np.ones(sample.rows, np.int32), np.where(sample.levels, sample.levels, bins))
+
+    def __call__(self, child: int, parents: tuple[int, ...]) -> float:
+        value = self._tabulated(child, parents)
+        if self._features is not None and parents:
+            value = max(value, self._tabulated(child, ()) + self._softmax_gain(self._features, child, parents))
+        return value
+
+    def _tabulated(self, child: int, parents: tuple[int, ...]) -> float:
+        value = bdeu_of(self._counts, child, np.array(parents, np.int64), self._prior_rows)
+        return UNAFFORDABLE * len(parents) if math.isnan(value) else value
+
+    def _softmax_gain(self, features: Features, child: int, parents: tuple[int, ...]) -> float:
+        """BIC of a multinomial logistic regression, relative to having no parents."""
+        places = np.array([i for v in parents for i in features.span(v, 0, features.own_width[v])])
+        _, codes, counts = np.unique(self._counts.codes[child], return_inverse=True, return_counts=True)
+        parameters = len(places) * (len(counts) - 1)
+        cost = parameters * math.log(self._rows) / 2
+        shares = (counts / self._rows).astype(np.float32)[:, None]
+        null = float(counts @ np.log(shares[:, 0]))
+        if cost > -null or 5 * parameters > self._rows:
+            return -math.inf
+        spread, axes = np.linalg.eigh(features.gram[places[:, None], places])
+        whiten = (axes[:, spread > 1e-6] / np.sqrt(spread[spread > 1e-6])).T.astype(np.float32)
+        design = np.vstack([whiten @ features.columns[places], np.ones((1, self._rows), np.float32)])
+        return _fit_softmax(design, codes, shares) - null - cost
+
+
+def _fit_softmax(design: np.ndarray, codes: np.ndarray, shares: np.ndarray) -> float:
+    """The log likelihood after a few quasi-Newton steps from the model without parents."""
+    from scipy.optimize import minimize
+
+    rows = design.shape[1]
+    observed = (codes == np.arange(len(shares))[:, None]).astype(np.float32)
+    # With white columns, this scaling makes the Hessian at the start about the identity.
+    scale, offset = 1 / np.sqrt(shares), np.log(shares)
+
+    def loss(flat: np.ndarray) -> tuple[float, np.ndarray]:
+        logits = (flat.reshape(len(shares), -1).astype(np.float32) * scale) @ design + offset
+        logits -= logits.max(axis=0)
+        odds = np.exp(logits)
+        total = odds.sum(axis=0)
+        value = np.log(total).sum(dtype=float) - float(np.vdot(observed, logits))
+        return value / rows, ((odds / total - observed) @ design.T * scale / rows).ravel().astype(float)
+
+    start = np.zeros(len(shares) * len(design))
+    return -rows * minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": _STEPS, "ftol": 1e-5}).fun

@@ -1,0 +1,121 @@
+"""A random walk over causal orders, limited to the edges that experts proposed."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..kernels.compiling import TIE
+from ..knowledge.constraints import Constraints
+from .neutral_score import NeutralScore
+
+Family = frozenset[int]
+
+
+class Families:
+    """The best parents found for each variable among each set of earlier neighbours."""
+
+    def __init__(self, score: NeutralScore, proposed: np.ndarray, constraints: Constraints) -> None:
+        usable = (proposed & constraints.allowed) | constraints.required
+        self.score = score
+        self.neighbours = [np.flatnonzero(row).tolist() for row in usable | usable.T]
+        self.required = [frozenset(np.flatnonzero(column).tolist()) for column in constraints.required.T]
+        self._usable = [frozenset(np.flatnonzero(column).tolist()) for column in usable.T]
+        self._best: dict[tuple[int, Family], Family] = {}
+
+    def options(self, child: int, earlier: Family) -> list[int]:
+        return sorted((earlier & self._usable[child]) - self.required[child])
+
+    def best(self, child: int, earlier: Family, start: Family) -> Family:
+        earlier &= self._usable[child]
+        parents = (start & earlier) | self.required[child]
+        known = self._best.get((child, earlier))
+        if known is not None and self.score(child, known) >= self.score(child, parents) - TIE:
+            return known
+        options, value = self.options(child, earlier), self.score(child, parents)
+        while options:
+            trials = [self.score(child, parents ^ {other}) for other in options]
+            if max(trials) <= value + TIE:
+                break
+            value = max(trials)
+            parents ^= {options[trials.index(value)]}
+        self._best[child, earlier] = parents
+        return parents
+
+    def after_passing(self, child: int, other: int, earlier: Family, parents: Family) -> Family:
+        """The parents once `other` has joined or left `earlier`. Mostly they stay, at one look."""
+        if other in earlier:
+            usable = other in self._usable[child]
+            changes = usable and self.score(child, parents | {other}) > self.score(child, parents) + TIE
+        else:
+            changes = other in parents
+        return self.best(child, earlier, parents) if changes else parents
+
+
+class OrderWalk:
+    def __init__(self, families: Families, order: Sequence[int], dag: np.ndarray, rng: np.random.Generator) -> None:
+        self._families, self._rng = families, rng
+        self.order = list(order)
+        self.parents = [
+            families.best(child, self._earlier(child), frozenset(np.flatnonzero(column).tolist()))
+            for child, column in enumerate(dag.T)
+        ]
+
+    @property
+    def value(self) -> float:
+        return sum(self._families.score(child, parents) for child, parents in enumerate(self.parents))
+
+    def _earlier(self, node: int) -> Family:
+        return frozenset(self.order[: self.order.index(node)]).intersection(self._families.neighbours[node])
+
+    def sweep(self, temperature: float) -> None:
+        for node in self._rng.permutation(len(self.order)).tolist():
+            self._move(node, temperature)
+
+    def _move(self, node: int, temperature: float) -> None:
+        """Draw a new place for `node` among its neighbours, in proportion to exp(score / temperature)."""
+        families, score = self._families, self._families.score
+        origin, neighbours = self.order.index(node), set(families.neighbours[node])
+        gains = [0.0]
+        # Each outcome: the changed families, the place passed last, and the next neighbour's place.
+        outcomes: list[tuple[dict[int, Family], int, int]] = []
+        nearest = []
+        for step, end in ((-1, -1), (1, len(self.order))):
+            places = [p for p in range(origin + step, end, step) if self.order[p] in neighbours] + [end]
+            nearest.append(places[0])
+            earlier, changed, gain = self._earlier(node), {node: self.parents[node]}, 0.0
+            for place, following in zip(places, places[1:]):
+                other = self.order[place]
+                if other in families.required[node] or node in families.required[other]:
+                    break
+                earlier ^= {other}
+                own = families.after_passing(node, other, earlier, changed[node])
+                theirs = families.after_passing(other, node, self._earlier(other) ^ {node}, self.parents[other])
+                gain += score(node, own) - score(node, changed[node])
+                gain += score(other, theirs) - score(other, self.parents[other])
+                changed = {**changed, node: own, other: theirs}
+                gains.append(gain)
+                outcomes.append((changed, place, following))
+                if gain < -HOPELESS * score.rows - 10 * temperature:
+                    break
+        choice = int(np.argmax(np.array(gains) / temperature + self._rng.gumbel(size=len(gains))))
+        changed, first, stop = outcomes[choice - 1] if choice else ({}, nearest[0] + 1, nearest[1])
+        for child, parents in changed.items():
+            self.parents[child] = parents
+        free = range(first, stop, 1 if stop > first else -1)
+        self.order.insert(free[self._rng.integers(len(free))], self.order.pop(origin))
+
+    def edge_probabilities(self, temperature: float) -> np.ndarray:
+        """Of each edge, given this order and the rest of its family."""
+        families, edges = self._families, np.zeros((len(self.order),) * 2)
+        for child in range(len(self.order)):
+            earlier = self._earlier(child)
+            parents = self.parents[child] = families.best(child, earlier, self.parents[child])
+            edges[list(families.required[child]), child] = 1.0
+            for other in families.options(child, earlier):
+                gain = families.score(child, parents | {other}) - families.score(child, parents - {other})
+                edges[other, child] = (1 + math.tanh(gain / temperature / 2)) / 2
+        return edges
+
+from .neutral_score import P
+HOPELESS = P.get("hopeless", 0.1)

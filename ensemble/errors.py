@@ -1,0 +1,34 @@
+"""The errors that callers are expected to handle."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from numbers import Integral, Real
+
+
+class InputError(ValueError):
+    """The user's data or options cannot be used. The message names the cause."""
+
+
+class RunError(RuntimeError):
+    """Valid input, but the run could not finish. The message names the cause."""
+
+
+def unknown_name(kind: str, name: str, known: Iterable[str]) -> str:
+    """Say that `name` is not among `known`, and suggest the nearest."""
+    folded = {candidate.casefold(): candidate for candidate in known}
+    nearest = get_close_matches(name.casefold(), folded, n=1, cutoff=0.0)
+    suggestion = f" (nearest: {folded[nearest[0]]!r})" if nearest else ""
+    return f"unknown {kind} {name!r}{suggestion}"
+
+
+def require_choice(option: str, value: object, choices: Iterable[str]) -> None:
+    allowed = tuple(choices)
+    if value not in allowed:
+        raise InputError(f"{option} must be one of {', '.join(allowed)}; got {value!r}")
+
+
+def require_range(option: str, value: object, low: float, high: float, *, whole: bool = False) -> None:
+    is_number = isinstance(value, Integral if whole else Real) and not isinstance(value, bool)
+    if not (is_number and low <= float(value) <= high):  # type: ignore[arg-type]
+        kind = "a whole number" if whole else "a number"
+        raise InputError(f"{option} must be {kind} from {low:,} to {high:,}; got {value!r}")

@@ -1,0 +1,1 @@
+"""Comparison with a true graph, and checks that need none."""

@@ -1,0 +1,30 @@
+"""Greedy equivalence search."""
+
+import numpy as np
+
+from ..graphs.orientation import PartialDag, cpdag
+from ..kernels.equivalence_search import run_phase
+from .expert import SCORE_OPTIONS, Expert
+from .sample import Sample
+
+
+def with_known_directions(graph: np.ndarray, sample: Sample) -> np.ndarray:
+    """Direct the edges of a CPDAG that knowledge allows one way only, and those that follow."""
+    allowed = sample.constraints.allowed
+    one_way = (graph | graph.T).astype(bool) & allowed & ~allowed.T
+    if not one_way.any():
+        return graph
+    partial = PartialDag(graph)
+    for a, b in [*np.argwhere(one_way).tolist(), *np.argwhere(graph > graph.T).tolist()]:
+        partial.direct(a, b)
+    partial.propagate()
+    return partial.matrix()
+
+
+def fit(sample: Sample, *, penalty: float, sparsity: float) -> np.ndarray:
+    score = sample.score(penalty=penalty, sparsity=sparsity)
+    grown = run_phase(score, cpdag(sample.constraints.required), True)
+    return with_known_directions(run_phase(score, grown, False), sample)
+
+
+GES = Expert("ges", fit, options=SCORE_OPTIONS)

@@ -1,0 +1,72 @@
+"""The order searches. They differ in their score only."""
+
+import math
+
+import numpy as np
+
+from ..graphs.orientation import cpdag
+from ..kernels.order_search import search_orders
+from ..kernels.score import Score
+from ..tables.table import CONTINUOUS, MIXED
+from .expert import SCORE_OPTIONS, Expert
+from .ges import with_known_directions
+from .sample import Sample
+
+
+def dag_in_order(sample: Sample, score: Score, order: np.ndarray) -> np.ndarray:
+    """Choose each variable's parents among those before it."""
+    return search_orders(score, sample.constraints.conforming_order(np.array(order, np.int64)), False)[0]
+
+
+def _first_order(sample: Sample) -> np.ndarray:
+    """Next comes the variable that those before it explain best, which keeps chains together."""
+    if sample.levels.any():
+        return np.arange(sample.size)
+    gram = sample.features(curved=False).gram
+    left, factor, order = gram.diagonal().copy(), np.zeros(gram.shape), [0]
+    for step in range(sample.size - 1):
+        last = order[-1]
+        factor[step] = (gram[last] - factor[:step, last] @ factor[:step]) / math.sqrt(max(left[last], 1e-6))
+        left -= factor[step] ** 2
+        left[last] = np.inf
+        order.append(int(left.argmin()))
+    return np.array(order)
+
+
+def _search(sample: Sample, score: Score, order: np.ndarray, restarts: float) -> tuple[np.ndarray, np.ndarray]:
+    """The best DAG and its order. Each restart begins a few swaps away from the best order so far."""
+    rng = np.random.default_rng(sample.seed)
+    order = sample.constraints.conforming_order(order.astype(np.int64))
+    dag, value = search_orders(score, order, True)
+    for _ in range(int(restarts)):
+        shaken = order.copy()
+        for a, b in rng.integers(sample.size, size=(math.ceil(math.log(sample.size)), 2)):
+            shaken[a], shaken[b] = shaken[b], shaken[a]
+        shaken = sample.constraints.conforming_order(shaken)
+        trial, trial_value = search_orders(score, shaken, True)
+        if trial_value > value + 1e-4:
+            dag, value, order = trial, trial_value, shaken
+    return dag, order
+
+
+def fit_boss(sample: Sample, *, penalty: float, sparsity: float, restarts: float) -> np.ndarray:
+    dag, _ = _search(sample, sample.score(penalty=penalty, sparsity=sparsity), _first_order(sample), restarts)
+    return with_known_directions(cpdag(dag), sample)
+
+
+def fit_cam(sample: Sample, *, penalty: float, sparsity: float, restarts: float) -> np.ndarray:
+    score = sample.score(penalty=penalty, sparsity=sparsity, straight=False, curved=True)
+    return _search(sample, score, _first_order(sample), restarts)[0]
+
+
+def fit_anm(sample: Sample, *, penalty: float, sparsity: float, restarts: float) -> np.ndarray:
+    # A one-hot column has no density, so beside categories the shape of residuals would mislead.
+    score = sample.score(penalty=penalty, sparsity=sparsity, curved=True, shape=not sample.levels.any())
+    # The linear search costs next to nothing and leaves this one much less to do.
+    _, order = _search(sample, sample.score(penalty=penalty, sparsity=sparsity), _first_order(sample), 0)
+    return _search(sample, score, order, restarts)[0]
+
+
+BOSS = Expert("boss", fit_boss, options={**SCORE_OPTIONS, "restarts": 2})
+CAM = Expert("cam", fit_cam, (CONTINUOUS, MIXED), {**SCORE_OPTIONS, "restarts": 0}, max_variables=200)
+ANM = Expert("anm", fit_anm, (CONTINUOUS, MIXED), {**SCORE_OPTIONS, "restarts": 0}, max_variables=200)

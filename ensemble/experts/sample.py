@@ -1,0 +1,185 @@
+"""What an expert is given: one resample, and statistics of it that experts share."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+
+from ..kernels.counts import Counts, new_counts, no_counts
+from ..kernels.entropy import new_histogram
+from ..kernels.gram import MAX_COLUMNS, Gram, new_gram
+from ..kernels.independence import IndependenceTest
+from ..kernels.memo import new_memo
+from ..kernels.score import Score, Shape
+from ..knowledge.constraints import Constraints
+from ..tables.features import Features, build_features
+from ..tables.imputation import impute
+from ..tables.resampling import Resample
+from ..tables.table import CATEGORICAL, Table, kind_of
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+T = TypeVar("T")
+
+CURVES = 5
+CURVE_COST = 1.5  # nats per spline column; BIC's price would hide most curved effects
+PRIOR_ROWS = 1.0
+SHAPE_ROWS = 4000
+
+
+@dataclass(eq=False)
+class Sample:
+    """Complete rows, with the variables shuffled so that order dependence shows as doubt."""
+
+    variables: tuple[str, ...]
+    values: np.ndarray  # variables x rows
+    categories: tuple[tuple[str, ...], ...]
+    constraints: Constraints
+    origin: np.ndarray  # each variable's place in the table
+    row_weight: float  # the share of rows that are distinct
+    seed: int
+    notes: list[str] = field(default_factory=list)  # what the expert at work wants the user to know
+    _shared: dict[Hashable, Any] = field(default_factory=dict)
+
+    @classmethod
+    def draw(cls, table: Table, constraints: Constraints, resample: Resample) -> Sample:
+        rng = resample.generator()
+        rows = resample.rows(table.rows, rng)
+        row_weight = np.count_nonzero(np.bincount(rows)) / len(rows)
+        return cls.of(table, constraints, table.values.take(rows, axis=1), rng, row_weight)
+
+    @classmethod
+    def of(
+        cls,
+        table: Table,
+        constraints: Constraints,
+        values: np.ndarray,
+        rng: np.random.Generator,
+        row_weight: float = 1.0,
+    ) -> Sample:
+        origin = rng.permutation(len(table.variables))
+        return cls(
+            tuple(table.variables[i] for i in origin),
+            impute(values, table.levels, rng)[origin],
+            tuple(table.categories[i] for i in origin),
+            constraints.permuted(origin),
+            origin,
+            row_weight,
+            int(rng.integers(2**31)),
+        )
+
+    @property
+    def size(self) -> int:
+        return len(self.variables)
+
+    @property
+    def rows(self) -> int:
+        return self.values.shape[1]
+
+    @cached_property
+    def levels(self) -> np.ndarray:
+        return np.array([len(names) for names in self.categories], np.int64)
+
+    @property
+    def counted(self) -> bool:
+        return kind_of(self.levels) == CATEGORICAL
+
+    def in_table_order(self, graph: np.ndarray) -> np.ndarray:
+        place = np.argsort(self.origin)
+        return graph[np.ix_(place, place)]
+
+    def shared(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """Compute something once for all the experts that fit this resample."""
+        if key not in self._shared:
+            self._shared[key] = compute()
+        return self._shared[key]
+
+    def frame(self) -> pd.DataFrame:
+        import pandas as pd
+
+        return pd.DataFrame(
+            {
+                name: pd.Categorical.from_codes(row.astype(int), list(names)) if names else row.astype(float)
+                for name, row, names in zip(self.variables, self.values, self.categories)
+            }
+        )
+
+    def standardised(self, max_rows: int) -> np.ndarray:
+        """Rows x variables of a continuous sample. Rows past the limit are dropped at random."""
+        columns = self.features(curved=False).columns
+        if self.rows > max_rows:
+            columns = columns[:, np.random.default_rng(self.seed).choice(self.rows, max_rows, replace=False)]
+        return columns.T.astype(np.float64)
+
+    def features(self, curved: bool) -> Features:
+        curves = CURVES if curved else 0
+        return self.shared(("features", curves), lambda: build_features(self.values, self.levels, curves))
+
+    def _gram(self, curved: bool, use_curves: bool) -> Gram:
+        if self.counted:
+            nothing = np.zeros(self.size, np.int64)
+            return new_gram(np.zeros((1, 1)), nothing, nothing, nothing)
+        features = self.features(curved)
+        width = features.width if use_curves else features.own_width
+        return new_gram(features.gram, features.start, features.own_width, width)
+
+    @cached_property
+    def _counts(self) -> Counts:
+        if not self.counted:
+            return no_counts()
+        codes = self.values.astype(np.uint8)
+        # Rows are merged by a random 64-bit hash, which is much faster than sorting them.
+        hashes = np.zeros(self.rows, np.int64)
+        for row, word in zip(codes, np.random.default_rng(0).integers(2**62, size=self.size)):
+            hashes += row * word
+        _, first, repeats = np.unique(hashes, return_index=True, return_counts=True)
+        return new_counts(codes.take(first, axis=1), repeats.astype(np.int32), self.levels)
+
+    @cached_property
+    def test(self) -> IndependenceTest:
+        return IndependenceTest(
+            self.counted,
+            self._gram(curved=False, use_curves=False),
+            self._counts,
+            new_memo(self.size),
+            float(self.rows),
+            self.row_weight,
+        )
+
+    def score(
+        self, *, penalty: float, sparsity: float, straight: bool = True, curved: bool = False, shape: bool = False
+    ) -> Score:
+        """BDeu for categories, else BIC times `penalty`; `sparsity` times log d is charged per edge."""
+        rows = min(self.rows, SHAPE_ROWS) if shape else 0
+        columns = self.features(curved).columns if shape else np.empty((0, 0), np.float32)
+        return Score(
+            self.counted,
+            straight,
+            curved,
+            self._gram(curved, use_curves=False),
+            self._gram(curved, use_curves=True),
+            self._counts,
+            Shape(
+                np.ascontiguousarray(columns[:, :rows]),
+                np.empty(rows, np.float32),
+                np.empty(MAX_COLUMNS),
+                new_histogram(rows),
+            ),
+            new_memo(self.size),
+            float(self.rows),
+            self.row_weight,
+            float(sparsity * math.log(self.size)),
+            penalty * math.log(self.rows * self.row_weight) / 2,
+            penalty * CURVE_COST,
+            PRIOR_ROWS,
+            self.constraints.allowed,
+            self.constraints.required,
+            np.empty(self.size),
+            np.empty((0 if curved or self.levels.any() else min(self.size + 3, 64), self.size)),
+        )

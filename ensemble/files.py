@@ -1,0 +1,52 @@
+"""Reading users' files, local or remote, with errors that name them."""
+
+import zlib
+from pathlib import Path
+from zipfile import BadZipFile
+
+from .errors import InputError
+
+Location = str | Path
+MAX_BYTES = 2 * 1024**3
+
+
+def is_url(location: Location) -> bool:
+    return "://" in str(location)
+
+
+def absolute(location: Location) -> str:
+    return str(location) if is_url(location) else str(Path(location).expanduser().absolute())
+
+
+def read_bytes(location: Location) -> bytes:
+    """The content of a path or fsspec URL, decompressed if its name says so."""
+    import fsspec
+
+    try:
+        filesystem, path = fsspec.url_to_fs(absolute(location))
+        if (filesystem.size(path) or 0) > MAX_BYTES:
+            content = None
+        else:
+            with filesystem.open(path, "rb", compression="infer") as stream:
+                content = stream.read(MAX_BYTES + 1)
+    except FileNotFoundError as error:
+        raise InputError(f"{location} does not exist") from error
+    except (OSError, EOFError, ImportError, ValueError, zlib.error, BadZipFile) as error:
+        raise InputError(f"cannot read {location}: {getattr(error, 'strerror', None) or error}") from error
+    if content is None or len(content) > MAX_BYTES:
+        raise InputError(f"{location} is larger than the limit of {MAX_BYTES // 1024**3} GiB")
+    return content
+
+
+def decode(content: bytes, location: Location, encoding: str | None = None) -> str:
+    from charset_normalizer import from_bytes
+
+    candidates = [encoding] if encoding else ["utf_8", "utf_16", "cp1252"]
+    match = from_bytes(content, cp_isolation=candidates, threshold=100.0).best()
+    if match is None:
+        raise InputError(f"{location} is not text in {' or '.join(candidates)}; name its encoding with --encoding")
+    return str(match)
+
+
+def read_text(location: Location) -> str:
+    return decode(read_bytes(location), location)

@@ -1,0 +1,1 @@
+"""The graph type, its files and its layout."""

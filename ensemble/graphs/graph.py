@@ -1,0 +1,80 @@
+"""The one graph type."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..errors import InputError, unknown_name
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+
+def in_name_order(names: Iterable[str]) -> tuple[str, ...]:
+    """The order in which variables are always processed, so that column order never matters."""
+    return tuple(sorted(names, key=lambda name: (re.sub(r"\d+", lambda m: m[0].zfill(20), name), name)))
+
+
+@dataclass(frozen=True, eq=False)
+class Graph:
+    """Named variables and a matrix: `[i, j] = 1` means i -> j, and both set means undirected."""
+
+    variables: tuple[str, ...]
+    matrix: np.ndarray
+
+    def __post_init__(self) -> None:
+        variables = tuple(str(name) for name in self.variables)
+        matrix = np.array(np.asarray(self.matrix) != 0, np.int8, order="C")
+        if len(set(variables)) != len(variables):
+            raise InputError("a graph's variable names must differ")
+        if matrix.shape != (len(variables),) * 2:
+            raise InputError(f"a graph of {len(variables)} variables cannot have shape {matrix.shape}")
+        if matrix.diagonal().any():
+            raise InputError(f"{variables[int(matrix.diagonal().argmax())]!r} has an edge to itself")
+        matrix.flags.writeable = False
+        object.__setattr__(self, "variables", variables)
+        object.__setattr__(self, "matrix", matrix)
+
+    @classmethod
+    def from_edges(cls, edges: Iterable[tuple[str, str]], variables: Iterable[str] = ()) -> Graph:
+        """A graph over `variables` and any other name that an edge mentions."""
+        pairs = [(str(source), str(target)) for source, target in edges]
+        names = tuple(dict.fromkeys([*map(str, variables), *(name for pair in pairs for name in pair)]))
+        place = {name: i for i, name in enumerate(names)}
+        matrix = np.zeros((len(names),) * 2, np.int8)
+        for source, target in pairs:
+            matrix[place[source], place[target]] = 1
+        return cls(names, matrix)
+
+    @property
+    def edges(self) -> list[tuple[str, str]]:
+        """Every (source, target). An undirected edge appears in both directions."""
+        return [(self.variables[i], self.variables[j]) for i, j in np.argwhere(self.matrix)]
+
+    def over(self, variables: Sequence[str]) -> Graph:
+        """The same edges over other variables, which must include every endpoint."""
+        known = set(variables)
+        for name in (name for edge in self.edges for name in edge if name not in known):
+            raise InputError(unknown_name("variable", name, variables))
+        return Graph.from_edges(self.edges, variables)
+
+    def to_networkx(self) -> nx.DiGraph:
+        import networkx as nx
+
+        graph: nx.DiGraph = nx.DiGraph()
+        graph.add_nodes_from(self.variables)
+        graph.add_edges_from(self.edges)
+        return graph
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Graph):
+            return NotImplemented
+        return set(self.variables) == set(other.variables) and set(self.edges) == set(other.edges)
+
+    def __hash__(self) -> int:
+        return hash((frozenset(self.variables), frozenset(self.edges)))

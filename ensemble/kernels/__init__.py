@@ -1,0 +1,1 @@
+"""Compiled scores, tests and searches over plain arrays."""

@@ -1,0 +1,25 @@
+"""The two ways in which kernels are compiled."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+from numba import njit
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+# Scores closer than this are ties. It keeps rounding from choosing between equivalent graphs.
+TIE = 1e-6
+
+
+def kernel(function: F) -> F:
+    """For functions that Python calls. Their machine code is cached on disk."""
+    return cast(F, njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function))
+
+
+def inner_kernel(function: F) -> F:
+    """For functions that only kernels call, and that allocate nothing.
+
+    Without reference counts calls are far cheaper, and without a Python wrapper compiling is.
+    """
+    bare = njit(error_model="numpy", _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+    return cast(F, bare(function))

@@ -1,0 +1,113 @@
+"""Contingency tables of categorical variables: the BDeu score and the G-squared statistic."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from .compiling import inner_kernel, kernel
+
+
+class Counts(NamedTuple):
+    codes: np.ndarray  # variables x distinct rows
+    repeats: np.ndarray  # how often each distinct row occurs
+    levels: np.ndarray
+    cell_of_row: np.ndarray
+    cells: np.ndarray
+    margins: np.ndarray
+
+
+def new_counts(codes: np.ndarray, repeats: np.ndarray, levels: np.ndarray) -> Counts:
+    # A table with many more cells than rows says nothing, so it is never built.
+    capacity = max(1 << 12, min(16 * int(repeats.sum()), 1 << 20))
+    margins = np.empty((2, int(levels.max(initial=1))))
+    return Counts(
+        codes, repeats, levels, np.empty(len(repeats), np.uint32), np.empty(capacity, np.int32), margins
+    )
+
+
+def no_counts() -> Counts:
+    return new_counts(np.empty((0, 0), np.uint8), np.empty(0, np.int32), np.empty(0, np.int64))
+
+
+@inner_kernel
+def tabulate(counts: Counts, given: np.ndarray, size: int, x: int, y: int) -> int:
+    """Count (given..., x, y), y varying fastest; x may be -1. Returns the cells used, or -1."""
+    index, total = counts.cell_of_row, 1
+    for i in range(size + 2):
+        variable = given[i] if i < size else (x if i == size else y)
+        if variable < 0:
+            continue
+        levels = np.uint32(counts.levels[variable])
+        if total == 1:
+            for row in range(len(index)):
+                index[row] = counts.codes[variable, row]
+        else:
+            for row in range(len(index)):
+                index[row] = index[row] * levels + counts.codes[variable, row]
+        total *= counts.levels[variable]
+        if total > len(counts.cells):
+            return -1
+    for cell in range(total):
+        counts.cells[cell] = 0
+    for row in range(len(index)):
+        counts.cells[index[row]] += counts.repeats[row]
+    return total
+
+
+@inner_kernel
+def bdeu(counts: Counts, child: int, parents: np.ndarray, size: int, prior_rows: float, scale: float) -> float:
+    """Log marginal likelihood, with every count multiplied by `scale`. NaN: the table is too large."""
+    total = tabulate(counts, parents, size, np.int64(-1), child)
+    if total < 0:
+        return math.nan
+    levels = counts.levels[child]
+    cell_prior = prior_rows / total
+    empty_cell, empty_row = math.lgamma(cell_prior), math.lgamma(cell_prior * levels)
+    score = 0.0
+    for first in range(0, total, levels):
+        seen = 0
+        for cell in range(first, first + levels):
+            if counts.cells[cell]:
+                seen += counts.cells[cell]
+                score += math.lgamma(cell_prior + scale * counts.cells[cell]) - empty_cell
+        if seen:
+            score += empty_row - math.lgamma(cell_prior * levels + scale * seen)
+    return score
+
+
+@kernel
+def bdeu_of(counts: Counts, child: int, parents: np.ndarray, prior_rows: float) -> float:
+    return bdeu(counts, child, parents, len(parents), prior_rows, 1.0)
+
+
+@inner_kernel
+def g_squared(counts: Counts, x: int, y: int, given: np.ndarray, size: int) -> tuple[float, int]:
+    """The statistic and its degrees of freedom, less those of empty margins. -1: too large."""
+    total = tabulate(counts, given, size, x, y)
+    if total < 0:
+        return 0.0, -1
+    x_levels, y_levels, margins = counts.levels[x], counts.levels[y], counts.margins
+    statistic, freedom = 0.0, 0
+    for first in range(0, total, x_levels * y_levels):
+        for level in range(max(x_levels, y_levels)):
+            margins[0, level] = margins[1, level] = 0.0
+        seen, x_seen, y_seen = 0.0, 0, 0
+        for i in range(x_levels):
+            for j in range(y_levels):
+                count = counts.cells[first + i * y_levels + j]
+                if count:
+                    x_seen += int(margins[0, i] == 0.0)
+                    y_seen += int(margins[1, j] == 0.0)
+                    margins[0, i] += count
+                    margins[1, j] += count
+                    seen += count
+        if x_seen < 2 or y_seen < 2:
+            continue
+        freedom += (x_seen - 1) * (y_seen - 1)
+        for i in range(x_levels):
+            for j in range(y_levels):
+                count = counts.cells[first + i * y_levels + j]
+                if count:
+                    statistic += 2.0 * count * math.log(count * seen / (margins[0, i] * margins[1, j]))
+    return statistic, freedom

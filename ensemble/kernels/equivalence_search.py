@@ -1,0 +1,155 @@
+"""Greedy equivalence search (Chickering 2002): insert edges while the score gains, then delete.
+
+The best gain of every pair is kept, and computed again only where a move changed a neighbourhood.
+An insertion's path condition is not local, so a kept gain is a bound that is checked when it leads.
+"""
+
+import numpy as np
+
+from .compiling import TIE, inner_kernel, kernel
+from .equivalence import completed, reaches
+from .leaders import leader, top_of
+from .score import Score, fill_additions, local_score
+
+# A move turns undirected neighbours of its target into arrows; subsets of this many are tried.
+_MAX_TURNED = 10
+_PARENTS, _NEIGHBOURS, _OPTIONAL, _FAMILY, _STACK = range(5)
+
+
+@inner_kernel
+def _surroundings(graph: np.ndarray, y: int, lists: np.ndarray) -> tuple[int, int]:
+    parents = neighbours = 0
+    for other in range(len(graph)):
+        if graph[other, y] and graph[y, other]:
+            lists[_NEIGHBOURS, neighbours] = other
+            neighbours += 1
+        elif graph[other, y]:
+            lists[_PARENTS, parents] = other
+            parents += 1
+    return parents, neighbours
+
+
+@inner_kernel
+def _is_clique(graph: np.ndarray, nodes: np.ndarray, first: int, last: int) -> bool:
+    for i in range(first, last):
+        for j in range(first, i):
+            if not (graph[nodes[i], nodes[j]] or graph[nodes[j], nodes[i]]):
+                return False
+    return True
+
+
+@inner_kernel
+def _best_move(
+    score: Score,
+    graph: np.ndarray,
+    pair: tuple[int, int],
+    sizes: tuple[int, int],
+    inserting: bool,
+    check_paths: np.bool_,
+    lists: np.ndarray,
+    blocked: np.ndarray,
+) -> tuple[float, int, int]:
+    """The best gain for x -> y; which of `lists[_OPTIONAL]` it turns, as bits; and their number."""
+    x, y = pair
+    if inserting and (graph[x, y] or graph[y, x] or not score.allowed[x, y]):
+        return 0.0, 0, 0
+    if not inserting and (not graph[x, y] or score.required[x, y] or score.required[y, x]):
+        return 0.0, 0, 0
+    family, parents, optional = lists[_FAMILY], np.int64(0), 0
+    for i in range(sizes[0]):
+        if lists[_PARENTS, i] != x:
+            family[parents] = lists[_PARENTS, i]
+            parents += 1
+    fixed = parents
+    for i in range(sizes[1]):
+        node = lists[_NEIGHBOURS, i]
+        beside_x = graph[node, x] != 0 or graph[x, node] != 0
+        may_turn = score.allowed[node, y] and not beside_x if inserting else beside_x
+        if may_turn and optional < _MAX_TURNED:
+            lists[_OPTIONAL, optional] = node
+            optional += 1
+        elif beside_x:
+            family[fixed] = node
+            fixed += 1
+    best, best_turned = 0.0, 0
+    for turned in range(1 << optional):
+        size = fixed
+        for i in range(optional):
+            if bool(turned >> i & 1) == inserting:
+                family[size] = lists[_OPTIONAL, i]
+                size += 1
+        if not _is_clique(graph, family, parents, size):
+            continue
+        without = local_score(score, y, family, size)
+        family[size] = x
+        gain = (local_score(score, y, family, size + 1) - without) * (1.0 if inserting else -1.0)
+        if gain <= best + TIE:
+            continue
+        if inserting and check_paths:
+            for node in range(len(graph)):
+                blocked[node] = False
+            for i in range(parents, size):
+                blocked[family[i]] = True
+            if reaches(graph, y, x, blocked, lists[_STACK]):
+                continue
+        best, best_turned = gain, turned
+    return best, best_turned, optional
+
+
+@inner_kernel
+def _mark_changed(before: np.ndarray, after: np.ndarray, x: int, y: int, stale: np.ndarray) -> None:
+    d = len(before)
+    for a in range(d):
+        stale[a] = False
+        for b in range(d):
+            stale[a] |= before[a, b] != after[a, b] or before[b, a] != after[b, a]
+        if (after[a, x] and after[x, a]) or (after[a, y] and after[y, a]):
+            stale[a] = True
+
+
+@kernel
+def run_phase(score: Score, graph: np.ndarray, inserting: bool) -> np.ndarray:
+    """Apply the best insertion, or deletion, to a CPDAG until none gains."""
+    d = len(graph)
+    bounds, stale, everyone = np.zeros((d, d)), np.ones(d, np.bool_), np.ones(d, np.bool_)
+    lists, blocked, bound_tops = np.empty((5, d + 1), np.int64), np.empty(d, np.bool_), np.empty(d)
+    bound, exact = np.bool_(False), np.bool_(True)  # literals would compile the move twice
+    while True:
+        for y in range(d):
+            if stale[y]:
+                sizes = _surroundings(graph, y, lists)
+                at_once = inserting and sizes[1] == 0
+                if at_once:
+                    fill_additions(score, y, lists[_PARENTS], sizes[0], everyone, score.gains)
+                for x in range(d):
+                    if inserting == bool(graph[x, y] or graph[y, x]):
+                        bounds[y, x] = 0.0
+                    elif at_once:
+                        bounds[y, x] = score.gains[x]
+                    else:
+                        bounds[y, x] = _best_move(score, graph, (x, y), sizes, inserting, bound, lists, blocked)[0]
+                bound_tops[y] = top_of(bounds[y])
+        gains, tops = bounds.copy(), bound_tops.copy()
+        while True:
+            x, y = leader(gains, tops)
+            if x < 0:
+                return graph
+            sizes = _surroundings(graph, y, lists)
+            gain, turned, optional = _best_move(score, graph, (x, y), sizes, inserting, exact, lists, blocked)
+            if gain > 0.0 and gain >= gains[y, x] - TIE:
+                break
+            gains[y, x] = gain
+            tops[y] = top_of(gains[y])
+        moved = graph.copy()
+        moved[x, y], moved[y, x] = inserting, 0
+        for i in range(optional):
+            node = lists[_OPTIONAL, i]
+            if turned >> i & 1 and inserting:
+                moved[y, node] = 0
+            elif turned >> i & 1:
+                moved[node, y] = 0
+                if moved[x, node]:
+                    moved[node, x] = 0
+        moved = completed(moved)
+        _mark_changed(graph, moved, x, y, stale)
+        graph = moved

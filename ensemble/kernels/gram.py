@@ -1,0 +1,126 @@
+"""Least squares on a Gram matrix, by a Cholesky factor that is kept between calls.
+
+Successive scores and tests mostly differ in their last variable. The factor is therefore a stack of
+columns, and only the rows after the first difference are computed again.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from .compiling import inner_kernel
+
+# A column with less unexplained variance than this is a function of those before it.
+SINGULAR = 1e-9
+MAX_COLUMNS = 400
+
+
+class Gram(NamedTuple):
+    matrix: np.ndarray
+    start: np.ndarray  # each variable's first column
+    own_width: np.ndarray  # its columns as an effect
+    width: np.ndarray  # its columns as a cause
+    factor: np.ndarray
+    variance: np.ndarray  # of each stacked column, given those before it
+    inverse_root: np.ndarray
+    stack: np.ndarray  # the last cell holds the number of valid rows
+
+
+def new_gram(matrix: np.ndarray, start: np.ndarray, own_width: np.ndarray, width: np.ndarray) -> Gram:
+    size = min(len(matrix), MAX_COLUMNS)
+    return Gram(
+        matrix,
+        start,
+        own_width,
+        width,
+        np.empty((size, size)),
+        np.empty(size),
+        np.empty(size),
+        np.zeros(size + 1, np.int64),
+    )
+
+
+@inner_kernel
+def push_columns(gram: Gram, depth: int, first: int, count: int) -> int:
+    """Stack `count` columns at `depth`. Returns the new depth, or -1 if they do not fit."""
+    factor, stack = gram.factor, gram.stack
+    if depth < 0 or depth + count > len(factor):
+        return -1
+    for column in range(first, first + count):
+        if depth >= stack[-1] or stack[depth] != column:
+            left = gram.matrix[column, column]
+            for i in range(depth):
+                value = gram.matrix[column, stack[i]]
+                for j in range(i):
+                    value -= factor[i, j] * factor[depth, j]
+                value *= gram.inverse_root[i]
+                factor[depth, i] = value
+                left -= value * value
+            gram.variance[depth] = max(left, SINGULAR)
+            gram.inverse_root[depth] = 1.0 / math.sqrt(left) if left > SINGULAR else 0.0
+            stack[depth] = column
+            stack[-1] = depth + 1
+        depth += 1
+    return depth
+
+
+@inner_kernel
+def push_causes(gram: Gram, variables: np.ndarray, count: int) -> int:
+    depth = np.int64(0)
+    for i in range(count):
+        depth = push_columns(gram, depth, gram.start[variables[i]], gram.width[variables[i]])
+    return depth
+
+
+@inner_kernel
+def unexplained(gram: Gram, depth: int, variable: int) -> tuple[float, int]:
+    """Log determinant and rank of a variable's covariance given the stack. Rank -1: no room."""
+    top = push_columns(gram, depth, gram.start[variable], gram.own_width[variable])
+    if top < 0:
+        return 0.0, -1
+    log_determinant, rank = 0.0, 0
+    for i in range(depth, top):
+        log_determinant += math.log(gram.variance[i])
+        rank += int(gram.inverse_root[i] > 0.0)
+    return log_determinant, rank
+
+
+@inner_kernel
+def fill_residual(gram: Gram, depth: int, features: np.ndarray, out: np.ndarray, weights: np.ndarray) -> None:
+    """Residual of the column stacked at `depth` on the columns below it."""
+    for row in range(len(out)):
+        out[row] = features[gram.stack[depth], row]
+    for i in range(depth - 1, -1, -1):
+        value = gram.factor[depth, i]
+        for j in range(i + 1, depth):
+            value -= gram.factor[j, i] * weights[j]
+        weights[i] = value * gram.inverse_root[i]
+        weight, column = np.float32(weights[i]), gram.stack[i]
+        for row in range(len(out)):
+            out[row] -= weight * features[column, row]
+
+
+@inner_kernel
+def variances_with_each(gram: Gram, depth: int, target: int, work: np.ndarray) -> None:
+    """Fill `work[-1, c]` with the variance of `target` given the stack and column c, for all c at once."""
+    columns = len(gram.matrix)
+    left, cross = work[-1], work[-2]
+    for c in range(columns):
+        left[c], cross[c] = gram.matrix[c, c], gram.matrix[target, c]
+    for i in range(depth):
+        row, source, scale = work[i], gram.matrix[gram.stack[i]], gram.inverse_root[i]
+        for c in range(columns):
+            row[c] = source[c]
+        for j in range(i):
+            overlap, earlier = gram.factor[i, j], work[j]
+            for c in range(columns):
+                row[c] -= overlap * earlier[c]
+        own = row[target] * scale
+        for c in range(columns):
+            row[c] *= scale
+            left[c] -= row[c] * row[c]
+            cross[c] -= row[c] * own
+    variance = left[target]
+    for c in range(columns):
+        left[c] = max(variance - cross[c] * cross[c] / left[c] if left[c] > SINGULAR else variance, SINGULAR)

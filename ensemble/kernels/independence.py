@@ -1,0 +1,71 @@
+"""The conditional independence test of the PC family, whatever the kind of data."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from .compiling import inner_kernel
+from .counts import Counts, g_squared
+from .gram import Gram, push_causes, unexplained
+from .memo import SUBJECT, Memo, locate
+
+
+class IndependenceTest(NamedTuple):
+    counted: bool  # G-squared; otherwise Fisher's z, or Wilks' lambda on one-hot columns
+    gram: Gram
+    counts: Counts
+    memo: Memo
+    rows: float
+    row_weight: float
+
+
+@inner_kernel
+def chi_squared_tail(statistic: float, freedom: int) -> float:
+    if freedom == 0 or statistic <= 0.0:
+        return 1.0
+    half = statistic / 2.0
+    shape = 0.5 if freedom % 2 else 0.0
+    tail = math.erfc(math.sqrt(half)) if freedom % 2 else 0.0
+    log_term = shape * math.log(half) - half - math.lgamma(shape + 1.0)
+    for _ in range(freedom // 2):
+        tail += math.exp(log_term)
+        shape += 1.0
+        log_term += math.log(half / shape)
+    return min(tail, 1.0)
+
+
+@inner_kernel
+def _regression_p_value(test: IndependenceTest, x: int, y: int, given: np.ndarray, size: int) -> float:
+    gram = test.gram
+    depth = push_causes(gram, given, size)
+    before, y_rank = unexplained(gram, depth, y)
+    _, x_rank = unexplained(gram, depth, x)
+    if x_rank < 0 or y_rank < 0:
+        return 0.0
+    after, room = unexplained(gram, depth + gram.own_width[x], y)
+    rows = test.rows * test.row_weight - depth
+    if room < 0:
+        return 0.0
+    if x_rank == 0 or y_rank == 0 or rows <= 3.0:
+        return 1.0
+    if x_rank == 1 and y_rank == 1:
+        correlation = min(math.sqrt(max(-math.expm1(after - before), 0.0)), 1.0 - 1e-12)
+        return math.erfc(math.atanh(correlation) * math.sqrt((rows - 3.0) / 2.0))
+    return chi_squared_tail((rows - 1.0 - (x_rank + y_rank + 1) / 2) * (before - after), x_rank * y_rank)
+
+
+@inner_kernel
+def p_value(test: IndependenceTest, x: int, y: int, given: np.ndarray, size: int) -> float:
+    """For x and y independent given the first `size` entries of `given`; 0 if too large to test."""
+    memo = test.memo
+    key, slot = locate(memo, memo.tags[SUBJECT, x] ^ memo.tags[SUBJECT, y], given, size)
+    if memo.keys[slot] == key:
+        return memo.values[slot]
+    if test.counted:
+        statistic, freedom = g_squared(test.counts, x, y, given, size)
+        value = 0.0 if freedom < 0 else chi_squared_tail(statistic * test.row_weight, freedom)
+    else:
+        value = _regression_p_value(test, min(x, y), max(x, y), given, size)
+    memo.keys[slot], memo.values[slot] = key, value
+    return value

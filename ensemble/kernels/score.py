@@ -1,0 +1,151 @@
+"""The local score that every search maximises, in nats, whatever the kind of data."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from .compiling import TIE, inner_kernel
+from .counts import Counts, bdeu
+from .entropy import Histogram, negentropy
+from .gram import Gram, fill_residual, push_causes, unexplained, variances_with_each
+from .memo import SHAPE, SUBJECT, Memo, locate
+
+# Finite, so that a family which knowledge forces can still be compared.
+UNAFFORDABLE = -1e9
+SHAPE_COST = 4.0
+
+
+class Shape(NamedTuple):
+    """Rows on which residuals are measured. With none, noise is taken as Gaussian."""
+
+    features: np.ndarray
+    residual: np.ndarray
+    weights: np.ndarray
+    histogram: Histogram
+
+
+class Score(NamedTuple):
+    counted: bool  # BDeu on counts; otherwise the better of the enabled regressions
+    use_straight: bool
+    use_curved: bool
+    straight: Gram
+    curved: Gram
+    counts: Counts
+    shape: Shape
+    memo: Memo
+    rows: float
+    row_weight: float  # below 1 where rows repeat, as in a bootstrap
+    edge_cost: float
+    column_cost: float
+    curve_cost: float
+    prior_rows: float
+    allowed: np.ndarray
+    required: np.ndarray
+    gains: np.ndarray  # scratch space, a cell per variable
+    work: np.ndarray  # has rows only if every variable is one straight column; see `fill_additions`
+
+
+@inner_kernel
+def _regression_score(score: Score, gram: Gram, child: int, parents: np.ndarray, size: int) -> float:
+    depth = push_causes(gram, parents, size)
+    log_determinant, rank = unexplained(gram, depth, child)
+    rows = score.rows * score.row_weight
+    if rank < 0 or depth + 2 >= rows:
+        return UNAFFORDABLE * size
+    columns = 0
+    for i in range(size):
+        columns += gram.own_width[parents[i]]
+    cost = columns * score.column_cost + (depth - columns) * score.curve_cost
+    # The second term is the small-sample correction of AICc; it stops saturated fits.
+    cost += depth * (depth + 1) / (rows - depth - 1) if 10 * depth > rows else 0.0
+    return -0.5 * rows * log_determinant - cost * gram.own_width[child]
+
+
+@inner_kernel
+def local_score(score: Score, child: int, parents: np.ndarray, size: int) -> float:
+    """The score of `child` given the first `size` entries of `parents`."""
+    key, slot = locate(score.memo, score.memo.tags[SUBJECT, child], parents, size)
+    if score.memo.keys[slot] == key:
+        return score.memo.values[slot]
+    value = -math.inf
+    if score.counted:
+        value = bdeu(score.counts, child, parents, size, score.prior_rows, score.row_weight)
+        value = UNAFFORDABLE * size if math.isnan(value) else value
+    else:
+        bends = score.use_curved and score.curved.width[child] > score.curved.own_width[child]
+        if score.use_straight or not bends:
+            value = _regression_score(score, score.straight, child, parents, size)
+        if bends:
+            value = max(value, _regression_score(score, score.curved, child, parents, size))
+    value -= score.edge_cost * size
+    score.memo.keys[slot], score.memo.values[slot] = key, value
+    return value
+
+
+@inner_kernel
+def shape_bonus(score: Score, child: int, parents: np.ndarray, size: int) -> float:
+    """What a family gains when its residual need not be Gaussian."""
+    shape = score.shape
+    if len(shape.residual) == 0:
+        return 0.0
+    key, slot = locate(score.memo, score.memo.tags[SHAPE, child], parents, size)
+    if score.memo.keys[slot] == key:
+        return score.memo.values[slot]
+    straight = _regression_score(score, score.straight, child, parents, size)
+    curved = _regression_score(score, score.curved, child, parents, size)
+    bonus = 0.0
+    if max(straight, curved) > UNAFFORDABLE:
+        gram = score.curved if curved > straight + TIE else score.straight
+        depth = push_causes(gram, parents, size)
+        fill_residual(gram, depth, shape.features, shape.residual, shape.weights)
+        gain = score.rows * score.row_weight * negentropy(shape.histogram, shape.residual)
+        bonus = max(0.0, gain - SHAPE_COST * score.rows / len(shape.residual))
+    score.memo.keys[slot], score.memo.values[slot] = key, bonus
+    return bonus
+
+
+@inner_kernel
+def score_without(score: Score, child: int, parents: np.ndarray, size: int, place: int) -> float:
+    """The local score with `parents[place]` left out."""
+    parents[place], parents[size - 1] = parents[size - 1], parents[place]
+    value = local_score(score, child, parents, size - 1)
+    parents[place], parents[size - 1] = parents[size - 1], parents[place]
+    return value
+
+
+@inner_kernel
+def place_of(items: np.ndarray, size: int, item: int) -> int:
+    for i in range(size):
+        if items[i] == item:
+            return i
+    return -1
+
+
+@inner_kernel
+def fill_additions(
+    score: Score, child: int, parents: np.ndarray, size: int, wanted: np.ndarray, gains: np.ndarray
+) -> None:
+    """Fill `gains` with the gain from each further parent that is `wanted` and allowed.
+
+    Other cells get minus infinity. `parents` must have room for one more.
+    """
+    d, rows = len(gains), score.rows * score.row_weight
+    for other in range(d):
+        gains[other] = 0.0 if wanted[other] and score.allowed[other, child] else -math.inf
+    for i in range(size):
+        gains[parents[i]] = -math.inf
+    if size + 2 < len(score.work) and 10 * (size + 1) <= rows:
+        depth = push_causes(score.straight, parents, size)
+        variances_with_each(score.straight, depth, child, score.work)
+        before = math.exp(unexplained(score.straight, depth, child)[0])
+        cost = score.column_cost + score.edge_cost
+        for other in range(d):
+            if gains[other] == 0.0:
+                gains[other] = 0.5 * rows * math.log(before / score.work[-1, other]) - cost
+        return
+    value = local_score(score, child, parents, size)
+    for other in range(d):
+        if gains[other] == 0.0:
+            parents[size] = other
+            gains[other] = local_score(score, child, parents, size + 1) - value

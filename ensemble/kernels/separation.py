@@ -1,0 +1,131 @@
+"""The tests of the PC family: the stable skeleton, and the evidence on each possible collider."""
+
+import math
+
+import numpy as np
+
+from .compiling import inner_kernel, kernel
+from .independence import IndependenceTest, p_value
+
+# Rows of the table that `collider_evidence` returns. Its columns are variables.
+SHAPLEY, SEPARATING_WITH, SEPARATING, IN_BEST_SET = range(4)
+
+
+@inner_kernel
+def _next_subset(places: np.ndarray, size: int, pool: int) -> bool:
+    i = size - 1
+    while i >= 0 and places[i] == pool - size + i:
+        i -= 1
+    if i < 0:
+        return False
+    places[i] += 1
+    for j in range(i + 1, size):
+        places[j] = places[j - 1] + 1
+    return True
+
+
+@inner_kernel
+def _neighbours(adjacent: np.ndarray, node: int, besides: int, out: np.ndarray) -> int:
+    count = 0
+    for other in range(len(adjacent)):
+        if adjacent[node, other] and other != besides:
+            out[count] = other
+            count += 1
+    return count
+
+
+@kernel
+def stable_skeleton(
+    test: IndependenceTest, required: np.ndarray, alpha: float, max_depth: int, max_tests: int
+) -> tuple[np.ndarray, np.ndarray, bool]:
+    """Adjacency; each removed pair's separating set, padded with -1; and whether a bound was hit."""
+    d = len(required)
+    adjacent, separators = np.ones((d, d), np.int8), np.full((d, d, max_depth + 1), -1, np.int16)
+    pool, places, given = np.empty(d, np.int64), np.empty(d, np.int64), np.empty(d, np.int64)
+    for x in range(d):
+        adjacent[x, x] = 0
+    bounded = False
+    for size in range(max_depth + 2):
+        frozen, tested = adjacent.copy(), False
+        for x in range(d):
+            for y in range(d):
+                if not adjacent[x, y] or required[x, y] or required[y, x]:
+                    continue
+                count = _neighbours(frozen, x, y, pool) if size else 0
+                if count < size:
+                    continue
+                if size > max_depth:
+                    return adjacent, separators, True
+                tested = True
+                for i in range(size):
+                    places[i] = i
+                for _ in range(max_tests):
+                    for i in range(size):
+                        given[i] = pool[places[i]]
+                    if p_value(test, x, y, given, size) > alpha:
+                        adjacent[x, y] = adjacent[y, x] = 0
+                        for i in range(size):
+                            separators[x, y, i] = separators[y, x, i] = given[i]
+                        break
+                    if not _next_subset(places, size, count):
+                        break
+                else:
+                    bounded = True
+        if not tested:
+            break
+    return adjacent, separators, bounded
+
+
+@inner_kernel
+def _affordable_size(pool: int, max_sets: int) -> int:
+    """The largest size, at least 1, up to which all subsets of a pool number at most `max_sets`."""
+    size, of_size, total = 0, 1, 1
+    while size < pool:
+        of_size = of_size * (pool - size) // (size + 1)
+        total += of_size
+        if total > max_sets and size > 0:
+            break
+        size += 1
+    return size
+
+
+@kernel
+def collider_evidence(
+    test: IndependenceTest, adjacent: np.ndarray, x: int, z: int, alpha: float, max_sets: int
+) -> tuple[np.ndarray, bool]:
+    """Test x against z given every subset of either's neighbours. The flag says if some were skipped."""
+    d = len(adjacent)
+    evidence = np.zeros((4, d))
+    pool, places, given = np.empty(d, np.int64), np.empty(d, np.int64), np.empty(d, np.int64)
+    players = max(_neighbours(adjacent, x, z, pool), _neighbours(adjacent, z, x, pool))
+    largest, best_p, separating = _affordable_size(players, max_sets), -1.0, 0
+    for side in (x, z):
+        count = _neighbours(adjacent, side, side, pool)
+        for size in range(min(largest, count) + 1):
+            weight = math.exp(math.lgamma(max(size, 1)) + math.lgamma(players - size + 1) - math.lgamma(players + 1))
+            for i in range(size):
+                places[i] = i
+            while True:
+                fresh = side == x
+                for i in range(size):
+                    given[i] = pool[places[i]]
+                    fresh = fresh or not adjacent[x, given[i]]
+                if fresh:
+                    p = p_value(test, x, z, given, size)
+                    separating += int(p > alpha)
+                    if p > best_p:
+                        best_p = p
+                        for other in range(d):
+                            evidence[IN_BEST_SET, other] = 0.0
+                        for i in range(size):
+                            evidence[IN_BEST_SET, given[i]] = 1.0
+                    for i in range(size):
+                        member, given[i] = given[i], given[size - 1]
+                        evidence[SHAPLEY, member] += weight * (p - p_value(test, x, z, given, size - 1))
+                        evidence[SEPARATING_WITH, member] += int(p > alpha)
+                        given[i] = member
+                if not _next_subset(places, size, count):
+                    break
+    for other in range(d):
+        evidence[SEPARATING, other] = separating
+    return evidence, largest < players

@@ -1,0 +1,42 @@
+"""Knowledge as the two matrices that searches and votes obey."""
+
+from __future__ import annotations
+
+import hashlib
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..graphs.orientation import topological_order
+
+
+@dataclass(frozen=True, eq=False)
+class Constraints:
+    allowed: np.ndarray
+    required: np.ndarray
+
+    @classmethod
+    def none(cls, variables: int) -> Constraints:
+        return cls(~np.eye(variables, dtype=bool), np.zeros((variables, variables), bool))
+
+    @property
+    def fingerprint(self) -> str:
+        return hashlib.sha256(self.allowed.tobytes() + self.required.tobytes()).hexdigest()
+
+    def permuted(self, order: np.ndarray) -> Constraints:
+        cells = np.ix_(order, order)
+        return Constraints(self.allowed[cells], self.required[cells])
+
+    def conforming_order(self, order: np.ndarray) -> np.ndarray:
+        """`order`, changed so that tiers and required edges run forwards."""
+        one_way = self.allowed & ~self.allowed.T
+        if one_way.any():
+            by_tier = np.array(topological_order(one_way, order.tolist()), np.int64)
+            order = by_tier if len(by_tier) == len(order) else order
+        if self.required.any():
+            order = np.array(topological_order(self.required, order.tolist()), np.int64)
+        return order
+
+    def imposed_on(self, graph: np.ndarray) -> np.ndarray:
+        """For algorithms that cannot search under knowledge: drop and add edges afterwards."""
+        return (((graph != 0) & self.allowed) | self.required).astype(np.int8)

@@ -1,0 +1,1 @@
+"""A run's result, its folder, and comparisons between runs."""

@@ -1,0 +1,1 @@
+"""Data and votes with a known graph."""

@@ -1,0 +1,43 @@
+"""The simulated tables on which defaults are chosen and calibration is fitted."""
+
+import numpy as np
+
+from .structural import NOISES, Simulation
+
+# Linear tables count twice: with Gaussian noise they are a different problem.
+_KINDS = (
+    *("linear-gauss", "linear", "nearly-linear", "gp", "gp-add", "mlp", "mim", "interaction", "uneven-noise"),
+    *("categorical", "mixed"),
+)
+_TABLES = 9 * len(_KINDS)
+
+
+def _draw(number: int) -> Simulation:
+    rng = np.random.default_rng([2026, number])
+    kind = _KINDS[number // 3 % len(_KINDS)]
+    mechanism = {"linear-gauss": "linear", "categorical": "linear", "mixed": "nearly-linear"}.get(kind, kind)
+    return Simulation(
+        variables=int(rng.choice([10, 15, 20, 30, 40, 60], p=[0.25, 0.25, 0.2, 0.15, 0.1, 0.05])),
+        rows=int(rng.choice([200, 500, 1000, 2000, 5000, 10_000], p=[0.12, 0.23, 0.25, 0.2, 0.13, 0.07])),
+        edges_per_variable=float(rng.choice([1.0, 1.5, 2.0, 3.0], p=[0.25, 0.25, 0.35, 0.15])),
+        graph=str(rng.choice(["er", "sf"])),
+        mechanism=mechanism,
+        noise="gauss" if kind == "linear-gauss" else str(rng.choice([n for n in NOISES if (kind, n) != ("linear", "gauss")])),
+        strength=float(rng.choice([0.35, 1.0], p=[0.3, 0.7])),
+        categorical_share={"categorical": 1.0, "mixed": 0.4}.get(kind, 0.0),
+        standardise_causes=bool(rng.random() < 0.6),
+        seed=10_000 + number,
+    )
+
+
+def tuning_tables() -> dict[str, Simulation]:
+    return _named([number for number in range(_TABLES) if number % 3])
+
+
+def held_out_tables() -> dict[str, Simulation]:
+    """A third of the draws. Use them for final figures only."""
+    return _named([number for number in range(_TABLES) if not number % 3])
+
+
+def _named(numbers: list[int]) -> dict[str, Simulation]:
+    return {f"{_KINDS[number // 3 % len(_KINDS)]}-{number:02}": _draw(number) for number in numbers}

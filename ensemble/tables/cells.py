@@ -1,0 +1,195 @@
+"""From a file's bytes to a grid of cells with a header. The index holds each row's line number."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import islice
+from pathlib import PurePath
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from pyarrow import csv as arrow_csv
+
+from ..errors import InputError
+from ..files import Location, decode, read_bytes
+from .options import TableOptions, refuse_oversize
+
+_HEAD_LINES = 60
+_NUMBER = re.compile(r"[-+]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?")
+
+
+def read_cells(location: Location, options: TableOptions) -> pd.DataFrame:
+    content = read_bytes(location)
+    suffix = PurePath(str(location)).suffix.lower()
+    if suffix in (".parquet", ".pq"):
+        return _read_parquet(content, location, options)
+    if suffix in (".xlsx", ".xlsm"):
+        return _with_header(_read_sheet(content, location, options.sheet), location, options.names)
+    text = decode(content, location, options.encoding)
+    del content
+    grid, separator = split_text(text, location, options.separator)
+    cells = _with_header(grid, location, options.names)
+    cells.attrs["separator"] = separator
+    return cells
+
+
+def _read_parquet(content: bytes, location: Location, options: TableOptions) -> pd.DataFrame:
+    from pyarrow import parquet
+
+    try:
+        source = parquet.ParquetFile(pa.BufferReader(content))
+        refuse_oversize(source.metadata.num_rows, len(options.columns) or source.metadata.num_columns)
+        return source.read().to_pandas()
+    except (pa.ArrowException, OSError) as error:
+        raise InputError(f"{location} is not a Parquet file: {error}") from error
+
+
+def _read_sheet(content: bytes, location: Location, sheet: str | None) -> pd.DataFrame:
+    try:
+        sheets = pd.read_excel(
+            io.BytesIO(content), sheet_name=None, header=None, dtype=str, na_filter=False, engine="openpyxl"
+        )
+    except Exception as error:  # openpyxl raises whatever its zip and XML readers do
+        raise InputError(f"{location} is not an xlsx workbook: {error}") from error
+    filled = [name for name, grid in sheets.items() if grid.size]
+    if not filled:
+        raise InputError(f"{location} is empty")
+    if sheet not in filled and (sheet is not None or len(filled) > 1):
+        raise InputError(f"{location} has data in the sheets {', '.join(filled)}; choose one with --sheet")
+    grid = sheets[sheet or filled[0]]
+    return grid.set_axis(grid.index + 1)
+
+
+def _sniff_separator(lines: Sequence[str]) -> str:
+    from clevercsv import Detector
+
+    sample = "".join(line.rstrip("\r\n")[:2000] + "\n" for line in lines if line.strip())
+    # Semicolons and tabs are not used inside numbers, so when most lines have them they separate.
+    for candidates in ("\t;", ",|", " "):
+        present = [c for c in candidates if sum(c in line for line in lines) > len(sample.splitlines()) * 0.6]
+        if len(present) == 1:
+            return present[0]
+        if present:
+            dialect = Detector().detect(sample, delimiters=present)
+            return dialect.delimiter if dialect and dialect.delimiter else present[0]
+    return ","
+
+
+def split_text(text: str, location: Location, separator: str | None = None) -> tuple[pd.DataFrame, str]:
+    """Every line as a row of strings, titles included, and the separator."""
+    if not text or text.isspace():
+        raise InputError(f"{location} is empty")
+    if "\0" in text[:10_000]:
+        raise InputError(f"{location} is not a text table; Parquet, xlsx and gzip files need their usual ending")
+    refuse_oversize(text.count("\n") - _HEAD_LINES, 0)
+    head = list(islice(io.StringIO(text[:4_000_000], newline=""), _HEAD_LINES))
+    separator = separator or (head[0][4] if re.fullmatch(r"sep=.\s*", head[0]) else _sniff_separator(head))
+    if separator == " ":
+        text = text.replace("\t", " ")
+    grid = _split_regular(text, head, separator)
+    return (_split_irregular(text, location, separator) if grid is None else grid), separator
+
+
+def _split_regular(text: str, head: Sequence[str], separator: str) -> pd.DataFrame | None:
+    """The fast way, for files whose lines all have the same number of cells."""
+    if separator == " " or any(separator + ' "' in line for line in head):
+        return None
+    names = [str(place) for place in range(head[0].count(separator) + 1)]
+    try:
+        table = arrow_csv.read_csv(
+            pa.BufferReader(text.encode()),
+            arrow_csv.ReadOptions(column_names=names, block_size=1 << 24),
+            arrow_csv.ParseOptions(delimiter=separator, newlines_in_values=True, ignore_empty_lines=False),
+            arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
+        )
+    except pa.ArrowInvalid:
+        return None
+    if table.num_rows < text.count("\n"):
+        return None  # a quote spans lines, and may be one that was never closed
+    grid = table.to_pandas()
+    return grid.set_axis(grid.index + 1)
+
+
+def _split_irregular(text: str, location: Location, separator: str) -> pd.DataFrame:
+    lines = io.StringIO(text, newline="")
+    source = (line.strip() for line in lines) if separator == " " else lines
+    reader = csv.reader(source, delimiter=separator, skipinitialspace=True)
+    rows, line = {}, 1
+    try:
+        for row in reader:
+            if reader.line_num > line + 1 and row[-1].endswith("\n") and row[-1].count(separator) > len(row):
+                raise csv.Error("a quote is never closed")
+            rows[line], line = row, reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(f"{location}, line {line}: {error}") from error
+    return pd.DataFrame(list(rows.values()), index=list(rows), dtype="str")
+
+
+def _header_place(filled: np.ndarray, present: np.ndarray) -> int:
+    """The first row that is about as full as the table. Sparser rows above it are titles."""
+    counts = filled[:_HEAD_LINES].sum(axis=1)
+    usual_length = Counter(present[:_HEAD_LINES].sum(axis=1).tolist()).most_common(1)[0][0]
+    fits = (counts > counts.max() / 2) & (present[:_HEAD_LINES].sum(axis=1) >= min(usual_length, counts.max()) - 1)
+    return int(fits.argmax())
+
+
+def _with_header(grid: pd.DataFrame, location: Location, names: Sequence[str]) -> pd.DataFrame:
+    grid = pd.DataFrame({place: column.str.strip() for place, (_, column) in enumerate(grid.items())})
+    filled = (grid.notna() & (grid != "")).to_numpy()
+    used = filled.any(axis=1) & ~(grid[0].str.startswith("#").to_numpy() & (grid.isna().any(axis=1).to_numpy()))
+    if not used.any():
+        raise InputError(f"{location} is empty")
+    grid, filled = grid[used], filled[used]
+    present = grid.notna().to_numpy()
+    first = _header_place(filled, present)
+    grid, filled, present = grid.iloc[first:], filled[first:], present[first:]
+    kept = np.flatnonzero(filled.any(axis=0))
+    header = list(names) or grid.iloc[0, kept].fillna("").tolist()
+    if names and len(names) != len(kept):
+        raise InputError(f"--names gives {len(names)} names, and {location} has {len(kept)} columns")
+
+    # A short line could have lost any of its cells, and a long one has a cell without a name.
+    width = int(np.flatnonzero(filled[0])[-1]) + 1 if not names else int(kept[-1]) + 1
+    ragged = ~present[:, width - 1] | (filled & ~present[0]).any(axis=1)
+    if ragged.any():
+        place = int(ragged.argmax())
+        raise InputError(
+            f"{location}, line {grid.index[place]} has {present[place].sum()} cells, "
+            f"and line {grid.index[0]} has {present[0].sum()}"
+        )
+    body = grid.iloc[0 if names else 1 :, kept].set_axis(header, axis=1)
+    if not names:
+        _check_header(body, int(grid.index[0]), location)
+    return body
+
+
+def _check_header(body: pd.DataFrame, line: int, location: Location) -> None:
+    header = list(body.columns)
+    numbers = [name for name in header if _NUMBER.fullmatch(name)]
+    counts_up = all(name.isdigit() for name in numbers) and len(set(numbers)) == len(numbers) > 1
+    counts_up = counts_up and sorted(numbers, key=int) == numbers and (len(numbers) > 3 or int(numbers[0]) < 2)
+    recurring = sum(body.iloc[:2000, place].eq(name).sum() > 1 for place, name in enumerate(header) if name)
+    if (2 * len(numbers) >= len(header) and not counts_up) or (2 * recurring > len(header) and not _repeats(body)):
+        raise InputError(
+            f"{location}, line {line} holds values, not column names; add a header, or give the names with --names"
+        )
+    if repeated := _repeats(body):
+        raise InputError(
+            f"{location}, line {repeated} repeats the header: the file holds more than one table. Keep one header"
+        )
+
+
+def _repeats(body: pd.DataFrame) -> int | None:
+    """The line that repeats the header, where its words occur nowhere else in their columns."""
+    matches = np.ones(len(body), bool)
+    for place, name in enumerate(body.columns):
+        matches &= body.iloc[:, place].eq(name).to_numpy()
+        if not matches.any():
+            return None
+    rest = body[~matches]
+    if any(rest.iloc[:, place].eq(name).any() for place, name in enumerate(body.columns) if name):
+        return None
+    return int(body.index[matches.argmax()])

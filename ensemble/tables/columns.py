@@ -1,0 +1,156 @@
+"""What kind of thing each column holds."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError
+from .numbers import plain_numbers, written_numbers
+from .options import MAX_LEVELS, TableOptions
+
+MISSING_MARKS = ("", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "?", "#N/A", "<NA>", "#DIV/0!", "#VALUE!")
+# These could be categories, so they are holes only among numbers.
+_NUMERIC_HOLES = ("none", "-", "--", "\u2013", "\u2014", ".", "na", "n/a", "n.a.", "nan", "null", "missing")
+MAX_CODES = 10
+KEPT_LEVELS = 50
+POOLED = "(other)"
+
+_DATE = (
+    r"(?:\d{4}[-/.]\d{1,2}[-/.]\d{1,2}|\d{1,2}[-/.]\d{1,2}[-/.]\d{2,4}|\d{4}-(?:0\d|1[0-2])"
+    r"|\d{1,2}[- ]\pL{3,9}\.?[- ]\d{2,4}|\pL{3,9}\.? \d{1,2},? \d{4})(?:[T ,].*)?"
+    r"|\d{1,2}:\d{2}(?::\d{2}(?:\.\d+)?)?(?: ?[APap][Mm])?"
+)
+_IDENTIFIER_NAME = re.compile(r"(?i:(^|[\W_])(id|index|key|uuid))$|[a-z](Id|ID)$|^(?i:id)[\W_]")
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """Numbers, or codes into `categories`; NaN where missing."""
+
+    values: np.ndarray
+    categories: tuple[str, ...] = ()
+    notice: str = ""
+
+
+def read_column(name: str, cells: pd.Series, options: TableOptions, decimal: str) -> Column | str:
+    """The typed column, or the reason for setting it aside."""
+    kind = cells.dtype.kind
+    if kind in "mM" or isinstance(cells.dtype, pd.PeriodDtype):
+        return "it holds dates or times"
+    if kind in "iuf":
+        return _from_numbers(name, cells.to_numpy(np.float64, na_value=np.nan), cells.index, options, decimal)
+    declared = isinstance(cells.dtype, pd.CategoricalDtype) and name not in options.continuous
+    text = cells.astype("str").str.strip()
+    # A DataFrame has its own way to say "missing", so its declared categories are taken as they are.
+    marks = {*(() if declared else MISSING_MARKS), *options.missing} - set(options.not_missing)
+    text = text.mask(text.isin(marks))
+    if declared or name in options.categorical:
+        return _from_text(name, text, options)
+    numbers = plain_numbers(text) if decimal == "." else None
+    if numbers is None:
+        numbers = _mostly_numbers(name, text, options, decimal)
+    if numbers is None:
+        return _from_text(name, text, options)
+    return _from_numbers(name, numbers, cells.index, options, decimal)
+
+
+def _where(index: pd.Index, place: int) -> str:
+    return f"{index.name or 'row'} {index[place]}"
+
+
+def _mostly_numbers(name: str, text: pd.Series, options: TableOptions, decimal: str) -> np.ndarray | None:
+    """The numbers of a numeric column, or None for a textual one. A few stray words are an error."""
+    codes, distinct = pd.factorize(text)
+    parsed = written_numbers(pd.Series(distinct), decimal)
+    is_word = np.isnan(parsed) & ~distinct.str.lower().isin(_NUMERIC_HOLES)
+    counts = np.bincount(codes[codes >= 0], minlength=len(distinct))
+    numbers = ~np.isnan(parsed)
+    if is_word.any() and name not in options.continuous:
+        other_mark = ~np.isnan(written_numbers(pd.Series(distinct), "," if decimal == "." else "."))
+        if (numbers | other_mark).sum() <= MAX_CODES or counts[numbers | other_mark].sum() < counts.sum() / 2:
+            return None
+    if is_word.any():
+        place = int(np.isin(codes, np.flatnonzero(is_word)).argmax())
+        raise InputError(
+            f"{_where(text.index, place)}: column {name!r} holds numbers, but here has {text.iloc[place]!r}. "
+            "Correct it, name it with --missing, or use --decimal, --categorical or --drop"
+        )
+    if numbers.sum() < 2 and name not in options.continuous:
+        return None
+    return np.append(parsed, np.nan)[codes]
+
+
+def _few_values(known: np.ndarray) -> np.ndarray | None:
+    if len(np.unique(known[:200])) > MAX_CODES:
+        return None
+    distinct = np.unique(known)
+    return distinct if len(distinct) <= max(2, min(MAX_CODES, len(known) // 4)) else None
+
+
+def _is_counter(name: str, known: np.ndarray) -> bool:
+    if len(known) < 3 or (known[:50] % 1).any() or (known % 1).any():
+        return False
+    if np.mean(np.diff(known) == 1) > 0.9:
+        return True
+    distinct = len(np.unique(known))
+    return (distinct == len(known) == np.ptp(known) + 1) or bool(_IDENTIFIER_NAME.search(name))
+
+
+def _from_numbers(name: str, values: np.ndarray, index: pd.Index, options: TableOptions, decimal: str) -> Column | str:
+    if options.missing:
+        marks = written_numbers(pd.Series(options.missing, dtype="str"), decimal)
+        values = np.where(np.isin(values, marks), np.nan, values)
+    known = values
+    if not np.isfinite(values).all():
+        if np.isinf(values).any():
+            place = int(np.isinf(values).argmax())
+            raise InputError(
+                f"{_where(index, place)}: column {name!r} is infinite. Correct it, or use --missing={values[place]}"
+            )
+        known = values[~np.isnan(values)]
+    if len(known) == 0:
+        return "it is empty"
+    if known.min() == known.max():
+        return "it is constant"
+    if name in options.continuous:
+        return Column(values)
+    distinct = np.unique(known) if name in options.categorical else _few_values(known)
+    if distinct is not None:
+        codes = np.where(np.isnan(values), -1, np.searchsorted(distinct, values))
+        return _categorical(name, codes, [f"{value:.12g}" for value in distinct])
+    return "it is an identifier or a row counter" if _is_counter(name, known) else Column(values)
+
+
+def _from_text(name: str, text: pd.Series, options: TableOptions) -> Column | str:
+    codes, distinct = pd.factorize(text, sort=True)
+    known = int((codes >= 0).sum())
+    if len(distinct) < 2:
+        return "it is constant" if known else "it is empty"
+    if name not in options.categorical:
+        sample = pd.Series(distinct[:: max(1, len(distinct) // 500)], dtype="str")
+        if sample.str.fullmatch(_DATE).mean() > 0.9:
+            return "it holds dates or times"
+        if sample.str.count(r"\s+").mean() >= 3 and len(distinct) > max(5, 0.15 * known):
+            return "it is free text"
+        if len(distinct) > MAX_CODES and (len(distinct) > known / 2 or _IDENTIFIER_NAME.search(name)):
+            return f"it is an identifier ({len(distinct):,} different values in {known:,} rows)"
+    return _categorical(name, codes, distinct.tolist())
+
+
+def _categorical(name: str, codes: np.ndarray, labels: list[str]) -> Column:
+    if len(labels) > MAX_LEVELS:
+        raise InputError(
+            f"column {name!r} has {len(labels):,} categories; the limit is {MAX_LEVELS:,}. Group them, or use --drop"
+        )
+    # Levels are numbered by first appearance, so that renaming one cannot change the result.
+    seen = pd.unique(codes[codes >= 0])
+    counts = np.bincount(codes[codes >= 0])[seen]
+    notice = ""
+    if len(seen) > KEPT_LEVELS:
+        notice = f"the {len(seen) - KEPT_LEVELS + 1} rarest categories of {name!r} are pooled into one"
+        seen = seen[np.sort(np.argsort(-counts, kind="stable")[: KEPT_LEVELS - 1])]
+    renumbered = np.append(np.full(len(labels), float(len(seen))), np.nan)
+    renumbered[seen] = np.arange(len(seen))
+    return Column(renumbered[codes], (*(labels[code] for code in seen), *([POOLED] if notice else [])), notice)

@@ -1,0 +1,128 @@
+"""From whatever the user has to a `Table`."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError, unknown_name
+from ..graphs.graph import in_name_order
+from .cells import read_cells
+from .columns import Column, read_column
+from .numbers import decimal_mark
+from .options import MIN_ROWS, TableOptions, refuse_oversize
+from .screening import listed, redundant_columns, table_notices
+from .table import Table
+
+# z-scores are rounded to this grid, which wipes out the rounding that a change of unit leaves.
+_RESOLUTION = 2.0**-20
+
+
+def as_frame(data: Any, options: TableOptions) -> pd.DataFrame:
+    """A path, URL, DataFrame or two-dimensional array, with distinct text as column names."""
+    if isinstance(data, str | Path):
+        frame = read_cells(data, options)
+        if not str(data).lower().endswith((".parquet", ".pq")):
+            frame.index.name = f"{data}, line"
+    elif isinstance(data, pd.DataFrame):
+        frame = data
+    else:
+        array = np.asarray(data)
+        if array.ndim != 2:
+            raise InputError(f"data must be a path, a DataFrame or a 2-dimensional array; got shape {array.shape}")
+        if options.names and len(options.names) != array.shape[1]:
+            raise InputError(f"names gives {len(options.names)} names for {array.shape[1]} columns")
+        frame = pd.DataFrame(array, columns=options.names or [f"x{i + 1}" for i in range(array.shape[1])])
+    names = [str(name).strip() or f"(unnamed column {place + 1})" for place, name in enumerate(frame.columns)]
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise InputError(f"{count} columns are named {name!r}; give each its own name")
+    return frame.set_axis(names, axis=1)
+
+
+def _chosen(frame: pd.DataFrame, options: TableOptions) -> list[str]:
+    for name in (*options.columns, *options.drop, *options.categorical, *options.continuous):
+        if name not in frame.columns:
+            raise InputError(unknown_name("column", name, frame.columns))
+    names = [name for name in dict.fromkeys(options.columns or frame.columns) if name not in options.drop]
+    refuse_oversize(len(frame), len(names))
+    if len(names) < 2:
+        raise InputError(f"the table needs at least 2 columns, and has {len(names)}: {listed(names)}")
+    if len(frame) < MIN_ROWS:
+        raise InputError(f"the table needs at least {MIN_ROWS} rows, and has {len(frame)}")
+    return names
+
+
+def _transformed(values: np.ndarray, transform: str) -> np.ndarray:
+    if transform == "rank":
+        from scipy.special import ndtri
+
+        ranks = pd.Series(values).rank().to_numpy()
+        return ndtri((ranks - 0.5) / np.count_nonzero(~np.isnan(ranks)))
+    if transform == "log" and np.nanmin(values) > 0:
+        return np.log(values)
+    if transform == "log":
+        # The inverse hyperbolic sine is a logarithm that also takes zeros and negative values.
+        return np.arcsinh(values / np.nanmedian(np.abs(values[values != 0])))
+    return values
+
+
+def _z_scores(values: np.ndarray) -> tuple[np.ndarray, float]:
+    holes = np.isnan(values)
+    known = values[~holes] if holes.any() else values
+    size = np.abs(known).max()  # squares of very large or very small numbers would overflow
+    known = known / size
+    centre, spread = known.mean(), known.std()
+    return np.rint((values / size - centre) / (spread * _RESOLUTION)) * _RESOLUTION + 0.0, float(spread * size)
+
+
+def read_table(data: Any, options: TableOptions | None = None, *, screen: bool = True) -> Table:
+    """Type, standardise and screen the columns. Without `screen`, redundant ones stay and no notice is given."""
+    options = options or TableOptions()
+    frame = as_frame(data, options)
+    chosen = _chosen(frame, options)
+    decimal = options.decimal or decimal_mark(frame[chosen])
+    set_aside = dict.fromkeys(sorted(set(frame.columns) - set(chosen)), "you left it out")
+    columns: dict[str, Column] = {}
+    for name in in_name_order(chosen):
+        column = read_column(name, frame[name], options, decimal)
+        if isinstance(column, str):
+            set_aside[name] = column
+        elif name.startswith(("(unnamed column", "Unnamed: ")) and not options.columns:
+            set_aside[name] = "it has no name"
+        elif (known := np.count_nonzero(~np.isnan(column.values))) < MIN_ROWS / 2:
+            set_aside[name] = f"it has only {known} values"
+        else:
+            columns[name] = column
+
+    names = list(columns)
+    values, scales = np.empty((len(names), len(frame)), np.float32), np.ones(len(names))
+    for place, column in enumerate(columns.values()):
+        if column.categories:
+            values[place] = column.values
+        else:
+            values[place], scales[place] = _z_scores(_transformed(column.values, options.transform))
+    if (holes := np.isnan(values)).any():
+        values[holes] = np.nan  # one bit pattern, for the hash
+        values = values[:, ~holes.all(axis=0)]
+    levels = np.array([len(column.categories) for column in columns.values()], np.int64)
+    if screen and names:
+        set_aside |= redundant_columns(names, values, levels)
+    kept = [place for place, name in enumerate(names) if name not in set_aside]
+    if len(kept) < 2:
+        reasons = "; ".join(f"{name!r}: {reason}" for name, reason in list(set_aside.items())[:10])
+        raise InputError(f"fewer than 2 columns are usable. Set aside: {reasons}")
+    if values.shape[1] < MIN_ROWS:
+        raise InputError(f"the table needs at least {MIN_ROWS} rows with values, and has {values.shape[1]}")
+    names, values = [names[place] for place in kept], np.ascontiguousarray(values[kept])
+    notices = [columns[name].notice for name in names if columns[name].notice]
+    return Table(
+        tuple(names),
+        values,
+        tuple(columns[name].categories for name in names),
+        scales[kept],
+        set_aside,
+        (*notices, *(table_notices(names, values, levels[kept]) if screen else ())),
+    )

@@ -1,0 +1,109 @@
+"""Looking over typed columns for redundancy, and for traits that the user should hear about."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+_ROWS = 2000
+
+
+def _thinned(values: np.ndarray) -> np.ndarray:
+    return values[:, :: max(1, values.shape[1] // _ROWS)]
+
+
+def redundant_columns(names: Sequence[str], values: np.ndarray, levels: np.ndarray) -> dict[str, str]:
+    """Columns that others determine exactly. Of each such group, the last in name order is named."""
+    found = _recoded(names, values, levels)
+    quantities = [i for i in np.flatnonzero(levels == 0) if names[i] not in found]
+    return found | _collinear([names[i] for i in quantities], values[quantities]) if quantities else found
+
+
+def _recoded(names: Sequence[str], values: np.ndarray, levels: np.ndarray) -> dict[str, str]:
+    """Columns that map one to one on a categorical column."""
+    found: dict[str, str] = {}
+    if not levels.any():
+        return found
+    # Two such columns change value at the same rows, which is quick to compare.
+    originals: dict[bytes, list[int]] = {}
+    for i in np.argsort(levels == 0, kind="stable"):
+        row = np.nan_to_num(values[i], nan=np.inf)
+        twins = originals.setdefault(np.packbits(row[1:] != row[:-1]).tobytes(), [])
+        for twin in twins:
+            pairs = np.unique(np.nan_to_num(values[twin], nan=-1) + 1j * np.nan_to_num(values[i], nan=1e9))
+            if len(pairs) == len(np.unique(pairs.real)) == len(np.unique(pairs.imag)):
+                found[names[i]] = f"it is a recoding of {names[twin]!r}"
+                break
+        else:
+            twins.extend([i] if levels[i] else [])
+    return found
+
+
+def _collinear(names: Sequence[str], values: np.ndarray) -> dict[str, str]:
+    complete = values[:, ~np.isnan(values).any(axis=0)] if np.isnan(values).any() else values
+    if complete.shape[1] < len(names) + 10:
+        return _proportional(names, values)
+    suspects = _dependent(_thinned(complete) if len(names) < _ROWS / 2 else complete)
+    # A rare value can hide from the thinned rows, so suspects are confirmed on all of them.
+    confirmed = _dependent(complete) if suspects else {}
+    return {
+        names[i]: f"it is a linear function of {', '.join(repr(names[j]) for j in sources)}"
+        for i, sources in confirmed.items()
+    }
+
+
+def _dependent(values: np.ndarray) -> dict[int, list[int]]:
+    gram = np.atleast_2d(np.cov(values, dtype=np.float64))
+    factor, kept, found = np.zeros(gram.shape), [], {}
+    for i in range(len(gram)):
+        row = gram[i] - factor[:i, i] @ factor[:i]
+        if row[i] > 1e-10 * gram[i, i]:
+            factor[i] = row / np.sqrt(row[i])
+            kept.append(i)
+        elif gram[i, i] > 0:
+            weights = np.linalg.solve(gram[np.ix_(kept, kept)], gram[kept, i])
+            found[i] = [j for j, weight in zip(kept, weights) if abs(weight) > 1e-4]
+    return found
+
+
+def _proportional(names: Sequence[str], values: np.ndarray) -> dict[str, str]:
+    """With few complete rows any column is a function of the rest, so only pairs are compared."""
+    seen = (~np.isnan(values[:, : 5 * _ROWS])).astype(float)
+    filled = np.nan_to_num(values[:, : 5 * _ROWS]).astype(float)
+    shared = np.maximum(seen @ seen.T, 1)
+    means = filled @ seen.T / shared
+    variances = filled**2 @ seen.T / shared - means**2
+    covariance = filled @ filled.T / shared - means * means.T
+    same = (shared >= 10) & (variances * variances.T > 1e-6)
+    same &= covariance**2 > (1 - 1e-10) * variances * variances.T
+    return {names[j]: f"it is a linear function of {names[i]!r}" for i, j in np.argwhere(np.triu(same, 1))[::-1]}
+
+
+def listed(names: Sequence[str], most: int = 5) -> str:
+    rest = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(map(repr, names[:most])) + rest
+
+
+def table_notices(names: Sequence[str], values: np.ndarray, levels: np.ndarray) -> list[str]:
+    notices = []
+    holes = np.isnan(values)
+    if holes.any():
+        notices.append(f"{holes.mean():.1%} of cells are missing; each resample imputes them afresh")
+    if len(names) > values.shape[1]:
+        notices.append("there are more columns than rows, so only strong edges can be found")
+    quantities = [name for name, count in zip(names, levels) if not count]
+    if not quantities:
+        return notices
+    head = np.nan_to_num(values[levels == 0, :20_000])
+    head -= head.mean(axis=1, keepdims=True)
+    squares = head * head
+    variance = np.maximum(squares.mean(axis=1), 1e-9)
+    skew = np.einsum("ij,ij->i", squares, head) / head.shape[1] / variance**1.5
+    if skewed := [name for name, value in zip(quantities, skew) if abs(value) > 3]:
+        notices.append(f"heavy skew in {listed(skewed)} lets a few rows decide; try --transform log or rank")
+    lag = np.einsum("ij,ij->i", head[:, 1:], head[:, :-1]) / head.shape[1] / variance
+    serial = [name for name, value in zip(quantities, lag) if value > max(0.5, 4 / head.shape[1] ** 0.5)]
+    if len(serial) >= max(1, len(quantities) / 3):
+        notices.append(
+            f"each row resembles the one before in {listed(serial)}; if this is a time series, use --resampling block"
+        )
+    return notices

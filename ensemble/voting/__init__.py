@@ -1,0 +1,1 @@
+"""From votes to a posterior, and from the posterior to a DAG."""
