@@ -18,6 +18,22 @@ def absolute(location: Location) -> str:
     return str(location) if is_url(location) else str(Path(location).expanduser().absolute())
 
 
+def is_within(inner: Location, outer: Location) -> bool:
+    """Whether `inner` is `outer`, or lies in it."""
+    inside, around = (Path(absolute(place).removeprefix("file://")).resolve() for place in (inner, outer))
+    return inside.is_relative_to(around)
+
+
+def exists(location: Location) -> bool:
+    import fsspec
+
+    try:
+        filesystem, path = fsspec.url_to_fs(absolute(location))
+        return bool(filesystem.exists(path))
+    except (OSError, ImportError, ValueError) as error:
+        raise InputError(f"cannot read {location}: {error}") from error
+
+
 def read_bytes(location: Location) -> bytes:
     """The content of a path or fsspec URL, decompressed if its name says so."""
     import fsspec

@@ -1,72 +1,91 @@
 """The anchor: what the table itself says about the edges that the experts proposed.
 
 Agreement is not competence, since like-minded experts err together. So their graphs are scored on
-the table, and the best are recombined by a walk over causal orders under the same score.
+the table, and the best are recombined by walks over causal orders under the same score.
 """
 
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import replace
 
 import numpy as np
 
+from ..experts.orders import best_dag
 from ..experts.sample import Sample
 from ..graphs.orientation import extension, topological_order, without_cycles
 from ..knowledge.constraints import Constraints
 from ..tables.table import Table
-from ..voting.votes import Votes
-from .neutral_score import NeutralScore, P
+from ..voting.votes import Anchor, Votes
+from .neutral_score import NeutralScore
 from .order_walk import Families, OrderWalk
 
 SCORED_ROWS = 10_000
-_SCORED_GRAPHS = 5
+_SCORED_GRAPHS = 5  # of each expert
+_LEADERS, _WALKS, _LINEAR_EFFORT = 2, 3, 5
+_LEAST_SUPPORT, _PAIRS_PER_VARIABLE = 0.12, 6
+_HEATS = (0.1, 4, 2, 1, 0.5, 0.1)  # multiples of the temperature while a walk settles
+_SWEEPS = 24
+# With more holes than this, the anchor is averaged over several completions of the table.
+_FEW_HOLES, _COMPLETIONS = 0.02, 3
 
 
-@dataclass(frozen=True, eq=False)
-class Anchor:
-    edges: np.ndarray  # d x d probabilities
-    scores: np.ndarray  # each expert's median neutral score, in nats per row
+def _density(votes: Votes) -> float:
+    size = len(votes.variables)
+    return float((np.median(votes.shares.sum(axis=(1, 2))) + 1) / (size * (size - 1) / 2 + 2))
 
 
-def neutral_score(table: Table, rng: np.random.Generator) -> NeutralScore:
-    """The score on one completion of the table, with the variables in the table's order."""
-    from ..tables.imputation import impute
-    rows = np.sort(rng.permutation(table.rows)[:SCORED_ROWS])
-    values = impute(table.values.take(rows, axis=1), table.levels, rng)
-    size = len(table.variables)
-    return NeutralScore(Sample(table.variables, values, table.categories, Constraints.none(size), np.arange(size), 1.0, 0))
+def neutral_score(table: Table, votes: Votes, seed: int) -> NeutralScore:
+    return NeutralScore(Sample.in_order(table, SCORED_ROWS, np.random.default_rng([seed, 2])), _density(votes))
 
 
 def _proposed(votes: Votes) -> np.ndarray:
     adjacency = votes.shares + votes.shares.transpose(0, 2, 1)
     support = adjacency.max(axis=0) + adjacency.mean(axis=0)
-    ranked = np.sort(support, axis=None)[::-1]
-    budget = max(300, 2 * P.get("budget", 6) * len(support))
-    return support > max(P.get("support", 0.15), ranked[budget] if budget < len(ranked) else 0.0)
+    ranked, budget = np.sort(support, axis=None)[::-1], 2 * max(150, _PAIRS_PER_VARIABLE * len(support))
+    return support >= max(_LEAST_SUPPORT, ranked[min(budget, len(ranked) - 1)])
+
+
+def _settled(walk: OrderWalk, temperature: float) -> OrderWalk:
+    """The best state met while the walk is heated and cooled."""
+    best = copy(walk)
+    for heat in _HEATS:
+        walk.sweep(heat * temperature)
+        best = copy(walk) if walk.value > best.value else best
+    return best
+
+
+def _temperature(rows: int, roughness: float) -> float:
+    """Where the score only approximates the mechanisms, its errors grow with the root of the rows."""
+    return 1.5 * max(1.0, rows / 400) ** (0.1 + 0.4 * roughness)
+
+
+def _on_one_completion(table: Table, votes: Votes, constraints: Constraints, rng: np.random.Generator) -> Anchor:
+    sample = replace(Sample.in_order(table, SCORED_ROWS, rng), constraints=constraints)
+    score = NeutralScore(sample, _density(votes))
+    dags = [[extension(graph) for graph in votes.of(e)[:_SCORED_GRAPHS]] for e in range(len(votes.experts))]
+    values = [[score.of_graph(dag) for dag in own] for own in dags]
+    medians = np.array([np.median(own) for own in values])
+    leaders = np.argsort(-medians, kind="stable")[:_LEADERS]
+    starts = [dags[e][int(np.argmax(values[e]))] for e in leaders]
+    starts += [without_cycles(shares * (shares + shares.T > 0.5))[0] for shares in votes.shares[leaders]]
+    # On dense linear tables the walk cannot leave a poor order; the compiled search, with restarts, can.
+    order = np.array(topological_order(starts[0]))
+    starts.append(best_dag(sample, sample.score(penalty=1.0, sparsity=0.0), order, _LINEAR_EFFORT)[0])
+    starts = sorted(starts, key=score.of_graph, reverse=True)[:_WALKS]
+
+    families, walks = Families(score, _proposed(votes), constraints), []
+    for dag in starts:
+        order = constraints.conforming_order(np.array(topological_order(dag)))
+        walks.append(_settled(OrderWalk(families, order.tolist(), dag, rng), _temperature(score.rows, 1.0)))
+    best, edges = max(walks, key=lambda walk: walk.value), np.zeros(starts[0].shape)
+    temperature = _temperature(score.rows, score.roughness(best.parents))
+    for _ in range(_SWEEPS):
+        best.sweep(temperature)
+        edges += best.edge_probabilities(temperature) / _SWEEPS
+    return Anchor(edges, medians / score.rows)
 
 
 def find_anchor(table: Table, votes: Votes, constraints: Constraints, seed: int) -> Anchor:
     rng = np.random.default_rng([seed, 2])
-    score = neutral_score(table, rng)
-    dags = [[extension(graph) for graph in votes.of(e)[:_SCORED_GRAPHS]] for e in range(len(votes.experts))]
-    values = [[score.of_graph(dag) for dag in own] for own in dags]
-    medians = np.array([np.median(own) for own in values])
-    leaders = np.argsort(-medians, kind="stable")[:2]
-    starts = [dags[e][int(np.argmax(values[e]))] for e in leaders]
-    shares = votes.shares[leaders].mean(axis=0)
-    starts.append(without_cycles(shares * (shares + shares.T > 0.5))[0])
-
-    families = Families(score, _proposed(votes), constraints)
-    temperature = P.get("T", 1.5) * max(1.0, score.rows / 500) ** P.get("Tp", 0.5)
-    walks = []
-    for dag in starts:
-        order = constraints.conforming_order(np.array(topological_order(dag)))
-        walks.append(OrderWalk(families, order.tolist(), dag, rng))
-        for heat in P.get("heats", (1, 4, 2, 1, 0.5)):
-            walks[-1].sweep(heat * temperature)
-    best = max(walks, key=lambda walk: walk.value)
-    total = np.zeros(shares.shape)
-    for _ in range(P.get("sweeps", 20)):
-        best.sweep(temperature)
-        total += best.edge_probabilities(temperature)
-    out = Anchor(total / P.get("sweeps", 20), medians / score.rows)
-    object.__setattr__(out, "debug", (score, best.value, [w.edge_probabilities(temperature) for w in walks], [w.value for w in walks]))
-    return out
+    completions = _COMPLETIONS if np.isnan(table.values).mean() > _FEW_HOLES else 1
+    found = [_on_one_completion(table, votes, constraints, rng) for _ in range(completions)]
+    return Anchor(np.mean([one.edges for one in found], axis=0), np.mean([one.scores for one in found], axis=0))

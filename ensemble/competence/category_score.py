@@ -10,13 +10,14 @@ from ..kernels.score import UNAFFORDABLE
 from ..tables.features import Features
 
 _STEPS = 12
+_PRIOR_ROWS = 2.0
 
 
 class CategoryScore:
     """BDeu on a table of counts. In mixed data, quantities are binned and a softmax regression competes."""
 
-    def __init__(self, sample: Sample, features: Features | None, prior_rows) -> None:
-        self._features, self._rows, self._prior_rows = features, sample.rows, prior_rows
+    def __init__(self, sample: Sample, features: Features | None) -> None:
+        self._features, self._rows = features, sample.rows
         bins = int(np.clip(round(sample.rows**0.2), 2, 6))
         codes = np.stack(
             [
@@ -33,7 +34,7 @@ class CategoryScore:
         return value
 
     def _tabulated(self, child: int, parents: tuple[int, ...]) -> float:
-        value = bdeu_of(self._counts, child, np.array(parents, np.int64), self._prior_rows)
+        value = bdeu_of(self._counts, child, np.array(parents, np.int64), _PRIOR_ROWS)
         return UNAFFORDABLE * len(parents) if math.isnan(value) else value
 
     def _softmax_gain(self, features: Features, child: int, parents: tuple[int, ...]) -> float:

@@ -11,6 +11,8 @@ from .neutral_score import NeutralScore
 
 Family = frozenset[int]
 
+_HOPELESS = 0.1  # nats per row; a move that has lost this much goes no further
+
 
 class Families:
     """The best parents found for each variable among each set of earlier neighbours."""
@@ -32,13 +34,13 @@ class Families:
         known = self._best.get((child, earlier))
         if known is not None and self.score(child, known) >= self.score(child, parents) - TIE:
             return known
-        options, value = self.options(child, earlier), self.score(child, parents)
-        while options:
-            trials = [self.score(child, parents ^ {other}) for other in options]
-            if max(trials) <= value + TIE:
-                break
-            value = max(trials)
-            parents ^= {options[trials.index(value)]}
+        # Gains are not differences of one score, so the climb could circle if it did not remember.
+        options, seen = self.options(child, earlier), set()
+        while options and parents not in seen:
+            seen.add(parents)
+            gains = [self.score.gain(child, parents, other) * (-1 if other in parents else 1) for other in options]
+            if max(gains) > TIE:
+                parents ^= {options[gains.index(max(gains))]}
         self._best[child, earlier] = parents
         return parents
 
@@ -46,7 +48,7 @@ class Families:
         """The parents once `other` has joined or left `earlier`. Mostly they stay, at one look."""
         if other in earlier:
             usable = other in self._usable[child]
-            changes = usable and self.score(child, parents | {other}) > self.score(child, parents) + TIE
+            changes = usable and self.score.gain(child, parents, other) > TIE
         else:
             changes = other in parents
         return self.best(child, earlier, parents) if changes else parents
@@ -69,6 +71,7 @@ class OrderWalk:
         return frozenset(self.order[: self.order.index(node)]).intersection(self._families.neighbours[node])
 
     def sweep(self, temperature: float) -> None:
+        self.order, self.parents = self.order.copy(), self.parents.copy()  # so a shallow copy is a snapshot
         for node in self._rng.permutation(len(self.order)).tolist():
             self._move(node, temperature)
 
@@ -96,7 +99,7 @@ class OrderWalk:
                 changed = {**changed, node: own, other: theirs}
                 gains.append(gain)
                 outcomes.append((changed, place, following))
-                if gain < -HOPELESS * score.rows - 10 * temperature:
+                if gain < -_HOPELESS * score.rows - 10 * temperature:
                     break
         choice = int(np.argmax(np.array(gains) / temperature + self._rng.gumbel(size=len(gains))))
         changed, first, stop = outcomes[choice - 1] if choice else ({}, nearest[0] + 1, nearest[1])
@@ -113,9 +116,6 @@ class OrderWalk:
             parents = self.parents[child] = families.best(child, earlier, self.parents[child])
             edges[list(families.required[child]), child] = 1.0
             for other in families.options(child, earlier):
-                gain = families.score(child, parents | {other}) - families.score(child, parents - {other})
+                gain = families.score.gain(child, parents, other)
                 edges[other, child] = (1 + math.tanh(gain / temperature / 2)) / 2
         return edges
-
-from .neutral_score import P
-HOPELESS = P.get("hopeless", 0.1)

@@ -18,7 +18,7 @@ class Expert:
     """An algorithm, and the data that it can take.
 
     `fit(sample, **options)` returns an adjacency matrix in the sample's variable order. With
-    `batch_size` above 1, it is `fit(samples, device, **options)` and returns one matrix for each.
+    `uses_gpu`, it is `fit(samples, device, **options)` on up to `batch_size`, and returns one for each.
     """
 
     name: str
@@ -27,6 +27,7 @@ class Expert:
     options: Mapping[str, float] = field(default_factory=dict)
     version: str = "1"  # raise it when results change: cached fits are keyed on it
     batch_size: int = 1
+    uses_gpu: bool = False
     min_rows_per_variable: float = 0.0
     max_variables: float = math.inf
 

@@ -36,7 +36,7 @@ def fit_samples(expert: Expert, samples: Sequence[Sample], device: str = "cpu") 
     for sample in samples:
         sample.notes.clear()
     try:
-        if expert.batch_size > 1:
+        if expert.uses_gpu:
             found = expert.fit(list(samples), device, **expert.options)
         else:
             found = [expert.fit(sample, **expert.options) for sample in samples]

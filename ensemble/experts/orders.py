@@ -18,7 +18,7 @@ def dag_in_order(sample: Sample, score: Score, order: np.ndarray) -> np.ndarray:
     return search_orders(score, sample.constraints.conforming_order(np.array(order, np.int64)), False)[0]
 
 
-def _first_order(sample: Sample) -> np.ndarray:
+def first_order(sample: Sample) -> np.ndarray:
     """Next comes the variable that those before it explain best, which keeps chains together."""
     if sample.levels.any():
         return np.arange(sample.size)
@@ -33,12 +33,15 @@ def _first_order(sample: Sample) -> np.ndarray:
     return np.array(order)
 
 
-def _search(sample: Sample, score: Score, order: np.ndarray, restarts: float) -> tuple[np.ndarray, np.ndarray]:
-    """The best DAG and its order. Each restart begins a few swaps away from the best order so far."""
+def best_dag(sample: Sample, score: Score, order: np.ndarray, effort: float) -> tuple[np.ndarray, np.ndarray]:
+    """The best DAG and its order. Each restart begins a few swaps away from the best order so far.
+
+    An effort of 1 is 20 restarts on small tables, where they are cheap, and none beyond 63 variables.
+    """
     rng = np.random.default_rng(sample.seed)
     order = sample.constraints.conforming_order(order.astype(np.int64))
     dag, value = search_orders(score, order, True)
-    for _ in range(int(restarts)):
+    for _ in range(int(effort * min(20, 4000 / sample.size**2))):
         shaken = order.copy()
         for a, b in rng.integers(sample.size, size=(math.ceil(math.log(sample.size)), 2)):
             shaken[a], shaken[b] = shaken[b], shaken[a]
@@ -49,24 +52,24 @@ def _search(sample: Sample, score: Score, order: np.ndarray, restarts: float) ->
     return dag, order
 
 
-def fit_boss(sample: Sample, *, penalty: float, sparsity: float, restarts: float) -> np.ndarray:
-    dag, _ = _search(sample, sample.score(penalty=penalty, sparsity=sparsity), _first_order(sample), restarts)
+def fit_boss(sample: Sample, *, penalty: float, sparsity: float, effort: float) -> np.ndarray:
+    dag, _ = best_dag(sample, sample.score(penalty=penalty, sparsity=sparsity), first_order(sample), effort)
     return with_known_directions(cpdag(dag), sample)
 
 
-def fit_cam(sample: Sample, *, penalty: float, sparsity: float, restarts: float) -> np.ndarray:
+def fit_cam(sample: Sample, *, penalty: float, sparsity: float, effort: float) -> np.ndarray:
     score = sample.score(penalty=penalty, sparsity=sparsity, straight=False, curved=True)
-    return _search(sample, score, _first_order(sample), restarts)[0]
+    return best_dag(sample, score, first_order(sample), effort)[0]
 
 
-def fit_anm(sample: Sample, *, penalty: float, sparsity: float, restarts: float) -> np.ndarray:
+def fit_anm(sample: Sample, *, penalty: float, sparsity: float, effort: float) -> np.ndarray:
     # A one-hot column has no density, so beside categories the shape of residuals would mislead.
     score = sample.score(penalty=penalty, sparsity=sparsity, curved=True, shape=not sample.levels.any())
     # The linear search costs next to nothing and leaves this one much less to do.
-    _, order = _search(sample, sample.score(penalty=penalty, sparsity=sparsity), _first_order(sample), 0)
-    return _search(sample, score, order, restarts)[0]
+    _, order = best_dag(sample, sample.score(penalty=penalty, sparsity=sparsity), first_order(sample), 0)
+    return best_dag(sample, score, order, effort)[0]
 
 
-BOSS = Expert("boss", fit_boss, options={**SCORE_OPTIONS, "restarts": 2})
-CAM = Expert("cam", fit_cam, (CONTINUOUS, MIXED), {**SCORE_OPTIONS, "restarts": 0}, max_variables=200)
-ANM = Expert("anm", fit_anm, (CONTINUOUS, MIXED), {**SCORE_OPTIONS, "restarts": 0}, max_variables=200)
+BOSS = Expert("boss", fit_boss, options={**SCORE_OPTIONS, "effort": 1})
+CAM = Expert("cam", fit_cam, (CONTINUOUS, MIXED), {**SCORE_OPTIONS, "effort": 0}, max_variables=200)
+ANM = Expert("anm", fit_anm, (CONTINUOUS, MIXED), {**SCORE_OPTIONS, "effort": 0.2}, max_variables=200)

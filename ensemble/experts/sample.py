@@ -74,6 +74,13 @@ class Sample:
             int(rng.integers(2**31)),
         )
 
+    @classmethod
+    def in_order(cls, table: Table, max_rows: int, rng: np.random.Generator) -> Sample:
+        """The table itself, unshuffled and unconstrained, for judging graphs."""
+        rows = np.sort(rng.permutation(table.rows)[:max_rows])
+        values, size = impute(table.values.take(rows, axis=1), table.levels, rng), len(table.variables)
+        return cls(table.variables, values, table.categories, Constraints.none(size), np.arange(size), 1.0, 0)
+
     @property
     def size(self) -> int:
         return len(self.variables)
@@ -151,6 +158,10 @@ class Sample:
             float(self.rows),
             self.row_weight,
         )
+
+    def test_given_curves(self) -> IndependenceTest:
+        """A test that also removes curved effects of what it conditions on."""
+        return self.test._replace(gram=self._gram(curved=True, use_curves=True), memo=new_memo(self.size))
 
     def score(
         self, *, penalty: float, sparsity: float, straight: bool = True, curved: bool = False, shape: bool = False

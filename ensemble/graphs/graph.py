@@ -63,6 +63,11 @@ class Graph:
             raise InputError(unknown_name("variable", name, variables))
         return Graph.from_edges(self.edges, variables)
 
+    def among(self, variables: Sequence[str]) -> Graph:
+        """Over other variables, without the edges that leave them."""
+        known = set(variables)
+        return Graph.from_edges([edge for edge in self.edges if known.issuperset(edge)], variables)
+
     def to_networkx(self) -> nx.DiGraph:
         import networkx as nx
 

@@ -10,6 +10,9 @@ from .counts import Counts, g_squared
 from .gram import Gram, push_causes, unexplained
 from .memo import SUBJECT, Memo, locate
 
+# Stands for the p-value of a test that cannot be made. It counts as dependence.
+TOO_LARGE = -1e-300
+
 
 class IndependenceTest(NamedTuple):
     counted: bool  # G-squared; otherwise Fisher's z, or Wilks' lambda on one-hot columns
@@ -42,11 +45,11 @@ def _regression_p_value(test: IndependenceTest, x: int, y: int, given: np.ndarra
     before, y_rank = unexplained(gram, depth, y)
     _, x_rank = unexplained(gram, depth, x)
     if x_rank < 0 or y_rank < 0:
-        return 0.0
+        return TOO_LARGE
     after, room = unexplained(gram, depth + gram.own_width[x], y)
     rows = test.rows * test.row_weight - depth
     if room < 0:
-        return 0.0
+        return TOO_LARGE
     if x_rank == 0 or y_rank == 0 or rows <= 3.0:
         return 1.0
     if x_rank == 1 and y_rank == 1:
@@ -57,14 +60,14 @@ def _regression_p_value(test: IndependenceTest, x: int, y: int, given: np.ndarra
 
 @inner_kernel
 def p_value(test: IndependenceTest, x: int, y: int, given: np.ndarray, size: int) -> float:
-    """For x and y independent given the first `size` entries of `given`; 0 if too large to test."""
+    """For x and y independent given the first `size` entries of `given`."""
     memo = test.memo
     key, slot = locate(memo, memo.tags[SUBJECT, x] ^ memo.tags[SUBJECT, y], given, size)
     if memo.keys[slot] == key:
         return memo.values[slot]
     if test.counted:
         statistic, freedom = g_squared(test.counts, x, y, given, size)
-        value = 0.0 if freedom < 0 else chi_squared_tail(statistic * test.row_weight, freedom)
+        value = TOO_LARGE if freedom < 0 else chi_squared_tail(statistic * test.row_weight, freedom)
     else:
         value = _regression_p_value(test, min(x, y), max(x, y), given, size)
     memo.keys[slot], memo.values[slot] = key, value

@@ -129,3 +129,20 @@ def collider_evidence(
     for other in range(d):
         evidence[SEPARATING, other] = separating
     return evidence, largest < players
+
+
+@kernel
+def implied_p_values(test: IndependenceTest, dag: np.ndarray, order: np.ndarray) -> np.ndarray:
+    """`[x, y]` tests x against y given y's parents, for each earlier x that is no parent; NaN elsewhere."""
+    d = len(dag)
+    values, parents = np.full((d, d), np.nan), np.empty(d, np.int64)
+    for place in range(d):
+        y, size = order[place], np.int64(0)
+        for other in range(d):
+            if dag[other, y]:
+                parents[size] = other
+                size += 1
+        for before in range(place):
+            if not dag[order[before], y]:
+                values[order[before], y] = p_value(test, order[before], y, parents, size)
+    return values

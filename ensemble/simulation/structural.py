@@ -84,6 +84,8 @@ class Simulation:
     noise: str = "gauss"
     strength: float = 1.0  # multiplies every effect
     categorical_share: float = 0.0
+    batches: int = 1  # rows come from this many unrecorded batches, each shifting a few variables
+    skew: float = 0.0  # quantities are recorded as exp(skew * z)
     standardise_causes: bool = True  # without this, variance grows along the causal order
     seed: int = 0
 
@@ -93,6 +95,8 @@ class Simulation:
         require_range("edges_per_variable", self.edges_per_variable, 0, 50)
         require_range("strength", self.strength, 0, 100)
         require_range("categorical_share", self.categorical_share, 0, 1)
+        require_range("batches", self.batches, 1, 1000, whole=True)
+        require_range("skew", self.skew, 0, 3)
         require_range("seed", self.seed, 0, 2**32 - 1, whole=True)
         require_choice("graph", self.graph, GRAPHS)
         require_choice("mechanism", self.mechanism, MECHANISMS)
@@ -145,6 +149,12 @@ def _z_scores(values: np.ndarray) -> np.ndarray:
     return (values - values.mean()) / values.std()
 
 
+def _recorded(values: np.ndarray, is_category: bool, spec: Simulation) -> np.ndarray:
+    if is_category:
+        return np.array(list("abcd"))[values]
+    return _z_scores(np.exp(spec.skew * _z_scores(values)) if spec.skew else values)
+
+
 def simulate_table(spec: Simulation) -> tuple[pd.DataFrame, Graph]:
     """A standardised table and its graph. Neither names nor column order hint at the causal order."""
     import pandas as pd
@@ -162,12 +172,12 @@ def simulate_table(spec: Simulation) -> tuple[pd.DataFrame, Graph]:
             columns.append(_draw_category(numbers, codes, int(rng.integers(2, 5)), spec, rng))
         else:
             values = _draw_quantity(numbers + [_level_effects(cause, rng) for cause in codes], spec, rng)
+            if spec.batches > 1:
+                shifts = rng.normal(size=spec.batches) * (rng.random(spec.batches) < 0.3) * 1.5 * values.std()
+                values += shifts[np.arange(spec.rows) % spec.batches]
             columns.append(_z_scores(values) if spec.standardise_causes else values)
     order = rng.permutation(spec.variables)
     frame = pd.DataFrame(
-        {
-            f"x{place + 1}": np.array(list("abcd"))[columns[node]] if is_category[node] else _z_scores(columns[node])
-            for place, node in enumerate(order)
-        }
+        {f"x{place + 1}": _recorded(columns[node], is_category[node], spec) for place, node in enumerate(order)}
     )
     return frame, Graph(tuple(frame.columns), dag[np.ix_(order, order)])

@@ -33,6 +33,11 @@ class Column:
     categories: tuple[str, ...] = ()
     notice: str = ""
 
+    def to_series(self) -> pd.Series:
+        if not self.categories:
+            return pd.Series(self.values)
+        return pd.Series(pd.Categorical.from_codes(np.nan_to_num(self.values, nan=-1).astype(int), self.categories))
+
 
 def read_column(name: str, cells: pd.Series, options: TableOptions, decimal: str) -> Column | str:
     """The typed column, or the reason for setting it aside."""

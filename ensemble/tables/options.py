@@ -33,6 +33,8 @@ class TableOptions:
             given = getattr(self, option)
             items = [given] if isinstance(given, str | int | float) else given
             object.__setattr__(self, option, tuple(str(item) for item in items))
+        if len(self.names) == 1:
+            object.__setattr__(self, "names", tuple(self.names[0].split(",")))
         require_choice("transform", self.transform, TRANSFORMS)
         if self.decimal is not None:
             require_choice("decimal", self.decimal, (".", ","))

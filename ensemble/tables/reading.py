@@ -1,6 +1,7 @@
 """From whatever the user has to a `Table`."""
 
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -42,10 +43,18 @@ def as_frame(data: Any, options: TableOptions) -> pd.DataFrame:
     return frame.set_axis(names, axis=1)
 
 
+def _resolved(options: TableOptions, columns: pd.Index) -> TableOptions:
+    """Check the names in the options. One that is no column's may be a list with commas."""
+    lists: dict[str, Any] = {}
+    for option in ("columns", "drop", "categorical", "continuous"):
+        given = getattr(options, option)
+        lists[option] = [part.strip() for name in given for part in ([name] if name in columns else name.split(","))]
+        for name in (name for name in lists[option] if name not in columns):
+            raise InputError(unknown_name("column", name, columns))
+    return replace(options, **lists)
+
+
 def _chosen(frame: pd.DataFrame, options: TableOptions) -> list[str]:
-    for name in (*options.columns, *options.drop, *options.categorical, *options.continuous):
-        if name not in frame.columns:
-            raise InputError(unknown_name("column", name, frame.columns))
     names = [name for name in dict.fromkeys(options.columns or frame.columns) if name not in options.drop]
     refuse_oversize(len(frame), len(names))
     if len(names) < 2:
@@ -61,12 +70,10 @@ def _transformed(values: np.ndarray, transform: str) -> np.ndarray:
 
         ranks = pd.Series(values).rank().to_numpy()
         return ndtri((ranks - 0.5) / np.count_nonzero(~np.isnan(ranks)))
-    if transform == "log" and np.nanmin(values) > 0:
+    if np.nanmin(values) > 0:
         return np.log(values)
-    if transform == "log":
-        # The inverse hyperbolic sine is a logarithm that also takes zeros and negative values.
-        return np.arcsinh(values / np.nanmedian(np.abs(values[values != 0])))
-    return values
+    # The inverse hyperbolic sine is a logarithm that also takes zeros and negative values.
+    return np.arcsinh(values / np.nanmedian(np.abs(values[values != 0])))
 
 
 def _z_scores(values: np.ndarray) -> tuple[np.ndarray, float]:
@@ -78,12 +85,12 @@ def _z_scores(values: np.ndarray) -> tuple[np.ndarray, float]:
     return np.rint((values / size - centre) / (spread * _RESOLUTION)) * _RESOLUTION + 0.0, float(spread * size)
 
 
-def read_table(data: Any, options: TableOptions | None = None, *, screen: bool = True) -> Table:
-    """Type, standardise and screen the columns. Without `screen`, redundant ones stay and no notice is given."""
-    options = options or TableOptions()
+def read_columns(data: Any, options: TableOptions) -> tuple[dict[str, Column], dict[str, str]]:
+    """The typed columns in name order, and the reason why each other one is set aside."""
     frame = as_frame(data, options)
+    options = _resolved(options, frame.columns)
     chosen = _chosen(frame, options)
-    decimal = options.decimal or decimal_mark(frame[chosen])
+    decimal = options.decimal or decimal_mark(frame if len(chosen) == frame.shape[1] else frame[chosen])
     set_aside = dict.fromkeys(sorted(set(frame.columns) - set(chosen)), "you left it out")
     columns: dict[str, Column] = {}
     for name in in_name_order(chosen):
@@ -92,28 +99,40 @@ def read_table(data: Any, options: TableOptions | None = None, *, screen: bool =
             set_aside[name] = column
         elif name.startswith(("(unnamed column", "Unnamed: ")) and not options.columns:
             set_aside[name] = "it has no name"
-        elif (known := np.count_nonzero(~np.isnan(column.values))) < MIN_ROWS / 2:
+        elif (known := len(frame) - np.count_nonzero(np.isnan(column.values))) < MIN_ROWS / 2:
             set_aside[name] = f"it has only {known} values"
-        else:
+        elif column.categories or options.transform == "none":
             columns[name] = column
+        else:
+            columns[name] = Column(_transformed(column.values, options.transform))
+    _require_two(list(columns), set_aside)
+    return columns, set_aside
 
+
+def _require_two(usable: list[str], set_aside: dict[str, str]) -> None:
+    if len(usable) < 2:
+        reasons = "; ".join(f"{name!r}: {reason}" for name, reason in list(set_aside.items())[:10])
+        raise InputError(f"fewer than 2 columns are usable. Set aside: {reasons}")
+
+
+def read_table(data: Any, options: TableOptions | None = None, *, screen: bool = True) -> Table:
+    """Type, standardise and screen the columns. Without `screen`, redundant ones stay and no notice is given."""
+    columns, set_aside = read_columns(data, options or TableOptions())
     names = list(columns)
-    values, scales = np.empty((len(names), len(frame)), np.float32), np.ones(len(names))
+    values, scales = np.empty((len(names), len(columns[names[0]].values)), np.float32), np.ones(len(names))
     for place, column in enumerate(columns.values()):
         if column.categories:
             values[place] = column.values
         else:
-            values[place], scales[place] = _z_scores(_transformed(column.values, options.transform))
+            values[place], scales[place] = _z_scores(column.values)
     if (holes := np.isnan(values)).any():
         values[holes] = np.nan  # one bit pattern, for the hash
         values = values[:, ~holes.all(axis=0)]
     levels = np.array([len(column.categories) for column in columns.values()], np.int64)
-    if screen and names:
+    if screen:
         set_aside |= redundant_columns(names, values, levels)
     kept = [place for place, name in enumerate(names) if name not in set_aside]
-    if len(kept) < 2:
-        reasons = "; ".join(f"{name!r}: {reason}" for name, reason in list(set_aside.items())[:10])
-        raise InputError(f"fewer than 2 columns are usable. Set aside: {reasons}")
+    _require_two([names[place] for place in kept], set_aside)
     if values.shape[1] < MIN_ROWS:
         raise InputError(f"the table needs at least {MIN_ROWS} rows with values, and has {values.shape[1]}")
     names, values = [names[place] for place in kept], np.ascontiguousarray(values[kept])

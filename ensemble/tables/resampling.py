@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-METHODS = ("bootstrap", "subsample", "partition", "block")
 SUBSAMPLE_SHARE = 0.7
 
 

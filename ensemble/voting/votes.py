@@ -10,8 +10,6 @@ from functools import cached_property
 
 import numpy as np
 
-from ..graphs.graph import in_name_order
-
 # The states of a pair (a, b), in the order of every axis of length 3.
 FORWARD, BACKWARD, NONE = range(3)
 STATES = ("forward", "backward", "none")
@@ -57,11 +55,6 @@ class Votes:
                     stacked[expert, resample], valid[expert, resample] = graph, True
         return cls(stacked, tuple(voters), tuple(variables), valid)
 
-    def in_name_order(self) -> Votes:
-        names = in_name_order(self.variables)
-        order = [self.variables.index(name) for name in names]
-        return Votes(self.graphs[:, :, order][:, :, :, order], self.experts, names, self.valid)
-
     def of(self, expert: int) -> np.ndarray:
         return self.graphs[expert, self.valid[expert]]
 
@@ -75,3 +68,11 @@ class Votes:
         digest = hashlib.sha256(json.dumps([self.experts, self.variables]).encode() + self.valid.tobytes())
         digest.update(np.ascontiguousarray(self.graphs).data)
         return digest.hexdigest()
+
+
+@dataclass(frozen=True, eq=False)
+class Anchor:
+    """The table's own view of the votes; see `competence.anchor`."""
+
+    edges: np.ndarray  # d x d probabilities
+    scores: np.ndarray  # each expert's median neutral score, in nats per row

@@ -1,0 +1,36 @@
+"""The `causal-ensemble` command."""
+
+import os
+import signal
+import sys
+from collections.abc import Sequence
+
+from ...errors import InputError, RunError
+from ...graphs.escaping import printable
+from .parser import build_parser
+
+
+def _run(arguments: Sequence[str] | None) -> int:
+    try:
+        given = vars(build_parser().parse_args(arguments))
+        # Errors reach the user as one message; Prefect's own account of them goes to its UI only.
+        os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        from . import commands
+
+        getattr(commands, given.pop("command").replace("-", "_"))(given)
+    except (InputError, RunError) as error:
+        print(f"error: {printable(str(error))}", file=sys.stderr)
+        return 2 if isinstance(error, InputError) else 1
+    except KeyboardInterrupt:
+        print("\ninterrupted; finished fits are cached", file=sys.stderr, flush=True)
+        os._exit(1)  # children are gone by now; Prefect's exit handlers would retry the server for a minute
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    return 0
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        getattr(stream, "reconfigure", lambda **_: None)(errors="backslashreplace")
+    return _run(arguments)

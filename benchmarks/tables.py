@@ -2,20 +2,19 @@
 
 import numpy as np
 
-from .structural import NOISES, Simulation
+from causal_ensemble.simulation.structural import NOISES, Simulation
 
 # Linear tables count twice: with Gaussian noise they are a different problem.
-_KINDS = (
-    *("linear-gauss", "linear", "nearly-linear", "gp", "gp-add", "mlp", "mim", "interaction", "uneven-noise"),
-    *("categorical", "mixed"),
-)
-_TABLES = 9 * len(_KINDS)
+_CONTINUOUS = ("linear-gauss", "linear", "nearly-linear", "gp", "gp-add", "mlp", "mim", "interaction", "uneven-noise")
+# Three tables for each entry. Messy ones break our assumptions as real tables do: skew and hidden batches.
+_KINDS = (*_CONTINUOUS, "categorical", "mixed") * 3 + ("messy",) * 3
+_TABLES = 3 * len(_KINDS)
 
 
 def _draw(number: int) -> Simulation:
     rng = np.random.default_rng([2026, number])
-    kind = _KINDS[number // 3 % len(_KINDS)]
-    mechanism = {"linear-gauss": "linear", "categorical": "linear", "mixed": "nearly-linear"}.get(kind, kind)
+    kind = _KINDS[number // 3]
+    mechanism = {"linear-gauss": "linear", "categorical": "linear", "mixed": "nearly-linear", "messy": "nearly-linear"}.get(kind, kind)
     return Simulation(
         variables=int(rng.choice([10, 15, 20, 30, 40, 60], p=[0.25, 0.25, 0.2, 0.15, 0.1, 0.05])),
         rows=int(rng.choice([200, 500, 1000, 2000, 5000, 10_000], p=[0.12, 0.23, 0.25, 0.2, 0.13, 0.07])),
@@ -25,6 +24,8 @@ def _draw(number: int) -> Simulation:
         noise="gauss" if kind == "linear-gauss" else str(rng.choice([n for n in NOISES if (kind, n) != ("linear", "gauss")])),
         strength=float(rng.choice([0.35, 1.0], p=[0.3, 0.7])),
         categorical_share={"categorical": 1.0, "mixed": 0.4}.get(kind, 0.0),
+        batches=8 if kind == "messy" else 1,
+        skew=0.8 if kind == "messy" else 0.0,
         standardise_causes=bool(rng.random() < 0.6),
         seed=10_000 + number,
     )
@@ -40,4 +41,4 @@ def held_out_tables() -> dict[str, Simulation]:
 
 
 def _named(numbers: list[int]) -> dict[str, Simulation]:
-    return {f"{_KINDS[number // 3 % len(_KINDS)]}-{number:02}": _draw(number) for number in numbers}
+    return {f"{_KINDS[number // 3]}-{number:02}": _draw(number) for number in numbers}

@@ -1,0 +1,43 @@
+"""Fit the anchored estimator's constants on the tuning tables, and write calibration.json."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+from stored_votes import Case, in_parallel, simulated
+from tables import tuning_tables
+
+from causal_ensemble.competence.anchored import Calibration, estimate_anchored
+from causal_ensemble.voting.rules import bayes_ballot
+from causal_ensemble.voting.votes import FORWARD, NONE, pair_states
+
+TARGET = Path(__file__).parents[1] / "ensemble/competence/calibration.json"
+
+
+def terms(case: Case) -> np.ndarray:
+    """With and without the table, for each pair: the prior's and the experts' log-odds, then the truth."""
+    votes = case.votes()
+    shares, truth, both = pair_states(votes.shares), pair_states(case.truth), []
+    for anchor in (case.anchor(votes), None):
+        ballot = bayes_ballot(shares, estimate_anchored(shares, anchor, calibration=Calibration()))
+        odds = [part for rows in (ballot.edge, ballot.direction) for part in (rows[0], rows[1:].sum(axis=0))]
+        both.append(np.column_stack([*odds, truth[:, NONE] == 0, truth[:, FORWARD]]))
+    return np.array(both)
+
+
+def fit(rows: np.ndarray) -> dict[str, float]:
+    adjacent = rows[:, 4] > 0
+    edge = LogisticRegression(C=100).fit(rows[:, :2], adjacent)
+    direction = LogisticRegression(C=100, fit_intercept=False).fit(rows[adjacent, 2:4], rows[adjacent, 5])
+    constants = Calibration(edge.intercept_[0], *edge.coef_[0], *direction.coef_[0])
+    return {name: round(float(value), 3) for name, value in asdict(constants).items()}
+
+
+if __name__ == "__main__":
+    # Messy tables are left out: a probability can only be right under the assumptions that it states.
+    cases = [case for case in simulated(tuning_tables()) if not case.name.startswith("messy")]
+    with_table, votes_only = np.concatenate(in_parallel(terms, cases), axis=1)
+    TARGET.write_text(json.dumps({"with_table": fit(with_table), "votes_only": fit(votes_only)}, indent=2) + "\n")
+    print(TARGET.read_text())

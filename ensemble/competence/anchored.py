@@ -1,0 +1,90 @@
+"""The anchored estimator: one competence matrix per expert, measured against the anchor.
+
+Experts share data and assumptions, so their likelihoods are tempered and not multiplied in full.
+Together they get one calibrated exponent, divided by how closely each follows the anchor.
+"""
+
+import json
+from dataclasses import dataclass
+from importlib.resources import files
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ..devices import one_torch_thread, resolve_device
+from ..voting.rules import to_states
+from ..voting.votes import BACKWARD, FORWARD, NONE, Anchor, pair_states
+from .estimate import Competence
+
+_DOUBT = 0.03  # keeps a sure anchor from overruling every expert
+_ROUNDS = 3
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """Fitted on simulations by `benchmarks/calibrate.py`."""
+
+    edge_offset: float = 0.0
+    edge_prior: float = 1.0
+    edge_experts: float = 1.0
+    direction_prior: float = 1.0
+    direction_experts: float = 1.0
+
+    @classmethod
+    def stored(cls, has_anchor: bool) -> "Calibration":
+        fitted = json.loads(files(__package__).joinpath("calibration.json").read_text())
+        return cls(**fitted["with_table" if has_anchor else "votes_only"])
+
+
+def _presence_and_lean(states: Tensor) -> tuple[Tensor, Tensor]:
+    presence = states[..., FORWARD] + states[..., BACKWARD]
+    return presence, (states[..., FORWARD] + _DOUBT / 10) / (presence + _DOUBT / 5)
+
+
+def _matrices(shares: Tensor, anchor: Tensor) -> Tensor:
+    counts = torch.einsum("pt,epv->etv", anchor, shares)
+    swapped = [BACKWARD, FORWARD, NONE]  # which variable of a pair comes first means nothing
+    counts = counts + counts[:, swapped][:, :, swapped] + 0.5 + torch.eye(3, device=shares.device)
+    return counts / counts.sum(dim=2, keepdim=True)
+
+
+def _weights(shares: Tensor, anchor: Tensor) -> Tensor:
+    """Experts x 2, for adjacency and direction: the inverse square of the expected number of mistakes."""
+    (presence, lean), (true_presence, true_lean) = _presence_and_lean(shares), _presence_and_lean(anchor)
+    misplaced = (presence - true_presence).abs().sum(dim=1)
+    misdirected = (torch.minimum(presence, true_presence) * (lean - true_lean).abs()).sum(dim=1)
+    # An expert that finds few edges misdirects few, which earns it nothing: each miss counts as a coin toss.
+    misdirected += ((true_presence - presence).clamp(min=0) * (true_lean - 0.5).abs()).sum(dim=1)
+    weights = (torch.stack([misplaced, misdirected], dim=1) + 1) ** -2
+    return weights / weights.sum(dim=0)
+
+
+def _consensus(shares: Tensor) -> Tensor:
+    """Without a table, the anchor is the vote itself, weighted by agreement with it."""
+    weights = torch.full((len(shares),), 1 / len(shares), dtype=shares.dtype, device=shares.device)
+    for _ in range(_ROUNDS):
+        sharpened = torch.einsum("e,epv->pv", weights, shares) ** 8
+        consensus = sharpened / sharpened.sum(dim=1, keepdim=True)
+        weights = (_weights(shares, consensus)[:, 0] + 1 / len(shares)) / 2
+    return consensus
+
+
+def estimate_anchored(
+    states: np.ndarray, anchor: Anchor | None, device: str = "cpu", calibration: Calibration | None = None
+) -> Competence:
+    """From vote shares (experts x pairs x 3)."""
+    fitted = calibration or Calibration.stored(anchor is not None)
+    with one_torch_thread():
+        shares = torch.tensor(states, dtype=torch.float64, device=resolve_device(device))
+        target = _consensus(shares) if anchor is None else shares.new_tensor(pair_states(anchor.edges))
+        presence, lean = _presence_and_lean(target)
+        if anchor is None:  # the votes must not count twice, so the prior is only the share of pairs with an edge
+            presence, lean = ((presence.sum() + 1) / (len(presence) + 2)).expand_as(lean), torch.full_like(lean, 0.5)
+        edge, direction = (((p + _DOUBT) / (1 - p + _DOUBT)).log().cpu().numpy() for p in (presence, lean))
+        matrices, weights = _matrices(shares, target).cpu().numpy(), _weights(shares, target).cpu().numpy()
+    return Competence(
+        to_states(fitted.edge_offset + fitted.edge_prior * edge, fitted.direction_prior * direction),
+        matrices[:, None],
+        weights * [fitted.edge_experts, fitted.direction_experts],
+    )

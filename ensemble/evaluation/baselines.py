@@ -1,0 +1,35 @@
+"""A run's metrics, beside those of each expert and of voting without competence."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ..competence.estimate import Competence
+from ..graphs.graph import Graph
+from ..knowledge.constraints import Constraints
+from ..settings import VoteOptions
+from ..voting.decision import decide
+from ..voting.phases import vote_per_profile
+from ..voting.rules import plurality
+from ..voting.votes import Votes, edge_matrix, pair_states
+from .metrics import compare, summarise
+
+
+def evaluate_run(
+    truth: Graph, dag: Graph, votes: Votes, competence: Competence, constraints: Constraints, options: VoteOptions
+) -> dict[str, Any]:
+    def of_states(states: np.ndarray) -> dict[str, Any]:
+        return compare(truth, Graph(votes.variables, decide(edge_matrix(states), constraints).dag))
+
+    def per_profile(rule: str) -> dict[str, Any]:
+        return summarise([of_states(s) for s in vote_per_profile(votes, competence, replace(options, rule=rule))])
+
+    shares = pair_states(votes.shares)
+    return {
+        **compare(truth, dag),
+        # An expert is judged on the majority of its own fits, which is kinder to it than a single fit.
+        "experts": {name: of_states(own) for name, own in zip(votes.experts, shares)},
+        "baselines": {"plurality": per_profile("plurality"), "pooled_plurality": of_states(plurality(shares))},
+        "per_profile": per_profile(options.rule),
+    }

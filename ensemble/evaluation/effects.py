@@ -1,0 +1,38 @@
+"""The sign and size of each edge, where one number can stand for it."""
+
+import numpy as np
+
+from ..experts.sample import Sample
+
+
+def _fit(gram: np.ndarray, target: int, places: list[int]) -> tuple[np.ndarray, float]:
+    weights = np.linalg.lstsq(gram[np.ix_(places, places)], gram[places, target], rcond=1e-9)[0]
+    return weights, float(gram[target, target] - weights @ gram[places, target])
+
+
+def edge_effects(sample: Sample, scales: np.ndarray, dag: np.ndarray) -> list[list[float | None]]:
+    """[in the table's units, in standard deviations] for each edge of `np.argwhere(dag)`.
+
+    The slope of the effect on the cause, given its other parents. A variable with two categories counts
+    as 0 and 1, in the order of their names. None for more categories, or where a line would mislead.
+    """
+    features = sample.features(curved=True)
+    # A column's step per unit: one-hot columns mark the rarer category, which may be either.
+    units = np.array(scales, float)
+    for v in np.flatnonzero(sample.levels == 2):
+        last = sample.values[v] == sample.categories[v].index(max(sample.categories[v]))
+        units[v] = float(np.mean(features.columns[features.start[v]] * last))
+    effects: list[list[float | None]] = []
+    for source, target in np.argwhere(dag):
+        others = [i for v in np.flatnonzero(dag[:, target]) if v != source for i in features.span(v)]
+        own, place = list(features.span(source)), int(features.start[target])
+        without, curved = (_fit(features.gram, place, others + extra)[1] for extra in ([], own))
+        weights, straight = _fit(features.gram, place, others + own[:1])
+        luck = 2 * (len(own) - 1) * curved / sample.rows
+        mostly_curved = straight - curved - luck > without - straight
+        if max(sample.levels[source], sample.levels[target]) > 2 or mostly_curved or not units[source]:
+            effects.append([None, None])
+        else:
+            slope = float(weights[-1] * units[target] / units[source])
+            effects.append([slope, float(np.copysign(weights[-1], slope))])
+    return effects

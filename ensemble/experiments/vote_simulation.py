@@ -1,0 +1,101 @@
+"""The voting paper's simulation: how many pairs each rule gets wrong when experts are noisy."""
+
+import io
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..devices import resolve_device
+from ..errors import require_range
+from ..files import Location
+from ..runs.destination import check_destination, json_text, write_texts
+from ..settings import VoteOptions, take_options
+from ..simulation.noisy_experts import COMPETENCE_LEVELS, simulate_votes
+from ..voting.rules import apply_rule
+from .markdown import markdown_table
+
+_MARKER = "experiment.json"
+_FILES = (_MARKER, "results.csv", "results.md", "by-experts.svg", "by-variables.svg")
+_PROFILES = 200
+METHODS = ("Bayes True", "Bayes Est", "Bayes Est (eq. 4)", "Plurality", "Best Expert", "Pooled plurality")
+
+
+@dataclass(frozen=True)
+class Grid:
+    variables: Sequence[int] = (10, 20, 30, 40, 50)
+    graphs: Sequence[int] = (10, 30, 50)
+    experts: Sequence[int] = (3, 5, 7, 9)
+
+    def __post_init__(self) -> None:
+        for option, low, high in (("variables", 2, 200), ("graphs", 1, 1000), ("experts", 1, 100)):
+            for value in getattr(self, option) or [None]:
+                require_range(option, value, low, high, whole=True)
+
+    def cells(self) -> list[tuple[int, int, int, str]]:
+        return list(product(self.variables, self.experts, self.graphs, COMPETENCE_LEVELS))
+
+
+def plan_grid(parameters: Mapping[str, Any]) -> tuple[Grid, VoteOptions]:
+    check_destination(parameters["out"], _MARKER, _FILES)
+    grid, options = take_options({k: v for k, v in parameters.items() if k not in ("out", "cache")}, Grid, VoteOptions)
+    if options.device == "cuda":
+        resolve_device("cuda")
+    return grid, options
+
+
+def wrong_pairs(variables: int, experts: int, graphs: int, level: str, options: VoteOptions) -> dict[str, Any]:
+    """Each method's mean over random profiles. Only pooled plurality sees all votes at once."""
+    from ..competence.transport import estimate_by_transport
+
+    truth, votes, true = simulate_votes(variables, experts, graphs, level, options.seed)
+    shares = np.eye(3)[votes].mean(axis=1)
+    estimated, _ = estimate_by_transport(shares, restarts=options.restarts, seed=options.seed, device=options.device)
+
+    def wrong(states: np.ndarray) -> float:
+        winners = states >= states.max(axis=1, keepdims=True) - 1e-12  # a tie is a coin toss
+        return float((1 - winners[np.arange(len(truth)), truth] / winners.sum(axis=1)).sum())
+
+    rng = np.random.default_rng(options.seed)
+    profiles = [np.eye(3)[votes[np.arange(experts), rng.integers(graphs, size=experts)]] for _ in range(_PROFILES)]
+    rules = (("bayes", true), ("linear", estimated), ("bayes", estimated), ("plurality", true))
+    errors = [np.mean([wrong(apply_rule(rule, one, competence)) for one in profiles]) for rule, competence in rules]
+    errors += [(votes != truth).sum(axis=2).mean(axis=1).min(), wrong(shares.mean(axis=0))]
+    cell = {"level": level, "variables": variables, "graphs": graphs, "experts": experts}
+    return cell | {method: round(float(error), 1) for method, error in zip(METHODS, errors)}
+
+
+def _plot(frame: pd.DataFrame, across: str, fixed: Sequence[str]) -> str:
+    from matplotlib import rc_context
+    from matplotlib.figure import Figure
+
+    frame = frame[(frame[list(fixed)] == frame[list(fixed)].max()).all(axis=1)].sort_values(across)
+    figure = Figure(figsize=(11, 3.6), layout="constrained")
+    for axes, level in zip(figure.subplots(1, len(COMPETENCE_LEVELS)), COMPETENCE_LEVELS):
+        own = frame[frame.level == level]
+        for method in METHODS:
+            axes.plot(own[across], own[method], marker="o", label=method)
+        axes.set(title=f"{level} experts", xlabel=across, ylabel="wrong pairs", xticks=own[across])
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside right center")
+    figure.suptitle(", ".join(f"{frame[name].max()} {name}" for name in fixed))
+    stream = io.StringIO()
+    with rc_context({"svg.fonttype": "none"}):
+        figure.savefig(stream, format="svg", metadata={"Date": None, "Creator": None})
+    return stream.getvalue()
+
+
+def write_results(rows: list[dict[str, Any]], options: VoteOptions, out: Location) -> str:
+    """Returns the table for the most variables and graphs."""
+    frame = pd.DataFrame(rows).sort_values(["variables", "graphs", "level", "experts"])
+    texts = {
+        _MARKER: json_text({"format_version": 1, "restarts": options.restarts, "seed": options.seed}),
+        "results.csv": frame.to_csv(index=False),
+        "results.md": markdown_table(frame),
+        "by-experts.svg": _plot(frame, "experts", ("variables", "graphs")),
+        "by-variables.svg": _plot(frame, "variables", ("experts", "graphs")),
+    }
+    write_texts(out, _MARKER, texts)
+    return markdown_table(frame[(frame.variables == frame.variables.max()) & (frame.graphs == frame.graphs.max())])

@@ -1,0 +1,45 @@
+"""Keeping users' names as text in each output, and getting them back."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Sequence
+from urllib.parse import unquote
+
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+
+
+def to_cell(name: str) -> str:
+    """Spreadsheets run a cell that starts like a formula, unless an apostrophe comes first."""
+    return "'" + name if _FORMULA.match(name) else name
+
+
+def from_cell(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
+def csv_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    stream = io.StringIO()
+    writer = csv.writer(stream, lineterminator="\n")
+    for row in (header, *rows):
+        writer.writerow(to_cell(c) if isinstance(c, str) else f"{c:.6g}" if isinstance(c, float) else c for c in row)
+    return stream.getvalue()
+
+
+def to_tetrad(name: str) -> str:
+    """Tetrad's format has no quoting, so its separators are percent-encoded."""
+    return re.sub(r"[\s;,]|%(?=[0-9A-Fa-f]{2})", lambda m: "".join(f"%{byte:02X}" for byte in m[0].encode()), name)
+
+
+def from_tetrad(word: str) -> str:
+    return unquote(word)
+
+
+def quoted(name: str) -> str:
+    """A string of DOT or dagitty."""
+    return '"' + name.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'
+
+
+def printable(text: str) -> str:
+    """Without the control characters that XML forbids and terminals obey."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\ufffd", text)

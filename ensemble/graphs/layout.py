@@ -1,0 +1,73 @@
+"""Layered layout (Sugiyama et al. 1981): causes on the left, effects on the right."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from .orientation import topological_order
+
+NODE_ROOM, BEND_ROOM = 40.0, 9.0
+_SWEEPS = 12
+_LOOSE_PER_LAYER = 10
+
+
+@dataclass(frozen=True)
+class Layout:
+    layer: list[int]  # of each variable, then of each bend
+    height: list[float]
+    routes: dict[tuple[int, int], list[int]]  # the bends that each edge passes
+
+
+def _layers(dag: np.ndarray) -> list[int]:
+    order, layer = topological_order(dag), np.zeros(len(dag), int)
+    for node in order:
+        layer[node] = layer[dag[:, node] > 0].max(initial=-1) + 1
+    for node in reversed(order):  # shorten edges: move up to the nearest child, if that helps more than it harms
+        if dag[node].sum() > dag[:, node].sum():
+            layer[node] = layer[dag[node] > 0].min() - 1
+    loose = np.flatnonzero(~(dag | dag.T).any(axis=1))
+    layer[loose] = np.arange(len(loose)) % max(layer.max() + 1, -(-len(loose) // _LOOSE_PER_LAYER))
+    return layer.tolist()
+
+
+def _spaced(wanted: list[float], rooms: list[float]) -> np.ndarray:
+    """The heights nearest to `wanted` that keep the order and leave each item its room."""
+    from scipy.optimize import isotonic_regression
+
+    offsets = np.cumsum(rooms) - np.array(rooms) / 2
+    return isotonic_regression(np.array(wanted) - offsets).x + offsets
+
+
+def lay_out(dag: np.ndarray) -> Layout:
+    size, layer = len(dag), _layers(dag)
+    routes, links = {}, []
+    for source, target in np.argwhere(dag).tolist():
+        bends = list(range(len(layer), len(layer) + layer[target] - layer[source] - 1))
+        layer += range(layer[source] + 1, layer[target])
+        routes[source, target] = bends
+        links += pairwise([source, *bends, target])
+    before: list[list[int]] = [[] for _ in layer]
+    after: list[list[int]] = [[] for _ in layer]
+    for left, right in links:
+        after[left].append(right)
+        before[right].append(left)
+    columns: list[list[int]] = [[] for _ in range(max(layer) + 1)]
+    for item, own in enumerate(layer):
+        columns[own].append(item)
+
+    height = np.zeros(len(layer))
+    for sweep in range(_SWEEPS):
+        # One-sided sweeps untangle the edges; the last ones look both ways and straighten them.
+        sides = (before, after) if sweep >= _SWEEPS - 4 else (after,) if sweep % 2 else (before,)
+        for column in filter(None, columns[::-1] if sweep % 2 else columns):
+            wanted = {}
+            for item in column:
+                near = [other for side in sides for other in side[item]] or [item]
+                wanted[item] = sum(height[other] for other in near) / len(near)
+            last = max(wanted.values()) + 1
+            wanted.update({item: last for item in column if not before[item] and not after[item]})
+            column.sort(key=wanted.__getitem__)
+            rooms = [NODE_ROOM if item < size else BEND_ROOM for item in column]
+            height[column] = _spaced([0.9 * wanted[item] for item in column], rooms)
+    return Layout(layer, (height - height.min()).tolist(), routes)

@@ -1,0 +1,142 @@
+"""Graphs from files: edge lists, labelled adjacency matrices, GraphML, GML and Tetrad text."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+from xml.etree.ElementTree import ParseError
+
+import numpy as np
+
+from ..errors import InputError, unknown_name
+from ..files import Location, read_text
+from .escaping import from_cell, from_tetrad
+from .graph import Graph
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_HEADERS = (("source", "target"), ("from", "to"), ("cause", "effect"), ("parent", "child"))
+_TETRAD_EDGE = re.compile(r"(?:\d+\.\s+)?(\S+)\s+([<o-]-[>o-])\s+(\S+)")
+
+
+def read_graph(source: Any) -> tuple[Graph, bool]:
+    """A graph, and whether its source lists every variable. An edge list cannot list isolated ones.
+
+    `source` is a file, a run folder, a `Graph`, a result, a networkx graph, a DataFrame or a list of edges.
+    """
+    if isinstance(source, str | Path):
+        return _read_file(Path(source, "graph.graphml") if Path(source).is_dir() else source)
+    if hasattr(source, "is_directed"):
+        return Graph.from_edges(source.to_directed().edges(), source.nodes), True
+    if hasattr(source, "to_csv"):
+        return _from_text_table(source.to_csv(index=set(source.index) == set(source.columns)), "the DataFrame")
+    if isinstance(graph := getattr(source, "graph", source), Graph):
+        return graph, True
+    try:
+        return Graph.from_edges(source), False
+    except InputError:
+        raise
+    except (TypeError, ValueError) as error:
+        raise InputError("a graph must be a file, a Graph, a networkx graph or (source, target) pairs") from error
+
+
+def read_truth(source: Any, variables: Sequence[str], set_aside: Iterable[str] = ()) -> Graph:
+    """The true graph over the variables that both it and the table have."""
+    truth, lists_all = read_graph(source)
+    columns = [*variables, *set_aside]
+    for name in (name for name in truth.variables if name not in columns):
+        raise InputError(f"the true graph does not fit the table: {unknown_name('column', name, columns)}")
+    shared = [name for name in variables if name in truth.variables or not lists_all]
+    if len(shared) < 2:
+        raise InputError("the true graph shares fewer than 2 variables with the table")
+    return truth.among(shared)
+
+
+def _read_file(path: Location) -> tuple[Graph, bool]:
+    import networkx as nx
+
+    text = read_text(path)
+    try:
+        if text.lstrip().startswith("<") and "<graphml" in text:
+            return read_graph(nx.parse_graphml(text.lstrip()))
+        if re.match(r"\s*graph\s*\[", text):
+            return read_graph(nx.parse_gml(text))
+    except (nx.NetworkXError, ParseError) as error:
+        raise InputError(f"{path} is not a valid graph file: {error}") from error
+    if re.search(r"^\s*Graph Nodes:", text, re.M | re.I):
+        return _from_tetrad(text, path), True
+    return _from_text_table(text, path)
+
+
+def _from_tetrad(text: str, path: Location) -> Graph:
+    section, names, edges = "", [], []
+    for number, line in enumerate(map(str.strip, text.splitlines()), 1):
+        if heading := re.match(r"(Graph \w+|[\w ]*[Tt]riples).*:$", line):
+            section = heading[1].lower()
+        elif section == "graph nodes":
+            names += [from_tetrad(word) for word in re.findall(r"[^\s;,]+", line)]
+        elif section == "graph edges" and line:
+            edge = _TETRAD_EDGE.match(line)
+            if not edge or edge[2] not in ("-->", "<--", "---"):
+                raise InputError(f"{path}, line {number}: expected an edge with -->, <-- or ---; got {line!r}")
+            a, b = from_tetrad(edge[1]), from_tetrad(edge[3])
+            for name in {a, b}.difference(names):
+                raise InputError(f"{path}, line {number}: {unknown_name('node', name, names)}")
+            edges += {"-->": [(a, b)], "<--": [(b, a)], "---": [(a, b), (b, a)]}[edge[2]]
+    return Graph.from_edges(edges, names)
+
+
+def _from_text_table(text: str, path: Location) -> tuple[Graph, bool]:
+    from ..tables.cells import split_text
+
+    grid = split_text(text, path)[0].fillna("").map(lambda cell: from_cell(cell.strip()))
+    grid = grid.loc[(grid != "").any(axis=1), (grid != "").any(axis=0)]
+    for place in range(min(len(grid), 20)):
+        header, body = grid.iloc[place].tolist(), grid.iloc[place + 1 :]
+        folded = [cell.casefold() for cell in header]
+        for ends in _HEADERS:
+            if set(ends) <= set(folded) and not _is_square(header, body):
+                return _from_edge_list(body.iloc[:, [folded.index(end) for end in ends]], ends, path), False
+        if _is_square(header, body):
+            return _from_matrix(header, body, path), True
+    raise InputError(
+        f"{path} is not a graph: expected an edge list with the header source,target, "
+        "a matrix with the same names on its rows and columns, GraphML, GML or Tetrad text"
+    )
+
+
+def _is_square(header: list[str], body: pd.DataFrame) -> bool:
+    if len(body) < 2:
+        return False
+    labels = set(body.iloc[:, 0])
+    labelled = len(labels) == len(body) and labels in (set(header[1:]), set(header[:-1]) if not header[-1] else None)
+    return labelled or (len(body) == len(header) and all(header) and body.isin(["0", "1", "0.0", "1.0"]).all(axis=None))
+
+
+def _from_edge_list(ends: pd.DataFrame, header: tuple[str, str], path: Location) -> Graph:
+    edges = []
+    for line, source, target in ends.itertuples():
+        if not source or not target or source == target:
+            raise InputError(f"{path}, line {line}: an edge needs two different names; got {source!r}, {target!r}")
+        if (source.casefold(), target.casefold()) != header:
+            edges.append((source, target))
+    return Graph.from_edges(edges)
+
+
+def _from_matrix(header: list[str], body: pd.DataFrame, path: Location) -> Graph:
+    """Rows are causes. Any number but 0 is an edge."""
+    names = header
+    if len(header) > len(body):
+        names = header[1:] if header[-1] else header[:-1]  # R writes no cell above the row names
+        body = body.set_index(body.columns[0]).loc[names]
+    words = {"": "0", "false": "0", "true": "1"}
+    try:
+        matrix = body.map(lambda cell: float(words.get(cell.lower(), cell).replace(",", "."))).to_numpy()
+    except ValueError as error:
+        raise InputError(f"{path}: the cells of an adjacency matrix must be numbers: {error}") from error
+    if np.isnan(matrix).any() or ((matrix == -1) & (matrix.T == 1)).any():
+        raise InputError(f"{path}: write 1 where the row causes the column and 0 elsewhere, not endpoint marks or NaN")
+    return Graph(tuple(names), matrix)

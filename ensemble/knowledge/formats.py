@@ -1,0 +1,102 @@
+"""Knowledge files: our TOML, and Tetrad's text format."""
+
+import json
+import re
+import tomllib
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import product
+
+import tomli_w
+
+from ..errors import InputError, unknown_name
+from ..files import Location, read_text
+from .rules import PAIR_RULES, Knowledge
+
+_TETRAD_SECTIONS = ("addtemporal", "forbiddirect", "requiredirect", "forbiddengroup", "requiredgroup")
+
+
+def read_knowledge(source: Knowledge | Location | None) -> Knowledge:
+    if source is None or isinstance(source, Knowledge):
+        return source or Knowledge()
+    text = read_text(source)
+    is_tetrad = re.search(r"^\W*(/knowledge|addtemporal|forbiddirect|requiredirect)\W*$", text, re.M | re.I)
+    return _from_tetrad(text, source) if is_tetrad else _from_toml(text, source)
+
+
+def to_toml(knowledge: Knowledge) -> str:
+    return tomli_w.dumps(knowledge.as_dict())
+
+
+def _from_toml(text: str, source: Location) -> Knowledge:
+    try:
+        written = tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
+        for key in sorted(written.keys() - Knowledge().as_dict().keys()):
+            raise InputError(unknown_name("key", key, Knowledge().as_dict()))
+        knowledge = Knowledge(**written)
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{source} is neither TOML nor a Tetrad knowledge file: {error}") from error
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from error
+
+    # tomllib keeps no positions, so each rule is looked up in the text after its key.
+    def origin(key: str, names: tuple[str, ...]) -> str:
+        start = re.search(rf"^\s*[\"']?{key}[\"']?\s*=", text, re.M)
+        quoted = (re.escape(json.dumps(name, ensure_ascii=False)[1:-1]) for name in names)
+        rule = re.compile(r"\s*,\s*".join(f"[\"']{name}[\"']" for name in quoted))
+        found = rule.search(text, start.end() if start else 0) or start
+        return f"{source}, line {len(text[: found.end()].splitlines())}" if found else str(source)
+
+    rules = [("tiers", (name,)) for tier in knowledge.tiers for name in tier]
+    rules += [(key, pair) for key in PAIR_RULES for pair in getattr(knowledge, key)]
+    return replace(knowledge, origins={rule: origin(*rule) for rule in rules})
+
+
+def _tetrad_lines(text: str, source: Location) -> Iterator[tuple[str, list[str], str]]:
+    section = None
+    for number, line in enumerate(text.splitlines(), 1):
+        words = [quoted or bare for quoted, bare in re.findall(r'"([^"]+)"|([^\s,]+)', line)]
+        if not words or words[0].startswith(("//", "#")) or words[0].lower() == "/knowledge":
+            continue
+        if words[0].lower() in _TETRAD_SECTIONS:
+            section = words[0].lower()
+        elif section is None:
+            raise InputError(f"{source}, line {number}: expected one of {', '.join(_TETRAD_SECTIONS)}")
+        else:
+            yield section, words, f"{source}, line {number}"
+
+
+def _from_tetrad(text: str, source: Location) -> Knowledge:
+    tiers: dict[int, list[str]] = {}
+    flags: dict[int, str] = {}
+    origins: dict[tuple[str, tuple[str, ...]], str] = {}
+    sources: list[str] = []
+    for section, words, where in _tetrad_lines(text, source):
+        key = "required" if section.startswith("require") else "forbidden"
+        if section == "addtemporal":
+            if not (tier := re.fullmatch(r"(\d+)([*-]*)", words[0])):
+                raise InputError(f"{where}: a tier starts with its number, as in '1 a b' or '2* c d'")
+            tiers.setdefault(int(tier[1]), []).extend(words[1:])
+            flags[int(tier[1])] = flags.get(int(tier[1]), "") + tier[2]
+            origins.update({("tiers", (name,)): where for name in words[1:]})
+        elif section.endswith("group"):  # a line of sources, then a line of targets
+            origins.update({(key, pair): where for pair in product(sources, words)})
+            sources = [] if sources else words
+        elif len(words) == 2:
+            origins[key, tuple(words)] = where
+        else:
+            raise InputError(f"{where}: an edge is two names, a cause and its effect; got {len(words)}")
+    if sources:
+        raise InputError(f"{source}: the group {' '.join(sources)} lacks its line of effects")
+    numbers = sorted(tiers)
+    for place, number in enumerate(numbers):
+        if "-" in flags[number]:  # this tier may cause only the next one
+            distant = [name for later in numbers[place + 2 :] for name in tiers[later]]
+            origins.update({("forbidden", (a, b)): origins["tiers", (a,)] for a, b in product(tiers[number], distant)})
+    return Knowledge(
+        [tiers[number] for number in numbers],
+        [place for place, number in enumerate(numbers, 1) if "*" in flags[number]],
+        forbidden=[(names[0], names[1]) for kind, names in origins if kind == "forbidden"],
+        required=[(names[0], names[1]) for kind, names in origins if kind == "required"],
+        origins=origins,
+    )

@@ -1,0 +1,125 @@
+"""The CASTLE joint network (Kyono et al. 2020): one subnetwork predicts each variable from the others."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from ..devices import one_torch_thread, resolve_device
+from ..graphs.orientation import without_cycles
+
+SPARSITY = 5.0
+REFERENCE_BATCH = 32  # the published loss sums reconstruction errors over this many rows
+
+
+@dataclass(frozen=True)
+class Training:
+    learning_rate: float = 0.001
+    batch_size: int = 32
+    max_epochs: int = 1000
+    min_epochs: int = 50
+    patience: int = 50
+
+
+class JointNetwork(nn.Module):
+    """`owners` gives the variable of each column; a categorical variable has several."""
+
+    owners: Tensor
+    mask: Tensor  # [i, j] is 1 where i -> j is allowed
+
+    def __init__(self, owners: np.ndarray, binary_target: bool, seed: int) -> None:
+        super().__init__()
+        size, generator = int(owners.max()) + 1, torch.Generator().manual_seed(seed)
+        hidden = int(3.2 * size)
+
+        def normal(*shape: int, deviation: float = 1.0) -> nn.Parameter:
+            return nn.Parameter(deviation * torch.randn(shape, generator=generator))
+
+        self.binary_target = binary_target  # the target, if any, is the last column
+        self.register_buffer("owners", torch.tensor(owners, dtype=torch.int64))
+        self.register_buffer("mask", 1 - torch.eye(size))
+        self.private, self.private_bias = normal(len(owners), size, hidden, deviation=0.01), normal(size, hidden, deviation=0.01)
+        self.shared, self.shared_bias = normal(hidden, hidden), normal(hidden)
+        self.heads, self.head_bias = normal(len(owners), hidden), normal(len(owners))
+
+    def allow(self, allowed: np.ndarray) -> None:
+        self.mask.copy_(torch.tensor((allowed != 0) & ~np.eye(len(allowed), dtype=bool)))
+
+    def forward(self, columns: Tensor) -> Tensor:
+        """Every column's prediction; a binary target's is a logit."""
+        masked = self.private * self.mask[self.owners, :, None]
+        first = (columns @ masked.flatten(1)).unflatten(1, self.private_bias.shape) + self.private_bias
+        second = (first.relu() @ self.shared + self.shared_bias).relu()
+        return (second[:, self.owners] * self.heads).sum(dim=2) + self.head_bias
+
+    def squared_weights(self) -> Tensor:
+        return torch.zeros_like(self.mask).index_add(0, self.owners, self.private.square().sum(dim=2)) * self.mask
+
+    def weights(self) -> np.ndarray:
+        """`[i, j]`: how strongly subnetwork j reads variable i."""
+        return self.squared_weights().detach().sqrt().cpu().numpy().astype(float)
+
+    def target_loss(self, predicted: Tensor, columns: Tensor) -> Tensor:
+        loss = nn.functional.binary_cross_entropy_with_logits if self.binary_target else nn.functional.mse_loss
+        return loss(predicted[:, -1], columns[:, -1])
+
+    def loss(self, columns: Tensor, supervised: bool) -> Tensor:
+        predicted = self(columns)
+        target = self.target_loss(predicted, columns) if supervised else 0.0
+        if self.binary_target:
+            predicted = torch.cat([predicted[:, :-1], predicted[:, -1:].sigmoid()], dim=1)
+        reconstruction = REFERENCE_BATCH * (predicted - columns).square().sum(dim=1).mean()
+        squared = self.squared_weights()
+        cycles = _acyclicity(squared)
+        return target + reconstruction + SPARSITY * (squared + 1e-12).sqrt().sum() + cycles + cycles**2 / 2
+
+
+def _acyclicity(squared: Tensor) -> Tensor:
+    """trace(exp(A)) - d, up to the ninth power."""
+    term, total = squared, torch.zeros_like(squared)
+    for power in range(2, 10):
+        term = term @ squared / power
+        total = total + term
+    return total.trace()
+
+
+def train(network: JointNetwork, rows: Tensor, validation: Tensor | None, training: Training, seed: int) -> int:
+    """Train in place and return the epochs run. With validation rows, keep the weights best for the target."""
+    optimiser = torch.optim.Adam(network.parameters(), training.learning_rate, eps=1e-4, fused=True)
+    generator = torch.Generator().manual_seed(seed)
+    best, best_epoch, best_state, epoch = float("inf"), 0, None, 0
+    with one_torch_thread():
+        for epoch in range(1, training.max_epochs + 1):
+            for batch in rows[torch.randperm(len(rows), generator=generator)].split(training.batch_size):
+                optimiser.zero_grad()
+                network.loss(batch, supervised=validation is not None).backward()
+                optimiser.step()
+            if validation is None or epoch < training.min_epochs:
+                continue
+            with torch.no_grad():
+                loss = sum(float(network.target_loss(network(part), part)) * len(part) for part in validation.split(1024))
+            if loss < best:
+                best, best_epoch = loss, epoch
+                best_state = {name: value.clone() for name, value in network.state_dict().items()}
+            elif epoch - best_epoch >= training.patience:
+                break
+    if best_state is not None:
+        network.load_state_dict(best_state)
+    return epoch
+
+
+def threshold_to_dag(weights: np.ndarray, threshold: float) -> np.ndarray:
+    """Edges above the threshold that outweigh their reverse, less the weakest of each cycle."""
+    return without_cycles(weights * ((weights > threshold) & (weights >= weights.T)))[0]
+
+
+def learn_dag(
+    table: np.ndarray, allowed: np.ndarray, seed: int, device: str, threshold: float, epochs: int
+) -> np.ndarray:
+    """CASTLE without a target, as a discovery algorithm."""
+    device = resolve_device(device)
+    network = JointNetwork(np.arange(table.shape[1]), False, seed).to(device)
+    network.allow(allowed)
+    train(network, torch.tensor(table, dtype=torch.float32, device=device), None, Training(max_epochs=epochs), seed)
+    return threshold_to_dag(network.weights(), threshold)

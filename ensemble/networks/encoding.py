@@ -1,0 +1,67 @@
+"""Table columns as network inputs, learned from the training rows alone."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError, unknown_name
+from ..tables.columns import KEPT_LEVELS
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """A quantity becomes its z-score, and a category becomes indicators with a total variance of 1.
+
+    A missing value or an unseen category becomes the training mean.
+    """
+
+    names: list[str]
+    levels: list[list[str]]  # empty for a quantity
+    centres: list[list[float]]
+    scales: list[float]
+
+    @classmethod
+    def learn(cls, frame: pd.DataFrame) -> Encoding:
+        levels = [
+            [] if column.dtype.kind in "iufb" else column.astype("str").value_counts().index[:KEPT_LEVELS].tolist()
+            for _, column in frame.items()
+        ]
+        blocks = [pd.DataFrame(_raw(frame[name], own)) for name, own in zip(frame.columns, levels)]
+        centres = [block.mean().fillna(0.0).tolist() for block in blocks]
+        return cls(list(frame.columns), levels, centres, [float(b.var(ddof=0).sum()) ** 0.5 or 1.0 for b in blocks])
+
+    @property
+    def owners(self) -> np.ndarray:
+        return np.repeat(np.arange(len(self.names)), [len(centre) for centre in self.centres])
+
+    def apply(self, frame: pd.DataFrame) -> np.ndarray:
+        for name in (name for name in self.names if name not in frame.columns):
+            raise InputError(f"the model needs a column that the table lacks: {unknown_name('column', name, frame)}")
+        parts = zip(self.names, self.levels, self.centres, self.scales)
+        return np.nan_to_num(np.hstack([(_raw(frame[n], own) - centre) / scale for n, own, centre, scale in parts]))
+
+
+def _raw(column: pd.Series, levels: list[str]) -> np.ndarray:
+    if levels:
+        codes = pd.Index(levels).get_indexer(column.astype("str"))
+        return np.where(codes[:, None] < 0, np.nan, codes[:, None] == np.arange(len(levels)))
+    try:
+        values = column.to_numpy(float, na_value=np.nan)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"column {column.name!r} must hold numbers: {error}") from error
+    if np.isinf(values).any():
+        raise InputError(f"column {column.name!r} has an infinite value")
+    return values[:, None]
+
+
+def named_frame(features: Any) -> pd.DataFrame:
+    if isinstance(features, pd.DataFrame):
+        return features.rename(columns=str)
+    array = np.asarray(features)
+    if array.ndim != 2:
+        raise InputError(f"X must be a DataFrame or a 2-dimensional array; got shape {array.shape}")
+    return pd.DataFrame(array, columns=[f"x{i + 1}" for i in range(array.shape[1])]).infer_objects()

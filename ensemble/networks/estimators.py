@@ -1,0 +1,233 @@
+"""Contestable neural networks (Russo and Toni 2023), as scikit-learn estimators."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils.validation import check_is_fitted
+
+from ..devices import resolve_device
+from ..errors import InputError, require_range, unknown_name
+from ..graphs.graph import Graph
+from ..knowledge.formats import read_knowledge
+from ..knowledge.rules import Pair
+from ..tables.options import MIN_ROWS
+from .castle import JointNetwork, Training, threshold_to_dag, train
+from .encoding import Encoding, named_frame
+from .injection import allowed_by_graph
+
+MODEL_FORMAT = 1
+MAX_VARIABLES = 200
+
+
+class _ContestableNetwork(BaseEstimator):
+    """A network whose input weights form a graph, which can be read, and contested by masking edges."""
+
+    _is_binary = False
+
+    def __init__(
+        self,
+        *,
+        threshold: float = 0.08,
+        learning_rate: float = 0.001,
+        batch_size: int = 32,
+        max_epochs: int = 200,
+        min_epochs: int = 20,
+        patience: int = 20,
+        validation_share: float = 0.2,
+        random_state: int = 0,
+        device: str = "auto",
+    ) -> None:
+        self.threshold = threshold
+        self.learning_rate = learning_rate
+        self.batch_size = batch_size
+        self.max_epochs = max_epochs
+        self.min_epochs = min_epochs
+        self.patience = patience
+        self.validation_share = validation_share
+        self.random_state = random_state
+        self.device = device
+
+    def _learn_target(self, y: pd.Series) -> dict[str, Any]:
+        raise NotImplementedError
+
+    def _encode_target(self, y: pd.Series) -> np.ndarray:
+        raise NotImplementedError
+
+    def _build(self) -> None:
+        self.variables_ = (*self.encoding_.names, self.target_["name"])
+        self.n_features_in_ = len(self.encoding_.names)
+        owners = np.append(self.encoding_.owners, self.n_features_in_)
+        self.network_ = JointNetwork(owners, self._is_binary, self.random_state).to(resolve_device(self.device))
+
+    def _tensor(self, X: Any, y: Any = None) -> torch.Tensor:
+        frame = named_frame(X)
+        if not isinstance(X, pd.DataFrame) and frame.shape[1] == self.n_features_in_:
+            frame = frame.set_axis(self.encoding_.names, axis=1)
+        target = np.zeros(len(frame)) if y is None else self._encode_target(_target_series(y, len(frame)))
+        columns = np.column_stack([self.encoding_.apply(frame), target])
+        return torch.tensor(columns, dtype=torch.float32, device=self.network_.mask.device)
+
+    def _train(self, X: Any, y: Any) -> Self:
+        for option in ("batch_size", "max_epochs", "patience"):
+            require_range(option, getattr(self, option), 1, 10**9, whole=True)
+        require_range("learning_rate", self.learning_rate, 1e-9, 1)
+        require_range("validation_share", self.validation_share, 0.05, 0.9)
+        rows = self._tensor(X, y)
+        if len(rows) < MIN_ROWS:
+            raise InputError(f"training needs at least {MIN_ROWS} rows, and has {len(rows)}")
+        rows = rows[np.random.default_rng(self.random_state).permutation(len(rows))]
+        held = round(self.validation_share * len(rows))
+        training = Training(self.learning_rate, self.batch_size, self.max_epochs, self.min_epochs, self.patience)
+        self.epochs_ = train(self.network_, rows[held:], rows[:held], training, self.random_state)
+        return self
+
+    def _allowed_by(self, graph: Any, knowledge: Any) -> np.ndarray:
+        allowed = read_knowledge(knowledge).constraints(self.variables_, self.target_["set_aside"]).allowed
+        return allowed if graph is None else allowed & allowed_by_graph(graph, self.variables_, self.target_["set_aside"])
+
+    def fit(self, X: Any, y: Any, *, graph: Any = None, knowledge: Any = None, set_aside: Iterable[str] = ()) -> Self:
+        """Train with every edge allowed. Given a graph or knowledge, then `inject` it.
+
+        `set_aside` lists columns that they may mention though X lacks them.
+        """
+        require_range("random_state", self.random_state, 0, 2**32 - 1, whole=True)
+        frame = named_frame(X)
+        target = _target_series(y, len(frame))
+        name = "y" if target.name is None else str(target.name)
+        if len({*frame.columns, name}) <= frame.shape[1] or not 1 <= frame.shape[1] < MAX_VARIABLES:
+            raise InputError(f"X needs 1 to {MAX_VARIABLES - 1} columns, named unlike each other and the target {name!r}")
+        self.encoding_ = Encoding.learn(frame)
+        self.target_ = {"name": name, "set_aside": list(set_aside), **self._learn_target(target)}
+        self._build()
+        self._allowed_by(graph, knowledge)  # refuses bad names before the long part
+        self._train(X, y)
+        return self if graph is None and knowledge is None else self.inject(X, y, graph=graph, knowledge=knowledge)
+
+    def inject(self, X: Any, y: Any, *, graph: Any = None, knowledge: Any = None) -> Self:
+        """Allow only the edges of a graph or run, and of knowledge, and train on from the present weights.
+
+        An undirected or unresolved edge is allowed both ways. A mask forbids edges; it never forces one.
+        """
+        check_is_fitted(self)
+        self.network_.allow(self._allowed_by(graph, knowledge))
+        return self._train(X, y)
+
+    def contest(
+        self, X: Any, y: Any, *, forbid: Iterable[Pair] = (), threshold: float | None = None, knowledge: Any = None
+    ) -> Self:
+        """One turn of the loop: keep `graph(threshold)` less the edges objected to, and train on."""
+        removed = {tuple(edge) for edge in forbid}
+        for name in (name for edge in removed for name in edge if name not in self.variables_):
+            raise InputError(unknown_name("variable", name, self.variables_))
+        kept = [edge for edge in self.graph(threshold).edges if edge not in removed]
+        return self.inject(X, y, graph=Graph.from_edges(kept, self.variables_), knowledge=knowledge)
+
+    @property
+    def weights_(self) -> pd.DataFrame:
+        """The weighted graph: how strongly each column's subnetwork reads each row's variable."""
+        return pd.DataFrame(self.network_.weights(), self.variables_, self.variables_)
+
+    @property
+    def allowed_(self) -> Graph:
+        return Graph(self.variables_, self.network_.mask.cpu().numpy())
+
+    def graph(self, threshold: float | None = None) -> Graph:
+        """The DAG of the edges heavier than the threshold."""
+        check_is_fitted(self)
+        threshold = self.threshold if threshold is None else threshold
+        require_range("threshold", threshold, 0, 10**6)
+        return Graph(self.variables_, threshold_to_dag(self.network_.weights(), threshold))
+
+    def _output(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        with torch.no_grad():
+            return torch.cat([self.network_(part)[:, -1] for part in self._tensor(X).split(2048)]).double().cpu().numpy()
+
+    def save(self, path: str | Path) -> None:
+        """One safetensors file, with no pickle."""
+        check_is_fitted(self)
+        model = {
+            "format_version": MODEL_FORMAT,
+            "kind": type(self).__name__,
+            "parameters": self.get_params() | {"device": "auto"},
+            "encoding": asdict(self.encoding_),
+            "target": self.target_,
+        }
+        weights = {name: value.cpu() for name, value in self.network_.state_dict().items()}
+        Path(path).write_bytes(save(weights, {"model": json.dumps(model, default=lambda number: number.item())}))
+
+    @classmethod
+    def load(cls, path: str | Path) -> Self:
+        try:
+            with safe_open(path, "pt") as file:
+                model, weights = json.loads(file.metadata()["model"]), {n: file.get_tensor(n) for n in file.keys()}  # noqa: SIM118
+            if model["format_version"] > MODEL_FORMAT or model["kind"] != cls.__name__:
+                raise ValueError(f"it holds a {model['kind']} of format {model['format_version']}")
+            estimator = cls(**model["parameters"])
+            estimator.encoding_, estimator.target_ = Encoding(**model["encoding"]), model["target"]
+            estimator._build()
+            estimator.network_.load_state_dict(weights)
+        except (OSError, SafetensorError, KeyError, TypeError, ValueError, RuntimeError) as error:
+            raise InputError(f"cannot load a {cls.__name__} from {path}: {error}") from error
+        return estimator
+
+
+def _target_series(y: Any, rows: int) -> pd.Series:
+    target = y if isinstance(y, pd.Series) else pd.Series(np.asarray(y).ravel())
+    if len(target) != rows or target.isna().any():
+        raise InputError(f"y must have a value for each of the {rows} rows of X; it has {target.count()}")
+    return target
+
+
+class ContestableRegressor(RegressorMixin, _ContestableNetwork):
+    """A contestable network for a quantity."""
+
+    def _learn_target(self, y: pd.Series) -> dict[str, Any]:
+        if y.dtype.kind not in "iufb" or np.isinf(y.to_numpy(float)).any():
+            raise InputError("a regression target must hold finite numbers")
+        return {"centre": float(y.mean()), "scale": float(y.std(ddof=0)) or 1.0}
+
+    def _encode_target(self, y: pd.Series) -> np.ndarray:
+        return (y.to_numpy(float) - self.target_["centre"]) / self.target_["scale"]
+
+    def predict(self, X: Any) -> np.ndarray:
+        return self._output(X) * self.target_["scale"] + self.target_["centre"]
+
+
+class ContestableClassifier(ClassifierMixin, _ContestableNetwork):
+    """A contestable network for a target with two classes."""
+
+    _is_binary = True
+
+    @property
+    def classes_(self) -> np.ndarray:
+        return np.array(self.target_["classes"])
+
+    def _learn_target(self, y: pd.Series) -> dict[str, Any]:
+        if y.nunique() != 2:
+            raise InputError(f"the target must have 2 classes, and has {y.nunique()}")
+        return {"classes": sorted(y.unique().tolist())}
+
+    def _encode_target(self, y: pd.Series) -> np.ndarray:
+        if not y.isin(self.target_["classes"]).all():
+            raise InputError(f"the target has values besides the model's classes, {self.target_['classes']}")
+        return (y == self.target_["classes"][1]).to_numpy(float)
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        second = np.exp(-np.logaddexp(0, -self._output(X)))
+        return np.column_stack([1 - second, second])
+
+    def predict(self, X: Any) -> np.ndarray:
+        is_second = self._output(X) > 0
+        return self.classes_[is_second.astype(int)]

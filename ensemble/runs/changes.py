@@ -1,0 +1,73 @@
+"""What differs between two runs: after a contest, and as drift over time."""
+
+from typing import Any
+
+import numpy as np
+
+from ..competence.anchor import neutral_score
+from ..voting.votes import as_shares
+from .result import Result
+
+_NOISE_MULTIPLE = 2.0
+_LEAST_SHIFT = 0.25
+
+
+def edge_changes(before: Result, after: Result) -> list[dict[str, Any]]:
+    """Edges gained, lost, reversed, or resolved, among the variables of both."""
+    shared = set(before.variables) & set(after.variables)
+    old, new = ({(e.source, e.target): e for e in run.edge_list if {e.source, e.target} <= shared} for run in (before, after))
+    kinds = {pair: "lost" for pair in old if pair not in new and pair[::-1] not in new}
+    for pair, edge in new.items():
+        if pair not in old:
+            kinds[pair] = "reversed" if pair[::-1] in old else "gained"
+        elif old[pair].orientation != edge.orientation:
+            kinds[pair] = edge.orientation
+
+    def probability(run: Result, pair: tuple[str, str]) -> float:
+        return round(float(run.decision.probability[tuple(map(run.variables.index, pair))]), 4)
+
+    return [
+        {"source": a, "target": b, "change": kind, "before": probability(before, (a, b)), "after": probability(after, (a, b))}
+        for (a, b), kind in kinds.items()
+    ]
+
+
+def describe_contest(before: Result, after: Result) -> dict[str, Any]:
+    """The changes, and their price in the neutral score if the table is at hand."""
+    changes, fit = edge_changes(before, after), None
+    for change in changes:
+        change["asked"] = bool(after.knowledge.rules_on(change["source"], change["target"], after.variables))
+    if after.table is not None:
+        score = neutral_score(after.table, after.votes, after.options.seed)
+        old, new = before.decision.dag, after.decision.dag
+        loss = sum(
+            score(child, np.flatnonzero(old[:, child]).tolist()) - score(child, np.flatnonzero(new[:, child]).tolist())
+            for child in np.flatnonzero((old != new).any(axis=0)).tolist()
+        )
+        fit = {"loss": round(loss, 2), "loss_per_row": round(loss / score.rows, 5)}
+    return {"changes": changes, "fit": fit}
+
+
+def _support(run: Result, a: str, b: str) -> tuple[np.ndarray, np.ndarray]:
+    """The mean and variance, over resamples, of the weighted vote for a -> b and for b -> a."""
+    ends = [run.variables.index(a), run.variables.index(b)]
+    votes = as_shares(run.votes.graphs[:, :, ends][:, :, :, ends])[:, :, [0, 1], [1, 0]]
+    weights = (run.competence.weights[:, None] * run.votes.valid)[:, run.votes.valid.any(axis=0), None]
+    support = (weights * votes[:, run.votes.valid.any(axis=0)]).sum(axis=0) / np.maximum(weights.sum(axis=0), 1e-12)
+    support = np.column_stack([support.sum(axis=1), support[:, 0] - support[:, 1]])
+    return support.mean(axis=0), support.var(axis=0)
+
+
+def drift(before: Result, after: Result) -> list[dict[str, Any]]:
+    """Edges gained, lost or reversed whose votes moved by more than they vary between resamples."""
+    settled = [{(e.source, e.target) for e in run.edge_list if e.orientation == "resolved"} for run in (before, after)]
+    found = []
+    for change in edge_changes(before, after):
+        a, b = change["source"], change["target"]
+        is_reversal = change["change"] == "reversed" and (b, a) in settled[0] and (a, b) in settled[1]
+        if change["change"] in ("gained", "lost") or is_reversal:
+            (old, old_variance), (new, new_variance) = _support(before, a, b), _support(after, a, b)
+            noise = np.maximum(_NOISE_MULTIPLE * np.sqrt(old_variance + new_variance), _LEAST_SHIFT)
+            if (np.abs(new - old) > noise)[int(is_reversal)]:
+                found.append(change)
+    return found

@@ -1,0 +1,28 @@
+"""A simulated table and its truth, as a folder that `benchmark` and `discover --truth` can read."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from ..api import simulate
+from ..files import Location
+from ..graphs.escaping import csv_text
+from ..runs.destination import check_destination, json_text, write_texts
+
+_MARKER = "simulation.json"
+_FILES = (_MARKER, "data.csv", "truth.csv")
+
+
+def simulation_texts(options: Mapping[str, Any]) -> dict[str, str]:
+    frame, truth = simulate(**options)
+    return {
+        _MARKER: json_text({"format_version": 1, **{k: v if isinstance(v, int | float) else str(v) for k, v in options.items()}}),
+        "data.csv": frame.to_csv(index=False, float_format="%.7g", lineterminator="\n"),
+        "truth.csv": csv_text(("source", "target"), truth.edges),
+    }
+
+
+def write_simulation(
+    out: Location, options: Mapping[str, Any], make: Callable[[Mapping[str, Any]], dict[str, str]] = simulation_texts
+) -> None:
+    check_destination(out, _MARKER, _FILES)
+    write_texts(out, _MARKER, make(options))

@@ -1,0 +1,88 @@
+"""Votes on disk: `votes.npz`, or a folder of graph files for each expert."""
+
+import io
+import zlib
+from pathlib import Path
+from zipfile import BadZipFile
+
+import numpy as np
+
+from ..errors import InputError
+from ..files import Location, read_bytes
+from ..graphs.graph import in_name_order
+from ..graphs.reading import read_graph
+from ..tables.options import refuse_oversize
+from .votes import Anchor, Votes
+
+
+def read_arrays(location: Location) -> dict[str, np.ndarray]:
+    content = read_bytes(location)
+    try:
+        with np.load(io.BytesIO(content), allow_pickle=False) as archive:
+            return dict(archive)
+    except (ValueError, TypeError, OSError, EOFError, BadZipFile, zlib.error) as error:
+        raise InputError(f"{location} is not an .npz file of plain arrays (pickles are never loaded)") from error
+
+
+def write_votes(path: Path, votes: Votes, anchor: Anchor | None) -> None:
+    arrays = {"graphs": votes.graphs, "experts": votes.experts, "variables": votes.variables, "valid": votes.valid}
+    if anchor is not None:
+        arrays |= {"anchor_edges": anchor.edges, "anchor_scores": anchor.scores}
+    np.savez_compressed(path, allow_pickle=False, **arrays)  # type: ignore[arg-type]
+
+
+def read_votes(source: Location) -> tuple[Votes, Anchor | None]:
+    """With the variables in name order. `source` may also be a run folder."""
+    if Path(source).is_dir():
+        if not Path(source, "votes.npz").exists():
+            return _from_folders(Path(source)), None
+        source = Path(source, "votes.npz")
+    arrays = read_arrays(source)
+    try:
+        return _from_arrays(arrays)
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from error
+
+
+def _from_arrays(arrays: dict[str, np.ndarray]) -> tuple[Votes, Anchor | None]:
+    if missing := [key for key in ("graphs", "experts", "variables") if key not in arrays]:
+        raise InputError(f"the votes lack {' and '.join(missing)}")
+    graphs = arrays["graphs"]
+    experts, variables = (arrays[key].astype(str).ravel().tolist() for key in ("experts", "variables"))
+    size = len(variables)
+    refuse_oversize(0, size)
+    if graphs.ndim != 4 or graphs.shape != (len(experts), graphs.shape[1], size, size) or not graphs.size or size < 2:
+        raise InputError(
+            f"graphs must be experts x resamples x d x d, with d at least 2; "
+            f"got {graphs.shape} for {len(experts)} experts and {size} variables"
+        )
+    if len(set(experts)) < len(experts) or len(set(variables)) < size:
+        raise InputError("the names of experts, and of variables, must differ")
+    if graphs.dtype.kind not in "biuf" or ((graphs != 0) & (graphs != 1)).any() or graphs.diagonal(0, 2, 3).any():
+        raise InputError("graphs must hold only 0 and 1, with 0 on each diagonal")
+    valid = arrays.get("valid", np.ones(graphs.shape[:2])).astype(bool)
+    if valid.shape != graphs.shape[:2] or not valid.any(axis=1).all():
+        raise InputError("valid must be experts x resamples, with a true entry for each expert")
+    names = in_name_order(variables)
+    order = [variables.index(name) for name in names]
+    votes = Votes(graphs.astype(np.int8).take(order, axis=2).take(order, axis=3), tuple(experts), names, valid)
+    edges, scores = arrays.get("anchor_edges"), arrays.get("anchor_scores")
+    if edges is None or scores is None:
+        return votes, None
+    if edges.shape != (size, size) or scores.shape != (len(experts),):
+        raise InputError("anchor_edges and anchor_scores do not match the graphs; remove them")
+    return votes, Anchor(edges[np.ix_(order, order)], scores)
+
+
+def _from_folders(root: Path) -> Votes:
+    def visible(folder: Path) -> list[Path]:
+        return [folder / name for name in in_name_order(p.name for p in folder.iterdir()) if not name.startswith(".")]
+
+    graphs = {own.name: [read_graph(file)[0] for file in visible(own)] for own in visible(root) if own.is_dir()}
+    for expert in (name for name, found in graphs.items() if not found):
+        raise InputError(f"{root / expert} holds no graph file")
+    names = in_name_order({name for found in graphs.values() for graph in found for name in graph.variables})
+    if len(names) < 2:
+        raise InputError(f"{root} must hold a folder of graph files for each expert, naming at least 2 variables")
+    refuse_oversize(0, len(names))
+    return Votes.gather({expert: [graph.over(names).matrix for graph in found] for expert, found in graphs.items()}, names)

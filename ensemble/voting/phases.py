@@ -1,0 +1,35 @@
+"""What a rule is applied to: all votes at once, each expert's summary, or one profile at a time."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..competence.estimate import Competence
+from ..settings import VoteOptions
+from .rules import REDUCERS, apply_rule, plurality
+from .votes import Votes, as_shares, pair_states
+
+
+def expert_shares(votes: Votes, within_experts: str | None) -> np.ndarray:
+    shares = pair_states(votes.shares)
+    return np.stack([REDUCERS[within_experts](own[None]) for own in shares]) if within_experts else shares
+
+
+def profiles(votes: Votes, count: int, seed: int) -> Iterator[np.ndarray]:
+    """Random profiles: one graph from each expert."""
+    rng = np.random.default_rng([seed, 3])
+    experts = np.arange(len(votes.experts))
+    for _ in range(count):
+        chosen = [rng.choice(np.flatnonzero(valid)) for valid in votes.valid]
+        yield pair_states(as_shares(votes.graphs[experts, chosen]).astype(float))
+
+
+def vote_per_profile(votes: Votes, competence: Competence, options: VoteOptions) -> Iterator[np.ndarray]:
+    return (apply_rule(options.rule, shares, competence) for shares in profiles(votes, options.profiles, options.seed))
+
+
+def posterior(votes: Votes, competence: Competence, options: VoteOptions) -> np.ndarray:
+    if not options.across_profiles:
+        return apply_rule(options.rule, expert_shares(votes, options.within_experts), competence)
+    outcomes = sum(plurality(states[None]) for states in vote_per_profile(votes, competence, options))
+    return REDUCERS[options.across_profiles](np.asarray(outcomes)[None] / options.profiles)

@@ -1,0 +1,91 @@
+"""Voting rules. Each takes vote shares (experts x pairs x 3) to a distribution over each pair's states."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..competence.estimate import Competence
+from ..graphs.orientation import without_cycles
+from .votes import BACKWARD, FORWARD, NONE, edge_matrix, pair_states
+
+_TINY = 1e-12
+
+
+def _logistic(log_odds: np.ndarray) -> np.ndarray:
+    return np.exp(-np.logaddexp(0, -log_odds))
+
+
+def to_states(edge: np.ndarray, direction: np.ndarray) -> np.ndarray:
+    """From the log-odds of an edge, and of forward against backward."""
+    present = _logistic(edge)
+    return np.stack([present * _logistic(direction), present * _logistic(-direction), _logistic(-edge)], axis=-1)
+
+
+def to_log_odds(states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    forward, backward, none = np.moveaxis(np.maximum(states, _TINY), -1, 0)
+    return np.log((forward + backward) / none), np.log(forward / backward)
+
+
+@dataclass(frozen=True, eq=False)
+class Ballot:
+    """Log-odds that add up to the posterior's. Row 0 is the prior's, and the others are the experts'."""
+
+    edge: np.ndarray
+    direction: np.ndarray
+
+    def states(self) -> np.ndarray:
+        return to_states(self.edge.sum(axis=0), self.direction.sum(axis=0))
+
+
+def likelihood_ratios(shares: np.ndarray, matrices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each expert's log-odds for an edge either way, and for forward against backward."""
+    forward, backward, none = np.moveaxis(np.maximum(matrices, _TINY), 2, 0)
+    return (shares * np.log((forward + backward) / 2 / none)).sum(-1), (shares * np.log(forward / backward)).sum(-1)
+
+
+def bayes_ballot(shares: np.ndarray, competence: Competence) -> Ballot:
+    """Equation 4. Tempered experts are weighed for adjacency and for direction apart."""
+    if competence.is_tempered:
+        edge, direction = likelihood_ratios(shares, competence.matrices)
+        prior_edge, prior_direction = to_log_odds(competence.prior)
+        return Ballot(
+            np.vstack([prior_edge, competence.exponents[:, :1] * edge]),
+            np.vstack([prior_direction, competence.exponents[:, 1:] * direction]),
+        )
+    experts = (shares[:, :, None, :] * np.log(np.maximum(competence.matrices, _TINY))).sum(axis=-1)
+    terms = np.concatenate([np.log(np.maximum(competence.prior, _TINY))[None], experts])
+    direction = terms[..., FORWARD] - terms[..., BACKWARD]
+    lean = direction.sum(axis=0)
+    # The odds of an edge are those of the leading direction; the prior's row carries the other's small share.
+    edge = np.where(lean >= 0, terms[..., FORWARD], terms[..., BACKWARD]) - terms[..., NONE]
+    edge[0] += np.log1p(np.exp(-np.abs(lean)))
+    return Ballot(edge, direction)
+
+
+def linear(shares: np.ndarray, competence: Competence) -> np.ndarray:
+    """The rule of the paper's released code: a vote counts as much as the model expected it."""
+    expected = (competence.prior[None, :, :, None] * competence.matrices).sum(axis=2)
+    scores = (shares * expected).sum(axis=0) + _TINY
+    return scores / scores.sum(axis=-1, keepdims=True)
+
+
+def plurality(shares: np.ndarray) -> np.ndarray:
+    """The state with the most votes takes all. Tied states share."""
+    total = shares.mean(axis=0)
+    winners = total >= total.max(axis=-1, keepdims=True) - 1e-9
+    return winners / winners.sum(axis=-1, keepdims=True)
+
+
+def rank(shares: np.ndarray) -> np.ndarray:
+    """Malmi et al. (2015): add edges by their gain 2a + b - M, skipping any that closes a cycle."""
+    edges = edge_matrix(shares.mean(axis=0))
+    return pair_states(without_cycles((2 * edges + edges.T - 1).round(9))[0].astype(float))
+
+
+def apply_rule(rule: str, shares: np.ndarray, competence: Competence) -> np.ndarray:
+    if rule == "bayes":
+        return bayes_ballot(shares, competence).states()
+    return linear(shares, competence) if rule == "linear" else REDUCERS[rule](shares)
+
+
+REDUCERS = {"plurality": plurality, "rank": rank}

@@ -1,0 +1,182 @@
+"""What each command does. Each checks its input before it starts a server, and imports only what it needs."""
+
+import json
+import math
+import re
+import threading
+import webbrowser
+from contextlib import suppress
+from dataclasses import asdict
+from datetime import UTC, datetime
+from pathlib import PurePath
+from typing import Any
+
+from ... import flows
+from ...errors import InputError, require_range
+from ...files import absolute
+from ...tables.options import TableOptions
+
+Given = dict[str, Any]
+
+
+def _run_flow(name: str, parameters: Given) -> Any:
+    from ..server import prefect_api
+
+    with prefect_api(meanwhile=lambda: getattr(flows, name)):
+        return getattr(flows, name)(**parameters)
+
+
+def _with_table_options(given: Given) -> Given:
+    reading = {name: given.pop(name) for name in TableOptions.__dataclass_fields__ if name in given}
+    return given | ({"table_options": reading} if reading else {})
+
+
+def _print_result(result: Any) -> None:
+    from ...report.summary import result_text
+
+    print(result_text(result))
+
+
+def _save(result: Any, out: str) -> None:
+    from ...tasks.progress import say
+
+    result.save(out)
+    say(f"wrote {out}; open report.html there")
+    _print_result(result)
+
+
+def discover(given: Given) -> None:
+    from ..plans import CHECKED, plan_discovery
+
+    parameters = _with_table_options(given)
+    CHECKED.set(plan_discovery(parameters))
+    _print_result(_run_flow("discover", parameters))
+
+
+def aggregate(given: Given) -> None:
+    from ... import api
+    from ...runs.folder import check_run_destination
+    from ...tasks.progress import say
+
+    check_run_destination(out := given.pop("out"))
+    result = api.aggregate(**given)
+    for notice in result.notices:
+        say(f"notice: {notice}")
+    _save(result, out)
+
+
+def evaluate(given: Given) -> None:
+    from ... import api
+
+    print(json.dumps(api.evaluate(**given), indent=1))
+
+
+def explain(given: Given) -> None:
+    from ...runs.folder import load_run
+
+    explanation = load_run(given["run"]).explain(given["a"], given["b"])
+    print(json.dumps(asdict(explanation), indent=1) if "json" in given else explanation)
+
+
+def contest(given: Given) -> None:
+    from ...api import finish
+    from ..plans import CHECKED, plan_contest
+
+    plan = plan_contest(given)
+    if "refit" in given:
+        CHECKED.set(plan)
+        _print_result(_run_flow("contest", given))
+    else:
+        _save(finish(plan.job), given["out"])
+
+
+def network(given: Given) -> None:
+    from ...networks.workflow import run_network
+
+    print(json.dumps(run_network(**_with_table_options(given)), indent=1))
+
+
+def serve(given: Given) -> None:
+    from cronsim import CronSim, CronSimError
+
+    from ...tasks.progress import say
+    from ..plans import plan_discovery
+    from ..server import prefect_api
+
+    cron, port = given.pop("cron"), given.pop("port")
+    name = given.pop("name", None) or PurePath(given["data"]).name.split(".")[0]
+    try:
+        next(CronSim(cron, datetime.now(UTC)))
+    except (CronSimError, StopIteration) as error:
+        raise InputError(f"{cron!r} is not a cron schedule: {error}") from error
+    # Deployed runs start in a folder of their own.
+    given |= {key: absolute(given[key]) for key in ("data", "out", "truth", "knowledge", "cache") if key in given}
+    parameters = _with_table_options(given) | {"keep_history": True}
+    plan_discovery(parameters)
+    with prefect_api(port, lambda: flows.discover) as address:
+        from prefect.types.entrypoint import EntrypointType
+
+        say(f"serving {name!r} at {cron!r}; the UI is at {address}; Ctrl-C stops")
+        flows.discover.serve(
+            re.sub(r"[/%&<>]", "-", name),
+            cron=cron,
+            parameters=parameters,
+            limit=1,
+            print_starting_message=False,
+            entrypoint_type=EntrypointType.MODULE_PATH,
+        )
+
+
+def ui(given: Given) -> None:
+    from ..server import prefect_api
+
+    with suppress(KeyboardInterrupt), prefect_api(given["port"]) as address:
+        print(f"{address}/runs", flush=True)
+        if "no_browser" not in given:
+            webbrowser.open(f"{address}/runs")
+        threading.Event().wait()
+
+
+def cache(given: Given) -> None:
+    from ...tasks.cache import Cache
+
+    store, action = Cache(given.get("cache")), given["action"]
+    limits = {key: given[key] for key in ("older_than", "max_size") if key in given}
+    if bool(limits) != (action == "prune"):
+        raise InputError("cache prune needs --older-than or --max-size, and only it takes them")
+    for key, value in limits.items():
+        require_range(key, value, 0, 10**9)
+    days = 0 if action == "clear" else limits.get("older_than", math.inf)
+    removed = {} if action == "info" else {"removed": store.prune(days, 1e6 * limits.get("max_size", math.inf))}
+    print(json.dumps(store.usage() | removed, indent=1))
+
+
+def experts(given: Given) -> None:
+    from ...experts.registry import COMMITTEES, expert_names, find_expert
+
+    for name in expert_names():
+        expert = find_expert(name)
+        mark = "*" if any(name in members for members in COMMITTEES["default"].values()) else " "
+        options = " ".join(f"{key}={value:g}" for key, value in expert.options.items())
+        print(f"{mark} {name:16} {', '.join(expert.kinds):31} {options}".rstrip())
+    print("* in the default committee")
+
+
+def simulate(given: Given) -> None:
+    from ...simulation.output import write_simulation
+
+    write_simulation(given.pop("out"), given)
+
+
+def simulate_votes(given: Given) -> None:
+    from ...experiments.vote_simulation import plan_grid
+
+    plan_grid(given)
+    print(_run_flow("simulate_votes", given))
+
+
+def benchmark(given: Given) -> None:
+    from ..plans import plan_benchmark
+
+    plan_benchmark(given)
+    print(_run_flow("benchmark", given))

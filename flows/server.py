@@ -1,0 +1,102 @@
+"""The Prefect API of a command: the user's own, or a server that lives as long as the command."""
+
+import os
+import socket
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import IO
+
+from ..errors import InputError, RunError
+from ..tasks.execution import CONNECT_SECONDS
+from ..tasks.lifetime import start_module
+from . import NO_ANALYTICS
+
+_START_SECONDS = 180
+_SETTINGS = {
+    "PREFECT_SERVER_DATABASE_MIGRATE_ON_START": "false",
+    "PREFECT_API_BLOCKS_REGISTER_ON_START": "false",
+    # So that a run's tasks show in the UI while it lasts.
+    "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL": "1",
+}
+
+
+def _free_port(wanted: int) -> int:
+    with socket.socket() as probe:
+        probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        try:
+            probe.bind(("127.0.0.1", wanted))
+        except (OSError, OverflowError) as error:
+            raise InputError(f"cannot listen on port {wanted}: {error}; choose another with --port") from error
+        return probe.getsockname()[1]
+
+
+def _check_reachable(url: str) -> None:
+    import httpx
+    from prefect.client.orchestration import get_client
+
+    try:
+        with get_client(sync_client=True, httpx_settings={"timeout": CONNECT_SECONDS}) as client:
+            # The client's own check retries for a minute, so one plain request goes out with its credentials.
+            httpx.Client.send(client._client, client._client.build_request("GET", "/health")).raise_for_status()
+    except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
+        raise RunError(
+            f"cannot reach the Prefect API at {url}: {error}. Correct PREFECT_API_URL, or unset it"
+        ) from error
+
+
+def _wait_until_listening(process: "subprocess.Popen[bytes]", port: int, log: IO[bytes]) -> None:
+    deadline = time.monotonic() + _START_SECONDS
+    while process.poll() is None and time.monotonic() < deadline:
+        with suppress(OSError), socket.create_connection(("127.0.0.1", port), 1):
+            return
+        time.sleep(0.05)
+    log.seek(0)
+    last_words = log.read().decode(errors="replace").strip().splitlines()[-3:]
+    raise RunError(f"the Prefect server did not start: {' '.join(last_words) or 'it gave no reason'}")
+
+
+def _wait_until_recorded() -> None:
+    """Logs and task runs are sent in the background, and must arrive before the server stops."""
+    from prefect.events.worker import EventsWorker
+    from prefect.logging.handlers import APILogWorker
+
+    APILogWorker.drain_all(timeout=CONNECT_SECONDS)
+    EventsWorker.drain_all(timeout=CONNECT_SECONDS)
+
+
+@contextmanager
+def prefect_api(ui_port: int | None = None, meanwhile: Callable[[], object] = lambda: None) -> Iterator[str]:
+    """Yields the address of the UI. Our own server serves one only on `ui_port`."""
+    from prefect.settings import get_current_settings, temporary_settings
+
+    settings = get_current_settings()
+    if settings.api.url:
+        _check_reachable(settings.api.url)
+        meanwhile()
+        yield settings.ui_url or settings.api.url
+        return
+    port = _free_port(ui_port or 0)
+    address = f"http://127.0.0.1:{port}"
+    reach = {"PREFECT_API_URL": f"{address}/api", "NO_PROXY": f"127.0.0.1,{os.environ.get('NO_PROXY', '')}"}
+    shown = {"PREFECT_SERVER_UI_ENABLED": str(ui_port is not None), "PREFECT_SERVER_UI_API_URL": "/api"}
+    arguments = [str(settings.home / "causal-ensemble.db"), str(port)]
+    with tempfile.TemporaryFile() as log:
+        environment = os.environ | NO_ANALYTICS | _SETTINGS | shown | reach
+        process = start_module(f"{__package__}.server_process", arguments, environment, log, subprocess.STDOUT)
+        try:
+            os.environ["NO_PROXY"] = reach["NO_PROXY"]
+            with temporary_settings({"api.url": f"{address}/api", "ui_url": address}):
+                meanwhile()
+                _wait_until_listening(process, port, log)
+                try:
+                    yield address
+                finally:
+                    _wait_until_recorded()
+        finally:
+            with suppress(subprocess.TimeoutExpired):
+                process.communicate(timeout=CONNECT_SECONDS)
+            process.kill()
+            process.wait()

@@ -1,0 +1,71 @@
+"""A Prefect server on loopback that ends when its standard input closes."""
+
+import asyncio
+import os
+import sqlite3
+import sys
+import threading
+from contextlib import closing
+from importlib.metadata import version
+from pathlib import Path
+
+_GRACE_SECONDS = 3
+_DATABASE = "PREFECT_SERVER_DATABASE_CONNECTION_URL"
+
+
+def _url(database: Path) -> str:
+    return f"sqlite+aiosqlite:///{database}"
+
+
+def _copy(source: Path, target: Path) -> None:
+    with closing(sqlite3.connect(source)) as reader, closing(sqlite3.connect(target, timeout=60)) as writer:
+        reader.backup(writer)
+
+
+def _migrate(database: Path) -> None:
+    """Migrate a copy, since SQLite cannot undo half a migration and Ctrl-C may come at any time."""
+    from filelock import FileLock
+
+    marker, draft = database.with_suffix(".version"), database.with_suffix(".draft")
+    with FileLock(database.with_suffix(".lock")):
+        if database.exists() and marker.exists() and marker.read_text() == version("prefect"):
+            return
+        for leftover in database.parent.glob(f"{draft.name}*"):
+            leftover.unlink()
+        if database.exists():
+            _copy(database, draft)
+        os.environ[_DATABASE] = _url(draft)
+        from prefect.server.database import provide_database_interface
+
+        asyncio.run(provide_database_interface().create_db())
+        _copy(draft, database)
+        marker.write_text(version("prefect"))
+        draft.unlink()
+    os.execv(sys.executable, sys.orig_argv)  # Prefect keeps the first database that it opens
+
+
+def _serve(database: Path, port: int) -> None:
+    servers = []
+
+    def end_with_parent() -> None:
+        os.read(0, 1)
+        for server in servers:
+            server.should_exit = True
+            threading.Event().wait(_GRACE_SECONDS)
+        os._exit(0)
+
+    threading.Thread(target=end_with_parent, daemon=True).start()
+    os.environ[_DATABASE] = _url(database)
+    database.parent.mkdir(parents=True, exist_ok=True)
+    _migrate(database)
+
+    import uvicorn
+    from prefect.server.api.server import create_app
+
+    servers.append(uvicorn.Server(uvicorn.Config(create_app(final=True), "127.0.0.1", port, log_level="warning")))
+    servers[0].run()
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    _serve(Path(sys.argv[1]), int(sys.argv[2]))

@@ -1,0 +1,53 @@
+"""What a run shows in the Prefect UI, and the event that it emits on drift."""
+
+import base64
+import re
+from typing import Any
+
+from prefect.artifacts import create_image_artifact, create_table_artifact
+from prefect.events import emit_event
+from prefect.runtime import deployment, flow_run
+
+from ..evaluation.metrics import METRICS
+from ..report.drawing import draw
+from ..report.summary import metric_rows
+from ..runs.result import Result
+
+DRIFT_EVENT = "causal-ensemble.drift.detected"
+_MOST_ROWS = 500
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, str):
+        # The UI renders cells as Markdown, where a character reference is always plain text.
+        return re.sub(r"[<>&\[\]*_`|\\!~#\n]", lambda match: f"&#{ord(match[0])};", value)
+    return round(value, 3) if isinstance(value, float) else value
+
+
+def publish_table(key: str, description: str, rows: list[dict[str, Any]]) -> None:
+    if rows:
+        table = [{column: _cell(value) for column, value in row.items()} for row in rows[:_MOST_ROWS]]
+        create_table_artifact(table, key=key, description=description)
+
+
+def publish(result: Result) -> None:
+    picture = base64.b64encode(draw(result.variables, result.edge_list).encode()).decode()
+    create_image_artifact(f"data:image/svg+xml;base64,{picture}", key="graph", description="The voted DAG")
+    publish_table("edges", "Edges, most probable first", [edge._asdict() for edge in result.edge_list])
+    experts = result.record["guidance"]["experts"]
+    rows = [{"expert": name, **values, "matrix": str(values["matrix"])} for name, values in experts.items()]
+    publish_table("competence", "Whom the ensemble trusted", rows)
+    publish_table("failures", "Failed fits", result.record["failures"])
+    if result.metrics:
+        rows = [dict(zip(("graph", *METRICS), row)) for row in metric_rows(result.metrics)]
+        publish_table("metrics", "Against the true graph", rows)
+
+
+def publish_drift(drift: dict[str, Any], history: str, folder: str) -> None:
+    publish_table("drift", "Drift since the last run", drift["changes"] or [{"change": "none beyond resampling noise"}])
+    if drift["changes"]:
+        emit_event(
+            DRIFT_EVENT,
+            resource={"prefect.resource.id": f"causal-ensemble.history.{deployment.name or flow_run.flow_name}", "history": history[-400:]},
+            payload={"run": folder, "previous": drift["previous"], "changes": drift["changes"][:_MOST_ROWS]},
+        )

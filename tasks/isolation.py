@@ -1,0 +1,113 @@
+"""Running work on a Dask worker, in a child process that can be killed.
+
+Nothing else stops native code, short of restarting the worker, and that would harm other people's
+tasks. A crash likewise takes only the child. Children are kept between fits, one per busy thread.
+"""
+
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import threading
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from .fit_process import CLOCK_OFF, CLOCK_ON, DONE
+from .identity import code_version
+from .lifetime import start_module
+
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS"), "1")
+_IDLE_SECONDS = 60  # a driver that was killed never says that its run is over
+
+
+@dataclass(frozen=True)
+class Outcome:
+    value: Any = None
+    error: str = ""
+    timed_out: bool = False
+
+
+class _Child:
+    def __init__(self, run: str, shared: bytes) -> None:
+        self.run, self.busy, self.timed_out = run, True, False
+        self.deadline = float("inf")
+        self._unsent: bytes | None = shared
+        self._process = start_module(f"{__package__}.fit_process", [], os.environ | _ONE_THREAD, subprocess.PIPE, None)
+        threading.Thread(target=self._watch, daemon=True).start()
+
+    def _watch(self) -> None:
+        while self._process.poll() is None:
+            time.sleep(0.05)
+            with _lock:
+                if time.monotonic() > self.deadline:
+                    self.timed_out = True
+                    self.kill()
+        with _lock:
+            _children.remove(self)
+
+    def kill(self) -> None:
+        if self._process.poll() is None:
+            with suppress(ProcessLookupError):
+                # The whole group, since an expert may have started programs of its own.
+                os.killpg(self._process.pid, signal.SIGKILL) if os.name == "posix" else self._process.kill()
+
+    @property
+    def is_free(self) -> bool:
+        return not (self.busy or self.timed_out) and self._process.poll() is None
+
+    def call(self, work: bytes, limit: float) -> Outcome | int:
+        """The outcome, or the exit status if the child died of its own accord."""
+        requests, replies = self._process.stdin, self._process.stdout
+        assert requests and replies
+        try:
+            if self._unsent is not None:
+                pickle.dump((sys.path, self._unsent), requests)
+                self._unsent = None
+            pickle.dump(work, requests)
+            requests.flush()
+            while (reply := pickle.load(replies))[0] in (CLOCK_ON, CLOCK_OFF):
+                self.deadline = time.monotonic() + limit if reply[0] == CLOCK_ON else float("inf")
+        except (EOFError, OSError, pickle.UnpicklingError):
+            with suppress(subprocess.TimeoutExpired):
+                self._process.wait(1)
+            self.kill()
+            status = self._process.wait()
+            return Outcome(error=f"stopped at its time limit of {limit:g} s", timed_out=True) if self.timed_out else status
+        with _lock:
+            self.busy, self.deadline = False, time.monotonic() + _IDLE_SECONDS
+        return Outcome(value=reply[1]) if reply[0] == DONE else Outcome(error=reply[1])
+
+
+_lock = threading.Lock()
+_children: list[_Child] = []
+_ended_runs: set[str] = set()
+
+
+def run_isolated(run: str, version: str, shared: bytes, work: bytes, limit: float) -> Outcome:
+    """Call the pickled `work` on the pickled `shared`, which each child loads once."""
+    if version != code_version():
+        raise RuntimeError(f"a worker has causal-ensemble {code_version()}, and the driver has {version}")
+    # A child may be killed from outside, or for another task's memory, so its death gets a second try.
+    for _ in range(2):
+        with _lock:
+            if run in _ended_runs:
+                return Outcome(error="the run has ended")
+            child = next((child for child in _children if child.run == run and child.is_free), None)
+            if child is None:
+                _children.append(child := _Child(run, shared))
+            child.busy, child.deadline = True, float("inf")
+        if isinstance(outcome := child.call(work, limit), Outcome):
+            return outcome
+    cause = signal.strsignal(-outcome) if outcome < 0 else f"exit status {outcome}"
+    return Outcome(error=f"its process crashed twice ({cause})")
+
+
+def end_run(run: str) -> None:
+    """Kill this run's children on this worker, busy or not."""
+    with _lock:
+        _ended_runs.add(run)
+        for child in (child for child in _children if child.run == run):
+            child.kill()

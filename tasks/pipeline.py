@@ -1,0 +1,114 @@
+"""A job as Prefect tasks: one per expert and one per stage, all in the driver."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from prefect import task
+from prefect.artifacts import create_link_artifact, create_progress_artifact, update_progress_artifact
+from prefect.cache_policies import NO_CACHE
+from prefect.states import Completed
+from threadpoolctl import threadpool_limits
+
+from ..errors import RunError
+from ..runs.job import Job
+from ..runs.result import Result
+from ..runs.stages import Stage, Values, conclude
+from .cache import Cache
+from .cluster import Cluster
+from .execution import Execution
+from .fan_out import FanOut, Share
+from .progress import FitProgress, say
+
+
+def as_task(name: str, function: Callable[[], Any]) -> Any:
+    """A task without parameters, since Prefect would walk and hash any arrays among them."""
+
+    def step() -> Any:
+        return function()
+
+    return task(step, name=name, task_run_name=name.replace("{", "(").replace("}", ")"), cache_policy=NO_CACHE, persist_result=False)
+
+
+def _follow(fan_out: FanOut, share: Share) -> Any:
+    """Mirror one expert's progress in the UI until its last fit is in."""
+    total, shown, updated = len(share.fits), share.done, time.monotonic()
+    if all(fit and fit.cached for fit in share.fits):
+        return Completed(name="Cached", message=f"all {total} fits were cached")
+    bar: Any = create_progress_artifact(100 * shown / total, description=f"{share.expert.name}: {total} fits")
+    while not (share.is_finished or fan_out.has_stopped):
+        time.sleep(0.1)
+        if time.monotonic() - updated > 2 and share.done != shown:
+            shown, updated = share.done, time.monotonic()
+            update_progress_artifact(bar, 100 * shown / total)
+    update_progress_artifact(bar, 100 * share.done / total)
+    voting = sum(fit is not None and fit.graph is not None for fit in share.fits)
+    return Completed(name="Completed" if voting == total else "Incomplete", message=f"{voting} of {total} fits vote")
+
+
+def _link_dashboard(address: str) -> None:
+    if address:
+        say(f"Dask dashboard: {address}")
+        create_link_artifact(address, link_text="Dask dashboard", key="dask-dashboard")
+
+
+def _on_worker(stage: Stage, _: None) -> Values:
+    return stage.compute()
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    cache: Cache
+    cluster: Cluster
+
+    def fit(self, job: Job) -> Job:
+        if job.votes is not None:
+            return job
+        fan_out = FanOut(job, self.cache, self.cluster)
+        followers = [as_task(f"fit {s.expert.name}", partial(_follow, fan_out, s)).submit() for s in fan_out.shares]
+        fits = fan_out.run(FitProgress(self.cluster.execution.time_budget))
+        for follower in followers:
+            follower.result()
+        job = job.with_fits(fits)
+        say("fits: " + ", ".join(f"{count} {what}" for what, count in job.record["fits"].items()))
+        return job
+
+    def _compute(self, stage: Stage) -> Values:
+        if not (stage.wants_gpu and not self.cluster.execution.is_local and self.cluster.capacity()[1]):
+            with threadpool_limits(1):
+                return stage.compute()
+        shared = self.cluster.share(None)
+        try:
+            outcome = self.cluster.submit(stage.name, shared, partial(_on_worker, stage), float("inf"), True).result()
+        finally:
+            self.cluster.release(shared)
+        if outcome.error:
+            raise RunError(f"could not {stage.name} on the GPU worker: {outcome.error}")
+        return outcome.value
+
+    def stage(self, stage: Stage) -> Values:
+        key, values = [stage.name, stage.inputs], {}
+
+        def fetch_or_compute() -> Any:
+            if (cached := self.cache.get("stages", key)) is not None:
+                values.update(cached)
+                return Completed(name="Cached")
+            say(f"{stage.name}...")
+            values.update(self._compute(stage))
+            self.cache.put("stages", key, values)
+            return None
+
+        as_task(stage.name, fetch_or_compute)()
+        return values
+
+    def finish(self, job: Job) -> Result:
+        return conclude(self.fit(job), self.stage)
+
+
+@contextmanager
+def open_pipeline(execution: Execution) -> Iterator[Pipeline]:
+    with Cluster(execution, _link_dashboard) as cluster:
+        yield Pipeline(execution.open_cache(), cluster)

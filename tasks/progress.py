@@ -1,0 +1,38 @@
+"""Progress on standard error, with an estimate of the time left."""
+
+import sys
+import time
+
+from .fan_out import Share
+
+
+def say(text: str) -> None:
+    print(("\r\033[K" if sys.stderr.isatty() else "") + text, file=sys.stderr, flush=True)
+
+
+class FitProgress:
+    def __init__(self, time_budget: float | None) -> None:
+        self._deadline = time.monotonic() + (time_budget or float("inf"))
+        self._first: tuple[float, float] | None = None
+        self._shown = -float("inf")
+
+    def _seconds_left(self, shares: list[Share]) -> float | None:
+        """The work left, at each expert's own mean cost, over the rate at which work has been done."""
+        timed = [[fit.seconds for fit in share.fits if fit and not fit.cached] for share in shares]
+        if not all(own or share.is_finished for own, share in zip(timed, shares)):
+            return None
+        done = sum(map(sum, timed))
+        left = sum((len(s.fits) - s.done) * sorted(own)[len(own) // 2] for own, s in zip(timed, shares) if own)
+        self._first = self._first or (time.monotonic(), done)
+        elapsed, progress = time.monotonic() - self._first[0], done - self._first[1]
+        return min(left * elapsed / progress, self._deadline - time.monotonic()) if progress > 0 else None
+
+    def __call__(self, shares: list[Share]) -> None:
+        left = self._seconds_left(shares)
+        line = f"fitting: {sum(s.done for s in shares)}/{sum(len(s.fits) for s in shares)}, "
+        line += "estimating the time left" if left is None else f"about {left:.0f} s left"
+        if sys.stderr.isatty():
+            print(f"\r\033[K{line}", end="", file=sys.stderr, flush=True)
+        elif time.monotonic() - self._shown > 3.9:
+            self._shown = time.monotonic()
+            say(line)
