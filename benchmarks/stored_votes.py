@@ -16,6 +16,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from causal_ensemble.competence.anchor import find_anchor
+from causal_ensemble.competence.anchored import estimate_anchored
 from causal_ensemble.experts.fitting import fit_samples
 from causal_ensemble.experts.registry import form_committee
 from causal_ensemble.experts.sample import Sample
@@ -26,9 +27,11 @@ from causal_ensemble.simulation.structural import Simulation, simulate_table
 from causal_ensemble.tables.reading import read_table
 from causal_ensemble.tables.resampling import plan_resamples
 from causal_ensemble.tables.table import Table
-from causal_ensemble.voting.votes import Anchor, Votes
+from causal_ensemble.voting.rules import bayes_ballot
+from causal_ensemble.voting.votes import Anchor, Votes, edge_matrix, pair_states
 
 STORE = Path("results/votes")
+WORKERS = int(os.environ.get("WORKERS", os.cpu_count() or 1))
 
 
 @dataclass
@@ -42,9 +45,13 @@ class Case:
             return simulate_table(self.source)
         return pd.read_csv(self.source / "data.csv", keep_default_na=False), self.source / "truth.csv"
 
+    @property
+    def frame(self) -> pd.DataFrame:
+        return self._data[0]
+
     @cached_property
     def table(self) -> Table:
-        return read_table(self._data[0])
+        return read_table(self.frame)
 
     @cached_property
     def truth(self) -> np.ndarray:
@@ -78,6 +85,11 @@ class Case:
             np.savez(path, **vars(find_anchor(self.table, votes, Constraints.none(len(votes.variables)), 0)))
         return Anchor(**np.load(path))
 
+    def posterior(self, votes: Votes, anchored: bool = True) -> np.ndarray:
+        shares = pair_states(votes.shares)
+        competence = estimate_anchored(shares, self.anchor(votes) if anchored else None)
+        return edge_matrix(bayes_ballot(shares, competence).states())
+
 
 def simulated(tables: dict[str, Simulation]) -> list[Case]:
     return [Case(name, spec) for name, spec in tables.items()]
@@ -88,6 +100,5 @@ def from_folder(folder: Path) -> list[Case]:
 
 
 def in_parallel(function: Callable[[Case], Any], cases: Iterable[Case]) -> list[Any]:
-    workers = int(os.environ.get("WORKERS", os.cpu_count() or 1))
-    with ProcessPoolExecutor(workers, initializer=threadpool_limits, initargs=(1,)) as pool:
+    with ProcessPoolExecutor(WORKERS, initializer=threadpool_limits, initargs=(1,)) as pool:
         return list(pool.map(function, cases))

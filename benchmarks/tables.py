@@ -14,14 +14,21 @@ _TABLES = 3 * len(_KINDS)
 def _draw(number: int) -> Simulation:
     rng = np.random.default_rng([2026, number])
     kind = _KINDS[number // 3]
-    mechanism = {"linear-gauss": "linear", "categorical": "linear", "mixed": "nearly-linear", "messy": "nearly-linear"}.get(kind, kind)
+    mechanism = {
+        "linear-gauss": "linear",
+        "categorical": "linear",
+        "mixed": "nearly-linear",
+        "messy": "nearly-linear",
+    }.get(kind, kind)
     return Simulation(
         variables=int(rng.choice([10, 15, 20, 30, 40, 60], p=[0.25, 0.25, 0.2, 0.15, 0.1, 0.05])),
         rows=int(rng.choice([200, 500, 1000, 2000, 5000, 10_000], p=[0.12, 0.23, 0.25, 0.2, 0.13, 0.07])),
         edges_per_variable=float(rng.choice([1.0, 1.5, 2.0, 3.0], p=[0.25, 0.25, 0.35, 0.15])),
         graph=str(rng.choice(["er", "sf"])),
         mechanism=mechanism,
-        noise="gauss" if kind == "linear-gauss" else str(rng.choice([n for n in NOISES if (kind, n) != ("linear", "gauss")])),
+        noise="gauss"
+        if kind == "linear-gauss"
+        else str(rng.choice([n for n in NOISES if (kind, n) != ("linear", "gauss")])),
         strength=float(rng.choice([0.35, 1.0], p=[0.3, 0.7])),
         categorical_share={"categorical": 1.0, "mixed": 0.4}.get(kind, 0.0),
         batches=8 if kind == "messy" else 1,

@@ -11,7 +11,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from .devices import resolve_device
-from .errors import InputError, RunError, require_range
+from .errors import InputError, RunError, loose_spelling, require_range
 from .evaluation.metrics import compare
 from .experts.fitting import Fit, fit_samples
 from .experts.pc import ALPHA, shapley_ruling, triple_evidence
@@ -42,7 +42,11 @@ def _fit_all(job: Job, workers: int) -> dict[str, list[Fit]]:
     def fit_group(first: int) -> list[list[Fit]]:
         samples = [Sample.draw(table, job.constraints, resample) for resample in job.resamples[first : first + step]]
         return [
-            [fit for at in range(0, len(samples), e.batch_size) for fit in fit_samples(e, samples[at : at + e.batch_size], device)]
+            [
+                fit
+                for at in range(0, len(samples), e.batch_size)
+                for fit in fit_samples(e, samples[at : at + e.batch_size], device)
+            ]
             for e in job.experts
         ]
 
@@ -72,7 +76,12 @@ def discover(
 
 
 def aggregate(
-    votes: Location, *, data: Any = None, truth: Any = None, knowledge: Knowledge | Location | None = None, **options: Any
+    votes: Location,
+    *,
+    data: Any = None,
+    truth: Any = None,
+    knowledge: Knowledge | Location | None = None,
+    **options: Any,
 ) -> Result:
     """Vote on graphs already fitted: a `votes.npz`, a run folder, or a folder of graph files per expert."""
     return finish(prepare_aggregation(votes, data, truth, knowledge, options))
@@ -82,7 +91,15 @@ def evaluate(graph: Any, truth: Any) -> dict[str, Any]:
     """SHD, CPDAG SHD, SID, F1 and adjacency F1. Each graph may be a file, a result, a `Graph` or a networkx graph."""
     (guess, guess_lists_all), (true, truth_lists_all) = read_graph(graph), read_graph(truth)
     if guess.variables and true.variables and not set(guess.variables) & set(true.variables):
-        raise InputError(f"the graphs share no variable: one has {guess.variables[0]!r}, the other {true.variables[0]!r}")
+        raise InputError(
+            f"the graphs share no variable: one has {guess.variables[0]!r}, the other {true.variables[0]!r}"
+        )
+    spellings = {loose_spelling(name): name for name in true.variables}
+    for name in set(guess.variables) - set(true.variables):
+        if loose_spelling(name) in spellings:
+            raise InputError(
+                f"the graph has {name!r} where the truth has {spellings[loose_spelling(name)]!r}; spell them alike"
+            )
     if guess_lists_all:
         true.over(guess.variables)  # refuses a true edge at a variable that the graph does not know
     names = true.variables if truth_lists_all else tuple(dict.fromkeys([*true.variables, *guess.variables]))

@@ -1,5 +1,7 @@
 """The errors that callers are expected to handle."""
 
+import re
+import unicodedata
 from collections.abc import Iterable
 from difflib import get_close_matches
 from numbers import Integral, Real
@@ -19,6 +21,11 @@ def unknown_name(kind: str, name: str, known: Iterable[str]) -> str:
     nearest = get_close_matches(name.casefold(), folded, n=1, cutoff=0.0)
     suggestion = f" (nearest: {folded[nearest[0]]!r})" if nearest else ""
     return f"unknown {kind} {name!r}{suggestion}"
+
+
+def loose_spelling(name: str) -> str:
+    """What is left of a name once slips of case, spacing and encoding are undone."""
+    return re.sub(r"[\s_]+", "", unicodedata.normalize("NFKC", name)).casefold().rstrip(".")
 
 
 def require_choice(option: str, value: object, choices: Iterable[str]) -> None:

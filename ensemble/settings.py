@@ -40,7 +40,7 @@ class FitOptions:
 @dataclass(frozen=True)
 class VoteOptions:
     estimator: str = "anchored"
-    rule: str = "bayes"
+    rule: str = ""  # by default bayes; but linear for ot, whose matrices serve equation 4 badly
     within_experts: str | None = None  # first reduce each expert's graphs to one
     across_profiles: str | None = None  # vote on each profile, then combine the outcomes
     profiles: int = 50
@@ -52,6 +52,7 @@ class VoteOptions:
 
     def __post_init__(self) -> None:
         require_choice("estimator", self.estimator, ESTIMATORS)
+        object.__setattr__(self, "rule", self.rule or ("linear" if self.estimator == "ot" else "bayes"))
         require_choice("rule", self.rule, RULES)
         require_choice("device", self.device, DEVICES)
         for option in ("within_experts", "across_profiles"):

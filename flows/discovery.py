@@ -60,7 +60,7 @@ def discover(
     table_options: TableOptions | None = None,
     expert_options: dict[str, dict[str, float]] | None = None,
     max_rows: int = FitOptions.max_rows,
-    rule: Literal["bayes", "linear", "plurality", "rank"] = "bayes",
+    rule: Literal["bayes", "linear", "plurality", "rank"] | None = None,
     within_experts: Literal["plurality", "rank"] | None = None,
     across_profiles: Literal["plurality", "rank"] | None = None,
     profiles: int = VoteOptions.profiles,

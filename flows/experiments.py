@@ -42,7 +42,9 @@ def simulate(
     options = {key: value for key, value in locals().items() if value is not None and key not in ("out", "cache")}
     inputs = [str(options), network and hashlib.sha256(read_bytes(network)).hexdigest()]
     with open_pipeline(Execution(cache=cache)) as pipeline:
-        write_simulation(out, options, lambda _: pipeline.stage(Stage("simulate", inputs, partial(simulation_texts, options))))
+        write_simulation(
+            out, options, lambda _: pipeline.stage(Stage("simulate", inputs, partial(simulation_texts, options)))
+        )
 
 
 @flow(name="simulate-votes", flow_run_name=run_name, persist_result=False)
@@ -63,7 +65,9 @@ def simulate_votes(
     with open_pipeline(Execution(cache=cache)) as pipeline:
         for cell in grid.cells():
             name = "d={}, {} experts, {} graphs, {}".format(*cell)
-            rows.append(pipeline.stage(Stage(name, [restarts, seed], partial(vote_simulation.wrong_pairs, *cell, options))))
+            rows.append(
+                pipeline.stage(Stage(name, [restarts, seed], partial(vote_simulation.wrong_pairs, *cell, options)))
+            )
     summary = vote_simulation.write_results(rows, options, out)
     create_markdown_artifact(summary, key="vote-simulation")
     return summary

@@ -48,6 +48,9 @@ def publish_drift(drift: dict[str, Any], history: str, folder: str) -> None:
     if drift["changes"]:
         emit_event(
             DRIFT_EVENT,
-            resource={"prefect.resource.id": f"causal-ensemble.history.{deployment.name or flow_run.flow_name}", "history": history[-400:]},
+            resource={
+                "prefect.resource.id": f"causal-ensemble.history.{deployment.name or flow_run.flow_name}",
+                "history": history[-400:],
+            },
             payload={"run": folder, "previous": drift["previous"], "changes": drift["changes"][:_MOST_ROWS]},
         )

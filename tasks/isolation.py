@@ -75,7 +75,9 @@ class _Child:
                 self._process.wait(1)
             self.kill()
             status = self._process.wait()
-            return Outcome(error=f"stopped at its time limit of {limit:g} s", timed_out=True) if self.timed_out else status
+            return (
+                Outcome(error=f"stopped at its time limit of {limit:g} s", timed_out=True) if self.timed_out else status
+            )
         with _lock:
             self.busy, self.deadline = False, time.monotonic() + _IDLE_SECONDS
         return Outcome(value=reply[1]) if reply[0] == DONE else Outcome(error=reply[1])

@@ -30,7 +30,13 @@ def as_task(name: str, function: Callable[[], Any]) -> Any:
     def step() -> Any:
         return function()
 
-    return task(step, name=name, task_run_name=name.replace("{", "(").replace("}", ")"), cache_policy=NO_CACHE, persist_result=False)
+    return task(
+        step,
+        name=name,
+        task_run_name=name.replace("{", "(").replace("}", ")"),
+        cache_policy=NO_CACHE,
+        persist_result=False,
+    )
 
 
 def _follow(fan_out: FanOut, share: Share) -> Any:

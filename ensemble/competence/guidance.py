@@ -45,7 +45,9 @@ def guidance(votes: Votes, competence: Competence, anchor: Anchor | None) -> dic
             "informativeness": float(divergence),
             "diagonally_dominant": bool((matrix.diagonal() > (matrix - np.eye(3)).max(axis=1) + 1e-9).all()),
         }
-        for name, weight, matrix, divergence, lag in zip(votes.experts, competence.weights, matrices, informativeness, behind)
+        for name, weight, matrix, divergence, lag in zip(
+            votes.experts, competence.weights, matrices, informativeness, behind
+        )
     }
     near_copies = [
         {"experts": [a, b], "agreement": overlap}

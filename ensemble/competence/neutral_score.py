@@ -27,6 +27,8 @@ _PRODUCTS = 24
 # No basis fits a rough mechanism exactly, and any relative of the child can explain some of the
 # leftover. So there a parent must also gain this many nats per row, in full from 20 columns on.
 _ROUGH_GAIN, _ROUGH_COLUMNS = 0.015, 20
+# Nats per row. A linear edge with bounded noise, read backwards, fits as well with uneven noise.
+_UNEVEN_COST = 0.02
 
 
 class FamilyScore(NamedTuple):
@@ -112,7 +114,7 @@ class NeutralScore:
 
         cost = len(forced) * self._column_cost + taken * self._optional_cost
         cost += _ROUGH_GAIN * self.rows * len(parents) * min(taken / _ROUGH_COLUMNS, 1)
-        best = max(self._log_likelihood(residual), self._with_uneven_noise(residual, paired))
+        best = max(self._log_likelihood(residual), self._with_uneven_noise(residual, paired) - _UNEVEN_COST * self.rows)
         return FamilyScore(best - cost, self._gaussian_log_likelihood(residual) - cost, taken)
 
     def _gaussian_log_likelihood(self, residual: np.ndarray) -> float:
@@ -126,7 +128,9 @@ class NeutralScore:
         columns, gram = self._features.columns[places], self._features.gram[places[:, None], places]
         size = np.abs(residual)
         size = size / np.float32(size.mean() + 1e-9) - 1
-        weights, taken = self._select(gram, (columns @ size).astype(float) / self.rows, float(size @ size) / self.rows, 0)
+        weights, taken = self._select(
+            gram, (columns @ size).astype(float) / self.rows, float(size @ size) / self.rows, 0
+        )
         if not taken:
             return -math.inf
         # Linear where noise is large, and smoothly kept positive where it is small.

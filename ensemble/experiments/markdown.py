@@ -9,5 +9,9 @@ def markdown_table(frame: pd.DataFrame, digits: int = 3) -> str:
             return "" if value != value else f"{round(value, digits):.10g}"
         return "" if value is None else str(value).replace("|", "\\|")
 
-    rows = [list(map(str, frame.columns)), ["---"] * frame.shape[1], *(map(cell, row) for row in frame.astype(object).values)]
+    rows = [
+        list(map(str, frame.columns)),
+        ["---"] * frame.shape[1],
+        *(map(cell, row) for row in frame.astype(object).values),
+    ]
     return "\n".join(f"| {' | '.join(row)} |" for row in rows) + "\n"

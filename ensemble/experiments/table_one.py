@@ -32,7 +32,9 @@ _PARTITION_ROWS = 1000
 _RULES = {"Rank": "rank", "Plurality": "plurality", "Bayes Est": "linear", "Bayes Est (eq. 4)": "bayes"}
 
 
-def plan_jobs(folder: Location, out: Location, tables: Sequence[str], options: Mapping[str, Any]) -> dict[str, tuple[Job, Job]]:
+def plan_jobs(
+    folder: Location, out: Location, tables: Sequence[str], options: Mapping[str, Any]
+) -> dict[str, tuple[Job, Job]]:
     """For each table, the default run and the paper's."""
     check_destination(out, _MARKER, _FILES)
     filesystem, path = fsspec.url_to_fs(absolute(folder)) if exists(folder) else (None, "")
@@ -51,7 +53,10 @@ def plan_jobs(folder: Location, out: Location, tables: Sequence[str], options: M
         if default.table.kind == CATEGORICAL:
             parts = min(fitting.resamples, max(2, default.table.rows // _PARTITION_ROWS))
             fitting = replace(fitting, resampling="partition", resamples=parts)
-        jobs[name] = default, with_committee(replace(default, options=replace(default.options, estimator="ot")), fitting)
+        jobs[name] = (
+            default,
+            with_committee(replace(default, options=replace(default.options, estimator="ot", rule="linear")), fitting),
+        )
     return jobs
 
 
@@ -86,7 +91,9 @@ def write_results(rows: list[dict[str, Any]], settings: Mapping[str, Any], out: 
     cells = frame.assign(cell=[f"{shd:g} / {f1:.2f}" for shd, f1 in zip(frame.shd, frame.f1)])
     overview = cells.pivot(index="method", columns="table", values="cell").reindex(frame.method.unique())
     summary = "SHD / F1\n\n" + markdown_table(overview[frame.table.unique()].reset_index())
-    sections = [f"## {name}\n\n{markdown_table(own.drop(columns='table'))}" for name, own in frame.groupby("table", sort=False)]
+    sections = [
+        f"## {name}\n\n{markdown_table(own.drop(columns='table'))}" for name, own in frame.groupby("table", sort=False)
+    ]
     texts = {
         _MARKER: json_text({"format_version": 1, **settings}),
         "results.csv": csv_text(list(rows[0]), [list(row.values()) for row in rows]),

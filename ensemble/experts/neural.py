@@ -35,11 +35,11 @@ def fit_castle(samples: list[Sample], device: str, *, threshold: float, epochs: 
 
 def _mlp_expert(name: str, l1: float) -> Expert:
     options = {"l1": l1, "threshold": 0.3, "steps": 2000}
-    return Expert(name, partial(fit_mlps, name), (CONTINUOUS,), options, batch_size=10, uses_gpu=True, max_variables=100)
+    return Expert(
+        name, partial(fit_mlps, name), (CONTINUOUS,), options, batch_size=10, uses_gpu=True, max_variables=100
+    )
 
 
 NOTEARS = _mlp_expert("notears", l1=0.01)
 DAGMA = _mlp_expert("dagma", l1=0.02)
-CASTLE = Expert(
-    "castle", fit_castle, (CONTINUOUS,), {"threshold": 0.08, "epochs": 40}, uses_gpu=True, max_variables=60
-)
+CASTLE = Expert("castle", fit_castle, (CONTINUOUS,), {"threshold": 0.08, "epochs": 40}, uses_gpu=True, max_variables=60)

@@ -31,16 +31,16 @@ class Evidence:
     in_best_set: float
 
 
-def _skeleton(sample: Sample, alpha: float) -> tuple[np.ndarray, np.ndarray]:
+def _skeleton(sample: Sample, alpha: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     # Forbidden pairs are tested like any other: one removed untested would have no separating set,
     # and every common neighbour would pass for a collider.
-    adjacent, separators, bounded = sample.shared(
+    adjacent, separators, p_values, bounded = sample.shared(
         ("skeleton", alpha),
         lambda: separation.stable_skeleton(sample.test, sample.constraints.required, alpha, MAX_DEPTH, MAX_TESTS),
     )
     if bounded:
         sample.notes.append("a dense neighbourhood hit the bound on separating sets, so extra edges may remain")
-    return adjacent, separators
+    return adjacent, separators, p_values
 
 
 def _unshielded(adjacent: np.ndarray) -> Iterator[Triple]:
@@ -49,7 +49,7 @@ def _unshielded(adjacent: np.ndarray) -> Iterator[Triple]:
 
 
 def triple_evidence(sample: Sample, alpha: float) -> dict[Triple, Evidence]:
-    adjacent, _ = _skeleton(sample, alpha)
+    adjacent = _skeleton(sample, alpha)[0]
 
     def gather() -> tuple[dict[Triple, Evidence], bool]:
         middles: dict[tuple[int, int], list[int]] = {}
@@ -104,9 +104,9 @@ def _orient(sample: Sample, adjacent: np.ndarray, rulings: dict[Triple, Ruling])
 
 
 def fit_pc(sample: Sample, *, alpha: float) -> np.ndarray:
-    adjacent, separators = _skeleton(sample, alpha)
+    adjacent, separators, p_values = _skeleton(sample, alpha)
     rulings: dict[Triple, Ruling] = {
-        (x, y, z): (y not in separators[x, z].tolist(), 0.0) for x, y, z in _unshielded(adjacent)
+        (x, y, z): (y not in separators[x, z].tolist(), -p_values[x, z]) for x, y, z in _unshielded(adjacent)
     }
     return _orient(sample, adjacent, rulings)
 

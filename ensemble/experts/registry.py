@@ -41,8 +41,8 @@ _BUILT_IN = frozenset(_registered)
 _ANY_DATA = ("shapley-pc", "ges", "hc", "boss")
 COMMITTEES = {
     "default": {
-        CONTINUOUS: (*_ANY_DATA, "cam", "anm"),
-        MIXED: (*_ANY_DATA, "cam", "anm"),
+        CONTINUOUS: (*_ANY_DATA, "anm"),
+        MIXED: (*_ANY_DATA, "anm"),
         CATEGORICAL: _ANY_DATA,
     },
     "paper": {

@@ -54,7 +54,7 @@ class Graph:
     @property
     def edges(self) -> list[tuple[str, str]]:
         """Every (source, target). An undirected edge appears in both directions."""
-        return [(self.variables[i], self.variables[j]) for i, j in np.argwhere(self.matrix)]
+        return [(self.variables[i], self.variables[j]) for i, j in np.argwhere(self.matrix).tolist()]
 
     def over(self, variables: Sequence[str]) -> Graph:
         """The same edges over other variables, which must include every endpoint."""

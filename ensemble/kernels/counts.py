@@ -21,9 +21,7 @@ def new_counts(codes: np.ndarray, repeats: np.ndarray, levels: np.ndarray) -> Co
     # A table with many more cells than rows says nothing, so it is never built.
     capacity = max(1 << 12, min(16 * int(repeats.sum()), 1 << 20))
     margins = np.empty((2, int(levels.max(initial=1))))
-    return Counts(
-        codes, repeats, levels, np.empty(len(repeats), np.uint32), np.empty(capacity, np.int32), margins
-    )
+    return Counts(codes, repeats, levels, np.empty(len(repeats), np.uint32), np.empty(capacity, np.int32), margins)
 
 
 def no_counts() -> Counts:

@@ -44,11 +44,13 @@ def climb(score: Score, dag: np.ndarray) -> None:
     scratch, blocked, everyone = np.empty(d + 1, np.int64), np.empty(d, np.bool_), np.ones(d, np.bool_)
     for child in range(d):
         _rescore(score, dag, child, gains, scratch, everyone)
+    stale = np.ones(d, np.bool_)
     for _ in range(20 * d * d):
         for b in range(d):
-            for a in range(d):
-                moves[b, a] = gains[b, a] + gains[a, b] if dag[b, a] else gains[b, a]
-            tops[b] = top_of(moves[b])
+            if stale[b]:
+                for a in range(d):
+                    moves[b, a] = gains[b, a] + gains[a, b] if dag[b, a] else gains[b, a]
+                tops[b] = top_of(moves[b])
         while True:
             source, target = leader(moves, tops)
             if source < 0:
@@ -57,6 +59,10 @@ def climb(score: Score, dag: np.ndarray) -> None:
                 break
             moves[target, source] = 0.0
             tops[target] = top_of(moves[target])
+        # Moves struck out as cyclic stay so until an edge goes.
+        is_addition = not (dag[source, target] or dag[target, source])
+        for node in range(d):
+            stale[node] = not is_addition or node in (source, target) or dag[node, target] != 0
         dag[source, target], dag[target, source] = 1 - dag[source, target], 0
         for child in (target, source):
             _rescore(score, dag, child, gains, scratch, everyone)

@@ -7,7 +7,7 @@ import numpy as np
 
 from .compiling import inner_kernel
 from .counts import Counts, g_squared
-from .gram import Gram, push_causes, unexplained
+from .gram import Gram, push_causes, push_columns, unexplained
 from .memo import SUBJECT, Memo, locate
 
 # Stands for the p-value of a test that cannot be made. It counts as dependence.
@@ -39,23 +39,29 @@ def chi_squared_tail(statistic: float, freedom: int) -> float:
 
 
 @inner_kernel
-def _regression_p_value(test: IndependenceTest, x: int, y: int, given: np.ndarray, size: int) -> float:
-    gram = test.gram
-    depth = push_causes(gram, given, size)
+def _fisher_z(gram: Gram, depth: int, x: int, y: int, rows: float) -> float:
+    if (
+        push_columns(
+            gram, push_columns(gram, depth, gram.start[x], gram.own_width[x]), gram.start[y], gram.own_width[y]
+        )
+        < 0
+    ):
+        return TOO_LARGE
+    shared = gram.factor[depth + 1, depth] ** 2
+    correlation = min(math.sqrt(shared / (shared + gram.variance[depth + 1])), 1.0 - 1e-12)
+    return math.erfc(math.atanh(correlation) * math.sqrt(max(rows - 3.0, 0.0) / 2.0))
+
+
+@inner_kernel
+def _wilks(gram: Gram, depth: int, x: int, y: int, rows: float) -> float:
     before, y_rank = unexplained(gram, depth, y)
     _, x_rank = unexplained(gram, depth, x)
     if x_rank < 0 or y_rank < 0:
         return TOO_LARGE
     after, room = unexplained(gram, depth + gram.own_width[x], y)
-    rows = test.rows * test.row_weight - depth
     if room < 0:
         return TOO_LARGE
-    if x_rank == 0 or y_rank == 0 or rows <= 3.0:
-        return 1.0
-    if x_rank == 1 and y_rank == 1:
-        correlation = min(math.sqrt(max(-math.expm1(after - before), 0.0)), 1.0 - 1e-12)
-        return math.erfc(math.atanh(correlation) * math.sqrt((rows - 3.0) / 2.0))
-    return chi_squared_tail((rows - 1.0 - (x_rank + y_rank + 1) / 2) * (before - after), x_rank * y_rank)
+    return chi_squared_tail(max(rows - 1.0 - (x_rank + y_rank + 1) / 2, 0.0) * (before - after), x_rank * y_rank)
 
 
 @inner_kernel
@@ -69,6 +75,9 @@ def p_value(test: IndependenceTest, x: int, y: int, given: np.ndarray, size: int
         statistic, freedom = g_squared(test.counts, x, y, given, size)
         value = TOO_LARGE if freedom < 0 else chi_squared_tail(statistic * test.row_weight, freedom)
     else:
-        value = _regression_p_value(test, min(x, y), max(x, y), given, size)
+        gram, depth = test.gram, push_causes(test.gram, given, size)
+        x, y, rows = min(x, y), max(x, y), test.rows * test.row_weight - depth
+        is_plain = gram.own_width[x] == 1 and gram.own_width[y] == 1
+        value = _fisher_z(gram, depth, x, y, rows) if is_plain else _wilks(gram, depth, x, y, rows)
     memo.keys[slot], memo.values[slot] = key, value
     return value

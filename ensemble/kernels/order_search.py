@@ -49,9 +49,7 @@ def _grow_and_shrink(score: Score, child: int, family: np.ndarray, earlier: np.n
 
 
 @inner_kernel
-def _after_swap(
-    score: Score, child: int, other: int, family: np.ndarray, earlier: np.ndarray, value: float
-) -> float:
+def _after_swap(score: Score, child: int, other: int, family: np.ndarray, earlier: np.ndarray, value: float) -> float:
     """Update a family after `other` joined or left the variables before `child`."""
     size = family[-1]
     if earlier[other]:

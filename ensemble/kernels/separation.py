@@ -37,14 +37,14 @@ def _neighbours(adjacent: np.ndarray, node: int, besides: int, out: np.ndarray) 
 @kernel
 def stable_skeleton(
     test: IndependenceTest, required: np.ndarray, alpha: float, max_depth: int, max_tests: int
-) -> tuple[np.ndarray, np.ndarray, bool]:
-    """Adjacency; each removed pair's separating set, padded with -1; and whether a bound was hit."""
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, bool]:
+    """Adjacency; each removed pair's separating set, padded with -1; its p-value; and whether a bound was hit."""
     d = len(required)
     adjacent, separators = np.ones((d, d), np.int8), np.full((d, d, max_depth + 1), -1, np.int16)
     pool, places, given = np.empty(d, np.int64), np.empty(d, np.int64), np.empty(d, np.int64)
     for x in range(d):
         adjacent[x, x] = 0
-    bounded = False
+    bounded, p_values = False, np.zeros((d, d))
     for size in range(max_depth + 2):
         frozen, tested = adjacent.copy(), False
         for x in range(d):
@@ -55,15 +55,17 @@ def stable_skeleton(
                 if count < size:
                     continue
                 if size > max_depth:
-                    return adjacent, separators, True
+                    return adjacent, separators, p_values, True
                 tested = True
                 for i in range(size):
                     places[i] = i
                 for _ in range(max_tests):
                     for i in range(size):
                         given[i] = pool[places[i]]
-                    if p_value(test, x, y, given, size) > alpha:
+                    p = p_value(test, x, y, given, size)
+                    if p > alpha:
                         adjacent[x, y] = adjacent[y, x] = 0
+                        p_values[x, y] = p_values[y, x] = p
                         for i in range(size):
                             separators[x, y, i] = separators[y, x, i] = given[i]
                         break
@@ -73,7 +75,7 @@ def stable_skeleton(
                     bounded = True
         if not tested:
             break
-    return adjacent, separators, bounded
+    return adjacent, separators, p_values, bounded
 
 
 @inner_kernel

@@ -19,7 +19,9 @@ _TETRAD_SECTIONS = ("addtemporal", "forbiddirect", "requiredirect", "forbiddengr
 def read_knowledge(source: Knowledge | Location | None) -> Knowledge:
     if source is None or isinstance(source, Knowledge):
         return source or Knowledge()
-    text = read_text(source)
+    text = re.sub(r"\r\n?", "\n", read_text(source))
+    if not text.strip():
+        raise InputError(f"{source} is empty")
     is_tetrad = re.search(r"^\W*(/knowledge|addtemporal|forbiddirect|requiredirect)\W*$", text, re.M | re.I)
     return _from_tetrad(text, source) if is_tetrad else _from_toml(text, source)
 
@@ -30,7 +32,7 @@ def to_toml(knowledge: Knowledge) -> str:
 
 def _from_toml(text: str, source: Location) -> Knowledge:
     try:
-        written = tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
+        written = tomllib.loads(text)
         for key in sorted(written.keys() - Knowledge().as_dict().keys()):
             raise InputError(unknown_name("key", key, Knowledge().as_dict()))
         knowledge = Knowledge(**written)

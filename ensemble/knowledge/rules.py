@@ -62,9 +62,9 @@ class Knowledge:
         pairs = {key: (*getattr(self, key), *getattr(other, key)) for key in PAIR_RULES}
         return Knowledge(tiered.tiers, tiered.no_edges_within, **pairs, origins={**self.origins, **other.origins})
 
-    def rules_on(self, a: str, b: str, columns: Sequence[str]) -> list[str]:
+    def rules_on(self, a: str, b: str, columns: Sequence[str], *, both_ways: bool = True) -> list[str]:
         """The rules that bear on a pair, in words."""
-        both = [(a, b), (b, a)]
+        both = [(a, b), (b, a)] if both_ways else [(a, b)]
         return list(
             dict.fromkeys(
                 text
@@ -91,7 +91,9 @@ class Knowledge:
             reasons.update({(i, j): text for i, j in product(rows, cols) if i != j})
         for (i, j), text in reasons.items():
             if not result.allowed[i, j]:
-                rules = [rule for rule in self.rules_on(variables[i], variables[j], columns) if rule != text]
+                rules = [
+                    rule for rule in self.rules_on(variables[i], variables[j], columns, both_ways=False) if rule != text
+                ]
                 raise InputError(f"contradictory knowledge: {text}, but {' and '.join(rules)}")
             result.required[i, j] = True
         for i, j in without_cycles(result.required.astype(float))[1]:

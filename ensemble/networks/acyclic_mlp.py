@@ -18,7 +18,7 @@ MINIBATCH = 96
 LEARNING_RATE = 0.03
 DECAY = 0.005
 # The weight of the fit against acyclicity falls in stages, from this to that.
-_FIT_WEIGHTS = {"dagma": (0.1, 1e-4), "notears": (1.0, 1e-6)}
+_FIT_WEIGHTS = {"dagma": (1.0, 1e-3), "notears": (1.0, 1e-6)}
 _STAGES = 8
 
 
@@ -51,9 +51,9 @@ def _train(method: str, data: Tensor, rows: Tensor, mask: Tensor, head: Tensor, 
         inputs = data[minibatch]
         hidden = (inputs @ inner.flatten(2)).sigmoid_().unflatten(2, (HIDDEN, size))
         error = (hidden * head).sum(dim=2) + offset - inputs[..., :size]
-        if method == "dagma":  # the Gaussian log likelihood, where NOTEARS has squared error
+        if method == "dagma":  # a Gaussian log likelihood with a variance per variable, where NOTEARS has squared error
             variance.lerp_(error.square().mean(dim=1, keepdim=True), 0.05)
-            error /= variance.mean(dim=2, keepdim=True) + 1e-3
+            error /= variance + 0.01
         error /= MINIBATCH
         offset.grad = error.sum(dim=1, keepdim=True)
         pulled = hidden * error[:, :, None]
@@ -84,7 +84,8 @@ def learn_dags(
     heads = np.stack([rng.uniform(-1, 1, (1, HIDDEN, size)) / math.sqrt(HIDDEN) for rng in generators])
     ends = np.cumsum([len(table) for table in tables])
     rows = [
-        rng.integers(end - len(table), end, (int(steps), MINIBATCH)) for rng, table, end in zip(generators, tables, ends)
+        rng.integers(end - len(table), end, (int(steps), MINIBATCH))
+        for rng, table, end in zip(generators, tables, ends)
     ]
     data = np.column_stack([np.concatenate(tables), np.ones(ends[-1])])
 
@@ -93,7 +94,9 @@ def learn_dags(
 
     with one_torch_thread():
         minibatches = torch.tensor(np.stack(rows, axis=1), device=device)
-        strengths = _train(method, floats(data), minibatches, floats(np.stack(allowed)), floats(heads), l1).cpu().numpy()
+        strengths = (
+            _train(method, floats(data), minibatches, floats(np.stack(allowed)), floats(heads), l1).cpu().numpy()
+        )
     if not np.isfinite(strengths).all():
         raise FloatingPointError("training diverged")
     return [without_cycles(strength * (strength > threshold))[0] for strength in strengths]

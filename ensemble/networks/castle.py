@@ -28,18 +28,23 @@ class JointNetwork(nn.Module):
     owners: Tensor
     mask: Tensor  # [i, j] is 1 where i -> j is allowed
 
-    def __init__(self, owners: np.ndarray, binary_target: bool, seed: int) -> None:
+    def __init__(self, owners: np.ndarray, target_share: float | None, seed: int) -> None:
         super().__init__()
         size, generator = int(owners.max()) + 1, torch.Generator().manual_seed(seed)
         hidden = int(3.2 * size)
 
-        def normal(*shape: int, deviation: float = 1.0) -> nn.Parameter:
+        # The published deviation of 1 lets later layers amplify tiny input weights, which then say little.
+        def normal(*shape: int, deviation: float = hidden**-0.5) -> nn.Parameter:
             return nn.Parameter(deviation * torch.randn(shape, generator=generator))
 
-        self.binary_target = binary_target  # the target, if any, is the last column
+        # The target, if any, is the last column. A binary one is standardised too, by its share of ones.
+        self.target_share = target_share
         self.register_buffer("owners", torch.tensor(owners, dtype=torch.int64))
         self.register_buffer("mask", 1 - torch.eye(size))
-        self.private, self.private_bias = normal(len(owners), size, hidden, deviation=0.01), normal(size, hidden, deviation=0.01)
+        self.private, self.private_bias = (
+            normal(len(owners), size, hidden, deviation=0.01),
+            normal(size, hidden, deviation=0.01),
+        )
         self.shared, self.shared_bias = normal(hidden, hidden), normal(hidden)
         self.heads, self.head_bias = normal(len(owners), hidden), normal(len(owners))
 
@@ -61,14 +66,16 @@ class JointNetwork(nn.Module):
         return self.squared_weights().detach().sqrt().cpu().numpy().astype(float)
 
     def target_loss(self, predicted: Tensor, columns: Tensor) -> Tensor:
-        loss = nn.functional.binary_cross_entropy_with_logits if self.binary_target else nn.functional.mse_loss
-        return loss(predicted[:, -1], columns[:, -1])
+        if self.target_share is None:
+            return nn.functional.mse_loss(predicted[:, -1], columns[:, -1])
+        return nn.functional.binary_cross_entropy_with_logits(predicted[:, -1], (columns[:, -1] > 0).float())
 
     def loss(self, columns: Tensor, supervised: bool) -> Tensor:
         predicted = self(columns)
         target = self.target_loss(predicted, columns) if supervised else 0.0
-        if self.binary_target:
-            predicted = torch.cat([predicted[:, :-1], predicted[:, -1:].sigmoid()], dim=1)
+        if (share := self.target_share) is not None:
+            standardised = (predicted[:, -1:].sigmoid() - share) / (share * (1 - share)) ** 0.5
+            predicted = torch.cat([predicted[:, :-1], standardised], dim=1)
         reconstruction = REFERENCE_BATCH * (predicted - columns).square().sum(dim=1).mean()
         squared = self.squared_weights()
         cycles = _acyclicity(squared)
@@ -98,7 +105,9 @@ def train(network: JointNetwork, rows: Tensor, validation: Tensor | None, traini
             if validation is None or epoch < training.min_epochs:
                 continue
             with torch.no_grad():
-                loss = sum(float(network.target_loss(network(part), part)) * len(part) for part in validation.split(1024))
+                loss = sum(
+                    float(network.target_loss(network(part), part)) * len(part) for part in validation.split(1024)
+                )
             if loss < best:
                 best, best_epoch = loss, epoch
                 best_state = {name: value.clone() for name, value in network.state_dict().items()}
@@ -119,7 +128,7 @@ def learn_dag(
 ) -> np.ndarray:
     """CASTLE without a target, as a discovery algorithm."""
     device = resolve_device(device)
-    network = JointNetwork(np.arange(table.shape[1]), False, seed).to(device)
+    network = JointNetwork(np.arange(table.shape[1]), None, seed).to(device)
     network.allow(allowed)
     train(network, torch.tensor(table, dtype=torch.float32, device=device), None, Training(max_epochs=epochs), seed)
     return threshold_to_dag(network.weights(), threshold)

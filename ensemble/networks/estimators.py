@@ -33,8 +33,6 @@ MAX_VARIABLES = 200
 class _ContestableNetwork(BaseEstimator):
     """A network whose input weights form a graph, which can be read, and contested by masking edges."""
 
-    _is_binary = False
-
     def __init__(
         self,
         *,
@@ -68,7 +66,9 @@ class _ContestableNetwork(BaseEstimator):
         self.variables_ = (*self.encoding_.names, self.target_["name"])
         self.n_features_in_ = len(self.encoding_.names)
         owners = np.append(self.encoding_.owners, self.n_features_in_)
-        self.network_ = JointNetwork(owners, self._is_binary, self.random_state).to(resolve_device(self.device))
+        self.network_ = JointNetwork(owners, self.target_.get("share"), self.random_state).to(
+            resolve_device(self.device)
+        )
 
     def _tensor(self, X: Any, y: Any = None) -> torch.Tensor:
         frame = named_frame(X)
@@ -94,7 +94,9 @@ class _ContestableNetwork(BaseEstimator):
 
     def _allowed_by(self, graph: Any, knowledge: Any) -> np.ndarray:
         allowed = read_knowledge(knowledge).constraints(self.variables_, self.target_["set_aside"]).allowed
-        return allowed if graph is None else allowed & allowed_by_graph(graph, self.variables_, self.target_["set_aside"])
+        return (
+            allowed if graph is None else allowed & allowed_by_graph(graph, self.variables_, self.target_["set_aside"])
+        )
 
     def fit(self, X: Any, y: Any, *, graph: Any = None, knowledge: Any = None, set_aside: Iterable[str] = ()) -> Self:
         """Train with every edge allowed. Given a graph or knowledge, then `inject` it.
@@ -106,7 +108,9 @@ class _ContestableNetwork(BaseEstimator):
         target = _target_series(y, len(frame))
         name = "y" if target.name is None else str(target.name)
         if len({*frame.columns, name}) <= frame.shape[1] or not 1 <= frame.shape[1] < MAX_VARIABLES:
-            raise InputError(f"X needs 1 to {MAX_VARIABLES - 1} columns, named unlike each other and the target {name!r}")
+            raise InputError(
+                f"X needs 1 to {MAX_VARIABLES - 1} columns, named unlike each other and the target {name!r}"
+            )
         self.encoding_ = Encoding.learn(frame)
         self.target_ = {"name": name, "set_aside": list(set_aside), **self._learn_target(target)}
         self._build()
@@ -152,7 +156,9 @@ class _ContestableNetwork(BaseEstimator):
     def _output(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
         with torch.no_grad():
-            return torch.cat([self.network_(part)[:, -1] for part in self._tensor(X).split(2048)]).double().cpu().numpy()
+            return (
+                torch.cat([self.network_(part)[:, -1] for part in self._tensor(X).split(2048)]).double().cpu().numpy()
+            )
 
     def save(self, path: str | Path) -> None:
         """One safetensors file, with no pickle."""
@@ -208,8 +214,6 @@ class ContestableRegressor(RegressorMixin, _ContestableNetwork):
 class ContestableClassifier(ClassifierMixin, _ContestableNetwork):
     """A contestable network for a target with two classes."""
 
-    _is_binary = True
-
     @property
     def classes_(self) -> np.ndarray:
         return np.array(self.target_["classes"])
@@ -217,12 +221,13 @@ class ContestableClassifier(ClassifierMixin, _ContestableNetwork):
     def _learn_target(self, y: pd.Series) -> dict[str, Any]:
         if y.nunique() != 2:
             raise InputError(f"the target must have 2 classes, and has {y.nunique()}")
-        return {"classes": sorted(y.unique().tolist())}
+        return {"classes": (classes := sorted(y.unique().tolist())), "share": float((y == classes[1]).mean())}
 
     def _encode_target(self, y: pd.Series) -> np.ndarray:
         if not y.isin(self.target_["classes"]).all():
             raise InputError(f"the target has values besides the model's classes, {self.target_['classes']}")
-        return (y == self.target_["classes"][1]).to_numpy(float)
+        share = self.target_["share"]
+        return ((y == self.target_["classes"][1]).to_numpy(float) - share) / (share * (1 - share)) ** 0.5
 
     def predict_proba(self, X: Any) -> np.ndarray:
         second = np.exp(-np.logaddexp(0, -self._output(X)))

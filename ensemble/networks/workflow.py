@@ -126,7 +126,11 @@ def run_network(
     if threshold is not None or (resume and not inject):
         model.contest(X, y, knowledge=rules)
 
-    counts = {"threshold": model.threshold, "allowed_edges": len(model.allowed_.edges), "edges": len(model.graph().edges)}
+    counts = {
+        "threshold": model.threshold,
+        "allowed_edges": len(model.allowed_.edges),
+        "edges": len(model.graph().edges),
+    }
     record = {
         "format_version": MODEL_FORMAT,
         "target": target,

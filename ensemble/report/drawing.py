@@ -43,7 +43,8 @@ def draw(variables: Sequence[str], edges: Sequence[Edge], hidden: Sequence[Edge]
     np.maximum.at(column_widths, layout.layer[: len(variables)], widths)
     gap = 62 if len(variables) <= 50 else 80
     centres = _MARGIN + np.cumsum(column_widths + gap) - column_widths / 2 - gap
-    xs, ys = centres[layout.layer], np.array(layout.height) + _MARGIN
+    stretch = np.clip(0.4 * centres[-1] / max(*layout.height, 1), 1, 1.9)  # a long, flat graph has room to spare
+    xs, ys = centres[layout.layer], stretch * np.array(layout.height) + _MARGIN
 
     def route(i: int, j: int) -> list[Point]:
         bends = layout.routes.get((i, j), [])
@@ -67,7 +68,7 @@ def draw(variables: Sequence[str], edges: Sequence[Edge], hidden: Sequence[Edge]
     lines = []
     for number, edge in enumerate([*edges, *hidden]):
         points = route(place[edge.source], place[edge.target])
-        (x0, y0), (x1, y1) = points[-3:-1]
+        (x0, y0), (x1, y1) = points[-4:-2] if len(points) > 4 else points[-3:-1]  # a flat stretch, if there is one
         is_labelled = number < len(edges) <= _LABELLED_EDGES and edge.probability < 0.995
         lines.append(
             {
@@ -83,4 +84,12 @@ def draw(variables: Sequence[str], edges: Sequence[Edge], hidden: Sequence[Edge]
         for name, x, y, width in zip(variables, xs, ys, widths)
     ]
     width = round(centres[-1] + column_widths[-1] / 2 + 2 * _MARGIN)
-    return render("graph.svg", nodes=nodes, lines=lines, half=_HALF_HEIGHT, width=width, height=round(ys.max() + _MARGIN))
+    return render(
+        "graph.svg",
+        nodes=nodes,
+        lines=lines,
+        half=_HALF_HEIGHT,
+        pen=1.0 if len(edges) < 80 else 0.65,
+        width=width,
+        height=round(ys.max() + _MARGIN),
+    )

@@ -64,7 +64,7 @@ function voiceTable(found) {
   addRow("th", ["", "→", "←", "none", "edge", "this way"]);
   for (const voice of found.voices) {
     const shares = voice.shares.map((share) => `${Math.round(100 * share)}%`);
-    addRow("td", [voice.name, ...shares, signed(voice.edge_log_odds), signed(voice.direction_log_odds)]);
+    addRow("td", [voice.name.replaceAll(" ", "\u00a0"), ...shares, signed(voice.edge_log_odds), signed(voice.direction_log_odds)]);
   }
   addRow("th", ["outcome", ...found.probabilities.map((p) => `${Math.round(100 * p)}%`),
     signed(total("edge_log_odds")), signed(total("direction_log_odds"))]);

@@ -15,7 +15,9 @@ _LEAST_SHIFT = 0.25
 def edge_changes(before: Result, after: Result) -> list[dict[str, Any]]:
     """Edges gained, lost, reversed, or resolved, among the variables of both."""
     shared = set(before.variables) & set(after.variables)
-    old, new = ({(e.source, e.target): e for e in run.edge_list if {e.source, e.target} <= shared} for run in (before, after))
+    old, new = (
+        {(e.source, e.target): e for e in run.edge_list if {e.source, e.target} <= shared} for run in (before, after)
+    )
     kinds = {pair: "lost" for pair in old if pair not in new and pair[::-1] not in new}
     for pair, edge in new.items():
         if pair not in old:
@@ -27,7 +29,13 @@ def edge_changes(before: Result, after: Result) -> list[dict[str, Any]]:
         return round(float(run.decision.probability[tuple(map(run.variables.index, pair))]), 4)
 
     return [
-        {"source": a, "target": b, "change": kind, "before": probability(before, (a, b)), "after": probability(after, (a, b))}
+        {
+            "source": a,
+            "target": b,
+            "change": kind,
+            "before": probability(before, (a, b)),
+            "after": probability(after, (a, b)),
+        }
         for (a, b), kind in kinds.items()
     ]
 

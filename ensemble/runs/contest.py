@@ -66,4 +66,6 @@ def prepare_contest(
         return job
     if table is None or "experts" not in record["settings"]:
         raise InputError("these votes were made elsewhere, so their experts cannot be fitted again")
-    return with_committee(replace(job, record=record | {"notices": list(table.notices)}), stored_options(FitOptions, before.record))
+    return with_committee(
+        replace(job, record=record | {"notices": list(table.notices)}), stored_options(FitOptions, before.record)
+    )

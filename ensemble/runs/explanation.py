@@ -68,7 +68,7 @@ def explain_pairs(result: Result, pairs: list[tuple[int, int]]) -> list[Explanat
     ballot = bayes_ballot(shares, Competence(competence.prior[places], matrices, competence.exponents))
     has_odds = options.rule == "bayes" and not options.across_profiles
     rows = np.concatenate([competence.prior[places][None], shares])
-    prior = "prior" if result.anchor is None or options.estimator != "anchored" else "prior (fit to the table)"
+    prior = "prior" if result.anchor is None or options.estimator != "anchored" else "prior (table)"
     explanations = []
     for k, (i, j) in enumerate(pairs):
         a, b, probability = result.variables[i], result.variables[j], result.decision.probability

@@ -27,7 +27,9 @@ def next_folder(history: Location) -> str:
 def with_drift(result: Result, history: Location) -> Result:
     """Compare with the latest run of the history that can be opened. `drift` is None for the first."""
     filesystem, path = fsspec.url_to_fs(absolute(history))
-    names = [PurePosixPath(entry).name for entry in filesystem.ls(path, detail=False)] if filesystem.exists(path) else []
+    names = (
+        [PurePosixPath(entry).name for entry in filesystem.ls(path, detail=False)] if filesystem.exists(path) else []
+    )
     record = result.record | {"drift": None}
     for name in sorted(filter(_NAME.fullmatch, names), reverse=True):
         try:

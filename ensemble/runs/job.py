@@ -93,7 +93,7 @@ def _table_record(data: Any, table: Table, reading: TableOptions, options: VoteO
     location = absolute(data) if isinstance(data, str | Path) else None
     return _blank_record(options) | {
         "settings": asdict(reading) | asdict(options),
-        "data": {"location": location, "rows": table.rows, "kind": table.kind},
+        "data": {"location": location, "rows": table.rows + table.empty_rows, "kind": table.kind},
         "data_hash": table.fingerprint,
         "columns": table.describe(),
         "notices": list(table.notices),

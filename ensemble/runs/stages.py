@@ -53,7 +53,9 @@ def _competence_values(shares: np.ndarray, anchor: Anchor | None, options: VoteO
         return {**vars(estimate_anchored(shares, anchor, options.device)), "notices": []}
     from ..competence.transport import estimate_by_transport
 
-    competence, fall = estimate_by_transport(shares, restarts=options.restarts, seed=options.seed, device=options.device)
+    competence, fall = estimate_by_transport(
+        shares, restarts=options.restarts, seed=options.seed, device=options.device
+    )
     notices = [f"the estimator's loss was still falling by {fall:.1%} at its last steps"] if fall > _SETTLED else []
     return {**vars(competence), "notices": notices}
 
@@ -99,7 +101,9 @@ def conclude(job: Job, run: Callable[[Stage], Values] = lambda stage: stage.comp
         notices += values.pop("notices")
         competence = Competence(**values)
 
-    decision = decide(edge_matrix(posterior(votes, competence, options)), job.constraints, options.threshold, options.fdr)
+    decision = decide(
+        edge_matrix(posterior(votes, competence, options)), job.constraints, options.threshold, options.fdr
+    )
     voted = [votes.fingerprint, _digest(*vars(competence).values()), job.constraints.fingerprint]
     voted.append(str(asdict(replace(options, device="auto"))))
     inputs = [*voted, table and [table.fingerprint, table.scales.tolist()]]

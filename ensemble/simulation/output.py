@@ -15,7 +15,9 @@ _FILES = (_MARKER, "data.csv", "truth.csv")
 def simulation_texts(options: Mapping[str, Any]) -> dict[str, str]:
     frame, truth = simulate(**options)
     return {
-        _MARKER: json_text({"format_version": 1, **{k: v if isinstance(v, int | float) else str(v) for k, v in options.items()}}),
+        _MARKER: json_text(
+            {"format_version": 1, **{k: v if isinstance(v, int | float) else str(v) for k, v in options.items()}}
+        ),
         "data.csv": frame.to_csv(index=False, float_format="%.7g", lineterminator="\n"),
         "truth.csv": csv_text(("source", "target"), truth.edges),
     }

@@ -5,7 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import islice
+from itertools import islice, zip_longest
 from pathlib import PurePath
 
 import numpy as np
@@ -18,6 +18,7 @@ from ..files import Location, decode, read_bytes
 from .options import TableOptions, refuse_oversize
 
 _HEAD_LINES = 60
+_SUMMARY = re.compile(r"((grand )?totals?|sum|summe|gesamt|mean|average):?", re.IGNORECASE)
 _NUMBER = re.compile(r"[-+]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?")
 
 
@@ -67,6 +68,8 @@ def _sniff_separator(lines: Sequence[str]) -> str:
     from clevercsv import Detector
 
     sample = "".join(line.rstrip("\r\n")[:2000] + "\n" for line in lines if line.strip())
+    if sum(bool(re.search(r"\d\.? {2,}[-+\d]", line)) for line in lines) > len(lines) * 0.6 and "," not in sample:
+        return " "  # numbers aligned with blanks, perhaps with a tab among them
     # Semicolons and tabs are not used inside numbers, so when most lines have them they separate.
     for candidates in ("\t;", ",|", " "):
         present = [c for c in candidates if sum(c in line for line in lines) > len(sample.splitlines()) * 0.6]
@@ -125,7 +128,7 @@ def _split_irregular(text: str, location: Location, separator: str) -> pd.DataFr
             rows[line], line = row, reader.line_num + 1
     except csv.Error as error:
         raise InputError(f"{location}, line {line}: {error}") from error
-    return pd.DataFrame(list(rows.values()), index=list(rows), dtype="str")
+    return pd.DataFrame(dict(enumerate(zip_longest(*rows.values()))), index=list(rows), dtype="str")
 
 
 def _header_place(filled: np.ndarray, present: np.ndarray) -> int:
@@ -163,6 +166,7 @@ def _with_header(grid: pd.DataFrame, location: Location, names: Sequence[str]) -
     body = grid.iloc[0 if names else 1 :, kept].set_axis(header, axis=1)
     if not names:
         _check_header(body, int(grid.index[0]), location)
+    _check_footer(body, location)
     return body
 
 
@@ -180,6 +184,14 @@ def _check_header(body: pd.DataFrame, line: int, location: Location) -> None:
         raise InputError(
             f"{location}, line {repeated} repeats the header: the file holds more than one table. Keep one header"
         )
+
+
+def _check_footer(body: pd.DataFrame, location: Location) -> None:
+    for place, cell in enumerate(body.iloc[-1].fillna("") if len(body) else ()):
+        if _SUMMARY.fullmatch(cell) and body.iloc[:, place].eq(cell).sum() == 1:
+            raise InputError(
+                f"{location}, line {body.index[-1]} is a summary ({cell!r}), not an observation; remove it"
+            )
 
 
 def _repeats(body: pd.DataFrame) -> int | None:

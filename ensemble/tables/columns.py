@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError
+from ..errors import InputError, loose_spelling
 from .numbers import plain_numbers, written_numbers
 from .options import MAX_LEVELS, TableOptions
 
@@ -45,7 +45,7 @@ def read_column(name: str, cells: pd.Series, options: TableOptions, decimal: str
     if kind in "mM" or isinstance(cells.dtype, pd.PeriodDtype):
         return "it holds dates or times"
     if kind in "iuf":
-        return _from_numbers(name, cells.to_numpy(np.float64, na_value=np.nan), cells.index, options, decimal)
+        return _from_numbers(name, np.ascontiguousarray(cells.to_numpy(np.float64)), cells.index, options, decimal)
     declared = isinstance(cells.dtype, pd.CategoricalDtype) and name not in options.continuous
     text = cells.astype("str").str.strip()
     # A DataFrame has its own way to say "missing", so its declared categories are taken as they are.
@@ -88,14 +88,14 @@ def _mostly_numbers(name: str, text: pd.Series, options: TableOptions, decimal: 
 
 
 def _few_values(known: np.ndarray) -> np.ndarray | None:
-    if len(np.unique(known[:200])) > MAX_CODES:
+    if len(set(known[:40].tolist())) > MAX_CODES:
         return None
     distinct = np.unique(known)
     return distinct if len(distinct) <= max(2, min(MAX_CODES, len(known) // 4)) else None
 
 
 def _is_counter(name: str, known: np.ndarray) -> bool:
-    if len(known) < 3 or (known[:50] % 1).any() or (known % 1).any():
+    if len(known) < 3 or known[0] % 1 or (known % 1).any():
         return False
     if np.mean(np.diff(known) == 1) > 0.9:
         return True
@@ -144,6 +144,14 @@ def _from_text(name: str, text: pd.Series, options: TableOptions) -> Column | st
     return _categorical(name, codes, distinct.tolist())
 
 
+def _spelling_notice(name: str, labels: list[str]) -> str:
+    first: dict[str, str] = {}
+    for label in labels:
+        if (other := first.setdefault(loose_spelling(label), label)) != label:
+            return f"{other!r} and {label!r} count as different categories of {name!r}"
+    return ""
+
+
 def _categorical(name: str, codes: np.ndarray, labels: list[str]) -> Column:
     if len(labels) > MAX_LEVELS:
         raise InputError(
@@ -152,10 +160,10 @@ def _categorical(name: str, codes: np.ndarray, labels: list[str]) -> Column:
     # Levels are numbered by first appearance, so that renaming one cannot change the result.
     seen = pd.unique(codes[codes >= 0])
     counts = np.bincount(codes[codes >= 0])[seen]
-    notice = ""
-    if len(seen) > KEPT_LEVELS:
+    notice, is_pooled = _spelling_notice(name, labels), len(seen) > KEPT_LEVELS
+    if is_pooled:
         notice = f"the {len(seen) - KEPT_LEVELS + 1} rarest categories of {name!r} are pooled into one"
         seen = seen[np.sort(np.argsort(-counts, kind="stable")[: KEPT_LEVELS - 1])]
     renumbered = np.append(np.full(len(labels), float(len(seen))), np.nan)
     renumbered[seen] = np.arange(len(seen))
-    return Column(renumbered[codes], (*(labels[code] for code in seen), *([POOLED] if notice else [])), notice)
+    return Column(renumbered[codes], (*(labels[code] for code in seen), *([POOLED] if is_pooled else [])), notice)

@@ -37,6 +37,9 @@ class Features:
 
 def build_features(values: np.ndarray, levels: np.ndarray, curves: int = 0) -> Features:
     """Expand `values` (variables x rows, complete), with up to `curves` curves per quantity."""
+    if not curves and not levels.any():
+        one = np.ones(len(values), np.int64)
+        return Features(_standardised(values), np.arange(len(values)), one, one)
     blocks = [_one_hot(row) if count else _quantity(row, curves) for row, count in zip(values, levels)]
     width = np.array([len(block) for block in blocks], np.int64)
     own_width = np.where(levels > 0, width, 1)
@@ -44,8 +47,10 @@ def build_features(values: np.ndarray, levels: np.ndarray, curves: int = 0) -> F
 
 
 def _standardised(values: np.ndarray) -> np.ndarray:
-    centred = values - values.mean(axis=-1, keepdims=True, dtype=np.float64)
-    return centred / np.maximum(np.sqrt(np.mean(centred * centred, axis=-1, keepdims=True)), 1e-9)
+    """In the type of `values`."""
+    centred = values - values.mean(axis=-1, keepdims=True)
+    centred /= np.maximum(np.sqrt(np.vecdot(centred, centred)[..., None] / values.shape[-1]), 1e-9)
+    return centred
 
 
 def _one_hot(codes: np.ndarray) -> np.ndarray:
@@ -56,7 +61,7 @@ def _one_hot(codes: np.ndarray) -> np.ndarray:
 
 
 def _quantity(values: np.ndarray, curves: int) -> np.ndarray:
-    straight = _standardised(values)
+    straight = _standardised(values.astype(np.float64))
     if not curves or not straight.any():
         return straight[None]
     return np.concatenate([straight[None], _curves(straight, curves)], dtype=np.float32)

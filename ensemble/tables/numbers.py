@@ -43,6 +43,8 @@ def written_numbers(text: pd.Series, decimal: str) -> np.ndarray:
 
 def decimal_mark(cells: pd.DataFrame) -> str:
     """The mark that the table's cells prove. An error where 1,234 could mean two things."""
+    if not any(isinstance(kind, pd.StringDtype) for kind in cells.dtypes):
+        return "."
     sample = cells.iloc[:: max(1, len(cells) // 2000)]
     text = [column.dropna() for _, column in sample.items() if isinstance(column.dtype, pd.StringDtype)]
     if not any(column.str.contains(",", regex=False).any() for column in text):

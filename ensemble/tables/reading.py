@@ -79,10 +79,14 @@ def _transformed(values: np.ndarray, transform: str) -> np.ndarray:
 def _z_scores(values: np.ndarray) -> tuple[np.ndarray, float]:
     holes = np.isnan(values)
     known = values[~holes] if holes.any() else values
-    size = np.abs(known).max()  # squares of very large or very small numbers would overflow
-    known = known / size
-    centre, spread = known.mean(), known.std()
-    return np.rint((values / size - centre) / (spread * _RESOLUTION)) * _RESOLUTION + 0.0, float(spread * size)
+    size = max(known.max(), -known.min())  # squares of very large or very small numbers would overflow
+    scores = values * (1 / size)
+    scores -= scores.sum() / len(known) if known is values else np.nanmean(scores)
+    known = scores if known is values else scores[~holes]
+    spread = float(known @ known / len(known)) ** 0.5
+    scores *= 1 / (spread * _RESOLUTION)
+    scores = np.rint(scores, out=scores).astype(np.float32)
+    return scores * np.float32(_RESOLUTION) + np.float32(0), float(spread * size)  # adding 0 turns -0 into 0
 
 
 def read_columns(data: Any, options: TableOptions) -> tuple[dict[str, Column], dict[str, str]]:
@@ -93,8 +97,9 @@ def read_columns(data: Any, options: TableOptions) -> tuple[dict[str, Column], d
     decimal = options.decimal or decimal_mark(frame if len(chosen) == frame.shape[1] else frame[chosen])
     set_aside = dict.fromkeys(sorted(set(frame.columns) - set(chosen)), "you left it out")
     columns: dict[str, Column] = {}
+    cells = dict(frame.items())
     for name in in_name_order(chosen):
-        column = read_column(name, frame[name], options, decimal)
+        column = read_column(name, cells[name], options, decimal)
         if isinstance(column, str):
             set_aside[name] = column
         elif name.startswith(("(unnamed column", "Unnamed: ")) and not options.columns:
@@ -125,9 +130,10 @@ def read_table(data: Any, options: TableOptions | None = None, *, screen: bool =
             values[place] = column.values
         else:
             values[place], scales[place] = _z_scores(column.values)
+    rows_read = values.shape[1]
     if (holes := np.isnan(values)).any():
         values[holes] = np.nan  # one bit pattern, for the hash
-        values = values[:, ~holes.all(axis=0)]
+        values = values.compress(~holes.all(axis=0), axis=1)
     levels = np.array([len(column.categories) for column in columns.values()], np.int64)
     if screen:
         set_aside |= redundant_columns(names, values, levels)
@@ -135,8 +141,10 @@ def read_table(data: Any, options: TableOptions | None = None, *, screen: bool =
     _require_two([names[place] for place in kept], set_aside)
     if values.shape[1] < MIN_ROWS:
         raise InputError(f"the table needs at least {MIN_ROWS} rows with values, and has {values.shape[1]}")
-    names, values = [names[place] for place in kept], np.ascontiguousarray(values[kept])
+    names, values = [names[place] for place in kept], values if len(kept) == len(names) else values[kept]
     notices = [columns[name].notice for name in names if columns[name].notice]
+    if rows_read > values.shape[1]:
+        notices.append(f"{rows_read - values.shape[1]} rows have no value in any variable, so they add nothing")
     return Table(
         tuple(names),
         values,
@@ -144,4 +152,5 @@ def read_table(data: Any, options: TableOptions | None = None, *, screen: bool =
         scales[kept],
         set_aside,
         (*notices, *(table_notices(names, values, levels[kept]) if screen else ())),
+        rows_read - values.shape[1],
     )

@@ -27,6 +27,7 @@ class Table:
     scales: np.ndarray  # standard deviations, in the user's units
     set_aside: dict[str, str] = field(default_factory=dict)
     notices: tuple[str, ...] = ()
+    empty_rows: int = 0  # read, but without a value in any variable
 
     @property
     def rows(self) -> int:

@@ -7,7 +7,9 @@ import numpy as np
 from ..graphs.orientation import PartialDag, without_cycles
 from ..knowledge.constraints import Constraints
 
-RESOLVED_SHARE = 0.8  # of an edge's probability, on one direction
+# The share of an edge's probability that resolves its direction. Among graphs that the data cannot
+# tell apart, most may run one way, so an edge that no collider compels needs more.
+RESOLVED_SHARE, UNCOMPELLED_SHARE = 0.8, 0.95
 _FDR_FLOOR = 0.1  # edges less probable than this are never admitted to use up a false discovery rate
 
 
@@ -44,6 +46,11 @@ def _arrows(graph: PartialDag) -> np.ndarray:
     return matrix > matrix.T
 
 
+def _in_colliders(arrows: np.ndarray, adjacent: np.ndarray) -> np.ndarray:
+    apart = ~adjacent & ~np.eye(len(adjacent), dtype=bool)
+    return arrows & (apart.astype(np.float32) @ arrows.astype(np.float32) > 0)
+
+
 def _within_rate(dag: np.ndarray, probability: np.ndarray, required: np.ndarray, fdr: float) -> np.ndarray:
     """The most probable edges whose expected share of false ones is at most `fdr`."""
     ranked = np.sort(probability[dag])[::-1]
@@ -66,6 +73,8 @@ def decide(
     dropped = leading & ~resolved
     adjacent &= ~(dropped | dropped.T)
 
+    sure = probability >= UNCOMPELLED_SHARE * presence
+    resolved &= _arrows(_closure(adjacent, resolved & (sure | _in_colliders(resolved, adjacent))))
     graph = _closure(adjacent, resolved)
     known = resolved & ~constraints.allowed.T
     implied = np.zeros_like(known)

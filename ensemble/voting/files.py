@@ -85,4 +85,6 @@ def _from_folders(root: Path) -> Votes:
     if len(names) < 2:
         raise InputError(f"{root} must hold a folder of graph files for each expert, naming at least 2 variables")
     refuse_oversize(0, len(names))
-    return Votes.gather({expert: [graph.over(names).matrix for graph in found] for expert, found in graphs.items()}, names)
+    return Votes.gather(
+        {expert: [graph.over(names).matrix for graph in found] for expert, found in graphs.items()}, names
+    )

@@ -78,7 +78,7 @@ def _seed_and_device(group: Any) -> None:
 def _voting(parser: _Parser) -> None:
     group = parser.add_argument_group("voting")
     group.add_argument("--estimator", choices=ESTIMATORS, help=f"default {VoteOptions.estimator}")
-    group.add_argument("--rule", choices=RULES, help=f"default {VoteOptions.rule}")
+    group.add_argument("--rule", choices=RULES, help="default bayes, or linear with the ot estimator")
     group.add_argument("--within-experts", choices=REDUCTIONS, help="first reduce each expert's graphs to one")
     group.add_argument("--across-profiles", choices=REDUCTIONS, help="vote on each profile, then combine")
     group.add_argument("--profiles", type=int, metavar="N", help=f"default {VoteOptions.profiles}")

@@ -1,0 +1,70 @@
+"""Contestable networks on Adult: does knowledge cost accuracy, and how many edges does it save?
+
+python benchmarks/adult.py ADULT_CSV [ROWS...]
+"""
+
+import sys
+from concurrent.futures import ProcessPoolExecutor
+from copy import deepcopy
+from itertools import product
+
+import pandas as pd
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import StratifiedKFold
+from stored_votes import WORKERS
+
+from causal_ensemble import ContestableClassifier, Knowledge
+from causal_ensemble.experiments.markdown import markdown_table
+
+FOLDS = 5
+
+
+def partial_knowledge(columns: list[str]) -> Knowledge:
+    forbidden = list(product(["*"], ["age", "sex", "race", "nat-count"])) + [("Income", "*")]  # noqa: RUF005
+    forbidden += product(["cap-gain", "cap-loss"], [name for name in columns if name != "Income"])
+    forbidden += product(["occup", "hrs-wk"], ["educ", "educ-num", "fnlwgt", "relat", "mar-stat"])
+    return Knowledge(forbidden=forbidden)
+
+
+def balanced(path: str) -> pd.DataFrame:
+    """All high earners and as many others. Drawing without replacement keeps a row out of two folds."""
+    frame = pd.read_csv(path, na_values="?")
+    return (
+        frame.groupby("Income").sample(frame.Income.value_counts().min(), random_state=0).sample(frac=1, random_state=0)
+    )
+
+
+def one_fold(train: pd.DataFrame, test: pd.DataFrame) -> list[dict]:
+    """The test rows reach nothing but the final score: scaling and early stopping use training rows."""
+    X, y, knowledge = train.drop(columns="Income"), train.Income, partial_knowledge(list(train.columns))
+    patience = max(8, min(50, 20_000 // len(train)))
+    castle = ContestableClassifier(max_epochs=1000, min_epochs=patience, patience=patience).fit(X, y)
+    models = {
+        "CASTLE": castle,
+        "Injected": deepcopy(castle).contest(X, y),
+        "Partial": deepcopy(castle).inject(X, y, knowledge=knowledge),
+    }
+    models["Contested"] = deepcopy(models["Partial"]).contest(X, y)
+    models["Injected and Partial"] = deepcopy(castle).contest(X, y, knowledge=knowledge)
+    return [
+        {
+            "rows": len(train),
+            "model": name,
+            "edges": len(model.allowed_.edges),
+            "AUC": roc_auc_score(test.Income, model.predict_proba(test)[:, 1]),
+        }
+        for name, model in models.items()
+    ]
+
+
+if __name__ == "__main__":
+    frame, sizes = balanced(sys.argv[1]), [int(size) for size in sys.argv[2:]] or [200, 2000, 12_500]
+    folds = list(StratifiedKFold(FOLDS).split(frame, frame.Income))
+    splits = [(frame.iloc[train[:size]], frame.iloc[test]) for size in sizes for train, test in folds]
+    with ProcessPoolExecutor(WORKERS) as pool:
+        rows = pd.DataFrame([row for fold in pool.map(one_fold, *zip(*splits)) for row in fold])
+    summary = rows.groupby(["rows", "model"], sort=False, as_index=False).agg(
+        edges=("edges", "mean"), AUC=("AUC", "mean"), deviation=("AUC", "std")
+    )
+    summary["gain over CASTLE"] = summary.AUC - summary.groupby("rows").AUC.transform("first")
+    print(markdown_table(summary))

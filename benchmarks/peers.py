@@ -1,0 +1,79 @@
+"""Other libraries' algorithms, with their default settings, as functions from a DataFrame to our matrix."""
+
+import contextlib
+import io
+import warnings
+from collections.abc import Callable
+
+import andrey
+import flopsearch
+import numpy as np
+import pandas as pd
+
+from causal_ensemble.experts.causal_learn import from_endpoints
+
+Peer = Callable[[pd.DataFrame], np.ndarray]
+
+
+def as_numbers(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    """Peers take categories as codes."""
+    categorical = [name for name, column in frame.items() if column.dtype.kind not in "fiu"]
+    return frame.assign(**{name: pd.factorize(frame[name])[0] for name in categorical}), categorical
+
+
+def _quiet(peer: Peer) -> Peer:
+    def run(frame: pd.DataFrame) -> np.ndarray:
+        with warnings.catch_warnings(), contextlib.redirect_stdout(io.StringIO()):
+            warnings.simplefilter("ignore")
+            return np.array(np.asarray(peer(frame)) != 0, np.int8)
+
+    return run
+
+
+def _andrey(name: str, **options: object) -> Peer:
+    def run(frame: pd.DataFrame) -> np.ndarray:
+        marks = getattr(andrey, name)(frame, **options).structure.to_numpy()
+        return (marks == 1) | ((marks == 2) & (marks.T == 2))
+
+    return run
+
+
+def _causal_learn_pc(test: str) -> Peer:
+    from causallearn.search.ConstraintBased.PC import pc
+
+    return lambda frame: from_endpoints(pc(frame.to_numpy(), 0.01, test, show_progress=False).G)
+
+
+def _causal_learn_ges(score: str) -> Peer:
+    from causallearn.search.ScoreBased.GES import ges
+
+    return lambda frame: from_endpoints(ges(frame.to_numpy(), score)["G"])
+
+
+def _lingam(name: str) -> Peer:
+    import lingam
+
+    return lambda frame: getattr(lingam, name)(random_state=0).fit(frame.to_numpy()).adjacency_matrix_.T
+
+
+def peers_for(kind: str, categorical: list[str]) -> dict[str, Peer]:
+    """By "library algorithm". PC runs at our alpha of 0.01, and FLOP at its authors' penalty of 2."""
+    declared = {"categorical": categorical} if categorical else {}
+    found = {f"andrey {name}": _andrey(name, **declared) for name in ("ges", "hc")}
+    found["andrey boss"] = _andrey("boss", seed=0, **declared)
+    if kind == "categorical":
+        found["andrey pc"] = _andrey("pc", alpha=0.01, indep_test="gsq")
+        found["causal-learn pc"] = _causal_learn_pc("gsq")
+        found["causal-learn ges"] = _causal_learn_ges("local_score_BDeu")
+    else:
+        found["andrey pc"] = _andrey("pc", alpha=0.01)
+        found["flopsearch boss"] = lambda frame: flopsearch.flop(frame.to_numpy(float), 2.0, restarts=0)
+        found["flopsearch boss, 20 restarts"] = lambda frame: flopsearch.flop(frame.to_numpy(float), 2.0, restarts=20)
+    if kind == "continuous":
+        found["andrey ica-lingam"] = _andrey("ica_lingam", random_state=0)
+        found["andrey direct-lingam"] = _andrey("direct_lingam", random_state=0)
+        found["causal-learn pc"] = _causal_learn_pc("fisherz")
+        found["causal-learn ges"] = _causal_learn_ges("local_score_BIC")
+        found["lingam ica-lingam"] = _lingam("ICALiNGAM")
+        found["lingam direct-lingam"] = _lingam("DirectLiNGAM")
+    return {name: _quiet(peer) for name, peer in found.items()}

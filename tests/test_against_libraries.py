@@ -1,0 +1,133 @@
+"""Our kernels against implementations that we did not write."""
+
+import itertools
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numba import njit
+from scipy import stats
+
+import causal_ensemble as ce
+from causal_ensemble.experts.causal_learn import from_endpoints
+from causal_ensemble.experts.lingam import direct_order, ica_order
+from causal_ensemble.experts.sample import Sample
+from causal_ensemble.graphs.orientation import cpdag, extension, is_acyclic
+from causal_ensemble.kernels.counts import bdeu_of
+from causal_ensemble.kernels.entropy import negentropy, new_histogram
+from causal_ensemble.kernels.hill_climbing import climb
+from causal_ensemble.kernels.independence import p_value
+from causal_ensemble.kernels.selection import select_columns
+from causal_ensemble.simulation.structural import random_dag
+from causal_ensemble.tables.reading import read_table
+
+call_p_value = njit(lambda test, x, y, given: p_value(test, x, y, given, len(given)))
+
+
+def sample_of(frame):
+    return Sample.in_order(read_table(frame), len(frame), np.random.default_rng(0))
+
+
+@pytest.mark.parametrize(("share", "method"), [(0, "fisherz"), (1, "gsq")])
+def test_p_values_equal_causal_learns(share, method):
+    from causallearn.utils.cit import CIT
+
+    sample = sample_of(ce.simulate(variables=5, rows=300, strength=0.3, categorical_share=share, seed=2)[0])
+    theirs = CIT(sample.values.T.astype(int if share else float), method)
+    for x, y, *rest in itertools.islice(itertools.permutations(range(5)), 0, None, 5):
+        for size in range(4):
+            ours = call_p_value(sample.test, x, y, np.array(rest[:size], np.int64))
+            assert ours == pytest.approx(theirs(x, y, rest[:size]), abs=1e-5)
+
+
+def test_the_mixed_test_agrees_with_analysis_of_variance():
+    rng = np.random.default_rng(0)
+    group = rng.integers(4, size=500)
+    value = 0.1 * group + rng.normal(size=500)
+    sample = sample_of(pd.DataFrame({"group": group, "value": value}))
+    expected = stats.f_oneway(*(value[group == level] for level in range(4))).pvalue
+    assert call_p_value(sample.test, 0, 1, np.empty(0, np.int64)) == pytest.approx(expected, rel=0.02)
+
+
+def test_bdeu_gains_equal_causal_learns():
+    from causallearn.score.LocalScoreFunction import local_score_BDeu
+
+    sample = sample_of(ce.simulate(variables=4, rows=400, categorical_share=1)[0])
+    codes = sample.values.T.astype(int)
+    # At an expected one and a half parents of three, their prior on structure is flat.
+    options = {"sample_prior": 1, "structure_prior": 1.5, "r_i_map": dict(enumerate(sample.levels))}
+    families = ([], [1], [1, 3])
+    theirs = np.diff([np.ravel(local_score_BDeu(codes, 0, parents, options))[0] for parents in families])
+    ours = np.diff([bdeu_of(sample.test.counts, 0, np.array(parents, np.int64), 1.0) for parents in families])
+    assert ours == pytest.approx(theirs)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_pc_skeleton_and_ges_equal_causal_learns(seed):
+    from causallearn.search.ConstraintBased.PC import pc
+    from causallearn.search.ScoreBased.GES import ges
+
+    frame, _ = ce.simulate(variables=8, rows=1000, edges_per_variable=1.5, seed=seed)
+    theirs, ours = from_endpoints(pc(frame.values, 0.01, show_progress=False).G), ce.run_expert("pc", frame).matrix
+    assert ((ours | ours.T) == (theirs | theirs.T)).all()
+    assert (ce.run_expert("ges", frame, sparsity=0).matrix == from_endpoints(ges(frame.values)["G"])).all()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_lingam_orders_equal_the_packages(seed):
+    lingam = pytest.importorskip("lingam")
+    frame, _ = ce.simulate(variables=5, rows=3000, noise="exp", seed=seed)  # complete, so the order is unique
+    assert direct_order(frame.values).tolist() == list(lingam.DirectLiNGAM().fit(frame).causal_order_)
+    assert ica_order(frame.values, 0).tolist() == list(lingam.ICALiNGAM(random_state=0).fit(frame).causal_order_)
+
+
+@given(st.integers(0, 10_000), st.integers(2, 9), st.floats(0.5, 2.5))
+def test_cpdags_equal_causal_learns(seed, size, density):
+    from causallearn.graph.Dag import Dag
+    from causallearn.graph.GraphNode import GraphNode
+    from causallearn.utils.DAG2CPDAG import dag2cpdag
+
+    rng = np.random.default_rng(seed)
+    order = rng.permutation(size)
+    dag = random_dag(size, density, "er", rng)[np.ix_(order, order)]
+    theirs = Dag(nodes := [GraphNode(str(i)) for i in range(size)])
+    for i, j in np.argwhere(dag):
+        theirs.add_directed_edge(nodes[i], nodes[j])
+    assert (cpdag(dag) == from_endpoints(dag2cpdag(theirs))).all()
+    assert (cpdag(extension(cpdag(dag))) == cpdag(dag)).all()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_hill_climbing_ends_where_no_move_improves_least_squares_bic(seed):
+    sample = sample_of(ce.simulate(variables=7, rows=400, seed=seed)[0])
+    points, dag = sample.standardised(400), np.zeros((7, 7), np.int8)
+
+    def bic(graph):
+        errors = [y - points[:, p > 0] @ np.linalg.lstsq(points[:, p > 0], y)[0] for y, p in zip(points.T, graph.T)]
+        return -200 * np.log(np.var(errors, axis=1)).sum() - graph.sum() * np.log(400) / 2
+
+    climb(sample.score(penalty=1.0, sparsity=0.0), dag)
+    assert is_acyclic(dag)
+    for a, b in itertools.permutations(range(7), 2):
+        moved = dag.copy()
+        moved[a, b], moved[b, a] = 1 - dag[a, b], 0
+        assert not is_acyclic(moved) or bic(moved) <= bic(dag) + 1e-3
+
+
+@pytest.mark.parametrize("law", [stats.norm, stats.laplace, stats.gumbel_r, stats.t(5)])
+def test_negentropy_matches_the_exact_value(law):
+    exact = stats.norm(scale=law.std()).entropy() - law.entropy()
+    draws = law.rvs(size=20_000, random_state=0).astype(np.float32)
+    assert negentropy(new_histogram(len(draws)), draws) == pytest.approx(exact, abs=0.012)
+
+
+def test_forward_selection_gives_least_squares_on_the_columns_that_matter():
+    columns = np.random.default_rng(0).normal(size=(8, 500)).cumsum(axis=0)
+    target = 0.01 * columns[0] + 2 * columns[5] + np.random.default_rng(1).normal(size=500)
+    weights, taken = select_columns(
+        columns @ columns.T / 500, columns @ target / 500, np.mean(target**2), 1, 500.0, 5.0
+    )
+    assert taken == 1
+    assert weights[[0, 5]] == pytest.approx(np.linalg.lstsq(columns[[0, 5]].T, target)[0])

@@ -1,0 +1,136 @@
+"""One conformance suite for every registered expert, and the ways to add one."""
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+
+import causal_ensemble as ce
+from causal_ensemble.experts import registry
+from causal_ensemble.experts.fitting import fit_samples
+from causal_ensemble.experts.sample import Sample
+from causal_ensemble.graphs.orientation import is_acyclic
+from causal_ensemble.knowledge.constraints import Constraints
+from causal_ensemble.tables.reading import read_table
+from causal_ensemble.tables.resampling import plan_resamples
+
+NAMES = registry.expert_names()
+CASES = [(name, kind) for name in NAMES for kind in registry.find_expert(name).kinds]
+QUICK = {"pc-kernel": {"rows": 200}, "notears": {"steps": 600}, "dagma": {"steps": 600}, "castle": {"epochs": 30}}
+# These read directions from curvature, of which a linear table has none.
+NEED_CURVES = ("score", "notears", "dagma", "castle")
+
+
+def collider(kind, rows=800, curved=False):
+    """a -> c <- b, c -> d, and a lone e. Transposing the graph changes its meaning."""
+    rng = np.random.default_rng(0)
+    a, b, e, first, second = rng.uniform(-1.7, 1.7, (5, rows))
+    c = a - b + 0.6 * first
+    frame = pd.DataFrame({"d": second - c, "a": a, "e": e, "c": c, "b": b})
+    if curved:
+        a, b, first, second = rng.normal(size=(4, rows))
+        c = 2 * np.cos(1.5 * a) - 2 * np.cos(1.5 * b) + 0.5 * first
+        return frame.assign(a=a, b=b, c=c, d=np.cos(c) + 0.3 * second)
+    if kind == "categorical":
+        frame = frame.assign(c=np.sign(a) - np.sign(b) + first).assign(d=lambda f: np.sign(f.c) + second) > 0
+    return frame.assign(e=np.where(e > 0, "yes", "no")) if kind == "mixed" else frame
+
+
+def fit(name, frame, **options):
+    return ce.run_expert(name, frame, **QUICK.get(name, {}), **options)
+
+
+@pytest.mark.parametrize(("name", "kind"), CASES)
+def test_finds_a_collider_the_right_way_round(name, kind):
+    frame = collider(kind, curved=name in NEED_CURVES)
+    # Hill climbing can lose a collider to a tie between its first moves, so it gets several starts.
+    found = [set(fit(name, frame, seed=seed).edges) for seed in range(20 if name == "hc" else 1)]
+    assert any({("a", "c"), ("b", "c")} <= edges and not {("c", "a"), ("c", "b")} & edges for edges in found)
+    assert not any("e" in edge for edges in found for edge in edges)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_ignores_column_order_and_units_and_leaves_its_input_alone(name):
+    frame = collider("continuous", 300)
+    before, graph = frame.copy(), fit(name, frame)
+    assert graph.variables == tuple(frame.columns)
+    assert is_acyclic(graph.matrix > graph.matrix.T)
+    assert graph == fit(name, frame.iloc[:, ::-1] * [1000, 0.01, 7, 1e6, 3] + 5)
+    pd.testing.assert_frame_equal(frame, before)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_obeys_knowledge(name):
+    knowledge = ce.Knowledge(required=[("e", "a")], forbidden=[("c", "d")], forbidden_adjacencies=[("b", "c")])
+    edges = set(fit(name, collider("continuous", 300), knowledge=knowledge).edges)
+    assert ("e", "a") in edges
+    assert not edges & {("a", "e"), ("c", "d"), ("b", "c"), ("c", "b")}
+
+
+@pytest.mark.parametrize(("name", "kind"), [(n, k) for n, k in CASES if n not in ("grasp", "pc-kernel")])
+def test_survives_a_resample_that_makes_a_column_constant(name, kind):
+    table = read_table(collider(kind, 200))
+    values = table.values.copy()
+    values[[0, 4]] = 0
+    sample = Sample.of(table, Constraints.none(5), values, np.random.default_rng(0))
+    (result,) = fit_samples(registry.with_options(registry.find_expert(name), QUICK.get(name, {})), [sample])
+    assert result.graph is not None, result.error
+
+
+@pytest.mark.parametrize("name", ["dagma", "notears"])
+def test_a_network_learns_the_same_alone_as_in_a_batch(name):
+    table = read_table(collider("continuous", curved=True))
+    samples = [Sample.draw(table, Constraints.none(5), r) for r in plan_resamples("bootstrap", 3, 0, 1000)]
+    expert = registry.with_options(registry.find_expert(name), QUICK[name])
+    assert (fit_samples(expert, samples)[2].graph == fit_samples(expert, samples[2:])[0].graph).all()
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        lambda frame: np.outer(frame.columns == "a", frame.columns == "c") * -0.5,
+        lambda frame: nx.DiGraph([("a", "c")]),
+        lambda frame, seed: ce.Graph.from_edges([("a", "c")]),
+    ],
+)
+def test_a_callable_is_an_expert(answer):
+    assert ce.run_expert(answer, collider("continuous")).edges == [("a", "c")]
+
+
+def test_registered_and_entry_point_experts_join_the_vote(tmp_path, monkeypatch):
+    (tmp_path / "mine.py").write_text("def fit(frame):\n    return frame.corr().abs() > 0.5\n")
+    (tmp_path / "mine-1.dist-info").mkdir()
+    (tmp_path / "mine-1.dist-info/METADATA").write_text("Name: mine\nVersion: 1\n")
+    (tmp_path / "mine-1.dist-info/entry_points.txt").write_text("[causal_ensemble.experts]\nplugged = mine:fit\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(registry, "_registered", dict(registry._registered))
+    ce.register_expert("empty", lambda frame: np.zeros((5, 5)))
+    weights = ce.discover(collider("continuous"), experts="empty,plugged,ges", resamples=3).experts.weight
+    assert set(weights.index) == {"empty", "plugged", "ges"}
+    assert weights.idxmax() == "ges"
+
+
+def test_a_changed_function_has_another_version():
+    def versions(*functions):
+        return {registry.find_expert(function).version for function in functions}
+
+    assert len(versions(lambda f: f.corr() > 0.5, lambda f: f.corr() > 0.6)) == 2
+
+
+def test_failures_are_recorded_and_the_others_vote(small):
+    def wrong_shape(frame):
+        return np.zeros((2, 2))
+
+    result = ce.discover(small[0], experts=["ges", wrong_shape], resamples=3)
+    assert result.record["fits"] == {"computed": 3, "cached": 0, "failed": 3}
+    assert result.votes.experts == ("ges",)
+    with pytest.raises(ce.RunError, match=r"no fit succeeded.*shape \(2, 2\)"):
+        ce.discover(small[0], experts=[wrong_shape], resamples=2)
+
+
+def test_the_papers_committees():
+    def names(kind):
+        return {expert.name for expert in registry.form_committee(["paper"], {}, kind, 1000, 10)[0]}
+
+    assert names("continuous") == {"pc", "ges", "ica-lingam", "notears", "dagma", "score"}
+    assert names("categorical") == {"pc", "ges", "hc"}

@@ -1,0 +1,115 @@
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import causal_ensemble as ce
+from causal_ensemble.runs.changes import drift
+from causal_ensemble.runs.history import next_folder, with_drift
+
+STORED = Path(__file__).with_name("stored")
+
+
+def test_the_folder_has_the_promised_content(tmp_path, small_run):
+    small_run.save(tmp_path / "run")
+    assert list(pd.read_csv(tmp_path / "run/edges.csv")) == ["source", "target", "probability", "orientation"]
+    pairs = pd.read_csv(tmp_path / "run/pairs.csv")
+    assert list(pairs) == ["a", "b", "p_forward", "p_backward", "p_none"]
+    assert pairs.iloc[:, 2:].sum(axis=1).to_numpy() == pytest.approx(np.ones(15), abs=1e-5)
+    votes = np.load(tmp_path / "run/votes.npz", allow_pickle=False)
+    assert (votes["graphs"].dtype, votes["graphs"].shape) == (np.int8, (len(votes["experts"]), 6, 6, 6))
+    metrics = json.loads((tmp_path / "run/metrics.json").read_text())
+    for own in (metrics, *metrics["experts"].values(), *metrics["baselines"].values()):
+        assert {"shd", "cpdag_shd", "sid", "f1", "adjacency_f1"} <= own.keys()
+    assert ce.load_run(tmp_path / "run").edges.equals(small_run.edges)
+    assert ce.aggregate(tmp_path / "run/votes.npz").pairs.equals(small_run.pairs)
+
+
+def test_only_a_run_is_ever_replaced(tmp_path, small_run):
+    for _ in range(2):
+        small_run.save(tmp_path / "run")
+    (tmp_path / "run/thesis.tex").write_text("years of work")
+    (tmp_path / "mine").mkdir()
+    (tmp_path / "mine/edges.csv").write_text("my own")
+    for folder, foreign in (("run", "thesis.tex"), ("mine", "edges.csv")):
+        with pytest.raises(ce.InputError, match=foreign):
+            small_run.save(tmp_path / folder)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["mine", "run"]
+
+
+def test_a_stored_run_of_format_1_opens_whole(tmp_path):
+    run = ce.load_run(STORED / "run-1")
+    written = pd.read_csv(STORED / "run-1/edges.csv")
+    pd.testing.assert_frame_equal(run.edges[list(written)], written, atol=1e-5)
+    assert run.knowledge.required and run.metrics
+    a, b = run.graph.edges[-1]
+    assert len(run.explain(a, b).voices) == len(run.votes.experts) + 1
+    run.contest(separate=[(a, b)], data=STORED / "data.csv").save(tmp_path / "new")
+    assert ce.load_run(tmp_path / "new").record["contest"]["fit"]["loss"] > 0
+    assert ce.aggregate(STORED / "run-1/votes.npz").graph.variables == run.variables
+
+
+def test_a_stored_model_of_format_1_predicts_as_it_did():
+    model = ce.ContestableRegressor.load(STORED / "model-1.safetensors")
+    expected = np.loadtxt(STORED / "model-1-predictions.txt")
+    assert model.predict(pd.read_csv(STORED / "data.csv")[:5]) == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize(("text", "message"), [('{"format_version": 99}', "upgrade"), ("{", "damaged")])
+def test_newer_and_damaged_runs_are_refused(tmp_path, text, message):
+    shutil.copytree(STORED / "run-1", tmp_path / "run")
+    (tmp_path / "run/run.json").write_text(text)
+    with pytest.raises(ce.InputError, match=message):
+        ce.load_run(tmp_path / "run")
+
+
+def test_graphs_made_elsewhere_are_aggregated(tmp_path, small, small_csv):
+    truth = small[1]
+    for expert, edges, count in (("good", truth.edges, 3), ("fair", truth.edges[1:], 2), ("also good", truth.edges, 1)):
+        (tmp_path / "votes" / expert).mkdir(parents=True)
+        for number in range(count):
+            pd.DataFrame(edges, columns=["from", "to"]).to_csv(tmp_path / "votes" / expert / f"{number}.csv")
+    for data in (None, small_csv):
+        result = ce.aggregate(tmp_path / "votes", data=data)
+        assert result.graph == truth
+        assert result.experts.weight.idxmin() == "fair"
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"graphs": np.zeros((1, 2, 3, 3))}, "experts x resamples x d x d"),
+        ({"graphs": np.full((1, 2, 2, 2), 2)}, "only 0 and 1"),
+        ({"experts": np.array([{}], object)}, "pickles are never loaded"),
+        ({"variables": ["a", "a"]}, "must differ"),
+    ],
+)
+def test_bad_votes_are_refused(tmp_path, change, message):
+    np.savez(
+        tmp_path / "v.npz", **{"graphs": np.zeros((1, 2, 2, 2)), "experts": ["e"], "variables": ["a", "b"]} | change
+    )
+    with pytest.raises(ce.InputError, match=message):
+        ce.aggregate(tmp_path / "v.npz")
+
+
+def test_drift_is_a_changed_mechanism_and_not_a_fresh_sample():
+    def run(seed, changed):
+        a, b, c, d, e = np.random.default_rng(seed).uniform(-1, 1, (5, 1500))
+        columns = {"a": a + b, "b": b, "c": c, "d": d + e} if changed else {"a": a, "b": a + b, "c": c + d, "d": d}
+        return ce.discover(pd.DataFrame(columns | {"e": e}), resamples=10)
+
+    before = run(0, False)
+    assert drift(before, run(1, False)) == []
+    found = {(c["source"], c["target"]): c["change"] for c in drift(before, run(2, True))}
+    assert found == {("b", "a"): "reversed", ("d", "c"): "lost", ("e", "d"): "gained"}
+
+
+def test_data_and_history_may_be_urls(small, small_run):
+    small[0].to_csv("memory://in/data.csv", index=False)
+    small_run.save(first := next_folder("memory://history"))
+    again = with_drift(ce.discover("memory://in/data.csv", resamples=6), "memory://history")
+    assert again.record["drift"] == {"previous": first.rsplit("/")[-1], "data_changed": False, "changes": []}
+    assert ce.load_run(first).graph == again.graph

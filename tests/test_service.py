@@ -1,0 +1,182 @@
+"""Flows on a real Prefect server, with a real worker and a real Dask cluster."""
+
+import base64
+import json
+import signal
+from datetime import UTC, datetime
+
+import httpx
+import pandas as pd
+import pytest
+from processes import ROOT, alive, dask_cluster, free_port, record, run, running, wait_for
+
+import causal_ensemble as ce
+
+
+def ask(api, path, **body):
+    return httpx.post(f"{api}/{path}", json=body, timeout=30).raise_for_status().json()
+
+
+def finished_runs(api, deployment):
+    wanted = {"state": {"type": {"any_": ["COMPLETED", "FAILED", "CRASHED"]}}}
+    return ask(
+        api, "flow_runs/filter", flow_runs=wanted, deployments={"name": {"any_": [deployment]}}, sort="START_TIME_ASC"
+    )
+
+
+def task_states(api, flow_run):
+    tasks = ask(api, "task_runs/filter", flow_runs={"id": {"any_": [flow_run["id"]]}})
+    states = {task["name"]: task["state_name"] for task in tasks}
+    return states if states.get("write the run folder") == "Completed" else None
+
+
+@pytest.fixture
+def flows(prefect_api):
+    from prefect.events.worker import EventsWorker
+    from prefect.logging.handlers import APILogWorker
+    from prefect.settings import temporary_settings
+
+    from causal_ensemble import flows
+
+    with temporary_settings({"api.url": prefect_api}):
+        yield flows
+        APILogWorker.drain_all()
+        EventsWorker.drain_all()
+
+
+def test_the_flow_equals_the_function_and_a_repeat_computes_nothing(
+    flows, prefect_api, small, small_run, small_csv, tmp_path
+):
+    pd.DataFrame(small[1].edges, columns=["source", "target"]).to_csv(tmp_path / "truth.csv", index=False)
+    for _ in range(2):
+        result = flows.discover(
+            small_csv, tmp_path / "run", truth=tmp_path / "truth.csv", resamples=6, cache=tmp_path / "c"
+        )
+        assert result.pairs.equals(small_run.pairs)
+        assert result.metrics == small_run.metrics
+    assert record(tmp_path / "run")["fits"] == {"computed": 0, "cached": 30, "failed": 0}
+    latest = ask(prefect_api, "flow_runs/filter", sort="START_TIME_DESC", limit=1)[0]
+    assert latest["name"] == f"discover {tmp_path.name}/data.csv"
+    states = wait_for(lambda: task_states(prefect_api, latest))
+    assert {"fit ges", "estimate competence", "evaluate"} < states.keys()
+    assert [name for name, state in states.items() if state != "Cached"] == ["write the run folder"]
+
+    forbidden = small[1].edges[:1]
+    refitted = flows.contest(tmp_path / "run", tmp_path / "new", forbid=forbidden, refit=True)
+    assert refitted.pairs.equals(small_run.contest(forbid=forbidden, refit=True).pairs)
+
+
+@pytest.mark.parametrize("resources", [{}, {"DASK_DISTRIBUTED__WORKER__RESOURCES__GPU": 1}])
+def test_torch_work_goes_to_a_gpu_worker_and_runs_without_one(flows, small_csv, tmp_path, resources):
+    options = {
+        "experts": "dagma,ges",
+        "resamples": 2,
+        "expert_options": {"dagma": {"steps": 100}},
+        "cache": tmp_path / "c",
+    }
+    with dask_cluster({}, resources) as (client, _):
+        client.get_task_stream()
+        result = flows.discover(small_csv, tmp_path / "run", scheduler=client.scheduler.address, **options)
+        declared = {address for address, w in client.scheduler_info()["workers"].items() if w["resources"]}
+        placed = {task["key"][0]: task["worker"] for task in client.get_task_stream()}
+    assert result.record["fits"]["computed"] == 4
+    assert ("estimate competence" in placed) == bool(resources)
+    assert not resources or {placed["dagma"], placed["estimate competence"]} == declared
+
+
+def test_the_experiment_flows(flows, tmp_path):
+    flows.simulate(tmp_path / "suite/asia", network=ROOT / "examples/networks/asia.bif", rows=3000)
+    flows.benchmark(tmp_path / "suite", tmp_path / "table", resamples=3, restarts=2)
+    shd = pd.read_csv(tmp_path / "table/results.csv").set_index("method").shd
+    assert shd["empty graph"] == 8 > max(shd["our default"], shd["Rank + Bayes Est"], shd["ges alone"])
+
+    flows.simulate_votes(tmp_path / "votes", variables=[6], graphs=[10], experts=[3], restarts=1)
+    assert set(pd.read_csv(tmp_path / "votes/results.csv").level) == {"strong", "medium", "weak"}
+    assert "Bayes True" in (tmp_path / "votes/by-experts.svg").read_text()
+
+    network = flows.train_network(tmp_path / "suite/asia/data.csv", "dysp", tmp_path / "model", epochs=8)
+    assert network["rounds"][0]["test_auc"] > 0.75
+
+
+def test_a_deployment_runs_on_schedule_and_reports_drift(prefect_api, small, small_csv, tmp_path):
+    api, history = prefect_api, tmp_path / "history"
+    variables = {"PREFECT_API_URL": api, "DATA": small_csv, "OUT": tmp_path, "SUITE": tmp_path}
+    run("prefect", "work-pool", "create", "causal-ensemble", "--type", "process", **variables)
+    run(
+        "prefect",
+        "--no-prompt",
+        "deploy",
+        "--all",
+        "--prefect-file",
+        ROOT / "deployments/prefect.yaml",
+        cwd=tmp_path,
+        **variables,
+    )
+    deployed = {own["name"]: own for own in ask(api, "deployments/filter")}
+    assert [deployed[name]["schedules"][0]["schedule"]["cron"] for name in ("daily", "weekly")] == [
+        "0 6 * * *",
+        "0 2 * * 0",
+    ]
+    daily = deployed["daily"]
+    assert daily["parameter_openapi_schema"]["properties"]["resampling"]["enum"][0] == "bootstrap"
+
+    with (
+        dask_cluster({}) as (client, _),
+        running(
+            "prefect",
+            "worker",
+            "start",
+            "--pool",
+            "causal-ensemble",
+            cwd=tmp_path,
+            PREFECT_WORKER_QUERY_SECONDS=1,
+            **variables,
+        ),
+    ):
+        parameters = daily["parameters"] | {"resamples": 6, "scheduler": client.scheduler.address}
+        # Instead of waiting for six in the morning, a schedule that fires once, in a moment.
+        when = datetime.fromtimestamp(datetime.now(UTC).timestamp() + 6, UTC)
+        schedule = {"schedule": {"rrule": f"DTSTART:{when:%Y%m%dT%H%M%S}\nRRULE:FREQ=DAILY;COUNT=1"}, "active": True}
+        httpx.patch(
+            f"{api}/deployments/{daily['id']}", json={"parameters": parameters, "schedules": [schedule]}
+        ).raise_for_status()
+        (first,) = wait_for(lambda: finished_runs(api, "daily"), 240)
+        assert (first["state_name"], first["auto_scheduled"]) == ("Completed", True)
+
+        cut_off = small[1].edges[0][1]
+        small[0].assign(**{cut_off: small[0][cut_off].to_numpy()[::-1]}).to_csv(small_csv, index=False)
+        ask(api, f"deployments/{daily['id']}/create_flow_run")
+        (second,) = wait_for(lambda: finished_runs(api, "daily")[1:], 240)
+        assert second["state_name"] == "Completed"
+
+    artifacts = ask(api, "artifacts/filter", artifacts={"flow_run_id": {"any_": [second["id"]]}})
+    keyed = {artifact["key"]: artifact["data"] for artifact in artifacts}
+    latest = ce.load_run(sorted(history.iterdir())[1])
+    assert [(row["source"], row["target"]) for row in json.loads(keyed["edges"])] == [e[:2] for e in latest.edge_list]
+    assert base64.b64decode(keyed["graph"].split(",")[1]).startswith(b"<svg")
+    assert {"competence", "dask-dashboard"} < keyed.keys()
+    assert [artifact["data"] for artifact in artifacts if artifact["type"] == "progress"] == [100] * 5
+    assert any(row["change"] == "lost" and row["target"] == cut_off for row in json.loads(keyed["drift"]))
+    drifted = {"event": {"name": ["causal-ensemble.drift.detected"]}}
+    (event,) = wait_for(lambda: ask(api, "events/filter", filter=drifted)["events"])
+    assert event["payload"]["changes"] == latest.record["drift"]["changes"]
+
+
+def test_serve_runs_on_its_schedule_and_the_ui_shows_the_history(small_csv, tmp_path):
+    port, home = free_port(), {"PREFECT_HOME": tmp_path / "home", "PREFECT_RUNNER_POLL_FREQUENCY": 1}
+    api, options = f"http://127.0.0.1:{port}/api", ("--experts", "ges", "--resamples", 2, "--port", port)
+    with running(
+        "causal-ensemble", "serve", "data.csv", "--cron", "* * * * *", *options, cwd=tmp_path, **home
+    ) as server:
+        (deployment,) = wait_for(lambda: ask(api, "deployments/filter"))
+        assert deployment["schedules"][0]["schedule"]["cron"] == "* * * * *"
+        ask(api, f"deployments/{deployment['id']}/create_flow_run")  # sooner than the next minute
+        assert wait_for(lambda: finished_runs(api, "data"), 240)[0]["state_name"] == "Completed"
+        children = server.children(recursive=True)
+        server.send_signal(signal.SIGINT)
+        server.wait(90)
+        wait_for(lambda: not alive(children), 30)
+    assert record(min((tmp_path / "runs").iterdir()))["drift"] is None
+    with running("causal-ensemble", "ui", "--no-browser", "--port", port, **home):
+        assert wait_for(lambda: finished_runs(api, "data"))[0]["name"].endswith("data.csv")
+        assert "<html" in httpx.get(f"http://127.0.0.1:{port}/runs", follow_redirects=True).text
