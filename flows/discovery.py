@@ -15,7 +15,7 @@ from ..tasks.artifacts import publish, publish_drift
 from ..tasks.execution import Execution
 from ..tasks.pipeline import as_task, open_pipeline
 from ..tasks.progress import say
-from .plans import CHECKED, Plan, plan_contest, plan_discovery
+from .plans import Plan, checked_plan, plan_contest, plan_discovery
 
 
 def run_name() -> str:
@@ -92,7 +92,7 @@ def discover(
         fit_timeout: Seconds after which one fit is stopped.
         time_budget: Seconds after which fitting stops, and the finished fits vote.
     """
-    return _carry_out(CHECKED.get() or plan_discovery(locals()))
+    return _carry_out(checked_plan() or plan_discovery(locals()))
 
 
 @flow(name="contest", flow_run_name=run_name, persist_result=False)
@@ -117,4 +117,4 @@ def contest(
     time_budget: float | None = None,
 ) -> Result:
     """Vote again on an earlier run under more knowledge. With `refit`, the experts run again too."""
-    return _carry_out(CHECKED.get() or plan_contest(locals()))
+    return _carry_out(checked_plan() or plan_contest(locals()))

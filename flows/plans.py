@@ -30,6 +30,11 @@ class Plan:
 CHECKED: ContextVar[Plan | None] = ContextVar("checked_plan", default=None)
 
 
+def checked_plan() -> Plan | None:
+    """Flows call this and never name the variable: `serve` pickles them with the globals that they use."""
+    return CHECKED.get()
+
+
 def take_execution(parameters: dict[str, Any]) -> Execution:
     """Remove the parameters that say where work runs."""
     return take_options({item.name: parameters.pop(item.name, None) for item in fields(Execution)}, Execution)[0]
@@ -54,7 +59,8 @@ def plan_contest(parameters: Mapping[str, Any]) -> Plan:
     if is_within(out, run):
         raise InputError("a contest leaves the old run untouched, so --out must be another folder")
     check_run_destination(out)
-    added = objections(*(given.get(key) or () for key in ("forbid", "require", "separate")), given.get("knowledge"))
+    forbid, require, separate = (given.get(key) or () for key in ("forbid", "require", "separate"))
+    added = objections(forbid, require, separate, given.get("knowledge"))
     inputs = {key: given.get(key) for key in ("data", "truth", "threshold")}
     job = prepare_contest(before, added, refit=given.get("refit", False), **inputs)
     if job.votes is None:

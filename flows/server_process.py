@@ -8,6 +8,7 @@ import threading
 from contextlib import closing
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 _GRACE_SECONDS = 3
 _DATABASE = "PREFECT_SERVER_DATABASE_CONNECTION_URL"
@@ -45,7 +46,7 @@ def _migrate(database: Path) -> None:
 
 
 def _serve(database: Path, port: int) -> None:
-    servers = []
+    servers: list[Any] = []
 
     def end_with_parent() -> None:
         os.read(0, 1)

@@ -1,6 +1,5 @@
 """Where work runs, and for how long. None of it changes a finished fit."""
 
-import os
 import socket
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -9,6 +8,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from ..errors import InputError, RunError, require_range
+from ..files import Location
 from .cache import Cache
 
 CONNECT_SECONDS = 5
@@ -20,7 +20,7 @@ class Execution:
     scheduler: str | None = None
     cluster_class: str | None = None
     cluster_options: Mapping[str, Any] = field(default_factory=dict)
-    cache: str | os.PathLike[str] | None = None
+    cache: Location | None = None
     fit_timeout: float = 900.0
     time_budget: float | None = None
 
@@ -40,7 +40,7 @@ class Execution:
         return not (self.scheduler or self.cluster_class)
 
     def open_cache(self) -> Cache:
-        return Cache(self.cache and os.fspath(self.cache))
+        return Cache(self.cache)
 
     def cluster_type(self) -> Any:
         try:

@@ -103,7 +103,7 @@ def run_isolated(run: str, version: str, shared: bytes, work: bytes, limit: floa
             child.busy, child.deadline = True, float("inf")
         if isinstance(outcome := child.call(work, limit), Outcome):
             return outcome
-    cause = signal.strsignal(-outcome) if outcome < 0 else f"exit status {outcome}"
+        cause = signal.strsignal(-outcome) if outcome < 0 else f"exit status {outcome}"
     return Outcome(error=f"its process crashed twice ({cause})")
 
 

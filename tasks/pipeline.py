@@ -30,13 +30,8 @@ def as_task(name: str, function: Callable[[], Any]) -> Any:
     def step() -> Any:
         return function()
 
-    return task(
-        step,
-        name=name,
-        task_run_name=name.replace("{", "(").replace("}", ")"),
-        cache_policy=NO_CACHE,
-        persist_result=False,
-    )
+    shown = name.replace("{", "(").replace("}", ")")  # Prefect would take braces for a template
+    return task(name=name, task_run_name=shown, cache_policy=NO_CACHE, persist_result=False)(step)
 
 
 def _follow(fan_out: FanOut, share: Share) -> Any:

@@ -91,7 +91,7 @@ def prefect_server(home):
 
 @contextmanager
 def dask_cluster(*workers, protocol="tcp", security=None, **variables):
-    """Yields a client and the worker processes. Each of `workers` is a dict of that worker's variables."""
+    """Yields a client and the worker processes. Each of `workers` is a dict of variables, and perhaps `resources`."""
     from distributed import Client
 
     address = f"{protocol}://127.0.0.1:{free_port()}"
@@ -99,7 +99,10 @@ def dask_cluster(*workers, protocol="tcp", security=None, **variables):
         options = ("--host", address, "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
         stack.enter_context(running("dask", "scheduler", *options, **variables))
         options = (address, "--host", "127.0.0.1", "--nthreads", 1, "--no-nanny", "--no-dashboard")
-        started = [stack.enter_context(running("dask", "worker", *options, **variables, **own)) for own in workers]
+        started = []
+        for own in map(dict, workers):
+            declared = ("--resources", own.pop("resources")) if "resources" in own else ()
+            started.append(stack.enter_context(running("dask", "worker", *options, *declared, **variables, **own)))
         client = stack.enter_context(Client(address, timeout=90, set_as_default=False, security=security))
         client.wait_for_workers(len(workers), timeout=90)
         yield client, started

@@ -66,7 +66,7 @@ def test_the_flow_equals_the_function_and_a_repeat_computes_nothing(
     assert refitted.pairs.equals(small_run.contest(forbid=forbidden, refit=True).pairs)
 
 
-@pytest.mark.parametrize("resources", [{}, {"DASK_DISTRIBUTED__WORKER__RESOURCES__GPU": 1}])
+@pytest.mark.parametrize("resources", [{}, {"resources": "GPU=1"}])
 def test_torch_work_goes_to_a_gpu_worker_and_runs_without_one(flows, small_csv, tmp_path, resources):
     options = {
         "experts": "dagma,ges",
@@ -179,4 +179,4 @@ def test_serve_runs_on_its_schedule_and_the_ui_shows_the_history(small_csv, tmp_
     assert record(min((tmp_path / "runs").iterdir()))["drift"] is None
     with running("causal-ensemble", "ui", "--no-browser", "--port", port, **home):
         assert wait_for(lambda: finished_runs(api, "data"))[0]["name"].endswith("data.csv")
-        assert "<html" in httpx.get(f"http://127.0.0.1:{port}/runs", follow_redirects=True).text
+        assert "<html" in httpx.get(f"http://127.0.0.1:{port}", headers={"accept": "text/html"}, follow_redirects=True).text

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -87,7 +88,7 @@ class OrderWalk:
             places = [p for p in range(origin + step, end, step) if self.order[p] in neighbours] + [end]
             nearest.append(places[0])
             earlier, changed, gain = self._earlier(node), {node: self.parents[node]}, 0.0
-            for place, following in zip(places, places[1:]):
+            for place, following in pairwise(places):
                 other = self.order[place]
                 if other in families.required[node] or node in families.required[other]:
                     break

@@ -4,6 +4,7 @@ import io
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -62,7 +63,7 @@ def wrong_pairs(variables: int, experts: int, graphs: int, level: str, options: 
     rng = np.random.default_rng(options.seed)
     profiles = [np.eye(3)[votes[np.arange(experts), rng.integers(graphs, size=experts)]] for _ in range(_PROFILES)]
     rules = (("bayes", true), ("linear", estimated), ("bayes", estimated), ("plurality", true))
-    errors = [np.mean([wrong(apply_rule(rule, one, competence)) for one in profiles]) for rule, competence in rules]
+    errors = [fmean(wrong(apply_rule(rule, one, competence)) for one in profiles) for rule, competence in rules]
     errors += [(votes != truth).sum(axis=2).mean(axis=1).min(), wrong(shares.mean(axis=0))]
     cell = {"level": level, "variables": variables, "graphs": graphs, "experts": experts}
     return cell | {method: round(float(error), 1) for method, error in zip(METHODS, errors)}

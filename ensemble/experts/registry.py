@@ -39,7 +39,7 @@ _registered = {
 }
 _BUILT_IN = frozenset(_registered)
 _ANY_DATA = ("shapley-pc", "ges", "hc", "boss")
-COMMITTEES = {
+COMMITTEES: dict[str, Mapping[str, tuple[str, ...]]] = {
     "default": {
         CONTINUOUS: (*_ANY_DATA, "anm"),
         MIXED: (*_ANY_DATA, "anm"),

@@ -41,7 +41,8 @@ def _spaced(wanted: list[float], rooms: list[float]) -> np.ndarray:
 
 def lay_out(dag: np.ndarray) -> Layout:
     size, layer = len(dag), _layers(dag)
-    routes, links = {}, []
+    routes: dict[tuple[int, int], list[int]] = {}
+    links: list[tuple[int, int]] = []
     for source, target in np.argwhere(dag).tolist():
         bends = list(range(len(layer), len(layer) + layer[target] - layer[source] - 1))
         layer += range(layer[source] + 1, layer[target])

@@ -134,7 +134,7 @@ def _from_matrix(header: list[str], body: pd.DataFrame, path: Location) -> Graph
         body = body.set_index(body.columns[0]).loc[names]
     words = {"": "0", "false": "0", "true": "1"}
     try:
-        matrix = body.map(lambda cell: float(words.get(cell.lower(), cell).replace(",", "."))).to_numpy()
+        matrix = body.map(lambda cell: float(str(words.get(cell.lower(), cell)).replace(",", "."))).to_numpy()
     except ValueError as error:
         raise InputError(f"{path}: the cells of an adjacency matrix must be numbers: {error}") from error
     if np.isnan(matrix).any() or ((matrix == -1) & (matrix.T == 1)).any():

@@ -3,12 +3,16 @@
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
-from numba import njit
+import numba
+import numpy as np
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 # Scores closer than this are ties. It keeps rounding from choosing between equivalent graphs.
 TIE = 1e-6
+# Numba compiles a function again for each literal that it is called with; this hides the literal.
+variable_int = cast(Callable[[int], int], np.int64)
+njit: Any = numba.njit  # its stubs lack the options below
 
 
 def kernel(function: F) -> F:

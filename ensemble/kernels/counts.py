@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .compiling import inner_kernel, kernel
+from .compiling import inner_kernel, kernel, variable_int
 
 
 class Counts(NamedTuple):
@@ -56,7 +56,7 @@ def tabulate(counts: Counts, given: np.ndarray, size: int, x: int, y: int) -> in
 @inner_kernel
 def bdeu(counts: Counts, child: int, parents: np.ndarray, size: int, prior_rows: float, scale: float) -> float:
     """Log marginal likelihood, with every count multiplied by `scale`. NaN: the table is too large."""
-    total = tabulate(counts, parents, size, np.int64(-1), child)
+    total = tabulate(counts, parents, size, variable_int(-1), child)
     if total < 0:
         return math.nan
     levels = counts.levels[child]

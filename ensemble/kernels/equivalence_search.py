@@ -6,7 +6,7 @@ An insertion's path condition is not local, so a kept gain is a bound that is ch
 
 import numpy as np
 
-from .compiling import TIE, inner_kernel, kernel
+from .compiling import TIE, inner_kernel, kernel, variable_int
 from .equivalence import completed, reaches
 from .leaders import leader, top_of
 from .score import Score, fill_additions, local_score
@@ -55,7 +55,7 @@ def _best_move(
         return 0.0, 0, 0
     if not inserting and (not graph[x, y] or score.required[x, y] or score.required[y, x]):
         return 0.0, 0, 0
-    family, parents, optional = lists[_FAMILY], np.int64(0), 0
+    family, parents, optional = lists[_FAMILY], variable_int(0), 0
     for i in range(sizes[0]):
         if lists[_PARENTS, i] != x:
             family[parents] = lists[_PARENTS, i]

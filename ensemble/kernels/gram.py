@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .compiling import inner_kernel
+from .compiling import inner_kernel, variable_int
 
 # A column with less unexplained variance than this is a function of those before it.
 SINGULAR = 1e-9
@@ -67,7 +67,7 @@ def push_columns(gram: Gram, depth: int, first: int, count: int) -> int:
 
 @inner_kernel
 def push_causes(gram: Gram, variables: np.ndarray, count: int) -> int:
-    depth = np.int64(0)
+    depth = variable_int(0)
     for i in range(count):
         depth = push_columns(gram, depth, gram.start[variables[i]], gram.width[variables[i]])
     return depth

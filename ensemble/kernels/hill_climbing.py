@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .compiling import inner_kernel, kernel
+from .compiling import inner_kernel, kernel, variable_int
 from .equivalence import reaches
 from .leaders import leader, top_of
 from .score import Score, fill_additions, local_score, score_without
@@ -13,7 +13,7 @@ def _rescore(
     score: Score, dag: np.ndarray, child: int, gains: np.ndarray, parents: np.ndarray, everyone: np.ndarray
 ) -> None:
     """Fill `gains[child]` with the gain from toggling each edge into `child`."""
-    size = np.int64(0)
+    size = variable_int(0)
     for other in range(len(dag)):
         if dag[other, child]:
             parents[size] = other

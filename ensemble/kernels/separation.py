@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from .compiling import inner_kernel, kernel
+from .compiling import inner_kernel, kernel, variable_int
 from .independence import IndependenceTest, p_value
 
 # Rows of the table that `collider_evidence` returns. Its columns are variables.
@@ -139,7 +139,7 @@ def implied_p_values(test: IndependenceTest, dag: np.ndarray, order: np.ndarray)
     d = len(dag)
     values, parents = np.full((d, d), np.nan), np.empty(d, np.int64)
     for place in range(d):
-        y, size = order[place], np.int64(0)
+        y, size = order[place], variable_int(0)
         for other in range(d):
             if dag[other, y]:
                 parents[size] = other

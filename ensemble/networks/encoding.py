@@ -26,7 +26,7 @@ class Encoding:
 
     @classmethod
     def learn(cls, frame: pd.DataFrame) -> Encoding:
-        levels = [
+        levels: list[list[str]] = [
             [] if column.dtype.kind in "iufb" else column.astype("str").value_counts().index[:KEPT_LEVELS].tolist()
             for _, column in frame.items()
         ]

@@ -100,7 +100,8 @@ def run_network(
     check_destination(out, _MARKER, _FILES)
     if resume and is_within(out, resume):
         raise InputError("the earlier model is left untouched, so --out must be another folder")
-    earlier = _earlier_record(resume, target) if resume else {"seed": seed, "rounds": [], "table_options": {}}
+    fresh: dict[str, Any] = {"seed": seed, "rounds": [], "table_options": {}}
+    earlier = _earlier_record(resume, target) if resume else fresh
     seed, reading = earlier["seed"], table_options or earlier["table_options"]  # the test rows must stay the same
     require_range("seed", seed, 0, 2**32 - 1, whole=True)
     require_range("epochs", epochs, 1, 10**6, whole=True)

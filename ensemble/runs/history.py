@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import PurePosixPath
+from typing import Any
 
 import fsspec
 
@@ -30,7 +31,7 @@ def with_drift(result: Result, history: Location) -> Result:
     names = (
         [PurePosixPath(entry).name for entry in filesystem.ls(path, detail=False)] if filesystem.exists(path) else []
     )
-    record = result.record | {"drift": None}
+    record: dict[str, Any] = result.record | {"drift": None}
     for name in sorted(filter(_NAME.fullmatch, names), reverse=True):
         try:
             previous = load_run(f"{history}/{name}")

@@ -71,7 +71,7 @@ class Job:
                 *(f"{name}, on {count} resamples: {note}" for (name, note), count in notes.items()),
             ],
         }
-        graphs = {name: [fit and fit.graph for fit in own] for name, own in fits.items()}
+        graphs = {name: [fit.graph if fit else None for fit in own] for name, own in fits.items()}
         return replace(self, record=record, votes=Votes.gather(graphs, self.table.variables))
 
 

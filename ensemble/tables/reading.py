@@ -124,7 +124,8 @@ def read_table(data: Any, options: TableOptions | None = None, *, screen: bool =
     """Type, standardise and screen the columns. Without `screen`, redundant ones stay and no notice is given."""
     columns, set_aside = read_columns(data, options or TableOptions())
     names = list(columns)
-    values, scales = np.empty((len(names), len(columns[names[0]].values)), np.float32), np.ones(len(names))
+    values: np.ndarray = np.empty((len(names), len(columns[names[0]].values)), np.float32)
+    scales = np.ones(len(names))
     for place, column in enumerate(columns.values()):
         if column.categories:
             values[place] = column.values

@@ -13,8 +13,9 @@ from .parser import build_parser
 def _run(arguments: Sequence[str] | None) -> int:
     try:
         given = vars(build_parser().parse_args(arguments))
-        # Errors reach the user as one message; Prefect's own account of them goes to its UI only.
-        os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
+        # Errors reach the user as one message; Prefect's own account of them goes to its UI, unless runs are served.
+        level = "WARNING" if given["command"] == "serve" else "CRITICAL"
+        os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", level)
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         from . import commands
 

@@ -131,9 +131,9 @@ def ui(given: Given) -> None:
     from ..server import prefect_api
 
     with suppress(KeyboardInterrupt), prefect_api(given["port"]) as address:
-        print(f"{address}/runs", flush=True)
+        print(address, flush=True)
         if "no_browser" not in given:
-            webbrowser.open(f"{address}/runs")
+            webbrowser.open(address)
         threading.Event().wait()
 
 
