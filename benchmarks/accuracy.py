@@ -78,7 +78,7 @@ def totals(name: str, frame: pd.DataFrame) -> dict:
     return row | {
         "ECE": calibration_error(probability, truth),
         "true above 0.9": sure,
-        "false at fdr 0.05": false / found,
+        "false at fdr 0.05": false / found if found else None,
     }
 
 

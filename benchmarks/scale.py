@@ -1,9 +1,10 @@
 """Whole commands, Prefect's start included: wall time, and the peak memory of all their processes.
 
-python benchmarks/scale.py [sachs] [against-ges] [sizes] [workers] [scheduling]
+python benchmarks/scale.py [sachs] [against-ges] [sizes] [workers] [scheduling] [transport]
 """
 
 import os
+import resource
 import subprocess
 import sys
 import tempfile
@@ -21,6 +22,7 @@ from threadpoolctl import threadpool_limits
 from causal_ensemble import evaluate, simulate
 from causal_ensemble.experiments.markdown import markdown_table
 from causal_ensemble.runs.job import prepare_discovery
+from causal_ensemble.simulation.noisy_experts import simulate_votes
 from causal_ensemble.tasks.cache import Cache
 from causal_ensemble.tasks.cluster import Cluster
 from causal_ensemble.tasks.execution import Execution
@@ -108,8 +110,21 @@ def scheduling(work: Path) -> Iterator[dict[str, object]]:
     yield {"fits": 10_000, **cost, "driver's GB": psutil.Process().memory_info().rss / 1e9}
 
 
+def transport(work: Path) -> Iterator[dict[str, object]]:
+    """The ot estimator with 30 restarts and 6 experts. Simulated votes give every pair its own shares."""
+    from causal_ensemble.competence.transport import estimate_by_transport
+
+    for variables in (20, 100):
+        shares, start = np.eye(3)[simulate_votes(variables, 6, 50, "medium", 0)[1]].mean(axis=1), time.process_time()
+        estimate_by_transport(shares)
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+        yield {"d": variables, "CPU seconds": round(time.process_time() - start), "peak GB": peak}
+
+
 if __name__ == "__main__":
-    parts = {part.__name__.replace("_", "-"): part for part in (scheduling, sachs, against_ges, workers, sizes)}
+    parts = {
+        part.__name__.replace("_", "-"): part for part in (scheduling, transport, sachs, against_ges, workers, sizes)
+    }
     for name in sys.argv[1:] or parts:
         with tempfile.TemporaryDirectory() as folder:
             rows = []

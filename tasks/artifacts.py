@@ -1,7 +1,6 @@
 """What a run shows in the Prefect UI, and the event that it emits on drift."""
 
 import base64
-import re
 from typing import Any
 
 from prefect.artifacts import create_image_artifact, create_table_artifact
@@ -18,9 +17,6 @@ _MOST_ROWS = 500
 
 
 def _cell(value: Any) -> Any:
-    if isinstance(value, str):
-        # The UI renders cells as Markdown, where a character reference is always plain text.
-        return re.sub(r"[<>&\[\]*_`|\\!~#\n]", lambda match: f"&#{ord(match[0])};", value)
     return round(value, 3) if isinstance(value, float) else value
 
 

@@ -39,13 +39,20 @@ def _follow(fan_out: FanOut, share: Share) -> Any:
     total, shown, updated = len(share.fits), share.done, time.monotonic()
     if all(fit and fit.cached for fit in share.fits):
         return Completed(name="Cached", message=f"all {total} fits were cached")
-    bar: Any = create_progress_artifact(100 * shown / total, description=f"{share.expert.name}: {total} fits")
+
+    def progress() -> dict[str, Any]:
+        return {
+            "progress": 100 * share.done / total,
+            "description": f"{share.expert.name}: {share.done} of {total} fits",
+        }
+
+    bar: Any = create_progress_artifact(**progress())
     while not (share.is_finished or fan_out.has_stopped):
         time.sleep(0.1)
         if time.monotonic() - updated > 2 and share.done != shown:
             shown, updated = share.done, time.monotonic()
-            update_progress_artifact(bar, 100 * shown / total)
-    update_progress_artifact(bar, 100 * share.done / total)
+            update_progress_artifact(bar, **progress())
+    update_progress_artifact(bar, **progress())
     voting = sum(fit is not None and fit.graph is not None for fit in share.fits)
     return Completed(name="Completed" if voting == total else "Incomplete", message=f"{voting} of {total} fits vote")
 

@@ -179,4 +179,7 @@ def test_serve_runs_on_its_schedule_and_the_ui_shows_the_history(small_csv, tmp_
     assert record(min((tmp_path / "runs").iterdir()))["drift"] is None
     with running("causal-ensemble", "ui", "--no-browser", "--port", port, **home):
         assert wait_for(lambda: finished_runs(api, "data"))[0]["name"].endswith("data.csv")
-        assert "<html" in httpx.get(f"http://127.0.0.1:{port}", headers={"accept": "text/html"}, follow_redirects=True).text
+        assert (
+            "<html"
+            in httpx.get(f"http://127.0.0.1:{port}", headers={"accept": "text/html"}, follow_redirects=True).text
+        )
