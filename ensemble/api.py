@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import warnings
-from collections.abc import Callable
+import logging
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +18,7 @@ from .experts.pc import ALPHA, shapley_ruling, triple_evidence
 from .experts.registry import COMMITTEES, find_expert, with_options
 from .experts.sample import Sample
 from .files import Location
+from .graphs.escaping import printable
 from .graphs.graph import Graph, in_name_order
 from .graphs.reading import read_graph
 from .knowledge.formats import read_knowledge
@@ -27,7 +28,7 @@ from .runs.result import Result
 from .runs.stages import conclude
 from .settings import take_options
 from .tables.options import TableOptions
-from .tables.reading import as_frame, read_table
+from .tables.reading import LEFT_OUT, as_frame, read_table
 from .tables.table import kind_of
 
 if TYPE_CHECKING:
@@ -63,6 +64,21 @@ def finish(job: Job, workers: int = 1) -> Result:
         return conclude(job if job.votes is not None else job.with_fits(_fit_all(job, workers)))
 
 
+def _announce(set_aside: dict[str, str], notices: Sequence[str] = ()) -> None:
+    log = logging.getLogger("causal_ensemble")
+    for name, reason in set_aside.items():
+        if reason != LEFT_OUT:
+            log.warning("set aside: %r (%s)", name, reason)
+    for notice in notices:
+        log.warning("notice: %s", printable(notice))
+
+
+def _finish_aloud(job: Job, workers: int = 1) -> Result:
+    result = finish(job, workers)
+    _announce(result.set_aside, result.notices)
+    return result
+
+
 def discover(
     data: Any, *, truth: Any = None, knowledge: Knowledge | Location | None = None, workers: int = 1, **options: Any
 ) -> Result:
@@ -72,7 +88,7 @@ def discover(
     underscores: `experts`, `resamples`, `threshold`, `seed`, `drop` and so on. `workers` are threads.
     """
     require_range("workers", workers, 1, 1024, whole=True)
-    return finish(prepare_discovery(data, truth, knowledge, options), workers)
+    return _finish_aloud(prepare_discovery(data, truth, knowledge, options), workers)
 
 
 def aggregate(
@@ -84,7 +100,7 @@ def aggregate(
     **options: Any,
 ) -> Result:
     """Vote on graphs already fitted: a `votes.npz`, a run folder, or a folder of graph files per expert."""
-    return finish(prepare_aggregation(votes, data, truth, knowledge, options))
+    return _finish_aloud(prepare_aggregation(votes, data, truth, knowledge, options))
 
 
 def evaluate(graph: Any, truth: Any) -> dict[str, Any]:
@@ -111,6 +127,7 @@ def _whole_sample(data: Any, seed: int, knowledge: Any, reading: TableOptions) -
     frame = as_frame(data, reading)
     table = read_table(frame, reading, screen=False)
     constraints = read_knowledge(knowledge).constraints(table.variables, table.set_aside)
+    _announce(table.set_aside)
     used = [name for name in frame.columns if name not in table.set_aside]
     return Sample.of(table, constraints, table.values, np.random.default_rng(seed)), used
 
@@ -137,8 +154,7 @@ def run_expert(
     fit = fit_samples(chosen, [sample], device)[0]
     if fit.graph is None:
         raise RunError(f"{chosen.name} failed: {fit.error}")
-    for note in fit.notes:
-        warnings.warn(f"{chosen.name}: {note}", stacklevel=2)
+    _announce({}, [f"{chosen.name}: {note}" for note in fit.notes])
     return Graph(in_name_order(names), fit.graph).over(names)
 
 
@@ -152,8 +168,7 @@ def shapley_values(data: Any, *, alpha: float = ALPHA, seed: int = 0, **options:
     for (x, y, z), evidence in triple_evidence(sample, float(alpha)).items():
         first, last = in_name_order([sample.variables[x], sample.variables[z]])
         rows.append((first, sample.variables[y], last, evidence.shapley, shapley_ruling(evidence)[0]))
-    for note in dict.fromkeys(sample.notes):
-        warnings.warn(note, stacklevel=2)
+    _announce({}, list(dict.fromkeys(sample.notes)))
     frame = pd.DataFrame(rows, columns=["x", "y", "z", "shapley_value", "collider"])
     return frame.sort_values(["shapley_value", "x", "y", "z"], ignore_index=True)
 

@@ -179,7 +179,7 @@ def test_a_full_disk_is_a_clear_error_and_spoils_no_earlier_run(small_run, tmp_p
     done = subprocess.run(
         ["unshare", "--mount", "sh", "-c", script], cwd=tmp_path, env=environment(), capture_output=True, text=True
     )
-    assert done.stderr.startswith("error: cannot write disk/run: No space left on device")
+    assert "error: cannot write disk/run: No space left on device" in done.stderr
     assert done.stdout.splitlines()[:3] == ["status 1", "filler", "run"]
     assert "RunError: cannot write to the cache" in done.stdout
 

@@ -73,6 +73,7 @@ def test_other_containers_give_the_same_table(tmp_path):
         (LINES[0], "at least 20 rows, and has 0"),
         (CLEAN[["income"]].to_csv(index=False), "at least 2 columns"),
         ("\n".join(LINES[1:]), "line 1 holds values, not column names"),
+        ("Bob,1.5,Rome\n" + "".join(f"p{i},{i}.7,Rome\n" for i in range(30)), "line 1 holds values"),
         (with_line(30, LINES[0]), "line 30 repeats the header"),
         (with_line(7, "170.2,1500,Zürich"), "line 7 has 3 cells"),
         (with_line(7, "170,2,1500,Zürich,True"), "line 7 has 5 cells"),

@@ -44,6 +44,9 @@ class PartialDag:
         self.undirected = [set(row) for row in self.adjacent]
         self.parents: list[set[int]] = [set() for _ in self.adjacent]
         self.children: list[set[int]] = [set() for _ in self.adjacent]
+        # A rule can newly apply only at a variable near an arrow that came after its last check.
+        self._arrows = 0
+        self._touched, self._checked = [0] * len(self.adjacent), [0] * len(self.adjacent)
         self._unsure = {triple for x, y, z in unsure for triple in ((x, y, z), (z, y, x))}
 
     def reaches(self, source: int, target: int) -> bool:
@@ -67,6 +70,9 @@ class PartialDag:
         self.undirected[b].discard(a)
         self.children[a].add(b)
         self.parents[b].add(a)
+        self._arrows += 1
+        for node in (a, b, *self.children[b]):
+            self._touched[node] = self._arrows
         return True
 
     def _passes_through(self, x: int, y: int, z: int) -> bool:
@@ -76,7 +82,7 @@ class PartialDag:
         if any(self._passes_through(c, a, b) for c in self.parents[a]) or self.children[a] & self.parents[b]:
             return True
         both = self.undirected[a] & self.parents[b]
-        if any(self._passes_through(c, a, d) for c in both for d in both):
+        if any(self._passes_through(c, a, d) for c in both for d in both - self.adjacent[c]):
             return True
         beside = self.adjacent[a] & self.parents[b]
         return any(self._passes_through(c, a, b) and self.children[c] & beside for c in self.undirected[a])
@@ -87,8 +93,10 @@ class PartialDag:
         while changed:
             changed = False
             for a, neighbours in enumerate(self.undirected):
+                checked, self._checked[a] = self._checked[a], self._arrows
                 for b in sorted(neighbours):
-                    changed |= self._is_implied(a, b) and self.direct(a, b)
+                    if self._touched[a] > checked or self._touched[b] > checked:
+                        changed |= self._is_implied(a, b) and self.direct(a, b)
 
     def matrix(self) -> np.ndarray:
         matrix = np.zeros((len(self.adjacent),) * 2, np.int8)

@@ -175,12 +175,14 @@ def _check_header(body: pd.DataFrame, line: int, location: Location) -> None:
     numbers = [name for name in header if _NUMBER.fullmatch(name)]
     counts_up = all(name.isdigit() for name in numbers) and len(set(numbers)) == len(numbers) > 1
     counts_up = counts_up and sorted(numbers, key=int) == numbers and (len(numbers) > 3 or int(numbers[0]) < 2)
-    recurring = sum(body.iloc[:2000, place].eq(name).sum() > 1 for place, name in enumerate(header) if name)
-    if (2 * len(numbers) >= len(header) and not counts_up) or (2 * recurring > len(header) and not _repeats(body)):
+    repeated = _repeats(body)
+    recurring = [name for place, name in enumerate(header) if name and body.iloc[:2000, place].eq(name).sum() > 1]
+    values = sum(name in numbers or (name in recurring and not repeated) for name in header)
+    if not counts_up and (2 * len(numbers) >= len(header) or 2 * values > len(header)):
         raise InputError(
             f"{location}, line {line} holds values, not column names; add a header, or give the names with --names"
         )
-    if repeated := _repeats(body):
+    if repeated:
         raise InputError(
             f"{location}, line {repeated} repeats the header: the file holds more than one table. Keep one header"
         )

@@ -1,7 +1,9 @@
 """What kind of thing each column holds."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
+from statistics import fmean
 
 import numpy as np
 import pandas as pd
@@ -19,7 +21,7 @@ POOLED = "(other)"
 
 _DATE = (
     r"(?:\d{4}[-/.]\d{1,2}[-/.]\d{1,2}|\d{1,2}[-/.]\d{1,2}[-/.]\d{2,4}|\d{4}-(?:0\d|1[0-2])"
-    r"|\d{1,2}[- ]\pL{3,9}\.?[- ]\d{2,4}|\pL{3,9}\.? \d{1,2},? \d{4})(?:[T ,].*)?"
+    r"|\d{1,2}[- ][^\W\d_]{3,9}\.?[- ]\d{2,4}|[^\W\d_]{3,9}\.? \d{1,2},? \d{4})(?:[T ,].*)?"
     r"|\d{1,2}:\d{2}(?::\d{2}(?:\.\d+)?)?(?: ?[APap][Mm])?"
 )
 _IDENTIFIER_NAME = re.compile(r"(?i:(^|[\W_])(id|index|key|uuid))$|[a-z](Id|ID)$|^(?i:id)[\W_]")
@@ -47,42 +49,60 @@ def read_column(name: str, cells: pd.Series, options: TableOptions, decimal: str
     if kind in "iuf":
         return _from_numbers(name, np.ascontiguousarray(cells.to_numpy(np.float64)), cells.index, options, decimal)
     declared = isinstance(cells.dtype, pd.CategoricalDtype) and name not in options.continuous
-    text = cells.astype("str").str.strip()
-    # A DataFrame has its own way to say "missing", so its declared categories are taken as they are.
-    marks = {*(() if declared else MISSING_MARKS), *options.missing} - set(options.not_missing)
-    text = text.mask(text.isin(marks))
-    if declared or name in options.categorical:
-        return _from_text(name, text, options)
-    numbers = plain_numbers(text) if decimal == "." else None
+    text, is_declared = cells.astype("str"), declared or name in options.categorical
+    numbers = plain_numbers(text) if decimal == "." and not is_declared else None
     if numbers is None:
-        numbers = _mostly_numbers(name, text, options, decimal)
-    if numbers is None:
-        return _from_text(name, text, options)
+        # A DataFrame has its own way to say "missing", so its declared categories are taken as they are.
+        marks = {*(() if declared else MISSING_MARKS), *options.missing} - set(options.not_missing)
+        codes, labels = _coded(text, marks)
+        numbers = None if is_declared else _mostly_numbers(name, codes, labels, cells.index, options, decimal)
+        if numbers is None:
+            return _from_text(name, codes, labels, options)
     return _from_numbers(name, numbers, cells.index, options, decimal)
+
+
+def _coded(text: pd.Series, marks: set[str]) -> tuple[np.ndarray, list[str]]:
+    """Each cell's place among the distinct labels, or -1 if it is missing."""
+    codes, spellings = pd.factorize(text)
+    places: dict[str, int] = {}
+    stripped = map(str.strip, spellings.tolist())
+    merged = [-1 if label in marks else places.setdefault(label, len(places)) for label in stripped]
+    return np.array([*merged, -1])[codes], list(places)
 
 
 def _where(index: pd.Index, place: int) -> str:
     return f"{index.name or 'row'} {index[place]}"
 
 
-def _mostly_numbers(name: str, text: pd.Series, options: TableOptions, decimal: str) -> np.ndarray | None:
+def _has_digits(labels: Iterable[str]) -> bool:
+    """A quick way past the patterns for numbers."""
+    return any(letter.isdigit() for label in labels for letter in label)
+
+
+def _mostly_numbers(
+    name: str, codes: np.ndarray, labels: list[str], index: pd.Index, options: TableOptions, decimal: str
+) -> np.ndarray | None:
     """The numbers of a numeric column, or None for a textual one. A few stray words are an error."""
-    codes, distinct = pd.factorize(text)
-    parsed = written_numbers(pd.Series(distinct), decimal)
-    is_word = np.isnan(parsed) & ~distinct.str.lower().isin(_NUMERIC_HOLES)
-    counts = np.bincount(codes[codes >= 0], minlength=len(distinct))
-    numbers = ~np.isnan(parsed)
-    if is_word.any() and name not in options.continuous:
-        other_mark = ~np.isnan(written_numbers(pd.Series(distinct), "," if decimal == "." else "."))
-        if (numbers | other_mark).sum() <= MAX_CODES or counts[numbers | other_mark].sum() < counts.sum() / 2:
+    is_forced = name in options.continuous
+    if not is_forced and not _has_digits(labels):
+        return None
+    distinct = pd.Series(labels, dtype="str")
+    parsed = plain_numbers(distinct) if decimal == "." else None
+    if parsed is None:
+        parsed = written_numbers(distinct, decimal)
+    words = [i for i in np.flatnonzero(np.isnan(parsed)) if labels[i].lower() not in _NUMERIC_HOLES]
+    if words and not is_forced:
+        numeric = ~np.isnan(parsed)
+        if len(labels) > MAX_CODES:
+            numeric |= ~np.isnan(written_numbers(distinct, "," if decimal == "." else "."))
+        if numeric.sum() <= MAX_CODES or numeric[codes[codes >= 0]].mean() < 0.5:
             return None
-    if is_word.any():
-        place = int(np.isin(codes, np.flatnonzero(is_word)).argmax())
+    if words:
         raise InputError(
-            f"{_where(text.index, place)}: column {name!r} holds numbers, but here has {text.iloc[place]!r}. "
-            "Correct it, name it with --missing, or use --decimal, --categorical or --drop"
+            f"{_where(index, int((codes == words[0]).argmax()))}: column {name!r} holds numbers, but here has "
+            f"{labels[words[0]]!r}. Correct it, name it with --missing, or use --decimal, --categorical or --drop"
         )
-    if numbers.sum() < 2 and name not in options.continuous:
+    if np.count_nonzero(~np.isnan(parsed)) < 2 and not is_forced:
         return None
     return np.append(parsed, np.nan)[codes]
 
@@ -106,6 +126,7 @@ def _is_counter(name: str, known: np.ndarray) -> bool:
 def _from_numbers(name: str, values: np.ndarray, index: pd.Index, options: TableOptions, decimal: str) -> Column | str:
     if options.missing:
         marks = written_numbers(pd.Series(options.missing, dtype="str"), decimal)
+        marks = np.append(marks, [float(mark) for mark in options.missing if mark.lower().lstrip("-") == "inf"])
         values = np.where(np.isin(values, marks), np.nan, values)
     known = values
     if not np.isfinite(values).all():
@@ -128,20 +149,19 @@ def _from_numbers(name: str, values: np.ndarray, index: pd.Index, options: Table
     return "it is an identifier or a row counter" if _is_counter(name, known) else Column(values)
 
 
-def _from_text(name: str, text: pd.Series, options: TableOptions) -> Column | str:
-    codes, distinct = pd.factorize(text, sort=True)
+def _from_text(name: str, codes: np.ndarray, distinct: list[str], options: TableOptions) -> Column | str:
     known = int((codes >= 0).sum())
     if len(distinct) < 2:
         return "it is constant" if known else "it is empty"
     if name not in options.categorical:
-        sample = pd.Series(distinct[:: max(1, len(distinct) // 500)], dtype="str")
-        if sample.str.fullmatch(_DATE).mean() > 0.9:
+        sample = distinct[:: max(1, len(distinct) // 500)]
+        if fmean(bool(re.fullmatch(_DATE, label)) for label in sample) > 0.9:
             return "it holds dates or times"
-        if sample.str.count(r"\s+").mean() >= 3 and len(distinct) > max(5, 0.15 * known):
+        if len(distinct) > max(5, 0.15 * known) and fmean(len(label.split()) for label in sample) >= 4:
             return "it is free text"
         if len(distinct) > MAX_CODES and (len(distinct) > known / 2 or _IDENTIFIER_NAME.search(name)):
             return f"it is an identifier ({len(distinct):,} different values in {known:,} rows)"
-    return _categorical(name, codes, distinct.tolist())
+    return _categorical(name, codes, distinct)
 
 
 def _spelling_notice(name: str, labels: list[str]) -> str:

@@ -22,13 +22,17 @@ def _pattern(decimal: str) -> str:
 
 def plain_numbers(text: pd.Series) -> np.ndarray | None:
     """The fast way: all cells as Python would read them, or None."""
+    cells = pa.array(text)
     try:
-        return pc.cast(pa.array(text), pa.float64()).to_numpy(zero_copy_only=False)
+        pc.cast(cells[:20], pa.float64())  # a failing cast is slow, so most columns of words fail here
+        return pc.cast(cells, pa.float64()).to_numpy(zero_copy_only=False)
     except pa.ArrowInvalid:
         return None
 
 
 def _undecorated(text: pd.Series) -> pd.Series:
+    if len(text) < 200:
+        text = text.astype(object)  # Python keeps its compiled patterns; Arrow compiles them at each call
     text = text.str.replace(_DECORATION, "", regex=True).str.replace("\u2212", "-").str.strip()
     return text.str.replace(r"^\((.*)\)$", r"-\1", regex=True).str.replace(r"^(.*\d)-$", r"-\1", regex=True)
 
@@ -36,7 +40,7 @@ def _undecorated(text: pd.Series) -> pd.Series:
 def written_numbers(text: pd.Series, decimal: str) -> np.ndarray:
     """Each cell's value, or NaN where it is no number with this decimal mark."""
     bare = _undecorated(text)
-    digits = bare.where(bare.str.fullmatch(_pattern(decimal)))
+    digits = bare.where(bare.str.fullmatch(_pattern(decimal)), "nan")
     digits = digits.str.replace("[, ]" if decimal == "." else "[. ]", "", regex=True).str.replace(",", ".")
     return digits.astype("float64").to_numpy()
 
@@ -46,10 +50,10 @@ def decimal_mark(cells: pd.DataFrame) -> str:
     if not any(isinstance(kind, pd.StringDtype) for kind in cells.dtypes):
         return "."
     sample = cells.iloc[:: max(1, len(cells) // 2000)]
-    text = [column.dropna() for _, column in sample.items() if isinstance(column.dtype, pd.StringDtype)]
+    text = [column for _, column in sample.items() if isinstance(column.dtype, pd.StringDtype)]
     if not any(column.str.contains(",", regex=False).any() for column in text):
         return "."
-    distinct = _undecorated(pd.concat(text).drop_duplicates())
+    distinct = _undecorated(pd.concat(text).dropna().drop_duplicates())
     with_point, with_comma = (distinct.str.fullmatch(_pattern(mark)) for mark in ".,")
     points, commas = int((with_point & ~with_comma).sum()), int((with_comma & ~with_point).sum())
     doubtful = distinct[distinct.str.fullmatch(_AMBIGUOUS) & distinct.str.contains(",", regex=False)]

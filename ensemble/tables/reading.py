@@ -17,6 +17,7 @@ from .options import MIN_ROWS, TableOptions, refuse_oversize
 from .screening import listed, redundant_columns, table_notices
 from .table import Table
 
+LEFT_OUT = "you left it out"
 # z-scores are rounded to this grid, which wipes out the rounding that a change of unit leaves.
 _RESOLUTION = 2.0**-20
 
@@ -95,7 +96,7 @@ def read_columns(data: Any, options: TableOptions) -> tuple[dict[str, Column], d
     options = _resolved(options, frame.columns)
     chosen = _chosen(frame, options)
     decimal = options.decimal or decimal_mark(frame if len(chosen) == frame.shape[1] else frame[chosen])
-    set_aside = dict.fromkeys(sorted(set(frame.columns) - set(chosen)), "you left it out")
+    set_aside = dict.fromkeys(sorted(set(frame.columns) - set(chosen)), LEFT_OUT)
     columns: dict[str, Column] = {}
     cells = dict(frame.items())
     for name in in_name_order(chosen):

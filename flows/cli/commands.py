@@ -56,13 +56,9 @@ def discover(given: Given) -> None:
 def aggregate(given: Given) -> None:
     from ... import api
     from ...runs.folder import check_run_destination
-    from ...tasks.progress import say
 
     check_run_destination(out := given.pop("out"))
-    result = api.aggregate(**given)
-    for notice in result.notices:
-        say(f"notice: {notice}")
-    _save(result, out)
+    _save(api.aggregate(**given), out)
 
 
 def evaluate(given: Given) -> None:
