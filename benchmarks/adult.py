@@ -37,7 +37,7 @@ def balanced(path: str) -> pd.DataFrame:
 def one_fold(train: pd.DataFrame, test: pd.DataFrame) -> list[dict]:
     """The test rows reach nothing but the final score: scaling and early stopping use training rows."""
     X, y, knowledge = train.drop(columns="Income"), train.Income, partial_knowledge(list(train.columns))
-    patience = max(8, min(50, 20_000 // len(train)))
+    patience = max(5, min(50, 20_000 // len(train)))
     castle = ContestableClassifier(max_epochs=1000, min_epochs=patience, patience=patience).fit(X, y)
     models = {
         "CASTLE": castle,

@@ -36,7 +36,7 @@ class _ContestableNetwork(BaseEstimator):
     def __init__(
         self,
         *,
-        threshold: float = 0.08,
+        threshold: float | None = None,
         learning_rate: float = 0.001,
         batch_size: int = 32,
         max_epochs: int = 200,
@@ -146,10 +146,18 @@ class _ContestableNetwork(BaseEstimator):
     def allowed_(self) -> Graph:
         return Graph(self.variables_, self.network_.mask.cpu().numpy())
 
+    @property
+    def threshold_(self) -> float:
+        """`threshold`, or by default a quarter of the heaviest edge into the target.
+
+        No fixed value serves, because input weights keep shrinking as training lets later layers grow.
+        """
+        return float(self.network_.weights()[:, -1].max()) / 4 if self.threshold is None else self.threshold
+
     def graph(self, threshold: float | None = None) -> Graph:
         """The DAG of the edges heavier than the threshold."""
         check_is_fitted(self)
-        threshold = self.threshold if threshold is None else threshold
+        threshold = self.threshold_ if threshold is None else threshold
         require_range("threshold", threshold, 0, 10**6)
         return Graph(self.variables_, threshold_to_dag(self.network_.weights(), threshold))
 

@@ -128,7 +128,7 @@ def run_network(
         model.contest(X, y, knowledge=rules)
 
     counts = {
-        "threshold": model.threshold,
+        "threshold": model.threshold_,
         "allowed_edges": len(model.allowed_.edges),
         "edges": len(model.graph().edges),
     }
