@@ -43,11 +43,13 @@ def run_command(work: Path, data: Path, *options: str) -> dict[str, float]:
     return {"seconds": round(time.monotonic() - start), "GB": round(peak / 1e9, 1)}
 
 
-def run_simulated(work: Path, variables: int, rows: int, mechanism: str, experts: str = "default") -> dict[str, object]:
+def run_simulated(
+    work: Path, variables: int, rows: int, mechanism: str, experts: str = "default", resamples: int = 50
+) -> dict[str, object]:
     frame, truth = simulate(variables=variables, rows=rows, mechanism=mechanism, seed=1)
     frame.to_csv(work / "data.csv", index=False, float_format="%.6g")
-    cost = run_command(work, work / "data.csv", "--experts", experts)
-    case = {"d": variables, "rows": rows, "mechanism": mechanism, "experts": experts}
+    cost = run_command(work, work / "data.csv", "--experts", experts, "--resamples", str(resamples))
+    case = {"d": variables, "rows": rows, "mechanism": mechanism, "experts": experts, "resamples": resamples}
     return case | cost | {"edges": len(truth.edges), "SHD": evaluate(work / "run", truth)["shd"]}
 
 
@@ -62,29 +64,20 @@ def sachs(work: Path) -> Iterator[dict[str, object]]:
 def against_ges(work: Path) -> Iterator[dict[str, object]]:
     from causallearn.search.ScoreBased.GES import ges
 
-    for mechanism in ("linear", "mlp"):
-        ours = run_simulated(work, 40, 5000, mechanism)
-        values, start = pd.read_csv(work / "data.csv").to_numpy(), time.monotonic()
-        with threadpool_limits(1):
-            ges(values)
-        one_fit = time.monotonic() - start
-        yield ours | {
-            "one causal-learn GES": round(one_fit, 1),
-            "run in such fits": round(ours["seconds"] / one_fit, 1),
-        }
+    ours = run_simulated(work, 40, 5000, "linear")
+    values, start = pd.read_csv(work / "data.csv").to_numpy(), time.monotonic()
+    with threadpool_limits(1):
+        ges(values)
+    one_fit = time.monotonic() - start
+    yield ours | {"one causal-learn GES": round(one_fit, 1), "run in such fits": round(ours["seconds"] / one_fit, 1)}
 
 
 def sizes(work: Path) -> Iterator[dict[str, object]]:
-    for variables, rows, mechanism, experts in (
-        (20, 5000, "mlp", "default"),
-        (20, 50_000, "mlp", "default"),
-        (20, 1_000_000, "mlp", "default"),
-        (100, 5000, "linear", "default"),
-        (100, 5000, "mlp", "default"),
-        (200, 5000, "linear", "default"),
-        (500, 5000, "linear", "linear"),
-    ):
-        yield run_simulated(work, variables, rows, mechanism, experts)
+    for rows in (5000, 50_000, 1_000_000):
+        yield run_simulated(work, 20, rows, "mlp")
+    yield run_simulated(work, 100, 5000, "mlp")
+    yield run_simulated(work, 200, 5000, "linear", "linear", 10)
+    yield run_simulated(work, 500, 5000, "linear", "linear", 10)
 
 
 def fitting_seconds(cache: Path, frame: pd.DataFrame, workers: int, **options: object) -> float:
