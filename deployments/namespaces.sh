@@ -14,8 +14,9 @@ spaces=()
 pids=()
 
 clean_up() {
-  for pid in "${pids[@]}"; do kill "$pid" 2>/dev/null || true; done
-  wait
+  # Asked politely, a Dask worker whose scheduler ends first may never stop.
+  for pid in "${pids[@]}"; do kill -KILL "$pid" 2>/dev/null || true; done
+  wait 2>/dev/null
   for space in "${spaces[@]}"; do ip netns delete "$space"; done
   rm -rf "$work"
 }

@@ -19,6 +19,8 @@ def ica_order(points: np.ndarray, seed: int) -> np.ndarray:
     from sklearn.decomposition import FastICA
     from sklearn.exceptions import ConvergenceWarning
 
+    # A constant column cannot be whitened. As noise, it is as unrelated to the rest.
+    points = np.where(np.ptp(points, axis=0) > 0, points, np.random.default_rng(seed).normal(size=points.shape))
     with warnings.catch_warnings():
         # Gaussian components never converge; the vote learns to discount the resulting order.
         warnings.simplefilter("ignore", ConvergenceWarning)

@@ -73,13 +73,13 @@ def decide(
     dropped = leading & ~resolved
     adjacent &= ~(dropped | dropped.T)
 
-    sure = probability >= UNCOMPELLED_SHARE * presence
-    resolved &= _arrows(_closure(adjacent, resolved & (sure | _in_colliders(resolved, adjacent))))
-    graph = _closure(adjacent, resolved)
-    known = resolved & ~constraints.allowed.T
+    firm = resolved & ((probability >= UNCOMPELLED_SHARE * presence) | _in_colliders(resolved, adjacent))
+    graph = _closure(adjacent, firm)
+    resolved &= _arrows(graph)
+    known = firm & ~constraints.allowed.T
     implied = np.zeros_like(known)
     if known.any():
-        implied = _arrows(graph) & ~resolved & ~_arrows(_closure(adjacent, resolved & ~known))
+        implied = _arrows(graph) & ~firm & ~_arrows(_closure(adjacent, firm & ~known))
         probability = np.where(implied, presence, probability * ~implied.T)
 
     # Open edges follow their lean, surest first. What each implies comes next, so no collider is invented.
