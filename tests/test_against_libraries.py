@@ -11,11 +11,12 @@ from numba import njit
 from scipy import stats
 
 import causal_ensemble as ce
+from causal_ensemble.competence import category_score
 from causal_ensemble.experts.causal_learn import from_endpoints
 from causal_ensemble.experts.lingam import direct_order, ica_order
 from causal_ensemble.experts.sample import Sample
 from causal_ensemble.graphs.orientation import cpdag, extension, is_acyclic
-from causal_ensemble.kernels.counts import bdeu_of
+from causal_ensemble.kernels.counts import bdeu
 from causal_ensemble.kernels.entropy import negentropy, new_histogram
 from causal_ensemble.kernels.hill_climbing import climb
 from causal_ensemble.kernels.independence import p_value
@@ -24,6 +25,7 @@ from causal_ensemble.simulation.structural import random_dag
 from causal_ensemble.tables.reading import read_table
 
 call_p_value = njit(lambda test, x, y, given: p_value(test, x, y, given, len(given)))
+call_bdeu = njit(lambda counts, child, parents: bdeu(counts, child, parents, len(parents), 1.0, 1.0))
 
 
 def sample_of(frame):
@@ -60,8 +62,18 @@ def test_bdeu_gains_equal_causal_learns():
     options = {"sample_prior": 1, "structure_prior": 1.5, "r_i_map": dict(enumerate(sample.levels))}
     families = ([], [1], [1, 3])
     theirs = np.diff([np.ravel(local_score_BDeu(codes, 0, parents, options))[0] for parents in families])
-    ours = np.diff([bdeu_of(sample.test.counts, 0, np.array(parents, np.int64), 1.0) for parents in families])
+    ours = np.diff([call_bdeu(sample.test.counts, 0, np.array(parents, np.int64)) for parents in families])
     assert ours == pytest.approx(theirs)
+
+
+def test_the_evidence_of_a_table_is_scipys_dirichlet_multinomial_without_its_orderings():
+    table = np.array([[9, 0, 2], [0, 0, 0], [1, 4, 3]])
+    shares, seen = (table.sum(axis=0) + 1) / (table.sum() + 3), table[[0, 2]]
+    priors = [np.full(3, weight) for weight in category_score._CELL_WEIGHTS]
+    priors += [rows * shares for rows in category_score._MARGIN_WEIGHTS]
+    orderings = stats.multinomial.pmf(seen, seen.sum(axis=1), np.ones(3) / 3).prod() * 3.0 ** table.sum()
+    theirs = np.mean([stats.dirichlet_multinomial.pmf(seen, prior, seen.sum(axis=1)).prod() for prior in priors])
+    assert category_score.table_evidence(table, has_parents=True) == pytest.approx(np.log(theirs / orderings))
 
 
 @pytest.mark.parametrize("seed", range(4))

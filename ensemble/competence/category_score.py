@@ -5,16 +5,19 @@ import math
 import numpy as np
 
 from ..experts.sample import Sample
-from ..kernels.counts import bdeu_of, new_counts
+from ..kernels.counts import family_table, new_counts
 from ..kernels.score import UNAFFORDABLE
 from ..tables.features import Features
 
 _STEPS = 12
-_PRIOR_ROWS = 2.0
+# Dirichlet priors for each row of a table. Weights per cell run from nearly deterministic rows to flat ones.
+_CELL_WEIGHTS = (0.05, 0.15, 0.4, 1.0, 2.5)
+# These many rows are spread like the child's own shares, for parents that change it only a little.
+_MARGIN_WEIGHTS = (8, 32)
 
 
 class CategoryScore:
-    """BDeu on a table of counts. In mixed data, quantities are binned and a softmax regression competes."""
+    """The evidence of a table of counts. In mixed data, quantities are binned and a softmax regression competes."""
 
     def __init__(self, sample: Sample, features: Features | None) -> None:
         self._features, self._rows = features, sample.rows
@@ -34,8 +37,8 @@ class CategoryScore:
         return value
 
     def _tabulated(self, child: int, parents: tuple[int, ...]) -> float:
-        value = bdeu_of(self._counts, child, np.array(parents, np.int64), _PRIOR_ROWS)
-        return UNAFFORDABLE * len(parents) if math.isnan(value) else value
+        table = family_table(self._counts, child, np.array(parents, np.int64))
+        return table_evidence(table, bool(parents)) if len(table) else UNAFFORDABLE * len(parents)
 
     def _softmax_gain(self, features: Features, child: int, parents: tuple[int, ...]) -> float:
         """BIC of a multinomial logistic regression, relative to having no parents."""
@@ -51,6 +54,21 @@ class CategoryScore:
         whiten = (axes[:, spread > 1e-6] / np.sqrt(spread[spread > 1e-6])).T.astype(np.float32)
         design = np.vstack([whiten @ features.columns[places], np.ones((1, self._rows), np.float32)])
         return _fit_softmax(design, codes, shares) - null - cost
+
+
+def table_evidence(table: np.ndarray, has_parents: bool) -> float:
+    """The log marginal likelihood, averaged over priors, since BDeu's one prior misses weak and joint effects."""
+    from scipy.special import gammaln
+
+    table = table[table.any(axis=1)]
+    shares = (table.sum(axis=0) + 1) / (table.sum() + table.shape[1])
+    priors = np.outer(_CELL_WEIGHTS, np.ones(len(shares)))
+    if has_parents:
+        priors = np.vstack([priors, np.outer(_MARGIN_WEIGHTS, shares)])
+    weights, (rows, levels) = priors.sum(axis=1, keepdims=True), table.nonzero()
+    evidence = (gammaln(priors[:, levels] + table[rows, levels]) - gammaln(priors)[:, levels]).sum(axis=1)
+    evidence += (gammaln(weights) - gammaln(weights + table.sum(axis=1))).sum(axis=1)
+    return float(np.logaddexp.reduce(evidence) - math.log(len(priors)))
 
 
 def _fit_softmax(design: np.ndarray, codes: np.ndarray, shares: np.ndarray) -> float:

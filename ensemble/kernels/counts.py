@@ -75,8 +75,10 @@ def bdeu(counts: Counts, child: int, parents: np.ndarray, size: int, prior_rows:
 
 
 @kernel
-def bdeu_of(counts: Counts, child: int, parents: np.ndarray, prior_rows: float) -> float:
-    return bdeu(counts, child, parents, len(parents), prior_rows, 1.0)
+def family_table(counts: Counts, child: int, parents: np.ndarray) -> np.ndarray:
+    """Parent states x levels of the child, valid until the next count. Empty: the table is too large."""
+    total, levels = max(tabulate(counts, parents, len(parents), variable_int(-1), child), 0), counts.levels[child]
+    return counts.cells[:total].reshape(total // levels, levels)
 
 
 @inner_kernel
