@@ -75,8 +75,8 @@ def against_ges(work: Path) -> Iterator[dict[str, object]]:
 def sizes(work: Path) -> Iterator[dict[str, object]]:
     for rows in (5000, 50_000, 1_000_000):
         yield run_simulated(work, 20, rows, "mlp")
-    yield run_simulated(work, 100, 5000, "mlp")
-    yield run_simulated(work, 200, 5000, "linear", "linear", 10)
+    for variables in (100, 200):
+        yield run_simulated(work, variables, 5000, "mlp")
     yield run_simulated(work, 500, 5000, "linear", "linear", 10)
 
 
