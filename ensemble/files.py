@@ -8,6 +8,7 @@ from .errors import InputError
 
 Location = str | Path
 MAX_BYTES = 2 * 1024**3
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
 
 
 def is_url(location: Location) -> bool:
@@ -55,13 +56,13 @@ def read_bytes(location: Location) -> bytes:
 
 
 def decode(content: bytes, location: Location, encoding: str | None = None) -> str:
-    from charset_normalizer import from_bytes
+    import chardet
 
-    candidates = [encoding] if encoding else ["utf_8", "utf_16", "cp1252"]
-    match = from_bytes(content, cp_isolation=candidates, threshold=100.0).best()
-    if match is None:
-        raise InputError(f"{location} is not text in {' or '.join(candidates)}; name its encoding with --encoding")
-    return str(match)
+    encoding = encoding or chardet.detect(content, max_bytes=MAX_BYTES, include_encodings=_ENCODINGS)["encoding"]
+    try:
+        return content.decode(encoding or "utf-8").removeprefix("\ufeff")
+    except (UnicodeError, LookupError) as error:
+        raise InputError(f"cannot read {location} as text ({error}); name its encoding with --encoding") from error
 
 
 def read_text(location: Location) -> str:

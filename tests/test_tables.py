@@ -56,6 +56,22 @@ def test_any_ordinary_saving_gives_the_same_table(tmp_path, way):
     assert read(tmp_path, SAVED[way]).fingerprint == read_table(CLEAN).fingerprint
 
 
+@pytest.mark.parametrize("word", ["\u2212", "µg", "m²", "é", "€", "体重", "рост"])
+def test_utf_8_is_never_taken_for_another_encoding(tmp_path, word):
+    text = CLEAN.assign(sign=[f"{word}a", "b"] * (len(CLEAN) // 2)).rename(columns={"town": "âge"}).to_csv(index=False)
+    table = read(tmp_path, text)
+    assert "âge" in table.variables
+    assert f"{word}a" in table.categories[table.variables.index("sign")]
+
+
+def test_an_encoding_can_be_named(tmp_path):
+    content = TEXT.replace("town", "город").encode("cp1251", "replace")
+    assert "город" in read(tmp_path, content, encoding="cp1251").variables
+    for wrong in ("utf-8", "no-such-encoding"):
+        with pytest.raises(InputError, match="name its encoding"):
+            read(tmp_path, content, encoding=wrong)
+
+
 def test_other_containers_give_the_same_table(tmp_path):
     CLEAN.to_parquet(tmp_path / "t.parquet")
     CLEAN.to_excel(tmp_path / "t.xlsx", index=False, startrow=2, startcol=1)
