@@ -74,8 +74,8 @@ def decide(
     adjacent &= ~(dropped | dropped.T)
 
     firm = resolved & ((probability >= UNCOMPELLED_SHARE * presence) | _in_colliders(resolved, adjacent))
-    graph = _closure(adjacent, firm)
-    resolved &= _arrows(graph)
+    resolved &= _arrows(_closure(adjacent, firm))
+    graph = _closure(adjacent, resolved)  # where implications conflict, those that the vote agrees with come first
     known = firm & ~constraints.allowed.T
     implied = np.zeros_like(known)
     if known.any():
