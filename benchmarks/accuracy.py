@@ -112,7 +112,11 @@ if __name__ == "__main__":
     }
     drawn = {name: own for name, own in drawn.items() if len(own)}
     continuous = frame[in_suite & frame.table.str.match("linear|gp|mlp|sangiovese")]
-    groups = drawn | {"suite, all": frame[in_suite], "suite, synthetic continuous and Sangiovese": continuous}
+    groups = drawn | {
+        "held out, all": frame[~in_suite],
+        "suite, all": frame[in_suite],
+        "suite, synthetic continuous and Sangiovese": continuous,
+    }
     print(markdown_table(pd.DataFrame(totals(name, own) for name, own in groups.items() if len(own))))
     print(markdown_table(frame.drop(columns=["probability", "truth", "fdr"])))
     plot(drawn, STORE.parent / "reliability.png")
