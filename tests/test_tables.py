@@ -64,6 +64,12 @@ def test_utf_8_is_never_taken_for_another_encoding(tmp_path, word):
     assert f"{word}a" in table.categories[table.variables.index("sign")]
 
 
+@pytest.mark.parametrize("word", ["\u2212", "€"])
+def test_utf_8_is_recognised_when_a_symbol_is_the_only_clue(tmp_path, word):
+    text = "dose,group\n" + "".join(f"{i * 7 % 31 / 8},{word if i % 3 == 0 else 'ab'[i % 2]}\n" for i in range(60))
+    assert word in read(tmp_path, text).categories[1]
+
+
 def test_an_encoding_can_be_named(tmp_path):
     content = TEXT.replace("town", "город").encode("cp1251", "replace")
     assert "город" in read(tmp_path, content, encoding="cp1251").variables
