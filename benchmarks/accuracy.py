@@ -20,9 +20,9 @@ from causal_ensemble.evaluation.metrics import f1, shd
 from causal_ensemble.experiments.markdown import markdown_table
 from causal_ensemble.experts.registry import find_expert
 from causal_ensemble.graphs.orientation import extension
+from causal_ensemble.votes.states import edge_matrix
 from causal_ensemble.voting.decision import decide
 from causal_ensemble.voting.rules import plurality
-from causal_ensemble.voting.votes import edge_matrix, pair_states
 
 OWN = ("pc", "shapley-pc", "ges", "hc", "boss", "cam", "anm", "score", "ica-lingam", "direct-lingam")
 # causal-learn and lingam implement algorithms that andrey-core has too, and take minutes on large tables.
@@ -57,7 +57,7 @@ def measure(case: Case) -> dict:
         "edges": int(case.truth.sum()),
         "default": shd(case.truth, dag),
         "F1": round(f1(case.truth, dag), 2),
-        "pooled": shd(case.truth, decide(edge_matrix(plurality(pair_states(votes.shares)))).dag),
+        "pooled": shd(case.truth, decide(edge_matrix(plurality(votes.shares))).dag),
         "best outside": singles["outside"][best["outside"]],
         "which outside": best["outside"],
         "best own": singles["own"][best["own"]],

@@ -10,8 +10,8 @@ from stored_votes import Case, in_parallel, simulated
 from tables import tuning_tables
 
 from causal_ensemble.competence.anchored import Calibration, estimate_anchored
+from causal_ensemble.votes.states import FORWARD, NONE, pair_states
 from causal_ensemble.voting.rules import bayes_ballot
-from causal_ensemble.voting.votes import FORWARD, NONE, pair_states
 
 TARGET = Path(__file__).parents[1] / "ensemble/competence/calibration.json"
 
@@ -19,7 +19,7 @@ TARGET = Path(__file__).parents[1] / "ensemble/competence/calibration.json"
 def terms(case: Case) -> np.ndarray:
     """With and without the table, for each pair: the prior's and the experts' log-odds, then the truth."""
     votes = case.votes()
-    shares, truth, both = pair_states(votes.shares), pair_states(case.truth), []
+    shares, truth, both = votes.shares, pair_states(case.truth), []
     for anchor in (case.anchor(votes), None):
         ballot = bayes_ballot(shares, estimate_anchored(shares, anchor, calibration=Calibration()))
         odds = [part for rows in (ballot.edge, ballot.direction) for part in (rows[0], rows[1:].sum(axis=0))]

@@ -10,7 +10,7 @@ import flopsearch
 import numpy as np
 import pandas as pd
 
-from causal_ensemble.experts.causal_learn import from_endpoints
+from causal_ensemble.graphs.endpoints import from_endpoints
 
 Peer = Callable[[pd.DataFrame], np.ndarray]
 
@@ -41,13 +41,13 @@ def _andrey(name: str, **options: object) -> Peer:
 def _causal_learn_pc(test: str) -> Peer:
     from causallearn.search.ConstraintBased.PC import pc
 
-    return lambda frame: from_endpoints(pc(frame.to_numpy(), 0.01, test, show_progress=False).G)
+    return lambda frame: from_endpoints(pc(frame.to_numpy(), 0.01, test, show_progress=False).G.graph)
 
 
 def _causal_learn_ges(score: str) -> Peer:
     from causallearn.search.ScoreBased.GES import ges
 
-    return lambda frame: from_endpoints(ges(frame.to_numpy(), score)["G"])
+    return lambda frame: from_endpoints(ges(frame.to_numpy(), score)["G"].graph)
 
 
 def _lingam(name: str) -> Peer:

@@ -21,12 +21,12 @@ from threadpoolctl import threadpool_limits
 
 from causal_ensemble import evaluate, simulate
 from causal_ensemble.experiments.markdown import markdown_table
-from causal_ensemble.runs.job import prepare_discovery
+from causal_ensemble.runs.preparing import prepare_discovery
+from causal_ensemble.settings import Execution
 from causal_ensemble.simulation.noisy_experts import simulate_votes
 from causal_ensemble.tasks.cache import Cache
 from causal_ensemble.tasks.cluster import Cluster
-from causal_ensemble.tasks.execution import Execution
-from causal_ensemble.tasks.fan_out import FanOut
+from causal_ensemble.workers.fan_out import FanOut
 
 SACHS = Path(__file__).parents[1] / "examples/sachs"
 
@@ -83,9 +83,9 @@ def sizes(work: Path) -> Iterator[dict[str, object]]:
 def fitting_seconds(cache: Path, frame: pd.DataFrame, workers: int, **options: object) -> float:
     job = prepare_discovery(frame, None, None, options)
     with Cluster(Execution(workers=workers)) as cluster:
-        cluster.capacity()  # connects
+        cluster.threads()  # connects
         start = time.monotonic()
-        job.with_fits(FanOut(job, Cache(cache), cluster).run())
+        job.with_fits(FanOut(job.work, cluster, cluster.execution, Cache(cache)).run())
         return time.monotonic() - start
 
 

@@ -19,10 +19,10 @@ from causal_ensemble import Graph, evaluate, run_expert
 from causal_ensemble.experiments.markdown import markdown_table
 from causal_ensemble.experts.fitting import fit_samples
 from causal_ensemble.experts.registry import find_expert
-from causal_ensemble.experts.sample import Sample
 from causal_ensemble.knowledge.constraints import Constraints
+from causal_ensemble.samples.resampling import plan_resamples
+from causal_ensemble.samples.sample import Sample
 from causal_ensemble.simulation.structural import Simulation
-from causal_ensemble.tables.resampling import plan_resamples
 
 OURS = ("pc", "ges", "hc", "boss", "ica-lingam", "direct-lingam")
 SLOW = ("causal-learn", "lingam", "andrey boss", "andrey ica", "andrey direct")  # minutes at 100 variables

@@ -15,20 +15,21 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from causal_ensemble.competence.anchor import find_anchor
+from causal_ensemble.anchor.search import find_anchor
 from causal_ensemble.competence.anchored import estimate_anchored
 from causal_ensemble.experts.fitting import fit_samples
 from causal_ensemble.experts.registry import form_committee
-from causal_ensemble.experts.sample import Sample
 from causal_ensemble.graphs.reading import read_truth
 from causal_ensemble.knowledge.constraints import Constraints
+from causal_ensemble.samples.resampling import plan_resamples
+from causal_ensemble.samples.sample import Sample
 from causal_ensemble.settings import FitOptions
 from causal_ensemble.simulation.structural import Simulation, simulate_table
 from causal_ensemble.tables.reading import read_table
-from causal_ensemble.tables.resampling import plan_resamples
 from causal_ensemble.tables.table import Table
+from causal_ensemble.votes.states import edge_matrix
+from causal_ensemble.votes.votes import Anchor, Votes
 from causal_ensemble.voting.rules import bayes_ballot
-from causal_ensemble.voting.votes import Anchor, Votes, edge_matrix, pair_states
 
 STORE = Path("results/votes")
 WORKERS = int(os.environ.get("WORKERS", os.cpu_count() or 1))
@@ -86,7 +87,7 @@ class Case:
         return Anchor(**np.load(path))
 
     def posterior(self, votes: Votes, anchored: bool = True) -> np.ndarray:
-        shares = pair_states(votes.shares)
+        shares = votes.shares
         competence = estimate_anchored(shares, self.anchor(votes) if anchored else None)
         return edge_matrix(bayes_ballot(shares, competence).states())
 

@@ -4,14 +4,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .api import aggregate, discover, evaluate, run_expert, shapley_values, simulate
+    from .api import aggregate, discover, evaluate, run_expert, shapley_values
     from .errors import InputError, RunError
     from .experts.registry import register_expert
     from .graphs.graph import Graph
     from .knowledge.rules import Knowledge
     from .networks.estimators import ContestableClassifier, ContestableRegressor
-    from .runs.folder import load_run
-    from .runs.result import Result
+    from .runs.result import Result, load_run
+    from .simulation.tables import simulate
 
 __all__ = [
     "ContestableClassifier",
@@ -40,8 +40,9 @@ _HOMES = {
     "Knowledge": "knowledge.rules",
     "Result": "runs.result",
     "RunError": "errors",
-    "load_run": "runs.folder",
+    "load_run": "runs.result",
     "register_expert": "experts.registry",
+    "simulate": "simulation.tables",
 }
 
 

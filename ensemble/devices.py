@@ -1,7 +1,9 @@
 """Where torch computes."""
 
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from .errors import InputError, require_choice
 from .settings import DEVICES
@@ -18,6 +20,13 @@ def resolve_device(device: str) -> str:
     if device == "cuda":
         raise InputError("device cuda was asked for, but torch finds no CUDA GPU; use --device auto or cpu")
     return "cpu"
+
+
+def local_device(device: str) -> str:
+    """What `device` comes to on this machine. Without NVIDIA's driver, that is known with no import of torch."""
+    if device != "auto":
+        return device
+    return resolve_device(device) if shutil.which("nvidia-smi") or Path("/dev/nvidiactl").exists() else "cpu"
 
 
 @contextmanager

@@ -23,6 +23,13 @@ def unknown_name(kind: str, name: str, known: Iterable[str]) -> str:
     return f"unknown {kind} {name!r}{suggestion}"
 
 
+def require_known(kind: str, names: Iterable[str], known: Iterable[str], context: str = "") -> None:
+    """Refuse the first of `names` that is not `known`. `context` opens the message."""
+    choices = dict.fromkeys(known)
+    if strangers := [name for name in names if name not in choices]:
+        raise InputError(context + unknown_name(kind, strangers[0], choices))
+
+
 def loose_spelling(name: str) -> str:
     """What is left of a name once slips of case, spacing and encoding are undone."""
     return re.sub(r"[\s_]+", "", unicodedata.normalize("NFKC", name)).casefold().rstrip(".")

@@ -1,29 +1,40 @@
-"""The options of a run, checked before any work."""
-
-from __future__ import annotations
+"""The options of a run. Those for reading a table are in `tables.options`."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
-from .errors import InputError, require_choice, require_range, unknown_name
-from .tables.options import MAX_ROWS, MIN_ROWS, TableOptions
+from .errors import InputError
+from .options import Options, Step, option
+from .tables.options import MAX_ROWS, MIN_ROWS
 
-RESAMPLINGS = ("bootstrap", "subsample", "partition", "block")
-ESTIMATORS = ("anchored", "ot")
-RULES = ("bayes", "linear", "plurality", "rank")
 REDUCTIONS = ("plurality", "rank")
 DEVICES = ("auto", "cpu", "cuda")
-MAX_RESAMPLES = 10_000
+SEEDS = (0, 2**32 - 1)
+_SECONDS = (0.1, 10_000_000)
 
 
 @dataclass(frozen=True)
-class FitOptions:
-    experts: Sequence[str | Callable[..., Any]] = ("default",)
-    expert_options: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
-    resamples: int = 50
-    resampling: str = "subsample"
-    max_rows: int = 100_000  # of one resample
+class FitOptions(Options):
+    experts: Sequence[str | Callable[..., Any]] = option(
+        "default",
+        "names of experts, or of the committees default, paper and linear",
+        metavar="NAME,NAME",
+        form=str | list[str],
+    )
+    expert_options: Mapping[str, Mapping[str, float]] = option(
+        {},
+        "experts' own options, such as alpha for pc",
+        flag="--expert-option",
+        metavar="EXPERT.OPTION=NUMBER",
+        form=dict[str, dict[str, float]],
+    )
+    resamples: int = option(50, "fits of each expert", bounds=(1, 10_000))
+    resampling: str = option(
+        "subsample", "how a resample's rows are drawn", choices=("bootstrap", "subsample", "partition", "block")
+    )
+    max_rows: int = option(100_000, "the most rows in one resample", bounds=(MIN_ROWS, MAX_ROWS))
 
     def __post_init__(self) -> None:
         given: Any = self.experts
@@ -32,51 +43,77 @@ class FitOptions:
         object.__setattr__(self, "experts", (given,) if callable(given) else tuple(given))
         if not self.experts:
             raise InputError("experts must name at least one expert")
-        require_range("resamples", self.resamples, 1, MAX_RESAMPLES, whole=True)
-        require_choice("resampling", self.resampling, RESAMPLINGS)
-        require_range("max_rows", self.max_rows, MIN_ROWS, MAX_ROWS, whole=True)
+        super().__post_init__()
 
 
 @dataclass(frozen=True)
-class VoteOptions:
-    estimator: str = "anchored"
-    rule: str = ""  # by default bayes; but linear for ot, whose matrices serve equation 4 badly
-    within_experts: str | None = None  # first reduce each expert's graphs to one
-    across_profiles: str | None = None  # vote on each profile, then combine the outcomes
-    profiles: int = 50
-    restarts: int = 30
-    threshold: float = 0.5
-    fdr: float | None = None
-    seed: int = 0
-    device: str = "auto"
+class VoteOptions(Options):
+    estimator: str = option("anchored", "how competence is estimated", choices=("anchored", "ot"))
+    rule: str = option(
+        "",
+        "the voting rule: by default bayes, or linear with the ot estimator",
+        choices=("bayes", "linear", "plurality", "rank"),
+        changes=Step.DECISION,
+    )
+    within_experts: str | None = option(
+        None, "first reduce each expert's graphs to one", choices=REDUCTIONS, changes=Step.DECISION
+    )
+    across_profiles: str | None = option(
+        None, "vote on each profile, then combine the outcomes", choices=REDUCTIONS, changes=Step.DECISION
+    )
+    profiles: int = option(
+        50, "random profiles, of one graph from each expert", bounds=(1, 10_000), changes=Step.DECISION
+    )
+    restarts: int = option(30, "restarts of the ot estimator", bounds=(1, 1000), changes=Step.COMPETENCE)
+    threshold: float = option(
+        0.5, "keep an edge if its probability, either way, is above this", bounds=(0, 1), changes=Step.DECISION
+    )
+    fdr: float | None = option(
+        None, "in place of a threshold, the expected share of false edges", bounds=(0, 1), changes=Step.DECISION
+    )
+    seed: int = option(0, "one seed gives one result", bounds=SEEDS)
+    # Keys hold the device that is really used, which "auto" does not tell.
+    device: str = option("auto", "where torch computes", choices=DEVICES, changes=Step.NONE)
 
     def __post_init__(self) -> None:
-        require_choice("estimator", self.estimator, ESTIMATORS)
+        # The matrices of the ot estimator serve the paper's equation 4 badly.
         object.__setattr__(self, "rule", self.rule or ("linear" if self.estimator == "ot" else "bayes"))
-        require_choice("rule", self.rule, RULES)
-        require_choice("device", self.device, DEVICES)
-        for option in ("within_experts", "across_profiles"):
-            if getattr(self, option) is not None:
-                require_choice(option, getattr(self, option), REDUCTIONS)
+        super().__post_init__()
         if self.within_experts and self.across_profiles:
             raise InputError("within_experts and across_profiles are two orders of the same phases; choose one")
-        require_range("profiles", self.profiles, 1, 10_000, whole=True)
-        require_range("restarts", self.restarts, 1, 1000, whole=True)
-        require_range("threshold", self.threshold, 0, 1)
-        require_range("seed", self.seed, 0, 2**32 - 1, whole=True)
-        if self.fdr is not None:
-            require_range("fdr", self.fdr, 0, 1)
-            if self.threshold != VoteOptions.threshold:
-                raise InputError("fdr sets the threshold itself; give only one of the two")
+        if self.fdr is not None and self.threshold != VoteOptions.threshold:
+            raise InputError("fdr sets the threshold itself; give only one of the two")
 
 
-def take_options(options: Mapping[str, Any], *kinds: type) -> list[Any]:
-    """Sort flat keyword options into one object of each kind. None stands for the default."""
-    names = [[item.name for item in fields(kind)] for kind in kinds]
-    known = [name for own in names for name in own]
-    for name in (name for name in options if name not in known):
-        raise InputError(unknown_name("option", name, known))
-    return [kind(**{n: options[n] for n in own if options.get(n) is not None}) for kind, own in zip(kinds, names)]
+@dataclass(frozen=True)
+class TimeLimits(Options):
+    fit_timeout: float = option(900.0, "seconds after which one fit is stopped", bounds=_SECONDS, metavar="SECONDS")
+    time_budget: float | None = option(
+        None, "seconds after which fitting stops, and the finished fits vote", bounds=_SECONDS, metavar="SECONDS"
+    )
 
 
-ALL_OPTIONS = (TableOptions, FitOptions, VoteOptions)
+@dataclass(frozen=True)
+class Execution(TimeLimits):
+    """Where a flow's work runs, and for how long. None of it changes a finished fit."""
+
+    workers: int | None = option(None, "fits at a time; by default one per core", bounds=(1, 10_000))
+    scheduler: str | None = option(None, "join this Dask cluster, in place of a local one", metavar="ADDRESS")
+    cluster_class: str | None = option(
+        None, "start this kind of Dask cluster, such as dask_jobqueue.SLURMCluster", metavar="CLASS"
+    )
+    cluster_options: Mapping[str, Any] = option({}, "that class's arguments", metavar="JSON", form=dict[str, Any])
+    cache: str | Path | None = option(
+        None, "the cache folder; by default $CAUSAL_ENSEMBLE_CACHE, or the user's own", metavar="DIR"
+    )
+
+    def __post_init__(self) -> None:
+        if self.scheduler and (self.workers is not None or self.cluster_class):
+            raise InputError("a scheduler has its own workers, so it goes with neither workers nor cluster_class")
+        if not isinstance(self.cluster_options, Mapping) or (self.cluster_options and not self.cluster_class):
+            raise InputError("cluster_options must be a JSON object, and needs cluster_class")
+        super().__post_init__()
+
+    @property
+    def is_local(self) -> bool:
+        return not (self.scheduler or self.cluster_class)

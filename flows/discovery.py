@@ -1,21 +1,21 @@
 """The flows that end in a run folder."""
 
 from pathlib import Path, PurePath
-from typing import Any, Literal
+from typing import Any
 
 from prefect import flow
 from prefect.runtime import flow_run
 
 from ..files import absolute
+from ..options import with_parameters
 from ..runs.history import next_folder, with_drift
 from ..runs.result import Result
-from ..settings import FitOptions, VoteOptions
+from ..settings import Execution, FitOptions, VoteOptions
 from ..tables.options import TableOptions
 from ..tasks.artifacts import publish, publish_drift
-from ..tasks.execution import Execution
 from ..tasks.pipeline import as_task, open_pipeline
-from ..tasks.progress import say
-from .plans import Plan, checked_plan, plan_contest, plan_discovery
+from ..workers.progress import say
+from .plans import Plan, handed_over_or, plan_contest, plan_discovery
 
 
 def run_name() -> str:
@@ -27,22 +27,24 @@ def run_name() -> str:
 
 def _carry_out(plan: Plan) -> Result:
     with open_pipeline(plan.execution) as pipeline:
-        result = pipeline.finish(plan.job)
+        found = pipeline.finish(plan.job)
     folder = plan.out
     if plan.keep_history:
-        result, folder = with_drift(result, plan.out), next_folder(plan.out)
-    for notice in result.notices:
-        if notice not in plan.job.record["notices"]:
+        found, folder = with_drift(found, plan.out), next_folder(plan.out)
+    result = Result.of(found)
+    for notice in result.run.notices:
+        if notice not in plan.job.record.notices:
             say(f"notice: {notice}")
     as_task("write the run folder", lambda: result.save(folder))()
     publish(result)
-    if result.record.get("drift"):
-        publish_drift(result.record["drift"], absolute(plan.out), str(folder))
+    if result.run.drift:
+        publish_drift(result.run.drift, absolute(plan.out), str(folder))
     say(f"wrote {folder}; open report.html there")
     return result
 
 
 @flow(name="discover", flow_run_name=run_name, persist_result=False)
+@with_parameters(FitOptions.declared(), VoteOptions.declared(), Execution.declared(), in_form=True)
 def discover(
     data: str | Path,
     out: str | Path,
@@ -50,29 +52,8 @@ def discover(
     truth: str | Path | None = None,
     knowledge: str | Path | None = None,
     keep_history: bool = False,
-    experts: str | list[str] = "default",
-    resamples: int = FitOptions.resamples,
-    resampling: Literal["bootstrap", "subsample", "partition", "block"] = "subsample",
-    estimator: Literal["anchored", "ot"] = "anchored",
-    threshold: float = VoteOptions.threshold,
-    fdr: float | None = None,
-    seed: int = VoteOptions.seed,
     table_options: TableOptions | None = None,
-    expert_options: dict[str, dict[str, float]] | None = None,
-    max_rows: int = FitOptions.max_rows,
-    rule: Literal["bayes", "linear", "plurality", "rank"] | None = None,
-    within_experts: Literal["plurality", "rank"] | None = None,
-    across_profiles: Literal["plurality", "rank"] | None = None,
-    profiles: int = VoteOptions.profiles,
-    restarts: int = VoteOptions.restarts,
-    device: Literal["auto", "cpu", "cuda"] = "auto",
-    workers: int | None = None,
-    scheduler: str | None = None,
-    cluster_class: str | None = None,
-    cluster_options: dict[str, Any] | None = None,
-    cache: str | Path | None = None,
-    fit_timeout: float = Execution.fit_timeout,
-    time_budget: float | None = None,
+    **options: Any,
 ) -> Result:
     """From a table to a voted causal DAG.
 
@@ -82,20 +63,14 @@ def discover(
         truth: A graph to evaluate against. It never affects the result.
         knowledge: A TOML or Tetrad knowledge file.
         keep_history: Write a new folder inside `out`, and report drift from the last one there.
-        experts: Names of experts, or default, paper or linear.
-        resamples: Fits of each expert.
-        threshold: An edge is kept if its probability, either way, is above this.
-        fdr: Instead of a threshold, the expected share of false edges.
         table_options: How to read the table.
-        scheduler: Address of a Dask scheduler. Without one, a local cluster starts.
-        cluster_class: A Dask cluster class to start, such as dask_jobqueue.SLURMCluster.
-        fit_timeout: Seconds after which one fit is stopped.
-        time_budget: Seconds after which fitting stops, and the finished fits vote.
     """
-    return _carry_out(checked_plan() or plan_discovery(locals()))
+    options |= {"truth": truth, "knowledge": knowledge, "keep_history": keep_history, "table_options": table_options}
+    return _carry_out(handed_over_or(lambda: plan_discovery(data, out, **options)))
 
 
 @flow(name="contest", flow_run_name=run_name, persist_result=False)
+@with_parameters(Execution.declared(), in_form=True)
 def contest(
     run: str | Path,
     out: str | Path,
@@ -108,13 +83,22 @@ def contest(
     refit: bool = False,
     data: str | Path | None = None,
     truth: str | Path | None = None,
-    workers: int | None = None,
-    scheduler: str | None = None,
-    cluster_class: str | None = None,
-    cluster_options: dict[str, Any] | None = None,
-    cache: str | Path | None = None,
-    fit_timeout: float = Execution.fit_timeout,
-    time_budget: float | None = None,
+    **options: Any,
 ) -> Result:
-    """Vote again on an earlier run under more knowledge. With `refit`, the experts run again too."""
-    return _carry_out(checked_plan() or plan_contest(locals()))
+    """Vote again on an earlier run under more knowledge.
+
+    Args:
+        run: Path or fsspec URL of the earlier run.
+        out: Path or fsspec URL of the new run folder.
+        forbid: Pairs [a, b] where a does not cause b.
+        require: Pairs where a causes b.
+        separate: Pairs where neither causes the other.
+        knowledge: A TOML or Tetrad file of further rules.
+        threshold: A new threshold for keeping an edge.
+        refit: Run the experts again under the knowledge.
+        data: The run's table, if it has moved.
+        truth: A graph to evaluate against.
+    """
+    options |= {"forbid": forbid, "require": require, "separate": separate, "knowledge": knowledge}
+    options |= {"threshold": threshold, "refit": refit, "data": data, "truth": truth}
+    return _carry_out(handed_over_or(lambda: plan_contest(run, out, **options)))

@@ -1,21 +1,25 @@
 """A flow's parameters, read and checked. This needs no Prefect, so the command line does it first."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
 from ..errors import InputError
 from ..experiments.table_one import plan_jobs
 from ..files import Location, is_within
+from ..knowledge.rules import Pair
 from ..report.summary import columns_text
 from ..runs.contest import objections, prepare_contest
-from ..runs.folder import check_run_destination, load_run
+from ..runs.folder import check_run_destination, read_run
 from ..runs.history import next_folder
-from ..runs.job import Job, prepare_discovery
-from ..settings import take_options
-from ..tasks.execution import Execution
-from ..tasks.progress import say
+from ..runs.job import Discovery, Job
+from ..runs.preparing import prepare_discovery
+from ..settings import Execution
+from ..tables.options import TableOptions
+from ..tasks.execution import check_execution
+from ..workers.progress import say
 
 
 @dataclass(frozen=True)
@@ -26,51 +30,81 @@ class Plan:
     keep_history: bool = False
 
 
-# The command line leaves its plan here, so that the flow need not read the table again.
-CHECKED: ContextVar[Plan | None] = ContextVar("checked_plan", default=None)
+_HANDED_OVER: ContextVar[Plan | None] = ContextVar("handed_over", default=None)
 
 
-def checked_plan() -> Plan | None:
+@contextmanager
+def handing_over(plan: Plan) -> Iterator[None]:
+    """A flow that is called inside the block takes this plan, and so need not read the table again."""
+    token = _HANDED_OVER.set(plan)
+    try:
+        yield
+    finally:
+        _HANDED_OVER.reset(token)
+
+
+def handed_over_or(make: Callable[[], Plan]) -> Plan:
     """Flows call this and never name the variable: `serve` pickles them with the globals that they use."""
-    return CHECKED.get()
+    return _HANDED_OVER.get() or make()
 
 
-def take_execution(parameters: dict[str, Any]) -> Execution:
-    """Remove the parameters that say where work runs."""
-    return take_options({item.name: parameters.pop(item.name, None) for item in fields(Execution)}, Execution)[0]
+def _split_execution(options: Mapping[str, Any]) -> tuple[Execution, dict[str, Any]]:
+    """Where work runs, and the other options."""
+    own = {declared.name for declared in Execution.declared()}
+    return Execution.among(options), {name: value for name, value in options.items() if name not in own}
 
 
-def plan_discovery(parameters: Mapping[str, Any]) -> Plan:
-    options = dict(parameters)
-    execution, out, keep_history = take_execution(options), options.pop("out"), options.pop("keep_history", False)
-    reading = options.pop("table_options", None) or {}
-    options |= reading if isinstance(reading, Mapping) else vars(reading)
-    next_folder(out) if keep_history else check_run_destination(out)
-    job = prepare_discovery(options.pop("data"), options.pop("truth", None), options.pop("knowledge", None), options)
-    execution.check(job.options.device)
+def plan_discovery(
+    data: Location,
+    out: Location,
+    *,
+    truth: Location | None = None,
+    knowledge: Location | None = None,
+    keep_history: bool = False,
+    table_options: TableOptions | Mapping[str, Any] | None = None,
+    **options: Any,
+) -> Plan:
+    execution, options = _split_execution(options)
+    options |= vars(table_options) if isinstance(table_options, TableOptions) else table_options or {}
+    if keep_history:
+        next_folder(out)
+    else:
+        check_run_destination(out)
+    job = prepare_discovery(data, truth, knowledge, options)
+    check_execution(execution, job.terms.options.device)
     say(columns_text(job.record))
     return Plan(job, execution, out, keep_history)
 
 
-def plan_contest(parameters: Mapping[str, Any]) -> Plan:
-    given = dict(parameters)
-    execution, run, out = take_execution(given), given["run"], given["out"]
-    before = load_run(run)
+def plan_contest(
+    run: Location,
+    out: Location,
+    *,
+    forbid: list[Pair] | None = None,
+    require: list[Pair] | None = None,
+    separate: list[Pair] | None = None,
+    knowledge: Location | None = None,
+    threshold: float | None = None,
+    refit: bool = False,
+    data: Location | None = None,
+    truth: Location | None = None,
+    **options: Any,
+) -> Plan:
+    execution, before = Execution.among(options), read_run(run)
     if is_within(out, run):
         raise InputError("a contest leaves the old run untouched, so --out must be another folder")
     check_run_destination(out)
-    forbid, require, separate = (given.get(key) or () for key in ("forbid", "require", "separate"))
-    added = objections(forbid, require, separate, given.get("knowledge"))
-    inputs = {key: given.get(key) for key in ("data", "truth", "threshold")}
-    job = prepare_contest(before, added, refit=given.get("refit", False), **inputs)
-    if job.votes is None:
-        execution.check(job.options.device)
+    added = objections(forbid or (), require or (), separate or (), knowledge)
+    job = prepare_contest(before, added, refit=refit, data=data, truth=truth, threshold=threshold)
+    if refit:
+        check_execution(execution, job.terms.options.device)
     return Plan(job, execution, out)
 
 
-def plan_benchmark(parameters: Mapping[str, Any]) -> tuple[dict[str, tuple[Job, Job]], Execution]:
-    options = dict(parameters)
-    execution = take_execution(options)
-    jobs = plan_jobs(options.pop("data"), options.pop("out"), options.pop("tables", None) or (), options)
-    execution.check(options.get("device", "auto"))
+def plan_benchmark(
+    data: Location, out: Location, *, tables: list[str] | None = None, **options: Any
+) -> tuple[dict[str, tuple[Discovery, Discovery]], Execution]:
+    execution, options = _split_execution(options)
+    jobs = plan_jobs(data, out, tables or (), options)
+    check_execution(execution, options.get("device", "auto"))
     return jobs, execution

@@ -11,7 +11,7 @@ from typing import IO
 
 from ..errors import InputError, RunError
 from ..tasks.execution import CONNECT_SECONDS
-from ..tasks.lifetime import start_module
+from ..workers.lifetime import start_module
 from . import NO_ANALYTICS
 
 _START_SECONDS = 180

@@ -16,7 +16,7 @@ from platformdirs import user_cache_path
 
 from ..errors import InputError, RunError
 from ..files import Location, is_url
-from .identity import code_version
+from ..workers.identity import code_version, library_versions
 
 KINDS = ("fits", "stages")
 _ENTRY = re.compile(r"[0-9a-f]{64}\.(npz|[0-9a-f]{32}\.part)")
@@ -30,7 +30,9 @@ class Cache:
             raise InputError(f"the cache must be a local folder; got {chosen}")
 
     def _path(self, kind: str, inputs: Any) -> Path:
-        key = hashlib.sha256(json.dumps([code_version(), inputs], sort_keys=True).encode()).hexdigest()
+        key = hashlib.sha256(
+            json.dumps([code_version(), library_versions(), inputs], sort_keys=True).encode()
+        ).hexdigest()
         return self.folder / kind / key[:2] / f"{key}.npz"
 
     def get(self, kind: str, inputs: Any) -> dict[str, Any] | None:

@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 import logging
+import time
 import uuid
 import warnings
-from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
 import cloudpickle
 
+from ..devices import local_device
 from ..errors import InputError, RunError
-from .execution import CONNECT_SECONDS, Execution
-from .identity import code_version
-from .isolation import end_run, run_isolated
+from ..settings import Execution
+from ..workers.executor import Outcome
+from ..workers.identity import code_version
+from ..workers.isolation import end_run, run_isolated
+from .execution import CONNECT_SECONDS, cluster_type
 
 if TYPE_CHECKING:
     from distributed import Client, Future
@@ -24,13 +28,14 @@ _WAIT_FOR_QUEUE = 3600  # a batch system may hold new workers back this long
 
 
 class Cluster:
-    """Connects on first use, so a run that finds everything cached never imports Dask."""
+    """The Dask executor. It connects on first use, so a run that finds everything cached never imports Dask."""
 
     def __init__(self, execution: Execution, on_connect: Callable[[str], None] = lambda dashboard: None) -> None:
         self.execution, self._on_connect = execution, on_connect
-        self.patience = _WAIT_FOR_QUEUE if execution.cluster_class else _WAIT_FOR_WORKERS
+        self._patience = _WAIT_FOR_QUEUE if execution.cluster_class else _WAIT_FOR_WORKERS
         self._exits = ExitStack()
         self._client: Client | None = None
+        self._staffed = time.monotonic()
 
     def __enter__(self) -> Cluster:
         return self
@@ -44,6 +49,7 @@ class Cluster:
             self._client = self._connect()
             if not self.execution.is_local:
                 self._check_workers(self._client)
+            self._staffed = time.monotonic()
             self._on_connect(self._client.dashboard_link or "")
         return self._client
 
@@ -76,8 +82,9 @@ class Cluster:
             self._exits.enter_context(dask.config.set(local))
             target = self._exits.enter_context(self._start_local())
         elif execution.cluster_class:
+            kind = cluster_type(execution.cluster_class)
             try:
-                target = started = self._exits.enter_context(execution.cluster_type()(**execution.cluster_options))
+                target = started = self._exits.enter_context(kind(**execution.cluster_options))
             except (TypeError, ValueError) as error:
                 raise InputError(f"{execution.cluster_class} refused its options: {error}") from error
             if execution.workers:
@@ -92,36 +99,58 @@ class Cluster:
     def _check_workers(self, client: Client) -> None:
         def installed() -> str:  # local, so that it travels by value to workers that lack the package
             try:
-                from causal_ensemble.tasks.identity import code_version
+                from causal_ensemble.workers.identity import code_version
 
                 return f"causal-ensemble {code_version()}"
             except ImportError:
                 return "no causal-ensemble"
 
         try:
-            client.wait_for_workers(1, timeout=self.patience)
+            client.wait_for_workers(1, timeout=self._patience)
         except TimeoutError as error:
-            raise RunError(f"the Dask scheduler has had no worker for {self.patience} s") from error
+            raise RunError(f"the Dask scheduler has had no worker for {self._patience} s") from error
         found = {f"worker {address}": answer for address, answer in client.run(installed).items()}
         found["the scheduler"] = client.run_on_scheduler(installed)
         if wrong := [f"{who} has {answer}" for who, answer in found.items() if answer != installed()]:
             raise RunError(f"the driver has {installed()}, but {'; '.join(wrong[:5])}. Install the same everywhere")
 
-    def capacity(self) -> tuple[int, bool]:
-        """The cluster's threads, and whether a worker declares a GPU. A task that asks for none would hang."""
+    def _workers(self) -> list[dict[str, Any]]:
         try:
-            workers = self.client.scheduler_info(n_workers=-1).get("workers", {}).values()
+            return list(self.client.scheduler_info(n_workers=-1).get("workers", {}).values())
         except (OSError, AttributeError) as error:
             raise RunError(f"lost the Dask scheduler: {error}") from error
-        return sum(w["nthreads"] for w in workers), any(w["resources"].get("GPU", 0) >= 1 for w in workers)
 
-    def share(self, context: Any) -> Future:
-        """Send something once, for many tasks. As a task's result, it survives the loss of its worker."""
+    def threads(self) -> int:
+        if count := sum(worker["nthreads"] for worker in self._workers()):
+            self._staffed = time.monotonic()
+        elif time.monotonic() - self._staffed > self._patience:
+            raise RunError("the cluster has lost all its workers; the same command resumes from the cache")
+        return count
+
+    def has_gpu_worker(self) -> bool:
+        return not self.execution.is_local and any(own["resources"].get("GPU", 0) >= 1 for own in self._workers())
+
+    def device_for(self, wanted: str) -> str:
+        if self.execution.is_local:
+            return local_device(wanted)
+        if wanted != "cpu" and self.has_gpu_worker():
+            return wanted  # that worker settles what "auto" is
+        if wanted == "cuda":
+            raise InputError("device cuda was asked for, but no worker declares a GPU resource")
+        return "cpu"
+
+    @contextmanager
+    def sharing(self, context: Any) -> Iterator[Future]:
+        """As a task's result, the context survives the loss of its worker."""
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
-            return self.client.submit(bytes, cloudpickle.dumps(context), key=f"table-{uuid.uuid4().hex}")
+            shared = self.client.submit(bytes, cloudpickle.dumps(context), key=f"table-{uuid.uuid4().hex}")
+        try:
+            yield shared
+        finally:
+            self._release(shared)
 
-    def submit(self, name: str, shared: Future, work: Callable[[Any], Any], limit: float, on_gpu: bool) -> Future:
+    def submit(self, name: str, shared: Future, work: Callable[[Any], Any], limit: float, wants_gpu: bool) -> Future:
         """Run `work(shared)` in a child process of some worker. The future's result is an `Outcome`."""
         return self.client.submit(
             run_isolated,
@@ -131,10 +160,21 @@ class Cluster:
             cloudpickle.dumps(work),
             limit,
             key=(name, uuid.uuid4().hex),
-            resources={"GPU": 1} if on_gpu else None,
+            # A task that asks for a resource that no worker declares would wait for ever.
+            resources={"GPU": 1} if wants_gpu and self.has_gpu_worker() else None,
         )
 
-    def release(self, shared: Future) -> None:
+    def outcome(self, pending: Future) -> Outcome:
+        from distributed import KilledWorker
+
+        try:
+            return pending.result()
+        except KilledWorker:
+            return Outcome(error="it killed every worker that tried it")
+        except Exception as error:
+            raise RunError(f"the cluster failed: {error or type(error).__name__}. Finished fits are cached") from error
+
+    def _release(self, shared: Future) -> None:
         """Stop whatever still works on `shared`, and nothing else."""
         client = self.client
         if self.execution.is_local:

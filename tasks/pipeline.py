@@ -13,15 +13,16 @@ from prefect.cache_policies import NO_CACHE
 from prefect.states import Completed
 from threadpoolctl import threadpool_limits
 
+from ..devices import local_device
 from ..errors import RunError
-from ..runs.job import Job
-from ..runs.result import Result
+from ..results.findings import Findings
+from ..runs.job import Discovery, Job, Poll
 from ..runs.stages import Stage, Values, conclude
+from ..settings import Execution
+from ..workers.fan_out import FanOut, Share
+from ..workers.progress import FitProgress, say
 from .cache import Cache
 from .cluster import Cluster
-from .execution import Execution
-from .fan_out import FanOut, Share
-from .progress import FitProgress, say
 
 
 def as_task(name: str, function: Callable[[], Any]) -> Any:
@@ -63,6 +64,11 @@ def _link_dashboard(address: str) -> None:
         create_link_artifact(address, link_text="Dask dashboard", key="dask-dashboard")
 
 
+def _here(stage: Stage) -> Values:
+    with threadpool_limits(1):
+        return stage.compute()
+
+
 def _on_worker(stage: Stage, _: None) -> Values:
     return stage.compute()
 
@@ -72,51 +78,45 @@ class Pipeline:
     cache: Cache
     cluster: Cluster
 
-    def fit(self, job: Job) -> Job:
-        if job.votes is not None:
-            return job
-        fan_out = FanOut(job, self.cache, self.cluster)
+    def fit(self, job: Discovery) -> Poll:
+        fan_out = FanOut(job.work, self.cluster, self.cluster.execution, self.cache)
         followers = [as_task(f"fit {s.expert.name}", partial(_follow, fan_out, s)).submit() for s in fan_out.shares]
         fits = fan_out.run(FitProgress(self.cluster.execution.time_budget))
         for follower in followers:
             follower.result()
-        job = job.with_fits(fits)
-        say("fits: " + ", ".join(f"{count} {what}" for what, count in job.record["fits"].items()))
-        return job
+        poll = job.with_fits(fits)
+        say("fits: " + ", ".join(f"{count} {what}" for what, count in vars(poll.record.fits).items()))
+        return poll
 
-    def _compute(self, stage: Stage) -> Values:
-        if not (stage.wants_gpu and not self.cluster.execution.is_local and self.cluster.capacity()[1]):
-            with threadpool_limits(1):
-                return stage.compute()
-        shared = self.cluster.share(None)
-        try:
-            outcome = self.cluster.submit(stage.name, shared, partial(_on_worker, stage), float("inf"), True).result()
-        finally:
-            self.cluster.release(shared)
+    def _on_gpu_worker(self, stage: Stage) -> Values:
+        with self.cluster.sharing(None) as shared:
+            pending = self.cluster.submit(stage.name, shared, partial(_on_worker, stage), float("inf"), True)
+            outcome = self.cluster.outcome(pending)
         if outcome.error:
             raise RunError(f"could not {stage.name} on the GPU worker: {outcome.error}")
         return outcome.value
 
     def stage(self, stage: Stage) -> Values:
-        key, values = [stage.name, stage.inputs], {}
+        on_worker = stage.device != "cpu" and self.cluster.has_gpu_worker()
+        key, values = [stage.name, stage.inputs, "a GPU worker" if on_worker else local_device(stage.device)], {}
 
         def fetch_or_compute() -> Any:
             if (cached := self.cache.get("stages", key)) is not None:
                 values.update(cached)
                 return Completed(name="Cached")
             say(f"{stage.name}...")
-            values.update(self._compute(stage))
+            values.update(self._on_gpu_worker(stage) if on_worker else _here(stage))
             self.cache.put("stages", key, values)
             return None
 
         as_task(stage.name, fetch_or_compute)()
         return values
 
-    def finish(self, job: Job) -> Result:
-        return conclude(self.fit(job), self.stage)
+    def finish(self, job: Job) -> Findings:
+        return conclude(self.fit(job) if isinstance(job, Discovery) else job, self.stage)
 
 
 @contextmanager
 def open_pipeline(execution: Execution) -> Iterator[Pipeline]:
     with Cluster(execution, _link_dashboard) as cluster:
-        yield Pipeline(execution.open_cache(), cluster)
+        yield Pipeline(Cache(execution.cache), cluster)

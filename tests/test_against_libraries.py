@@ -11,16 +11,16 @@ from numba import njit
 from scipy import stats
 
 import causal_ensemble as ce
-from causal_ensemble.competence import category_score
-from causal_ensemble.experts.causal_learn import from_endpoints
+from causal_ensemble.anchor import category_score
 from causal_ensemble.experts.lingam import direct_order, ica_order
-from causal_ensemble.experts.sample import Sample
+from causal_ensemble.graphs.endpoints import from_endpoints
 from causal_ensemble.graphs.orientation import cpdag, extension, is_acyclic
 from causal_ensemble.kernels.counts import bdeu
 from causal_ensemble.kernels.entropy import negentropy, new_histogram
 from causal_ensemble.kernels.hill_climbing import climb
 from causal_ensemble.kernels.independence import p_value
 from causal_ensemble.kernels.selection import select_columns
+from causal_ensemble.samples.sample import Sample
 from causal_ensemble.simulation.structural import random_dag
 from causal_ensemble.tables.reading import read_table
 
@@ -82,9 +82,12 @@ def test_pc_skeleton_and_ges_equal_causal_learns(seed):
     from causallearn.search.ScoreBased.GES import ges
 
     frame, _ = ce.simulate(variables=8, rows=1000, edges_per_variable=1.5, seed=seed)
-    theirs, ours = from_endpoints(pc(frame.values, 0.01, show_progress=False).G), ce.run_expert("pc", frame).matrix
+    theirs, ours = (
+        from_endpoints(pc(frame.values, 0.01, show_progress=False).G.graph),
+        ce.run_expert("pc", frame).matrix,
+    )
     assert ((ours | ours.T) == (theirs | theirs.T)).all()
-    assert (ce.run_expert("ges", frame, sparsity=0).matrix == from_endpoints(ges(frame.values)["G"])).all()
+    assert (ce.run_expert("ges", frame, sparsity=0).matrix == from_endpoints(ges(frame.values)["G"].graph)).all()
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -107,7 +110,7 @@ def test_cpdags_equal_causal_learns(seed, size, density):
     theirs = Dag(nodes := [GraphNode(str(i)) for i in range(size)])
     for i, j in np.argwhere(dag):
         theirs.add_directed_edge(nodes[i], nodes[j])
-    assert (cpdag(dag) == from_endpoints(dag2cpdag(theirs))).all()
+    assert (cpdag(dag) == from_endpoints(dag2cpdag(theirs).graph)).all()
     assert (cpdag(extension(cpdag(dag))) == cpdag(dag)).all()
 
 

@@ -2,21 +2,26 @@
 
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
-from processes import ROOT
+from processes import PLUGINS, ROOT
 
 import causal_ensemble as ce
 from causal_ensemble.graphs.orientation import is_acyclic
-from causal_ensemble.tables.resampling import plan_resamples
+from causal_ensemble.runs.preparing import read_terms
+from causal_ensemble.samples.resampling import plan_resamples
+from causal_ensemble.settings import VoteOptions
+from causal_ensemble.tables.reading import read_table
+from causal_ensemble.tables.table import Role, RowStructure
 
 
-def test_sachs_beats_the_papers_figures():
+def test_sachs_beats_the_empty_graph_and_the_papers_f1():
     metrics = ce.discover(ROOT / "examples/sachs/data.csv", truth=ROOT / "examples/sachs/truth.csv").metrics
     assert metrics["f1"] >= 0.28
-    assert metrics["shd"] <= 27
+    assert metrics["shd"] < 18  # the empty graph's
     assert (metrics["sid"], metrics["sid_reason"]) == (None, "the true graph has a cycle")
 
 
@@ -160,3 +165,44 @@ def test_the_dowhy_example_recovers_the_effect():
     done = subprocess.run([sys.executable, ROOT / "examples/effect_with_dowhy.py"], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert float(done.stdout.split()[-1]) == pytest.approx(2, abs=0.1)
+
+
+def test_stability_is_judged_at_the_false_discovery_rate(tmp_path):
+    """An edge with 9 votes of 11 stays above a threshold of a half, but hovers around a rate of 0.1."""
+    graphs = np.zeros((1, 11, 3, 3), np.int8)
+    graphs[0, :9, 0, 1] = graphs[0, :, 1, 2] = 1
+    np.savez(tmp_path / "votes.npz", graphs=graphs, experts=["one"], variables=list("abc"))
+
+    def unstable(**options):
+        return ce.aggregate(tmp_path / "votes.npz", **options).record["checks"]["stability"]["unstable"]
+
+    probability = ce.aggregate(tmp_path / "votes.npz", estimator="anchored").edges.probability
+    assert not unstable(estimator="anchored")
+    assert unstable(estimator="anchored", fdr=float(1 - probability.mean()))
+
+
+def test_time_limits_hold_in_python(small, small_run, monkeypatch):
+    monkeypatch.syspath_prepend(PLUGINS)
+    result = ce.discover(small[0], experts="troubled:hangs,troubled:correlated", resamples=1, fit_timeout=2)
+    assert result.votes.experts == ("troubled:correlated",)
+    assert "time limit of 2 s" in result.record["failures"][0]["error"]
+    budgeted = ce.discover(small[0], experts="troubled:correlated", resamples=10_000, time_budget=6)
+    assert budgeted.record["unfinished_fits"] > 0
+
+
+def test_a_long_run_in_python_shows_progress(small, monkeypatch, capsys):
+    monkeypatch.setattr("causal_ensemble.runs.in_process._QUIET_SECONDS", 0)
+    ce.discover(small[0], experts="pc", resamples=3)
+    assert "fitting: 0/3" in capsys.readouterr().err
+
+
+def test_units_are_resampled_whole_and_a_context_has_no_cause(small):
+    table = read_table(small[0])
+    grouped = replace(table, structure=RowStructure(units=np.arange(table.rows) % 30))
+    (resample,) = plan_resamples("subsample", 1, 0, 10_000)
+    sizes = np.bincount(resample.rows_of(grouped, resample.generator()) % 30, minlength=30)
+    assert sorted(sizes) == [0] * 9 + [20] * 21
+    assert grouped.fingerprint != table.fingerprint
+    sited = replace(table, columns=(replace(table.columns[0], role=Role.CONTEXT), *table.columns[1:]))
+    allowed = read_terms(table.variables, (), VoteOptions(), None, None, sited).constraints.allowed
+    assert allowed.any(axis=0).tolist() == [False] + [True] * 5

@@ -1,5 +1,8 @@
 """One conformance suite for every registered expert, and the ways to add one."""
 
+import sys
+from importlib import import_module
+
 import networkx as nx
 import numpy as np
 import pandas as pd
@@ -8,11 +11,11 @@ import pytest
 import causal_ensemble as ce
 from causal_ensemble.experts import registry
 from causal_ensemble.experts.fitting import fit_samples
-from causal_ensemble.experts.sample import Sample
 from causal_ensemble.graphs.orientation import is_acyclic
 from causal_ensemble.knowledge.constraints import Constraints
+from causal_ensemble.samples.resampling import plan_resamples
+from causal_ensemble.samples.sample import Sample
 from causal_ensemble.tables.reading import read_table
-from causal_ensemble.tables.resampling import plan_resamples
 
 NAMES = registry.expert_names()
 CASES = [(name, kind) for name in NAMES for kind in registry.find_expert(name).kinds]
@@ -30,6 +33,10 @@ def collider(kind, rows=800):
     if kind == "categorical":
         frame = frame.assign(c=np.sign(a) - np.sign(b) + first).assign(d=lambda f: np.sign(f.c) + second) > 0
     return frame.assign(e=np.where(e > 0, "yes", "no")) if kind == "mixed" else frame
+
+
+def has_collider(edges):
+    return {("a", "c"), ("b", "c")} <= edges and not {("c", "a"), ("c", "b")} & edges
 
 
 def fit(name, frame, **options):
@@ -51,13 +58,22 @@ def test_dagma_directs_a_curved_collider():
     assert found.count({("a", "c"), ("b", "c")}) >= 3
 
 
-@pytest.mark.parametrize(("name", "kind"), [case for case in CASES if case[0] not in NEED_CURVES])
+@pytest.mark.parametrize(("name", "kind"), [case for case in CASES if case[0] not in (*NEED_CURVES, "hc")])
 def test_finds_a_collider_the_right_way_round(name, kind):
-    frame = collider(kind)
-    # Hill climbing can lose a collider to a tie between its first moves, so it gets several starts.
-    found = [set(fit(name, frame, seed=seed).edges) for seed in range(20 if name == "hc" else 1)]
-    assert any({("a", "c"), ("b", "c")} <= edges and not {("c", "a"), ("c", "b")} & edges for edges in found)
-    assert not any("e" in edge for edges in found for edge in edges)
+    edges = set(fit(name, collider(kind)).edges)
+    assert has_collider(edges)
+    assert not any("e" in edge for edge in edges)
+
+
+@pytest.mark.parametrize("kind", registry.find_expert("hc").kinds)
+def test_hill_climbing_finds_a_collider_whenever_its_tied_first_moves_allow(kind):
+    """The first edges score alike either way round, so column order decides. Knowing one settles the rest."""
+    for seed in range(10):
+        edges = set(fit("hc", collider(kind), seed=seed).edges)
+        assert set(map(frozenset, ("ac", "bc", "cd"))) <= set(map(frozenset, edges))
+        assert not any("e" in edge for edge in edges)
+        told = ce.Knowledge(required=[("a", "c"), ("c", "d")])
+        assert set(fit("hc", collider(kind), seed=seed, knowledge=told).edges) == {("a", "c"), ("b", "c"), ("c", "d")}
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -126,6 +142,65 @@ def test_a_changed_function_has_another_version():
         return {registry.find_expert(function).version for function in functions}
 
     assert len(versions(lambda f: f.corr() > 0.5, lambda f: f.corr() > 0.6)) == 2
+
+
+@pytest.mark.parametrize("parameters", ["frame, cut={}", "frame, *, cut={}"])
+def test_a_changed_default_argument_gives_another_version(tmp_path, monkeypatch, parameters):
+    monkeypatch.syspath_prepend(tmp_path)
+    versions = set()
+    for cut in (0.5, 0.25, 0.5):
+        (tmp_path / "tuned.py").write_text(f"def fit({parameters.format(cut)}):\n    return frame.corr() > cut\n")
+        monkeypatch.delitem(sys.modules, "tuned", raising=False)
+        versions.add(registry.find_expert("tuned:fit").version)
+    assert len(versions) == 2
+
+
+def test_endpoint_marks_keep_their_meaning():
+    def marked(at_a, at_c):
+        def expert(frame):
+            marks = pd.DataFrame(0, frame.columns, frame.columns)
+            marks.loc["b", "d"], marks.loc["d", "b"], marks.loc["a", "c"], marks.loc["c", "a"] = -1, 1, at_a, at_c
+            return marks
+
+        return set(ce.run_expert(expert, collider("continuous")).edges) - {("b", "d")}
+
+    assert marked(-1, 1) == marked(2, 1) == {("a", "c")}
+    assert marked(2, 2) == marked(-1, -1) == {("a", "c"), ("c", "a")}
+    with pytest.raises(ce.RunError, match="endpoint marks"):
+        ce.run_expert(lambda frame: 2 * np.eye(5, k=1) + 3 * np.eye(5, k=-1), collider("continuous"))
+
+
+def test_a_causal_learn_graph_is_an_answer():
+    from causallearn.search.ConstraintBased.PC import pc
+
+    found = ce.run_expert(lambda frame: pc(frame.to_numpy(), 0.01, show_progress=False).G, collider("continuous"))
+    assert has_collider(set(found.edges))
+
+
+def test_threads_do_not_change_grasps_votes():
+    frame, interval = ce.simulate(variables=9, rows=60, edges_per_variable=3)[0], sys.getswitchinterval()
+    sys.setswitchinterval(1e-5)
+    try:
+        votes = [ce.discover(frame, experts="grasp", resamples=8, workers=n).votes.fingerprint for n in (1, 3)]
+    finally:
+        sys.setswitchinterval(interval)
+    assert votes[0] == votes[1]
+
+
+def test_a_refit_uses_the_users_own_function(tmp_path, small_csv, monkeypatch):
+    def pc(frame):
+        return np.zeros((6, 6))
+
+    run = ce.discover(small_csv, experts=[pc, lambda frame: np.eye(6, k=1)], resamples=2)
+    assert run.contest(refit=True).votes.fingerprint == run.votes.fingerprint
+    ce.discover(small_csv, experts=[pc], resamples=2).save(tmp_path / "local")
+    with pytest.raises(ce.InputError, match="'pc' was a function"):
+        ce.load_run(tmp_path / "local").contest(refit=True)
+
+    (tmp_path / "own_pc.py").write_text("def pc(frame):\n    return frame.corr() * 0\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    ce.discover(small_csv, experts=[import_module("own_pc").pc], resamples=2).save(tmp_path / "importable")
+    assert not ce.load_run(tmp_path / "importable").contest(refit=True).votes.graphs.any()
 
 
 def test_failures_are_recorded_and_the_others_vote(small):

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -14,11 +15,13 @@ import pytest
 from processes import PLUGINS, ROOT, alive, dask_cluster, environment, record, run, running, wait_for
 
 import causal_ensemble as ce
-from causal_ensemble.runs.job import prepare_discovery
+from causal_ensemble.runs.preparing import prepare_discovery
+from causal_ensemble.settings import Execution
 from causal_ensemble.tasks.cache import Cache
 from causal_ensemble.tasks.cluster import Cluster
-from causal_ensemble.tasks.execution import Execution
-from causal_ensemble.tasks.fan_out import FanOut
+from causal_ensemble.workers.fan_out import FanOut
+from causal_ensemble.workers.identity import library_versions
+from causal_ensemble.workers.local import Threads
 
 needs_root = pytest.mark.skipif(
     sys.platform != "linux"
@@ -29,34 +32,47 @@ needs_root = pytest.mark.skipif(
 
 @pytest.fixture
 def fit(small, tmp_path, monkeypatch):
-    """The fitting stage alone; returns the job with its votes."""
+    """The fitting stage alone; returns the poll."""
     monkeypatch.syspath_prepend(PLUGINS)
 
     def stage(experts, resamples=4, cache="cache", **execution):
         job = prepare_discovery(small[0], None, None, {"experts": experts, "resamples": resamples})
         with Cluster(Execution(**execution)) as cluster:
-            return job.with_fits(FanOut(job, Cache(tmp_path / cache), cluster).run())
+            return job.with_fits(FanOut(job.work, cluster, cluster.execution, Cache(tmp_path / cache)).run())
 
     return stage
 
 
 def test_only_what_is_new_or_damaged_is_computed(fit, tmp_path):
     def computed(*arguments):
-        return fit(*arguments).record["fits"]["computed"]
+        return fit(*arguments).record.fits.computed
 
     first = fit("ges")
     assert (computed("ges"), computed("ges", 6), computed("ges,pc", 6)) == (0, 2, 6)
     for entry in (tmp_path / "cache").rglob("*.npz"):
         entry.write_bytes(entry.read_bytes()[:100])
     again = fit("ges")
-    assert (again.record["fits"]["computed"], again.votes.fingerprint) == (4, first.votes.fingerprint)
+    assert (again.record.fits.computed, again.votes.fingerprint) == (4, first.votes.fingerprint)
+
+
+def test_cached_fits_are_keyed_on_libraries_and_on_the_device(small, tmp_path, monkeypatch):
+    options = {"experts": "dagma,pc", "resamples": 1, "expert_options": {"dagma": {"steps": 20}}, "device": "cpu"}
+    work, cache = prepare_discovery(small[0], None, None, options).work, Cache(tmp_path)
+
+    def cached(device):
+        return [share.done for share in FanOut(replace(work, device=device), Threads(1), Execution(), cache).shares]
+
+    FanOut(work, Threads(1), Execution(), cache).run()
+    assert (cached("cpu"), cached("cuda")) == ([1, 1], [0, 1])
+    monkeypatch.setitem(library_versions(), "numpy", "1.0")
+    assert cached("cpu") == [0, 0]
 
 
 def test_two_runs_share_a_cache_and_workers_change_nothing(fit, small_run):
     with ThreadPoolExecutor(2) as pool:
         jobs = list(pool.map(lambda workers: fit("default", 6, workers=workers), (1, 3)))
     assert {job.votes.fingerprint for job in jobs} == {small_run.votes.fingerprint}
-    assert fit("default", 6).record["fits"]["computed"] == 0
+    assert fit("default", 6).record.fits.computed == 0
 
 
 def test_a_killed_worker_changes_nothing(fit, small, tmp_path):
@@ -66,7 +82,7 @@ def test_a_killed_worker_changes_nothing(fit, small, tmp_path):
         wait_for(lambda: list(signs.glob(f"{workers[0].pid}-*")))
         children = workers[0].children()
         workers[0].kill()
-        assert job.result().record["fits"] == {"computed": 12, "cached": 0, "failed": 0}
+        assert vars(job.result().record.fits) == {"computed": 12, "cached": 0, "failed": 0}
         assert children and not alive(children)
     expected = ce.discover(small[0], experts="troubled:correlated", resamples=12)
     assert (job.result().votes.graphs == expected.votes.graphs).all()
@@ -79,7 +95,7 @@ def test_hangs_and_crashes_fail_alone_and_spare_other_peoples_work(fit):
         job = fit(experts, 1, scheduler=client.scheduler.address, fit_timeout=3)
         assert client.submit(lambda data: (data.sum(), os.getpid()), theirs).result() == (10, worker.pid)
         wait_for(lambda: not alive(worker.children()), 10)
-    errors = {failure["expert"]: failure["error"] for failure in job.record["failures"]}
+    errors = {failure.expert: failure.error for failure in job.record.failures}
     assert "time limit of 3 s" in errors["troubled:hangs"]
     assert "Segmentation fault" in errors["troubled:crashes"]
     assert errors["troubled:raises"] == "ArithmeticError: no luck"
@@ -90,8 +106,8 @@ def test_a_time_budget_is_shared_and_the_finished_fits_vote(fit):
     job = fit("troubled:hangs,troubled:slow,troubled:correlated", 3000, workers=2, time_budget=12)
     counts = dict(zip(job.votes.experts, job.votes.valid.sum(axis=1)))
     assert 0 < counts["troubled:slow"] < counts["troubled:correlated"]
-    assert job.record["fits"]["failed"] == 0
-    assert "time budget ran out" in job.record["notices"][-1]
+    assert job.record.fits.failed == 0
+    assert "time budget ran out" in job.record.notices[-1].message
 
 
 @pytest.mark.parametrize(
@@ -128,7 +144,7 @@ def test_a_named_cluster_class_is_started(fit):
         "dashboard_address": "127.0.0.1:0",
     }
     job = fit("troubled:correlated", cluster_class="distributed.LocalCluster", cluster_options=options, workers=1)
-    assert job.record["fits"]["computed"] == 4
+    assert job.record.fits.computed == 4
 
 
 def test_dasks_tls_settings_are_honoured(fit, tmp_path):
@@ -146,7 +162,7 @@ def test_dasks_tls_settings_are_honoured(fit, tmp_path):
         with pytest.raises(ce.RunError, match="cannot connect"):
             on_cluster()
         with dask.config.set({f"distributed.comm.tls.{key}": str(pem) for key in keys}):
-            assert on_cluster().record["fits"]["computed"] == 4
+            assert on_cluster().record.fits.computed == 4
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])

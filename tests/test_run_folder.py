@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import causal_ensemble as ce
-from causal_ensemble.runs.changes import drift
+from causal_ensemble.results.changes import drift
 from causal_ensemble.runs.history import next_folder, with_drift
 
 STORED = Path(__file__).with_name("stored")
@@ -40,11 +40,25 @@ def test_only_a_run_is_ever_replaced(tmp_path, small_run):
     assert sorted(path.name for path in tmp_path.iterdir()) == ["mine", "run"]
 
 
+def assert_holds(now, then):
+    """Everything that was stored is still there, whatever has been added."""
+    if isinstance(then, dict):
+        for key, value in then.items():
+            assert_holds(now[key], value)
+    elif isinstance(then, list):
+        for new, old in zip(now, then, strict=True):
+            assert_holds(new, old)
+    else:
+        assert now == then
+
+
 def test_a_stored_run_of_format_1_opens_whole(tmp_path):
     run = ce.load_run(STORED / "run-1")
     written = pd.read_csv(STORED / "run-1/edges.csv")
     pd.testing.assert_frame_equal(run.edges[list(written)], written, atol=1e-5)
     assert run.knowledge.required and run.metrics
+    assert_holds(run.record, json.loads((STORED / "run-1/run.json").read_text()))
+    assert (run.votes.graphs == np.load(STORED / "run-1/votes.npz")["graphs"]).all()
     a, b = run.graph.edges[-1]
     assert len(run.explain(a, b).voices) == len(run.votes.experts) + 1
     run.contest(separate=[(a, b)], data=STORED / "data.csv").save(tmp_path / "new")
@@ -64,6 +78,26 @@ def test_newer_and_damaged_runs_are_refused(tmp_path, text, message):
     (tmp_path / "run/run.json").write_text(text)
     with pytest.raises(ce.InputError, match=message):
         ce.load_run(tmp_path / "run")
+
+
+def test_a_record_with_a_key_missing_is_refused_and_bare_notices_open(tmp_path):
+    shutil.copytree(STORED / "run-1", tmp_path / "run")
+    record = json.loads((tmp_path / "run/run.json").read_text())
+    (tmp_path / "run/run.json").write_text(json.dumps(record | {"notices": ["heavy skew; try logs"]}))
+    assert ce.load_run(tmp_path / "run").notices == ["heavy skew; try logs"]
+    del record["guidance"]["experts"]
+    (tmp_path / "run/run.json").write_text(json.dumps(record))
+    with pytest.raises(ce.InputError, match=r"guidance\.experts"):
+        ce.load_run(tmp_path / "run")
+
+
+def test_aggregating_a_run_keeps_its_knowledge(tmp_path, small):
+    a, b = small[1].edges[0]
+    knowledge = ce.Knowledge(forbidden=[("note", a)])
+    run = ce.discover(small[0].assign(note=1), knowledge=knowledge, resamples=3).contest(separate=[(a, b)])
+    run.save(tmp_path / "run")
+    assert ce.aggregate(tmp_path / "run").pairs.equals(run.pairs)
+    assert not {(a, b), (b, a)} & set(ce.aggregate(tmp_path / "run", data=small[0]).graph.edges)
 
 
 def test_graphs_made_elsewhere_are_aggregated(tmp_path, small, small_csv):
@@ -103,13 +137,13 @@ def test_drift_is_a_changed_mechanism_and_not_a_fresh_sample():
 
     before = run(0, False)
     assert drift(before, run(1, False)) == []
-    found = {(c["source"], c["target"]): c["change"] for c in drift(before, run(2, True))}
+    found = {(c.source, c.target): c.change for c in drift(before, run(2, True))}
     assert found == {("b", "a"): "reversed", ("d", "c"): "lost", ("e", "d"): "gained"}
 
 
 def test_data_and_history_may_be_urls(small, small_run):
     small[0].to_csv("memory://in/data.csv", index=False)
     small_run.save(first := next_folder("memory://history"))
-    again = with_drift(ce.discover("memory://in/data.csv", resamples=6), "memory://history")
+    again = ce.Result.of(with_drift(ce.discover("memory://in/data.csv", resamples=6), "memory://history"))
     assert again.record["drift"] == {"previous": first.rsplit("/")[-1], "data_changed": False, "changes": []}
     assert ce.load_run(first).graph == again.graph

@@ -84,6 +84,13 @@ def test_torch_work_goes_to_a_gpu_worker_and_runs_without_one(flows, small_csv, 
     assert not resources or {placed["dagma"], placed["estimate competence"]} == declared
 
 
+def test_a_flow_after_a_command_uses_its_own_table_and_folder(flows, cli, small, small_csv, tmp_path):
+    assert cli("discover", small_csv, "--out", tmp_path / "first", "--experts", "pc", "--resamples", 1)[0] == 0
+    small[0].iloc[:, :3].to_csv(tmp_path / "two.csv", index=False)
+    assert len(flows.discover(tmp_path / "two.csv", tmp_path / "second", experts="pc", resamples=1).variables) == 3
+    assert (tmp_path / "second/run.json").exists()
+
+
 def test_the_experiment_flows(flows, tmp_path):
     flows.simulate(tmp_path / "suite/asia", network=ROOT / "examples/networks/asia.bif", rows=3000)
     flows.benchmark(tmp_path / "suite", tmp_path / "table", resamples=3, restarts=2)

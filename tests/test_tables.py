@@ -5,20 +5,30 @@ import pandas as pd
 import pytest
 
 from causal_ensemble import InputError
+from causal_ensemble.samples.imputation import impute
 from causal_ensemble.tables import options as limits
-from causal_ensemble.tables.imputation import impute
 from causal_ensemble.tables.options import TableOptions
 from causal_ensemble.tables.reading import read_table
 
-rng = np.random.default_rng(0)
-CLEAN = pd.DataFrame(
-    {
-        "größe": rng.normal(170, 9, 60).round(1),
-        "income": rng.uniform(900, 9000, 60).round(2),
-        "town": rng.choice(["Zürich", "None", "São Paulo"], 60),
-        "smokes": rng.random(60) < 0.4,
-    }
-)
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(1)
+
+
+def clean_table():
+    rng = np.random.default_rng(0)
+    return pd.DataFrame(
+        {
+            "größe": rng.normal(170, 9, 60).round(1),
+            "income": rng.uniform(900, 9000, 60).round(2),
+            "town": rng.choice(["Zürich", "None", "São Paulo"], 60),
+            "smokes": rng.random(60) < 0.4,
+        }
+    )
+
+
+CLEAN = clean_table()
 TEXT = CLEAN.to_csv(index=False)
 LINES = TEXT.splitlines()
 
@@ -78,7 +88,7 @@ def test_an_encoding_can_be_named(tmp_path):
             read(tmp_path, content, encoding=wrong)
 
 
-def test_other_containers_give_the_same_table(tmp_path):
+def test_other_containers_give_the_same_table(tmp_path, rng):
     CLEAN.to_parquet(tmp_path / "t.parquet")
     CLEAN.to_excel(tmp_path / "t.xlsx", index=False, startrow=2, startcol=1)
     tables = [read_table(tmp_path / name) for name in ("t.parquet", "t.xlsx")]
@@ -128,7 +138,7 @@ def test_several_sheets_need_a_choice(tmp_path):
     assert read_table(tmp_path / "t.xlsx", TableOptions(sheet="half")).rows == 30
 
 
-def test_types_are_inferred_and_can_be_overridden():
+def test_types_are_inferred_and_can_be_overridden(rng):
     frame = CLEAN.assign(code=rng.choice([10, 20, 99], 60))
 
     def categories(**options):
@@ -154,7 +164,7 @@ def test_missing_marks(tmp_path):
     assert holes(missing=["-200"], not_missing=["NA"]) == [True, True, False, False]
 
 
-def test_junk_columns_are_set_aside_with_their_reasons():
+def test_junk_columns_are_set_aside_with_their_reasons(rng):
     junk = {
         "same": (1, "constant"),
         "blank": (np.nan, "empty"),
@@ -172,15 +182,15 @@ def test_junk_columns_are_set_aside_with_their_reasons():
         assert reason in table.set_aside[name]
 
 
-def test_notices_name_the_option_that_helps():
+def test_notices_name_the_option_that_helps(rng):
     skewed, series = np.exp(2 * rng.normal(size=(500, 3))), rng.normal(size=(500, 3)).cumsum(axis=0)
-    assert "--transform log" in read_table(skewed).notices[0]
-    assert "--resampling block" in read_table(series).notices[0]
+    assert "--transform log" in read_table(skewed).notices[0].remedy
+    assert "--resampling block" in read_table(series).notices[0].remedy
     assert read_table(skewed, TableOptions(transform="log")).notices == ()
     assert read_table(skewed, TableOptions(transform="rank")).notices == ()
 
 
-def test_limits_are_refused(monkeypatch):
+def test_limits_are_refused(monkeypatch, rng):
     with pytest.raises(InputError, match="1,001 columns; the limit is 1,000"):
         read_table(np.zeros((20, 1001)))
     with pytest.raises(InputError, match="1,001 categories; the limit is 1,000"):
@@ -190,13 +200,13 @@ def test_limits_are_refused(monkeypatch):
         read_table(CLEAN)
 
 
-def test_rare_categories_beyond_fifty_are_pooled():
+def test_rare_categories_beyond_fifty_are_pooled(rng):
     table = read_table(pd.DataFrame({"a": [f"c{i % 80}" for i in range(800)], "b": rng.normal(size=800)}))
     assert (table.levels[0], table.values[0].max()) == (50, 49)
-    assert "31 rarest" in table.notices[0]
+    assert "31 rarest" in table.notices[0].message
 
 
-def test_imputation_keeps_spread_and_dependence_and_differs_each_time():
+def test_imputation_keeps_spread_and_dependence_and_differs_each_time(rng):
     cause = rng.normal(size=3000)
     full = np.array([cause, cause + rng.normal(size=3000), cause + rng.normal(size=3000) > 0], np.float32)
     holed = np.where(rng.random(full.shape) < 0.3, np.float32("nan"), full)

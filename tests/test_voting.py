@@ -8,15 +8,16 @@ from scipy.stats import entropy
 import causal_ensemble as ce
 from causal_ensemble.competence import guidance, transport
 from causal_ensemble.competence.anchored import estimate_anchored
-from causal_ensemble.competence.estimate import Competence
 from causal_ensemble.experiments.vote_simulation import wrong_pairs
 from causal_ensemble.graphs.orientation import cpdag, is_acyclic
 from causal_ensemble.settings import VoteOptions
 from causal_ensemble.simulation.noisy_experts import simulate_votes
 from causal_ensemble.simulation.structural import random_dag
+from causal_ensemble.votes.competence import Competence
+from causal_ensemble.votes.states import as_graphs, as_shares, edge_matrix, mean_shares, pair_states, permitted_by
+from causal_ensemble.votes.votes import Anchor, Votes
 from causal_ensemble.voting import rules
 from causal_ensemble.voting.decision import decide
-from causal_ensemble.voting.votes import Anchor, Votes, as_shares, edge_matrix, pair_states
 
 seeds = st.integers(0, 100_000)
 
@@ -41,7 +42,16 @@ def test_the_linear_rule_weighs_each_vote_by_its_expected_share():
 
 
 def test_an_undirected_edge_is_half_a_vote_each_way():
-    assert pair_states(as_shares(np.array([[0, 1], [1, 0]]))).tolist() == [[0.5, 0.5, 0]]
+    assert as_shares(permitted_by(np.array([[0, 1], [1, 0]]))).tolist() == [[0.5, 0.5, 0]]
+
+
+@given(seeds, st.integers(2, 8))
+def test_votes_as_sets_of_states_lose_nothing_of_their_graphs(seed, size):
+    graphs = (np.random.default_rng(seed).random((7, size, size)) < 0.4) & ~np.eye(size, dtype=bool)
+    votes = permitted_by(graphs)
+    assert (as_graphs(votes) == graphs).all()
+    assert mean_shares(votes) == pytest.approx(as_shares(votes).mean(axis=0))
+    assert mean_shares(votes).sum(axis=1) == pytest.approx(1)
 
 
 def test_rank_skips_the_least_gain_of_a_cycle_where_plurality_keeps_it():
@@ -62,7 +72,7 @@ def test_tied_directions_are_unresolved_and_invent_no_collider(seed, size):
     order = rng.permutation(size)
     pattern = cpdag(random_dag(size, 1.5, "er", rng)[np.ix_(order, order)])
     lean = np.triu(rng.uniform(-0.2, 0.2, (size, size)) * (pattern & pattern.T))
-    decision = decide(0.99 * as_shares(pattern).astype(float) + lean - lean.T)
+    decision = decide(0.99 * edge_matrix(as_shares(permitted_by(pattern))) + lean - lean.T)
     assert (cpdag(decision.dag) == pattern).all()
     assert (decision.unresolved == (decision.dag & pattern.T)).all()
 
@@ -143,8 +153,8 @@ def test_guidance_follows_the_theory():
     one, other = np.eye(3, k=1), np.eye(3, k=-2)
     votes = Votes.gather({"a": [one], "copy": [one], "blind": [other]}, "xyz")
     told = guidance.guidance(votes, Competence(blind, np.array([[sharp], [sharp], [blind]]), np.ones((3, 2))), None)
-    assert told["experts"]["a"]["informativeness"] == pytest.approx(divergence)
-    assert [expert["diagonally_dominant"] for expert in told["experts"].values()] == [True, True, False]
-    assert told["near_copies"] == [{"experts": ["a", "copy"], "agreement": 1.0}]
-    assert told["theorem_1"]["vacuous"]
-    assert "has 2" in told["warning"]
+    assert told.experts["a"].informativeness == pytest.approx(divergence)
+    assert [expert.diagonally_dominant for expert in told.experts.values()] == [True, True, False]
+    assert told.near_copies == [guidance.NearCopy(("a", "copy"), 1.0)]
+    assert told.theorem_1.vacuous
+    assert "has 2" in told.warning

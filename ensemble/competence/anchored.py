@@ -13,12 +13,13 @@ import torch
 from torch import Tensor
 
 from ..devices import one_torch_thread, resolve_device
-from ..voting.rules import to_states
-from ..voting.votes import BACKWARD, FORWARD, NONE, Anchor, pair_states
-from .estimate import Competence
+from ..votes.competence import Competence
+from ..votes.states import BACKWARD, FORWARD, MIRRORED, STATES, pair_states, to_states
+from ..votes.votes import Anchor
 
 _DOUBT = 0.03  # keeps a sure anchor from overruling every expert
 _ROUNDS = 3
+_SHARPNESS = 8  # this power makes a consensus close to a majority vote, but leaves ties open
 
 
 @dataclass(frozen=True)
@@ -44,8 +45,8 @@ def _presence_and_lean(states: Tensor) -> tuple[Tensor, Tensor]:
 
 def _matrices(shares: Tensor, anchor: Tensor) -> Tensor:
     counts = torch.einsum("pt,epv->etv", anchor, shares)
-    swapped = [BACKWARD, FORWARD, NONE]  # which variable of a pair comes first means nothing
-    counts = counts + counts[:, swapped][:, :, swapped] + 0.5 + torch.eye(3, device=shares.device)
+    # Which variable of a pair comes first means nothing. The added counts are a prior that leans to being right.
+    counts = counts + counts[:, MIRRORED][:, :, MIRRORED] + 0.5 + torch.eye(STATES, device=shares.device)
     return counts / counts.sum(dim=2, keepdim=True)
 
 
@@ -64,7 +65,7 @@ def _consensus(shares: Tensor) -> Tensor:
     """Without a table, the anchor is the vote itself, weighted by agreement with it."""
     weights = torch.full((len(shares),), 1 / len(shares), dtype=shares.dtype, device=shares.device)
     for _ in range(_ROUNDS):
-        sharpened = torch.einsum("e,epv->pv", weights, shares) ** 8
+        sharpened = torch.einsum("e,epv->pv", weights, shares) ** _SHARPNESS
         consensus = sharpened / sharpened.sum(dim=1, keepdim=True)
         weights = (_weights(shares, consensus)[:, 0] + 1 / len(shares)) / 2
     return consensus
@@ -73,7 +74,7 @@ def _consensus(shares: Tensor) -> Tensor:
 def estimate_anchored(
     states: np.ndarray, anchor: Anchor | None, device: str = "cpu", calibration: Calibration | None = None
 ) -> Competence:
-    """From vote shares (experts x pairs x 3)."""
+    """From vote shares (experts x pairs x states)."""
     fitted = calibration or Calibration.stored(anchor is not None)
     with one_torch_thread():
         shares = torch.tensor(states, dtype=torch.float64, device=resolve_device(device))

@@ -1,16 +1,49 @@
 """What the voting theory says about a committee."""
 
+from dataclasses import dataclass
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 
-from ..voting.votes import STATES, Anchor, Votes
-from .estimate import Competence
+from ..votes.competence import Competence
+from ..votes.states import STATES
+from ..votes.votes import Anchor, Votes
 
-ENOUGH_EXPERTS = 2 * len(STATES) - 1  # Theorem 2
+ENOUGH_EXPERTS = 2 * STATES - 1  # Theorem 2 of the voting paper
 INFORMATIVE = 0.01  # nats between the two most alike rows of a matrix
 NEAR_COPY = 0.9
+
+
+@dataclass(frozen=True)
+class Standing:
+    """One expert's part in the vote."""
+
+    weight: float
+    score_behind_best: float | None  # nats per row
+    matrix: list[list[float]]
+    informativeness: float
+    diagonally_dominant: bool
+
+
+@dataclass(frozen=True)
+class NearCopy:
+    experts: tuple[str, str]
+    agreement: float
+
+
+@dataclass(frozen=True)
+class Bound:
+    bound: float
+    vacuous: bool
+
+
+@dataclass(frozen=True)
+class Guidance:
+    experts: dict[str, Standing]
+    near_copies: list[NearCopy]
+    informative_experts: int
+    theorem_1: Bound
+    warning: str | None
 
 
 def divergences(matrices: np.ndarray) -> np.ndarray:
@@ -32,36 +65,31 @@ def agreement(first: np.ndarray, second: np.ndarray) -> float:
     return float(1 - np.abs(first - second).sum() / total) if total else 1.0
 
 
-def guidance(votes: Votes, competence: Competence, anchor: Anchor | None) -> dict[str, Any]:
+def guidance(votes: Votes, competence: Competence, anchor: Anchor | None) -> Guidance:
     matrices = np.maximum(competence.matrices.mean(axis=1), 1e-9)
-    informativeness = divergences(matrices)[:, ~np.eye(3, dtype=bool)].min(axis=1)
+    informativeness = divergences(matrices)[:, ~np.eye(STATES, dtype=bool)].min(axis=1)
     informative, bound = int((informativeness > INFORMATIVE).sum()), theorem_bound(matrices)
     behind = [None] * len(matrices) if anchor is None else (anchor.scores.max() - anchor.scores).round(4).tolist()
     experts = {
-        name: {
-            "weight": float(weight),
-            "score_behind_best": lag,
-            "matrix": matrix.round(4).tolist(),
-            "informativeness": float(divergence),
-            "diagonally_dominant": bool((matrix.diagonal() > (matrix - np.eye(3)).max(axis=1) + 1e-9).all()),
-        }
+        name: Standing(
+            weight=float(weight),
+            score_behind_best=lag,
+            matrix=matrix.round(4).tolist(),
+            informativeness=float(divergence),
+            diagonally_dominant=bool((matrix.diagonal() > (matrix - np.eye(STATES)).max(axis=1) + 1e-9).all()),
+        )
         for name, weight, matrix, divergence, lag in zip(
             votes.experts, competence.weights, matrices, informativeness, behind
         )
     }
     near_copies = [
-        {"experts": [a, b], "agreement": overlap}
-        for (a, first), (b, second) in combinations(zip(votes.experts, votes.shares), 2)
+        NearCopy((a, b), overlap)
+        for (a, first), (b, second) in combinations(zip(votes.experts, votes.edge_shares), 2)
         if (overlap := agreement(first, second)) >= NEAR_COPY
     ]
     warning = (
         f"the theory asks for {ENOUGH_EXPERTS} informative experts to identify competence "
         f"from votes alone, and this run has {informative}"
     )
-    return {
-        "experts": experts,
-        "near_copies": near_copies,
-        "informative_experts": informative,
-        "theorem_1": {"bound": bound, "vacuous": bound <= 0},
-        "warning": warning if informative < ENOUGH_EXPERTS else None,
-    }
+    is_enough = informative >= ENOUGH_EXPERTS
+    return Guidance(experts, near_copies, informative, Bound(bound, bound <= 0), None if is_enough else warning)

@@ -10,7 +10,8 @@ import torch
 from torch import Tensor
 
 from ..devices import one_torch_thread, resolve_device
-from .estimate import Competence
+from ..votes.competence import Competence
+from ..votes.states import STATES
 
 STEPS = 300
 # The paper's 0.001 moves a logit by 0.5 at most in its 500 steps, which leaves the random start in place.
@@ -36,9 +37,12 @@ def diagonally_dominant(logits: Tensor) -> Tensor:
 
 
 def _product(left: Tensor, right: Tensor) -> Tensor:
-    """The matrix product over the two leading axes, of which the shared one has length 3."""
+    """The matrix product over the two leading axes, as a short sum that fuses well."""
     columns, rows = left.unsqueeze(2).unbind(1), right.unbind(0)
-    return torch.addcmul(torch.addcmul(columns[0] * rows[0], columns[1], rows[1]), columns[2], rows[2])
+    total = columns[0] * rows[0]
+    for column, row in zip(columns[1:], rows[1:]):
+        total = torch.addcmul(total, column, row)
+    return total
 
 
 def _cross_entropy(observed: Tensor, predicted: Tensor, dim: int) -> Tensor:
@@ -53,7 +57,7 @@ def _loss(shares: Tensor, prior_logits: Tensor, matrix_logits: Tensor, backward:
     """
     prior, matrices = prior_logits.softmax(dim=0), diagonally_dominant(matrix_logits)
     drawn = ((backward + gumbel) / GUMBEL_TEMPERATURE).softmax(dim=1)
-    votes = torch.eye(3, device=shares.device)[:, :, None, None, None]
+    votes = torch.eye(STATES, device=shares.device)[:, :, None, None, None]
     rebuilt = _cross_entropy(votes, _product(drawn[:, :, None], matrices), dim=1)
     marginal = _cross_entropy(shares, _product(prior[None, :, None], matrices)[0], dim=0)
     middle = ((backward.exp() + prior) / 2).log()
@@ -71,9 +75,13 @@ def _fit(
         return (torch.randn(shape, generator=generator, device=device) * scale).requires_grad_()
 
     parts = list(zip(shares.split(chunk, dim=-1), repeats.split(chunk)))
-    priors = [normal(3, restarts, len(weight)) for _, weight in parts]
-    matrices = [normal(3, 3, experts, restarts, len(weight)) for _, weight in parts]
-    network = [normal(restarts, 3, HIDDEN), normal(restarts, 1, HIDDEN), normal(restarts, HIDDEN, 3, scale=1 / HIDDEN)]
+    priors = [normal(STATES, restarts, len(weight)) for _, weight in parts]
+    matrices = [normal(STATES, STATES, experts, restarts, len(weight)) for _, weight in parts]
+    network = [
+        normal(restarts, STATES, HIDDEN),
+        normal(restarts, 1, HIDDEN),
+        normal(restarts, HIDDEN, STATES, scale=1 / HIDDEN),
+    ]
     groups = [{"params": [*priors, *matrices], "lr": LEARNING_RATE}, {"params": network, "lr": NETWORK_RATE}]
     optimiser = torch.optim.Adam(groups, eps=1e-12, fused=True)
     history = torch.zeros(steps, device=device)
@@ -82,7 +90,7 @@ def _fit(
         for (part, weight), prior, matrix in zip(parts, priors, matrices):
             # Row v of the first layer is its output for the one-hot vote v.
             backward = ((network[0] + network[1]).relu() @ network[2]).log_softmax(dim=2).permute(1, 2, 0)
-            uniform = torch.rand((3, *prior.shape), generator=generator, device=device)
+            uniform = torch.rand((STATES, *prior.shape), generator=generator, device=device)
             gumbel = -(-uniform.clamp(_TINY, 1 - _TINY).log()).log()
             loss = (_loss(part, prior, matrix, backward[..., None], gumbel) * weight).sum()
             loss.backward()
@@ -105,7 +113,7 @@ def estimate_by_transport(
     steps: int = STEPS,
     memory_budget: int = MEMORY_BUDGET,
 ) -> tuple[Competence, float]:
-    """From vote shares (experts x pairs x 3). Also returns the share by which the loss still fell at the end."""
+    """From vote shares (experts x pairs x states). Also returns the share by which the loss still fell at the end."""
     device = resolve_device(device)
     experts = len(states)
     distinct, place, repeats = np.unique(states.round(6), axis=1, return_inverse=True, return_counts=True)
@@ -113,7 +121,7 @@ def estimate_by_transport(
     weight = torch.tensor(repeats / repeats.sum(), dtype=torch.float32, device=device)
     # On a CPU, batches that fit its cache are faster than larger ones.
     budget = memory_budget if device == "cuda" else min(memory_budget, 32 * 1024**2)
-    room = max(1, budget // (_BYTES_PER_ENTRY * 9 * experts))
+    room = max(1, budget // (_BYTES_PER_ENTRY * STATES**2 * experts))
     together = max(1, min(restarts, room // len(repeats)))
     generator = torch.Generator(device).manual_seed(seed)
     prior = matrices = history = np.zeros(())

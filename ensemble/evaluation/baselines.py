@@ -5,14 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from ..competence.estimate import Competence
 from ..graphs.graph import Graph
 from ..knowledge.constraints import Constraints
 from ..settings import VoteOptions
+from ..votes.competence import Competence
+from ..votes.states import edge_matrix
+from ..votes.votes import Votes
 from ..voting.decision import decide
 from ..voting.phases import vote_per_profile
 from ..voting.rules import plurality
-from ..voting.votes import Votes, edge_matrix, pair_states
 from .metrics import compare, summarise
 
 
@@ -25,7 +26,7 @@ def evaluate_run(
     def per_profile(rule: str) -> dict[str, Any]:
         return summarise([of_states(s) for s in vote_per_profile(votes, competence, replace(options, rule=rule))])
 
-    shares = pair_states(votes.shares)
+    shares = votes.shares
     return {
         **compare(truth, dag),
         # An expert is judged on the majority of its own fits, which is kinder to it than a single fit.

@@ -1,68 +1,116 @@
 """Checks of a result that need no true graph."""
 
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..competence.estimate import Competence
-from ..experts.sample import Sample
 from ..graphs.orientation import topological_order
 from ..kernels.independence import TOO_LARGE
 from ..kernels.separation import implied_p_values
 from ..knowledge.constraints import Constraints
+from ..samples.sample import Sample
 from ..settings import VoteOptions
-from ..voting.decision import RESOLVED_SHARE, conditioned
-from ..voting.phases import posterior
-from ..voting.votes import Votes, edge_matrix
+from ..streams import Stream
+from ..votes.competence import Competence
+from ..votes.states import NONE, edge_matrix
+from ..votes.votes import Votes
+from ..voting.decision import RESOLVED_SHARE, conditioned, decide
+from ..voting.phases import posterior, vote_per_profile
 
 _REDRAWS = 20
 _UNSTABLE = 0.2
+_FEWEST_RESAMPLES = 5  # fewer cannot show how much they vary
 LEVEL = 0.01
 _LISTED = 25
 
 
-def _verdicts(probability: np.ndarray, threshold: float) -> tuple[np.ndarray, np.ndarray]:
-    presence = probability + probability.T
-    return presence > threshold, (presence > threshold) & (probability >= RESOLVED_SHARE * presence)
+@dataclass(frozen=True)
+class UnstablePair:
+    a: str
+    b: str
+    share: float
 
 
-def stability(
-    votes: Votes, competence: Competence, constraints: Constraints, options: VoteOptions, probability: np.ndarray
-) -> dict[str, Any]:
+@dataclass(frozen=True)
+class Stability:
+    judged: bool
+    expected_changes: float
+    unstable: list[UnstablePair]
+
+
+@dataclass(frozen=True)
+class Spread:
+    mean: float
+    deviation: float
+
+
+@dataclass(frozen=True)
+class Rejection:
+    a: str
+    b: str
+    given: list[str]
+    p: float
+
+
+@dataclass(frozen=True)
+class Independences:
+    tested: int
+    rejected: int
+    strongest: list[Rejection]
+
+
+@dataclass(frozen=True)
+class Checks:
+    stability: Stability
+    edges_per_profile: Spread
+    independences: Independences | None  # needs the table
+
+
+def edges_per_profile(votes: Votes, competence: Competence, options: VoteOptions) -> Spread:
+    counts = [(states[:, NONE] < 0.5).sum() for states in vote_per_profile(votes, competence, options)]
+    return Spread(float(np.mean(counts)), float(np.std(counts)))
+
+
+def stability(votes: Votes, competence: Competence, constraints: Constraints, options: VoteOptions) -> Stability:
     """Vote again on resamples drawn from those at hand, with competence fixed, and see what moves."""
-    rng = np.random.default_rng([options.seed, 4])
-    adjacent, arrows = _verdicts(probability, options.threshold)
+
+    def outcome(cast: Votes) -> tuple[np.ndarray, np.ndarray]:
+        """Each edge's probability, and the pairs that are kept."""
+        voted = edge_matrix(posterior(cast, competence, options))
+        probability = conditioned(voted, constraints)
+        if options.fdr is None:
+            return probability, probability + probability.T > options.threshold
+        dag = decide(voted, constraints, fdr=options.fdr).dag
+        return probability, (dag | dag.T) > 0
+
+    rng = Stream.STABILITY.generator(options.seed)
+    probability, adjacent = outcome(votes)
+    arrows = adjacent & (probability >= RESOLVED_SHARE * (probability + probability.T))
     changes = np.zeros(probability.shape)
     for _ in range(_REDRAWS):
         drawn = rng.integers(votes.valid.shape[1], size=votes.valid.shape[1])
         if not votes.valid[:, drawn].any(axis=1).all():
-            drawn = np.arange(len(drawn))
-        redrawn = Votes(votes.graphs[:, drawn], votes.experts, votes.variables, votes.valid[:, drawn])
-        again = conditioned(edge_matrix(posterior(redrawn, competence, options)), constraints)
+            continue  # an expert would have no vote
+        again, kept = outcome(replace(votes, permitted=votes.permitted[:, drawn], valid=votes.valid[:, drawn]))
         turned = arrows & (again < again.T)
-        changes += ((_verdicts(again, options.threshold)[0] != adjacent) | turned | turned.T) / _REDRAWS
+        changes += ((kept != adjacent) | turned | turned.T) / _REDRAWS
     unstable = sorted(np.argwhere(np.triu(changes) >= _UNSTABLE).tolist(), key=lambda pair: -changes[pair[0], pair[1]])
-    return {
-        "judged": bool(votes.valid.sum(axis=1).min() >= 5),
-        "expected_changes": round(float(changes.sum()) / 2, 2),
-        "unstable": [
-            {"a": votes.variables[a], "b": votes.variables[b], "share": round(float(changes[a, b]), 2)}
-            for a, b in unstable[:_LISTED]
-        ],
-    }
+    names = votes.variables
+    return Stability(
+        judged=bool(votes.valid.sum(axis=1).min() >= _FEWEST_RESAMPLES),
+        expected_changes=round(float(changes.sum()) / 2, 2),
+        unstable=[UnstablePair(names[a], names[b], round(float(changes[a, b]), 2)) for a, b in unstable[:_LISTED]],
+    )
 
 
-def rejected_independences(sample: Sample, dag: np.ndarray) -> dict[str, Any]:
+def rejected_independences(sample: Sample, dag: np.ndarray) -> Independences:
     """Each variable should be independent of earlier ones, given its parents. Bonferroni-corrected."""
     values = implied_p_values(sample.test_given_curves(), dag.astype(np.int8), np.array(topological_order(dag)))
     tested = values > TOO_LARGE
     rejected = np.argwhere(tested & (values < LEVEL / max(tested.sum(), 1))).tolist()
     names = sample.variables
-    return {
-        "tested": int(tested.sum()),
-        "rejected": len(rejected),
-        "strongest": [
-            {"a": names[x], "b": names[y], "given": [names[i] for i in np.flatnonzero(dag[:, y])], "p": values[x, y]}
-            for x, y in sorted(rejected, key=lambda pair: values[pair[0], pair[1]])[:_LISTED]
-        ],
-    }
+    strongest = [
+        Rejection(names[x], names[y], [names[i] for i in np.flatnonzero(dag[:, y])], float(values[x, y]))
+        for x, y in sorted(rejected, key=lambda pair: values[pair[0], pair[1]])[:_LISTED]
+    ]
+    return Independences(int(tested.sum()), len(rejected), strongest)

@@ -1,8 +1,19 @@
 """The sign and size of each edge, where one number can stand for it."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
-from ..experts.sample import Sample
+from ..samples.sample import Sample
+from ..tables.table import Table
+
+
+@dataclass(frozen=True)
+class Slope:
+    source: str
+    target: str
+    effect: float | None = None  # in the table's units
+    standardised_effect: float | None = None
 
 
 def _fit(gram: np.ndarray, target: int, places: list[int]) -> tuple[np.ndarray, float]:
@@ -10,20 +21,23 @@ def _fit(gram: np.ndarray, target: int, places: list[int]) -> tuple[np.ndarray, 
     return weights, float(gram[target, target] - weights @ gram[places, target])
 
 
-def edge_effects(sample: Sample, scales: np.ndarray, dag: np.ndarray) -> list[list[float | None]]:
-    """[in the table's units, in standard deviations] for each edge of `np.argwhere(dag)`.
+def edge_slopes(table: Table, sample: Sample, dag: np.ndarray) -> list[Slope]:
+    """For each edge, the slope of the effect on the cause, given its other parents.
 
-    The slope of the effect on the cause, given its other parents. A variable with two categories counts
-    as 0 and 1, in the order of their names. None for more categories, or where a line would mislead.
+    A variable with two categories counts as 0 and 1, in the order of their names. There is no slope
+    for more categories, or where a line would mislead.
     """
+    if sample.levels.min() > 2:
+        return []
     features = sample.features(curved=True)
     # A column's step per unit: one-hot columns mark the rarer category, which may be either.
-    units = np.array(scales, float)
+    units = np.array([column.scale.unit for column in table.columns])
     for v in np.flatnonzero(sample.levels == 2):
         last = sample.values[v] == sample.categories[v].index(max(sample.categories[v]))
         units[v] = float(np.mean(features.columns[features.start[v]] * last))
-    effects: list[list[float | None]] = []
+    effects = []
     for source, target in np.argwhere(dag):
+        ends = sample.variables[source], sample.variables[target]
         others = [i for v in np.flatnonzero(dag[:, target]) if v != source for i in features.span(v)]
         own, place = list(features.span(source)), int(features.start[target])
         without, curved = (_fit(features.gram, place, others + extra)[1] for extra in ([], own))
@@ -31,8 +45,8 @@ def edge_effects(sample: Sample, scales: np.ndarray, dag: np.ndarray) -> list[li
         luck = 2 * (len(own) - 1) * curved / sample.rows
         mostly_curved = straight - curved - luck > without - straight
         if max(sample.levels[source], sample.levels[target]) > 2 or mostly_curved or not units[source]:
-            effects.append([None, None])
+            effects.append(Slope(*ends))
         else:
             slope = float(weights[-1] * units[target] / units[source])
-            effects.append([slope, float(np.copysign(weights[-1], slope))])
+            effects.append(Slope(*ends, slope, float(np.copysign(weights[-1], slope))))
     return effects

@@ -10,19 +10,20 @@ import fsspec
 import numpy as np
 import pandas as pd
 
+from ..destination import check_destination, json_text, write_texts
 from ..errors import InputError, unknown_name
 from ..evaluation.metrics import METRICS, compare
 from ..files import Location, absolute, exists
 from ..graphs.escaping import csv_text
 from ..graphs.graph import Graph
-from ..runs.destination import check_destination, json_text, write_texts
-from ..runs.job import Job, prepare_discovery, with_committee
-from ..runs.result import Result
+from ..results.findings import Findings
+from ..runs.job import Discovery
+from ..runs.preparing import prepare_discovery, with_committee
 from ..settings import REDUCTIONS, FitOptions
 from ..tables.table import CATEGORICAL
+from ..votes.states import edge_matrix
 from ..voting.decision import decide
 from ..voting.phases import posterior
-from ..voting.votes import edge_matrix
 from .markdown import markdown_table
 from .published import PUBLISHED, SYSTEMS
 
@@ -34,7 +35,7 @@ _RULES = {"Rank": "rank", "Plurality": "plurality", "Bayes Est": "linear", "Baye
 
 def plan_jobs(
     folder: Location, out: Location, tables: Sequence[str], options: Mapping[str, Any]
-) -> dict[str, tuple[Job, Job]]:
+) -> dict[str, tuple[Discovery, Discovery]]:
     """For each table, the default run and the paper's."""
     check_destination(out, _MARKER, _FILES)
     filesystem, path = fsspec.url_to_fs(absolute(folder)) if exists(folder) else (None, "")
@@ -48,19 +49,17 @@ def plan_jobs(
         if name not in found:
             raise InputError(unknown_name("table", name, found))
         default = prepare_discovery(f"{folder}/{name}/data.csv", f"{folder}/{name}/truth.csv", None, options)
-        assert default.table is not None
-        fitting = FitOptions("paper", resamples=len(default.resamples), resampling="bootstrap")
-        if default.table.kind == CATEGORICAL:
-            parts = min(fitting.resamples, max(2, default.table.rows // _PARTITION_ROWS))
+        table = default.work.table
+        fitting = FitOptions("paper", resamples=len(default.work.resamples), resampling="bootstrap")
+        if table.kind == CATEGORICAL:
+            parts = min(fitting.resamples, max(2, table.rows // _PARTITION_ROWS))
             fitting = replace(fitting, resampling="partition", resamples=parts)
-        jobs[name] = (
-            default,
-            with_committee(replace(default, options=replace(default.options, estimator="ot", rule="linear")), fitting),
-        )
+        terms = replace(default.terms, options=replace(default.terms.options, estimator="ot", rule="linear"))
+        jobs[name] = default, with_committee(terms, default.record, table, fitting)
     return jobs
 
 
-def table_rows(name: str, truth: Graph, default: Result, paper: Result) -> dict[str, Any]:
+def table_rows(name: str, truth: Graph, default: Findings, paper: Findings) -> dict[str, Any]:
     assert default.metrics and paper.metrics
 
     def voted(**phases: Any) -> dict[str, Any]:

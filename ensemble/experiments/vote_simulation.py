@@ -2,7 +2,6 @@
 
 import io
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from itertools import product
 from statistics import fmean
 from typing import Any
@@ -10,13 +9,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..destination import check_destination, json_text, write_texts
 from ..devices import resolve_device
-from ..errors import require_range
 from ..files import Location
-from ..runs.destination import check_destination, json_text, write_texts
-from ..settings import VoteOptions, take_options
+from ..options import take_options
+from ..settings import VoteOptions
 from ..simulation.noisy_experts import COMPETENCE_LEVELS, simulate_votes
 from ..voting.rules import apply_rule
+from .grid import Grid
 from .markdown import markdown_table
 
 _MARKER = "experiment.json"
@@ -25,27 +25,16 @@ _PROFILES = 200
 METHODS = ("Bayes True", "Bayes Est", "Bayes Est (eq. 4)", "Plurality", "Best Expert", "Pooled plurality")
 
 
-@dataclass(frozen=True)
-class Grid:
-    variables: Sequence[int] = (10, 20, 30, 40, 50)
-    graphs: Sequence[int] = (10, 30, 50)
-    experts: Sequence[int] = (3, 5, 7, 9)
-
-    def __post_init__(self) -> None:
-        for option, low, high in (("variables", 2, 200), ("graphs", 1, 1000), ("experts", 1, 100)):
-            for value in getattr(self, option) or [None]:
-                require_range(option, value, low, high, whole=True)
-
-    def cells(self) -> list[tuple[int, int, int, str]]:
-        return list(product(self.variables, self.experts, self.graphs, COMPETENCE_LEVELS))
-
-
 def plan_grid(parameters: Mapping[str, Any]) -> tuple[Grid, VoteOptions]:
     check_destination(parameters["out"], _MARKER, _FILES)
     grid, options = take_options({k: v for k, v in parameters.items() if k not in ("out", "cache")}, Grid, VoteOptions)
     if options.device == "cuda":
         resolve_device("cuda")
     return grid, options
+
+
+def cells(grid: Grid) -> list[tuple[int, int, int, str]]:
+    return list(product(grid.variables, grid.experts, grid.graphs, COMPETENCE_LEVELS))
 
 
 def wrong_pairs(variables: int, experts: int, graphs: int, level: str, options: VoteOptions) -> dict[str, Any]:

@@ -3,38 +3,35 @@
 import contextlib
 import io
 import random
-from typing import Any
+import threading
 
 import numpy as np
 
+from ..graphs.endpoints import from_endpoints
+from ..samples.sample import Sample
 from ..tables.table import CONTINUOUS
 from .expert import Expert
-from .sample import Sample
 
-
-def from_endpoints(graph: Any) -> np.ndarray:
-    """causal-learn marks a tail at i with `[i, j] = -1`, and an arrowhead with 1."""
-    ends = graph.graph
-    return ((ends == -1) | ((ends == 1) & (ends.T == 1))).astype(np.int8)
+# GRaSP shuffles with the global generator and prints its progress, so threads must take turns.
+_GLOBAL_STATE = threading.Lock()
 
 
 def fit_grasp(sample: Sample, *, depth: float) -> np.ndarray:
     from causallearn.search.PermutationBased.GRaSP import grasp
 
-    # GRaSP shuffles with the global generator and prints its progress.
-    state = random.getstate()
-    random.seed(sample.seed)
-    try:
-        with contextlib.redirect_stdout(io.StringIO()):
-            return from_endpoints(grasp(sample.standardised(sample.rows), depth=int(depth), verbose=False))
-    finally:
-        random.setstate(state)
+    with _GLOBAL_STATE, contextlib.redirect_stdout(io.StringIO()):
+        state = random.getstate()
+        random.seed(sample.seed)
+        try:
+            return from_endpoints(grasp(sample.standardised(sample.rows), depth=int(depth), verbose=False).graph)
+        finally:
+            random.setstate(state)
 
 
 def fit_kernel_pc(sample: Sample, *, alpha: float, rows: float) -> np.ndarray:
     from causallearn.search.ConstraintBased.PC import pc
 
-    return from_endpoints(pc(sample.standardised(max(int(rows), 10)), alpha, "kci", show_progress=False).G)
+    return from_endpoints(pc(sample.standardised(max(int(rows), 10)), alpha, "kci", show_progress=False).G.graph)
 
 
 GRASP = Expert("grasp", fit_grasp, (CONTINUOUS,), {"depth": 3}, min_rows_per_variable=2, max_variables=100)

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..samples.sample import Sample
 from .expert import Expert
-from .sample import Sample
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,8 +4,8 @@ import numpy as np
 
 from ..graphs.orientation import PartialDag, cpdag
 from ..kernels.equivalence_search import run_phase
+from ..samples.sample import Sample
 from .expert import SCORE_OPTIONS, Expert
-from .sample import Sample
 
 
 def with_known_directions(graph: np.ndarray, sample: Sample) -> np.ndarray:

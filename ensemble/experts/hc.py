@@ -4,9 +4,9 @@ import numpy as np
 
 from ..graphs.orientation import cpdag
 from ..kernels.hill_climbing import climb
+from ..samples.sample import Sample
 from .expert import SCORE_OPTIONS, Expert
 from .ges import with_known_directions
-from .sample import Sample
 
 
 def fit(sample: Sample, *, penalty: float, sparsity: float) -> np.ndarray:

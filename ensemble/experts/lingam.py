@@ -8,10 +8,10 @@ import warnings
 
 import numpy as np
 
+from ..samples.sample import Sample
 from ..tables.table import CONTINUOUS
 from .expert import SCORE_OPTIONS, Expert
 from .orders import dag_in_order
-from .sample import Sample
 
 
 def ica_order(points: np.ndarray, seed: int) -> np.ndarray:

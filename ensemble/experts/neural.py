@@ -4,15 +4,15 @@ from functools import partial
 
 import numpy as np
 
+from ..samples.sample import Sample
 from ..tables.table import CONTINUOUS
 from .expert import Expert
-from .sample import Sample
 
 _MAX_ROWS = 20_000
 
 
 def fit_mlps(method: str, samples: list[Sample], device: str, **options: float) -> list[np.ndarray]:
-    from ..networks.acyclic_mlp import learn_dags
+    from ..neural.acyclic_mlp import learn_dags
 
     return learn_dags(
         method,
@@ -25,7 +25,7 @@ def fit_mlps(method: str, samples: list[Sample], device: str, **options: float) 
 
 
 def fit_castle(samples: list[Sample], device: str, *, threshold: float, epochs: float) -> list[np.ndarray]:
-    from ..networks.castle import learn_dag
+    from ..neural.castle import learn_dag
 
     return [
         learn_dag(sample.standardised(2000), sample.constraints.allowed, sample.seed, device, threshold, int(epochs))

@@ -7,10 +7,10 @@ import numpy as np
 from ..graphs.orientation import cpdag
 from ..kernels.order_search import search_orders
 from ..kernels.score import Score
+from ..samples.sample import Sample
 from ..tables.table import CONTINUOUS, MIXED
 from .expert import SCORE_OPTIONS, Expert
 from .ges import with_known_directions
-from .sample import Sample
 
 
 def dag_in_order(sample: Sample, score: Score, order: np.ndarray) -> np.ndarray:

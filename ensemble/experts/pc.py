@@ -9,8 +9,8 @@ import numpy as np
 
 from ..graphs.orientation import PartialDag
 from ..kernels import separation
+from ..samples.sample import Sample
 from .expert import Expert
-from .sample import Sample
 
 MAX_DEPTH = 8
 MAX_TESTS = 2000  # per edge, side and size of separating set

@@ -3,17 +3,20 @@
 import hashlib
 import marshal
 import pickle
-from collections.abc import Callable
+import sys
+import uuid
+from collections.abc import Callable, Iterator
 from functools import partial
-from inspect import signature
+from inspect import isfunction, signature
 from types import CodeType
 from typing import Any
 
 import numpy as np
 
+from ..graphs.endpoints import from_endpoints, has_endpoint_marks
 from ..graphs.graph import Graph
+from ..samples.sample import Sample
 from .expert import Expert
-from .sample import Sample
 
 
 def _fit(function: Callable[..., Any], sample: Sample) -> np.ndarray:
@@ -25,22 +28,44 @@ def _fit(function: Callable[..., Any], sample: Sample) -> np.ndarray:
         return found.over(sample.variables).matrix
     if hasattr(found, "loc"):
         found = found.loc[list(sample.variables), list(sample.variables)]
-    return np.asarray(found)
+    return _as_causes(np.asarray(getattr(found, "graph", found)), is_marks=hasattr(found, "get_endpoint"))
+
+
+def _as_causes(matrix: np.ndarray, is_marks: bool) -> np.ndarray:
+    if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
+        return matrix
+    if is_marks or has_endpoint_marks(matrix):
+        return from_endpoints(matrix)
+    if np.isin(matrix, (0, 1, 2, 3)).all() and ((matrix > matrix.T) & (matrix.T > 0)).any():
+        raise ValueError("returned endpoint marks, which libraries number differently; write 1 where row causes column")
+    return matrix
+
+
+def _layers(function: Any) -> Iterator[Any]:
+    """The function, and those that it wraps as a partial, a decorator, a method or a callable object."""
+    yield function
+    for link in ("func", "__wrapped__", "__func__"):
+        if hasattr(function, link):
+            yield from _layers(getattr(function, link))
+    if isfunction(call := type(function).__call__):
+        yield call
 
 
 def _code_version(function: Callable[..., Any]) -> str:
-    """A hash of the function's own code and captured values, so that editing it renews its fits."""
+    """A hash of the function's own code, defaults and captured values, so that editing it renews its fits."""
     import cloudpickle
 
     def bare(code: CodeType) -> tuple[Any, ...]:
         return code.co_code, code.co_names, [bare(c) if isinstance(c, CodeType) else repr(c) for c in code.co_consts]
 
-    code = getattr(getattr(function, "func", function), "__code__", None)
-    digest = hashlib.sha256(marshal.dumps(bare(code), 2) if code else b"")
-    try:
-        digest.update(cloudpickle.dumps(function))
-    except (pickle.PicklingError, TypeError):
-        return "unpicklable"  # such a function runs in process only, where nothing is cached
+    # An importable function is pickled as its name alone, so its parts are listed as well.
+    written = [layer for layer in _layers(function) if isfunction(layer)]
+    digest = hashlib.sha256(marshal.dumps([bare(own.__code__) for own in written], 2))
+    for part in (function, *((own.__defaults__, own.__kwdefaults__) for own in written)):
+        try:
+            digest.update(cloudpickle.dumps(part))
+        except (pickle.PicklingError, TypeError):
+            digest.update(uuid.uuid4().bytes)  # what cannot be compared must never match
     return digest.hexdigest()[:16]
 
 
@@ -48,3 +73,10 @@ def from_callable(name: str, function: Callable[..., Any], **declared: Any) -> E
     """Wrap `function(frame)` or `function(frame, seed)`."""
     version = declared.pop("version", None) or _code_version(function)
     return Expert(name, partial(_fit, function), version=version, **declared)
+
+
+def import_path(function: Callable[..., Any]) -> str | None:
+    """`module:name`, if another process could find the function by it."""
+    module, name = getattr(function, "__module__", "__main__"), getattr(function, "__name__", "")
+    is_findable = module != "__main__" and getattr(sys.modules.get(module), name, None) is function
+    return f"{module}:{name}" if is_findable else None

@@ -9,10 +9,10 @@ from ..errors import InputError, require_choice, require_range, unknown_name
 from ..tables.table import CATEGORICAL, CONTINUOUS, KINDS, MIXED
 from . import causal_learn, ges, hc, lingam, neural, orders, pc, score_matching
 from .expert import Expert
-from .plugins import from_callable
+from .plugins import from_callable, import_path
 
 ENTRY_POINTS = "causal_ensemble.experts"
-ExpertChoice = str | Callable[..., Any]
+ExpertChoice = str | Callable[..., Any] | Expert
 
 _registered = {
     expert.name: expert
@@ -59,8 +59,12 @@ def register_expert(
 ) -> None:
     """Make `function(frame)` or `function(frame, seed)` available as an expert.
 
-    It gets a resample as a standardised DataFrame, and returns a `Graph`, a networkx graph, or a
-    matrix in the frame's column order. Cached fits are renewed when its code or `version` changes.
+    Args:
+        name: What `experts` calls it.
+        function: Gets a resample as a standardised DataFrame. Returns a `Graph`, a networkx or causal-learn
+            graph, or a matrix in the frame's column order.
+        kinds: The tables that it can take: continuous, categorical or mixed.
+        version: Cached fits are renewed when this changes. By default, when its code or default arguments do.
     """
     if name in _BUILT_IN or name in COMMITTEES:
         raise InputError(f"the name {name!r} is taken by a built-in expert or committee")
@@ -73,10 +77,37 @@ def expert_names() -> list[str]:
     return list(dict.fromkeys([*_registered, *entry_points(group=ENTRY_POINTS).names]))
 
 
+def _name_of(function: Callable[..., Any]) -> str:
+    return getattr(function, "__name__", type(function).__name__)
+
+
+def given_functions(choices: Sequence[ExpertChoice]) -> dict[str, str | None]:
+    """The experts that were given as functions and not by name, with the path of each that can be imported."""
+    return {_name_of(choice): import_path(choice) for choice in choices if callable(choice)}
+
+
+def find_again(name: str, functions: Mapping[str, str | None]) -> Expert:
+    """An expert of a stored run. A user's function is never taken for the built-in expert of its name."""
+    if name not in functions or (name in _registered and name not in _BUILT_IN):
+        return find_expert(name)
+    if (path := functions[name]) is None:
+        raise InputError(
+            f"the expert {name!r} was a function that cannot be imported, so it cannot be fitted again from a "
+            "stored run; contest the result in the program that made it, or run discover with the knowledge"
+        )
+    return replace(find_expert(path), name=name)
+
+
+def has_options(name: str) -> bool:
+    return name in _BUILT_IN and bool(_registered[name].options)
+
+
 def find_expert(choice: ExpertChoice) -> Expert:
     """By registered name, entry point, `module:function`, or the function itself."""
+    if isinstance(choice, Expert):
+        return choice
     if callable(choice):
-        return from_callable(getattr(choice, "__name__", type(choice).__name__), choice)
+        return from_callable(_name_of(choice), choice)
     if choice in _registered:
         return _registered[choice]
     points = list(entry_points(group=ENTRY_POINTS, name=choice))
@@ -102,13 +133,13 @@ def form_committee(
 ) -> tuple[list[Expert], dict[str, str]]:
     """The experts that can fit such a table, in name order, and why each other one cannot."""
     wanted: dict[str, Expert] = {}
-    for choice in dict.fromkeys(choices):
+    for choice in {id(choice): choice for choice in choices}.values():
         members = COMMITTEES[choice][kind] if isinstance(choice, str) and choice in COMMITTEES else (choice,)
         for expert in map(find_expert, members):
             if wanted.setdefault(expert.name, expert).version != expert.version:
                 raise InputError(f"two experts are named {expert.name!r}; name them with register_expert")
-    for name in options.keys() - wanted.keys():
-        raise InputError(f"options are given for {name!r}, which is not among the experts: {', '.join(wanted)}")
+    if absent := sorted(options.keys() - wanted.keys()):
+        raise InputError(f"options are given for {absent[0]!r}, which is not among the experts: {', '.join(wanted)}")
     skipped = {name: why for name, expert in wanted.items() if (why := expert.objection(kind, rows, variables))}
     if len(skipped) == len(wanted):
         reasons = "; ".join(f"{name}: {why}" for name, why in skipped.items())

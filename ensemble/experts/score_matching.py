@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from ..samples.sample import Sample
 from ..tables.table import CONTINUOUS
 from .expert import SCORE_OPTIONS, Expert
 from .orders import dag_in_order
-from .sample import Sample
 
 _RIDGE = 1e-3
 

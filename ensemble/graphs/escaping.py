@@ -38,8 +38,3 @@ def from_tetrad(word: str) -> str:
 def quoted(name: str) -> str:
     """A string of DOT or dagitty."""
     return '"' + name.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'
-
-
-def printable(text: str) -> str:
-    """Without the control characters that XML forbids and terminals obey."""
-    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\ufffd", text)

@@ -2,22 +2,16 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..errors import InputError, unknown_name
+from ..errors import InputError, require_known
 
 if TYPE_CHECKING:
     import networkx as nx
-
-
-def in_name_order(names: Iterable[str]) -> tuple[str, ...]:
-    """The order in which variables are always processed, so that column order never matters."""
-    return tuple(sorted(names, key=lambda name: (re.sub(r"\d+", lambda m: m[0].zfill(20), name), name)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,9 +52,7 @@ class Graph:
 
     def over(self, variables: Sequence[str]) -> Graph:
         """The same edges over other variables, which must include every endpoint."""
-        known = set(variables)
-        for name in (name for edge in self.edges for name in edge if name not in known):
-            raise InputError(unknown_name("variable", name, variables))
+        require_known("variable", (name for edge in self.edges for name in edge), variables)
         return Graph.from_edges(self.edges, variables)
 
     def among(self, variables: Sequence[str]) -> Graph:

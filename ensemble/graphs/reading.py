@@ -10,7 +10,7 @@ from xml.etree.ElementTree import ParseError
 
 import numpy as np
 
-from ..errors import InputError, unknown_name
+from ..errors import InputError, require_known
 from ..files import Location, read_text
 from .escaping import from_cell, from_tetrad
 from .graph import Graph
@@ -46,9 +46,7 @@ def read_graph(source: Any) -> tuple[Graph, bool]:
 def read_truth(source: Any, variables: Sequence[str], set_aside: Iterable[str] = ()) -> Graph:
     """The true graph over the variables that both it and the table have."""
     truth, lists_all = read_graph(source)
-    columns = [*variables, *set_aside]
-    for name in (name for name in truth.variables if name not in columns):
-        raise InputError(f"the true graph does not fit the table: {unknown_name('column', name, columns)}")
+    require_known("column", truth.variables, [*variables, *set_aside], "the true graph does not fit the table: ")
     shared = [name for name in variables if name in truth.variables or not lists_all]
     if len(shared) < 2:
         raise InputError("the true graph shares fewer than 2 variables with the table")
@@ -83,8 +81,7 @@ def _from_tetrad(text: str, path: Location) -> Graph:
             if not edge or edge[2] not in ("-->", "<--", "---"):
                 raise InputError(f"{path}, line {number}: expected an edge with -->, <-- or ---; got {line!r}")
             a, b = from_tetrad(edge[1]), from_tetrad(edge[3])
-            for name in {a, b}.difference(names):
-                raise InputError(f"{path}, line {number}: {unknown_name('node', name, names)}")
+            require_known("node", (a, b), names, f"{path}, line {number}: ")
             edges += {"-->": [(a, b)], "<--": [(b, a)], "---": [(a, b), (b, a)]}[edge[2]]
     return Graph.from_edges(edges, names)
 

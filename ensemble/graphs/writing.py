@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from .escaping import printable, quoted, to_tetrad
+from ..text import printable
+from .escaping import quoted, to_tetrad
 
 
 class Edge(NamedTuple):

@@ -28,8 +28,11 @@ def new_histogram(rows: int) -> Histogram:
 def _grid(rows: int) -> tuple[np.ndarray, float]:
     from scipy.special import ndtri
 
+    # Bins narrow with the cube root of the rows (Scott 1979), within limits that keep them filled and cheap.
     step = float(np.clip(1.6 * max(rows, 1) ** (-1 / 3), 0.07, 0.4))
     squashed = np.linspace(-_REACH, _REACH, 2 * round(_REACH / step) + 1)
+    # The axis is s = z / (1 + z²)^¼. So s⁴(1 + z²) = z⁴, a quadratic in z², and ds/dz = (1 + z²/2) / (1 + z²)^(5/4).
+    # A bin of width Δs is therefore Δs / (ds/dz) wide in z, where the density is wanted.
     squared = (squashed**4 + np.sqrt(squashed**8 + 4 * squashed**4)) / 2
     slope = (1 + squared / 2) / (1 + squared) ** 1.25
     log_width = np.log((squashed[1] - squashed[0]) / slope)

@@ -13,7 +13,7 @@ from .memo import SHAPE, SUBJECT, Memo, locate
 
 # Finite, so that a family which knowledge forces can still be compared.
 UNAFFORDABLE = -1e9
-SHAPE_COST = 4.0
+SHAPE_COST = 4.0  # nats that a histogram must gain over a Gaussian, since it gains a few by luck
 
 
 class Shape(NamedTuple):
@@ -42,8 +42,9 @@ class Score(NamedTuple):
     prior_rows: float
     allowed: np.ndarray
     required: np.ndarray
+    scans_candidates: bool  # every variable is one straight column, so all further parents are scored at once
     gains: np.ndarray  # scratch space, a cell per variable
-    work: np.ndarray  # has rows only if every variable is one straight column; see `fill_additions`
+    work: np.ndarray  # scratch space of that scan: a row per parent, and two more
 
 
 @inner_kernel
@@ -57,7 +58,7 @@ def _regression_score(score: Score, gram: Gram, child: int, parents: np.ndarray,
     for i in range(size):
         columns += gram.own_width[parents[i]]
     cost = columns * score.column_cost + (depth - columns) * score.curve_cost
-    # The second term is the small-sample correction of AICc; it stops saturated fits.
+    # The second term is the small-sample correction of AICc (Hurvich and Tsai 1989); it stops saturated fits.
     cost += depth * (depth + 1) / (rows - depth - 1) if 10 * depth > rows else 0.0
     return -0.5 * rows * log_determinant - cost * gram.own_width[child]
 
@@ -135,7 +136,8 @@ def fill_additions(
         gains[other] = 0.0 if wanted[other] and score.allowed[other, child] else -math.inf
     for i in range(size):
         gains[parents[i]] = -math.inf
-    if size + 2 < len(score.work) and 10 * (size + 1) <= rows:
+    # The scan leaves out the small-sample correction, which starts at a tenth of the rows.
+    if score.scans_candidates and size + 2 < len(score.work) and 10 * (size + 1) <= rows:
         depth = push_causes(score.straight, parents, size)
         variances_with_each(score.straight, depth, child, score.work)
         before = math.exp(unexplained(score.straight, depth, child)[0])

@@ -23,6 +23,10 @@ class Constraints:
     def fingerprint(self) -> str:
         return hashlib.sha256(self.allowed.tobytes() + self.required.tobytes()).hexdigest()
 
+    def without_causes_of(self, given: np.ndarray) -> Constraints:
+        """Also forbid every edge into the variables that `given` marks."""
+        return Constraints(self.allowed & ~given, self.required)
+
     def permuted(self, order: np.ndarray) -> Constraints:
         cells = np.ix_(order, order)
         return Constraints(self.allowed[cells], self.required[cells])

@@ -9,7 +9,7 @@ from itertools import product
 
 import tomli_w
 
-from ..errors import InputError, unknown_name
+from ..errors import InputError, require_known
 from ..files import Location, read_text
 from .rules import PAIR_RULES, Knowledge
 
@@ -33,8 +33,7 @@ def to_toml(knowledge: Knowledge) -> str:
 def _from_toml(text: str, source: Location) -> Knowledge:
     try:
         written = tomllib.loads(text)
-        for key in sorted(written.keys() - Knowledge().as_dict().keys()):
-            raise InputError(unknown_name("key", key, Knowledge().as_dict()))
+        require_known("key", written, Knowledge().as_dict())
         knowledge = Knowledge(**written)
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{source} is neither TOML nor a Tetrad knowledge file: {error}") from error

@@ -96,8 +96,8 @@ class Knowledge:
                 ]
                 raise InputError(f"contradictory knowledge: {text}, but {' and '.join(rules)}")
             result.required[i, j] = True
-        for i, j in without_cycles(result.required.astype(float))[1]:
-            raise InputError(f"contradictory knowledge: {reasons[i, j]}, but it closes a cycle of required edges")
+        if closing := without_cycles(result.required.astype(float))[1]:
+            raise InputError(f"contradictory knowledge: {reasons[closing[0]]}, but it closes a cycle of required edges")
         result.allowed[result.required.T] = False
         return result
 

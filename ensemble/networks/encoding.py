@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError, unknown_name
+from ..errors import InputError, require_known
 from ..tables.columns import KEPT_LEVELS
 
 
@@ -39,8 +39,7 @@ class Encoding:
         return np.repeat(np.arange(len(self.names)), [len(centre) for centre in self.centres])
 
     def apply(self, frame: pd.DataFrame) -> np.ndarray:
-        for name in (name for name in self.names if name not in frame.columns):
-            raise InputError(f"the model needs a column that the table lacks: {unknown_name('column', name, frame)}")
+        require_known("column", self.names, frame.columns, "the model needs a column that the table lacks: ")
         parts = zip(self.names, self.levels, self.centres, self.scales)
         return np.nan_to_num(np.hstack([(_raw(frame[n], own) - centre) / scale for n, own, centre, scale in parts]))
 

@@ -17,12 +17,12 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
 from ..devices import resolve_device
-from ..errors import InputError, require_range, unknown_name
+from ..errors import InputError, require_known, require_range
 from ..graphs.graph import Graph
 from ..knowledge.formats import read_knowledge
 from ..knowledge.rules import Pair
+from ..neural.castle import JointNetwork, Training, threshold_to_dag, train
 from ..tables.options import MIN_ROWS
-from .castle import JointNetwork, Training, threshold_to_dag, train
 from .encoding import Encoding, named_frame
 from .injection import allowed_by_graph
 
@@ -132,8 +132,7 @@ class _ContestableNetwork(BaseEstimator):
     ) -> Self:
         """One turn of the loop: keep `graph(threshold)` less the edges objected to, and train on."""
         removed = {tuple(edge) for edge in forbid}
-        for name in (name for edge in removed for name in edge if name not in self.variables_):
-            raise InputError(unknown_name("variable", name, self.variables_))
+        require_known("variable", (name for edge in removed for name in edge), self.variables_)
         kept = [edge for edge in self.graph(threshold).edges if edge not in removed]
         return self.inject(X, y, graph=Graph.from_edges(kept, self.variables_), knowledge=knowledge)
 

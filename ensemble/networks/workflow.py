@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from sklearn.metrics import r2_score, roc_auc_score
 
+from ..destination import check_destination, json_text, put_texts, writing_folder
 from ..devices import resolve_device
 from ..errors import InputError, require_range, unknown_name
 from ..files import Location, absolute, is_within, read_text
@@ -17,7 +17,7 @@ from ..graphs.writing import Edge
 from ..knowledge.formats import read_knowledge
 from ..knowledge.rules import Knowledge, Pair
 from ..report.drawing import draw
-from ..runs.destination import check_destination, json_text, put_texts, writing_folder
+from ..streams import Stream
 from ..tables.options import TableOptions
 from ..tables.reading import read_columns
 from .estimators import MODEL_FORMAT, ContestableClassifier, ContestableRegressor
@@ -110,7 +110,7 @@ def run_network(
     frame, set_aside = _read(data, target, reading)
     rules = read_knowledge(knowledge).merged(Knowledge(forbidden=forbid or ()))
     rules.constraints(list(frame.columns), set_aside)
-    is_test = np.random.default_rng([seed, 6]).permutation(len(frame)) < _TEST_SHARE * len(frame)
+    is_test = Stream.TEST_ROWS.generator(seed).permutation(len(frame)) < _TEST_SHARE * len(frame)
     X, y = frame[~is_test].drop(columns=target), frame[target][~is_test]
 
     kind: type[Model] = ContestableRegressor if frame[target].dtype.kind == "f" else ContestableClassifier

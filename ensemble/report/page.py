@@ -8,8 +8,9 @@ from markupsafe import Markup
 
 from ..evaluation.metrics import METRICS
 from ..graphs.writing import Edge
-from ..runs.explanation import explain_pairs
-from ..runs.result import Result
+from ..results.explanation import explain_pairs
+from ..results.findings import Findings
+from ..results.frames import edge_frame
 from ..voting.decision import RESOLVED_SHARE
 from .drawing import draw
 from .summary import fit_sentence, metric_rows
@@ -19,7 +20,7 @@ _LOWEST_THRESHOLD = 0.05
 _DISPUTES = 10
 
 
-def _runners_up(result: Result) -> list[Edge]:
+def _runners_up(result: Findings) -> list[Edge]:
     """Edges outside the DAG that a lower threshold would show, in their likelier direction."""
     probability, dag = result.decision.probability, result.decision.dag
     presence, edges = probability + probability.T, []
@@ -30,9 +31,9 @@ def _runners_up(result: Result) -> list[Edge]:
     return sorted(edges, key=lambda edge: -edge.probability)[: 10 * len(dag)]
 
 
-def _disputes(result: Result) -> list[tuple[int, int]]:
+def _disputes(result: Findings) -> list[tuple[int, int]]:
     """The pairs on which the experts' vote shares differ most."""
-    shares = result.votes.shares
+    shares = result.votes.edge_shares
     spread = shares.var(axis=0) + shares.var(axis=0).T + (shares + shares.transpose(0, 2, 1)).var(axis=0)
     order = np.argsort(-np.triu(spread), axis=None, kind="stable")[:_DISPUTES]
     return [(int(i), int(j)) for i, j in zip(*np.unravel_index(order, spread.shape)) if i < j and spread[i, j] > 0.02]
@@ -46,7 +47,7 @@ def _rounded(value: Any) -> Any:
     return round(value, 3) if isinstance(value, float) else value
 
 
-def render_report(result: Result) -> str:
+def render_report(result: Findings) -> str:
     place = {name: i for i, name in enumerate(result.variables)}
     hidden, disputes, decision = _runners_up(result), _disputes(result), result.decision
     drawn = [(place[edge.source], place[edge.target]) for edge in [*result.edge_list, *hidden]]
@@ -62,16 +63,16 @@ def render_report(result: Result) -> str:
         "heat": [[i, j, decision.probability[i, j]] for i, j in np.argwhere(decision.probability >= 0.005).tolist()],
         "knowledge": result.knowledge.as_dict(),
     }
-    contest = result.record.get("contest")
+    contest = result.run.contest
     return render(
         "report.html",
         result=result,
-        record=result.record,
+        record=result.run,
         drawing=Markup(draw(result.variables, result.edge_list, hidden)),
         data=_rounded(data),
-        edges=result.edges.to_dict("records"),
+        edges=edge_frame(result).to_dict("records"),
         disputes=[explanations[frozenset(pair)] for pair in disputes],
         metric_names=METRICS,
         metric_rows=metric_rows(result.metrics) if result.metrics else [],
-        fit_sentence=fit_sentence(contest["fit"]) if contest else "",
+        fit_sentence=fit_sentence(contest.fit) if contest else "",
     )

@@ -1,25 +1,15 @@
 """Results as plain text, for the terminal."""
 
-from __future__ import annotations
-
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ..evaluation.metrics import METRICS
-from ..graphs.escaping import printable
-
-if TYPE_CHECKING:
-    from ..runs.explanation import Explanation
-    from ..runs.result import Result
+from ..results.findings import Findings
+from ..results.frames import edge_frame
+from ..results.record import Change, FitLoss, Provenance
+from ..tables.table import Kind
+from ..text import aligned, printable
 
 _STRONGEST = 15
-
-
-def aligned(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    table = [header, *rows]
-    widths = [max(len(row[column]) for row in table) for column in range(len(header))]
-    lines = ["  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in table]
-    return "\n".join(f"  {line}".rstrip() for line in lines)
 
 
 def metric_rows(metrics: dict[str, Any]) -> list[list[str]]:
@@ -31,79 +21,64 @@ def metric_rows(metrics: dict[str, Any]) -> list[list[str]]:
     return [[label, *(cell(name, values[name]) for name in METRICS)] for label, values in rows]
 
 
-def fit_sentence(fit: dict[str, float] | None) -> str:
+def fit_sentence(fit: FitLoss | None) -> str:
     if fit is None:
         return "The change in fit is unknown, because the run's table is not at hand; give it with --data."
-    loss = fit["loss"]
+    loss = fit.loss
     if abs(loss) < 5:
         return f"The fit to the data is about the same (its score changed by {0.0 - loss:+.1f} nats)."
     outcome = "suffered: its score fell" if loss > 0 else "improved: its score rose"
-    return f"The fit to the data {outcome} by {abs(loss):.1f} nats ({abs(fit['loss_per_row']):.3f} per row)."
+    return f"The fit to the data {outcome} by {abs(loss):.1f} nats ({abs(fit.loss_per_row):.3f} per row)."
 
 
-def columns_text(record: dict[str, Any]) -> str:
+def columns_text(record: Provenance) -> str:
     """How the table was read, and anything that the user should know before the fits."""
-    lines, used = [], record["columns"]["used"]
-    if record["data"]:
-        lines.append(f"{record['data']['rows']:,} rows, {len(used)} variables")
-    for kind in ("continuous", "categorical"):
-        if names := [name for name, column in used.items() if column["type"] == kind]:
+    lines, used = [], record.columns.used
+    if record.data:
+        lines.append(f"{record.data.rows:,} rows, {len(used)} variables")
+    for kind in Kind:
+        if names := [name for name, column in used.items() if column.type == kind]:
             lines.append(f"  {kind}: {', '.join(names[:40])}" + (f" and {len(names) - 40} more" if names[40:] else ""))
-    lines += [f"  set aside: {name} ({reason})" for name, reason in record["columns"]["set_aside"].items()]
-    return printable("\n".join([*lines, *(f"notice: {notice}" for notice in record["notices"])]))
+    lines += [f"  set aside: {name} ({reason})" for name, reason in record.columns.set_aside.items()]
+    return printable("\n".join([*lines, *(f"notice: {notice}" for notice in record.notices)]))
 
 
-def _changes_text(title: str, changes: list[dict[str, Any]]) -> str:
-    def label(change: dict[str, Any]) -> str:
-        return change["change"] + (", as a consequence" if change.get("asked") is False else "")
+def _changes_text(title: str, changes: list[Change]) -> str:
+    def label(change: Change) -> str:
+        return change.change + (", as a consequence" if change.asked is False else "")
 
-    rows = [[f"{c['source']} -> {c['target']}", label(c), f"{c['before']:.2f}", f"{c['after']:.2f}"] for c in changes]
+    rows = [[f"{c.source} -> {c.target}", label(c), f"{c.before:.2f}", f"{c.after:.2f}"] for c in changes]
     return f"{title}\n{aligned(['edge', 'change', 'before', 'after'], rows)}" if rows else f"{title}: none"
 
 
-def result_text(result: Result) -> str:
-    record, edges = result.record, result.edges
+def result_text(result: Findings) -> str:
+    record, edges = result.run, edge_frame(result)
     rows = [
         [f"{e.source} -> {e.target}", f"{e.probability:.2f}", f"{e.p_adjacent:.2f}", e.orientation]
         for e in edges.head(_STRONGEST).itertuples()
     ]
     experts = [
-        [name, f"{e['weight']:.2f}", f"{e['informativeness']:.2f}", "yes" if e["diagonally_dominant"] else "no"]
-        for name, e in sorted(record["guidance"]["experts"].items(), key=lambda item: -item[1]["weight"])
+        [name, f"{e.weight:.2f}", f"{e.informativeness:.2f}", "yes" if e.diagonally_dominant else "no"]
+        for name, e in sorted(record.guidance.experts.items(), key=lambda item: -item[1].weight)
     ]
     header = ["edge", "probability", "either way", "orientation"]
     parts = [
         f"Strongest of {len(edges)} edges\n{aligned(header, rows)}" if rows else "No edge passed the threshold.",
         "Experts\n" + aligned(["expert", "weight", "informativeness", "diagonally dominant"], experts),
     ]
-    theory = record["guidance"]
-    parts += [f"Near copies: {' and '.join(copy['experts'])}" for copy in theory["near_copies"][:3]]
-    bound = theory["theorem_1"]
+    theory = record.guidance
+    parts += [f"Near copies: {' and '.join(copy.experts)}" for copy in theory.near_copies[:3]]
+    bound = theory.theorem_1
     parts.append(
-        f"The voting theorem's bound is {bound['bound']:.2f}{', which is vacuous' if bound['vacuous'] else ''}."
-        + (f"\nWarning: {theory['warning']}." if theory["warning"] else "")
+        f"The voting theorem's bound is {bound.bound:.2f}{', which is vacuous' if bound.vacuous else ''}."
+        + (f"\nWarning: {theory.warning}." if theory.warning else "")
     )
-    if dropped := record["dropped_edges"]:
-        parts.append("Dropped to break cycles: " + ", ".join(f"{e['source']} -> {e['target']}" for e in dropped))
+    if dropped := record.dropped_edges:
+        parts.append("Dropped to break cycles: " + ", ".join(f"{e.source} -> {e.target}" for e in dropped))
     if result.metrics:
         parts.append("Against the true graph\n" + aligned(["", *METRICS], metric_rows(result.metrics)))
-    if contest := record.get("contest"):
-        parts += [_changes_text("Changes", contest["changes"]), fit_sentence(contest["fit"])]
-    if record.get("drift"):
-        parts.append(_changes_text("Drift", record["drift"]["changes"]))
+    if contest := record.contest:
+        parts += [_changes_text("Changes", contest.changes), fit_sentence(contest.fit)]
+    if record.drift:
+        parts.append(_changes_text("Drift", record.drift.changes))
     return printable("\n\n".join(parts))
-
-
-def explanation_text(explanation: Explanation) -> str:
-    a, b, voices = explanation.a, explanation.b, explanation.voices
-    header = ["", f"{a} -> {b}", f"{b} -> {a}", "no edge"]
-    rows = [[voice.name, *(f"{share:.2f}" for share in voice.shares)] for voice in voices]
-    rows.append(["posterior", *(f"{p:.3f}" for p in explanation.probabilities)])
-    if voices[0].edge_log_odds is not None:
-        header += ["log-odds: edge", "log-odds: direction"]
-        odds = [(voice.edge_log_odds or 0.0, voice.direction_log_odds or 0.0) for voice in voices]
-        for row, own in zip(rows, [*odds, tuple(map(sum, zip(*odds)))]):
-            row += [f"{value:+.2f}" for value in own]
-    rules = [f"Knowledge: {rule}" for rule in explanation.rules] or ["No rule of knowledge names this pair."]
-    legend = f"Experts' rows are shares of their votes. Direction is {a} -> {b} against {b} -> {a}, before knowledge."
-    return printable("\n".join([explanation.verdict, *rules, "", aligned(header, rows), "", legend]))

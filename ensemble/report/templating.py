@@ -4,7 +4,7 @@ from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from ..graphs.escaping import printable
+from ..text import printable
 
 
 @cache

@@ -1,1 +1,1 @@
-"""A run's result, its folder, and comparisons between runs."""
+"""A run from end to end: its input, its stages, its folder and its result."""

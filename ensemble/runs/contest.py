@@ -1,21 +1,23 @@
 """Preparing to vote again on an earlier run, under more knowledge."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, fields, replace
+from dataclasses import asdict, replace
 from typing import Any
 
 from ..errors import InputError
+from ..experts.expert import Expert
+from ..experts.registry import find_again, has_options
 from ..files import Location, absolute
 from ..knowledge.formats import read_knowledge
 from ..knowledge.rules import Knowledge, Pair
+from ..results.findings import Findings
+from ..results.record import FitCounts
 from ..settings import FitOptions
 from ..tables.options import TableOptions
 from ..tables.reading import read_table
 from ..tables.table import Table
-from .job import Job, new_job, with_committee
-from .result import Result
-
-_INHERITED = ("settings", "data", "data_hash", "columns", "unfinished_fits", "failures", "skipped_experts", "notices")
+from .job import Job, Poll
+from .preparing import read_terms, with_committee
 
 
 def objections(
@@ -25,47 +27,51 @@ def objections(
     return read_knowledge(knowledge).merged(stated)
 
 
-def stored_options(kind: type, record: dict[str, Any]) -> Any:
-    settings = record["settings"]
-    return kind(**{item.name: settings[item.name] for item in fields(kind) if item.name in settings})
-
-
-def _original_table(result: Result, data: Any) -> Table:
-    if data is None and result.table is not None:
-        return result.table
-    source = (result.record["data"] or {}).get("location") if data is None else data
+def _original_table(before: Findings, data: Any) -> Table:
+    if data is None and before.table is not None:
+        return before.table
+    source = before.run.data.location if data is None and before.run.data else data
     if source is None:
         raise InputError("the run does not know where its table is")
-    table = read_table(source, stored_options(TableOptions, result.record))
-    if table.variables != result.variables or result.record["data_hash"] not in (None, table.fingerprint):
+    table = read_table(source, TableOptions.among(before.run.settings))
+    if table.variables != before.variables or before.run.data_hash not in (None, table.data_hash):
         raise InputError("the table is not the one that the run was made from")
     return table
 
 
+def _original_committee(before: Findings) -> tuple[Expert, ...]:
+    if before.committee:
+        return before.committee
+    options = before.run.settings["expert_options"]
+    # A run that lists no functions still shows one under a built-in name: it has none of that expert's options.
+    functions: dict[str, str | None] = {name: None for name, own in options.items() if has_options(name) and not own}
+    return tuple(find_again(name, functions | before.run.function_experts) for name in options)
+
+
 def prepare_contest(
-    before: Result, added: Knowledge, *, refit: bool, data: Any, truth: Any, threshold: float | None
+    before: Findings, added: Knowledge, *, refit: bool, data: Any, truth: Any, threshold: float | None
 ) -> Job:
     if not added and threshold is None and not refit:
         raise InputError("nothing is contested; give --forbid, --require, --separate, --knowledge or --threshold")
     options = before.options if threshold is None else replace(before.options, threshold=threshold, fdr=None)
-    record = {key: before.record[key] for key in _INHERITED}
-    record["settings"] = record["settings"] | asdict(options)
-    record["fits"] = {"computed": 0, "cached": int(before.votes.valid.sum()), "failed": before.record["fits"]["failed"]}
+    record = replace(
+        before.run.provenance,
+        settings=before.run.settings | asdict(options),
+        fits=FitCounts(cached=int(before.votes.valid.sum()), failed=before.run.fits.failed),
+    )
     try:
         table = _original_table(before, data)
     except InputError as error:
         if refit or data is not None:
             raise InputError(f"{error}; give the run's table with --data") from error
         table = None
-    if record["data"] and isinstance(data, Location):
-        record["data"] = record["data"] | {"location": absolute(data)}
-    knowledge = before.knowledge.merged(added)
-    known = {"table": table, "votes": before.votes, "anchor": before.anchor, "contested": before}
-    job = new_job(before.variables, options, record, knowledge, truth, **known)
+    if record.data and isinstance(data, Location):
+        record = replace(record, data=replace(record.data, location=absolute(data)))
+    terms = read_terms(before.variables, before.set_aside, options, before.knowledge.merged(added), truth, table)
+    terms = replace(terms, contested=before)
     if not refit:
-        return job
-    if table is None or "experts" not in record["settings"]:
+        return Poll(terms, record, before.votes, table, before.committee, before.anchor, before.competence)
+    if table is None or "experts" not in record.settings:
         raise InputError("these votes were made elsewhere, so their experts cannot be fitted again")
-    return with_committee(
-        replace(job, record=record | {"notices": list(table.notices)}), stored_options(FitOptions, before.record)
-    )
+    fitting = FitOptions.among(record.settings | {"experts": _original_committee(before)})
+    return with_committee(terms, record, table, fitting)

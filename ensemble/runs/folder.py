@@ -3,22 +3,24 @@
 import json
 
 import numpy as np
+import pandas as pd
+from pydantic import ValidationError
 
-from ..competence.estimate import Competence
+from ..destination import check_destination, json_text, put_texts, writing_folder
 from ..errors import InputError
 from ..files import Location, exists, read_bytes
 from ..graphs.escaping import csv_text
-from ..graphs.writing import Edge, graph_files
+from ..graphs.writing import graph_files
 from ..knowledge.formats import read_knowledge, to_toml
 from ..report.drawing import draw
 from ..report.page import render_report
+from ..results.findings import Findings
+from ..results.frames import edge_frame, pair_frame
+from ..results.record import FORMAT_VERSION, Record
 from ..settings import VoteOptions
+from ..votes.competence import Competence
+from ..votes.files import read_arrays, read_votes, write_votes
 from ..voting.decision import Decision
-from ..voting.files import read_arrays, read_votes, write_votes
-from .contest import stored_options
-from .destination import check_destination, json_text, put_texts, writing_folder
-from .result import Result
-from .stages import FORMAT_VERSION
 
 MARKER = "run.json"
 FILES = (
@@ -31,12 +33,19 @@ def check_run_destination(folder: Location) -> None:
     check_destination(folder, MARKER, FILES)
 
 
-def save_run(result: Result, folder: Location) -> None:
-    pairs = result.pairs
+def is_run(folder: Location) -> bool:
+    return exists(f"{folder}/{MARKER}")
+
+
+def _csv(frame: pd.DataFrame) -> str:
+    return csv_text(list(frame.columns), frame.itertuples(index=False))
+
+
+def write_run(result: Findings, folder: Location) -> None:
     texts = {
-        MARKER: json_text(result.record),
-        "edges.csv": csv_text(Edge._fields, result.edge_list),
-        "pairs.csv": csv_text(list(pairs.columns), pairs.itertuples(index=False)),
+        MARKER: json_text(result.run.to_json()),
+        "edges.csv": _csv(edge_frame(result, for_file=True)),
+        "pairs.csv": _csv(pair_frame(result)),
         "knowledge.toml": to_toml(result.knowledge),
         "report.html": render_report(result),
         "graph.svg": draw(result.variables, result.edge_list),
@@ -50,25 +59,28 @@ def save_run(result: Result, folder: Location) -> None:
         np.savez_compressed(draft / "posterior.npz", **vars(result.competence), **vars(result.decision))
 
 
-def load_run(folder: Location) -> Result:
-    """Open a run folder."""
-    if not exists(f"{folder}/{MARKER}"):
+def read_run(folder: Location) -> Findings:
+    if not is_run(folder):
         raise InputError(f"{folder} is not a run folder: it has no {MARKER}")
     try:
         record = json.loads(read_bytes(f"{folder}/{MARKER}"))
         if record["format_version"] > FORMAT_VERSION:
             raise InputError(f"{folder} has format {record['format_version']}; upgrade causal-ensemble to open it")
         arrays, metrics = read_arrays(f"{folder}/posterior.npz"), f"{folder}/metrics.json"
-        return Result(
+        return Findings(
             *read_votes(f"{folder}/votes.npz"),
             Competence(*(arrays[name] for name in Competence.__dataclass_fields__)),
             Decision(*(arrays[name] for name in Decision.__dataclass_fields__)),
             read_knowledge(f"{folder}/knowledge.toml"),
-            stored_options(VoteOptions, record),
-            record,
+            VoteOptions.among(record["settings"]),
+            Record.from_json(record),
             json.loads(read_bytes(metrics)) if exists(metrics) else None,
         )
     except InputError:
         raise
+    except ValidationError as error:
+        first = error.errors()[0]
+        where = ".".join(map(str, first["loc"]))
+        raise InputError(f"the run in {folder} is damaged: {where} in {MARKER}: {first['msg']}") from error
     except (KeyError, TypeError, ValueError) as error:
         raise InputError(f"the run in {folder} is damaged: {type(error).__name__}: {error}") from error

@@ -4,15 +4,16 @@ import re
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import PurePosixPath
-from typing import Any
 
 import fsspec
 
 from ..errors import InputError
 from ..files import Location, absolute, exists
-from .changes import drift
-from .folder import MARKER, check_run_destination, load_run
-from .result import Result
+from ..notices import Notice, Severity, Topic
+from ..results.changes import drift
+from ..results.findings import Findings
+from ..results.record import Drift
+from .folder import MARKER, check_run_destination, read_run
 
 _NAME = re.compile(r"\d{8}T\d{6}\.\d{6}Z")
 
@@ -25,20 +26,22 @@ def next_folder(history: Location) -> str:
     return folder
 
 
-def with_drift(result: Result, history: Location) -> Result:
+def with_drift(result: Findings, history: Location) -> Findings:
     """Compare with the latest run of the history that can be opened. `drift` is None for the first."""
     filesystem, path = fsspec.url_to_fs(absolute(history))
     names = (
         [PurePosixPath(entry).name for entry in filesystem.ls(path, detail=False)] if filesystem.exists(path) else []
     )
-    record: dict[str, Any] = result.record | {"drift": None}
+    record = replace(result.run, in_history=True)
     for name in sorted(filter(_NAME.fullmatch, names), reverse=True):
         try:
-            previous = load_run(f"{history}/{name}")
+            previous = read_run(f"{history}/{name}")
         except InputError as error:
-            record["notices"] = [*record["notices"], f"drift skips an earlier run: {error}"]
+            record = record.noting(
+                Notice(Topic.UNREADABLE_HISTORY, Severity.NOTE, f"drift skips an earlier run: {error}")
+            )
             continue
-        changed = previous.record["data_hash"] != record["data_hash"]
-        record["drift"] = {"previous": name, "data_changed": changed, "changes": drift(previous, result)}
+        changed = previous.run.data_hash != record.data_hash
+        record = replace(record, drift=Drift(name, changed, drift(previous, result)))
         break
-    return replace(result, record=record)
+    return replace(result, run=record)

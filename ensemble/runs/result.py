@@ -1,121 +1,69 @@
-"""What a run found."""
+"""A run's findings, with all that a user can do with them."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import fields
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
+import pandas as pd
 
-from ..competence.estimate import Competence
 from ..files import Location
-from ..graphs.graph import Graph
-from ..graphs.writing import Edge
-from ..knowledge.constraints import Constraints
 from ..knowledge.rules import Knowledge, Pair
-from ..settings import VoteOptions
-from ..tables.table import Table
-from ..voting.decision import Decision
-from ..voting.votes import Anchor, Votes, pair_states
+from ..report.drawing import draw
+from ..results.explanation import Explanation, explain
+from ..results.findings import Findings
+from ..results.frames import edge_frame, pair_frame
+from .contest import objections, prepare_contest
+from .folder import read_run, write_run
+from .in_process import finish
 
 if TYPE_CHECKING:
     import networkx as nx
-    import pandas as pd
-
-    from .explanation import Explanation
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Result:
+class Result(Findings):
     """A DAG with a probability for every edge, and everything needed to question it."""
 
-    votes: Votes
-    anchor: Anchor | None
-    competence: Competence
-    decision: Decision
-    knowledge: Knowledge
-    options: VoteOptions
-    record: dict[str, Any]  # the content of run.json
-    metrics: dict[str, Any] | None = None
-    table: Table | None = None  # kept in memory only
-
-    @property
-    def variables(self) -> tuple[str, ...]:
-        return self.votes.variables
+    @classmethod
+    def of(cls, found: Findings) -> Result:
+        return cls(**{item.name: getattr(found, item.name) for item in fields(Findings)})
 
     @cached_property
-    def graph(self) -> Graph:
-        return Graph(self.variables, self.decision.dag)
-
-    @cached_property
-    def constraints(self) -> Constraints:
-        return self.knowledge.constraints(self.variables, self.set_aside)
-
-    @property
-    def set_aside(self) -> dict[str, str]:
-        return dict(self.record["columns"]["set_aside"])
+    def record(self) -> dict[str, Any]:
+        """The content of `run.json`."""
+        return self.run.to_json()
 
     @property
     def notices(self) -> list[str]:
-        return list(self.record["notices"])
-
-    @cached_property
-    def edge_list(self) -> list[Edge]:
-        """The DAG's edges, most probable first."""
-        names, decision = self.variables, self.decision
-        edges = [
-            Edge(
-                names[i],
-                names[j],
-                float(decision.probability[i, j]),
-                "unresolved" if decision.unresolved[i, j] else "resolved",
-            )
-            for i, j in np.argwhere(decision.dag)
-        ]
-        return sorted(edges, key=lambda edge: -round(edge.probability, 6))
+        return [str(notice) for notice in self.run.notices]
 
     @property
     def edges(self) -> pd.DataFrame:
-        """`edge_list`, with the probability of an edge either way, and its sign and size where those have a meaning."""
-        import pandas as pd
-
-        place, probability = {name: i for i, name in enumerate(self.variables)}, self.decision.probability
-        effects = {(e["source"], e["target"]): e for e in self.record["effects"]}
-        frame = pd.DataFrame(self.edge_list, columns=list(Edge._fields))
-        ends = list(zip(frame.source, frame.target))
-        frame["p_adjacent"] = [probability[place[a], place[b]] + probability[place[b], place[a]] for a, b in ends]
-        for column in ("effect", "standardised_effect"):
-            frame[column] = np.array([effects.get(pair, {}).get(column) for pair in ends], float)
-        return frame.assign(sign=np.sign(frame.effect))
+        """The DAG's edges, most probable first, with their sign and size where those have a meaning."""
+        return edge_frame(self)
 
     @property
     def pairs(self) -> pd.DataFrame:
-        import pandas as pd
-
-        a, b = (np.array(self.variables, object)[ends] for ends in np.triu_indices(len(self.variables), 1))
-        forward, backward, none = pair_states(self.decision.probability).T
-        return pd.DataFrame({"a": a, "b": b, "p_forward": forward, "p_backward": backward, "p_none": none})
+        """The probability of each state of every pair."""
+        return pair_frame(self)
 
     @property
     def experts(self) -> pd.DataFrame:
         """Each expert's weight, competence matrix, informativeness and diagonal dominance."""
-        import pandas as pd
-
         return pd.DataFrame.from_dict(self.record["guidance"]["experts"], orient="index")
 
     def to_networkx(self) -> nx.DiGraph:
+        """The DAG, with the columns of `edges` as attributes."""
         graph = self.graph.to_networkx()
         for row in self.edges.to_dict("records"):
-            known = {key: value for key, value in row.items() if value == value}  # NaN is left out
+            known = {key: value for key, value in row.items() if not pd.isna(value)}
             graph.edges[known.pop("source"), known.pop("target")].update(known)
         return graph
 
     def explain(self, a: str, b: str) -> Explanation:
-        """Why the edge between two variables is there or not."""
-        from .explanation import explain
-
+        """Why the edge between the variables `a` and `b` is there or not."""
         return explain(self, a, b)
 
     def contest(
@@ -130,22 +78,32 @@ class Result:
         truth: Any = None,
         threshold: float | None = None,
     ) -> Result:
-        """Vote again under more knowledge. `record["contest"]` of the new result says what changed."""
-        from ..api import finish
-        from .contest import objections, prepare_contest
+        """Vote again under more knowledge. `record["contest"]` of the new result says what changed.
 
+        Args:
+            forbid: Pairs (a, b) where a does not cause b.
+            require: Pairs where a causes b.
+            separate: Pairs where neither causes the other.
+            knowledge: Further rules, or a file of them.
+            refit: Run the experts again under the knowledge.
+            data: The run's table, if it has moved.
+            truth: A graph to evaluate against.
+            threshold: A new threshold for keeping an edge.
+        """
         added = objections(forbid, require, separate, knowledge)
-        return finish(prepare_contest(self, added, refit=refit, data=data, truth=truth, threshold=threshold))
+        return Result.of(finish(prepare_contest(self, added, refit=refit, data=data, truth=truth, threshold=threshold)))
 
     def save(self, folder: Location) -> None:
-        from .folder import save_run
-
-        save_run(self, folder)
+        """Write the run folder at the path or URL `folder`."""
+        write_run(self, folder)
 
     def __repr__(self) -> str:
         return f"<Result: {len(self.edge_list)} edges among {len(self.variables)} variables>"
 
     def _repr_svg_(self) -> str:
-        from ..report.drawing import draw
-
         return draw(self.variables, self.edge_list)
+
+
+def load_run(folder: Location) -> Result:
+    """Open the run folder at the path or URL `folder`."""
+    return Result.of(read_run(folder))

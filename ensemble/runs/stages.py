@@ -2,34 +2,37 @@
 
 import hashlib
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from importlib.metadata import version
 from typing import Any
 
 import numpy as np
 
-from ..competence.anchor import find_anchor
-from ..competence.estimate import Competence
+from ..anchor.search import find_anchor
 from ..competence.guidance import guidance
 from ..evaluation.baselines import evaluate_run
-from ..evaluation.checks import rejected_independences, stability
-from ..evaluation.effects import edge_effects
-from ..experts.sample import Sample
-from ..knowledge.constraints import Constraints
+from ..evaluation.checks import Checks, edges_per_profile, rejected_independences, stability
+from ..evaluation.effects import Slope, edge_slopes
+from ..notices import Notice, Severity, Topic
+from ..options import Step
+from ..plain import from_plain, to_plain
+from ..results.changes import describe_contest
+from ..results.findings import Findings
+from ..results.record import DroppedEdge, Record
+from ..samples.sample import Sample
 from ..settings import VoteOptions
-from ..tables.table import Table
+from ..streams import Stream
+from ..votes.competence import Competence
+from ..votes.states import edge_matrix
+from ..votes.votes import Anchor
 from ..voting.decision import Decision, decide
-from ..voting.phases import posterior, vote_per_profile
-from ..voting.votes import NONE, Anchor, Votes, edge_matrix, pair_states
-from .changes import describe_contest
-from .job import Job
-from .result import Result
+from ..voting.phases import posterior
+from .job import Poll
 
-FORMAT_VERSION = 1
 _LIBRARIES = ("causal-ensemble", "numpy", "scipy", "pandas", "numba", "torch", "prefect", "dask", "gadjid")
 _CHECKED_ROWS = 20_000
-_SETTLED = 0.01
+_SETTLED = 0.01  # the share by which a loss may still fall at the end
 
 Values = dict[str, Any]  # arrays, and whatever JSON can hold
 
@@ -37,93 +40,96 @@ Values = dict[str, Any]  # arrays, and whatever JSON can hold
 @dataclass(frozen=True)
 class Stage:
     name: str
-    inputs: list[Any]  # all that the values depend on
+    inputs: list[Any]  # all that the values depend on, besides the code and the device
     compute: Callable[[], Values]
-    wants_gpu: bool = False
+    device: str = "cpu"  # as the user asked for it
 
 
-def _anchor_values(table: Table, votes: Votes, constraints: Constraints, seed: int) -> Values:
-    return vars(find_anchor(table, votes, constraints, seed))
-
-
-def _competence_values(shares: np.ndarray, anchor: Anchor | None, options: VoteOptions) -> Values:
-    if options.estimator == "anchored":
-        from ..competence.anchored import estimate_anchored
-
-        return {**vars(estimate_anchored(shares, anchor, options.device)), "notices": []}
-    from ..competence.transport import estimate_by_transport
-
-    competence, fall = estimate_by_transport(
-        shares, restarts=options.restarts, seed=options.seed, device=options.device
-    )
-    notices = [f"the estimator's loss was still falling by {fall:.1%} at its last steps"] if fall > _SETTLED else []
-    return {**vars(competence), "notices": notices}
-
-
-def _check_values(job: Job, votes: Votes, competence: Competence, decision: Decision) -> Values:
-    counts = [(states[:, NONE] < 0.5).sum() for states in vote_per_profile(votes, competence, job.options)]
-    checks = {
-        "stability": stability(votes, competence, job.constraints, job.options, decision.probability),
-        "edges_per_profile": {"mean": float(np.mean(counts)), "deviation": float(np.std(counts))},
-        "independences": None,
-    }
-    if job.table is None:
-        return {"checks": checks, "effects": []}
-    sample = Sample.in_order(job.table, _CHECKED_ROWS, np.random.default_rng([job.options.seed, 5]))
-    sizes = edge_effects(sample, job.table.scales, decision.dag) if job.table.levels.min() <= 2 else []
-    effects = [
-        {"source": votes.variables[i], "target": votes.variables[j], "effect": size[0], "standardised_effect": size[1]}
-        for (i, j), size in zip(np.argwhere(decision.dag), sizes)
-    ]
-    return {"checks": checks | {"independences": rejected_independences(sample, decision.dag)}, "effects": effects}
+Runner = Callable[[Stage], Values]
 
 
 def _digest(*arrays: np.ndarray) -> str:
     return hashlib.sha256(b"".join(array.tobytes() for array in arrays)).hexdigest()
 
 
-def conclude(job: Job, run: Callable[[Stage], Values] = lambda stage: stage.compute()) -> Result:
-    """From the job's votes to its result."""
-    votes, anchor, table, options = job.votes, job.anchor, job.table, job.options
-    assert votes is not None
-    notices = list(job.record["notices"])
-    if job.contested is not None and job.contested.votes is votes:
-        competence = job.contested.competence
-    else:
-        if anchor is None and table is not None and options.estimator == "anchored":
-            inputs = [table.fingerprint, votes.fingerprint, job.constraints.fingerprint, options.seed]
-            compute = partial(_anchor_values, table, votes, job.constraints, options.seed)
-            anchor = Anchor(**run(Stage("score the votes", inputs, compute)))
-        anchored_on = anchor and _digest(anchor.edges, anchor.scores)
-        inputs = [votes.fingerprint, anchored_on, options.estimator, options.restarts, options.seed]
-        compute = partial(_competence_values, pair_states(votes.shares), anchor, options)
-        values = run(Stage("estimate competence", inputs, compute, wants_gpu=options.device != "cpu"))
-        notices += values.pop("notices")
-        competence = Competence(**values)
+def _anchor(poll: Poll, run: Runner) -> Anchor | None:
+    table, options, constraints = poll.table, poll.terms.options, poll.terms.constraints
+    if poll.anchor is not None or table is None or options.estimator != "anchored":
+        return poll.anchor
+    inputs = [table.fingerprint, poll.votes.fingerprint, constraints.fingerprint, options.key(Step.ANCHOR)]
+    stage = Stage("score the votes", inputs, lambda: vars(find_anchor(table, poll.votes, constraints, options.seed)))
+    return Anchor(**run(stage))
 
-    decision = decide(
-        edge_matrix(posterior(votes, competence, options)), job.constraints, options.threshold, options.fdr
+
+def _competence_values(shares: np.ndarray, anchor: Anchor | None, options: VoteOptions) -> Values:
+    # torch takes seconds to import, and a cached run does without it.
+    from ..competence.anchored import estimate_anchored
+    from ..competence.transport import estimate_by_transport
+
+    if options.estimator == "anchored":
+        return {**vars(estimate_anchored(shares, anchor, options.device)), "fall": 0.0}
+    competence, fall = estimate_by_transport(
+        shares, restarts=options.restarts, seed=options.seed, device=options.device
     )
-    voted = [votes.fingerprint, _digest(*vars(competence).values()), job.constraints.fingerprint]
-    voted.append(str(asdict(replace(options, device="auto"))))
-    inputs = [*voted, table and [table.fingerprint, table.scales.tolist()]]
-    names, theory = votes.variables, guidance(votes, competence, anchor)
-    record = {
-        "format_version": FORMAT_VERSION,
-        **job.record,
-        **run(Stage("check the DAG", inputs, partial(_check_values, job, votes, competence, decision))),
-        "versions": {library: version(library) for library in _LIBRARIES},
-        "notices": notices,
-        "guidance": theory,
-        "dropped_edges": [
-            {"source": names[i], "target": names[j], "probability": float(decision.probability[i, j])}
+    return {**vars(competence), "fall": fall}
+
+
+def _competence(poll: Poll, anchor: Anchor | None, run: Runner) -> tuple[Competence, list[Notice]]:
+    options = poll.terms.options
+    inputs = [poll.votes.fingerprint, anchor and _digest(anchor.edges, anchor.scores), options.key(Step.COMPETENCE)]
+    compute = partial(_competence_values, poll.votes.shares, anchor, options)
+    values = run(Stage("estimate competence", inputs, compute, options.device))
+    fall = values.pop("fall")
+    message = f"the estimator's loss was still falling by {fall:.1%} at its last steps"
+    return Competence(**values), [Notice(Topic.UNSETTLED_ESTIMATOR, Severity.NOTE, message)] if fall > _SETTLED else []
+
+
+def _check_values(poll: Poll, competence: Competence, decision: Decision) -> Values:
+    options, independences, slopes = poll.terms.options, None, []
+    if poll.table is not None:
+        sample = Sample.in_order(poll.table, _CHECKED_ROWS, Stream.CHECKS.generator(options.seed))
+        independences = rejected_independences(sample, decision.dag)
+        slopes = edge_slopes(poll.table, sample, decision.dag)
+    checks = Checks(
+        stability(poll.votes, competence, poll.terms.constraints, options),
+        edges_per_profile(poll.votes, competence, options),
+        independences,
+    )
+    return {"checks": to_plain(checks), "slopes": [to_plain(slope) for slope in slopes]}
+
+
+def conclude(poll: Poll, run: Runner = lambda stage: stage.compute()) -> Findings:
+    """From votes to what they show."""
+    votes, table, terms, options = poll.votes, poll.table, poll.terms, poll.terms.options
+    anchor, competence, provenance = poll.anchor, poll.competence, poll.record
+    if competence is None:
+        anchor = _anchor(poll, run)
+        competence, notices = _competence(poll, anchor, run)
+        provenance = provenance.noting(*notices)
+    probability = edge_matrix(posterior(votes, competence, options))
+    decision = decide(probability, terms.constraints, options.threshold, options.fdr)
+
+    voted = [votes.fingerprint, _digest(*vars(competence).values()), terms.constraints.fingerprint]
+    decided = [*voted, options.key(Step.DECISION)]
+    inputs = [*decided, table and [table.fingerprint, repr(table.columns)]]
+    checked = run(Stage("check the DAG", inputs, partial(_check_values, poll, competence, decision)))
+    record = Record(
+        **vars(provenance),
+        checks=from_plain(Checks, checked["checks"]),
+        effects=from_plain(list[Slope], checked["slopes"]),
+        versions={library: version(library) for library in _LIBRARIES},
+        guidance=guidance(votes, competence, anchor),
+        dropped_edges=[
+            DroppedEdge(votes.variables[i], votes.variables[j], float(decision.probability[i, j]))
             for i, j in np.argwhere(decision.dropped)
         ],
-    }
-    result = Result(votes, anchor, competence, decision, job.knowledge, options, record, table=table)
-    if job.contested is not None:
-        record["contest"] = describe_contest(job.contested, result)
-    if job.truth is None:
-        return result
-    compute = partial(evaluate_run, job.truth, result.graph, votes, competence, job.constraints, options)
-    return replace(result, metrics=run(Stage("evaluate", [*voted, job.truth.variables, job.truth.edges], compute)))
+    )
+    found = Findings(
+        votes, anchor, competence, decision, terms.knowledge, options, record, table=table, committee=poll.committee
+    )
+    if terms.contested is not None:
+        found = replace(found, run=replace(record, contest=describe_contest(terms.contested, found)))
+    if terms.truth is None:
+        return found
+    compute = partial(evaluate_run, terms.truth, found.graph, votes, competence, terms.constraints, options)
+    return replace(found, metrics=run(Stage("evaluate", [*decided, terms.truth.variables, terms.truth.edges], compute)))

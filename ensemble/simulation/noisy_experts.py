@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..competence.estimate import Competence
+from ..votes.competence import Competence
 
 # The range of the chance that an expert names a pair's true state.
 COMPETENCE_LEVELS = {"strong": (0.5, 1.0), "medium": (0.4, 0.6), "weak": (0.3, 0.5)}

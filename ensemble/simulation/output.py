@@ -3,10 +3,10 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from ..api import simulate
+from ..destination import check_destination, json_text, write_texts
 from ..files import Location
 from ..graphs.escaping import csv_text
-from ..runs.destination import check_destination, json_text, write_texts
+from .tables import simulate
 
 _MARKER = "simulation.json"
 _FILES = (_MARKER, "data.csv", "truth.csv")

@@ -3,19 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..errors import require_choice, require_range
 from ..graphs.graph import Graph
+from .options import Simulation
 
 if TYPE_CHECKING:
     import pandas as pd
 
 Rng = np.random.Generator
-GRAPHS = ("er", "sf")
 # Each has mean 0 and variance 1.
 NOISES: dict[str, Callable[[Rng, int], np.ndarray]] = {
     "gauss": lambda rng, rows: rng.normal(size=rows),
@@ -72,35 +70,6 @@ MECHANISMS: dict[str, Callable[[np.ndarray, Rng], np.ndarray]] = {
     "interaction": _interacting,
     "uneven-noise": _nearly_linear,
 }
-
-
-@dataclass(frozen=True)
-class Simulation:
-    variables: int = 10
-    rows: int = 1000
-    edges_per_variable: float = 2.0
-    graph: str = "er"
-    mechanism: str = "linear"
-    noise: str = "gauss"
-    strength: float = 1.0  # multiplies every effect
-    categorical_share: float = 0.0
-    batches: int = 1  # rows come from this many unrecorded batches, each shifting a few variables
-    skew: float = 0.0  # quantities are recorded as exp(skew * z)
-    standardise_causes: bool = True  # without this, variance grows along the causal order
-    seed: int = 0
-
-    def __post_init__(self) -> None:
-        require_range("variables", self.variables, 2, 1000, whole=True)
-        require_range("rows", self.rows, 2, 10_000_000, whole=True)
-        require_range("edges_per_variable", self.edges_per_variable, 0, 50)
-        require_range("strength", self.strength, 0, 100)
-        require_range("categorical_share", self.categorical_share, 0, 1)
-        require_range("batches", self.batches, 1, 1000, whole=True)
-        require_range("skew", self.skew, 0, 3)
-        require_range("seed", self.seed, 0, 2**32 - 1, whole=True)
-        require_choice("graph", self.graph, GRAPHS)
-        require_choice("mechanism", self.mechanism, MECHANISMS)
-        require_choice("noise", self.noise, NOISES)
 
 
 def random_dag(variables: int, edges_per_variable: float, family: str, rng: Rng) -> np.ndarray:

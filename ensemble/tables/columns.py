@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError, loose_spelling
+from ..notices import Notice, Severity, Topic
 from .numbers import plain_numbers, written_numbers
 from .options import MAX_LEVELS, TableOptions
 
@@ -33,7 +34,7 @@ class Column:
 
     values: np.ndarray
     categories: tuple[str, ...] = ()
-    notice: str = ""
+    notice: Notice | None = None
 
     def to_series(self) -> pd.Series:
         if not self.categories:
@@ -164,12 +165,13 @@ def _from_text(name: str, codes: np.ndarray, distinct: list[str], options: Table
     return _categorical(name, codes, distinct)
 
 
-def _spelling_notice(name: str, labels: list[str]) -> str:
+def _spelling_notice(name: str, labels: list[str]) -> Notice | None:
     first: dict[str, str] = {}
     for label in labels:
         if (other := first.setdefault(loose_spelling(label), label)) != label:
-            return f"{other!r} and {label!r} count as different categories of {name!r}"
-    return ""
+            message = f"{other!r} and {label!r} count as different categories of {name!r}"
+            return Notice(Topic.SPELLING, Severity.WARNING, message, (name,))
+    return None
 
 
 def _categorical(name: str, codes: np.ndarray, labels: list[str]) -> Column:
@@ -182,7 +184,8 @@ def _categorical(name: str, codes: np.ndarray, labels: list[str]) -> Column:
     counts = np.bincount(codes[codes >= 0])[seen]
     notice, is_pooled = _spelling_notice(name, labels), len(seen) > KEPT_LEVELS
     if is_pooled:
-        notice = f"the {len(seen) - KEPT_LEVELS + 1} rarest categories of {name!r} are pooled into one"
+        message = f"the {len(seen) - KEPT_LEVELS + 1} rarest categories of {name!r} are pooled into one"
+        notice = Notice(Topic.POOLED_CATEGORIES, Severity.NOTE, message, (name,))
         seen = seen[np.sort(np.argsort(-counts, kind="stable")[: KEPT_LEVELS - 1])]
     renumbered = np.append(np.full(len(labels), float(len(seen))), np.nan)
     renumbered[seen] = np.arange(len(seen))

@@ -4,46 +4,45 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..errors import InputError, require_choice
+from ..options import Options, option
 
 MIN_ROWS = 20
 MAX_ROWS = 10_000_000
 MAX_COLUMNS = 1000
 MAX_LEVELS = 1000
-TRANSFORMS = ("none", "log", "rank")
-_LISTS = ("columns", "drop", "categorical", "continuous", "missing", "not_missing", "names")
 
 
 @dataclass(frozen=True)
-class TableOptions:
-    columns: Sequence[str] = ()  # use only these
-    drop: Sequence[str] = ()
-    categorical: Sequence[str] = ()
-    continuous: Sequence[str] = ()
-    missing: Sequence[str] = ()  # marks besides the usual ones
-    not_missing: Sequence[str] = ()  # usual marks that are values here
-    names: Sequence[str] = ()  # for a file without a header
-    transform: str = "none"
-    separator: str | None = None
-    decimal: str | None = None
-    encoding: str | None = None
-    sheet: str | None = None
+class TableOptions(Options):
+    columns: Sequence[str] = option((), "use only these columns", metavar="NAME")
+    drop: Sequence[str] = option((), "leave these columns out", metavar="NAME")
+    categorical: Sequence[str] = option((), "treat these columns as categories", metavar="NAME")
+    continuous: Sequence[str] = option((), "treat these columns as quantities", metavar="NAME")
+    missing: Sequence[str] = option((), "further marks of a missing value, such as -200", metavar="MARK")
+    not_missing: Sequence[str] = option((), "usual marks that are values here, such as NA", metavar="MARK")
+    names: Sequence[str] = option((), "column names, for a file without a header", metavar="NAME")
+    transform: str = option("none", "applied to every quantity", choices=("none", "log", "rank"))
+    separator: str | None = option(None, "the character between cells, or tab", metavar="CHAR")
+    decimal: str | None = option(None, "the decimal mark, . or ,", metavar="CHAR")
+    encoding: str | None = option(None, "needed unless UTF-8, UTF-16 or Windows-1252")
+    sheet: str | None = option(None, "the sheet of an xlsx workbook")
 
     def __post_init__(self) -> None:
-        for option in _LISTS:
-            given = getattr(self, option)
+        for name in (own.name for own in self.declared() if own.annotation == Sequence[str]):
+            given = getattr(self, name)
             items = [given] if isinstance(given, str | int | float) else given
-            object.__setattr__(self, option, tuple(str(item) for item in items))
+            object.__setattr__(self, name, tuple(str(item) for item in items))
         if len(self.names) == 1:
             object.__setattr__(self, "names", tuple(self.names[0].split(",")))
-        require_choice("transform", self.transform, TRANSFORMS)
+        super().__post_init__()
         if self.decimal is not None:
             require_choice("decimal", self.decimal, (".", ","))
         if self.separator in ("tab", "\\t"):
             object.__setattr__(self, "separator", "\t")
         if self.separator is not None and not (len(self.separator) == 1 and self.separator.isascii()):
             raise InputError(f"separator must be one character, or 'tab'; got {self.separator!r}")
-        for name in set(self.categorical) & set(self.continuous):
-            raise InputError(f"column {name!r} cannot be both categorical and continuous")
+        if both := sorted(set(self.categorical) & set(self.continuous)):
+            raise InputError(f"column {both[0]!r} cannot be both categorical and continuous")
 
 
 def refuse_oversize(rows: int, columns: int) -> None:

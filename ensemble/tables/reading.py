@@ -8,14 +8,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError, unknown_name
-from ..graphs.graph import in_name_order
+from ..errors import InputError, require_known
+from ..notices import Notice, Severity, Topic
+from ..text import in_name_order, listed
 from .cells import read_cells
 from .columns import Column, read_column
 from .numbers import decimal_mark
 from .options import MIN_ROWS, TableOptions, refuse_oversize
-from .screening import listed, redundant_columns, table_notices
-from .table import Table
+from .screening import redundant_columns, table_notices
+from .table import Kind, RowStructure, Scale, Table, Variable
 
 LEFT_OUT = "you left it out"
 # z-scores are rounded to this grid, which wipes out the rounding that a change of unit leaves.
@@ -50,8 +51,7 @@ def _resolved(options: TableOptions, columns: pd.Index) -> TableOptions:
     for option in ("columns", "drop", "categorical", "continuous"):
         given = getattr(options, option)
         lists[option] = [part.strip() for name in given for part in ([name] if name in columns else name.split(","))]
-        for name in (name for name in lists[option] if name not in columns):
-            raise InputError(unknown_name("column", name, columns))
+        require_known("column", lists[option], columns)
     return replace(options, **lists)
 
 
@@ -123,15 +123,18 @@ def _require_two(usable: list[str], set_aside: dict[str, str]) -> None:
 
 def read_table(data: Any, options: TableOptions | None = None, *, screen: bool = True) -> Table:
     """Type, standardise and screen the columns. Without `screen`, redundant ones stay and no notice is given."""
-    columns, set_aside = read_columns(data, options or TableOptions())
+    options = options or TableOptions()
+    columns, set_aside = read_columns(data, options)
     names = list(columns)
     values: np.ndarray = np.empty((len(names), len(columns[names[0]].values)), np.float32)
-    scales = np.ones(len(names))
-    for place, column in enumerate(columns.values()):
+    variables = []
+    for place, (name, column) in enumerate(columns.items()):
         if column.categories:
             values[place] = column.values
+            variables.append(Variable(name, Kind.CATEGORICAL, column.categories))
         else:
-            values[place], scales[place] = _z_scores(column.values)
+            values[place], unit = _z_scores(column.values)
+            variables.append(Variable(name, Kind.CONTINUOUS, scale=Scale(options.transform, unit)))
     rows_read = values.shape[1]
     if (holes := np.isnan(values)).any():
         values[holes] = np.nan  # one bit pattern, for the hash
@@ -144,15 +147,11 @@ def read_table(data: Any, options: TableOptions | None = None, *, screen: bool =
     if values.shape[1] < MIN_ROWS:
         raise InputError(f"the table needs at least {MIN_ROWS} rows with values, and has {values.shape[1]}")
     names, values = [names[place] for place in kept], values if len(kept) == len(names) else values[kept]
-    notices = [columns[name].notice for name in names if columns[name].notice]
-    if rows_read > values.shape[1]:
-        notices.append(f"{rows_read - values.shape[1]} rows have no value in any variable, so they add nothing")
-    return Table(
-        tuple(names),
-        values,
-        tuple(columns[name].categories for name in names),
-        scales[kept],
-        set_aside,
-        (*notices, *(table_notices(names, values, levels[kept]) if screen else ())),
-        rows_read - values.shape[1],
-    )
+    notices = [notice for name in names if (notice := columns[name].notice)]
+    if empty := rows_read - values.shape[1]:
+        message = f"{empty} rows have no value in any variable, so they add nothing"
+        notices.append(Notice(Topic.EMPTY_ROWS, Severity.NOTE, message))
+    if screen:
+        notices += table_notices(names, values, levels[kept])
+    structure = RowStructure(left_out=empty)
+    return Table(tuple(variables[place] for place in kept), values, structure, set_aside, tuple(notices))

@@ -4,6 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..notices import Notice, Severity, Topic
+from ..text import listed
+
 _ROWS = 2000
 
 
@@ -78,18 +81,16 @@ def _proportional(names: Sequence[str], values: np.ndarray) -> dict[str, str]:
     return {names[j]: f"it is a linear function of {names[i]!r}" for i, j in np.argwhere(np.triu(same, 1))[::-1]}
 
 
-def listed(names: Sequence[str], most: int = 5) -> str:
-    rest = f" and {len(names) - most} more" if len(names) > most else ""
-    return ", ".join(map(repr, names[:most])) + rest
-
-
-def table_notices(names: Sequence[str], values: np.ndarray, levels: np.ndarray) -> list[str]:
+def table_notices(names: Sequence[str], values: np.ndarray, levels: np.ndarray) -> list[Notice]:
     notices = []
     holes = np.isnan(values)
     if holes.any():
-        notices.append(f"{holes.mean():.1%} of cells are missing; each resample imputes them afresh")
+        message = f"{holes.mean():.1%} of cells are missing, and each resample imputes them afresh"
+        holed = tuple(name for name, own in zip(names, holes) if own.any())
+        notices.append(Notice(Topic.MISSING_CELLS, Severity.NOTE, message, holed))
     if len(names) > values.shape[1]:
-        notices.append("there are more columns than rows, so only strong edges can be found")
+        message = "there are more columns than rows, so only strong edges can be found"
+        notices.append(Notice(Topic.FEW_ROWS, Severity.WARNING, message))
     quantities = [name for name, count in zip(names, levels) if not count]
     if not quantities:
         return notices
@@ -98,12 +99,13 @@ def table_notices(names: Sequence[str], values: np.ndarray, levels: np.ndarray) 
     squares = head * head
     variance = np.maximum(squares.mean(axis=1), 1e-9)
     skew = np.einsum("ij,ij->i", squares, head) / head.shape[1] / variance**1.5
-    if skewed := [name for name, value in zip(quantities, skew) if abs(value) > 3]:
-        notices.append(f"heavy skew in {listed(skewed)} lets a few rows decide; try --transform log or rank")
+    if skewed := tuple(name for name, value in zip(quantities, skew) if abs(value) > 3):
+        message = f"heavy skew in {listed(skewed)} lets a few rows decide"
+        notices.append(Notice(Topic.SKEW, Severity.WARNING, message, skewed, "try --transform log or rank"))
     lag = np.einsum("ij,ij->i", head[:, 1:], head[:, :-1]) / head.shape[1] / variance
-    serial = [name for name, value in zip(quantities, lag) if value > max(0.5, 4 / head.shape[1] ** 0.5)]
+    serial = tuple(name for name, value in zip(quantities, lag) if value > max(0.5, 4 / head.shape[1] ** 0.5))
     if len(serial) >= max(1, len(quantities) / 3):
-        notices.append(
-            f"each row resembles the one before in {listed(serial)}; if this is a time series, use --resampling block"
-        )
+        message = f"each row resembles the one before in {listed(serial)}"
+        remedy = "if this is a time series, use --resampling block"
+        notices.append(Notice(Topic.SERIAL_ROWS, Severity.WARNING, message, serial, remedy))
     return notices

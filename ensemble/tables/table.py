@@ -5,11 +5,14 @@ from __future__ import annotations
 import hashlib
 import json
 from dataclasses import dataclass, field
+from enum import StrEnum
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
+from ..notices import Notice
+
+# The kinds of whole table, which experts declare that they can take.
 CONTINUOUS, CATEGORICAL, MIXED = KINDS = ("continuous", "categorical", "mixed")
 
 
@@ -17,17 +20,62 @@ def kind_of(levels: np.ndarray) -> str:
     return CATEGORICAL if levels.all() else MIXED if levels.any() else CONTINUOUS
 
 
+class Kind(StrEnum):
+    CONTINUOUS = "continuous"
+    CATEGORICAL = "categorical"
+
+
+class Role(StrEnum):
+    MEASURED = "measured"
+    CONTEXT = "context"  # set by the study's design, so that nothing in the table causes it
+
+
+@dataclass(frozen=True)
+class Scale:
+    """How a quantity's values came from the user's: `transform`, then division by `unit`, then centring."""
+
+    transform: str = "none"
+    unit: float = 1.0
+
+
+@dataclass(frozen=True)
+class Variable:
+    name: str
+    kind: Kind
+    categories: tuple[str, ...] = ()  # the label of each code; empty where the values are z-scores
+    scale: Scale = Scale()
+    role: Role = Role.MEASURED
+    lag: int = 0  # steps into the past
+
+    @property
+    def is_given(self) -> bool:
+        """Whether the row's other variables cannot have caused it."""
+        return self.role is Role.CONTEXT or self.lag > 0
+
+
+@dataclass(frozen=True, eq=False)
+class RowStructure:
+    units: np.ndarray | None = None  # each row's unit, numbered from 0; None where rows are independent
+    left_out: int = 0  # rows that were read, but add nothing
+
+
 @dataclass(frozen=True, eq=False)
 class Table:
     """Variables in name order. `values` is variables x rows: z-scores or category codes, NaN if missing."""
 
-    variables: tuple[str, ...]
+    columns: tuple[Variable, ...]
     values: np.ndarray
-    categories: tuple[tuple[str, ...], ...]  # empty for a continuous variable
-    scales: np.ndarray  # standard deviations, in the user's units
+    structure: RowStructure = RowStructure()
     set_aside: dict[str, str] = field(default_factory=dict)
-    notices: tuple[str, ...] = ()
-    empty_rows: int = 0  # read, but without a value in any variable
+    notices: tuple[Notice, ...] = ()
+
+    @cached_property
+    def variables(self) -> tuple[str, ...]:
+        return tuple(column.name for column in self.columns)
+
+    @cached_property
+    def categories(self) -> tuple[tuple[str, ...], ...]:
+        return tuple(column.categories for column in self.columns)
 
     @property
     def rows(self) -> int:
@@ -42,16 +90,15 @@ class Table:
         return kind_of(self.levels)
 
     @cached_property
-    def fingerprint(self) -> str:
+    def data_hash(self) -> str:
+        """Of names, labels and values. Runs store it to recognise their table, so its recipe never changes."""
         digest = hashlib.sha256(json.dumps([self.variables, self.categories]).encode())
         digest.update(np.ascontiguousarray(self.values).data)
         return digest.hexdigest()
 
-    def describe(self) -> dict[str, Any]:
-        """How each column was handled, as stored in `run.json`."""
-        missing = np.isnan(self.values).sum(axis=1).tolist()
-        used = {
-            name: {"type": CATEGORICAL if names else CONTINUOUS, "levels": list(names), "missing": holes}
-            for name, names, holes in zip(self.variables, self.categories, missing)
-        }
-        return {"used": used, "set_aside": self.set_aside}
+    @cached_property
+    def fingerprint(self) -> str:
+        """Of all that a fit can see, which leaves out the user's units."""
+        design = [(column.kind, column.role, column.lag) for column in self.columns]
+        units = b"" if self.structure.units is None else self.structure.units.tobytes()
+        return hashlib.sha256(json.dumps([self.data_hash, design]).encode() + units).hexdigest()

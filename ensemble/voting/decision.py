@@ -59,6 +59,42 @@ def _within_rate(dag: np.ndarray, probability: np.ndarray, required: np.ndarray,
     return (dag & (probability > first_out[0])) | required if len(first_out) else dag
 
 
+def _adjacent(probability: np.ndarray, threshold: float) -> np.ndarray:
+    presence = probability + probability.T
+    return (presence > threshold) | (presence >= 1 - 1e-9)  # a required edge passes even a threshold of 1
+
+
+def _holding(share: float, probability: np.ndarray) -> np.ndarray:
+    """The directions that hold at least this share of their edge's probability."""
+    return probability >= share * (probability + probability.T)
+
+
+def _resolved(probability: np.ndarray, adjacent: np.ndarray, leading: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The leading directions that are firm by themselves, and those that are firm or follow from firm ones."""
+    firm = leading & (_holding(UNCOMPELLED_SHARE, probability) | _in_colliders(leading, adjacent))
+    return firm, leading & _arrows(_closure(adjacent, firm))
+
+
+def _implied_by_knowledge(graph: PartialDag, adjacent: np.ndarray, firm: np.ndarray, allowed: np.ndarray) -> np.ndarray:
+    """The arrows of `graph` that Meek's rules would not give without the directions that knowledge fixed."""
+    known = firm & ~allowed.T
+    if not known.any():
+        return np.zeros_like(known)
+    return _arrows(graph) & ~firm & ~_arrows(_closure(adjacent, firm & ~known))
+
+
+def _follow_leans(graph: PartialDag, open_edges: np.ndarray, probability: np.ndarray) -> None:
+    """Direct open edges, surest first. What each implies comes next, so that no collider is invented."""
+
+    def lean(edge: list[int]) -> float:
+        forward, backward = probability[edge[0], edge[1]], probability[edge[1], edge[0]]
+        return forward / (forward + backward)
+
+    for a, b in sorted(np.argwhere(open_edges).tolist(), key=lean, reverse=True):
+        if b in graph.undirected[a] and (graph.direct(a, b) or graph.direct(b, a)):
+            graph.propagate()
+
+
 def decide(
     probability: np.ndarray, constraints: Constraints | None = None, threshold: float = 0.5, fdr: float | None = None
 ) -> Decision:
@@ -66,27 +102,18 @@ def decide(
     constraints = constraints or Constraints.none(len(probability))
     # Rounding makes ties of differences that only the order of a sum, or the device, can cause.
     probability = conditioned(probability, constraints).round(9)
-    presence = probability + probability.T
-    adjacent = (presence > (threshold if fdr is None else _FDR_FLOOR)) | (presence >= 1 - 1e-9)
-    leading = adjacent & (probability >= RESOLVED_SHARE * presence)
-    resolved = without_cycles(leading * (probability + constraints.required))[0] > 0
-    dropped = leading & ~resolved
+    adjacent = _adjacent(probability, threshold if fdr is None else _FDR_FLOOR)
+
+    leading = adjacent & _holding(RESOLVED_SHARE, probability)
+    dropped = leading & (without_cycles(leading * (probability + constraints.required))[0] == 0)
     adjacent &= ~(dropped | dropped.T)
+    firm, resolved = _resolved(probability, adjacent, leading & ~dropped)
 
-    firm = resolved & ((probability >= UNCOMPELLED_SHARE * presence) | _in_colliders(resolved, adjacent))
-    resolved &= _arrows(_closure(adjacent, firm))
     graph = _closure(adjacent, resolved)  # where implications conflict, those that the vote agrees with come first
-    known = firm & ~constraints.allowed.T
-    implied = np.zeros_like(known)
-    if known.any():
-        implied = _arrows(graph) & ~firm & ~_arrows(_closure(adjacent, firm & ~known))
-        probability = np.where(implied, presence, probability * ~implied.T)
+    implied = _implied_by_knowledge(graph, adjacent, firm, constraints.allowed)
+    probability = np.where(implied, probability + probability.T, probability * ~implied.T)
+    _follow_leans(graph, adjacent & ~resolved & ~resolved.T, probability)
 
-    # Open edges follow their lean, surest first. What each implies comes next, so no collider is invented.
-    open_edges = np.argwhere(adjacent & ~resolved & ~resolved.T).tolist()
-    for a, b in sorted(open_edges, key=lambda edge: -probability[edge[0], edge[1]] / presence[edge[0], edge[1]]):
-        if b in graph.undirected[a] and (graph.direct(a, b) or graph.direct(b, a)):
-            graph.propagate()
     dag = _arrows(graph)
     if fdr is not None:
         dag = _within_rate(dag, probability, constraints.required, fdr)

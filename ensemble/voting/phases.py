@@ -4,24 +4,26 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..competence.estimate import Competence
 from ..settings import VoteOptions
+from ..streams import Stream
+from ..votes.competence import Competence
+from ..votes.states import as_shares
+from ..votes.votes import Votes
 from .rules import REDUCERS, apply_rule, plurality
-from .votes import Votes, as_shares, pair_states
 
 
 def expert_shares(votes: Votes, within_experts: str | None) -> np.ndarray:
-    shares = pair_states(votes.shares)
+    shares = votes.shares
     return np.stack([REDUCERS[within_experts](own[None]) for own in shares]) if within_experts else shares
 
 
 def profiles(votes: Votes, count: int, seed: int) -> Iterator[np.ndarray]:
     """Random profiles: one graph from each expert."""
-    rng = np.random.default_rng([seed, 3])
+    rng = Stream.PROFILES.generator(seed)
     experts = np.arange(len(votes.experts))
     for _ in range(count):
         chosen = [rng.choice(np.flatnonzero(valid)) for valid in votes.valid]
-        yield pair_states(as_shares(votes.graphs[experts, chosen]).astype(float))
+        yield as_shares(votes.permitted[experts, chosen])
 
 
 def vote_per_profile(votes: Votes, competence: Competence, options: VoteOptions) -> Iterator[np.ndarray]:

@@ -1,29 +1,12 @@
-"""Voting rules. Each takes vote shares (experts x pairs x 3) to a distribution over each pair's states."""
+"""Voting rules. Each takes vote shares (experts x pairs x states) to a distribution over each pair's states."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from ..competence.estimate import Competence
 from ..graphs.orientation import without_cycles
-from .votes import BACKWARD, FORWARD, NONE, edge_matrix, pair_states
-
-_TINY = 1e-12
-
-
-def _logistic(log_odds: np.ndarray) -> np.ndarray:
-    return np.exp(-np.logaddexp(0, -log_odds))
-
-
-def to_states(edge: np.ndarray, direction: np.ndarray) -> np.ndarray:
-    """From the log-odds of an edge, and of forward against backward."""
-    present = _logistic(edge)
-    return np.stack([present * _logistic(direction), present * _logistic(-direction), _logistic(-edge)], axis=-1)
-
-
-def to_log_odds(states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    forward, backward, none = np.moveaxis(np.maximum(states, _TINY), -1, 0)
-    return np.log((forward + backward) / none), np.log(forward / backward)
+from ..votes.competence import Competence
+from ..votes.states import BACKWARD, FORWARD, NONE, TINY, edge_matrix, pair_states, to_log_odds, to_states
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,12 +22,12 @@ class Ballot:
 
 def likelihood_ratios(shares: np.ndarray, matrices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each expert's log-odds for an edge either way, and for forward against backward."""
-    forward, backward, none = np.moveaxis(np.maximum(matrices, _TINY), 2, 0)
+    forward, backward, none = (np.maximum(matrices[:, :, truth], TINY) for truth in (FORWARD, BACKWARD, NONE))
     return (shares * np.log((forward + backward) / 2 / none)).sum(-1), (shares * np.log(forward / backward)).sum(-1)
 
 
 def bayes_ballot(shares: np.ndarray, competence: Competence) -> Ballot:
-    """Equation 4. Tempered experts are weighed for adjacency and for direction apart."""
+    """Equation 4 of the voting paper. Tempered experts are weighed for adjacency and for direction apart."""
     if competence.is_tempered:
         edge, direction = likelihood_ratios(shares, competence.matrices)
         prior_edge, prior_direction = to_log_odds(competence.prior)
@@ -52,8 +35,8 @@ def bayes_ballot(shares: np.ndarray, competence: Competence) -> Ballot:
             np.vstack([prior_edge, competence.exponents[:, :1] * edge]),
             np.vstack([prior_direction, competence.exponents[:, 1:] * direction]),
         )
-    experts = (shares[:, :, None, :] * np.log(np.maximum(competence.matrices, _TINY))).sum(axis=-1)
-    terms = np.concatenate([np.log(np.maximum(competence.prior, _TINY))[None], experts])
+    experts = (shares[:, :, None, :] * np.log(np.maximum(competence.matrices, TINY))).sum(axis=-1)
+    terms = np.concatenate([np.log(np.maximum(competence.prior, TINY))[None], experts])
     direction = terms[..., FORWARD] - terms[..., BACKWARD]
     lean = direction.sum(axis=0)
     # The odds of an edge are those of the leading direction; the prior's row carries the other's small share.
@@ -65,7 +48,7 @@ def bayes_ballot(shares: np.ndarray, competence: Competence) -> Ballot:
 def linear(shares: np.ndarray, competence: Competence) -> np.ndarray:
     """The rule of the paper's released code: a vote counts as much as the model expected it."""
     expected = (competence.prior[None, :, :, None] * competence.matrices).sum(axis=2)
-    scores = (shares * expected).sum(axis=0) + _TINY
+    scores = (shares * expected).sum(axis=0) + TINY
     return scores / scores.sum(axis=-1, keepdims=True)
 
 

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 
 from ...errors import InputError, RunError
-from ...graphs.escaping import printable
+from ...text import printable
 from .parser import build_parser
 
 

@@ -38,19 +38,20 @@ def _print_result(result: Any) -> None:
 
 
 def _save(result: Any, out: str) -> None:
-    from ...tasks.progress import say
+    from ...runs.folder import write_run
+    from ...workers.progress import say
 
-    result.save(out)
+    write_run(result, out)
     say(f"wrote {out}; open report.html there")
     _print_result(result)
 
 
 def discover(given: Given) -> None:
-    from ..plans import CHECKED, plan_discovery
+    from ..plans import handing_over, plan_discovery
 
     parameters = _with_table_options(given)
-    CHECKED.set(plan_discovery(parameters))
-    _print_result(_run_flow("discover", parameters))
+    with handing_over(plan_discovery(**parameters)):
+        _print_result(_run_flow("discover", parameters))
 
 
 def aggregate(given: Given) -> None:
@@ -68,20 +69,20 @@ def evaluate(given: Given) -> None:
 
 
 def explain(given: Given) -> None:
-    from ...runs.folder import load_run
+    from ...runs.result import load_run
 
     explanation = load_run(given["run"]).explain(given["a"], given["b"])
     print(json.dumps(asdict(explanation), indent=1) if "json" in given else explanation)
 
 
 def contest(given: Given) -> None:
-    from ...api import finish
-    from ..plans import CHECKED, plan_contest
+    from ...runs.in_process import finish
+    from ..plans import handing_over, plan_contest
 
-    plan = plan_contest(given)
+    plan = plan_contest(**given)
     if "refit" in given:
-        CHECKED.set(plan)
-        _print_result(_run_flow("contest", given))
+        with handing_over(plan):
+            _print_result(_run_flow("contest", given))
     else:
         _save(finish(plan.job), given["out"])
 
@@ -95,7 +96,7 @@ def network(given: Given) -> None:
 def serve(given: Given) -> None:
     from cronsim import CronSim, CronSimError
 
-    from ...tasks.progress import say
+    from ...workers.progress import say
     from ..plans import plan_discovery
     from ..server import prefect_api
 
@@ -107,8 +108,8 @@ def serve(given: Given) -> None:
         raise InputError(f"{cron!r} is not a cron schedule: {error}") from error
     # Deployed runs start in a folder of their own.
     given |= {key: absolute(given[key]) for key in ("data", "out", "truth", "knowledge", "cache") if key in given}
-    parameters = _with_table_options(given) | {"keep_history": True}
-    plan_discovery(parameters)
+    parameters: Given = _with_table_options(given) | {"keep_history": True}
+    plan_discovery(**parameters)
     with prefect_api(port, lambda: flows.discover) as address:
         from prefect.types.entrypoint import EntrypointType
 
@@ -174,5 +175,5 @@ def simulate_votes(given: Given) -> None:
 def benchmark(given: Given) -> None:
     from ..plans import plan_benchmark
 
-    plan_benchmark(given)
+    plan_benchmark(**given)
     print(_run_flow("benchmark", given))

@@ -1,12 +1,14 @@
-"""The command line's grammar. An option that is not given is absent, so defaults live in one place."""
+"""The command line's grammar."""
 
 import argparse
-import json
 from typing import Any, NoReturn
 
 from ...errors import InputError
-from ...settings import DEVICES, ESTIMATORS, REDUCTIONS, RESAMPLINGS, RULES, FitOptions, VoteOptions
-from ...tables.options import TRANSFORMS
+from ...experiments.grid import Grid
+from ...settings import Execution, FitOptions, VoteOptions
+from ...simulation.options import Simulation
+from ...tables.options import TableOptions
+from .flags import add_flags
 
 
 class _Parser(argparse.ArgumentParser):
@@ -16,20 +18,6 @@ class _Parser(argparse.ArgumentParser):
 
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message} (see {self.prog} --help)")
-
-
-class _ExpertOption(argparse.Action):
-    def __call__(self, parser: argparse.ArgumentParser, namespace: Any, text: Any, _: str | None = None) -> None:
-        try:
-            key, value = text.rsplit("=", 1)
-            expert, option = key.rsplit(".", 1)
-            vars(namespace).setdefault(self.dest, {}).setdefault(expert, {})[option] = float(value)
-        except ValueError:
-            parser.error(f"--expert-option takes EXPERT.OPTION=NUMBER; got {text!r}")
-
-
-def _list(group: Any, flag: str, metavar: str, text: str, **options: Any) -> None:
-    group.add_argument(flag, nargs="+", action="extend", metavar=metavar, help=text, **options)
 
 
 def _pair(group: Any, flag: str, text: str) -> None:
@@ -46,61 +34,19 @@ def _truth_and_knowledge(parser: _Parser) -> None:
 
 
 def _reading(parser: _Parser) -> None:
-    group = parser.add_argument_group("reading the table")
-    _list(group, "--columns", "NAME", "use only these columns")
-    _list(group, "--drop", "NAME", "leave these columns out")
-    _list(group, "--categorical", "NAME", "treat as categories")
-    _list(group, "--continuous", "NAME", "treat as quantities")
-    _list(group, "--missing", "MARK", "further marks of a missing value, such as -200")
-    _list(group, "--not-missing", "MARK", "usual marks that are values here, such as NA")
-    _list(group, "--names", "NAME", "column names, for a file without a header")
-    group.add_argument("--transform", choices=TRANSFORMS, help="applied to every quantity")
-    group.add_argument("--separator", metavar="CHAR")
-    group.add_argument("--decimal", metavar="CHAR", help="the decimal mark, . or ,")
-    group.add_argument("--encoding", help="needed unless UTF-8, UTF-16 or Windows-1252")
-    group.add_argument("--sheet", help="the sheet of an xlsx workbook")
+    add_flags(parser, "reading the table", TableOptions.declared())
 
 
-def _fitting(parser: _Parser) -> None:
-    group = parser.add_argument_group("fitting")
-    group.add_argument("--experts", metavar="NAME,NAME", help="or default, paper, linear; see the experts command")
-    group.add_argument("--expert-option", dest="expert_options", action=_ExpertOption, metavar="EXPERT.OPTION=NUMBER")
-    group.add_argument("--resamples", type=int, metavar="N", help=f"default {FitOptions.resamples}")
-    group.add_argument("--resampling", choices=RESAMPLINGS, help=f"default {FitOptions.resampling}; block for series")
-    group.add_argument("--max-rows", type=int, metavar="N", help=f"of one resample; default {FitOptions.max_rows}")
+def _fitting(parser: _Parser, *names: str) -> None:
+    add_flags(parser, "fitting", FitOptions.declared(*names))
 
 
-def _seed_and_device(group: Any) -> None:
-    group.add_argument("--seed", type=int, metavar="N", help="default 0")
-    group.add_argument("--device", choices=DEVICES, help="default auto")
+def _voting(parser: _Parser, *names: str) -> None:
+    add_flags(parser, "voting", VoteOptions.declared(*names))
 
 
-def _voting(parser: _Parser) -> None:
-    group = parser.add_argument_group("voting")
-    group.add_argument("--estimator", choices=ESTIMATORS, help=f"default {VoteOptions.estimator}")
-    group.add_argument("--rule", choices=RULES, help="default bayes, or linear with the ot estimator")
-    group.add_argument("--within-experts", choices=REDUCTIONS, help="first reduce each expert's graphs to one")
-    group.add_argument("--across-profiles", choices=REDUCTIONS, help="vote on each profile, then combine")
-    group.add_argument("--profiles", type=int, metavar="N", help=f"default {VoteOptions.profiles}")
-    group.add_argument("--restarts", type=int, metavar="N", help=f"of the ot estimator; default {VoteOptions.restarts}")
-    group.add_argument("--threshold", type=float, metavar="P", help="keep edges more probable than this; default 0.5")
-    group.add_argument("--fdr", type=float, metavar="Q", help="instead, the expected share of false edges")
-    _seed_and_device(group)
-
-
-def _cache(group: Any) -> None:
-    group.add_argument("--cache", metavar="DIR", help="default: $CAUSAL_ENSEMBLE_CACHE, or the user's cache folder")
-
-
-def _execution(parser: _Parser) -> None:
-    group = parser.add_argument_group("where work runs")
-    group.add_argument("--workers", type=int, metavar="N", help="default: one per core")
-    group.add_argument("--scheduler", metavar="ADDRESS", help="join this Dask cluster")
-    group.add_argument("--cluster-class", metavar="CLASS", help="start this kind, such as dask_jobqueue.SLURMCluster")
-    group.add_argument("--cluster-options", type=json.loads, metavar="JSON", help="that class's arguments")
-    _cache(group)
-    group.add_argument("--fit-timeout", type=float, metavar="SECONDS", help="stop one fit after this; default 900")
-    group.add_argument("--time-budget", type=float, metavar="SECONDS", help="stop fitting, and vote on what is done")
+def _execution(parser: _Parser, *names: str) -> None:
+    add_flags(parser, "where work runs", Execution.declared(*names))
 
 
 def _discovery(parser: _Parser) -> None:
@@ -153,7 +99,7 @@ def _add_run_commands(add: Any) -> None:
     parser.add_argument("--threshold", type=float, metavar="TAU", help="allow only edges heavier than this")
     _pair(parser, "--forbid", "remove the edge from A to B")
     parser.add_argument("--epochs", type=int, metavar="N", help="at most; default 200")
-    _seed_and_device(parser)
+    add_flags(parser, "training", VoteOptions.declared("seed", "device"))
     _reading(parser)
 
 
@@ -174,7 +120,7 @@ def _add_service_commands(add: Any) -> None:
     parser.add_argument("action", nargs="?", default="info", choices=("info", "prune", "clear"))
     parser.add_argument("--older-than", type=float, metavar="DAYS", help="prune entries unused for this long")
     parser.add_argument("--max-size", type=float, metavar="MB", help="prune the least recently used beyond this")
-    _cache(parser)
+    _execution(parser, "cache")
 
     add("experts", "list the experts, the data that they take and their options")
 
@@ -183,38 +129,29 @@ def _add_experiment_commands(add: Any) -> None:
     parser = add("simulate", "make a table with a known graph")
     _out(parser, "gets data.csv and truth.csv")
     parser.add_argument("--network", metavar="BIF", help="sample this Bayesian network")
-    for flag in ("--variables", "--rows", "--batches", "--seed"):
-        parser.add_argument(flag, type=int, metavar="N")
-    for flag in ("--edges-per-variable", "--strength", "--categorical-share", "--skew"):
-        parser.add_argument(flag, type=float, metavar="X")
-    parser.add_argument("--graph", help="er or sf")
-    parser.add_argument("--mechanism", help="linear, nearly-linear, gp, gp-add, mlp, mim, interaction or uneven-noise")
-    parser.add_argument("--noise", help="gauss, exp, gumbel, uniform or laplace")
+    add_flags(parser, "the random model", Simulation.declared())
 
     parser = add("simulate-votes", "the voting paper's simulation of noisy experts")
     _out(parser, "gets tables and plots")
-    _list(parser, "--variables", "D", "default 10 20 30 40 50", type=int)
-    _list(parser, "--graphs", "P", "per expert; default 10 30 50", type=int)
-    _list(parser, "--experts", "N", "default 3 5 7 9", type=int)
-    parser.add_argument("--restarts", type=int, metavar="N", help="default 30")
-    _seed_and_device(parser)
-    _cache(parser)
+    add_flags(parser, "sizes", Grid.declared())
+    _voting(parser, "restarts", "seed", "device")
+    _execution(parser, "cache")
 
     parser = add("benchmark", "the voting paper's Table 1, on a folder of tables")
     parser.add_argument("data", metavar="FOLDER", help="holds NAME/data.csv and NAME/truth.csv")
     _out(parser, "gets the tables")
-    _list(parser, "--tables", "NAME", "default: the paper's nine if all are there, else every one")
-    parser.add_argument("--resamples", type=int, metavar="N", help="default 50")
-    parser.add_argument("--restarts", type=int, metavar="N", help="default 30")
-    _seed_and_device(parser)
+    text = "default: the paper's nine if all are there, else every one"
+    parser.add_argument("--tables", nargs="+", action="extend", metavar="NAME", help=text)
+    _fitting(parser, "resamples")
+    _voting(parser, "restarts", "seed", "device")
     _execution(parser)
 
 
 class _Version(argparse.Action):
     def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
-        import causal_ensemble
+        from importlib.metadata import version
 
-        print(causal_ensemble.__version__)
+        print(version("causal-ensemble"))
         parser.exit()
 
 

@@ -1,4 +1,4 @@
-"""The process in which fits run. It answers its Dask worker over standard input and output."""
+"""The process in which fits run. It answers its parent over standard input and output."""
 
 import os
 import pickle

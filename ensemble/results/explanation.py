@@ -4,11 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..competence.estimate import Competence
-from ..errors import InputError, unknown_name
+from ..errors import InputError, require_known
+from ..text import aligned, printable
+from ..votes.competence import Competence
+from ..votes.states import MIRRORED, State, pair_places, pair_states
 from ..voting.phases import expert_shares
 from ..voting.rules import bayes_ballot
-from .result import Result
+from .findings import Findings
 
 
 @dataclass(frozen=True)
@@ -33,12 +35,25 @@ class Explanation:
     voices: list[Voice]
 
     def __str__(self) -> str:
-        from ..report.summary import explanation_text
-
-        return explanation_text(self)
+        return _as_text(self)
 
 
-def _verdict(result: Result, i: int, j: int) -> str:
+def _as_text(explanation: Explanation) -> str:
+    a, b, voices = explanation.a, explanation.b, explanation.voices
+    header = ["", f"{a} -> {b}", f"{b} -> {a}", "no edge"]
+    rows = [[voice.name, *(f"{share:.2f}" for share in voice.shares)] for voice in voices]
+    rows.append(["posterior", *(f"{p:.3f}" for p in explanation.probabilities)])
+    if voices[0].edge_log_odds is not None:
+        header += ["log-odds: edge", "log-odds: direction"]
+        odds = [(voice.edge_log_odds or 0.0, voice.direction_log_odds or 0.0) for voice in voices]
+        for row, own in zip(rows, [*odds, tuple(map(sum, zip(*odds)))]):
+            row += [f"{value:+.2f}" for value in own]
+    rules = [f"Knowledge: {rule}" for rule in explanation.rules] or ["No rule of knowledge names this pair."]
+    legend = f"Experts' rows are shares of their votes. Direction is {a} -> {b} against {b} -> {a}, before knowledge."
+    return printable("\n".join([explanation.verdict, *rules, "", aligned(header, rows), "", legend]))
+
+
+def _verdict(result: Findings, i: int, j: int) -> str:
     decision, options = result.decision, result.options
     presence = decision.probability[i, j] + decision.probability[j, i]
     for source, target in ((i, j), (j, i)):
@@ -59,10 +74,11 @@ def _verdict(result: Result, i: int, j: int) -> str:
     return f"There is no edge: its probability, {presence:.3f}, is too low for {bar}."
 
 
-def explain_pairs(result: Result, pairs: list[tuple[int, int]]) -> list[Explanation]:
+def explain_pairs(result: Findings, pairs: list[tuple[int, int]]) -> list[Explanation]:
     options, competence, size = result.options, result.competence, len(result.variables)
-    low, high = np.sort(np.array(pairs, int).reshape(-1, 2), axis=1).T
-    places = low * size - low * (low + 1) // 2 + high - low - 1
+    first, second = np.array(pairs, int).reshape(-1, 2).T
+    places = pair_places(first, second, size)
+    outcomes = pair_states(result.decision.probability)[places]
     shares = expert_shares(result.votes, options.within_experts)[:, places]
     matrices = competence.matrices if competence.matrices.shape[1] == 1 else competence.matrices[:, places]
     ballot = bayes_ballot(shares, Competence(competence.prior[places], matrices, competence.exponents))
@@ -71,8 +87,8 @@ def explain_pairs(result: Result, pairs: list[tuple[int, int]]) -> list[Explanat
     prior = "prior" if result.anchor is None or options.estimator != "anchored" else "prior (table)"
     explanations = []
     for k, (i, j) in enumerate(pairs):
-        a, b, probability = result.variables[i], result.variables[j], result.decision.probability
-        order, sign = ([0, 1, 2], 1) if i < j else ([1, 0, 2], -1)
+        a, b = result.variables[i], result.variables[j]
+        order, sign = (list(State), 1) if i < j else (MIRRORED, -1)
         voices = [
             Voice(
                 name,
@@ -82,19 +98,17 @@ def explain_pairs(result: Result, pairs: list[tuple[int, int]]) -> list[Explanat
             )
             for row, name in enumerate([prior, *result.votes.experts])
         ]
-        forward, backward = float(probability[i, j]), float(probability[j, i])
         is_ruled = not (result.constraints.allowed[i, j] and result.constraints.allowed[j, i])
         rules = result.knowledge.rules_on(a, b, result.variables) if is_ruled else []
-        states = (forward, backward, max(0.0, 1 - forward - backward))
+        states = tuple(outcomes[k, order].tolist())
         explanations.append(Explanation(a, b, states, _verdict(result, i, j), rules, voices))
     return explanations
 
 
-def explain(result: Result, a: str, b: str) -> Explanation:
-    for name in (name for name in (a, b) if name not in result.variables):
-        if name in result.set_aside:
-            raise InputError(f"column {name!r} was set aside: {result.set_aside[name]}")
-        raise InputError(unknown_name("variable", name, result.variables))
+def explain(result: Findings, a: str, b: str) -> Explanation:
+    if aside := [name for name in (a, b) if name in result.set_aside]:
+        raise InputError(f"column {aside[0]!r} was set aside: {result.set_aside[aside[0]]}")
+    require_known("variable", (a, b), result.variables)
     if a == b:
         raise InputError(f"an edge joins two different variables; got {a!r} twice")
     return explain_pairs(result, [(result.variables.index(a), result.variables.index(b))])[0]

@@ -11,7 +11,9 @@ def say(text: str) -> None:
 
 
 class FitProgress:
-    def __init__(self, time_budget: float | None) -> None:
+    def __init__(self, time_budget: float | None, quiet_seconds: float = 0.0) -> None:
+        self._quiet_until = time.monotonic() + quiet_seconds
+        self._is_on_screen = False
         self._deadline = time.monotonic() + (time_budget or float("inf"))
         self._first: tuple[float, float] | None = None
         self._shown = -float("inf")
@@ -29,10 +31,17 @@ class FitProgress:
 
     def __call__(self, shares: list[Share]) -> None:
         left = self._seconds_left(shares)
+        if time.monotonic() < self._quiet_until:
+            return
         line = f"fitting: {sum(s.done for s in shares)}/{sum(len(s.fits) for s in shares)}, "
         line += "estimating the time left" if left is None else f"about {left:.0f} s left"
         if sys.stderr.isatty():
+            self._is_on_screen = True
             print(f"\r\033[K{line}", end="", file=sys.stderr, flush=True)
         elif time.monotonic() - self._shown > 3.9:
             self._shown = time.monotonic()
             say(line)
+
+    def clear(self) -> None:
+        if self._is_on_screen:
+            print("\r\033[K", end="", file=sys.stderr, flush=True)

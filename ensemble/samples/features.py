@@ -8,6 +8,11 @@ import numpy as np
 _SPLINES = 16
 _GRID = 512
 _CHUNK_ROWS = 8192
+# Knots are spaced this much by rank, for detail where the rows are, and otherwise by value, so that tails get some.
+_BY_RANK = 0.6
+# Weight of roughness against variance. It only has to tell smooth curves from rough ones, so its size hardly matters.
+_ROUGHNESS = 1e-2
+_LEAST_SHARE = 1e-4  # a curve with less variance than this, beside its roughness, bends only where there are no rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,11 +80,10 @@ def _curves(values: np.ndarray, count: int) -> np.ndarray:
     ordered = np.sort(values)
 
     def spread(points: int) -> np.ndarray:
-        # Mostly quantiles, so that skewed data get detail where their rows are.
         shares = np.linspace(0, 1, 4 * _GRID)
         anchors = np.unique(ordered[(shares * (len(ordered) - 1)).astype(np.intp)])
         ranks = np.searchsorted(ordered, anchors) / len(ordered)
-        axis = 0.6 * ranks / ranks[-1] + 0.4 * (anchors - anchors[0]) / (anchors[-1] - anchors[0])
+        axis = _BY_RANK * ranks / ranks[-1] + (1 - _BY_RANK) * (anchors - anchors[0]) / (anchors[-1] - anchors[0])
         return np.interp(np.linspace(0, 1, points), axis, anchors)
 
     # Curves are fitted on a fine grid and interpolated, so their cost hardly grows with the rows.
@@ -96,9 +100,11 @@ def _curves(values: np.ndarray, count: int) -> np.ndarray:
     bends = np.diff(np.diff(np.eye(_SPLINES), axis=0) / gaps[:, None], axis=0)
     bends *= np.sqrt(gaps[1:] * gaps[:-1])[:, None]
     moments = (basis.T * mass) @ basis
-    shares, vectors = eigh(moments, moments + 1e-2 * bends.T @ bends + 1e-12 * np.eye(_SPLINES))
+    # The Demmler-Reinsch basis (1975): solutions of M v = share (M + R) v, for moments M and roughness R, are
+    # uncorrelated and ordered by smoothness. The first two, a constant and a line, are skipped.
+    shares, vectors = eigh(moments, moments + _ROUGHNESS * bends.T @ bends + 1e-12 * np.eye(_SPLINES))
     shares, vectors = shares[::-1][2 : 2 + count], vectors[:, ::-1][:, 2 : 2 + count]
-    usable = min(int((shares > 1e-4).sum()), np.count_nonzero(np.diff(ordered)) - 1)
-    on_grid = (basis @ (vectors / np.sqrt(np.maximum(shares, 1e-4)))[:, :usable]).T.astype(np.float32)
+    usable = min(int((shares > _LEAST_SHARE).sum()), np.count_nonzero(np.diff(ordered)) - 1)
+    on_grid = (basis @ (vectors / np.sqrt(np.maximum(shares, _LEAST_SHARE)))[:, :usable]).T.astype(np.float32)
     curves = on_grid.take(lower, axis=1) + np.diff(on_grid, axis=1).take(lower, axis=1) * fraction
     return curves - curves.mean(axis=1, keepdims=True)

@@ -1,18 +1,19 @@
 """What differs between two runs: after a contest, and as drift over time."""
 
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 
-from ..competence.anchor import neutral_score
-from ..voting.votes import as_shares
-from .result import Result
+from ..anchor.search import neutral_score
+from ..votes.states import BACKWARD, FORWARD, as_shares, pair_places
+from .findings import Findings
+from .record import Change, Contest, FitLoss
 
 _NOISE_MULTIPLE = 2.0
 _LEAST_SHIFT = 0.25
 
 
-def edge_changes(before: Result, after: Result) -> list[dict[str, Any]]:
+def edge_changes(before: Findings, after: Findings) -> list[Change]:
     """Edges gained, lost, reversed, or resolved, among the variables of both."""
     shared = set(before.variables) & set(after.variables)
     old, new = (
@@ -25,26 +26,19 @@ def edge_changes(before: Result, after: Result) -> list[dict[str, Any]]:
         elif old[pair].orientation != edge.orientation:
             kinds[pair] = edge.orientation
 
-    def probability(run: Result, pair: tuple[str, str]) -> float:
+    def probability(run: Findings, pair: tuple[str, str]) -> float:
         return round(float(run.decision.probability[tuple(map(run.variables.index, pair))]), 4)
 
-    return [
-        {
-            "source": a,
-            "target": b,
-            "change": kind,
-            "before": probability(before, (a, b)),
-            "after": probability(after, (a, b)),
-        }
-        for (a, b), kind in kinds.items()
-    ]
+    return [Change(*pair, kind, probability(before, pair), probability(after, pair)) for pair, kind in kinds.items()]
 
 
-def describe_contest(before: Result, after: Result) -> dict[str, Any]:
+def describe_contest(before: Findings, after: Findings) -> Contest:
     """The changes, and their price in the neutral score if the table is at hand."""
-    changes, fit = edge_changes(before, after), None
-    for change in changes:
-        change["asked"] = bool(after.knowledge.rules_on(change["source"], change["target"], after.variables))
+    changes = [
+        replace(change, asked=bool(after.knowledge.rules_on(change.source, change.target, after.variables)))
+        for change in edge_changes(before, after)
+    ]
+    fit = None
     if after.table is not None:
         score = neutral_score(after.table, after.votes, after.options.seed)
         old, new = before.decision.dag, after.decision.dag
@@ -52,28 +46,29 @@ def describe_contest(before: Result, after: Result) -> dict[str, Any]:
             score(child, np.flatnonzero(old[:, child]).tolist()) - score(child, np.flatnonzero(new[:, child]).tolist())
             for child in np.flatnonzero((old != new).any(axis=0)).tolist()
         )
-        fit = {"loss": round(loss, 2), "loss_per_row": round(loss / score.rows, 5)}
-    return {"changes": changes, "fit": fit}
+        fit = FitLoss(round(loss, 2), round(loss / score.rows, 5))
+    return Contest(changes, fit)
 
 
-def _support(run: Result, a: str, b: str) -> tuple[np.ndarray, np.ndarray]:
+def _support(run: Findings, a: str, b: str) -> tuple[np.ndarray, np.ndarray]:
     """The mean and variance, over resamples, of the weighted vote for a -> b and for b -> a."""
-    ends = [run.variables.index(a), run.variables.index(b)]
-    votes = as_shares(run.votes.graphs[:, :, ends][:, :, :, ends])[:, :, [0, 1], [1, 0]]
+    i, j = np.array([[run.variables.index(a)], [run.variables.index(b)]])
+    votes = as_shares(run.votes.permitted[:, :, pair_places(i, j, len(run.variables))[0]])
+    votes = votes[:, :, [FORWARD, BACKWARD] if i < j else [BACKWARD, FORWARD]]
     weights = (run.competence.weights[:, None] * run.votes.valid)[:, run.votes.valid.any(axis=0), None]
     support = (weights * votes[:, run.votes.valid.any(axis=0)]).sum(axis=0) / np.maximum(weights.sum(axis=0), 1e-12)
     support = np.column_stack([support.sum(axis=1), support[:, 0] - support[:, 1]])
     return support.mean(axis=0), support.var(axis=0)
 
 
-def drift(before: Result, after: Result) -> list[dict[str, Any]]:
+def drift(before: Findings, after: Findings) -> list[Change]:
     """Edges gained, lost or reversed whose votes moved by more than they vary between resamples."""
     settled = [{(e.source, e.target) for e in run.edge_list if e.orientation == "resolved"} for run in (before, after)]
     found = []
     for change in edge_changes(before, after):
-        a, b = change["source"], change["target"]
-        is_reversal = change["change"] == "reversed" and (b, a) in settled[0] and (a, b) in settled[1]
-        if change["change"] in ("gained", "lost") or is_reversal:
+        a, b = change.source, change.target
+        is_reversal = change.change == "reversed" and (b, a) in settled[0] and (a, b) in settled[1]
+        if change.change in ("gained", "lost") or is_reversal:
             (old, old_variance), (new, new_variance) = _support(before, a, b), _support(after, a, b)
             noise = np.maximum(_NOISE_MULTIPLE * np.sqrt(old_variance + new_variance), _LEAST_SHIFT)
             if (np.abs(new - old) > noise)[int(is_reversal)]:

@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..experts.sample import Sample
 from ..kernels.entropy import negentropy, new_histogram
 from ..kernels.score import SHAPE_COST, UNAFFORDABLE
 from ..kernels.selection import select_columns
-from ..tables.features import build_features
+from ..samples.features import build_features
+from ..samples.sample import Sample
 from .category_score import CategoryScore
 
 Parents = tuple[int, ...]

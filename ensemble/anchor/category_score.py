@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from ..experts.sample import Sample
 from ..kernels.counts import family_table, new_counts
 from ..kernels.score import UNAFFORDABLE
-from ..tables.features import Features
+from ..samples.features import Features
+from ..samples.sample import Sample
 
 _STEPS = 12
 # Dirichlet priors for each row of a table. Weights per cell run from nearly deterministic rows to flat ones.

@@ -17,10 +17,10 @@ from ..kernels.independence import IndependenceTest
 from ..kernels.memo import new_memo
 from ..kernels.score import Score, Shape
 from ..knowledge.constraints import Constraints
-from ..tables.features import Features, build_features
-from ..tables.imputation import impute
-from ..tables.resampling import Resample
 from ..tables.table import CATEGORICAL, Table, kind_of
+from .features import Features, build_features
+from .imputation import impute
+from .resampling import Resample
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -29,8 +29,9 @@ T = TypeVar("T")
 
 CURVES = 5
 CURVE_COST = 1.5  # nats per spline column; BIC's price would hide most curved effects
-PRIOR_ROWS = 1.0
-SHAPE_ROWS = 4000
+PRIOR_ROWS = 1.0  # BDeu's equivalent sample size
+SHAPE_ROWS = 4000  # a histogram of residuals gains little from more
+_SCANNED_PARENTS = 62  # larger families are scored one candidate at a time
 
 
 @dataclass(eq=False)
@@ -50,7 +51,7 @@ class Sample:
     @classmethod
     def draw(cls, table: Table, constraints: Constraints, resample: Resample) -> Sample:
         rng = resample.generator()
-        rows = resample.rows(table.rows, rng)
+        rows = resample.rows_of(table, rng)
         row_weight = np.count_nonzero(np.bincount(rows)) / len(rows)
         return cls.of(table, constraints, table.values.take(rows, axis=1), rng, row_weight)
 
@@ -151,12 +152,12 @@ class Sample:
     @cached_property
     def test(self) -> IndependenceTest:
         return IndependenceTest(
-            self.counted,
-            self._gram(curved=False, use_curves=False),
-            self._counts,
-            new_memo(self.size),
-            float(self.rows),
-            self.row_weight,
+            counted=self.counted,
+            gram=self._gram(curved=False, use_curves=False),
+            counts=self._counts,
+            memo=new_memo(self.size),
+            rows=float(self.rows),
+            row_weight=self.row_weight,
         )
 
     def test_given_curves(self) -> IndependenceTest:
@@ -169,28 +170,30 @@ class Sample:
         """BDeu for categories, else BIC times `penalty`; `sparsity` times log d is charged per edge."""
         rows = min(self.rows, SHAPE_ROWS) if shape else 0
         columns = self.features(curved).columns if shape else np.empty((0, 0), np.float32)
+        all_straight = not (curved or self.levels.any())
         return Score(
-            self.counted,
-            straight,
-            curved,
-            self._gram(curved, use_curves=False),
-            self._gram(curved, use_curves=True),
-            self._counts,
-            Shape(
-                np.ascontiguousarray(columns[:, :rows]),
-                np.empty(rows, np.float32),
-                np.empty(MAX_COLUMNS),
-                new_histogram(rows),
+            counted=self.counted,
+            use_straight=straight,
+            use_curved=curved,
+            straight=self._gram(curved, use_curves=False),
+            curved=self._gram(curved, use_curves=True),
+            counts=self._counts,
+            shape=Shape(
+                features=np.ascontiguousarray(columns[:, :rows]),
+                residual=np.empty(rows, np.float32),
+                weights=np.empty(MAX_COLUMNS),
+                histogram=new_histogram(rows),
             ),
-            new_memo(self.size),
-            float(self.rows),
-            self.row_weight,
-            float(sparsity * math.log(self.size)),
-            penalty * math.log(self.rows * self.row_weight) / 2,
-            penalty * CURVE_COST,
-            PRIOR_ROWS,
-            self.constraints.allowed,
-            self.constraints.required,
-            np.empty(self.size),
-            np.empty((0 if curved or self.levels.any() else min(self.size + 3, 64), self.size)),
+            memo=new_memo(self.size),
+            rows=float(self.rows),
+            row_weight=self.row_weight,
+            edge_cost=float(sparsity * math.log(self.size)),
+            column_cost=penalty * math.log(self.rows * self.row_weight) / 2,
+            curve_cost=penalty * CURVE_COST,
+            prior_rows=PRIOR_ROWS,
+            allowed=self.constraints.allowed,
+            required=self.constraints.required,
+            scans_candidates=all_straight,
+            gains=np.empty(self.size),
+            work=np.empty((min(self.size + 1, _SCANNED_PARENTS) + 2, self.size)),
         )

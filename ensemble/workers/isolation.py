@@ -1,4 +1,4 @@
-"""Running work on a Dask worker, in a child process that can be killed.
+"""Running work in a child process that can be killed, for a Dask worker or a local thread.
 
 Nothing else stops native code, short of restarting the worker, and that would harm other people's
 tasks. A crash likewise takes only the child. Children are kept between fits, one per busy thread.
@@ -12,22 +12,14 @@ import sys
 import threading
 import time
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import Any
 
+from .executor import Outcome
 from .fit_process import CLOCK_OFF, CLOCK_ON, DONE
 from .identity import code_version
 from .lifetime import start_module
 
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS"), "1")
 _IDLE_SECONDS = 60  # a driver that was killed never says that its run is over
-
-
-@dataclass(frozen=True)
-class Outcome:
-    value: Any = None
-    error: str = ""
-    timed_out: bool = False
 
 
 class _Child:

@@ -10,8 +10,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from ..errors import InputError, RunError
-from ..files import Location, absolute, is_url
+from .errors import InputError, RunError
+from .files import Location, absolute, is_url
 
 _LITTER = (".DS_Store", "Thumbs.db")
 

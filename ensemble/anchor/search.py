@@ -10,17 +10,19 @@ from dataclasses import replace
 import numpy as np
 
 from ..experts.orders import best_dag
-from ..experts.sample import Sample
 from ..graphs.orientation import extension, topological_order, without_cycles
 from ..knowledge.constraints import Constraints
+from ..samples.sample import Sample
+from ..streams import Stream
 from ..tables.table import Table
-from ..voting.votes import Anchor, Votes
+from ..votes.votes import Anchor, Votes
 from .neutral_score import NeutralScore
 from .order_walk import Families, OrderWalk
 
 SCORED_ROWS = 10_000
 _SCORED_GRAPHS = 5  # of each expert
 _LEADERS, _WALKS, _LINEAR_EFFORT = 2, 3, 5
+# The walk sees only pairs with this much support, and on a hairball only the best supported, to bound its cost.
 _LEAST_SUPPORT, _PAIRS_PER_VARIABLE = 0.12, 6
 _HEATS = (0.1, 4, 2, 1, 0.5, 0.1)  # multiples of the temperature while a walk settles
 _SWEEPS = 24
@@ -30,15 +32,15 @@ _FEW_HOLES, _COMPLETIONS = 0.02, 3
 
 def _density(votes: Votes) -> float:
     size = len(votes.variables)
-    return float((np.median(votes.shares.sum(axis=(1, 2))) + 1) / (size * (size - 1) / 2 + 2))
+    return float((np.median(votes.edge_shares.sum(axis=(1, 2))) + 1) / (size * (size - 1) / 2 + 2))
 
 
 def neutral_score(table: Table, votes: Votes, seed: int) -> NeutralScore:
-    return NeutralScore(Sample.in_order(table, SCORED_ROWS, np.random.default_rng([seed, 2])), _density(votes))
+    return NeutralScore(Sample.in_order(table, SCORED_ROWS, Stream.ANCHOR.generator(seed)), _density(votes))
 
 
 def _proposed(votes: Votes) -> np.ndarray:
-    adjacency = votes.shares + votes.shares.transpose(0, 2, 1)
+    adjacency = votes.edge_shares + votes.edge_shares.transpose(0, 2, 1)
     support = adjacency.max(axis=0) + adjacency.mean(axis=0)
     ranked, budget = np.sort(support, axis=None)[::-1], 2 * max(150, _PAIRS_PER_VARIABLE * len(support))
     return support >= max(_LEAST_SUPPORT, ranked[min(budget, len(ranked) - 1)])
@@ -61,12 +63,12 @@ def _temperature(rows: int, roughness: float) -> float:
 def _on_one_completion(table: Table, votes: Votes, constraints: Constraints, rng: np.random.Generator) -> Anchor:
     sample = replace(Sample.in_order(table, SCORED_ROWS, rng), constraints=constraints)
     score = NeutralScore(sample, _density(votes))
-    dags = [[extension(graph) for graph in votes.of(e)[:_SCORED_GRAPHS]] for e in range(len(votes.experts))]
+    dags = [[extension(graph) for graph in votes.graphs_of(e, _SCORED_GRAPHS)] for e in range(len(votes.experts))]
     values = [[score.of_graph(dag) for dag in own] for own in dags]
     medians = np.array([np.median(own) for own in values])
     leaders = np.argsort(-medians, kind="stable")[:_LEADERS]
     starts = [dags[e][int(np.argmax(values[e]))] for e in leaders]
-    starts += [without_cycles(shares * (shares + shares.T > 0.5))[0] for shares in votes.shares[leaders]]
+    starts += [without_cycles(shares * (shares + shares.T > 0.5))[0] for shares in votes.edge_shares[leaders]]
     # On dense linear tables the walk cannot leave a poor order; the compiled search, with restarts, can.
     order = np.array(topological_order(starts[0]))
     starts.append(best_dag(sample, sample.score(penalty=1.0, sparsity=0.0), order, _LINEAR_EFFORT)[0])
@@ -85,7 +87,7 @@ def _on_one_completion(table: Table, votes: Votes, constraints: Constraints, rng
 
 
 def find_anchor(table: Table, votes: Votes, constraints: Constraints, seed: int) -> Anchor:
-    rng = np.random.default_rng([seed, 2])
+    rng = Stream.ANCHOR.generator(seed)
     completions = _COMPLETIONS if np.isnan(table.values).mean() > _FEW_HOLES else 1
     found = [_on_one_completion(table, votes, constraints, rng) for _ in range(completions)]
     return Anchor(np.mean([one.edges for one in found], axis=0), np.mean([one.scores for one in found], axis=0))

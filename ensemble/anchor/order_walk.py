@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -55,6 +56,17 @@ class Families:
         return self.best(child, earlier, parents) if changes else parents
 
 
+class Move(NamedTuple):
+    gain: float
+    families: dict[int, Family]  # those that change
+    places: range  # between two neighbours, where every place gives the same graph
+
+
+def _draw(log_weights: np.ndarray, rng: np.random.Generator) -> int:
+    """A place, in proportion to its weight, by the Gumbel-max trick (Gumbel 1954), which cannot overflow."""
+    return int(np.argmax(log_weights + rng.gumbel(size=len(log_weights))))
+
+
 class OrderWalk:
     def __init__(self, families: Families, order: Sequence[int], dag: np.ndarray, rng: np.random.Generator) -> None:
         self._families, self._rng = families, rng
@@ -76,38 +88,36 @@ class OrderWalk:
         for node in self._rng.permutation(len(self.order)).tolist():
             self._move(node, temperature)
 
+    def _moves(self, node: int, step: int, temperature: float) -> tuple[list[Move], int]:
+        """Passing 1, 2, ... neighbours in the direction of `step`; and the place of the first, or of the end."""
+        families, score = self._families, self._families.score
+        end, neighbours = len(self.order) if step > 0 else -1, set(families.neighbours[node])
+        places = [p for p in range(self.order.index(node) + step, end, step) if self.order[p] in neighbours] + [end]
+        earlier, changed, gain, moves = self._earlier(node), {node: self.parents[node]}, 0.0, []
+        for place, following in pairwise(places):
+            other = self.order[place]
+            if other in families.required[node] or node in families.required[other]:
+                break
+            earlier ^= {other}
+            own = families.after_passing(node, other, earlier, changed[node])
+            theirs = families.after_passing(other, node, self._earlier(other) ^ {node}, self.parents[other])
+            gain += score(node, own) - score(node, changed[node])
+            gain += score(other, theirs) - score(other, self.parents[other])
+            changed = {**changed, node: own, other: theirs}
+            moves.append(Move(gain, changed, range(place, following, step)))
+            if gain < -_HOPELESS * score.rows - 10 * temperature:
+                break
+        return moves, places[0]
+
     def _move(self, node: int, temperature: float) -> None:
         """Draw a new place for `node` among its neighbours, in proportion to exp(score / temperature)."""
-        families, score = self._families, self._families.score
-        origin, neighbours = self.order.index(node), set(families.neighbours[node])
-        gains = [0.0]
-        # Each outcome: the changed families, the place passed last, and the next neighbour's place.
-        outcomes: list[tuple[dict[int, Family], int, int]] = []
-        nearest = []
-        for step, end in ((-1, -1), (1, len(self.order))):
-            places = [p for p in range(origin + step, end, step) if self.order[p] in neighbours] + [end]
-            nearest.append(places[0])
-            earlier, changed, gain = self._earlier(node), {node: self.parents[node]}, 0.0
-            for place, following in pairwise(places):
-                other = self.order[place]
-                if other in families.required[node] or node in families.required[other]:
-                    break
-                earlier ^= {other}
-                own = families.after_passing(node, other, earlier, changed[node])
-                theirs = families.after_passing(other, node, self._earlier(other) ^ {node}, self.parents[other])
-                gain += score(node, own) - score(node, changed[node])
-                gain += score(other, theirs) - score(other, self.parents[other])
-                changed = {**changed, node: own, other: theirs}
-                gains.append(gain)
-                outcomes.append((changed, place, following))
-                if gain < -_HOPELESS * score.rows - 10 * temperature:
-                    break
-        choice = int(np.argmax(np.array(gains) / temperature + self._rng.gumbel(size=len(gains))))
-        changed, first, stop = outcomes[choice - 1] if choice else ({}, nearest[0] + 1, nearest[1])
-        for child, parents in changed.items():
+        (back, previous), (on, following) = (self._moves(node, step, temperature) for step in (-1, 1))
+        moves = [Move(0.0, {}, range(previous + 1, following)), *back, *on]
+        move = moves[_draw(np.array([move.gain for move in moves]) / temperature, self._rng)]
+        for child, parents in move.families.items():
             self.parents[child] = parents
-        free = range(first, stop, 1 if stop > first else -1)
-        self.order.insert(free[self._rng.integers(len(free))], self.order.pop(origin))
+        place = move.places[self._rng.integers(len(move.places))]
+        self.order.insert(place, self.order.pop(self.order.index(node)))
 
     def edge_probabilities(self, temperature: float) -> np.ndarray:
         """Of each edge, given this order and the rest of its family."""

@@ -9,9 +9,10 @@ import numpy as np
 
 from ..errors import InputError
 from ..files import Location, read_bytes
-from ..graphs.graph import in_name_order
 from ..graphs.reading import read_graph
 from ..tables.options import refuse_oversize
+from ..text import in_name_order
+from .states import permitted_by
 from .votes import Anchor, Votes
 
 
@@ -65,7 +66,7 @@ def _from_arrays(arrays: dict[str, np.ndarray]) -> tuple[Votes, Anchor | None]:
         raise InputError("valid must be experts x resamples, with a true entry for each expert")
     names = in_name_order(variables)
     order = [variables.index(name) for name in names]
-    votes = Votes(graphs.astype(np.int8).take(order, axis=2).take(order, axis=3), tuple(experts), names, valid)
+    votes = Votes(permitted_by(graphs.take(order, axis=2).take(order, axis=3)), tuple(experts), names, valid)
     edges, scores = arrays.get("anchor_edges"), arrays.get("anchor_scores")
     if edges is None or scores is None:
         return votes, None
@@ -79,8 +80,8 @@ def _from_folders(root: Path) -> Votes:
         return [folder / name for name in in_name_order(p.name for p in folder.iterdir()) if not name.startswith(".")]
 
     graphs = {own.name: [read_graph(file)[0] for file in visible(own)] for own in visible(root) if own.is_dir()}
-    for expert in (name for name, found in graphs.items() if not found):
-        raise InputError(f"{root / expert} holds no graph file")
+    if silent := [name for name, found in graphs.items() if not found]:
+        raise InputError(f"{root / silent[0]} holds no graph file")
     names = in_name_order({name for found in graphs.values() for graph in found for name in graph.variables})
     if len(names) < 2:
         raise InputError(f"{root} must hold a folder of graph files for each expert, naming at least 2 variables")

@@ -7,7 +7,7 @@ import numpy as np
 
 @dataclass(frozen=True, eq=False)
 class Competence:
-    prior: np.ndarray  # pairs x 3
+    prior: np.ndarray  # pairs x states
     matrices: np.ndarray  # experts x (pairs or 1) x true state x vote
     # Experts x 2: the exponent of each expert's likelihood, for adjacency and for direction.
     # All ones is the paper's equation 4.

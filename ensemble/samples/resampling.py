@@ -4,6 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..streams import Stream
+from ..tables.table import Table
+
 SUBSAMPLE_SHARE = 0.7
 
 
@@ -16,7 +19,15 @@ class Resample:
     max_rows: int
 
     def generator(self) -> np.random.Generator:
-        return np.random.default_rng([self.seed, 1, self.index])
+        return Stream.RESAMPLE.generator(self.seed, self.index)
+
+    def rows_of(self, table: Table, rng: np.random.Generator) -> np.ndarray:
+        """Where rows belong to units, whole units are drawn."""
+        units = table.structure.units
+        if units is None:
+            return self.rows(table.rows, rng)
+        members = np.split(np.argsort(units, kind="stable"), np.cumsum(np.bincount(units))[:-1])
+        return np.concatenate([members[unit] for unit in self.rows(len(members), rng)])[: self.max_rows]
 
     def rows(self, total: int, rng: np.random.Generator) -> np.ndarray:
         size = min(total, self.max_rows)
@@ -25,7 +36,7 @@ class Resample:
         if self.method == "subsample":
             return rng.choice(total, min(round(SUBSAMPLE_SHARE * total), size), replace=False)
         if self.method == "partition":
-            return np.random.default_rng([self.seed, 0]).permutation(total)[self.index :: self.parts][:size]
+            return Stream.PARTITION.generator(self.seed).permutation(total)[self.index :: self.parts][:size]
         length = max(2, round(total**0.5))
         starts = rng.integers(total, size=-(-size // length))
         return rng.permutation(((starts[:, None] + np.arange(length)) % total).ravel()[:size])

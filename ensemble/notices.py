@@ -1,0 +1,41 @@
+"""What a run tells its user besides the graph."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Severity(StrEnum):
+    NOTE = "note"  # how the input was handled
+    WARNING = "warning"  # the result may be wrong for this reason
+
+
+class Topic(StrEnum):
+    """The kinds of notice. They are stored in `run.json`, so a value is never renamed."""
+
+    SPELLING = "spelling"
+    POOLED_CATEGORIES = "pooled categories"
+    EMPTY_ROWS = "empty rows"
+    MISSING_CELLS = "missing cells"
+    FEW_ROWS = "few rows"
+    SKEW = "skew"
+    SERIAL_ROWS = "serial rows"
+    SKIPPED_EXPERT = "skipped expert"
+    FAILED_FITS = "failed fits"
+    TIME_BUDGET = "time budget"
+    EXPERT_NOTE = "expert note"
+    NO_TABLE = "no table"
+    UNSETTLED_ESTIMATOR = "unsettled estimator"
+    UNREADABLE_HISTORY = "unreadable history"
+    UNSORTED = "unsorted"  # of a run that stored its notices as bare text
+
+
+@dataclass(frozen=True)
+class Notice:
+    kind: Topic
+    severity: Severity
+    message: str
+    columns: tuple[str, ...] = ()
+    remedy: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.message}; {self.remedy}" if self.remedy else self.message

@@ -1,0 +1,68 @@
+"""Everything that a run found, as data."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ..experts.expert import Expert
+from ..graphs.graph import Graph
+from ..graphs.writing import Edge
+from ..knowledge.constraints import Constraints
+from ..knowledge.rules import Knowledge
+from ..settings import VoteOptions
+from ..tables.table import Table
+from ..votes.competence import Competence
+from ..votes.votes import Anchor, Votes
+from ..voting.decision import Decision
+from .record import Record
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Findings:
+    votes: Votes
+    anchor: Anchor | None
+    competence: Competence
+    decision: Decision
+    knowledge: Knowledge
+    options: VoteOptions
+    run: Record
+    metrics: dict[str, Any] | None = None
+    # These two are kept in memory only.
+    table: Table | None = None
+    committee: tuple[Expert, ...] = ()
+
+    @property
+    def variables(self) -> tuple[str, ...]:
+        return self.votes.variables
+
+    @cached_property
+    def graph(self) -> Graph:
+        return Graph(self.variables, self.decision.dag)
+
+    @cached_property
+    def constraints(self) -> Constraints:
+        return self.knowledge.constraints(self.variables, self.set_aside)
+
+    @property
+    def set_aside(self) -> dict[str, str]:
+        """The columns that are no variables, each with the reason."""
+        return dict(self.run.columns.set_aside)
+
+    @cached_property
+    def edge_list(self) -> list[Edge]:
+        """The DAG's edges, most probable first."""
+        names, decision = self.variables, self.decision
+        edges = [
+            Edge(
+                names[i],
+                names[j],
+                float(decision.probability[i, j]),
+                "unresolved" if decision.unresolved[i, j] else "resolved",
+            )
+            for i, j in np.argwhere(decision.dag)
+        ]
+        return sorted(edges, key=lambda edge: -round(edge.probability, 6))

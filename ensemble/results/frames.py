@@ -1,0 +1,62 @@
+"""The tables of edges and of pairs."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..evaluation.effects import Slope
+from ..graphs.writing import Edge
+from ..votes.states import State, pair_states
+from .findings import Findings
+
+
+@dataclass(frozen=True)
+class EdgeFacts:
+    edge: Edge
+    reverse_probability: float
+    slope: Slope
+
+
+@dataclass(frozen=True)
+class EdgeColumn:
+    name: str
+    dtype: type
+    value: Callable[[EdgeFacts], Any]  # None where it has no meaning
+    in_file: bool = False
+
+
+# `result.edges`, `edges.csv`, `to_networkx()` and the table in Prefect's UI all follow from this list.
+EDGE_COLUMNS = (
+    EdgeColumn("source", str, lambda own: own.edge.source, in_file=True),
+    EdgeColumn("target", str, lambda own: own.edge.target, in_file=True),
+    EdgeColumn("probability", float, lambda own: own.edge.probability, in_file=True),
+    EdgeColumn("orientation", str, lambda own: own.edge.orientation, in_file=True),
+    EdgeColumn("p_adjacent", float, lambda own: own.edge.probability + own.reverse_probability),
+    EdgeColumn("effect", float, lambda own: own.slope.effect),
+    EdgeColumn("standardised_effect", float, lambda own: own.slope.standardised_effect),
+    EdgeColumn("sign", float, lambda own: own.slope.effect and np.sign(own.slope.effect)),
+)
+
+
+def edge_frame(found: Findings, *, for_file: bool = False) -> pd.DataFrame:
+    place = {name: i for i, name in enumerate(found.variables)}
+    slopes = {(slope.source, slope.target): slope for slope in found.run.effects}
+    rows = [
+        EdgeFacts(
+            edge,
+            float(found.decision.probability[place[edge.target], place[edge.source]]),
+            slopes.get((edge.source, edge.target), Slope(edge.source, edge.target)),
+        )
+        for edge in found.edge_list
+    ]
+    columns = [column for column in EDGE_COLUMNS if column.in_file or not for_file]
+    return pd.DataFrame({own.name: pd.Series([own.value(row) for row in rows], dtype=own.dtype) for own in columns})
+
+
+def pair_frame(found: Findings) -> pd.DataFrame:
+    a, b = (np.array(found.variables, object)[ends] for ends in np.triu_indices(len(found.variables), 1))
+    states = pair_states(found.decision.probability)
+    return pd.DataFrame({"a": a, "b": b, **{f"p_{state.name.lower()}": states[:, state] for state in State}})

@@ -1,0 +1,136 @@
+"""A run's account of itself, which is stored as `run.json`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, Self
+
+from ..competence.guidance import Guidance
+from ..evaluation.checks import Checks
+from ..evaluation.effects import Slope
+from ..notices import Notice, Severity, Topic
+from ..plain import from_plain, to_plain
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class DataSource:
+    location: str | None
+    rows: int
+    kind: str
+
+
+@dataclass(frozen=True)
+class ColumnUse:
+    type: str
+    levels: list[str]
+    missing: int
+
+
+@dataclass(frozen=True)
+class Columns:
+    used: dict[str, ColumnUse] = field(default_factory=dict)
+    set_aside: dict[str, str] = field(default_factory=dict)  # with the reasons
+
+
+@dataclass(frozen=True)
+class FitCounts:
+    computed: int = 0
+    cached: int = 0
+    failed: int = 0
+
+
+@dataclass(frozen=True)
+class Failure:
+    expert: str
+    error: str
+    count: int
+
+
+@dataclass(frozen=True)
+class DroppedEdge:
+    source: str
+    target: str
+    probability: float
+
+
+@dataclass(frozen=True)
+class Change:
+    source: str
+    target: str
+    change: str  # gained, lost, reversed, resolved or unresolved
+    before: float
+    after: float
+    asked: bool | None = None  # in a contest: whether a rule names this pair
+
+
+@dataclass(frozen=True)
+class FitLoss:
+    loss: float  # nats of the neutral score
+    loss_per_row: float
+
+
+@dataclass(frozen=True)
+class Contest:
+    changes: list[Change]
+    fit: FitLoss | None  # needs the table
+
+
+@dataclass(frozen=True)
+class Drift:
+    previous: str
+    data_changed: bool
+    changes: list[Change]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Provenance:
+    """What is known before the votes are counted."""
+
+    settings: dict[str, Any]  # the value of every option, by name
+    data: DataSource | None = None
+    data_hash: str | None = None
+    columns: Columns = Columns()
+    fits: FitCounts = FitCounts()
+    unfinished_fits: int = 0
+    failures: tuple[Failure, ...] = ()
+    skipped_experts: dict[str, str] = field(default_factory=dict)
+    function_experts: dict[str, str | None] = field(default_factory=dict)  # each with its import path, if it has one
+    notices: tuple[Notice, ...] = ()
+
+    def noting(self, *notices: Notice) -> Self:
+        return replace(self, notices=(*self.notices, *notices))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Record(Provenance):
+    format_version: int = FORMAT_VERSION
+    checks: Checks
+    effects: list[Slope]
+    versions: dict[str, str]
+    guidance: Guidance
+    dropped_edges: list[DroppedEdge]
+    contest: Contest | None = None
+    drift: Drift | None = None
+    in_history: bool = False  # the first run of a history has no drift, but says so
+
+    @property
+    def provenance(self) -> Provenance:
+        return Provenance(**{item.name: getattr(self, item.name) for item in fields(Provenance)})
+
+    def to_json(self) -> dict[str, Any]:
+        content = {"format_version": self.format_version} | to_plain(self)  # first, as the mark of our folders
+        content |= {"notices": [str(notice) for notice in self.notices], "notice_details": content["notices"]}
+        if not content.pop("in_history"):
+            del content["drift"]
+        if self.contest is None:
+            del content["contest"]
+        return content
+
+    @classmethod
+    def from_json(cls, content: dict[str, Any]) -> Record:
+        notices = content.get("notice_details") or [
+            {"kind": Topic.UNSORTED, "severity": Severity.NOTE, "message": text} for text in content["notices"]
+        ]
+        return from_plain(cls, content | {"notices": notices, "in_history": "drift" in content})

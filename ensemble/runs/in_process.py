@@ -1,0 +1,31 @@
+"""A job from start to end, with no server and no cache."""
+
+from threadpoolctl import threadpool_limits
+
+from ..devices import resolve_device
+from ..results.findings import Findings
+from ..settings import TimeLimits
+from ..workers.fan_out import FanOut
+from ..workers.local import Processes, Threads
+from ..workers.progress import FitProgress
+from .job import Discovery, Job, Poll
+from .stages import conclude
+
+_QUIET_SECONDS = 10  # a short run prints nothing
+
+
+def fit_here(job: Discovery, workers: int = 1, limits: TimeLimits | None = None) -> Poll:
+    """With `limits`, fits run in child processes, since nothing can stop a thread."""
+    executor = Processes(workers) if limits else Threads(workers)
+    progress = FitProgress(limits.time_budget if limits else None, _QUIET_SECONDS)
+    try:
+        return job.with_fits(FanOut(job.work, executor, limits or TimeLimits()).run(progress))
+    finally:
+        progress.clear()
+
+
+def finish(job: Job, workers: int = 1, limits: TimeLimits | None = None) -> Findings:
+    if job.terms.options.device == "cuda":
+        resolve_device("cuda")
+    with threadpool_limits(1):
+        return conclude(fit_here(job, workers, limits) if isinstance(job, Discovery) else job)

@@ -1,0 +1,1 @@
+"""Resamples of a table, made complete and ready for the kernels."""

@@ -1,0 +1,28 @@
+"""The simulator as users call it."""
+
+from typing import Any
+
+import pandas as pd
+
+from ..errors import InputError
+from ..files import Location
+from ..graphs.graph import Graph
+from ..options import take_options, with_parameters
+from .bif import sample_network
+from .options import Simulation
+from .structural import simulate_table
+
+
+@with_parameters(Simulation.declared())
+def simulate(*, network: Location | None = None, **options: Any) -> tuple[pd.DataFrame, Graph]:
+    """A table and its true graph.
+
+    Args:
+        network: A BIF file to draw `rows` samples from, in place of a random model.
+    """
+    (spec,) = take_options(options, Simulation)
+    if network is None:
+        return simulate_table(spec)
+    if fixed := [name for name, value in options.items() if name not in ("rows", "seed") and value is not None]:
+        raise InputError(f"a network fixes the model, so {fixed[0]} cannot be given with it")
+    return sample_network(network, spec.rows, spec.seed)

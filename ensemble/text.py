@@ -1,0 +1,26 @@
+"""Names and small tables, as text."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+
+def in_name_order(names: Iterable[str]) -> tuple[str, ...]:
+    """The order in which variables are always processed, so that column order never matters."""
+    return tuple(sorted(names, key=lambda name: (re.sub(r"\d+", lambda m: m[0].zfill(20), name), name)))
+
+
+def listed(names: Sequence[str], most: int = 5) -> str:
+    rest = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(map(repr, names[:most])) + rest
+
+
+def aligned(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    table = [header, *rows]
+    widths = [max(len(row[column]) for row in table) for column in range(len(header))]
+    lines = ["  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in table]
+    return "\n".join(f"  {line}".rstrip() for line in lines)
+
+
+def printable(text: str) -> str:
+    """Without the control characters that XML forbids and terminals obey."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\ufffd", text)

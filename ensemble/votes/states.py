@@ -1,0 +1,93 @@
+"""The states that a pair (a, b) can be in, and the forms that a belief about them takes."""
+
+from enum import IntEnum
+
+import numpy as np
+
+
+class State(IntEnum):
+    """In the order of every axis of states."""
+
+    FORWARD = 0  # a -> b
+    BACKWARD = 1  # b -> a
+    NONE = 2
+
+
+FORWARD, BACKWARD, NONE = State.FORWARD, State.BACKWARD, State.NONE
+STATES = len(State)
+MIRRORED = [{FORWARD: BACKWARD, BACKWARD: FORWARD}.get(state, state) for state in State]  # as seen from b
+TINY = 1e-12
+
+# A vote is a set of permitted states, as one bit for each. It is shared equally among them.
+_MEMBERS = (np.arange(2**STATES)[:, None] >> np.arange(STATES)) & 1
+_SHARES = _MEMBERS / np.maximum(_MEMBERS.sum(axis=1, keepdims=True), 1)
+
+
+def permitted_by(graphs: np.ndarray) -> np.ndarray:
+    """From graphs (..., d, d) to votes (..., pairs). An undirected edge permits both directions."""
+    a, b = np.triu_indices(graphs.shape[-1], 1)
+    forward, backward = graphs[..., a, b].astype(np.uint8), graphs[..., b, a].astype(np.uint8)
+    return forward << int(FORWARD) | backward << int(BACKWARD) | (1 - (forward | backward)) << int(NONE)
+
+
+def as_graphs(permitted: np.ndarray) -> np.ndarray:
+    """The inverse of `permitted_by`."""
+    return _matrices(permitted >> int(FORWARD) & 1, permitted >> int(BACKWARD) & 1).astype(np.int8)
+
+
+def as_shares(permitted: np.ndarray) -> np.ndarray:
+    """From votes (...) to each state's share of them (..., states)."""
+    return _SHARES[permitted]
+
+
+def mean_shares(permitted: np.ndarray) -> np.ndarray:
+    """The mean of `as_shares` over the first axis, without an array of all the shares."""
+    counts = np.stack([(permitted == vote).sum(axis=0) for vote in range(len(_SHARES))], axis=-1)
+    return counts @ _SHARES / len(permitted)
+
+
+def pair_places(first: np.ndarray, second: np.ndarray, variables: int) -> np.ndarray:
+    """Where pairs of variables, in either order, stand on an axis of pairs."""
+    low, high = np.minimum(first, second), np.maximum(first, second)
+    return low * variables - low * (low + 1) // 2 + high - low - 1
+
+
+def pair_states(edges: np.ndarray) -> np.ndarray:
+    """From edge probabilities (..., d, d) to states (..., pairs, states). A matrix of edges knows no other cause."""
+    a, b = np.triu_indices(edges.shape[-1], 1)
+    states = np.zeros((*edges.shape[:-2], len(a), STATES))
+    states[..., FORWARD], states[..., BACKWARD] = edges[..., a, b], edges[..., b, a]
+    states[..., NONE] = np.maximum(1 - states[..., FORWARD] - states[..., BACKWARD], 0)
+    return states
+
+
+def edge_matrix(states: np.ndarray) -> np.ndarray:
+    """The inverse of `pair_states`."""
+    return _matrices(states[..., FORWARD], states[..., BACKWARD])
+
+
+def _matrices(forward: np.ndarray, backward: np.ndarray) -> np.ndarray:
+    size = round((1 + (1 + 8 * forward.shape[-1]) ** 0.5) / 2)  # solves pairs = d (d - 1) / 2
+    a, b = np.triu_indices(size, 1)
+    edges = np.zeros((*forward.shape[:-1], size, size), forward.dtype)
+    edges[..., a, b], edges[..., b, a] = forward, backward
+    return edges
+
+
+def logistic(log_odds: np.ndarray) -> np.ndarray:
+    return np.exp(-np.logaddexp(0, -log_odds))
+
+
+def to_states(edge: np.ndarray, direction: np.ndarray) -> np.ndarray:
+    """From the log-odds of an edge, and of forward against backward."""
+    states, present = np.zeros((*edge.shape, STATES)), logistic(edge)
+    states[..., FORWARD], states[..., BACKWARD] = present * logistic(direction), present * logistic(-direction)
+    states[..., NONE] = logistic(-edge)
+    return states
+
+
+def to_log_odds(states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The inverse of `to_states`."""
+    states = np.maximum(states, TINY)
+    forward, backward = states[..., FORWARD], states[..., BACKWARD]
+    return np.log((forward + backward) / states[..., NONE]), np.log(forward / backward)

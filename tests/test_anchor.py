@@ -1,0 +1,83 @@
+"""The neutral score, and the walk over causal orders."""
+
+import itertools
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from causal_ensemble.anchor.neutral_score import NeutralScore
+from causal_ensemble.anchor.order_walk import Families, OrderWalk
+from causal_ensemble.knowledge.constraints import Constraints
+from causal_ensemble.samples.sample import Sample
+from causal_ensemble.tables.reading import read_table
+
+ROWS = 2000
+
+
+def score_of(**columns):
+    """Variables are numbered in name order. At a density of a half, an edge costs nothing of itself."""
+    return NeutralScore(Sample.in_order(read_table(pd.DataFrame(columns)), ROWS, np.random.default_rng(0)), 0.5)
+
+
+def test_a_gaussian_line_scores_its_bic_either_way_round():
+    a, noise = np.random.default_rng(0).normal(size=(2, ROWS))
+    score = score_of(a=a, b=a + noise)
+    bic = -ROWS / 2 * np.log(1 - np.corrcoef(a, a + noise)[0, 1] ** 2) - np.log(ROWS) / 2
+    assert score.gain(1, frozenset(), 0) == pytest.approx(bic, abs=0.01)
+    assert score.gain(0, frozenset(), 1) == pytest.approx(bic, abs=0.01)
+
+
+@pytest.mark.parametrize("mechanism", ["curve", "skewed noise"])
+def test_the_score_prefers_the_true_direction(mechanism):
+    rng = np.random.default_rng(1)
+    a = rng.normal(size=ROWS)
+    b = np.tanh(2 * a) + 0.3 * rng.normal(size=ROWS) if mechanism == "curve" else a + rng.exponential(size=ROWS)
+    score, forward = score_of(a=a, b=b), np.eye(2, k=1)
+    assert score.of_graph(forward) > score.of_graph(forward.T) + 20
+
+
+def test_a_parent_counts_through_an_interaction_but_not_through_variance_alone():
+    a, b, first, second = np.random.default_rng(2).normal(size=(4, ROWS))
+    score = score_of(a=a, b=b, c=a * b + 0.5 * first, d=np.exp(a / 3) * second)
+    assert score.gain(2, frozenset({0}), 1) > 100
+    assert score.gain(3, frozenset(), 0) < 0 < score(3, [0]) - score(3, [])
+
+
+class OrderScore:
+    """Every earlier variable is worth having, each by its own amount."""
+
+    rows = 1000
+    worth = np.array([[0, 1.0, 0.2], [0.3, 0, 1.5], [0.9, 0.1, 0]])
+
+    def __call__(self, child, parents):
+        return sum(self.worth[parent, child] for parent in parents)
+
+    def gain(self, child, parents, other):
+        return self.worth[other, child]
+
+
+def walk_with(constraints):
+    families = Families(OrderScore(), ~np.eye(3, dtype=bool), constraints)
+    return OrderWalk(families, [2, 1, 0], np.zeros((3, 3)), np.random.default_rng(0))
+
+
+def test_the_walk_visits_each_order_in_proportion_to_its_weight():
+    walk, visits = walk_with(Constraints.none(3)), Counter()
+    for _ in range(4000):
+        walk.sweep(1.0)
+        visits[tuple(walk.order)] += 1 / 4000
+    orders = list(itertools.permutations(range(3)))
+    weights = np.exp([sum(OrderScore.worth[pair] for pair in itertools.combinations(order, 2)) for order in orders])
+    assert [visits[order] for order in orders] == pytest.approx(weights / weights.sum(), abs=0.025)
+
+
+def test_the_walk_never_leaves_a_required_edge():
+    constraints = Constraints.none(3)
+    constraints.required[2, 1], constraints.allowed[1, 2] = True, False
+    walk = walk_with(constraints)
+    for _ in range(50):
+        walk.sweep(5.0)
+        assert walk.order.index(2) < walk.order.index(1)
+        assert walk.edge_probabilities(5.0)[2, 1] == 1
