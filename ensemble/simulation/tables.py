@@ -10,6 +10,7 @@ from ..graphs.graph import Graph
 from ..options import take_options, with_parameters
 from .bif import sample_network
 from .options import Simulation
+from .rough import simulate_rough
 from .structural import simulate_table
 
 
@@ -21,6 +22,9 @@ def simulate(*, network: Location | None = None, **options: Any) -> tuple[pd.Dat
         network: A BIF file to draw `rows` samples from, in place of a random model.
     """
     (spec,) = take_options(options, Simulation)
+    if network is None and spec.roughness:
+        drawn = simulate_rough(spec)
+        return drawn.frame, drawn.truth
     if network is None:
         return simulate_table(spec)
     if fixed := [name for name, value in options.items() if name not in ("rows", "seed") and value is not None]:

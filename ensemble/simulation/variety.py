@@ -1,0 +1,74 @@
+"""The wide range of tables on which the learned estimator is trained and judged."""
+
+from typing import TypeVar
+
+import numpy as np
+
+from .mechanisms import NOISES
+from .options import MECHANISM_NAMES, ROUGHNESS, Simulation
+from .shapes import Rng
+
+T = TypeVar("T")
+
+_GRAPHS = {"er": 0.36, "sf": 0.22, "hubs": 0.16, "confluent": 0.1, "designed": 0.16}
+_MECHANISMS = {
+    **{"linear": 0.3, "nearly-linear": 0.14, "saturating": 0.12, "accumulating": 0.08, "multiplying": 0.06},
+    **dict.fromkeys(("gp", "gp-add", "mlp", "mim", "interaction", "uneven-noise"), 0.05),
+}
+_CATEGORICAL_SHARES = {0.0: 0.7, 0.2: 0.1, 0.5: 0.07, 1.0: 0.13}
+_KINDS_AT_ONCE = {0: 0.22, 1: 0.36, 2: 0.2, 3: 0.13, 4: 0.06, 6: 0.03}
+# The other kinds do nothing to a table of categories.
+_OF_CATEGORIES = (
+    *("missing", "missing-not-at-random", "measurement-noise"),
+    *("batches", "hidden-causes", "common-factor", "repeated-rows"),
+)
+_PURE_NOISE = 0.06
+# Small tables teach as much per second of fitting, so most are small.
+_VARIABLES = {(2, 4): 0.1, (5, 8): 0.3, (9, 14): 0.34, (15, 22): 0.2, (23, 35): 0.05, (36, 60): 0.01}
+_ROWS = {(50, 200): 0.14, (200, 700): 0.38, (700, 2500): 0.34, (2500, 10_000): 0.14}
+
+
+def _pick(chances: dict[T, float], rng: Rng) -> T:
+    return list(chances)[rng.choice(len(chances), p=list(chances.values()))]
+
+
+def varied(seed: int) -> Simulation:
+    """A different kind of table for each seed: clean, rough in one way or in several, or pure noise."""
+    rng = np.random.default_rng([seed, 0])
+    share, graph, (fewest, most) = _pick(_CATEGORICAL_SHARES, rng), _pick(_GRAPHS, rng), _pick(_VARIABLES, rng)
+    variables = int(rng.integers(fewest, most + 1))
+    density = rng.choice([1.0, 1.0, 1.2, 1.6] if graph == "hubs" else [0.7, 1.0, 1.0, 1.3, 1.5, 2.0, 2.0, 3.0])
+    kinds = _OF_CATEGORIES if share == 1 else ROUGHNESS
+    roughness = set(rng.choice(kinds, _pick(_KINDS_AT_ONCE, rng), replace=False).tolist())
+    if graph == "designed" and share < 1:  # instruments are exact, and feel some settings only faintly
+        roughness |= {kind for kind in ("precise", "faint-edges") if rng.random() < 0.5}
+    return Simulation(
+        variables=variables,
+        rows=round(np.exp(rng.uniform(*np.log(_pick(_ROWS, rng))))),
+        edges_per_variable=0.0 if rng.random() < _PURE_NOISE else float(min(density, 0.25 + variables / 5)),
+        graph=graph,
+        mechanism=_pick(_MECHANISMS, rng),
+        noise=str(rng.choice(["gauss", "gauss", *NOISES])),
+        strength=float(rng.choice([0.35, 0.6, 1.0, 1.0])),
+        categorical_share=share,
+        standardise_causes=bool(rng.random() < 0.75),
+        roughness=sorted(roughness),
+        seed=seed,
+    )
+
+
+def textbook(seed: int) -> Simulation:
+    """A clean table of the larger and denser kind that papers use."""
+    rng = np.random.default_rng([seed, 0])
+    return Simulation(
+        variables=_pick({10: 0.3, 15: 0.3, 20: 0.22, 30: 0.12, 40: 0.04, 60: 0.02}, rng),
+        rows=_pick({200: 0.14, 500: 0.28, 1000: 0.28, 2000: 0.18, 5000: 0.09, 10_000: 0.03}, rng),
+        edges_per_variable=_pick({1.0: 0.25, 1.5: 0.25, 2.0: 0.35, 3.0: 0.15}, rng),
+        graph=str(rng.choice(["er", "sf"])),
+        mechanism=str(rng.choice(["linear", "linear", *MECHANISM_NAMES[:8]])),
+        noise=str(rng.choice(["gauss", *NOISES])),
+        strength=_pick({0.35: 0.3, 1.0: 0.7}, rng),
+        categorical_share=_pick({0.0: 0.8, 0.4: 0.1, 1.0: 0.1}, rng),
+        standardise_causes=bool(rng.random() < 0.6),
+        seed=seed,
+    )
