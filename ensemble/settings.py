@@ -48,7 +48,7 @@ class FitOptions(Options):
 
 @dataclass(frozen=True)
 class VoteOptions(Options):
-    estimator: str = option("anchored", "how competence is estimated", choices=("anchored", "ot"))
+    estimator: str = option("learned", "how competence is estimated", choices=("learned", "anchored", "ot"))
     rule: str = option(
         "",
         "the voting rule: by default bayes, or linear with the ot estimator",

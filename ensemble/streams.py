@@ -15,6 +15,7 @@ class Stream(IntEnum):
     STABILITY = 4
     CHECKS = 5
     TEST_ROWS = 6
+    EVIDENCE = 7
 
     def generator(self, seed: int, *index: int) -> np.random.Generator:
         return np.random.default_rng([seed, int(self), *index])

@@ -21,7 +21,7 @@ from causal_ensemble.kernels.hill_climbing import climb
 from causal_ensemble.kernels.independence import p_value
 from causal_ensemble.kernels.selection import select_columns
 from causal_ensemble.samples.sample import Sample
-from causal_ensemble.simulation.structural import random_dag
+from causal_ensemble.simulation.shapes import random_dag
 from causal_ensemble.tables.reading import read_table
 
 call_p_value = njit(lambda test, x, y, given: p_value(test, x, y, given, len(given)))

@@ -216,7 +216,7 @@ def test_failures_are_recorded_and_the_others_vote(small):
 
 def test_the_papers_committees():
     def names(kind):
-        return {expert.name for expert in registry.form_committee(["paper"], {}, kind, 1000, 10)[0]}
+        return {expert.name for expert in registry.form_committee(["paper"], {}, [kind], 1000, 10)[0]}
 
     assert names("continuous") == {"pc", "ges", "ica-lingam", "notears", "dagma", "score"}
     assert names("categorical") == {"pc", "ges", "hc"}

@@ -12,7 +12,7 @@ from causal_ensemble.experts.registry import find_expert
 from causal_ensemble.graphs.orientation import cpdag
 from causal_ensemble.kernels import separation
 from causal_ensemble.knowledge.constraints import Constraints
-from causal_ensemble.simulation.structural import random_dag
+from causal_ensemble.simulation.shapes import random_dag
 
 FAMILY = ["pc", "pc-conservative", "pc-majority", "pc-max", "shapley-pc"]
 

@@ -155,13 +155,13 @@ def test_types_are_inferred_and_can_be_overridden(rng):
 
 
 def test_missing_marks(tmp_path):
-    text = TEXT + "-200.0,?,NA,True\n"
+    text = TEXT + "120.0,?,NA,True\n"
 
     def holes(**options):
         return np.isnan(read(tmp_path, text, **options).values[:, -1]).tolist()
 
     assert holes() == [False, True, False, True]
-    assert holes(missing=["-200"], not_missing=["NA"]) == [True, True, False, False]
+    assert holes(missing=["120"], not_missing=["NA"]) == [True, True, False, False]
 
 
 def test_junk_columns_are_set_aside_with_their_reasons(rng):
@@ -184,7 +184,8 @@ def test_junk_columns_are_set_aside_with_their_reasons(rng):
 
 def test_notices_name_the_option_that_helps(rng):
     skewed, series = np.exp(2 * rng.normal(size=(500, 3))), rng.normal(size=(500, 3)).cumsum(axis=0)
-    assert "--transform log" in read_table(skewed).notices[0].remedy
+    assert read_table(skewed).notices == ()  # the views see to it
+    assert "--transform log" in read_table(skewed, TableOptions(transform="none")).notices[0].remedy
     assert "--resampling block" in read_table(series).notices[0].remedy
     assert read_table(skewed, TableOptions(transform="log")).notices == ()
     assert read_table(skewed, TableOptions(transform="rank")).notices == ()

@@ -12,7 +12,7 @@ from causal_ensemble.experiments.vote_simulation import wrong_pairs
 from causal_ensemble.graphs.orientation import cpdag, is_acyclic
 from causal_ensemble.settings import VoteOptions
 from causal_ensemble.simulation.noisy_experts import simulate_votes
-from causal_ensemble.simulation.structural import random_dag
+from causal_ensemble.simulation.shapes import random_dag
 from causal_ensemble.votes.competence import Competence
 from causal_ensemble.votes.states import as_graphs, as_shares, edge_matrix, mean_shares, pair_states, permitted_by
 from causal_ensemble.votes.votes import Anchor, Votes

@@ -6,6 +6,7 @@ the table, and the best are recombined by walks over causal orders under the sam
 
 from copy import copy
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from ..streams import Stream
 from ..tables.table import Table
 from ..votes.votes import Anchor, Votes
 from .neutral_score import NeutralScore
-from .order_walk import Families, OrderWalk
+from .order_walk import Families, Family, OrderWalk
 
 SCORED_ROWS = 10_000
 _SCORED_GRAPHS = 5  # of each expert
@@ -60,8 +61,15 @@ def _temperature(rows: int, roughness: float) -> float:
     return 1.5 * max(1.0, rows / 400) ** (0.1 + 0.4 * roughness)
 
 
-def _on_one_completion(table: Table, votes: Votes, constraints: Constraints, rng: np.random.Generator) -> Anchor:
-    sample = replace(Sample.in_order(table, SCORED_ROWS, rng), constraints=constraints)
+class Search(NamedTuple):
+    anchor: Anchor
+    score: NeutralScore
+    parents: list[Family]  # of the best graph that it met
+
+
+def search(sample: Sample, votes: Votes, rng: np.random.Generator) -> Search:
+    """On one completion of the table."""
+    constraints = sample.constraints
     score = NeutralScore(sample, _density(votes))
     dags = [[extension(graph) for graph in votes.graphs_of(e, _SCORED_GRAPHS)] for e in range(len(votes.experts))]
     values = [[score.of_graph(dag) for dag in own] for own in dags]
@@ -80,14 +88,17 @@ def _on_one_completion(table: Table, votes: Votes, constraints: Constraints, rng
         walks.append(_settled(OrderWalk(families, order.tolist(), dag, rng), _temperature(score.rows, 1.0)))
     best, edges = max(walks, key=lambda walk: walk.value), np.zeros(starts[0].shape)
     temperature = _temperature(score.rows, score.roughness(best.parents))
+    walk = copy(best)
     for _ in range(_SWEEPS):
-        best.sweep(temperature)
-        edges += best.edge_probabilities(temperature) / _SWEEPS
-    return Anchor(edges, medians / score.rows)
+        walk.sweep(temperature)
+        edges += walk.edge_probabilities(temperature) / _SWEEPS
+        best = copy(walk) if walk.value > best.value else best
+    return Search(Anchor(edges, medians / score.rows), score, best.parents)
 
 
 def find_anchor(table: Table, votes: Votes, constraints: Constraints, seed: int) -> Anchor:
     rng = Stream.ANCHOR.generator(seed)
     completions = _COMPLETIONS if np.isnan(table.values).mean() > _FEW_HOLES else 1
-    found = [_on_one_completion(table, votes, constraints, rng) for _ in range(completions)]
+    samples = (replace(Sample.in_order(table, SCORED_ROWS, rng), constraints=constraints) for _ in range(completions))
+    found = [search(sample, votes, rng).anchor for sample in samples]
     return Anchor(np.mean([one.edges for one in found], axis=0), np.mean([one.scores for one in found], axis=0))

@@ -43,14 +43,14 @@ def _presence_and_lean(states: Tensor) -> tuple[Tensor, Tensor]:
     return presence, (states[..., FORWARD] + _DOUBT / 10) / (presence + _DOUBT / 5)
 
 
-def _matrices(shares: Tensor, anchor: Tensor) -> Tensor:
+def confusion_matrices(shares: Tensor, anchor: Tensor) -> Tensor:
     counts = torch.einsum("pt,epv->etv", anchor, shares)
     # Which variable of a pair comes first means nothing. The added counts are a prior that leans to being right.
     counts = counts + counts[:, MIRRORED][:, :, MIRRORED] + 0.5 + torch.eye(STATES, device=shares.device)
     return counts / counts.sum(dim=2, keepdim=True)
 
 
-def _weights(shares: Tensor, anchor: Tensor) -> Tensor:
+def shares_of_say(shares: Tensor, anchor: Tensor) -> Tensor:
     """Experts x 2, for adjacency and direction: the inverse square of the expected number of mistakes."""
     (presence, lean), (true_presence, true_lean) = _presence_and_lean(shares), _presence_and_lean(anchor)
     misplaced = (presence - true_presence).abs().sum(dim=1)
@@ -61,14 +61,14 @@ def _weights(shares: Tensor, anchor: Tensor) -> Tensor:
     return weights / weights.sum(dim=0)
 
 
-def _consensus(shares: Tensor) -> Tensor:
+def consensus(shares: Tensor) -> Tensor:
     """Without a table, the anchor is the vote itself, weighted by agreement with it."""
     weights = torch.full((len(shares),), 1 / len(shares), dtype=shares.dtype, device=shares.device)
     for _ in range(_ROUNDS):
         sharpened = torch.einsum("e,epv->pv", weights, shares) ** _SHARPNESS
-        consensus = sharpened / sharpened.sum(dim=1, keepdim=True)
-        weights = (_weights(shares, consensus)[:, 0] + 1 / len(shares)) / 2
-    return consensus
+        agreed = sharpened / sharpened.sum(dim=1, keepdim=True)
+        weights = (shares_of_say(shares, agreed)[:, 0] + 1 / len(shares)) / 2
+    return agreed
 
 
 def estimate_anchored(
@@ -78,12 +78,15 @@ def estimate_anchored(
     fitted = calibration or Calibration.stored(anchor is not None)
     with one_torch_thread():
         shares = torch.tensor(states, dtype=torch.float64, device=resolve_device(device))
-        target = _consensus(shares) if anchor is None else shares.new_tensor(pair_states(anchor.edges))
+        target = consensus(shares) if anchor is None else shares.new_tensor(pair_states(anchor.edges))
         presence, lean = _presence_and_lean(target)
         if anchor is None:  # the votes must not count twice, so the prior is only the share of pairs with an edge
             presence, lean = ((presence.sum() + 1) / (len(presence) + 2)).expand_as(lean), torch.full_like(lean, 0.5)
         edge, direction = (((p + _DOUBT) / (1 - p + _DOUBT)).log().cpu().numpy() for p in (presence, lean))
-        matrices, weights = _matrices(shares, target).cpu().numpy(), _weights(shares, target).cpu().numpy()
+        matrices, weights = (
+            confusion_matrices(shares, target).cpu().numpy(),
+            shares_of_say(shares, target).cpu().numpy(),
+        )
     return Competence(
         to_states(fitted.edge_offset + fitted.edge_prior * edge, fitted.direction_prior * direction),
         matrices[:, None],

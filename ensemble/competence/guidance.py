@@ -69,7 +69,8 @@ def guidance(votes: Votes, competence: Competence, anchor: Anchor | None) -> Gui
     matrices = np.maximum(competence.matrices.mean(axis=1), 1e-9)
     informativeness = divergences(matrices)[:, ~np.eye(STATES, dtype=bool)].min(axis=1)
     informative, bound = int((informativeness > INFORMATIVE).sum()), theorem_bound(matrices)
-    behind = [None] * len(matrices) if anchor is None else (anchor.scores.max() - anchor.scores).round(4).tolist()
+    scores = np.full(len(matrices), np.nan) if anchor is None else anchor.scores
+    behind = [None if np.isnan(own) else float((np.nanmax(scores) - own).round(4)) for own in scores]
     experts = {
         name: Standing(
             weight=float(weight),

@@ -1,6 +1,6 @@
 """Checks of a result that need no true graph."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -88,10 +88,10 @@ def stability(votes: Votes, competence: Competence, constraints: Constraints, op
     arrows = adjacent & (probability >= RESOLVED_SHARE * (probability + probability.T))
     changes = np.zeros(probability.shape)
     for _ in range(_REDRAWS):
-        drawn = rng.integers(votes.valid.shape[1], size=votes.valid.shape[1])
-        if not votes.valid[:, drawn].any(axis=1).all():
-            continue  # an expert would have no vote
-        again, kept = outcome(replace(votes, permitted=votes.permitted[:, drawn], valid=votes.valid[:, drawn]))
+        redrawn = votes.redrawn(rng)
+        if redrawn.by_view.keys() != votes.by_view.keys():
+            continue  # a voter would have no vote
+        again, kept = outcome(redrawn)
         turned = arrows & (again < again.T)
         changes += ((kept != adjacent) | turned | turned.T) / _REDRAWS
     unstable = sorted(np.argwhere(np.triu(changes) >= _UNSTABLE).tolist(), key=lambda pair: -changes[pair[0], pair[1]])

@@ -1,5 +1,6 @@
 """The sign and size of each edge, where one number can stand for it."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +15,9 @@ class Slope:
     target: str
     effect: float | None = None  # in the table's units
     standardised_effect: float | None = None
+    # Where a variable has two categories, the one that counts as 0.
+    source_reference: str | None = None
+    target_reference: str | None = None
 
 
 def _fit(gram: np.ndarray, target: int, places: list[int]) -> tuple[np.ndarray, float]:
@@ -24,16 +28,19 @@ def _fit(gram: np.ndarray, target: int, places: list[int]) -> tuple[np.ndarray, 
 def edge_slopes(table: Table, sample: Sample, dag: np.ndarray) -> list[Slope]:
     """For each edge, the slope of the effect on the cause, given its other parents.
 
-    A variable with two categories counts as 0 and 1, in the order of their names. There is no slope
-    for more categories, or where a line would mislead.
+    A variable with two categories counts as 0 and 1, in their declared order or else that of their names. There is
+    no slope for more categories without an order, or where a line would mislead.
     """
     if sample.levels.min() > 2:
         return []
     features = sample.features(curved=True)
     # A column's step per unit: one-hot columns mark the rarer category, which may be either.
     units = np.array([column.scale.unit for column in table.columns])
+    references = {}
     for v in np.flatnonzero(sample.levels == 2):
-        last = sample.values[v] == sample.categories[v].index(max(sample.categories[v]))
+        column = table.columns[v]
+        references[v] = column.levels_in_order[0] if column.numbers else min(column.categories)
+        last = sample.values[v] != column.categories.index(references[v])
         units[v] = float(np.mean(features.columns[features.start[v]] * last))
     effects = []
     for source, target in np.argwhere(dag):
@@ -47,6 +54,8 @@ def edge_slopes(table: Table, sample: Sample, dag: np.ndarray) -> list[Slope]:
         if max(sample.levels[source], sample.levels[target]) > 2 or mostly_curved or not units[source]:
             effects.append(Slope(*ends))
         else:
-            slope = float(weights[-1] * units[target] / units[source])
-            effects.append(Slope(*ends, slope, float(np.copysign(weights[-1], slope))))
+            slope = float(weights[-1]) * float(units[target]) / float(units[source])
+            sized = slope if math.isfinite(slope) and (slope or not weights[-1]) else None  # units may be too far apart
+            standardised = math.copysign(weights[-1], slope)
+            effects.append(Slope(*ends, sized, standardised, references.get(source), references.get(target)))
     return effects

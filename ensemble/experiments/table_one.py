@@ -49,7 +49,7 @@ def plan_jobs(
         if name not in found:
             raise InputError(unknown_name("table", name, found))
         default = prepare_discovery(f"{folder}/{name}/data.csv", f"{folder}/{name}/truth.csv", None, options)
-        table = default.work.table
+        table = default.table
         fitting = FitOptions("paper", resamples=len(default.work.resamples), resampling="bootstrap")
         if table.kind == CATEGORICAL:
             parts = min(fitting.resamples, max(2, table.rows // _PARTITION_ROWS))

@@ -129,18 +129,25 @@ def with_options(expert: Expert, options: Mapping[str, float]) -> Expert:
 
 
 def form_committee(
-    choices: Sequence[ExpertChoice], options: Mapping[str, Mapping[str, float]], kind: str, rows: int, variables: int
+    choices: Sequence[ExpertChoice],
+    options: Mapping[str, Mapping[str, float]],
+    kinds: Sequence[str],
+    rows: int,
+    variables: int,
 ) -> tuple[list[Expert], dict[str, str]]:
-    """The experts that can fit such a table, in name order, and why each other one cannot."""
+    """The experts that can fit a view of one of these kinds, in name order, and why each other one cannot."""
     wanted: dict[str, Expert] = {}
     for choice in {id(choice): choice for choice in choices}.values():
-        members = COMMITTEES[choice][kind] if isinstance(choice, str) and choice in COMMITTEES else (choice,)
+        members: Sequence[ExpertChoice] = [choice]
+        if isinstance(choice, str) and choice in COMMITTEES:
+            members = [name for kind in kinds for name in COMMITTEES[choice][kind]]
         for expert in map(find_expert, members):
             if wanted.setdefault(expert.name, expert).version != expert.version:
                 raise InputError(f"two experts are named {expert.name!r}; name them with register_expert")
     if absent := sorted(options.keys() - wanted.keys()):
         raise InputError(f"options are given for {absent[0]!r}, which is not among the experts: {', '.join(wanted)}")
-    skipped = {name: why for name, expert in wanted.items() if (why := expert.objection(kind, rows, variables))}
+    objections = {name: [own.objection(kind, rows, variables) for kind in kinds] for name, own in wanted.items()}
+    skipped = {name: str(own[-1]) for name, own in objections.items() if all(own)}
     if len(skipped) == len(wanted):
         reasons = "; ".join(f"{name}: {why}" for name, why in skipped.items())
         raise InputError(f"no chosen expert can fit this table. {reasons}")

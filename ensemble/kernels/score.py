@@ -20,6 +20,7 @@ class Shape(NamedTuple):
     """Rows on which residuals are measured. With none, noise is taken as Gaussian."""
 
     features: np.ndarray
+    dither: np.ndarray  # a row per variable, which spreads its ties
     residual: np.ndarray
     weights: np.ndarray
     histogram: Histogram
@@ -100,6 +101,8 @@ def shape_bonus(score: Score, child: int, parents: np.ndarray, size: int) -> flo
         gram = score.curved if curved > straight + TIE else score.straight
         depth = push_causes(gram, parents, size)
         fill_residual(gram, depth, shape.features, shape.residual, shape.weights)
+        for row in range(len(shape.residual)):
+            shape.residual[row] += shape.dither[child, row]
         gain = score.rows * score.row_weight * negentropy(shape.histogram, shape.residual)
         bonus = max(0.0, gain - SHAPE_COST * score.rows / len(shape.residual))
     score.memo.keys[slot], score.memo.values[slot] = key, bonus

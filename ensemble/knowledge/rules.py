@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import Any
 
@@ -61,6 +61,19 @@ class Knowledge:
         tiered = other if other.tiers else self
         pairs = {key: (*getattr(self, key), *getattr(other, key)) for key in PAIR_RULES}
         return Knowledge(tiered.tiers, tiered.no_edges_within, **pairs, origins={**self.origins, **other.origins})
+
+    def joining(self, parts: Mapping[str, Sequence[str]]) -> Knowledge:
+        """Where columns were joined into one variable, a rule on any of them is a rule on it."""
+
+        def meaning(pattern: str) -> list[str]:
+            joined = [name for name, own in parts.items() if _matches(pattern, own) and not _matches(pattern, [name])]
+            return joined if joined and "*" not in pattern else [pattern, *joined]
+
+        tiers = [list(dict.fromkeys(name for pattern in tier for name in meaning(pattern))) for tier in self.tiers]
+        pairs: dict[str, Any] = {
+            key: [pair for a, b in getattr(self, key) for pair in product(meaning(a), meaning(b))] for key in PAIR_RULES
+        }
+        return replace(self, tiers=tiers, **pairs)
 
     def rules_on(self, a: str, b: str, columns: Sequence[str], *, both_ways: bool = True) -> list[str]:
         """The rules that bear on a pair, in words."""

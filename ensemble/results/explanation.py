@@ -1,21 +1,23 @@
 """Why an edge is there or not."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from ..errors import InputError, require_known
+from ..samples.views import VIEWS
 from ..text import aligned, printable
 from ..votes.competence import Competence
-from ..votes.states import MIRRORED, State, pair_places, pair_states
-from ..voting.phases import expert_shares
+from ..votes.states import MIRRORED, NONE, State, pair_places, pair_states
+from ..votes.votes import Votes
+from ..voting.phases import counted_shares, expert_shares
 from ..voting.rules import bayes_ballot
 from .findings import Findings
 
 
 @dataclass(frozen=True)
 class Voice:
-    """The prior or one expert. Log-odds are None under rules that have none."""
+    """The prior, an expert or a search, in all its views together. Log-odds are None under rules that have none."""
 
     name: str
     shares: tuple[float, ...]  # for a -> b, for b -> a, and for no edge
@@ -33,6 +35,7 @@ class Explanation:
     verdict: str
     rules: list[str]
     voices: list[Voice]
+    views: dict[str, tuple[float, ...]] = field(default_factory=dict)  # the experts' mean shares in each view
 
     def __str__(self) -> str:
         return _as_text(self)
@@ -50,7 +53,11 @@ def _as_text(explanation: Explanation) -> str:
             row += [f"{value:+.2f}" for value in own]
     rules = [f"Knowledge: {rule}" for rule in explanation.rules] or ["No rule of knowledge names this pair."]
     legend = f"Experts' rows are shares of their votes. Direction is {a} -> {b} against {b} -> {a}, before knowledge."
-    return printable("\n".join([explanation.verdict, *rules, "", aligned(header, rows), "", legend]))
+    lines = [explanation.verdict, *rules, "", aligned(header, rows), "", legend]
+    if len(explanation.views) > 1:
+        seen = ", ".join(f"{view} {1 - shares[NONE]:.0%}" for view, shares in explanation.views.items())
+        lines.append(f"Fits with an edge, in each view of the table: {seen}.")
+    return printable("\n".join(lines))
 
 
 def _verdict(result: Findings, i: int, j: int) -> str:
@@ -74,17 +81,34 @@ def _verdict(result: Findings, i: int, j: int) -> str:
     return f"There is no edge: its probability, {presence:.3f}, is too low for {bar}."
 
 
+def _searches(competence: Competence) -> dict[str, np.ndarray]:
+    """The shares of each of the table's own searches, averaged over its views."""
+    if not (worth := competence.worth):
+        return {}
+    names = worth.names[len(worth.of_experts) :]
+    return {name: worth.searches[names == name].mean(axis=0)[worth.column] for name in dict.fromkeys(names.tolist())}
+
+
+def _views(votes: Votes, places: np.ndarray) -> dict[str, np.ndarray]:
+    shares = {view: [own[places] for (_, seen), own in votes.by_view.items() if seen == view] for view in VIEWS}
+    return {view: np.mean(own, axis=0) for view, own in shares.items() if own}
+
+
 def explain_pairs(result: Findings, pairs: list[tuple[int, int]]) -> list[Explanation]:
     options, competence, size = result.options, result.competence, len(result.variables)
     first, second = np.array(pairs, int).reshape(-1, 2).T
     places = pair_places(first, second, size)
     outcomes = pair_states(result.decision.probability)[places]
-    shares = expert_shares(result.votes, options.within_experts)[:, places]
-    matrices = competence.matrices if competence.matrices.shape[1] == 1 else competence.matrices[:, places]
-    ballot = bayes_ballot(shares, Competence(competence.prior[places], matrices, competence.exponents))
+    competence = competence.at(places)
+    ballot = bayes_ballot(counted_shares(result.votes, competence, options)[:, places], competence)
     has_odds = options.rule == "bayes" and not options.across_profiles
-    rows = np.concatenate([competence.prior[places][None], shares])
-    prior = "prior" if result.anchor is None or options.estimator != "anchored" else "prior (table)"
+    has_prior = result.evidence if competence.worth else result.anchor and options.estimator == "anchored"
+    searches = _searches(competence) if options.rule == "bayes" else {}
+    names = ["prior (table)" if has_prior else "prior", *result.votes.experts, *searches]
+    rows = np.array(
+        [competence.prior, *expert_shares(result.votes, options.within_experts)[:, places], *searches.values()]
+    )
+    views = _views(result.votes, places)
     explanations = []
     for k, (i, j) in enumerate(pairs):
         a, b = result.variables[i], result.variables[j]
@@ -96,12 +120,13 @@ def explain_pairs(result: Findings, pairs: list[tuple[int, int]]) -> list[Explan
                 float(ballot.edge[row, k]) if has_odds else None,
                 float(sign * ballot.direction[row, k]) if has_odds else None,
             )
-            for row, name in enumerate([prior, *result.votes.experts])
+            for row, name in enumerate(names)
         ]
         is_ruled = not (result.constraints.allowed[i, j] and result.constraints.allowed[j, i])
         rules = result.knowledge.rules_on(a, b, result.variables) if is_ruled else []
         states = tuple(outcomes[k, order].tolist())
-        explanations.append(Explanation(a, b, states, _verdict(result, i, j), rules, voices))
+        seen = {view: tuple(own[k, order].tolist()) for view, own in views.items()}
+        explanations.append(Explanation(a, b, states, _verdict(result, i, j), rules, voices, seen))
     return explanations
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -16,6 +17,7 @@ from ..knowledge.rules import Knowledge
 from ..settings import VoteOptions
 from ..tables.table import Table
 from ..votes.competence import Competence
+from ..votes.evidence import Evidence
 from ..votes.votes import Anchor, Votes
 from ..voting.decision import Decision
 from .record import Record
@@ -25,6 +27,7 @@ from .record import Record
 class Findings:
     votes: Votes
     anchor: Anchor | None
+    evidence: Mapping[str, Evidence]
     competence: Competence
     decision: Decision
     knowledge: Knowledge

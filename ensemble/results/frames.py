@@ -37,7 +37,9 @@ EDGE_COLUMNS = (
     EdgeColumn("p_adjacent", float, lambda own: own.edge.probability + own.reverse_probability),
     EdgeColumn("effect", float, lambda own: own.slope.effect),
     EdgeColumn("standardised_effect", float, lambda own: own.slope.standardised_effect),
-    EdgeColumn("sign", float, lambda own: own.slope.effect and np.sign(own.slope.effect)),
+    EdgeColumn("sign", float, lambda own: own.slope.standardised_effect and np.sign(own.slope.standardised_effect)),
+    EdgeColumn("source_reference", object, lambda own: own.slope.source_reference),
+    EdgeColumn("target_reference", object, lambda own: own.slope.target_reference),
 )
 
 

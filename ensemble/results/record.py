@@ -11,7 +11,7 @@ from ..evaluation.effects import Slope
 from ..notices import Notice, Severity, Topic
 from ..plain import from_plain, to_plain
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 @dataclass(frozen=True)

@@ -12,9 +12,10 @@ from ..knowledge.formats import read_knowledge
 from ..knowledge.rules import Knowledge, Pair
 from ..results.findings import Findings
 from ..results.record import FitCounts
+from ..samples.views import GIVEN
 from ..settings import FitOptions
 from ..tables.options import TableOptions
-from ..tables.reading import read_table
+from ..tables.reading import read_known_table
 from ..tables.table import Table
 from .job import Job, Poll
 from .preparing import read_terms, with_committee
@@ -33,10 +34,7 @@ def _original_table(before: Findings, data: Any) -> Table:
     source = before.run.data.location if data is None and before.run.data else data
     if source is None:
         raise InputError("the run does not know where its table is")
-    table = read_table(source, TableOptions.among(before.run.settings))
-    if table.variables != before.variables or before.run.data_hash not in (None, table.data_hash):
-        raise InputError("the table is not the one that the run was made from")
-    return table
+    return read_known_table(source, TableOptions.among(before.run.settings), before.variables, before.run.data_hash)
 
 
 def _original_committee(before: Findings) -> tuple[Expert, ...]:
@@ -70,7 +68,9 @@ def prepare_contest(
     terms = read_terms(before.variables, before.set_aside, options, before.knowledge.merged(added), truth, table)
     terms = replace(terms, contested=before)
     if not refit:
-        return Poll(terms, record, before.votes, table, before.committee, before.anchor, before.competence)
+        views = {GIVEN: table} if table else {}
+        known = before.anchor, before.evidence, before.competence
+        return Poll(terms, record, before.votes, views, before.committee, *known)
     if table is None or "experts" not in record.settings:
         raise InputError("these votes were made elsewhere, so their experts cannot be fitted again")
     fitting = FitOptions.among(record.settings | {"experts": _original_committee(before)})

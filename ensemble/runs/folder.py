@@ -18,6 +18,8 @@ from ..results.findings import Findings
 from ..results.frames import edge_frame, pair_frame
 from ..results.record import FORMAT_VERSION, Record
 from ..settings import VoteOptions
+from ..tables.table import CONSTANT
+from ..text import in_name_order
 from ..votes.competence import Competence
 from ..votes.files import read_arrays, read_votes, write_votes
 from ..voting.decision import Decision
@@ -42,6 +44,8 @@ def _csv(frame: pd.DataFrame) -> str:
 
 
 def write_run(result: Findings, folder: Location) -> None:
+    # A constant has no edges, but a tool that loads the graph beside the table looks for every column.
+    nodes = in_name_order([*result.variables, *(name for name, why in result.set_aside.items() if why == CONSTANT)])
     texts = {
         MARKER: json_text(result.run.to_json()),
         "edges.csv": _csv(edge_frame(result, for_file=True)),
@@ -49,14 +53,16 @@ def write_run(result: Findings, folder: Location) -> None:
         "knowledge.toml": to_toml(result.knowledge),
         "report.html": render_report(result),
         "graph.svg": draw(result.variables, result.edge_list),
-        **graph_files(result.variables, result.edge_list),
+        **graph_files(nodes, result.edge_list),
     }
     if result.metrics is not None:
         texts["metrics.json"] = json_text(result.metrics)
     with writing_folder(folder, MARKER, FILES) as draft:
         put_texts(draft, texts)
-        write_votes(draft / "votes.npz", result.votes, result.anchor)
-        np.savez_compressed(draft / "posterior.npz", **vars(result.competence), **vars(result.decision))
+        write_votes(draft / "votes.npz", result.votes, result.anchor, result.evidence)
+        np.savez_compressed(
+            draft / "posterior.npz", allow_pickle=False, **result.competence.to_arrays(), **vars(result.decision)
+        )
 
 
 def read_run(folder: Location) -> Findings:
@@ -69,7 +75,7 @@ def read_run(folder: Location) -> Findings:
         arrays, metrics = read_arrays(f"{folder}/posterior.npz"), f"{folder}/metrics.json"
         return Findings(
             *read_votes(f"{folder}/votes.npz"),
-            Competence(*(arrays[name] for name in Competence.__dataclass_fields__)),
+            Competence.from_arrays(arrays),
             Decision(*(arrays[name] for name in Decision.__dataclass_fields__)),
             read_knowledge(f"{folder}/knowledge.toml"),
             VoteOptions.among(record["settings"]),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from ..errors import RunError
 from ..experts.expert import Expert
@@ -15,9 +15,11 @@ from ..knowledge.rules import Knowledge
 from ..notices import Notice, Severity, Topic
 from ..results.findings import Findings
 from ..results.record import Failure, FitCounts, Provenance
+from ..samples.views import GIVEN
 from ..settings import VoteOptions
 from ..tables.table import Table
 from ..votes.competence import Competence
+from ..votes.evidence import Evidence
 from ..votes.votes import Anchor, Votes
 from ..workers.fan_out import Workload
 
@@ -37,15 +39,20 @@ class Terms:
 
 @dataclass(frozen=True, eq=False)
 class Poll:
-    """Votes that are cast. An anchor or a competence that is already known is not found again."""
+    """Votes that are cast. What is already known of the later stages is not found again."""
 
     terms: Terms
     record: Provenance
     votes: Votes
-    table: Table | None = None
+    views: Mapping[str, Table] = field(default_factory=dict)  # none without the table
     committee: tuple[Expert, ...] = ()
     anchor: Anchor | None = None
+    evidence: Mapping[str, Evidence] = field(default_factory=dict)
     competence: Competence | None = None
+
+    @property
+    def table(self) -> Table | None:
+        return self.views.get(GIVEN)
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +62,10 @@ class Discovery:
     terms: Terms
     record: Provenance
     work: Workload
+
+    @property
+    def table(self) -> Table:
+        return self.work.views[GIVEN]
 
     def with_fits(self, fits: Mapping[str, Sequence[Fit | None]]) -> Poll:
         """Gather the votes. None stands for a fit that the time budget left out."""
@@ -77,8 +88,9 @@ class Discovery:
         counts = FitCounts(len(done) - failed - cached, cached, failed)
         record = replace(self.record, fits=counts, unfinished_fits=unfinished, failures=failures).noting(*notices)
         graphs = {name: [fit.graph if fit else None for fit in own] for name, own in fits.items()}
-        table = self.work.table
-        return Poll(self.terms, record, Votes.gather(graphs, table.variables), table, self.work.experts)
+        views = {expert.name: self.work.views_for(expert) for expert in self.work.experts}
+        votes = Votes.gather(graphs, self.table.variables, views)
+        return Poll(self.terms, record, votes, self.work.views, self.work.experts)
 
 
 Job = Discovery | Poll

@@ -1,7 +1,7 @@
 """The stages after the fits. The flow and the in-process API differ only in how they run each."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from importlib.metadata import version
@@ -9,11 +9,13 @@ from typing import Any
 
 import numpy as np
 
+from ..anchor.evidence import gather_evidence
 from ..anchor.search import find_anchor
 from ..competence.guidance import guidance
 from ..evaluation.baselines import evaluate_run
 from ..evaluation.checks import Checks, edges_per_profile, rejected_independences, stability
 from ..evaluation.effects import Slope, edge_slopes
+from ..knowledge.constraints import Constraints
 from ..notices import Notice, Severity, Topic
 from ..options import Step
 from ..plain import from_plain, to_plain
@@ -21,11 +23,14 @@ from ..results.changes import describe_contest
 from ..results.findings import Findings
 from ..results.record import DroppedEdge, Record
 from ..samples.sample import Sample
+from ..samples.views import GIVEN, with_quantities
 from ..settings import VoteOptions
 from ..streams import Stream
+from ..tables.table import Table
 from ..votes.competence import Competence
+from ..votes.evidence import Evidence
 from ..votes.states import edge_matrix
-from ..votes.votes import Anchor
+from ..votes.votes import Anchor, Votes
 from ..voting.decision import Decision, decide
 from ..voting.phases import posterior
 from .job import Poll
@@ -52,8 +57,26 @@ def _digest(*arrays: np.ndarray) -> str:
     return hashlib.sha256(b"".join(array.tobytes() for array in arrays)).hexdigest()
 
 
-def _anchor(poll: Poll, run: Runner) -> Anchor | None:
+def _evidence_values(view: str, table: Table, votes: Votes, constraints: Constraints, seed: int) -> Values:
+    return vars(gather_evidence(view, table, votes, constraints, seed))
+
+
+def _evidence(poll: Poll, run: Runner) -> Mapping[str, Evidence]:
+    options, constraints = poll.terms.options, poll.terms.constraints
+    if poll.evidence or options.estimator != "learned":
+        return poll.evidence
+    found = {}
+    for view, table in poll.views.items():
+        inputs = [table.fingerprint, poll.votes.fingerprint, constraints.fingerprint, options.key(Step.ANCHOR)]
+        compute = partial(_evidence_values, view, table, poll.votes, constraints, options.seed)
+        found[view] = Evidence(**run(Stage(f"score the votes in the view '{view}'", inputs, compute)))
+    return found
+
+
+def _anchor(poll: Poll, evidence: Mapping[str, Evidence], run: Runner) -> Anchor | None:
     table, options, constraints = poll.table, poll.terms.options, poll.terms.constraints
+    if poll.anchor is None and evidence:
+        return evidence[GIVEN].as_anchor()
     if poll.anchor is not None or table is None or options.estimator != "anchored":
         return poll.anchor
     inputs = [table.fingerprint, poll.votes.fingerprint, constraints.fingerprint, options.key(Step.ANCHOR)]
@@ -61,35 +84,47 @@ def _anchor(poll: Poll, run: Runner) -> Anchor | None:
     return Anchor(**run(stage))
 
 
-def _competence_values(shares: np.ndarray, anchor: Anchor | None, options: VoteOptions) -> Values:
+def _competence_values(
+    votes: Votes, evidence: Mapping[str, Evidence], anchor: Anchor | None, options: VoteOptions
+) -> Values:
     # torch takes seconds to import, and a cached run does without it.
     from ..competence.anchored import estimate_anchored
+    from ..competence.learned import estimate_learned
     from ..competence.transport import estimate_by_transport
 
-    if options.estimator == "anchored":
-        return {**vars(estimate_anchored(shares, anchor, options.device)), "fall": 0.0}
-    competence, fall = estimate_by_transport(
-        shares, restarts=options.restarts, seed=options.seed, device=options.device
-    )
-    return {**vars(competence), "fall": fall}
+    fall = 0.0
+    if options.estimator == "learned":
+        competence = estimate_learned(votes, evidence, anchor, options.device)
+    elif options.estimator == "anchored":
+        competence = estimate_anchored(votes.shares, anchor, options.device)
+    else:
+        competence, fall = estimate_by_transport(
+            votes.shares, restarts=options.restarts, seed=options.seed, device=options.device
+        )
+    return {**competence.to_arrays(), "fall": fall}
 
 
-def _competence(poll: Poll, anchor: Anchor | None, run: Runner) -> tuple[Competence, list[Notice]]:
+def _competence(
+    poll: Poll, evidence: Mapping[str, Evidence], anchor: Anchor | None, run: Runner
+) -> tuple[Competence, list[Notice]]:
     options = poll.terms.options
-    inputs = [poll.votes.fingerprint, anchor and _digest(anchor.edges, anchor.scores), options.key(Step.COMPETENCE)]
-    compute = partial(_competence_values, poll.votes.shares, anchor, options)
+    seen = [_digest(*vars(own).values()) for own in (anchor, *evidence.values()) if own]
+    inputs = [poll.votes.fingerprint, list(evidence), seen, options.key(Step.COMPETENCE)]
+    compute = partial(_competence_values, poll.votes, evidence, anchor, options)
     values = run(Stage("estimate competence", inputs, compute, options.device))
     fall = values.pop("fall")
     message = f"the estimator's loss was still falling by {fall:.1%} at its last steps"
-    return Competence(**values), [Notice(Topic.UNSETTLED_ESTIMATOR, Severity.NOTE, message)] if fall > _SETTLED else []
+    notices = [Notice(Topic.UNSETTLED_ESTIMATOR, Severity.NOTE, message)] if fall > _SETTLED else []
+    return Competence.from_arrays(values), notices
 
 
 def _check_values(poll: Poll, competence: Competence, decision: Decision) -> Values:
     options, independences, slopes = poll.terms.options, None, []
     if poll.table is not None:
-        sample = Sample.in_order(poll.table, _CHECKED_ROWS, Stream.CHECKS.generator(options.seed))
+        table = with_quantities(poll.table, also_codes=False)
+        sample = Sample.in_order(table, _CHECKED_ROWS, Stream.CHECKS.generator(options.seed))
         independences = rejected_independences(sample, decision.dag)
-        slopes = edge_slopes(poll.table, sample, decision.dag)
+        slopes = edge_slopes(table, sample, decision.dag)
     checks = Checks(
         stability(poll.votes, competence, poll.terms.constraints, options),
         edges_per_profile(poll.votes, competence, options),
@@ -101,15 +136,16 @@ def _check_values(poll: Poll, competence: Competence, decision: Decision) -> Val
 def conclude(poll: Poll, run: Runner = lambda stage: stage.compute()) -> Findings:
     """From votes to what they show."""
     votes, table, terms, options = poll.votes, poll.table, poll.terms, poll.terms.options
-    anchor, competence, provenance = poll.anchor, poll.competence, poll.record
+    anchor, evidence, competence, provenance = poll.anchor, poll.evidence, poll.competence, poll.record
     if competence is None:
-        anchor = _anchor(poll, run)
-        competence, notices = _competence(poll, anchor, run)
+        evidence = _evidence(poll, run)
+        anchor = _anchor(poll, evidence, run)
+        competence, notices = _competence(poll, evidence, anchor, run)
         provenance = provenance.noting(*notices)
     probability = edge_matrix(posterior(votes, competence, options))
     decision = decide(probability, terms.constraints, options.threshold, options.fdr)
 
-    voted = [votes.fingerprint, _digest(*vars(competence).values()), terms.constraints.fingerprint]
+    voted = [votes.fingerprint, _digest(*competence.to_arrays().values()), terms.constraints.fingerprint]
     decided = [*voted, options.key(Step.DECISION)]
     inputs = [*decided, table and [table.fingerprint, repr(table.columns)]]
     checked = run(Stage("check the DAG", inputs, partial(_check_values, poll, competence, decision)))
@@ -125,7 +161,7 @@ def conclude(poll: Poll, run: Runner = lambda stage: stage.compute()) -> Finding
         ],
     )
     found = Findings(
-        votes, anchor, competence, decision, terms.knowledge, options, record, table=table, committee=poll.committee
+        votes, anchor, evidence, competence, decision, terms.knowledge, options, record, None, table, poll.committee
     )
     if terms.contested is not None:
         found = replace(found, run=replace(record, contest=describe_contest(terms.contested, found)))

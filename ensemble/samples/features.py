@@ -48,7 +48,9 @@ def build_features(values: np.ndarray, levels: np.ndarray, curves: int = 0) -> F
     blocks = [_one_hot(row) if count else _quantity(row, curves) for row, count in zip(values, levels)]
     width = np.array([len(block) for block in blocks], np.int64)
     own_width = np.where(levels > 0, width, 1)
-    return Features(np.concatenate(blocks, dtype=np.float32), np.cumsum(width) - width, own_width, width)
+    return Features(
+        np.ascontiguousarray(np.concatenate(blocks, dtype=np.float32)), np.cumsum(width) - width, own_width, width
+    )
 
 
 def _standardised(values: np.ndarray) -> np.ndarray:

@@ -1,75 +1,109 @@
-"""Fill holes with random draws from what the rest of the row suggests."""
+"""Completing a sample: random draws for holes, and for what lies beneath coarse values.
+
+Draws lean only on columns that the observed rows show to matter. Otherwise every chance pattern of
+those rows would be copied into the drawn ones, and then be read as evidence.
+"""
+
+import math
+from collections.abc import Sequence
 
 import numpy as np
 
-from .features import build_features
+from ..kernels.selection import select_columns
+from .ties import bounds, draw_between
 
 _SWEEPS = 5
-_CURVES = 2
+_SELECTING_SWEEPS = (0, 2)  # choosing predictors costs far more than using them
+_CANDIDATES = 40
+_DONORS = 48
 
 
-def impute(values: np.ndarray, levels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """One completion of `values` (variables x rows), by chained regressions with noise.
-
-    Each resample calls this afresh, so doubt about a hole becomes disagreement between fits.
-    """
-    holes = np.isnan(values)
-    if not holes.any():
-        return values
-    values = values.copy()
-    for row, missing in zip(values, holes):
-        row[missing] = 0.0 if missing.all() else rng.choice(row[~missing], missing.sum())
-    # A curve of one variable would be a copy of another's hole; few rows cannot afford curves at all.
-    curves = _CURVES if values.shape[1] > 30 * len(values) else 0
-    incomplete = np.flatnonzero(holes.any(axis=1) & ~holes.all(axis=1))
-    for _ in range(_SWEEPS):
-        features = build_features(values, levels, curves)
-        columns = features.columns
-        for variable in rng.permutation(incomplete):
-            missing, own = holes[variable], features.span(variable)
-            others = np.r_[: own.start, own.stop : len(columns)]
-            predictors = columns[others]
-            draw = _draw_categories if levels[variable] else _draw_quantities
-            values[variable, missing] = draw(values[variable, ~missing], predictors, missing, rng)
-            # Later variables of this sweep must see the new draws, or two holes in a row drift apart.
-            fresh = build_features(values[variable][None], levels[variable][None], curves).columns
-            columns[own.start : own.stop] = 0.0
-            columns[own.start : own.start + min(len(own), len(fresh))] = fresh[: len(own)]
-    return values
+def _basis(values: np.ndarray, levels: int) -> np.ndarray:
+    """A variable as a predictor: an indicator of each level, or its value with an even and an odd curve."""
+    if levels:
+        return (values == np.arange(1 if levels == 2 else 0, levels)[:, None]).astype(np.float32)
+    return np.array([values, np.minimum(values * values, 6), np.tanh(1.5 * values)], np.float32)
 
 
-def _regress(targets: np.ndarray, predictors: np.ndarray, missing: np.ndarray) -> np.ndarray:
-    """Ridge predictions, for every row, of `targets` (columns x observed rows)."""
-    observed = predictors[:, ~missing]
-    centre, mean = observed.mean(axis=1, keepdims=True), targets.mean(axis=1, keepdims=True)
-    observed -= centre
-    ridge = 1e-4 * observed.shape[1] + len(observed) ** 2 / observed.shape[1]
-    gram = (observed @ observed.T).astype(np.float64) + ridge * np.eye(len(observed))
-    weights = np.linalg.solve(gram, observed @ (targets - mean).T).astype(np.float32)
-    return weights.T @ predictors - weights.T @ centre + mean
+def _centred(rows: np.ndarray) -> np.ndarray:
+    return rows - rows.mean(axis=1, keepdims=True)
 
 
-def _draw_quantities(
-    known: np.ndarray, predictors: np.ndarray, missing: np.ndarray, rng: np.random.Generator
-) -> np.ndarray:
-    fitted = _regress(known[None], predictors, missing)[0]
+def _select(targets: np.ndarray, predictors: np.ndarray) -> np.ndarray:
+    """The predictors that pass the extended BIC (Chen and Chen 2008) for any of the targets."""
+    predictors, count = _centred(predictors), predictors.shape[1]
+    cost, chosen = math.log(count) / 2 + math.log(len(predictors) * len(targets)), set[int]()
+    size = np.sqrt(np.einsum("ij,ij->i", predictors, predictors)) + 1e-6
+    for target in _centred(targets):
+        taken, residual = np.empty(0, int), target
+        # A second look, at the residual, finds those that matter only beside others, like a collider's other parent.
+        for _ in range(2 if len(predictors) > _CANDIDATES else 1):
+            pool = np.union1d(taken, np.argsort(-np.abs(predictors @ residual) / size, kind="stable")[:_CANDIDATES])
+            own = predictors[pool].astype(float)
+            variance = float(target @ target) / count
+            weights, _ = select_columns(own @ own.T / count, own @ target / count, variance, 0, float(count), cost)
+            taken, residual = pool[weights != 0], (target - weights @ own).astype(np.float32)
+        chosen.update(taken.tolist())
+    return np.array(sorted(chosen), int)
+
+
+def _predict(targets: np.ndarray, predictors: np.ndarray, seen: np.ndarray) -> np.ndarray:
+    """Least squares for every row, from `targets` (columns x seen rows)."""
+    design = np.vstack([predictors, np.ones(len(seen))])
+    known = design[:, seen]
+    return np.linalg.solve(known @ known.T + 1e-3 * np.eye(len(design)), known @ targets.T).T @ design
+
+
+def _draw_quantities(known: np.ndarray, fitted: np.ndarray, seen: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     # Borrowing the residual of a row with a like prediction keeps skew and uneven noise.
-    order = np.argsort(fitted[~missing], kind="stable")
-    near = np.searchsorted(fitted[~missing][order], fitted[missing])
-    reach = max(5, len(known) // 50)
+    order = np.argsort(fitted[seen], kind="stable")
+    near = np.searchsorted(fitted[seen][order], fitted[~seen])
+    reach = max(10, len(known) // 20)
     donors = order[rng.integers(np.maximum(near - reach, 0), np.minimum(near + reach, len(known)))]
-    return fitted[missing] + (known - fitted[~missing])[donors]
+    return fitted[~seen] + (known - fitted[seen])[donors]
 
 
-def _draw_categories(
-    known: np.ndarray, predictors: np.ndarray, missing: np.ndarray, rng: np.random.Generator
-) -> np.ndarray:
-    present = np.unique(known)
-    indicators = (known == present[:, None]).astype(np.float32)
-    fitted = _regress(indicators, predictors, missing)
+def _draw_categories(known: np.ndarray, fitted: np.ndarray, seen: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     # Of a few dozen random rows, copy the one whose predicted shares are nearest.
-    candidates = rng.integers(len(known), size=(missing.sum(), 48))
-    distance = np.zeros(candidates.shape, np.float32)
+    candidates = rng.integers(len(known), size=((~seen).sum(), _DONORS))
+    distance = np.zeros(candidates.shape)
     for shares in fitted:
-        distance += (shares[~missing][candidates] - shares[missing][:, None]) ** 2
+        distance += (shares[seen][candidates] - shares[~seen][:, None]) ** 2
     return known[candidates[np.arange(len(candidates)), distance.argmin(axis=1)]]
+
+
+def impute(values: np.ndarray, levels: np.ndarray, rng: np.random.Generator, coarse: Sequence[int] = ()) -> np.ndarray:
+    """One completion of `values` (variables x rows), by chained regressions with noise (van Buuren 2007).
+
+    The `coarse` variables are drawn within the bounds that their ranks set, as in Hoff's (2007) Gaussian
+    copula. Each resample calls this afresh, so doubt about a value becomes disagreement between fits.
+    """
+    seen = ~np.isnan(values)
+    if seen.all() and not coarse:
+        return values
+    values, limits = values.copy(), {}
+    for place, (row, own) in enumerate(zip(values, seen)):
+        if place in coarse and own.any():
+            limits[place] = bounds(row[own])
+            row[own] = draw_between(*limits[place], 0.0, 1.0, rng)
+        row[~own] = rng.choice(row[own], (~own).sum()) if own.any() else 0.0
+    blocks = [_basis(row, count) for row, count in zip(values, levels)]
+    basis, owner = np.concatenate(blocks), np.repeat(np.arange(len(blocks)), [len(block) for block in blocks])
+    unsettled = [place for place, own in enumerate(seen) if own.any() and (place in limits or not own.all())]
+    chosen: dict[int, np.ndarray] = {}
+    for sweep in range(_SWEEPS):
+        for place in rng.permutation(unsettled).tolist():
+            row, own = values[place], seen[place]
+            targets = _basis(row[own], levels[place]) if levels[place] else row[own][None]
+            if sweep in _SELECTING_SWEEPS:
+                others = np.flatnonzero(owner != place)
+                chosen[place] = others[_select(targets, basis[others].compress(own, axis=1))]
+            if len(chosen[place]):
+                fitted = _predict(targets, basis[chosen[place]], own)
+                if place in limits:
+                    spread = max(float(np.std(row[own] - fitted[0, own])), 0.05)
+                    row[own] = draw_between(*limits[place], fitted[0, own], spread, rng)
+                draw, guide = (_draw_categories, fitted) if levels[place] else (_draw_quantities, fitted[0])
+                row[~own] = draw(row[own], guide, own, rng) if not own.all() else ()
+                basis[owner == place] = _basis(row, levels[place])
+    return values

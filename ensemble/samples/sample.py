@@ -21,6 +21,7 @@ from ..tables.table import CATEGORICAL, Table, kind_of
 from .features import Features, build_features
 from .imputation import impute
 from .resampling import Resample
+from .ties import dither
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -34,6 +35,10 @@ SHAPE_ROWS = 4000  # a histogram of residuals gains little from more
 _SCANNED_PARENTS = 62  # larger families are scored one candidate at a time
 
 
+def _completed(table: Table, values: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    return impute(values, table.levels, rng, [place for place, own in enumerate(table.columns) if own.is_coarse])
+
+
 @dataclass(eq=False)
 class Sample:
     """Complete rows, with the variables shuffled so that order dependence shows as doubt."""
@@ -43,7 +48,7 @@ class Sample:
     categories: tuple[tuple[str, ...], ...]
     constraints: Constraints
     origin: np.ndarray  # each variable's place in the table
-    row_weight: float  # the share of rows that are distinct
+    row_weight: float  # the share of cells that are neither repeated nor imputed
     seed: int
     notes: list[str] = field(default_factory=list)  # what the expert at work wants the user to know
     _shared: dict[Hashable, Any] = field(default_factory=dict)
@@ -53,7 +58,8 @@ class Sample:
         rng = resample.generator()
         rows = resample.rows_of(table, rng)
         row_weight = np.count_nonzero(np.bincount(rows)) / len(rows)
-        return cls.of(table, constraints, table.values.take(rows, axis=1), rng, row_weight)
+        values = table.values.take(rows, axis=1)
+        return cls.of(table, constraints, values, rng, row_weight * (1 - float(np.isnan(values).mean())))
 
     @classmethod
     def of(
@@ -67,7 +73,7 @@ class Sample:
         origin = rng.permutation(len(table.variables))
         return cls(
             tuple(table.variables[i] for i in origin),
-            impute(values, table.levels, rng)[origin],
+            _completed(table, values, rng)[origin],
             tuple(table.categories[i] for i in origin),
             constraints.permuted(origin),
             origin,
@@ -79,7 +85,7 @@ class Sample:
     def in_order(cls, table: Table, max_rows: int, rng: np.random.Generator) -> Sample:
         """The table itself, unshuffled and unconstrained, for judging graphs."""
         rows = np.sort(rng.permutation(table.rows)[:max_rows])
-        values, size = impute(table.values.take(rows, axis=1), table.levels, rng), len(table.variables)
+        values, size = _completed(table, table.values.take(rows, axis=1), rng), len(table.variables)
         return cls(table.variables, values, table.categories, Constraints.none(size), np.arange(size), 1.0, 0)
 
     @property
@@ -97,6 +103,11 @@ class Sample:
     @property
     def counted(self) -> bool:
         return kind_of(self.levels) == CATEGORICAL
+
+    @cached_property
+    def dither(self) -> np.ndarray:
+        """Variables x rows: what to add to a residual before its density is estimated."""
+        return dither(self.values, self.levels, np.random.default_rng(self.seed))
 
     def in_table_order(self, graph: np.ndarray) -> np.ndarray:
         place = np.argsort(self.origin)
@@ -169,7 +180,7 @@ class Sample:
     ) -> Score:
         """BDeu for categories, else BIC times `penalty`; `sparsity` times log d is charged per edge."""
         rows = min(self.rows, SHAPE_ROWS) if shape else 0
-        columns = self.features(curved).columns if shape else np.empty((0, 0), np.float32)
+        columns = self.features(curved).columns[:, :rows].copy() if shape else np.empty((0, 0), np.float32)
         all_straight = not (curved or self.levels.any())
         return Score(
             counted=self.counted,
@@ -179,7 +190,8 @@ class Sample:
             curved=self._gram(curved, use_curves=True),
             counts=self._counts,
             shape=Shape(
-                features=np.ascontiguousarray(columns[:, :rows]),
+                features=columns,
+                dither=np.ascontiguousarray(self.dither[:, :rows]) if shape else columns,
                 residual=np.empty(rows, np.float32),
                 weights=np.empty(MAX_COLUMNS),
                 histogram=new_histogram(rows),
@@ -188,7 +200,7 @@ class Sample:
             rows=float(self.rows),
             row_weight=self.row_weight,
             edge_cost=float(sparsity * math.log(self.size)),
-            column_cost=penalty * math.log(self.rows * self.row_weight) / 2,
+            column_cost=penalty * math.log(max(self.rows * self.row_weight, 2)) / 2,
             curve_cost=penalty * CURVE_COST,
             prior_rows=PRIOR_ROWS,
             allowed=self.constraints.allowed,

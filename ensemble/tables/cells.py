@@ -139,6 +139,14 @@ def _header_place(filled: np.ndarray, present: np.ndarray) -> int:
     return int(fits.argmax())
 
 
+def _has_row_names(grid: pd.DataFrame, filled: np.ndarray, present: np.ndarray) -> bool:
+    """R's `write.table` starts each line with the row's name, and writes no cell above those."""
+    if len(grid) < 3 or not (filled[0, :-1].all() and present[1:].all() and filled[1:, -1].any()) or present[0, -1]:
+        return False
+    labels = grid.iloc[1:, 0]
+    return labels.is_unique and not any(_NUMBER.fullmatch(label) and not label.isdigit() for label in labels[:200])
+
+
 def _with_header(grid: pd.DataFrame, location: Location, names: Sequence[str]) -> pd.DataFrame:
     grid = pd.DataFrame({place: column.str.strip() for place, (_, column) in enumerate(grid.items())})
     filled = (grid.notna() & (grid != "")).to_numpy()
@@ -149,6 +157,9 @@ def _with_header(grid: pd.DataFrame, location: Location, names: Sequence[str]) -
     present = grid.notna().to_numpy()
     first = _header_place(filled, present)
     grid, filled, present = grid.iloc[first:], filled[first:], present[first:]
+    if _has_row_names(grid, filled, present):
+        grid.iloc[0] = ["", *grid.iloc[0, :-1]]
+        filled, present = (grid.notna() & (grid != "")).to_numpy(), grid.notna().to_numpy()
     kept = np.flatnonzero(filled.any(axis=0))
     header = list(names) or grid.iloc[0, kept].fillna("").tolist()
     if names and len(names) != len(kept):
@@ -159,9 +170,10 @@ def _with_header(grid: pd.DataFrame, location: Location, names: Sequence[str]) -
     ragged = ~present[:, width - 1] | (filled & ~present[0]).any(axis=1)
     if ragged.any():
         place = int(ragged.argmax())
+        other = 0 if place else int((present.sum(axis=1) != present[0].sum()).argmax())
         raise InputError(
             f"{location}, line {grid.index[place]} has {present[place].sum()} cells, "
-            f"and line {grid.index[0]} has {present[0].sum()}"
+            f"and line {grid.index[other]} has {present[other].sum()}"
         )
     body = grid.iloc[0 if names else 1 :, kept].set_axis(header, axis=1)
     if not names:

@@ -1,7 +1,10 @@
 """How to read a table, and the limits on its size."""
 
-from collections.abc import Sequence
+import csv
+import io
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any, cast
 
 from ..errors import InputError, require_choice
 from ..options import Options, option
@@ -10,6 +13,12 @@ MIN_ROWS = 20
 MAX_ROWS = 10_000_000
 MAX_COLUMNS = 1000
 MAX_LEVELS = 1000
+TRANSFORMS = ("auto", "none", "log", "rank")
+
+
+def _with_order(name: str, levels: Sequence[str]) -> str:
+    csv.writer(line := io.StringIO(), lineterminator="").writerow(levels)
+    return f"{name}={line.getvalue()}"
 
 
 @dataclass(frozen=True)
@@ -18,16 +27,25 @@ class TableOptions(Options):
     drop: Sequence[str] = option((), "leave these columns out", metavar="NAME")
     categorical: Sequence[str] = option((), "treat these columns as categories", metavar="NAME")
     continuous: Sequence[str] = option((), "treat these columns as quantities", metavar="NAME")
+    ordinal: Sequence[str] = option(
+        (), "treat these columns as ordered; NAME=low,mid,high also gives the order", metavar="NAME"
+    )
     missing: Sequence[str] = option((), "further marks of a missing value, such as -200", metavar="MARK")
-    not_missing: Sequence[str] = option((), "usual marks that are values here, such as NA", metavar="MARK")
+    not_missing: Sequence[str] = option(
+        (), "usual marks and suspected codes that are values here, such as NA", metavar="MARK"
+    )
     names: Sequence[str] = option((), "column names, for a file without a header", metavar="NAME")
-    transform: str = option("none", "applied to every quantity", choices=("none", "log", "rank"))
+    transform: str = option(
+        "auto", "vote on several views of the table, or keep quantities on one scale", choices=TRANSFORMS
+    )
     separator: str | None = option(None, "the character between cells, or tab", metavar="CHAR")
     decimal: str | None = option(None, "the decimal mark, . or ,", metavar="CHAR")
     encoding: str | None = option(None, "needed unless UTF-8, UTF-16 or Windows-1252")
     sheet: str | None = option(None, "the sheet of an xlsx workbook")
 
     def __post_init__(self) -> None:
+        if isinstance(given_orders := cast(Any, self.ordinal), Mapping):
+            object.__setattr__(self, "ordinal", [_with_order(*item) for item in given_orders.items()])
         for name in (own.name for own in self.declared() if own.annotation == Sequence[str]):
             given = getattr(self, name)
             items = [given] if isinstance(given, str | int | float) else given

@@ -1,9 +1,13 @@
 """From whatever the user has to a `Table`."""
 
+import csv
 from collections import Counter
-from dataclasses import replace
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from itertools import compress
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -11,16 +15,20 @@ import pandas as pd
 from ..errors import InputError, require_known
 from ..notices import Notice, Severity, Topic
 from ..text import in_name_order, listed
+from . import derived
 from .cells import read_cells
-from .columns import Column, read_column
+from .columns import Column, numeric_column, read_column
+from .copies import original_rows
 from .numbers import decimal_mark
 from .options import MIN_ROWS, TableOptions, refuse_oversize
-from .screening import redundant_columns, table_notices
-from .table import Kind, RowStructure, Scale, Table, Variable
+from .scaling import transformed, z_scores
+from .screening import redundant_columns
+from .table import RowStructure, Scale, Table, Variable
+from .traits import trait_notices
+from .wild import blank_wild_values
 
 LEFT_OUT = "you left it out"
-# z-scores are rounded to this grid, which wipes out the rounding that a change of unit leaves.
-_RESOLUTION = 2.0**-20
+_COLUMN_LISTS = ("columns", "drop", "categorical", "continuous", "ordinal")
 
 
 def as_frame(data: Any, options: TableOptions) -> pd.DataFrame:
@@ -45,19 +53,38 @@ def as_frame(data: Any, options: TableOptions) -> pd.DataFrame:
     return frame.set_axis(names, axis=1)
 
 
-def _resolved(options: TableOptions, columns: pd.Index) -> TableOptions:
-    """Check the names in the options. One that is no column's may be a list with commas."""
-    lists: dict[str, Any] = {}
-    for option in ("columns", "drop", "categorical", "continuous"):
-        given = getattr(options, option)
+def _resolved(options: TableOptions, columns: pd.Index) -> tuple[TableOptions, dict[str, list[str]]]:
+    """Check the names in the options, and split off the orders of levels. A word may be a list with commas."""
+    orders, lists = {}, {name: list(getattr(options, name)) for name in _COLUMN_LISTS}
+    for place, word in enumerate(options.ordinal):
+        if word not in columns and "=" in word:
+            lists["ordinal"][place], levels = word.split("=", 1)
+            orders[lists["ordinal"][place]] = [level.strip() for level in next(csv.reader([levels]))]
+    for option, given in lists.items():
         lists[option] = [part.strip() for name in given for part in ([name] if name in columns else name.split(","))]
         require_known("column", lists[option], columns)
-    return replace(options, **lists)
+    if both := [name for name in lists["ordinal"] if name in (*lists["categorical"], *lists["continuous"])]:
+        raise InputError(f"column {both[0]!r} cannot be both ordinal and of another type")
+    return replace(options, **cast(Any, lists)), orders
+
+
+def _refuse_matrix(frame: pd.DataFrame) -> None:
+    """A square of numbers that is symmetric, or half filled, is a summary of a table."""
+    size = len(frame)
+    if size < 3 or frame.shape[1] not in (size, size + 1):
+        return
+    square = frame.iloc[:, -size:].astype(str).map(lambda cell: str(cell).replace(",", "."))
+    values = square.apply(pd.to_numeric, errors="coerce").to_numpy(float)
+    is_mirrored = np.isclose(values, values.T, rtol=0.01, atol=0.002) | np.isnan(values) | np.isnan(values.T)
+    if is_mirrored.all() and (values.diagonal() > 0).all():
+        kind = "correlation" if np.allclose(values.diagonal(), 1) else "covariance"
+        raise InputError(f"this is a {kind} matrix; give the table that it was made from, with a row per observation")
 
 
 def _chosen(frame: pd.DataFrame, options: TableOptions) -> list[str]:
     names = [name for name in dict.fromkeys(options.columns or frame.columns) if name not in options.drop]
     refuse_oversize(len(frame), len(names))
+    _refuse_matrix(frame)
     if len(names) < 2:
         raise InputError(f"the table needs at least 2 columns, and has {len(names)}: {listed(names)}")
     if len(frame) < MIN_ROWS:
@@ -65,93 +92,150 @@ def _chosen(frame: pd.DataFrame, options: TableOptions) -> list[str]:
     return names
 
 
-def _transformed(values: np.ndarray, transform: str) -> np.ndarray:
-    if transform == "rank":
-        from scipy.special import ndtri
+@dataclass
+class _Draft:
+    """Typed columns in the user's units, while they are looked over."""
 
-        ranks = pd.Series(values).rank().to_numpy()
-        return ndtri((ranks - 0.5) / np.count_nonzero(~np.isnan(ranks)))
-    if np.nanmin(values) > 0:
-        return np.log(values)
-    # The inverse hyperbolic sine is a logarithm that also takes zeros and negative values.
-    return np.arcsinh(values / np.nanmedian(np.abs(values[values != 0])))
+    options: TableOptions
+    index: pd.Index
+    columns: dict[str, Column] = field(default_factory=dict)
+    set_aside: dict[str, str] = field(default_factory=dict)
+    notices: list[Notice] = field(default_factory=list)
+
+    def put(self, name: str, column: Column | str) -> None:
+        """Keep a column, or set it aside for the reason given."""
+        if isinstance(column, Column) and (known := np.count_nonzero(~np.isnan(column.values))) < MIN_ROWS / 2:
+            column = f"it has only {known} values"
+        if isinstance(column, Column):
+            self.columns[name] = column
+        else:
+            self.columns.pop(name, None)
+            self.set_aside[name] = column
+
+    def quantities(self, fewest_levels: int) -> dict[str, np.ndarray]:
+        found = {
+            name: own.quantities for name, own in self.columns.items() if not 0 < len(own.categories) < fewest_levels
+        }
+        return {name: values for name, values in found.items() if values is not None}
+
+    def require_two(self) -> None:
+        if len(self.columns) < 2:
+            reasons = "; ".join(f"{name!r}: {reason}" for name, reason in list(self.set_aside.items())[:10])
+            raise InputError(f"fewer than 2 columns are usable. Set aside: {reasons}")
 
 
-def _z_scores(values: np.ndarray) -> tuple[np.ndarray, float]:
-    holes = np.isnan(values)
-    known = values[~holes] if holes.any() else values
-    size = max(known.max(), -known.min())  # squares of very large or very small numbers would overflow
-    scores = values * (1 / size)
-    scores -= scores.sum() / len(known) if known is values else np.nanmean(scores)
-    known = scores if known is values else scores[~holes]
-    spread = float(known @ known / len(known)) ** 0.5
-    scores *= 1 / (spread * _RESOLUTION)
-    scores = np.rint(scores, out=scores).astype(np.float32)
-    return scores * np.float32(_RESOLUTION) + np.float32(0), float(spread * size)  # adding 0 turns -0 into 0
+def _typed(data: Any, options: TableOptions) -> _Draft:
+    frame = as_frame(data, options)
+    options, orders = _resolved(options, frame.columns)
+    chosen = _chosen(frame, options)
+    decimal = options.decimal or decimal_mark(frame if len(chosen) == frame.shape[1] else frame[chosen])
+    draft = _Draft(options, frame.index, set_aside=dict.fromkeys(sorted(set(frame.columns) - set(chosen)), LEFT_OUT))
+    cells = dict(frame.items())
+    for name in in_name_order(chosen):
+        column = read_column(name, cells[name], options, decimal, orders.get(name, ()))
+        is_unnamed = name.startswith(("(unnamed column", "Unnamed: ")) and not options.columns
+        draft.put(name, "it has no name" if is_unnamed and isinstance(column, Column) else column)
+    draft.require_two()
+    return draft
 
 
 def read_columns(data: Any, options: TableOptions) -> tuple[dict[str, Column], dict[str, str]]:
     """The typed columns in name order, and the reason why each other one is set aside."""
-    frame = as_frame(data, options)
-    options = _resolved(options, frame.columns)
-    chosen = _chosen(frame, options)
-    decimal = options.decimal or decimal_mark(frame if len(chosen) == frame.shape[1] else frame[chosen])
-    set_aside = dict.fromkeys(sorted(set(frame.columns) - set(chosen)), LEFT_OUT)
-    columns: dict[str, Column] = {}
-    cells = dict(frame.items())
-    for name in in_name_order(chosen):
-        column = read_column(name, cells[name], options, decimal)
-        if isinstance(column, str):
-            set_aside[name] = column
-        elif name.startswith(("(unnamed column", "Unnamed: ")) and not options.columns:
-            set_aside[name] = "it has no name"
-        elif (known := len(frame) - np.count_nonzero(np.isnan(column.values))) < MIN_ROWS / 2:
-            set_aside[name] = f"it has only {known} values"
-        elif column.categories or options.transform == "none":
-            columns[name] = column
+    draft = _typed(data, options)
+    columns = {
+        name: own if own.categories else replace(own, values=transformed(own.values, options.transform))
+        for name, own in draft.columns.items()
+    }
+    return columns, draft.set_aside
+
+
+def _look_over(draft: _Draft) -> None:
+    """Blank wild values, set computed columns aside, and join dummies."""
+    options = draft.options
+    cleaned, draft.notices = blank_wild_values(draft.quantities(3), draft.index, options.not_missing)
+    for name, values in cleaned.items():
+        draft.put(name, numeric_column(name, values, options))
+    declared = (*options.continuous, *options.ordinal)
+    formulas = derived.totals(draft.quantities(2))
+    products, doubts = derived.ratios({k: own for k, own in draft.quantities(3).items() if k not in formulas})
+    draft.notices += doubts
+    for name, formula in (formulas | products).items():
+        is_kept = name in declared
+        message = f"{name} = {formula}, up to rounding, so " + (
+            "its edges are arithmetic" if is_kept else "it is set aside"
+        )
+        remedy = "leave it out with --drop" if is_kept else "to study it in place of one of those, --drop that one"
+        draft.notices.append(Notice(Topic.DERIVED_COLUMN, Severity.WARNING, message, (name,), remedy))
+        if not is_kept:
+            draft.put(name, f"it is {formula}")
+    undeclared = {name: own for name, own in draft.columns.items() if name not in (*options.categorical, *declared)}
+    factors = derived.factors(undeclared, [*draft.columns, *draft.set_aside])
+    if len(draft.columns) + sum(1 - len(own.parts) for own in factors.values()) >= 2:
+        for name, factor in factors.items():
+            for part in factor.parts:
+                draft.put(part, f"it is a dummy of {name!r}")
+            draft.put(name, factor)
+    draft.require_two()
+
+
+def _standardised(draft: _Draft) -> tuple[list[Variable], np.ndarray]:
+    transform = "none" if draft.options.transform == "auto" else draft.options.transform
+    variables, values = [], np.empty((len(draft.columns), len(draft.index)), np.float32)
+    for place, name in enumerate(in_name_order(draft.columns)):
+        column, scale = draft.columns[name], Scale()
+        if column.categories:
+            values[place] = column.values
         else:
-            columns[name] = Column(_transformed(column.values, options.transform))
-    _require_two(list(columns), set_aside)
-    return columns, set_aside
-
-
-def _require_two(usable: list[str], set_aside: dict[str, str]) -> None:
-    if len(usable) < 2:
-        reasons = "; ".join(f"{name!r}: {reason}" for name, reason in list(set_aside.items())[:10])
-        raise InputError(f"fewer than 2 columns are usable. Set aside: {reasons}")
+            values[place], unit = z_scores(transformed(column.values, transform))
+            scale = Scale(transform, unit)
+        variables.append(Variable(name, column.kind, column.categories, scale, column.numbers, column.parts))
+    values[np.isnan(values)] = np.nan  # one bit pattern, for the hashes
+    return variables, values
 
 
 def read_table(data: Any, options: TableOptions | None = None, *, screen: bool = True) -> Table:
-    """Type, standardise and screen the columns. Without `screen`, redundant ones stay and no notice is given."""
-    options = options or TableOptions()
-    columns, set_aside = read_columns(data, options)
-    names = list(columns)
-    values: np.ndarray = np.empty((len(names), len(columns[names[0]].values)), np.float32)
-    variables = []
-    for place, (name, column) in enumerate(columns.items()):
-        if column.categories:
-            values[place] = column.values
-            variables.append(Variable(name, Kind.CATEGORICAL, column.categories))
-        else:
-            values[place], unit = _z_scores(column.values)
-            variables.append(Variable(name, Kind.CONTINUOUS, scale=Scale(options.transform, unit)))
-    rows_read = values.shape[1]
-    if (holes := np.isnan(values)).any():
-        values[holes] = np.nan  # one bit pattern, for the hash
-        values = values.compress(~holes.all(axis=0), axis=1)
-    levels = np.array([len(column.categories) for column in columns.values()], np.int64)
+    """Type, standardise and screen the columns. Without `screen`, all values stay, and traits get no notice."""
+    draft = _typed(data, options or TableOptions())
     if screen:
-        set_aside |= redundant_columns(names, values, levels)
-    kept = [place for place, name in enumerate(names) if name not in set_aside]
-    _require_two([names[place] for place in kept], set_aside)
+        _look_over(draft)
+    variables, values = _standardised(draft)
+    if empty := int((is_empty := np.isnan(values).all(axis=0)).sum()):
+        values = values.compress(~is_empty, axis=1)
+        message = f"rows with no value in any variable add nothing, and are left out: {empty:,}"
+        draft.notices.append(Notice(Topic.EMPTY_ROWS, Severity.NOTE, message))
+    if screen:
+        levels = np.array([len(own.categories) for own in variables], np.int64)
+        for name, reason in redundant_columns([own.name for own in variables], values, levels).items():
+            draft.put(name, reason)
+        draft.require_two()
+        is_kept = [own.name in draft.columns for own in variables]
+        variables, values = list(compress(variables, is_kept)), values if all(is_kept) else values[is_kept]
+        if copies := int((~(is_original := original_rows(values))).sum()):
+            message = f"{copies:,} of {len(is_original):,} rows are duplicates of earlier ones, and are counted once"
+            remedy = "check how the table was joined or pasted"
+            draft.notices.append(Notice(Topic.COPIED_ROWS, Severity.WARNING, message, remedy=remedy))
+            values = values.compress(is_original, axis=1)
     if values.shape[1] < MIN_ROWS:
-        raise InputError(f"the table needs at least {MIN_ROWS} rows with values, and has {values.shape[1]}")
-    names, values = [names[place] for place in kept], values if len(kept) == len(names) else values[kept]
-    notices = [notice for name in names if (notice := columns[name].notice)]
-    if empty := rows_read - values.shape[1]:
-        message = f"{empty} rows have no value in any variable, so they add nothing"
-        notices.append(Notice(Topic.EMPTY_ROWS, Severity.NOTE, message))
-    if screen:
-        notices += table_notices(names, values, levels[kept])
-    structure = RowStructure(left_out=empty)
-    return Table(tuple(variables[place] for place in kept), values, structure, set_aside, tuple(notices))
+        raise InputError(f"the table needs at least {MIN_ROWS} different rows with values, and has {values.shape[1]}")
+    table = Table(tuple(variables), values, RowStructure(left_out=len(draft.index) - values.shape[1]), draft.set_aside)
+    notices = [*(own.notice for own in draft.columns.values() if own.notice), *draft.notices]
+    traits = trait_notices(table, draft.options.transform == "auto") if screen else ()
+    return replace(table, notices=(*notices, *traits))
+
+
+def read_known_table(data: Any, options: TableOptions, variables: Sequence[str], data_hash: str | None) -> Table:
+    """The table of earlier votes. Those may be about columns and rows that screening would change."""
+    frame = as_frame(data, options)
+    is_plain = set(variables) <= set(frame.columns)
+    attempts = [replace(options, columns=variables)] if is_plain and data_hash is None else []
+    for reading in (*attempts, options):
+        with suppress(InputError):
+            table = read_table(frame, reading)
+            if table.variables == tuple(variables) and data_hash in (None, table.data_hash):
+                return table
+    table = read_table(frame, replace(options, columns=variables), screen=False)
+    if lost := [name for name in variables if name not in table.variables]:
+        raise InputError(f"the votes are about column {lost[0]!r}, but {table.set_aside[lost[0]]}")
+    if data_hash not in (None, table.data_hash):
+        raise InputError("the table is not the one that the run was made from")
+    return table

@@ -1,11 +1,8 @@
-"""Looking over typed columns for redundancy, and for traits that the user should hear about."""
+"""Columns that others determine exactly."""
 
 from collections.abc import Sequence
 
 import numpy as np
-
-from ..notices import Notice, Severity, Topic
-from ..text import listed
 
 _ROWS = 2000
 
@@ -79,33 +76,3 @@ def _proportional(names: Sequence[str], values: np.ndarray) -> dict[str, str]:
     same = (shared >= 10) & (variances * variances.T > 1e-6)
     same &= covariance**2 > (1 - 1e-10) * variances * variances.T
     return {names[j]: f"it is a linear function of {names[i]!r}" for i, j in np.argwhere(np.triu(same, 1))[::-1]}
-
-
-def table_notices(names: Sequence[str], values: np.ndarray, levels: np.ndarray) -> list[Notice]:
-    notices = []
-    holes = np.isnan(values)
-    if holes.any():
-        message = f"{holes.mean():.1%} of cells are missing, and each resample imputes them afresh"
-        holed = tuple(name for name, own in zip(names, holes) if own.any())
-        notices.append(Notice(Topic.MISSING_CELLS, Severity.NOTE, message, holed))
-    if len(names) > values.shape[1]:
-        message = "there are more columns than rows, so only strong edges can be found"
-        notices.append(Notice(Topic.FEW_ROWS, Severity.WARNING, message))
-    quantities = [name for name, count in zip(names, levels) if not count]
-    if not quantities:
-        return notices
-    head = np.nan_to_num(values[levels == 0, :20_000])
-    head -= head.mean(axis=1, keepdims=True)
-    squares = head * head
-    variance = np.maximum(squares.mean(axis=1), 1e-9)
-    skew = np.einsum("ij,ij->i", squares, head) / head.shape[1] / variance**1.5
-    if skewed := tuple(name for name, value in zip(quantities, skew) if abs(value) > 3):
-        message = f"heavy skew in {listed(skewed)} lets a few rows decide"
-        notices.append(Notice(Topic.SKEW, Severity.WARNING, message, skewed, "try --transform log or rank"))
-    lag = np.einsum("ij,ij->i", head[:, 1:], head[:, :-1]) / head.shape[1] / variance
-    serial = tuple(name for name, value in zip(quantities, lag) if value > max(0.5, 4 / head.shape[1] ** 0.5))
-    if len(serial) >= max(1, len(quantities) / 3):
-        message = f"each row resembles the one before in {listed(serial)}"
-        remedy = "if this is a time series, use --resampling block"
-        notices.append(Notice(Topic.SERIAL_ROWS, Severity.WARNING, message, serial, remedy))
-    return notices

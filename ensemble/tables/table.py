@@ -14,6 +14,7 @@ from ..notices import Notice
 
 # The kinds of whole table, which experts declare that they can take.
 CONTINUOUS, CATEGORICAL, MIXED = KINDS = ("continuous", "categorical", "mixed")
+CONSTANT = "it is constant"  # the reason for setting such a column aside
 
 
 def kind_of(levels: np.ndarray) -> str:
@@ -22,6 +23,9 @@ def kind_of(levels: np.ndarray) -> str:
 
 class Kind(StrEnum):
     CONTINUOUS = "continuous"
+    ZERO_INFLATED = "zero-inflated"
+    COUNT = "count"
+    ORDINAL = "ordinal"
     CATEGORICAL = "categorical"
 
 
@@ -44,8 +48,15 @@ class Variable:
     kind: Kind
     categories: tuple[str, ...] = ()  # the label of each code; empty where the values are z-scores
     scale: Scale = Scale()
+    numbers: tuple[float, ...] = ()  # what each code stands for, where the categories have an order
+    parts: tuple[str, ...] = ()  # the dummy columns that it was made from
+    is_coarse: bool = False  # equal values stand for unequal ones underneath, which each resample draws
     role: Role = Role.MEASURED
     lag: int = 0  # steps into the past
+
+    @property
+    def levels_in_order(self) -> list[str]:
+        return [label for _, label in sorted(zip(self.numbers or range(len(self.categories)), self.categories))]
 
     @property
     def is_given(self) -> bool:
@@ -99,6 +110,6 @@ class Table:
     @cached_property
     def fingerprint(self) -> str:
         """Of all that a fit can see, which leaves out the user's units."""
-        design = [(column.kind, column.role, column.lag) for column in self.columns]
+        design = [(own.kind, own.numbers, own.is_coarse, own.role, own.lag) for own in self.columns]
         units = b"" if self.structure.units is None else self.structure.units.tobytes()
         return hashlib.sha256(json.dumps([self.data_hash, design]).encode() + units).hexdigest()

@@ -2,7 +2,10 @@
 
 import io
 import zlib
+from collections.abc import Mapping
+from dataclasses import fields
 from pathlib import Path
+from typing import NamedTuple
 from zipfile import BadZipFile
 
 import numpy as np
@@ -10,8 +13,10 @@ import numpy as np
 from ..errors import InputError
 from ..files import Location, read_bytes
 from ..graphs.reading import read_graph
+from ..samples.views import GIVEN, VIEWS
 from ..tables.options import refuse_oversize
 from ..text import in_name_order
+from .evidence import Evidence
 from .states import permitted_by
 from .votes import Anchor, Votes
 
@@ -25,18 +30,26 @@ def read_arrays(location: Location) -> dict[str, np.ndarray]:
         raise InputError(f"{location} is not an .npz file of plain arrays (pickles are never loaded)") from error
 
 
-def write_votes(path: Path, votes: Votes, anchor: Anchor | None) -> None:
+class Stored(NamedTuple):
+    votes: Votes
+    anchor: Anchor | None
+    evidence: dict[str, Evidence]  # by view
+
+
+def write_votes(path: Path, votes: Votes, anchor: Anchor | None, evidence: Mapping[str, Evidence]) -> None:
     arrays = {"graphs": votes.graphs, "experts": votes.experts, "variables": votes.variables, "valid": votes.valid}
+    arrays["views"] = np.array(VIEWS)[votes.views]
+    arrays |= {f"{view}_{name}": array for view, own in evidence.items() for name, array in vars(own).items()}
     if anchor is not None:
         arrays |= {"anchor_edges": anchor.edges, "anchor_scores": anchor.scores}
     np.savez_compressed(path, allow_pickle=False, **arrays)  # type: ignore[arg-type]
 
 
-def read_votes(source: Location) -> tuple[Votes, Anchor | None]:
+def read_votes(source: Location) -> Stored:
     """With the variables in name order. `source` may also be a run folder."""
     if Path(source).is_dir():
         if not Path(source, "votes.npz").exists():
-            return _from_folders(Path(source)), None
+            return Stored(_from_folders(Path(source)), None, {})
         source = Path(source, "votes.npz")
     arrays = read_arrays(source)
     try:
@@ -45,7 +58,7 @@ def read_votes(source: Location) -> tuple[Votes, Anchor | None]:
         raise InputError(f"{source}: {error}") from error
 
 
-def _from_arrays(arrays: dict[str, np.ndarray]) -> tuple[Votes, Anchor | None]:
+def _from_arrays(arrays: dict[str, np.ndarray]) -> Stored:
     if missing := [key for key in ("graphs", "experts", "variables") if key not in arrays]:
         raise InputError(f"the votes lack {' and '.join(missing)}")
     graphs = arrays["graphs"]
@@ -64,15 +77,30 @@ def _from_arrays(arrays: dict[str, np.ndarray]) -> tuple[Votes, Anchor | None]:
     valid = arrays.get("valid", np.ones(graphs.shape[:2])).astype(bool)
     if valid.shape != graphs.shape[:2] or not valid.any(axis=1).all():
         raise InputError("valid must be experts x resamples, with a true entry for each expert")
-    names = in_name_order(variables)
+    seen = arrays.get("views", np.full(valid.shape, GIVEN))
+    if seen.shape != valid.shape or not np.isin(seen, VIEWS).all():
+        raise InputError(f"views must be experts x resamples, each one of {', '.join(VIEWS)}")
+    names, views = in_name_order(variables), (seen[..., None] == VIEWS).argmax(axis=-1).astype(np.int8)
     order = [variables.index(name) for name in names]
-    votes = Votes(permitted_by(graphs.take(order, axis=2).take(order, axis=3)), tuple(experts), names, valid)
+    votes = Votes(permitted_by(graphs.take(order, axis=2).take(order, axis=3)), tuple(experts), names, valid, views)
+    # Statistics of pairs hold only in the order in which they were stored.
+    evidence = _evidence(arrays, size, len(experts)) if tuple(variables) == names else {}
     edges, scores = arrays.get("anchor_edges"), arrays.get("anchor_scores")
     if edges is None or scores is None:
-        return votes, None
+        return Stored(votes, None, evidence)
     if edges.shape != (size, size) or scores.shape != (len(experts),):
         raise InputError("anchor_edges and anchor_scores do not match the graphs; remove them")
-    return votes, Anchor(edges[np.ix_(order, order)], scores)
+    return Stored(votes, Anchor(edges[np.ix_(order, order)], scores), evidence)
+
+
+def _evidence(arrays: dict[str, np.ndarray], variables: int, experts: int) -> dict[str, Evidence]:
+    found = {}
+    for view in (view for view in VIEWS if f"{view}_places" in arrays):
+        own = [arrays.get(f"{view}_{item.name}") for item in fields(Evidence)]
+        evidence = found[view] = Evidence(*(np.empty(0) if array is None else array for array in own))
+        if any(array is None for array in own) or (len(evidence.columns), len(evidence.scores)) != (variables, experts):
+            raise InputError(f"the arrays named {view}_* do not match the graphs; remove them, and give --data")
+    return found
 
 
 def _from_folders(root: Path) -> Votes:

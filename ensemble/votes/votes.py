@@ -7,10 +7,15 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
-from .states import as_graphs, edge_matrix, mean_shares, permitted_by
+from ..samples.views import VIEWS
+from .states import NONE, as_graphs, edge_matrix, mean_shares, permitted_by
+
+_LEAST_SHARE = 0.1  # of one voter's fits, for a pair to count as proposed
+_PAIRS_PER_VARIABLE, _ALWAYS_AFFORDABLE = 8, 250
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,10 +24,16 @@ class Votes:
     experts: tuple[str, ...]
     variables: tuple[str, ...]
     valid: np.ndarray  # experts x resamples; false where a fit failed or never ran
+    views: np.ndarray  # experts x resamples; the place in `VIEWS` of the view that was fitted
 
     @classmethod
-    def gather(cls, graphs: Mapping[str, Sequence[np.ndarray | None]], variables: Sequence[str]) -> Votes:
-        """Stack each expert's graphs. An expert without any has no vote."""
+    def gather(
+        cls,
+        graphs: Mapping[str, Sequence[np.ndarray | None]],
+        variables: Sequence[str],
+        views: Mapping[str, Sequence[str]] | None = None,
+    ) -> Votes:
+        """Stack each expert's graphs. An expert without any has no vote. By default all saw the table as given."""
         voters = {name: found for name, found in graphs.items() if any(graph is not None for graph in found)}
         shape = (len(voters), max(map(len, voters.values())))
         empty = permitted_by(np.zeros((len(variables),) * 2, np.int8))
@@ -31,7 +42,52 @@ class Votes:
             for resample, graph in enumerate(found):
                 if graph is not None:
                     permitted[expert, resample], valid[expert, resample] = permitted_by(graph), True
-        return cls(permitted, tuple(voters), tuple(variables), valid)
+        seen = [[VIEWS.index(view) for view in views[name]] for name in voters] if views else np.zeros(shape)
+        return cls(permitted, tuple(voters), tuple(variables), valid, np.array(seen, np.int8))
+
+    def redrawn(self, rng: np.random.Generator) -> Votes:
+        """A bootstrap of the resamples, in which each view keeps its number."""
+        strata = np.unique(self.views, axis=1, return_inverse=True)[1].ravel()
+        drawn = np.arange(len(strata))
+        for stratum in np.unique(strata):
+            own = np.flatnonzero(strata == stratum)
+            drawn[own] = own[rng.integers(len(own), size=len(own))]
+        return Votes(self.permitted[:, drawn], self.experts, self.variables, self.valid[:, drawn], self.views)
+
+    def in_view(self, view: str) -> Votes | None:
+        """The fits of one view, by the experts that made any."""
+        valid = self.valid & (self.views == VIEWS.index(view))
+        has_voted = valid.any(axis=1)
+        experts = tuple(compress(self.experts, has_voted))
+        return (
+            Votes(self.permitted[has_voted], experts, self.variables, valid[has_voted], self.views[has_voted])
+            if experts
+            else None
+        )
+
+    @cached_property
+    def by_view(self) -> dict[tuple[str, str], np.ndarray]:
+        """For each expert and view in which it voted, its shares (pairs x states)."""
+        fits = {
+            (name, view): self.valid[expert] & (self.views[expert] == place)
+            for expert, name in enumerate(self.experts)
+            for place, view in enumerate(VIEWS)
+        }
+        return {
+            key: mean_shares(self.permitted[self.experts.index(key[0]), own]) for key, own in fits.items() if own.any()
+        }
+
+    @cached_property
+    def proposed(self) -> np.ndarray:
+        """The places of the pairs that some voter gave an edge; on a hairball, of the best supported."""
+        presence = 1 - np.array([shares[:, NONE] for shares in self.by_view.values()])
+        ranked = np.argsort(-(presence.max(axis=0) + presence.mean(axis=0)), kind="stable")
+        ranked = ranked[presence.max(axis=0)[ranked] >= _LEAST_SHARE]
+        return np.sort(ranked[: max(_ALWAYS_AFFORDABLE, _PAIRS_PER_VARIABLE * len(self.variables))])
+
+    @property
+    def fits_per_voter(self) -> float:
+        return float(self.valid.sum() / len(self.by_view))
 
     @property
     def graphs(self) -> np.ndarray:
@@ -54,6 +110,7 @@ class Votes:
     @cached_property
     def fingerprint(self) -> str:
         digest = hashlib.sha256(json.dumps([self.experts, self.variables]).encode() + self.valid.tobytes())
+        digest.update(self.views.tobytes())
         digest.update(np.ascontiguousarray(self.permitted).data)
         return digest.hexdigest()
 

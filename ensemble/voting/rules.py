@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..graphs.orientation import without_cycles
-from ..votes.competence import Competence
+from ..votes.competence import Competence, Worth, stances
 from ..votes.states import BACKWARD, FORWARD, NONE, TINY, edge_matrix, pair_states, to_log_odds, to_states
 
 
 @dataclass(frozen=True, eq=False)
 class Ballot:
-    """Log-odds that add up to the posterior's. Row 0 is the prior's, and the others are the experts'."""
+    """Log-odds that add up to the posterior's. Row 0 is the prior's, then come the experts', and any searches'."""
 
     edge: np.ndarray
     direction: np.ndarray
@@ -26,8 +26,21 @@ def likelihood_ratios(shares: np.ndarray, matrices: np.ndarray) -> tuple[np.ndar
     return (shares * np.log((forward + backward) / 2 / none)).sum(-1), (shares * np.log(forward / backward)).sum(-1)
 
 
+def _learned_ballot(shares: np.ndarray, prior: np.ndarray, worth: Worth) -> Ballot:
+    """Each voter adds its worth times its stance. Shares that are not given view by view count in every view."""
+    rows, experts = worth.rows, len(worth.of_experts)
+    said = [*(shares if len(shares) == experts else shares[rows[:experts]]), *worth.searches[:, worth.column]]
+    terms = np.zeros((rows.max() + 2, len(prior), 2))
+    terms[0] = np.column_stack(to_log_odds(prior))
+    for row, values, own in zip(rows, worth.values, said):
+        terms[row + 1] += values[worth.column] * stances(own)
+    return Ballot(terms[..., 0], terms[..., 1])
+
+
 def bayes_ballot(shares: np.ndarray, competence: Competence) -> Ballot:
     """Equation 4 of the voting paper. Tempered experts are weighed for adjacency and for direction apart."""
+    if competence.worth:
+        return _learned_ballot(shares, competence.prior, competence.worth)
     if competence.is_tempered:
         edge, direction = likelihood_ratios(shares, competence.matrices)
         prior_edge, prior_direction = to_log_odds(competence.prior)

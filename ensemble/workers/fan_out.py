@@ -10,7 +10,7 @@ import math
 import queue
 import time
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import astuple, dataclass, field
 from functools import partial
 from typing import Any
@@ -31,35 +31,40 @@ _CAPACITY_SECONDS = 2.0
 
 @dataclass(frozen=True, eq=False)
 class Workload:
-    table: Table
+    views: Mapping[str, Table]
     constraints: Constraints
     experts: tuple[Expert, ...]
     resamples: Sequence[Resample]
     device: str
 
+    def views_for(self, expert: Expert) -> list[str]:
+        """The view of each resample. They take turns, among those that the expert can fit."""
+        usable = [name for name, table in self.views.items() if table.kind in expert.kinds]
+        return [usable[place % len(usable)] for place in range(len(self.resamples))]
+
 
 @dataclass(eq=False)
 class Workbench:
-    """What a worker holds between fits: the table, and its latest resamples with their statistics."""
+    """What a worker holds between fits: the table's views, and its latest resamples with their statistics."""
 
-    table: Table
+    views: Mapping[str, Table]
     constraints: Constraints
-    samples: dict[Resample, Sample] = field(default_factory=dict)
+    samples: dict[tuple[str, Resample], Sample] = field(default_factory=dict)
 
     def __copy__(self) -> Workbench:
         """For another thread, which must not share the samples' scratch space."""
-        return Workbench(self.table, self.constraints)
+        return Workbench(self.views, self.constraints)
 
-    def sample(self, resample: Resample) -> Sample:
-        if resample not in self.samples:
+    def sample(self, view: str, resample: Resample) -> Sample:
+        if (view, resample) not in self.samples:
             while len(self.samples) >= _KEPT_SAMPLES:
                 del self.samples[next(iter(self.samples))]
-            self.samples[resample] = Sample.draw(self.table, self.constraints, resample)
-        return self.samples[resample]
+            self.samples[view, resample] = Sample.draw(self.views[view], self.constraints, resample)
+        return self.samples[view, resample]
 
 
-def _fit(expert: Expert, resamples: list[Resample], device: str, bench: Workbench) -> list[Fit]:
-    return fit_samples(expert, [bench.sample(resample) for resample in resamples], device)
+def _fit(expert: Expert, drawn: list[tuple[str, Resample]], device: str, bench: Workbench) -> list[Fit]:
+    return fit_samples(expert, [bench.sample(*own) for own in drawn], device)
 
 
 @dataclass(eq=False)
@@ -88,13 +93,14 @@ class Share:
 class FanOut:
     def __init__(self, work: Workload, executor: Executor, limits: TimeLimits, store: Store | None = None) -> None:
         self._work, self._executor, self._limits, self._store = work, executor, limits, store
-        self._inputs = [work.table.fingerprint, work.constraints.fingerprint]
+        self._views = {expert.name: work.views_for(expert) for expert in work.experts}
         self.shares = [self._look_up(expert) for expert in work.experts]
         self.has_stopped = False
 
     def _key(self, expert: Expert, device: str, place: int) -> list[Any]:
         resample = astuple(self._work.resamples[place])
-        return [*self._inputs, expert.name, expert.version, dict(expert.options), device, resample]
+        inputs = [self._work.views[self._views[expert.name][place]].fingerprint, self._work.constraints.fingerprint]
+        return [*inputs, expert.name, expert.version, dict(expert.options), device, resample]
 
     def _look_up(self, expert: Expert) -> Share:
         device = self._executor.device_for(self._work.device) if expert.uses_gpu else "cpu"
@@ -109,7 +115,7 @@ class FanOut:
         """Each expert's fits. None stands for one that the time budget left out."""
         try:
             if not all(share.is_finished for share in self.shares):
-                with self._executor.sharing(Workbench(self._work.table, self._work.constraints)) as shared:
+                with self._executor.sharing(Workbench(self._work.views, self._work.constraints)) as shared:
                     self._dispatch(shared, on_progress)
         finally:
             self.has_stopped = True
@@ -143,7 +149,8 @@ class FanOut:
 
     def _submit(self, share: Share, shared: Any, limit: float) -> Pending:
         expert, places = share.expert, share.waiting[0]
-        work = partial(_fit, expert, [self._work.resamples[place] for place in places], share.device)
+        drawn = [(self._views[expert.name][place], self._work.resamples[place]) for place in places]
+        work = partial(_fit, expert, drawn, share.device)
         pending = self._executor.submit(expert.name, shared, work, limit, share.device != "cpu")
         share.running[pending] = places, time.monotonic(), limit
         share.waiting.popleft()

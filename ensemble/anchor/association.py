@@ -1,0 +1,86 @@
+"""How strongly two columns go together, whatever their kinds. Each measure is a correlation's size, from 0 to 1."""
+
+import numpy as np
+
+from ..samples.sample import Sample
+
+_SCREENS = 40  # third variables that are tried one at a time
+
+
+def _inverse_root(matrix: np.ndarray) -> np.ndarray:
+    spread, axes = np.linalg.eigh(matrix)
+    return (axes / np.sqrt(np.maximum(spread, 1e-6))) @ axes.T
+
+
+class Associations:
+    """A category counts through its indicators, by the root of Pillai's trace less what chance adds to it."""
+
+    def __init__(self, sample: Sample) -> None:
+        features = sample.features(curved=False)
+        self._rows, self._start, self._width = sample.rows, features.start, features.own_width
+        self._gram = self._whitened(features.gram + 1e-9 * np.eye(len(features.gram)))
+        self.marginal = self._sizes(self._gram)
+        ridge = 1e-5 + (len(self._gram) / sample.rows) ** 2
+        precision = np.linalg.inv(self._gram + ridge * np.eye(len(self._gram)))
+        self.partial = self._sizes(self._whitened(precision))
+        self.unexplained = np.minimum(1 / precision.diagonal()[self._start], 1)
+        self.spectrum, axes = (part[..., ::-1] for part in np.linalg.eigh(self._gram))
+        self.loadings = self._factor(axes[:, 0] * np.sqrt(self.spectrum[0]))
+        self.beyond_factor = self._sizes(self._whitened(self._gram - np.outer(self.loadings, self.loadings)))
+        self.loadings = np.sqrt(np.add.reduceat(self.loadings**2, self._start))
+
+    def _whitened(self, matrix: np.ndarray) -> np.ndarray:
+        scale = 1 / np.sqrt(np.maximum(matrix.diagonal(), 1e-9))
+        matrix = matrix * scale * scale[:, None]
+        for start, width in zip(self._start[self._width > 1], self._width[self._width > 1]):
+            own = slice(start, start + width)
+            root = _inverse_root(matrix[own, own])
+            matrix[own] = root @ matrix[own]
+            matrix[:, own] = matrix[:, own] @ root
+        return matrix
+
+    def _sizes(self, matrix: np.ndarray) -> np.ndarray:
+        trace = np.add.reduceat(np.add.reduceat(matrix**2, self._start, axis=0), self._start, axis=1)
+        chance = (np.outer(self._width, self._width) - 1) / self._rows
+        return np.sqrt(np.clip(trace - chance, 0, 1)) * (1 - np.eye(len(trace)))
+
+    def _factor(self, loadings: np.ndarray) -> np.ndarray:
+        """One common factor by principal axes, which fits correlations and leaves each column's own variance."""
+        reduced = self._gram.copy()
+        for _ in range(20):
+            np.fill_diagonal(reduced, np.minimum(loadings**2, 0.98))
+            image = reduced @ loadings
+            loadings = image / np.sqrt(max(float(loadings @ image), 1e-12))
+        return np.clip(loadings, -0.99, 0.99)
+
+    def given_one(self, a: int, b: int) -> tuple[float, float]:
+        """The least and the greatest that the association becomes when any one other variable is held fixed."""
+        reach = np.maximum(self.marginal[a], self.marginal[b])
+        reach[[a, b]] = -1
+        others = np.argsort(-reach, kind="stable")[: min(_SCREENS, len(reach) - 2)]
+        if not len(others):
+            return self.marginal[a, b], self.marginal[a, b]
+        first, second = (self._gram[self._start[v] : self._start[v] + self._width[v]] for v in (a, b))
+        direct = first[:, self._start[b] : self._start[b] + self._width[b], None]
+        through = np.add.reduceat(first[:, None] * second, self._start, axis=2)[..., others]
+        left = [1 - np.add.reduceat(own**2, self._start, axis=1)[:, others] for own in (first, second)]
+        trace = ((direct - through) ** 2 / np.maximum(left[0][:, None] * left[1], 1e-12)).sum(axis=(0, 1))
+        sizes = np.sqrt(np.clip(trace - (self._width[a] * self._width[b] - 1) / self._rows, 0, 1))
+        return float(sizes.min()), float(sizes.max())
+
+
+def observed_z(values: np.ndarray, levels: np.ndarray, a: int, b: int) -> tuple[float, int]:
+    """The evidence of association in the rows that have both values, as a z-score; and the number of those rows."""
+    both = ~(np.isnan(values[a]) | np.isnan(values[b]))
+    count = int(both.sum())
+    if count < 5:
+        return 0.0, count
+    blocks = []
+    for variable in (a, b):
+        own = values[variable, both]
+        block = (own == np.unique(own)[1:, None] if levels[variable] else own[None]).astype(float)
+        block -= block.mean(axis=1, keepdims=True)
+        blocks.append(_inverse_root(block @ block.T) @ block)
+    freedom = max(len(blocks[0]) * len(blocks[1]), 1)
+    statistic = (count - 1) * float(((blocks[0] @ blocks[1].T) ** 2).sum())
+    return float(np.sqrt(max(statistic - freedom + 1, 0) / np.sqrt(freedom))), count

@@ -1,0 +1,109 @@
+"""The learned estimator: each voter's worth on each pair, from a network that was trained on simulated tables."""
+
+from collections.abc import Mapping, Sequence
+from functools import cache
+from importlib.resources import files
+
+import numpy as np
+import torch
+from safetensors.torch import load
+
+from ..devices import one_torch_thread, resolve_device
+from ..samples.views import GIVEN, VIEWS
+from ..votes.competence import Competence, Worth, stances
+from ..votes.evidence import ANCHOR, Evidence
+from ..votes.states import NONE, STATES, pair_states, to_states
+from ..votes.votes import Anchor, Votes
+from .anchored import confusion_matrices, consensus, shares_of_say
+from .briefing import KNOWN_EXPERTS, OTHERS, Briefing, Voter, brief, directed, search_votes, seat_of
+from .network import Batch, Judge
+
+WEIGHTS = "learned.safetensors"
+
+
+def judges_from(content: bytes) -> list[Judge]:
+    """Several networks, trained apart. Their log-odds are averaged, so the vote stays a sum."""
+    judges = torch.nn.ModuleList()
+    weights = load(content)
+    with torch.random.fork_rng(devices=[]):  # making a layer draws numbers, and the user's stream is not ours
+        judges.extend(Judge() for _ in {name.split(".")[0] for name in weights})
+    judges.load_state_dict(weights)
+    return list(judges.double().eval())  # type: ignore[arg-type]
+
+
+@cache
+def _shipped(device: str) -> list[Judge]:
+    return [judge.to(device) for judge in judges_from(files(__package__).joinpath(WEIGHTS).read_bytes())]
+
+
+def _judged(briefing: Briefing, judges: Sequence[Judge]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The prior, the seats' worth, and the posterior log-odds."""
+    batch = Batch.of([briefing], str(next(judges[0].parameters()).device), torch.float64)
+    with torch.no_grad(), one_torch_thread():
+        found = [(own.prior, own.worth, own.prior + own.terms(batch).sum(dim=1)) for own in (j(batch) for j in judges)]
+        prior, worth, total = (torch.stack(part).mean(dim=0).cpu().numpy() for part in zip(*found))
+    return prior, worth, total
+
+
+def _searches(evidence: Mapping[str, Evidence], anchor: Anchor | None, places: np.ndarray) -> dict[Voter, np.ndarray]:
+    if evidence or anchor is None:
+        return search_votes(evidence)
+    return {(ANCHOR, GIVEN): directed(pair_states(anchor.edges)[places])}
+
+
+def _parts_of_seat(guests: Mapping[Voter, np.ndarray], reference: np.ndarray) -> dict[Voter, float]:
+    """Experts that the network does not know share a seat in each view, by how few mistakes they seem to make."""
+    parts: dict[Voter, float] = {}
+    for view in VIEWS:
+        if voters := [voter for voter in guests if voter[1] == view]:
+            shares = torch.tensor(np.array([guests[voter] for voter in voters]))
+            parts |= dict(zip(voters, shares_of_say(shares, torch.tensor(reference)).mean(dim=1).tolist()))
+    return parts
+
+
+def estimate_learned(
+    votes: Votes,
+    evidence: Mapping[str, Evidence],
+    anchor: Anchor | None = None,
+    device: str = "cpu",
+    judges: Sequence[Judge] | None = None,
+) -> Competence:
+    """Without `evidence` it goes by the votes, and by the `anchor` of an older run if there is one."""
+    judges = judges or _shipped(resolve_device(device))
+    size, fits = len(votes.variables), votes.fits_per_voter
+    places = evidence[GIVEN].places if evidence else votes.proposed
+    searches = _searches(evidence, anchor, places)
+    column = np.full(votes.permitted.shape[-1], len(places))
+    column[places] = np.arange(len(places))
+
+    guests = {voter: shares for voter, shares in votes.by_view.items() if voter[0] not in KNOWN_EXPERTS}
+    seated = {voter: directed(own[places]) for voter, own in votes.by_view.items() if voter not in guests} | searches
+    parts: dict[Voter, float] = {}
+    if guests:
+        if seated:
+            reference = to_states(*_judged(brief(seated, evidence, places, size, fits), judges)[2][column].T)
+        else:
+            reference = consensus(torch.tensor(votes.shares)).numpy()
+        parts = _parts_of_seat(guests, reference)
+        for voter, part in parts.items():
+            seated[OTHERS, voter[1]] = seated.get((OTHERS, voter[1]), 0) + part * directed(guests[voter][places])
+    prior, by_seat, total = _judged(brief(seated, evidence, places, size, fits), judges)
+
+    taken = [((OTHERS, own[1]), parts[own]) if own in guests else (own, 1.0) for own in votes.by_view]
+    taken += [(own, 1.0) for own in searches]
+    values = np.array([part * by_seat[:, seat_of(voter)] for voter, part in taken])
+    said = np.zeros((len(searches), len(places) + 1, STATES))
+    for own, shares in zip(said, searches.values()):
+        own[:-1, :NONE] = shares
+    said[..., NONE] = np.maximum(1 - said.sum(axis=-1), 0)
+    worth = Worth(*np.array([*votes.by_view, *searches]).T, column, values, said)
+    matrices = confusion_matrices(torch.tensor(votes.shares), torch.tensor(to_states(*total[column].T))).numpy()
+    return Competence(to_states(*prior[column].T), matrices[:, None], _says(votes, worth, places), worth)
+
+
+def _says(votes: Votes, worth: Worth, places: np.ndarray) -> np.ndarray:
+    """Experts x 2: the mean size of an expert's terms on the proposed pairs."""
+    says = np.full((len(votes.experts), 2), 1e-6)
+    for ((name, _), shares), values in zip(votes.by_view.items(), worth.values):
+        says[votes.experts.index(name)] += np.abs(values[:-1] * stances(shares[places])).sum(axis=0)
+    return says / max(len(places), 1)

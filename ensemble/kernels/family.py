@@ -1,0 +1,187 @@
+"""The neutral score of a quantity given its parents; `anchor.neutral_score` says what it is for."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from .compiling import kernel, variable_int
+from .entropy import Histogram, negentropy
+from .score import SHAPE_COST, UNAFFORDABLE
+from .selection import select_columns
+
+_PAIRED_COLUMNS = 4  # of each parent, in interactions and in the noise's size
+_PRODUCTS = 24
+_INDEX_CURVES = 3
+# No basis fits a rough mechanism exactly, and any relative of the child can explain some of the
+# leftover. So there a parent must also gain this many nats per row, in full from 20 columns on.
+_ROUGH_GAIN, _ROUGH_COLUMNS = 0.015, 20
+# Nats per row. A linear edge with bounded noise, read backwards, fits as well with uneven noise.
+_UNEVEN_COST = 0.02
+
+
+class Regressions(NamedTuple):
+    columns: np.ndarray  # float32, centred, one per row
+    gram: np.ndarray
+    start: np.ndarray  # each variable's first column
+    own_width: np.ndarray  # its straight columns, or indicators
+    width: np.ndarray  # those and its curves
+    dither: np.ndarray  # a row per variable, which spreads its ties
+    is_tied: np.ndarray
+    histogram: Histogram
+    column_cost: float
+    optional_cost: float
+
+
+@kernel
+def _spans(starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    places, count = np.empty((ends - starts).sum(), np.int64), 0
+    for span in range(len(starts)):
+        for place in range(starts[span], ends[span]):
+            places[count] = place
+            count += 1
+    return places
+
+
+@kernel
+def _block(gram: np.ndarray, places: np.ndarray, room: int) -> np.ndarray:
+    block = np.zeros((len(places) + room, len(places) + room))
+    for i in range(len(places)):
+        for j in range(len(places)):
+            block[i, j] = gram[places[i], places[j]]
+    return block
+
+
+@kernel
+def _combined(weights: np.ndarray, columns: np.ndarray, places: np.ndarray) -> np.ndarray:
+    total = np.zeros(columns.shape[1], np.float32)
+    for i in range(len(places)):
+        if weights[i] != 0.0:
+            weight, column = np.float32(weights[i]), columns[places[i]]
+            for row in range(len(total)):
+                total[row] += weight * column[row]
+    return total
+
+
+@kernel
+def _gathered(columns: np.ndarray, places: np.ndarray) -> np.ndarray:
+    block = np.empty((len(places), columns.shape[1]), np.float32)
+    for i in range(len(places)):
+        column, copy = columns[places[i]], block[i]
+        for row in range(len(copy)):
+            copy[row] = column[row]
+    return block
+
+
+@kernel
+def _gaussian(residual: np.ndarray) -> float:
+    return -len(residual) / 2 * math.log(max(float(np.dot(residual, residual)) / len(residual), 1e-8))
+
+
+@kernel
+def _shape_gain(histogram: Histogram, residual: np.ndarray) -> float:
+    """Overwrites `residual`."""
+    return max(len(residual) * negentropy(histogram, residual) - SHAPE_COST, 0.0)
+
+
+@kernel
+def _joint_columns(paired: np.ndarray, owners: np.ndarray, fitted: np.ndarray, residual: np.ndarray) -> np.ndarray:
+    """The products of two parents' columns that the residual asks for, and curves of the additive fit."""
+    size, rows = paired.shape
+    pull = np.zeros((size, size), np.float32)
+    if owners[0] != owners[-1]:
+        pull = np.abs(np.dot(paired * residual, paired.T))
+    least = 2 * math.sqrt(np.dot(residual, residual))  # two standard errors
+    joint, count = np.empty((_PRODUCTS + _INDEX_CURVES, rows), np.float32), 0
+    while count < _PRODUCTS:
+        first, second, most = -1, -1, least
+        for i in range(size):
+            for j in range(i + 1, size):
+                if owners[i] != owners[j] and pull[i, j] > most:
+                    first, second, most = i, j, pull[i, j]
+        if first < 0:
+            break
+        pull[first, second] = 0.0
+        product, left, right = joint[count], paired[first], paired[second]
+        for row in range(rows):
+            product[row] = left[row] * right[row]
+        count += 1
+    scale = np.float32(1 / (math.sqrt(np.dot(fitted, fitted) / rows) + 1e-6))
+    line, square, cube = joint[count], joint[count + 1], joint[count + 2]
+    for row in range(rows):
+        # A Padé approximation of tanh, which vectorises.
+        z = min(max(fitted[row] * scale, np.float32(-3)), np.float32(3))
+        line[row] = z * (np.float32(27) + z * z) / (np.float32(27) + np.float32(9) * z * z)
+        square[row] = line[row] * line[row]
+        cube[row] = square[row] * line[row]
+    means = np.dot(joint[: count + _INDEX_CURVES], np.full(rows, 1 / rows, np.float32))
+    for k in range(len(means)):
+        column, mean = joint[k], means[k]
+        for row in range(rows):
+            column[row] -= mean
+    return joint[: len(means)]
+
+
+@kernel
+def _with_uneven_noise(model: Regressions, residual: np.ndarray, paired: np.ndarray, places: np.ndarray) -> float:
+    rows, size = len(residual), np.abs(residual)
+    size = size * np.float32(rows / (np.dot(size, np.ones(rows, np.float32)) + 1e-9)) - np.float32(1)
+    gram, cross = _block(model.gram, places, variable_int(0)), np.dot(paired, size).astype(np.float64) / rows
+    variance = float(np.dot(size, size)) / rows
+    weights, taken = select_columns(gram, cross, variance, variable_int(0), float(rows), model.optional_cost)
+    if not taken:
+        return -math.inf
+    # exp(arcsinh(x)): linear where noise is large, and smoothly kept positive where it is small.
+    scale = _combined(weights, model.columns, places)
+    scale = np.maximum(scale + np.sqrt(scale * scale + np.float32(1)), np.float32(1e-4))
+    log_scale = 0.0
+    for first in range(0, rows, 16):  # a logarithm costs far more than a product
+        product = 1.0
+        for row in range(first, min(first + 16, rows)):
+            product *= scale[row]
+        log_scale += math.log(product)
+    even = residual / scale
+    return _gaussian(even) + _shape_gain(model.histogram, even) - log_scale - (taken + 1) * model.optional_cost
+
+
+@kernel
+def quantity_score(model: Regressions, child: int, parents: np.ndarray) -> tuple[float, float, int]:
+    """The score; the score with even Gaussian noise; and the number of columns beyond the straight ones."""
+    place = model.start[child]
+    target, dither, rows = model.columns[place], model.dither[child], model.columns.shape[1]
+    if not len(parents):
+        return _gaussian(target) + _shape_gain(model.histogram, target + dither), _gaussian(target), 0
+    first, own_width, width = model.start[parents], model.own_width[parents], model.width[parents]
+    forced = own_width.sum()
+    if 3 * forced > rows:
+        return UNAFFORDABLE * len(parents), UNAFFORDABLE * len(parents), 0
+    places = _spans(np.concatenate((first, first + own_width)), np.concatenate((first + own_width, first + width)))
+    size, cross = len(places), model.gram[place][places]
+    gram = _block(model.gram, places, variable_int(0))
+    additive = _combined(
+        select_columns(gram, cross, 1.0, forced, float(rows), model.optional_cost)[0], model.columns, places
+    )
+
+    paired_places = _spans(first, first + np.minimum(width, _PAIRED_COLUMNS))
+    paired, owners = _gathered(model.columns, paired_places), np.searchsorted(first, paired_places, side="right")
+    joint = _joint_columns(paired, owners, additive, target - additive)
+    gram = _block(model.gram, places, len(joint))
+    overlap, among = np.dot(joint, _gathered(model.columns, places).T), np.dot(joint, joint.T)
+    for i in range(len(joint)):
+        for j in range(size):
+            gram[size + i, j] = gram[j, size + i] = overlap[i, j] / rows
+        for j in range(len(joint)):
+            gram[size + i, size + j] = among[i, j] / rows
+    cross = np.concatenate((cross, np.dot(joint, target).astype(np.float64) / rows))
+    weights, taken = select_columns(gram, cross, 1.0, forced, float(rows), model.optional_cost)
+    residual = (
+        target - _combined(weights, model.columns, places) - _combined(weights[size:], joint, np.arange(len(joint)))
+    )
+
+    cost = forced * model.column_cost + taken * model.optional_cost
+    cost += _ROUGH_GAIN * rows * len(parents) * min(taken / _ROUGH_COLUMNS, 1.0)
+    gaussian = _gaussian(residual)
+    best = gaussian + _shape_gain(model.histogram, residual + dither)
+    if not model.is_tied[child]:  # where values pile up, a noise that shrinks to nothing would explain the pile
+        best = max(best, _with_uneven_noise(model, residual, paired, paired_places) - _UNEVEN_COST * rows)
+    return best - cost, gaussian - cost, taken

@@ -1,0 +1,37 @@
+"""Equal values, read as a coarse record of unequal ones with a Gaussian spread."""
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+_EDGE = 1e-7
+
+
+def bounds(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each value, the normal scores between which its share of the rows lies."""
+    _, place, counts = np.unique(values, return_inverse=True, return_counts=True)
+    cuts = ndtri(np.r_[0, np.cumsum(counts)] / len(values))
+    return cuts[place], cuts[place + 1]
+
+
+def draw_between(
+    low: np.ndarray, high: np.ndarray, mean: np.ndarray | float, spread: float, rng: np.random.Generator
+) -> np.ndarray:
+    """From a truncated Gaussian, by inverting its distribution function."""
+    below, above = ndtr((low - mean) / spread), ndtr((high - mean) / spread)
+    share = np.clip(below + rng.random(len(low)) * (above - below), _EDGE, 1 - _EDGE)
+    return np.clip(mean + spread * ndtri(share), low, high)
+
+
+def dither(values: np.ndarray, levels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """For each quantity's z-scores, noise that spreads its ties over their step. It is 0 where ties are rare.
+
+    A density estimate rewards the spikes of tied values, and a parent, which smears them, then looks harmful.
+    """
+    noise = np.zeros(values.shape, np.float32)
+    for place in np.flatnonzero(levels == 0):
+        ordered = np.sort(values[place])
+        run = max(6, len(ordered) // 50)
+        if (ordered[run:] == ordered[:-run]).any():
+            low, high = bounds(values[place])
+            noise[place] = draw_between(low, high, 0.0, 1.0, rng) - ndtri((ndtr(low) + ndtr(high)) / 2)
+    return noise

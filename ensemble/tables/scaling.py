@@ -1,0 +1,35 @@
+"""Putting a quantity on a common scale."""
+
+import numpy as np
+import pandas as pd
+
+# z-scores are rounded to this grid, which wipes out the rounding that a change of unit leaves.
+_RESOLUTION = 2.0**-20
+
+
+def transformed(values: np.ndarray, transform: str) -> np.ndarray:
+    if transform in ("auto", "none"):
+        return values
+    if transform == "rank":
+        from scipy.special import ndtri
+
+        ranks = pd.Series(values).rank().to_numpy()
+        return ndtri((ranks - 0.5) / np.count_nonzero(~np.isnan(ranks)))
+    if np.nanmin(values) > 0:
+        return np.log(values)
+    # The inverse hyperbolic sine is a logarithm that also takes zeros and negative values.
+    return np.arcsinh(values / np.nanmedian(np.abs(values[values != 0])))
+
+
+def z_scores(values: np.ndarray) -> tuple[np.ndarray, float]:
+    """As float32, with the standard deviation."""
+    holes = np.isnan(values)
+    known = values[~holes] if holes.any() else values
+    size = max(known.max(), -known.min())  # squares of very large or very small numbers would overflow
+    scores = values * (1 / size)
+    scores -= scores.sum() / len(known) if known is values else np.nanmean(scores)
+    known = scores if known is values else scores[~holes]
+    spread = float(known @ known / len(known)) ** 0.5
+    scores *= 1 / (spread * _RESOLUTION)
+    scores = np.rint(scores, out=scores).astype(np.float32)
+    return scores * np.float32(_RESOLUTION) + np.float32(0), float(spread * size)  # adding 0 turns -0 into 0

@@ -1,0 +1,1 @@
+"""Rebuilding the learned estimator's weights from the simulator."""
