@@ -10,6 +10,7 @@ from ..knowledge.constraints import Constraints
 # The share of an edge's probability that resolves its direction. Among graphs that the data cannot
 # tell apart, most may run one way, so an edge that no collider compels needs more.
 RESOLVED_SHARE, UNCOMPELLED_SHARE = 0.8, 0.95
+_LEANING_SHARE = 0.58
 _FDR_FLOOR = 0.1  # edges less probable than this are never admitted to use up a false discovery rate
 
 
@@ -33,9 +34,9 @@ def conditioned(probability: np.ndarray, constraints: Constraints) -> np.ndarray
     return np.where(constraints.required, 1.0, kept / (kept + kept.T + none))
 
 
-def _closure(adjacent: np.ndarray, arrows: np.ndarray) -> PartialDag:
+def _closure(adjacent: np.ndarray, *arrows: np.ndarray) -> PartialDag:
     graph = PartialDag(adjacent)
-    for a, b in np.argwhere(arrows).tolist():
+    for a, b in np.vstack([np.argwhere(own) for own in arrows]).tolist():
         graph.direct(a, b)
     graph.propagate()
     return graph
@@ -83,6 +84,11 @@ def _implied_by_knowledge(graph: PartialDag, adjacent: np.ndarray, firm: np.ndar
     return _arrows(graph) & ~firm & ~_arrows(_closure(adjacent, firm & ~known))
 
 
+def _leaning_colliders(probability: np.ndarray, adjacent: np.ndarray, is_open: np.ndarray) -> np.ndarray:
+    """Arrows that lean into a collider. Without one, the shares of two such arrows could not add up to more than 1."""
+    return _in_colliders(adjacent & is_open & _holding(_LEANING_SHARE, probability), adjacent)
+
+
 def _follow_leans(graph: PartialDag, open_edges: np.ndarray, probability: np.ndarray) -> None:
     """Direct open edges, surest first. What each implies comes next, so that no collider is invented."""
 
@@ -109,8 +115,10 @@ def decide(
     adjacent &= ~(dropped | dropped.T)
     firm, resolved = _resolved(probability, adjacent, leading & ~dropped)
 
-    graph = _closure(adjacent, resolved)  # where implications conflict, those that the vote agrees with come first
-    implied = _implied_by_knowledge(graph, adjacent, firm, constraints.allowed)
+    # Where implications conflict, those that the vote agrees with come first.
+    leaning = _leaning_colliders(probability, adjacent, constraints.allowed.T)
+    graph = _closure(adjacent, resolved, leaning)
+    implied = _implied_by_knowledge(graph, adjacent, firm, constraints.allowed) & _arrows(_closure(adjacent, resolved))
     probability = np.where(implied, probability + probability.T, probability * ~implied.T)
     _follow_leans(graph, adjacent & ~resolved & ~resolved.T, probability)
 
