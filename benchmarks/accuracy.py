@@ -1,85 +1,96 @@
-"""The default against single algorithms picked per table in hindsight, and its calibration.
+"""The default against the empty graph, its own parts and outside algorithms; and its calibration.
 
-python benchmarks/accuracy.py [SUITE_FOLDER]
+python benchmarks/accuracy.py [FOLDER...]
+
+Each FOLDER holds a folder with data.csv and truth.csv for each table. Without one, the real tables are `examples`.
 """
 
-import json
 import sys
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from cases import STORE, Case, default_posterior, from_folder, in_parallel, simulated
 from matplotlib.figure import Figure
-from peers import as_numbers, peers_for
 from reliability import calibration_error, reliability
-from stored_votes import STORE, Case, from_folder, in_parallel, simulated
-from tables import held_out_tables
+from rivals import outside_fits
+from tables import held_out_tables, noise_tables, rough_tables
 
-from causal_ensemble import run_expert
+from causal_ensemble.competence.learned import estimate_learned
 from causal_ensemble.evaluation.metrics import f1, shd
 from causal_ensemble.experiments.markdown import markdown_table
-from causal_ensemble.experts.registry import find_expert
-from causal_ensemble.graphs.orientation import extension
+from causal_ensemble.samples.views import GIVEN
+from causal_ensemble.settings import VoteOptions
+from causal_ensemble.simulation.options import ROUGHNESS
 from causal_ensemble.votes.states import edge_matrix
 from causal_ensemble.voting.decision import decide
+from causal_ensemble.voting.phases import posterior
 from causal_ensemble.voting.rules import plurality
 
-OWN = ("pc", "shapley-pc", "ges", "hc", "boss", "cam", "anm", "score", "ica-lingam", "direct-lingam")
-# causal-learn and lingam implement algorithms that andrey-core has too, and take minutes on large tables.
-OUTSIDE = ("andrey", "flopsearch")
-
-
-def single_fits(case: Case) -> dict[str, dict[str, int]]:
-    """SHD of one fit on the whole table. A CPDAG is extended to a DAG first, which can only help it."""
-    path = STORE / f"{case.name}.single.json"
-    if not path.exists():
-        frame = case.frame[list(case.table.variables)]
-        numbers, categorical = as_numbers(frame)
-        peers = {
-            name: peer for name, peer in peers_for(case.table.kind, categorical).items() if name.startswith(OUTSIDE)
-        }
-        outside = {name: shd(case.truth, extension(peer(numbers))) for name, peer in peers.items()}
-        able = [name for name in OWN if case.table.kind in find_expert(name).kinds]
-        own = {name: shd(case.truth, extension(run_expert(name, frame).matrix)) for name in able}
-        path.write_text(json.dumps({"outside": outside, "own": own}))
-    return json.loads(path.read_text())
+SERIES = ("danube-daily", "flood", "arctic")
+SURE = 0.9
+PARTS = ("anchor alone", "experts' plurality", "one view", "no table")
 
 
 def measure(case: Case) -> dict:
-    votes = case.votes()
-    probability, singles = case.posterior(votes), single_fits(case)
-    dag, limited = decide(probability).dag, decide(probability, fdr=0.05).dag
-    best = {pool: min(found, key=found.get) for pool, found in singles.items()}
+    lesson, outside = case.lesson(), outside_fits(case)
+    votes, given = lesson.votes, lesson.evidence[GIVEN]
+    first = votes.in_view(GIVEN)
+    parts = (
+        given.as_anchor().edges,
+        edge_matrix(plurality(votes.shares)),
+        edge_matrix(posterior(first, estimate_learned(first, {GIVEN: given}), VoteOptions())),
+        edge_matrix(posterior(votes, estimate_learned(votes, {}), VoteOptions())),
+    )
+    probability = case.widened(lesson, default_posterior(lesson))
+    dag, limited, best = decide(probability).dag, decide(probability, fdr=0.05).dag, min(outside, key=outside.get)
     return {
         "table": case.name,
-        "d": len(dag),
-        "rows": case.table.rows,
-        "edges": int(case.truth.sum()),
+        "kinds": case.kinds,
+        "empty graph": shd(case.truth, np.zeros_like(dag)),
         "default": shd(case.truth, dag),
         "F1": round(f1(case.truth, dag), 2),
-        "pooled": shd(case.truth, decide(edge_matrix(plurality(votes.shares))).dag),
-        "best outside": singles["outside"][best["outside"]],
-        "which outside": best["outside"],
-        "best own": singles["own"][best["own"]],
-        "which own": best["own"],
+        "PC": outside["andrey pc"][0] if "andrey pc" in outside else shd(case.truth, np.zeros_like(dag)),
+        "best outside": outside[best][0],
+        "its F1": round(outside[best][1], 2),
+        "which": best,
+        **{name: shd(case.truth, decide(case.widened(lesson, edges)).dag) for name, edges in zip(PARTS, parts)},
         "probability": probability.ravel(),
-        "truth": case.truth.ravel(),
+        "truth": case.truth.ravel() > 0,
         "fdr": (int((limited > case.truth).sum()), int(limited.sum())),
     }
 
 
-def totals(name: str, frame: pd.DataFrame) -> dict:
+def errors(frame: pd.DataFrame) -> dict:
+    sums = {name: int(frame[name].sum()) for name in ("default", "empty graph", "PC", "best outside")}
+    return sums | {"ratio to best": round(sums["default"] / sums["best outside"], 2)}
+
+
+def honesty(frame: pd.DataFrame) -> dict:
     probability, truth = np.concatenate(frame.probability.values), np.concatenate(frame.truth.values)
-    false, found = np.sum(frame.fdr.tolist(), axis=0)
-    row = {"tables": f"{name} ({len(frame)})", "default": int(frame.default.sum())}
-    for rival in ("best outside", "best own", "pooled"):
-        row[rival] = f"{frame[rival].sum()} ({frame.default.sum() / frame[rival].sum():.2f})"
-    sure = truth[probability > 0.9].mean()
-    return row | {
+    return {
         "ECE": calibration_error(probability, truth),
-        "true above 0.9": sure,
-        "false at fdr 0.05": false / found if found else None,
+        "true among sure": truth[probability > SURE].mean(),
+        "sure among true": (probability[truth] > SURE).mean(),
     }
+
+
+def false_discoveries(frame: pd.DataFrame) -> dict:
+    false, found = np.sum(frame.fdr.tolist(), axis=0)
+    return {"false at fdr 0.05": false / found if found else None}
+
+
+def show(title: str, groups: dict[str, pd.DataFrame], *summaries) -> None:
+    rows = [
+        {title: f"{name} ({len(own)})"} | {key: value for summary in summaries for key, value in summary(own).items()}
+        for name, own in groups.items()
+    ]
+    print(markdown_table(pd.DataFrame(rows)))
+
+
+def has_sure_edge(case: Case) -> bool:
+    probability = default_posterior(case.lesson())
+    return bool((probability + probability.T > SURE).any())
 
 
 def plot(groups: dict[str, pd.DataFrame], path: Path) -> None:
@@ -100,23 +111,20 @@ def plot(groups: dict[str, pd.DataFrame], path: Path) -> None:
 
 
 if __name__ == "__main__":
-    suite = from_folder(Path(sys.argv[1])) if sys.argv[1:] else []
-    frame = pd.DataFrame(in_parallel(measure, [*simulated(held_out_tables()), *suite]))
-    in_suite, is_messy = frame.table.isin([case.name for case in suite]), frame.table.str.startswith("messy")
-    is_real = frame.table.isin(["sachs", "arctic"])
-    drawn = {
-        "held out": frame[~in_suite & ~is_messy],
-        "suite, simulated": frame[in_suite & ~is_real],
-        "held out, messy": frame[is_messy],
-        "suite, real": frame[is_real],
-    }
-    drawn = {name: own for name, own in drawn.items() if len(own)}
-    continuous = frame[in_suite & frame.table.str.match("linear|gp|mlp|sangiovese")]
-    groups = drawn | {
-        "held out, all": frame[~in_suite],
-        "suite, all": frame[in_suite],
-        "suite, synthetic continuous and Sangiovese": continuous,
-    }
-    print(markdown_table(pd.DataFrame(totals(name, own) for name, own in groups.items() if len(own))))
-    print(markdown_table(frame.drop(columns=["probability", "truth", "fdr"])))
-    plot(drawn, STORE.parent / "reliability.png")
+    clean = {name: spec for name, spec in held_out_tables().items() if not name.startswith("messy")}
+    cases = {"rough": rough_tables(), "rough and small": rough_tables(60, small=True), "clean": clean}
+    cases = {name: simulated(tables) for name, tables in cases.items()}
+    folders = [Path(name) for name in sys.argv[1:] or ["examples"]]
+    cases |= {folder.name: [case for case in from_folder(folder) if case.name not in SERIES] for folder in folders}
+    groups = {name: pd.DataFrame(in_parallel(measure, own)) for name, own in cases.items()}
+    show("tables", groups, errors, honesty, false_discoveries)
+    show("tables", groups, lambda frame: {name: int(frame[name].sum()) for name in ("default", *PARTS)})
+    rough = groups["rough"]
+    show("roughness", {kind: rough[[kind in own for own in rough.kinds]] for kind in ROUGHNESS}, errors)
+    for folder in folders:
+        print(markdown_table(groups[folder.name].loc[:, "table":"which"].drop(columns="kinds")))
+    for name, frame in groups.items():
+        print(f"{name}: worse than the best outside on {(frame.default > frame['best outside']).sum()} of {len(frame)}")
+    alarms = in_parallel(has_sure_edge, simulated(noise_tables()))
+    print(f"pure noise: {sum(alarms)} of {len(alarms)} tables have an edge above {SURE}, either way")
+    plot(groups, STORE.parent / "reliability.png")

@@ -9,9 +9,9 @@ from copy import deepcopy
 from itertools import product
 
 import pandas as pd
+from cases import WORKERS
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import StratifiedKFold
-from stored_votes import WORKERS
 
 from causal_ensemble import ContestableClassifier, Knowledge
 from causal_ensemble.experiments.markdown import markdown_table

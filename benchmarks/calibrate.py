@@ -5,11 +5,12 @@ from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
+from cases import Case, in_parallel, simulated
 from sklearn.linear_model import LogisticRegression
-from stored_votes import Case, in_parallel, simulated
 from tables import tuning_tables
 
 from causal_ensemble.competence.anchored import Calibration, estimate_anchored
+from causal_ensemble.samples.views import GIVEN
 from causal_ensemble.votes.states import FORWARD, NONE, pair_states
 from causal_ensemble.voting.rules import bayes_ballot
 
@@ -18,9 +19,9 @@ TARGET = Path(__file__).parents[1] / "ensemble/competence/calibration.json"
 
 def terms(case: Case) -> np.ndarray:
     """With and without the table, for each pair: the prior's and the experts' log-odds, then the truth."""
-    votes = case.votes()
-    shares, truth, both = votes.shares, pair_states(case.truth), []
-    for anchor in (case.anchor(votes), None):
+    lesson = case.lesson(estimator="anchored")
+    shares, truth, both = lesson.votes.shares, pair_states(lesson.truth), []
+    for anchor in (lesson.evidence[GIVEN].as_anchor(), None):
         ballot = bayes_ballot(shares, estimate_anchored(shares, anchor, calibration=Calibration()))
         odds = [part for rows in (ballot.edge, ballot.direction) for part in (rows[0], rows[1:].sum(axis=0))]
         both.append(np.column_stack([*odds, truth[:, NONE] == 0, truth[:, FORWARD]]))

@@ -11,8 +11,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from cases import Case
 from peers import as_numbers, peers_for
-from stored_votes import Case
 from threadpoolctl import threadpool_limits
 
 from causal_ensemble import Graph, evaluate, run_expert
@@ -40,7 +40,7 @@ def timed(fit: Callable[[], object]) -> tuple[float, object]:
 
 def accuracy(case: Case, matrix: np.ndarray) -> dict[str, float]:
     names = case.table.variables
-    metrics = evaluate(Graph(names, matrix), Graph(names, case.truth))
+    metrics = evaluate(Graph(names, matrix), case.graph)
     return {"SHD": metrics["shd"], "CPDAG SHD": metrics["cpdag_shd"]}
 
 

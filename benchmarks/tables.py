@@ -1,8 +1,12 @@
-"""The simulated tables on which defaults are chosen and calibration is fitted."""
+"""The simulated tables of the benchmarks. The learned estimator is trained on none of their seeds."""
+
+from dataclasses import replace
+from itertools import count, islice
 
 import numpy as np
 
 from causal_ensemble.simulation.structural import NOISES, Simulation
+from causal_ensemble.simulation.variety import varied
 
 # Linear tables count twice: with Gaussian noise they are a different problem.
 _CONTINUOUS = ("linear-gauss", "linear", "nearly-linear", "gp", "gp-add", "mlp", "mim", "interaction", "uneven-noise")
@@ -49,3 +53,20 @@ def held_out_tables() -> dict[str, Simulation]:
 
 def _named(numbers: list[int]) -> dict[str, Simulation]:
     return {f"{_KINDS[number // 3]}-{number:02}": _draw(number) for number in numbers}
+
+
+def rough_tables(wanted: int = 160, small: bool = False) -> dict[str, Simulation]:
+    """The first rough draws with edges. Small ones have under 8 variables or under 300 rows."""
+    drawn = (spec for spec in map(varied, count(20_000)) if spec.roughness and spec.edges_per_variable)
+    fitting = (spec for spec in drawn if (spec.variables < 8 or spec.rows < 300) == small)
+    return {f"rough-{spec.seed}": spec for spec in islice(fitting, wanted)}
+
+
+def noise_tables() -> dict[str, Simulation]:
+    """Independent columns of any shape, with holes, with repeated rows, or with both."""
+    tables, faults = {}, (["missing"], ["repeated-rows"], ["missing-not-at-random"], ["missing", "repeated-rows"])
+    for spec in map(varied, range(30_000, 30_060)):
+        shapes = set(spec.roughness) - {"batches", "hidden-causes", "common-factor", "drift", "outliers"}
+        roughness = sorted({*shapes, *faults[spec.seed % len(faults)]})
+        tables[f"noise-{spec.seed}"] = replace(spec, edges_per_variable=0.0, roughness=roughness)
+    return tables

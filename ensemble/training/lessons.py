@@ -83,7 +83,7 @@ def _textbook_lesson(seed: int) -> Lesson:
 
 
 # Each course has its number of lessons, and a million seeds of its own.
-COURSES = {"varied": (3000, _varied_lesson), "textbook": (400, _textbook_lesson)}
+COURSES = {"varied": (3000, _varied_lesson), "textbook": (250, _textbook_lesson)}
 
 
 def lesson_of(course: str, number: int) -> Lesson:

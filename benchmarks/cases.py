@@ -1,0 +1,109 @@
+"""Benchmark tables with their votes, which are fitted once and kept, so that trying an estimator takes seconds.
+
+Delete `results/votes` after changing an expert, the anchor or the reading of tables.
+"""
+
+import json
+import os
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from causal_ensemble import Graph
+from causal_ensemble.competence.learned import estimate_learned
+from causal_ensemble.competence.network import Judge
+from causal_ensemble.graphs.reading import read_truth
+from causal_ensemble.settings import VoteOptions
+from causal_ensemble.simulation.options import Simulation
+from causal_ensemble.simulation.rough import Drawn, simulate_rough
+from causal_ensemble.simulation.structural import simulate_table
+from causal_ensemble.tables.reading import read_table
+from causal_ensemble.tables.table import Table
+from causal_ensemble.training.lessons import Lesson, take_lesson
+from causal_ensemble.votes.states import edge_matrix
+from causal_ensemble.voting.phases import posterior
+
+STORE = Path("results/votes")
+WORKERS = int(os.environ.get("WORKERS", os.cpu_count() or 1))
+
+
+@dataclass
+class Case:
+    name: str
+    source: Simulation | Path
+
+    @cached_property
+    def _data(self) -> tuple[pd.DataFrame, Graph]:
+        if isinstance(self.source, Path):
+            frame = pd.read_csv(self.source / "data.csv", keep_default_na=False).drop(columns="regime", errors="ignore")
+            return frame, read_truth(self.source / "truth.csv", list(frame.columns))
+        if not self.source.roughness:
+            return simulate_table(self.source)
+        drawn = simulate_rough(self.source)
+        return drawn.frame, drawn.truth
+
+    @property
+    def frame(self) -> pd.DataFrame:
+        return self._data[0]
+
+    @cached_property
+    def table(self) -> Table:
+        return read_table(self.frame)
+
+    @property
+    def graph(self) -> Graph:
+        return self._data[1]
+
+    @property
+    def truth(self) -> np.ndarray:
+        """Over all columns of the frame, so that a column that we set aside costs us its edges."""
+        return self.graph.matrix
+
+    @property
+    def kinds(self) -> Sequence[str]:
+        return () if isinstance(self.source, Path) else self.source.roughness
+
+    def lesson(self, **options: Any) -> Lesson:
+        """The votes and evidence of a run with these options."""
+        folder = STORE / "-".join([self.name, *(f"{key}={value}" for key, value in options.items())])
+        if not (folder / "truth.npz").exists():
+            take_lesson(Drawn(*self._data, np.zeros_like(self.truth)), (), **options).write(folder)
+        return Lesson.read(folder)
+
+    def widened(self, lesson: Lesson, edges: np.ndarray) -> np.ndarray:
+        places = [self.graph.variables.index(name) for name in lesson.votes.variables]
+        wide = np.zeros(self.truth.shape, edges.dtype)
+        wide[np.ix_(places, places)] = edges
+        return wide
+
+    def kept(self, name: str, compute: Callable[[], Any]) -> Any:
+        path = STORE / f"{self.name}.{name}.json"
+        if not path.exists():
+            STORE.mkdir(parents=True, exist_ok=True)
+            path.write_text(json.dumps(compute()))
+        return json.loads(path.read_text())
+
+
+def default_posterior(lesson: Lesson, judges: Sequence[Judge] | None = None) -> np.ndarray:
+    competence = estimate_learned(lesson.votes, lesson.evidence, judges=judges)
+    return edge_matrix(posterior(lesson.votes, competence, VoteOptions()))
+
+
+def simulated(tables: dict[str, Simulation]) -> list[Case]:
+    return [Case(name, spec) for name, spec in tables.items()]
+
+
+def from_folder(folder: Path) -> list[Case]:
+    return [Case(path.parent.name, path.parent) for path in sorted(folder.glob("*/truth.csv"))]
+
+
+def in_parallel(function: Callable[[Case], Any], cases: Iterable[Case]) -> list[Any]:
+    with ProcessPoolExecutor(WORKERS, initializer=threadpool_limits, initargs=(1,)) as pool:
+        return list(pool.map(function, cases))
