@@ -104,6 +104,6 @@ def from_folder(folder: Path) -> list[Case]:
     return [Case(path.parent.name, path.parent) for path in sorted(folder.glob("*/truth.csv"))]
 
 
-def in_parallel(function: Callable[[Case], Any], cases: Iterable[Case]) -> list[Any]:
+def in_parallel(function: Callable[[Any], Any], cases: Iterable[Any]) -> list[Any]:
     with ProcessPoolExecutor(WORKERS, initializer=threadpool_limits, initargs=(1,)) as pool:
         return list(pool.map(function, cases))

@@ -2,14 +2,15 @@
 
 import logging
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from .devices import resolve_device
-from .errors import InputError, RunError, loose_spelling, require_range
-from .evaluation.metrics import compare
+from .errors import InputError, RunError, loose_spelling, require_known, require_range
+from .evaluation.metrics import compare, has_lags
 from .experts.fitting import fit_samples
 from .experts.pc import ALPHA, shapley_ruling, triple_evidence
 from .experts.registry import COMMITTEES, find_expert, with_options
@@ -20,15 +21,17 @@ from .knowledge.formats import read_knowledge
 from .knowledge.rules import Knowledge
 from .options import take_options, unset, with_parameters
 from .results.findings import Findings
+from .runs.folder import is_run, read_run
 from .runs.in_process import finish
 from .runs.preparing import prepare_aggregation, prepare_discovery
 from .runs.result import Result
 from .samples.sample import Sample
 from .settings import SEEDS, FitOptions, TimeLimits, VoteOptions
+from .studies.options import DesignOptions
 from .tables.options import TableOptions
 from .tables.reading import LEFT_OUT, as_frame, read_table
 from .tables.table import kind_of
-from .text import in_name_order, printable
+from .text import in_name_order, printable, split_lag
 
 
 def _announce(set_aside: dict[str, str], notices: Sequence[str] = ()) -> None:
@@ -46,7 +49,13 @@ def _announced(found: Findings) -> Result:
     return result
 
 
-@with_parameters(FitOptions.declared(), VoteOptions.declared(), TableOptions.declared(), unset(TimeLimits.declared()))
+@with_parameters(
+    FitOptions.declared(),
+    VoteOptions.declared(),
+    TableOptions.declared(),
+    DesignOptions.declared(),
+    unset(TimeLimits.declared()),
+)
 def discover(
     data: Any, *, truth: Any = None, knowledge: Knowledge | Location | None = None, workers: int = 1, **options: Any
 ) -> Result:
@@ -103,8 +112,13 @@ def evaluate(graph: Any, truth: Any) -> dict[str, Any]:
                 f"the graph has {name!r} where the truth has {spellings[loose_spelling(name)]!r}; spell them alike"
             )
     if guess_lists_all:
-        true.over(guess.variables)  # refuses a true edge at a variable that the graph does not know
-    names = true.variables if truth_lists_all else tuple(dict.fromkeys([*true.variables, *guess.variables]))
+        ends = [name if name in guess.variables else split_lag(name)[0] for edge in true.edges for name in edge]
+        require_known("variable", ends, guess.variables)
+    # A list of edges covers every variable, but lags and contexts only if it speaks of them.
+    found = read_run(graph) if isinstance(graph, str | Path) and is_run(graph) else graph
+    contexts = found.run.design.contexts if isinstance(found, Findings) else {}
+    others = [name if has_lags(true) else split_lag(name)[0] for name in guess.variables if name not in contexts]
+    names = true.variables if truth_lists_all else tuple(dict.fromkeys([*true.variables, *others]))
     return compare(true.over(names), guess)
 
 

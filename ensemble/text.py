@@ -24,3 +24,14 @@ def aligned(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
 def printable(text: str) -> str:
     """Without the control characters that XML forbids and terminals obey."""
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\ufffd", text)
+
+
+def lagged(name: str, lag: int) -> str:
+    """The name of a variable's past, in graphs, files and commands."""
+    return f"{name}[t-{lag}]" if lag else name
+
+
+def split_lag(name: str) -> tuple[str, int]:
+    """The inverse of `lagged`, for graphs from files, where nothing else tells."""
+    found = re.fullmatch(r"(.+)\[t-([1-9]\d*)]", name, re.DOTALL)
+    return (found[1], int(found[2])) if found else (name, 0)

@@ -11,6 +11,7 @@ from ..options import with_parameters
 from ..runs.history import next_folder, with_drift
 from ..runs.result import Result
 from ..settings import Execution, FitOptions, VoteOptions
+from ..studies.options import DesignOptions
 from ..tables.options import TableOptions
 from ..tasks.artifacts import publish, publish_drift
 from ..tasks.pipeline import as_task, open_pipeline
@@ -44,7 +45,9 @@ def _carry_out(plan: Plan) -> Result:
 
 
 @flow(name="discover", flow_run_name=run_name, persist_result=False)
-@with_parameters(FitOptions.declared(), VoteOptions.declared(), Execution.declared(), in_form=True)
+@with_parameters(
+    DesignOptions.declared(), FitOptions.declared(), VoteOptions.declared(), Execution.declared(), in_form=True
+)
 def discover(
     data: str | Path,
     out: str | Path,

@@ -29,7 +29,7 @@ def publish_table(key: str, description: str, rows: list[dict[str, Any]]) -> Non
 
 
 def publish(result: Findings) -> None:
-    picture = base64.b64encode(draw(result.variables, result.edge_list).encode()).decode()
+    picture = base64.b64encode(draw(result.variables, result.edge_list, result.run.design).encode()).decode()
     create_image_artifact(f"data:image/svg+xml;base64,{picture}", key="graph", description="The voted DAG")
     publish_table("edges", "Edges, most probable first", edge_frame(result, for_file=True).to_dict("records"))
     experts = result.run.guidance.experts

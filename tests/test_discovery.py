@@ -11,11 +11,9 @@ from processes import PLUGINS, ROOT
 
 import causal_ensemble as ce
 from causal_ensemble.graphs.orientation import is_acyclic
-from causal_ensemble.runs.preparing import read_terms
 from causal_ensemble.samples.resampling import plan_resamples
-from causal_ensemble.settings import VoteOptions
 from causal_ensemble.tables.reading import read_table
-from causal_ensemble.tables.table import Role, RowStructure
+from causal_ensemble.tables.table import RowStructure
 
 
 def test_sachs_beats_the_empty_graph_and_the_papers_f1():
@@ -196,13 +194,10 @@ def test_a_long_run_in_python_shows_progress(small, monkeypatch, capsys):
     assert "fitting: 0/3" in capsys.readouterr().err
 
 
-def test_units_are_resampled_whole_and_a_context_has_no_cause(small):
+def test_units_are_resampled_whole(small):
     table = read_table(small[0])
     grouped = replace(table, structure=RowStructure(units=np.arange(table.rows) % 30))
     (resample,) = plan_resamples("subsample", 1, 0, 10_000)
     sizes = np.bincount(resample.rows_of(grouped, resample.generator()) % 30, minlength=30)
     assert sorted(sizes) == [0] * 9 + [20] * 21
     assert grouped.fingerprint != table.fingerprint
-    sited = replace(table, columns=(replace(table.columns[0], role=Role.CONTEXT), *table.columns[1:]))
-    allowed = read_terms(table.variables, (), VoteOptions(), None, None, sited).constraints.allowed
-    assert allowed.any(axis=0).tolist() == [False] + [True] * 5

@@ -17,7 +17,7 @@ from causal_ensemble.samples.resampling import plan_resamples
 from causal_ensemble.samples.sample import Sample
 from causal_ensemble.tables.reading import read_table
 
-NAMES = registry.expert_names()
+NAMES = [name for name in registry.expert_names() if not registry.find_expert(name).needs_lags]
 CASES = [(name, kind) for name in NAMES for kind in registry.find_expert(name).kinds]
 QUICK = {"pc-kernel": {"rows": 200}, "notears": {"steps": 600}, "dagma": {"steps": 600}, "castle": {"epochs": 30}}
 # These read directions from curvature, of which a linear table has none.

@@ -15,7 +15,7 @@ STORED = Path(__file__).with_name("stored")
 
 def test_the_folder_has_the_promised_content(tmp_path, small_run):
     small_run.save(tmp_path / "run")
-    assert list(pd.read_csv(tmp_path / "run/edges.csv")) == ["source", "target", "probability", "orientation"]
+    assert list(pd.read_csv(tmp_path / "run/edges.csv")) == ["source", "target", "probability", "orientation", "lag"]
     pairs = pd.read_csv(tmp_path / "run/pairs.csv")
     assert list(pairs) == ["a", "b", "p_forward", "p_backward", "p_none"]
     assert pairs.iloc[:, 2:].sum(axis=1).to_numpy() == pytest.approx(np.ones(15), abs=1e-5)

@@ -183,10 +183,9 @@ def test_junk_columns_are_set_aside_with_their_reasons(rng):
 
 
 def test_notices_name_the_option_that_helps(rng):
-    skewed, series = np.exp(2 * rng.normal(size=(500, 3))), rng.normal(size=(500, 3)).cumsum(axis=0)
+    skewed = np.exp(2 * rng.normal(size=(500, 3)))
     assert read_table(skewed).notices == ()  # the views see to it
     assert "--transform log" in read_table(skewed, TableOptions(transform="none")).notices[0].remedy
-    assert "--resampling block" in read_table(series).notices[0].remedy
     assert read_table(skewed, TableOptions(transform="log")).notices == ()
     assert read_table(skewed, TableOptions(transform="rank")).notices == ()
 

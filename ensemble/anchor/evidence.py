@@ -10,7 +10,7 @@ from ..experts.orders import best_dag, first_order
 from ..graphs.orientation import cpdag
 from ..knowledge.constraints import Constraints
 from ..samples.sample import Sample
-from ..samples.views import GIVEN, VIEWS, largest_share
+from ..samples.views import ALL_VIEWS, GIVEN, VIEWS, largest_share
 from ..streams import Stream
 from ..tables.table import Kind, Table
 from ..votes.evidence import Evidence
@@ -156,9 +156,11 @@ def _strong_edges(sample: Sample) -> np.ndarray:
     return cpdag(best_dag(sample, score, first_order(sample), 0.5)[0]) * sample.constraints.allowed
 
 
-def gather_evidence(view: str, table: Table, votes: Votes, constraints: Constraints, seed: int) -> Evidence:
+def gather_evidence(view: str, table: Table, cast: Votes, constraints: Constraints, seed: int) -> Evidence:
     """`table` is that view. Its anchor starts from the fits of this view, or from all if it has none."""
-    rng, own = Stream.EVIDENCE.generator(seed, VIEWS.index(view)), votes.in_view(view) or votes
+    level, place = divmod(ALL_VIEWS.index(view), len(VIEWS))
+    view, votes = VIEWS[place], cast.at_level(level) or cast
+    rng, own = Stream.EVIDENCE.generator(seed, place), votes.in_view(view) or votes
     sample = Sample.in_order(table, SCORED_ROWS if view == GIVEN else _OTHER_VIEWS_ROWS, rng)
     sample = replace(sample, constraints=constraints)
     found, associations, places = search(sample, own, rng), Associations(sample), votes.proposed
@@ -176,5 +178,5 @@ def gather_evidence(view: str, table: Table, votes: Votes, constraints: Constrai
         anchor=np.column_stack([found.anchor.edges[a, b], found.anchor.edges[b, a]]),
         tree=as_shares(permitted_by(_tree(sample, associations.marginal))[places])[:, :2],
         strong=as_shares(permitted_by(_strong_edges(sample))[places])[:, :2],
-        scores=np.array([scores.get(name, np.nan) for name in votes.experts]),
+        scores=np.array([scores.get(name, np.nan) for name in cast.experts]),
     )

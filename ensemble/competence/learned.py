@@ -3,13 +3,14 @@
 from collections.abc import Mapping, Sequence
 from functools import cache
 from importlib.resources import files
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from safetensors.torch import load
 
 from ..devices import one_torch_thread, resolve_device
-from ..samples.views import GIVEN, VIEWS
+from ..samples.views import GIVEN, LEVELS, VIEWS
 from ..votes.competence import Competence, Worth, stances
 from ..votes.evidence import ANCHOR, Evidence
 from ..votes.states import NONE, STATES, pair_states, to_states
@@ -61,15 +62,13 @@ def _parts_of_seat(guests: Mapping[Voter, np.ndarray], reference: np.ndarray) ->
     return parts
 
 
-def estimate_learned(
-    votes: Votes,
-    evidence: Mapping[str, Evidence],
-    anchor: Anchor | None = None,
-    device: str = "cpu",
-    judges: Sequence[Judge] | None = None,
-) -> Competence:
-    """Without `evidence` it goes by the votes, and by the `anchor` of an older run if there is one."""
-    judges = judges or _shipped(resolve_device(device))
+class _Level(NamedTuple):
+    prior: np.ndarray  # pairs x 2, in log-odds
+    total: np.ndarray  # likewise, with all terms
+    worth: Worth
+
+
+def _weigh(votes: Votes, evidence: Mapping[str, Evidence], anchor: Anchor | None, judges: Sequence[Judge]) -> _Level:
     size, fits = len(votes.variables), votes.fits_per_voter
     places = evidence[GIVEN].places if evidence else votes.proposed
     searches = _searches(evidence, anchor, places)
@@ -96,14 +95,52 @@ def estimate_learned(
     for own, shares in zip(said, searches.values()):
         own[:-1, :NONE] = shares
     said[..., NONE] = np.maximum(1 - said.sum(axis=-1), 0)
-    worth = Worth(*np.array([*votes.by_view, *searches]).T, column, values, said)
-    matrices = confusion_matrices(torch.tensor(votes.shares), torch.tensor(to_states(*total[column].T))).numpy()
-    return Competence(to_states(*prior[column].T), matrices[:, None], _says(votes, worth, places), worth)
+    return _Level(prior[column], total[column], Worth(*np.array([*votes.by_view, *searches]).T, column, values, said))
 
 
-def _says(votes: Votes, worth: Worth, places: np.ndarray) -> np.ndarray:
+def _surer_level(votes: Votes, levels: Mapping[int, _Level]) -> _Level:
+    """An edge may show between units or within them, so each pair is left to the level that finds it likelier."""
+    totals = np.array([own.total for own in levels.values()])
+    chosen = totals[..., 0].argmax(axis=0)
+    columns = np.array([own.worth.column for own in levels.values()])
+    _, examples, column = np.unique(columns, axis=1, return_index=True, return_inverse=True)
+    experts, searches, said = {}, {}, []
+    for number, (level, (*_, worth)) in enumerate(levels.items()):
+        voters = [(name, LEVELS[level][VIEWS.index(view)]) for name, view in zip(worth.names, worth.views)]
+        values, count = (
+            worth.values[:, worth.column[examples]] * (chosen[examples, None] == number),
+            len(worth.of_experts),
+        )
+        experts |= dict(zip(voters[:count], values))
+        searches |= dict(zip(voters[count:], values[count:]))
+        said.append(worth.searches[:, worth.column[examples]])
+    values = np.array([*(experts[voter] for voter in votes.by_view), *searches.values()])
+    worth = Worth(*np.array([*votes.by_view, *searches]).T, column.ravel(), values, np.vstack(said))
+    picked = chosen, np.arange(len(chosen))
+    return _Level(np.array([own.prior for own in levels.values()])[picked], totals[picked], worth)
+
+
+def _says(votes: Votes, worth: Worth) -> np.ndarray:
     """Experts x 2: the mean size of an expert's terms on the proposed pairs."""
-    says = np.full((len(votes.experts), 2), 1e-6)
+    says, places = np.full((len(votes.experts), 2), 1e-6), votes.proposed
     for ((name, _), shares), values in zip(votes.by_view.items(), worth.values):
-        says[votes.experts.index(name)] += np.abs(values[:-1] * stances(shares[places])).sum(axis=0)
+        says[votes.experts.index(name)] += np.abs(values[worth.column[places]] * stances(shares[places])).sum(axis=0)
     return says / max(len(places), 1)
+
+
+def estimate_learned(
+    votes: Votes,
+    evidence: Mapping[str, Evidence],
+    anchor: Anchor | None = None,
+    device: str = "cpu",
+    judges: Sequence[Judge] | None = None,
+) -> Competence:
+    """Without `evidence` it goes by the votes, and by the `anchor` of an older run if there is one."""
+    judges, levels = judges or _shipped(resolve_device(device)), {}
+    for level, names in enumerate(LEVELS):
+        if cast := votes.at_level(level):
+            seen = {view: evidence[name] for view, name in zip(VIEWS, names) if name in evidence}
+            levels[level] = _weigh(cast, seen, None if level else anchor, judges)
+    prior, total, worth = levels[0] if list(levels) == [0] else _surer_level(votes, levels)
+    matrices = confusion_matrices(torch.tensor(votes.shares), torch.tensor(to_states(*total.T))).numpy()
+    return Competence(to_states(*prior.T), matrices[:, None], _says(votes, worth), worth)

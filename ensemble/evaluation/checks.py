@@ -103,10 +103,15 @@ def stability(votes: Votes, competence: Competence, constraints: Constraints, op
     )
 
 
-def rejected_independences(sample: Sample, dag: np.ndarray) -> Independences:
-    """Each variable should be independent of earlier ones, given its parents. Bonferroni-corrected."""
-    values = implied_p_values(sample.test_given_curves(), dag.astype(np.int8), np.array(topological_order(dag)))
-    tested = values > TOO_LARGE
+def rejected_independences(sample: Sample, dag: np.ndarray, given: np.ndarray | None = None) -> Independences:
+    """Each variable should be independent of earlier ones, given its parents. Bonferroni-corrected.
+
+    The DAG says nothing of the causes of the variables that `given` marks.
+    """
+    given = np.zeros(len(dag), bool) if given is None else given
+    order = np.array(topological_order(dag, np.argsort(~given, kind="stable").tolist()))
+    values = implied_p_values(sample.test_given_curves(), dag.astype(np.int8), order)
+    tested = (values > TOO_LARGE) & ~given
     rejected = np.argwhere(tested & (values < LEVEL / max(tested.sum(), 1))).tolist()
     names = sample.variables
     strongest = [

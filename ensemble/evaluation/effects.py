@@ -1,11 +1,12 @@
 """The sign and size of each edge, where one number can stand for it."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..samples.sample import Sample
+from ..tables.options import MIN_ROWS
 from ..tables.table import Table
 
 
@@ -25,7 +26,7 @@ def _fit(gram: np.ndarray, target: int, places: list[int]) -> tuple[np.ndarray, 
     return weights, float(gram[target, target] - weights @ gram[places, target])
 
 
-def edge_slopes(table: Table, sample: Sample, dag: np.ndarray) -> list[Slope]:
+def _slopes(table: Table, sample: Sample, dag: np.ndarray) -> list[Slope]:
     """For each edge, the slope of the effect on the cause, given its other parents.
 
     A variable with two categories counts as 0 and 1, in their declared order or else that of their names. There is
@@ -35,7 +36,7 @@ def edge_slopes(table: Table, sample: Sample, dag: np.ndarray) -> list[Slope]:
         return []
     features = sample.features(curved=True)
     # A column's step per unit: one-hot columns mark the rarer category, which may be either.
-    units = np.array([column.scale.unit for column in table.columns])
+    units = np.array([column.scale.unit for column in table.columns]) * sample.values.std(axis=1, dtype=float)
     references = {}
     for v in np.flatnonzero(sample.levels == 2):
         column = table.columns[v]
@@ -59,3 +60,17 @@ def edge_slopes(table: Table, sample: Sample, dag: np.ndarray) -> list[Slope]:
             standardised = math.copysign(weights[-1], slope)
             effects.append(Slope(*ends, sized, standardised, references.get(source), references.get(target)))
     return effects
+
+
+def edge_slopes(table: Table, sample: Sample, dag: np.ndarray) -> list[Slope]:
+    """An intervention may cut a variable off from its causes, so their slopes come from the rows that left it alone."""
+    slopes = {(own.source, own.target): own for own in _slopes(table, sample, dag)}
+    for name in {target for column in table.columns for target in column.targets}:
+        acting, target = [k for k, own in enumerate(table.columns) if name in own.targets], table.variables.index(name)
+        is_alone, causes = ~sample.values[acting].any(axis=0), np.zeros_like(dag)
+        causes[:, target], causes[acting, target] = dag[:, target], 0
+        found = [Slope(table.variables[source], name) for source in np.flatnonzero(causes[:, target])]
+        if found and is_alone.sum() >= MIN_ROWS:
+            found = _slopes(table, replace(sample, values=sample.values[:, is_alone], _shared={}), causes)
+        slopes |= {(own.source, own.target): own for own in found}
+    return list(slopes.values())

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..graphs.graph import Graph
 from ..graphs.orientation import cpdag, is_acyclic
+from ..text import split_lag
 
 METRICS = ("shd", "cpdag_shd", "sid", "f1", "adjacency_f1")
 
@@ -26,8 +27,20 @@ def f1(truth: np.ndarray, guess: np.ndarray) -> float:
     return 2 * int((truth & guess).sum()) / total if total else 1.0
 
 
+def has_lags(graph: Graph) -> bool:
+    return any(split_lag(name)[1] for name in graph.variables)
+
+
+def _summary(graph: Graph) -> Graph:
+    """Which variable causes which other, at any lag."""
+    edges = [(split_lag(source)[0], target) for source, target in graph.edges]
+    return Graph.from_edges([edge for edge in edges if edge[0] != edge[1]], (split_lag(v)[0] for v in graph.variables))
+
+
 def compare(truth: Graph, guess: Graph) -> dict[str, Any]:
     """The metrics over the truth's variables. Those without meaning are None, with a reason."""
+    if not has_lags(truth) and has_lags(guess):
+        guess = _summary(guess)
     true = truth.matrix
     guessed = guess.matrix if guess.variables == truth.variables else guess.among(truth.variables).matrix
     metrics: dict[str, Any] = dict.fromkeys(METRICS)

@@ -30,9 +30,12 @@ class Expert:
     uses_gpu: bool = False
     min_rows_per_variable: float = 0.0
     max_variables: float = math.inf
+    needs_lags: bool = False
 
-    def objection(self, kind: str, rows: int, variables: int) -> str | None:
+    def objection(self, kind: str, rows: int, variables: int, has_lags: bool = False) -> str | None:
         """Why this expert cannot fit such a table, if it cannot."""
+        if self.needs_lags and not has_lags:
+            return "it takes a series, which needs discover with --lags"
         if kind not in self.kinds:
             return f"it takes {' or '.join(self.kinds)} data, and this table is {kind}"
         if rows < self.min_rows_per_variable * variables:

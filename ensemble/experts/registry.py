@@ -7,7 +7,7 @@ from typing import Any
 
 from ..errors import InputError, require_choice, require_range, unknown_name
 from ..tables.table import CATEGORICAL, CONTINUOUS, KINDS, MIXED
-from . import causal_learn, ges, hc, lingam, neural, orders, pc, score_matching
+from . import causal_learn, ges, hc, lingam, neural, orders, pc, score_matching, var_lingam
 from .expert import Expert
 from .plugins import from_callable, import_path
 
@@ -32,6 +32,7 @@ _registered = {
         score_matching.SCORE,
         lingam.ICA_LINGAM,
         lingam.DIRECT_LINGAM,
+        var_lingam.VAR_LINGAM,
         neural.NOTEARS,
         neural.DAGMA,
         neural.CASTLE,
@@ -134,6 +135,7 @@ def form_committee(
     kinds: Sequence[str],
     rows: int,
     variables: int,
+    has_lags: bool = False,
 ) -> tuple[list[Expert], dict[str, str]]:
     """The experts that can fit a view of one of these kinds, in name order, and why each other one cannot."""
     wanted: dict[str, Expert] = {}
@@ -146,7 +148,9 @@ def form_committee(
                 raise InputError(f"two experts are named {expert.name!r}; name them with register_expert")
     if absent := sorted(options.keys() - wanted.keys()):
         raise InputError(f"options are given for {absent[0]!r}, which is not among the experts: {', '.join(wanted)}")
-    objections = {name: [own.objection(kind, rows, variables) for kind in kinds] for name, own in wanted.items()}
+    objections = {
+        name: [own.objection(kind, rows, variables, has_lags) for kind in kinds] for name, own in wanted.items()
+    }
     skipped = {name: str(own[-1]) for name, own in objections.items() if all(own)}
     if len(skipped) == len(wanted):
         reasons = "; ".join(f"{name}: {why}" for name, why in skipped.items())

@@ -12,6 +12,7 @@ import numpy as np
 
 from ..errors import InputError, require_known
 from ..files import Location, read_text
+from ..text import lagged, split_lag
 from .escaping import from_cell, from_tetrad
 from .graph import Graph
 
@@ -43,11 +44,22 @@ def read_graph(source: Any) -> tuple[Graph, bool]:
         raise InputError("a graph must be a file, a Graph, a networkx graph or (source, target) pairs") from error
 
 
-def read_truth(source: Any, variables: Sequence[str], set_aside: Iterable[str] = ()) -> Graph:
-    """The true graph over the variables that both it and the table have."""
+def read_truth(
+    source: Any, variables: Sequence[str], set_aside: Iterable[str] = (), optional: Iterable[str] = ()
+) -> Graph:
+    """The true graph over the variables that both it and the table have.
+
+    An edge list covers the `optional` ones only if it names them. If it has lags it covers them all, and also any that
+    the run did not reach.
+    """
     truth, lists_all = read_graph(source)
-    require_known("column", truth.variables, [*variables, *set_aside], "the true graph does not fit the table: ")
-    shared = [name for name in variables if name in truth.variables or not lists_all]
+    columns, optional = [*variables, *set_aside], set(optional)
+    past = [name for name in truth.variables if split_lag(name)[1] and (name in optional or name not in columns)]
+    named = [split_lag(name)[0] if name in past else name for name in truth.variables]
+    require_known("column", named, columns, "the true graph does not fit the table: ")
+    optional = {name for name in optional if not (past and split_lag(name)[1])}
+    shared = [name for name in variables if name in truth.variables or not (lists_all or name in optional)]
+    shared += [name for name in past if name not in variables]
     if len(shared) < 2:
         raise InputError("the true graph shares fewer than 2 variables with the table")
     return truth.among(shared)
@@ -96,7 +108,9 @@ def _from_text_table(text: str, path: Location) -> tuple[Graph, bool]:
         folded = [cell.casefold() for cell in header]
         for ends in _HEADERS:
             if set(ends) <= set(folded) and not _is_square(header, body):
-                return _from_edge_list(body.iloc[:, [folded.index(end) for end in ends]], ends, path), False
+                cells = body.iloc[:, [folded.index(end) for end in ends]]
+                lags = body.iloc[:, folded.index("lag")] if "lag" in folded else ""
+                return _from_edge_list(cells.assign(lag=lags), ends, path), False
         if _is_square(header, body):
             return _from_matrix(header, body, path), True
     raise InputError(
@@ -115,11 +129,15 @@ def _is_square(header: list[str], body: pd.DataFrame) -> bool:
 
 def _from_edge_list(ends: pd.DataFrame, header: tuple[str, str], path: Location) -> Graph:
     edges = []
-    for line, source, target in ends.itertuples():
+    for line, source, target, lag in ends.itertuples():
+        if (source.casefold(), target.casefold()) == header:
+            continue
+        if not re.fullmatch(r"(\d+(\.0+)?)?", lag):
+            raise InputError(f"{path}, line {line}: a lag is a whole number of steps from 0 up; got {lag!r}")
+        source = source and lagged(source, int(float(lag or 0)))
         if not source or not target or source == target:
             raise InputError(f"{path}, line {line}: an edge needs two different names; got {source!r}, {target!r}")
-        if (source.casefold(), target.casefold()) != header:
-            edges.append((source, target))
+        edges.append((source, target))
     return Graph.from_edges(edges)
 
 

@@ -14,6 +14,7 @@ from ..graphs.orientation import topological_order
 class Constraints:
     allowed: np.ndarray
     required: np.ndarray
+    given: np.ndarray | None = None  # the variables that have no cause by the study's design
 
     @classmethod
     def none(cls, variables: int) -> Constraints:
@@ -25,7 +26,7 @@ class Constraints:
 
     def without_causes_of(self, given: np.ndarray) -> Constraints:
         """Also forbid every edge into the variables that `given` marks."""
-        return Constraints(self.allowed & ~given, self.required)
+        return Constraints(self.allowed & ~given, self.required, given)
 
     def permuted(self, order: np.ndarray) -> Constraints:
         cells = np.ix_(order, order)

@@ -66,7 +66,7 @@ class Knowledge:
         """Where columns were joined into one variable, a rule on any of them is a rule on it."""
 
         def meaning(pattern: str) -> list[str]:
-            joined = [name for name, own in parts.items() if _matches(pattern, own) and not _matches(pattern, [name])]
+            joined = [name for name, own in parts.items() if matches(pattern, own) and not matches(pattern, [name])]
             return joined if joined and "*" not in pattern else [pattern, *joined]
 
         tiers = [list(dict.fromkeys(name for pattern in tier for name in meaning(pattern))) for tier in self.tiers]
@@ -124,7 +124,7 @@ class Knowledge:
         problems: dict[str, str] = {}
         for kind, names in written:
             for name in names:
-                if name not in problems and not _matches(name, columns):
+                if name not in problems and not matches(name, columns):
                     problems[name] = unknown_name("column", name, columns) + self._where(kind, names)
         if problems:
             raise InputError(f"the knowledge does not fit the table: {'; '.join(list(problems.values())[:12])}")
@@ -135,7 +135,7 @@ class Knowledge:
         tier_of: dict[str, int] = {}
         for number, tier in enumerate(self.tiers):
             for pattern in tier:
-                for name in (found for found in _matches(pattern, columns) if found == pattern or found not in named):
+                for name in (found for found in matches(pattern, columns) if found == pattern or found not in named):
                     if tier_of.setdefault(name, number) != number:
                         raise InputError(
                             f"contradictory knowledge: {name!r} is in tiers {tier_of[name] + 1} and {number + 1}"
@@ -154,7 +154,7 @@ class Knowledge:
                 yield False, names, names, f"tier {number} has no edges within it{where}"
         for key in PAIR_RULES:
             for a, b in getattr(self, key):
-                sources, targets, where = _matches(a, columns), _matches(b, columns), self._where(key, (a, b))
+                sources, targets, where = matches(a, columns), matches(b, columns), self._where(key, (a, b))
                 if key == "forbidden_adjacencies":
                     yield False, sources, targets, (text := f"{a} and {b} may not be adjacent{where}")
                     yield False, targets, sources, text
@@ -162,7 +162,7 @@ class Knowledge:
                     yield key == "required", sources, targets, f"{a} -> {b} is {key}{where}"
 
 
-def _matches(pattern: str, columns: Sequence[str]) -> list[str]:
+def matches(pattern: str, columns: Sequence[str]) -> list[str]:
     if pattern in columns:
         return [pattern]
     expression = re.compile(".*".join(map(re.escape, re.split(r"\*+", pattern))), re.DOTALL)

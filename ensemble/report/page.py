@@ -57,6 +57,7 @@ def render_report(result: Findings) -> str:
     kept = presence[decision.dag > 0]
     data = {
         "variables": result.variables,
+        "origins": [place[result.run.design.origin(name)[0]] for name in result.variables],
         "threshold": result.options.threshold if result.options.fdr is None else float(kept.min(initial=1.0)) - 0.01,
         "dag": np.argwhere(decision.dag).tolist(),
         "pairs": [asdict(explanation) for explanation in explanations.values()],
@@ -68,9 +69,10 @@ def render_report(result: Findings) -> str:
         "report.html",
         result=result,
         record=result.run,
-        drawing=Markup(draw(result.variables, result.edge_list, hidden)),
+        drawing=Markup(draw(result.variables, result.edge_list, result.run.design, hidden)),
         data=_rounded(data),
-        edges=edge_frame(result).to_dict("records"),
+        edges=edge_frame(result).assign(source=[edge.source for edge in result.edge_list]).to_dict("records"),
+        present=[name for name in result.variables if name not in result.run.design.past],
         disputes=[explanations[frozenset(pair)] for pair in disputes],
         metric_names=METRICS,
         metric_rows=metric_rows(result.metrics) if result.metrics else [],

@@ -24,13 +24,13 @@ function refresh() {
   let shown = 0;
   for (const { node, i, j } of edges) {
     const visible = untouched ? inDag.has(`${i},${j}`) : probability(i, j) + probability(j, i) > threshold;
-    const touches = i === focus || j === focus;
+    const touches = data.origins[i] === focus || j === focus;
     node.setAttribute("display", visible ? "inline" : "none");
     node.classList.toggle("faded", focus !== null && !touches);
     node.classList.toggle("required", marks.has(`required,${i},${j}`));
     node.classList.toggle("forbidden", marks.has(`forbidden,${i},${j}`) || marks.has(`required,${j},${i}`)
       || marks.has(`forbidden_adjacencies,${Math.min(i, j)},${Math.max(i, j)}`));
-    if (visible && touches) near.add(i).add(j);
+    if (visible && touches) near.add(data.origins[i]).add(j);
     shown += visible;
   }
   for (const node of svg.querySelectorAll(".node")) {
@@ -100,9 +100,14 @@ function openPair(i, j) {
   byId("graph").scrollIntoView();
 }
 
+function nameAtItsLag(i) {
+  // In a series, a bare name would stand for every lag.
+  return names[i] + (data.origins.some((origin, k) => origin === i && k !== i) ? "[t]" : "");
+}
+
 function downloadKnowledge() {
   const knowledge = structuredClone(data.knowledge);
-  for (const [rule, i, j] of marks.values()) knowledge[rule].push([names[i], names[j]]);
+  for (const [rule, i, j] of marks.values()) knowledge[rule].push([nameAtItsLag(i), names[j]]);
   // JSON arrays of strings and numbers are TOML as they stand.
   const text = Object.entries(knowledge)
     .map(([key, rows]) => `${key} = [\n${rows.map((row) => `  ${JSON.stringify(row)},\n`).join("")}]\n`).join("");

@@ -33,12 +33,14 @@ def fit_sentence(fit: FitLoss | None) -> str:
 
 def columns_text(record: Provenance) -> str:
     """How the table was read, and anything that the user should know before the fits."""
-    lines, used = [], record.columns.used
+    lines, design = [], record.design
+    used = {name: own for name, own in record.columns.used.items() if name not in design.past}
     if record.data:
         lines.append(f"{record.data.rows:,} rows, {len(used)} variables")
     for kind in Kind:
-        if names := [name for name, column in used.items() if column.type == kind]:
+        if names := [name for name, column in used.items() if column.type == kind and name not in design.contexts]:
             lines.append(f"  {kind}: {', '.join(names[:40])}" + (f" and {len(names) - 40} more" if names[40:] else ""))
+    lines += [f"  context: {', '.join(design.contexts)}"] if design.contexts else []
     lines += [f"  set aside: {name} ({reason})" for name, reason in record.columns.set_aside.items()]
     return printable("\n".join([*lines, *(f"notice: {notice}" for notice in record.notices)]))
 
@@ -51,11 +53,20 @@ def _changes_text(title: str, changes: list[Change]) -> str:
     return f"{title}\n{aligned(['edge', 'change', 'before', 'after'], rows)}" if rows else f"{title}: none"
 
 
+def _shifts_text(result: Findings) -> list[str]:
+    lines = []
+    for context in result.run.design.contexts:
+        shifted = [f"{edge.target} ({edge.probability:.2f})" for edge in result.edge_list if edge.source == context]
+        lines.append(f"{context} shifts {', '.join(shifted) or 'nothing that shows'}")
+    return ["\n".join(lines)] if lines else []
+
+
 def result_text(result: Findings) -> str:
     record, edges = result.run, edge_frame(result)
+    among = [edge for edge in result.edge_list if edge.source not in record.design.contexts]
     rows = [
-        [f"{e.source} -> {e.target}", f"{e.probability:.2f}", f"{e.p_adjacent:.2f}", e.orientation]
-        for e in edges.head(_STRONGEST).itertuples()
+        [f"{edge.source} -> {edge.target}", f"{edge.probability:.2f}", f"{either:.2f}", edge.orientation]
+        for edge, either in zip(among[:_STRONGEST], edges.p_adjacent[~edges.source.isin(record.design.contexts)])
     ]
     experts = [
         [name, f"{e.weight:.2f}", f"{e.informativeness:.2f}", "yes" if e.diagonally_dominant else "no"]
@@ -63,7 +74,8 @@ def result_text(result: Findings) -> str:
     ]
     header = ["edge", "probability", "either way", "orientation"]
     parts = [
-        f"Strongest of {len(edges)} edges\n{aligned(header, rows)}" if rows else "No edge passed the threshold.",
+        f"Strongest of {len(among)} edges\n{aligned(header, rows)}" if rows else "No edge passed the threshold.",
+        *_shifts_text(result),
         "Experts\n" + aligned(["expert", "weight", "informativeness", "diagonally dominant"], experts),
     ]
     theory = record.guidance

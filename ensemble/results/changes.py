@@ -35,7 +35,7 @@ def edge_changes(before: Findings, after: Findings) -> list[Change]:
 def describe_contest(before: Findings, after: Findings) -> Contest:
     """The changes, and their price in the neutral score if the table is at hand."""
     changes = [
-        replace(change, asked=bool(after.knowledge.rules_on(change.source, change.target, after.variables)))
+        replace(change, asked=bool(after.rules_on(change.source, change.target)))
         for change in edge_changes(before, after)
     ]
     fit = None

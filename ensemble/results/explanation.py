@@ -1,14 +1,14 @@
 """Why an edge is there or not."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from ..errors import InputError, require_known
-from ..samples.views import VIEWS
+from ..samples.views import ALL_VIEWS
 from ..text import aligned, printable
 from ..votes.competence import Competence
-from ..votes.states import MIRRORED, NONE, State, pair_places, pair_states
+from ..votes.states import FORWARD, MIRRORED, NONE, State, pair_places, pair_states
 from ..votes.votes import Votes
 from ..voting.phases import counted_shares, expert_shares
 from ..voting.rules import bayes_ballot
@@ -75,6 +75,8 @@ def _verdict(result: Findings, i: int, j: int) -> str:
             return f"{edge} is in the DAG, but its direction is unresolved: it was chosen to fit the other edges."
         if decision.dag[source, target]:
             return f"{edge} is in the DAG, and was not pruned."
+    if all(result.run.design.is_given(result.variables[end]) for end in (i, j)):
+        return "There is no edge, because causes are sought for neither a context nor the past."
     if not (result.constraints.allowed[i, j] or result.constraints.allowed[j, i]):
         return "There is no edge, because knowledge forbids both directions."
     bar = f"the threshold of {options.threshold}" if options.fdr is None else f"a false discovery rate of {options.fdr}"
@@ -90,7 +92,7 @@ def _searches(competence: Competence) -> dict[str, np.ndarray]:
 
 
 def _views(votes: Votes, places: np.ndarray) -> dict[str, np.ndarray]:
-    shares = {view: [own[places] for (_, seen), own in votes.by_view.items() if seen == view] for view in VIEWS}
+    shares = {view: [own[places] for (_, seen), own in votes.by_view.items() if seen == view] for view in ALL_VIEWS}
     return {view: np.mean(own, axis=0) for view, own in shares.items() if own}
 
 
@@ -123,17 +125,29 @@ def explain_pairs(result: Findings, pairs: list[tuple[int, int]]) -> list[Explan
             for row, name in enumerate(names)
         ]
         is_ruled = not (result.constraints.allowed[i, j] and result.constraints.allowed[j, i])
-        rules = result.knowledge.rules_on(a, b, result.variables) if is_ruled else []
+        rules = result.rules_on(a, b) if is_ruled else []
         states = tuple(outcomes[k, order].tolist())
         seen = {view: tuple(own[k, order].tolist()) for view, own in views.items()}
         explanations.append(Explanation(a, b, states, _verdict(result, i, j), rules, voices, seen))
     return explanations
 
 
+def _at_best_lag(result: Findings, causes: list[str], effect: str) -> Explanation:
+    pairs = [(result.variables.index(cause), result.variables.index(effect)) for cause in causes]
+    found = explain_pairs(result, pairs)
+    best = max(found, key=lambda own: own.probabilities[FORWARD])
+    lags = ", ".join(f"{result.run.design.origin(own.a)[1]}: {own.probabilities[FORWARD]:.2f}" for own in found)
+    return replace(best, verdict=f"{best.verdict} Its probability at each lag is {lags}.")
+
+
 def explain(result: Findings, a: str, b: str) -> Explanation:
     if aside := [name for name in (a, b) if name in result.set_aside]:
         raise InputError(f"column {aside[0]!r} was set aside: {result.set_aside[aside[0]]}")
-    require_known("variable", (a, b), result.variables)
+    causes, b = result.run.design.moments(a), result.run.design.moments(b)[0]
+    require_known("variable", (causes[0], b), result.variables)
+    if len(causes) > 1:
+        return _at_best_lag(result, [cause for cause in causes if cause != b], b)
+    a = causes[0]
     if a == b:
         raise InputError(f"an edge joins two different variables; got {a!r} twice")
     return explain_pairs(result, [(result.variables.index(a), result.variables.index(b))])[0]

@@ -48,7 +48,11 @@ class Findings:
 
     @cached_property
     def constraints(self) -> Constraints:
-        return self.knowledge.constraints(self.variables, self.set_aside)
+        return self.run.design.constraints(self.knowledge, self.variables, self.set_aside)
+
+    def rules_on(self, a: str, b: str) -> list[str]:
+        """The user's rules that bear on a pair, in words."""
+        return self.run.design.spelled_out(self.knowledge).rules_on(a, b, self.variables)
 
     @property
     def set_aside(self) -> dict[str, str]:

@@ -18,6 +18,8 @@ class EdgeFacts:
     edge: Edge
     reverse_probability: float
     slope: Slope
+    origin: str  # the source, whatever its lag
+    lag: int
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,7 @@ class EdgeColumn:
 
 # `result.edges`, `edges.csv`, `to_networkx()` and the table in Prefect's UI all follow from this list.
 EDGE_COLUMNS = (
-    EdgeColumn("source", str, lambda own: own.edge.source, in_file=True),
+    EdgeColumn("source", str, lambda own: own.origin, in_file=True),
     EdgeColumn("target", str, lambda own: own.edge.target, in_file=True),
     EdgeColumn("probability", float, lambda own: own.edge.probability, in_file=True),
     EdgeColumn("orientation", str, lambda own: own.edge.orientation, in_file=True),
@@ -40,6 +42,7 @@ EDGE_COLUMNS = (
     EdgeColumn("sign", float, lambda own: own.slope.standardised_effect and np.sign(own.slope.standardised_effect)),
     EdgeColumn("source_reference", object, lambda own: own.slope.source_reference),
     EdgeColumn("target_reference", object, lambda own: own.slope.target_reference),
+    EdgeColumn("lag", int, lambda own: own.lag, in_file=True),
 )
 
 
@@ -51,6 +54,7 @@ def edge_frame(found: Findings, *, for_file: bool = False) -> pd.DataFrame:
             edge,
             float(found.decision.probability[place[edge.target], place[edge.source]]),
             slopes.get((edge.source, edge.target), Slope(edge.source, edge.target)),
+            *found.run.design.origin(edge.source),
         )
         for edge in found.edge_list
     ]
@@ -61,4 +65,6 @@ def edge_frame(found: Findings, *, for_file: bool = False) -> pd.DataFrame:
 def pair_frame(found: Findings) -> pd.DataFrame:
     a, b = (np.array(found.variables, object)[ends] for ends in np.triu_indices(len(found.variables), 1))
     states = pair_states(found.decision.probability)
-    return pd.DataFrame({"a": a, "b": b, **{f"p_{state.name.lower()}": states[:, state] for state in State}})
+    frame = pd.DataFrame({"a": a, "b": b, **{f"p_{state.name.lower()}": states[:, state] for state in State}})
+    given = [name for name in found.variables if found.run.design.is_given(name)]
+    return frame[~(frame.a.isin(given) & frame.b.isin(given))].reset_index(drop=True)

@@ -8,6 +8,7 @@ from typing import Any, Self
 from ..competence.guidance import Guidance
 from ..evaluation.checks import Checks
 from ..evaluation.effects import Slope
+from ..knowledge.design import Design
 from ..notices import Notice, Severity, Topic
 from ..plain import from_plain, to_plain
 
@@ -92,6 +93,7 @@ class Provenance:
     data: DataSource | None = None
     data_hash: str | None = None
     columns: Columns = Columns()
+    design: Design = field(default_factory=Design)
     fits: FitCounts = FitCounts()
     unfinished_fits: int = 0
     failures: tuple[Failure, ...] = ()

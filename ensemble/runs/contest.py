@@ -14,11 +14,10 @@ from ..results.findings import Findings
 from ..results.record import FitCounts
 from ..samples.views import GIVEN
 from ..settings import FitOptions
-from ..tables.options import TableOptions
-from ..tables.reading import read_known_table
+from ..studies.levels import levels_of
 from ..tables.table import Table
 from .job import Job, Poll
-from .preparing import read_terms, with_committee
+from .preparing import read_terms, table_again, with_committee
 
 
 def objections(
@@ -34,7 +33,7 @@ def _original_table(before: Findings, data: Any) -> Table:
     source = before.run.data.location if data is None and before.run.data else data
     if source is None:
         raise InputError("the run does not know where its table is")
-    return read_known_table(source, TableOptions.among(before.run.settings), before.variables, before.run.data_hash)
+    return table_again(source, before.run, before.variables)
 
 
 def _original_committee(before: Findings) -> tuple[Expert, ...]:
@@ -65,12 +64,12 @@ def prepare_contest(
         table = None
     if record.data and isinstance(data, Location):
         record = replace(record, data=replace(record.data, location=absolute(data)))
-    terms = read_terms(before.variables, before.set_aside, options, before.knowledge.merged(added), truth, table)
+    terms = read_terms(before.variables, record, options, before.knowledge.merged(added), truth, table)
     terms = replace(terms, contested=before)
     if not refit:
-        views = {GIVEN: table} if table else {}
+        views = {GIVEN: levels_of(table)[0]} if table else {}
         known = before.anchor, before.evidence, before.competence
-        return Poll(terms, record, before.votes, views, before.committee, *known)
+        return Poll(terms, record, before.votes, table, views, before.committee, *known)
     if table is None or "experts" not in record.settings:
         raise InputError("these votes were made elsewhere, so their experts cannot be fitted again")
     fitting = FitOptions.among(record.settings | {"experts": _original_committee(before)})

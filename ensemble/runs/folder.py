@@ -52,7 +52,7 @@ def write_run(result: Findings, folder: Location) -> None:
         "pairs.csv": _csv(pair_frame(result)),
         "knowledge.toml": to_toml(result.knowledge),
         "report.html": render_report(result),
-        "graph.svg": draw(result.variables, result.edge_list),
+        "graph.svg": draw(result.variables, result.edge_list, result.run.design),
         **graph_files(nodes, result.edge_list),
     }
     if result.metrics is not None:

@@ -15,7 +15,6 @@ from ..knowledge.rules import Knowledge
 from ..notices import Notice, Severity, Topic
 from ..results.findings import Findings
 from ..results.record import Failure, FitCounts, Provenance
-from ..samples.views import GIVEN
 from ..settings import VoteOptions
 from ..tables.table import Table
 from ..votes.competence import Competence
@@ -44,15 +43,12 @@ class Poll:
     terms: Terms
     record: Provenance
     votes: Votes
+    table: Table | None = None
     views: Mapping[str, Table] = field(default_factory=dict)  # none without the table
     committee: tuple[Expert, ...] = ()
     anchor: Anchor | None = None
     evidence: Mapping[str, Evidence] = field(default_factory=dict)
     competence: Competence | None = None
-
-    @property
-    def table(self) -> Table | None:
-        return self.views.get(GIVEN)
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,11 +57,8 @@ class Discovery:
 
     terms: Terms
     record: Provenance
+    table: Table
     work: Workload
-
-    @property
-    def table(self) -> Table:
-        return self.work.views[GIVEN]
 
     def with_fits(self, fits: Mapping[str, Sequence[Fit | None]]) -> Poll:
         """Gather the votes. None stands for a fit that the time budget left out."""
@@ -90,7 +83,7 @@ class Discovery:
         graphs = {name: [fit.graph if fit else None for fit in own] for name, own in fits.items()}
         views = {expert.name: self.work.views_for(expert) for expert in self.work.experts}
         votes = Votes.gather(graphs, self.table.variables, views)
-        return Poll(self.terms, record, votes, self.work.views, self.work.experts)
+        return Poll(self.terms, record, votes, self.table, self.work.views, self.work.experts)
 
 
 Job = Discovery | Poll

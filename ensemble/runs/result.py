@@ -55,11 +55,10 @@ class Result(Findings):
         return pd.DataFrame.from_dict(self.record["guidance"]["experts"], orient="index")
 
     def to_networkx(self) -> nx.DiGraph:
-        """The DAG, with the columns of `edges` as attributes."""
+        """The DAG, with the columns of `edges` as attributes. In a series, the past has nodes such as `x[t-1]`."""
         graph = self.graph.to_networkx()
-        for row in self.edges.to_dict("records"):
-            known = {key: value for key, value in row.items() if not pd.isna(value)}
-            graph.edges[known.pop("source"), known.pop("target")].update(known)
+        for edge, row in zip(self.edge_list, self.edges.drop(columns=["source", "target"]).to_dict("records")):
+            graph.edges[edge.source, edge.target].update({key: own for key, own in row.items() if not pd.isna(own)})
         return graph
 
     def explain(self, a: str, b: str) -> Explanation:
@@ -101,7 +100,7 @@ class Result(Findings):
         return f"<Result: {len(self.edge_list)} edges among {len(self.variables)} variables>"
 
     def _repr_svg_(self) -> str:
-        return draw(self.variables, self.edge_list)
+        return draw(self.variables, self.edge_list, self.run.design)
 
 
 def load_run(folder: Location) -> Result:

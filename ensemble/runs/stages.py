@@ -31,7 +31,7 @@ from ..votes.competence import Competence
 from ..votes.evidence import Evidence
 from ..votes.states import edge_matrix
 from ..votes.votes import Anchor, Votes
-from ..voting.decision import Decision, decide
+from ..voting.decision import Decision, conditioned, decide
 from ..voting.phases import posterior
 from .job import Poll
 
@@ -74,7 +74,7 @@ def _evidence(poll: Poll, run: Runner) -> Mapping[str, Evidence]:
 
 
 def _anchor(poll: Poll, evidence: Mapping[str, Evidence], run: Runner) -> Anchor | None:
-    table, options, constraints = poll.table, poll.terms.options, poll.terms.constraints
+    table, options, constraints = poll.views.get(GIVEN), poll.terms.options, poll.terms.constraints
     if poll.anchor is None and evidence:
         return evidence[GIVEN].as_anchor()
     if poll.anchor is not None or table is None or options.estimator != "anchored":
@@ -123,8 +123,11 @@ def _check_values(poll: Poll, competence: Competence, decision: Decision) -> Val
     if poll.table is not None:
         table = with_quantities(poll.table, also_codes=False)
         sample = Sample.in_order(table, _CHECKED_ROWS, Stream.CHECKS.generator(options.seed))
-        independences = rejected_independences(sample, decision.dag)
         slopes = edge_slopes(table, sample, decision.dag)
+        if poll.views[GIVEN] is not poll.table:  # the tests need independent rows
+            level = with_quantities(poll.views[GIVEN], also_codes=False)
+            sample = Sample.in_order(level, _CHECKED_ROWS, Stream.CHECKS.generator(options.seed))
+        independences = rejected_independences(sample, decision.dag, poll.terms.constraints.given)
     checks = Checks(
         stability(poll.votes, competence, poll.terms.constraints, options),
         edges_per_profile(poll.votes, competence, options),
@@ -143,6 +146,13 @@ def conclude(poll: Poll, run: Runner = lambda stage: stage.compute()) -> Finding
         competence, notices = _competence(poll, evidence, anchor, run)
         provenance = provenance.noting(*notices)
     probability = edge_matrix(posterior(votes, competence, options))
+    design, set_aside = provenance.design, provenance.columns.set_aside
+    knowledge = design.settled(terms.knowledge, votes.variables, conditioned(probability, terms.constraints))
+    if knowledge != terms.knowledge:
+        terms = replace(
+            terms, knowledge=knowledge, constraints=design.constraints(knowledge, votes.variables, set_aside)
+        )
+        poll = replace(poll, terms=terms)
     decision = decide(probability, terms.constraints, options.threshold, options.fdr)
 
     voted = [votes.fingerprint, _digest(*competence.to_arrays().values()), terms.constraints.fingerprint]

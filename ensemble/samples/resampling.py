@@ -22,12 +22,12 @@ class Resample:
         return Stream.RESAMPLE.generator(self.seed, self.index)
 
     def rows_of(self, table: Table, rng: np.random.Generator) -> np.ndarray:
-        """Where rows belong to units, whole units are drawn."""
+        """Where rows belong to units, whole units are drawn, and their rows stay in order."""
         units = table.structure.units
         if units is None:
             return self.rows(table.rows, rng)
         members = np.split(np.argsort(units, kind="stable"), np.cumsum(np.bincount(units))[:-1])
-        return np.concatenate([members[unit] for unit in self.rows(len(members), rng)])[: self.max_rows]
+        return np.sort(np.concatenate([members[unit] for unit in self.rows(len(members), rng)])[: self.max_rows])
 
     def rows(self, total: int, rng: np.random.Generator) -> np.ndarray:
         size = min(total, self.max_rows)

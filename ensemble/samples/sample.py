@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -50,6 +50,7 @@ class Sample:
     origin: np.ndarray  # each variable's place in the table
     row_weight: float  # the share of cells that are neither repeated nor imputed
     seed: int
+    past: Mapping[str, tuple[str, int]] = field(default_factory=dict)  # each lagged variable's origin and lag
     notes: list[str] = field(default_factory=list)  # what the expert at work wants the user to know
     _shared: dict[Hashable, Any] = field(default_factory=dict)
 
@@ -79,6 +80,7 @@ class Sample:
             origin,
             row_weight,
             int(rng.integers(2**31)),
+            {own.name: (own.origin, own.lag) for own in table.columns if own.lag},
         )
 
     @classmethod

@@ -4,11 +4,15 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..studies.levels import levels_of
 from ..tables.scaling import transformed, z_scores
 from ..tables.table import Kind, Scale, Table, Variable
 
 # Places in this tuple are stored with votes, and the learned estimator knows views by them.
 GIVEN, TAMED, RANKS = VIEWS = ("given", "tamed", "ranks")
+# Grouped rows have two levels. The views above are then of the units' means, and these of the deviations from them.
+WITHIN_VIEWS = tuple(f"{view} within units" for view in VIEWS)
+LEVELS, ALL_VIEWS = (VIEWS, WITHIN_VIEWS), (*VIEWS, *WITHIN_VIEWS)
 _LOPSIDED = 2.0  # one tail, from the median to the 95th percentile, is this many times the other
 _OUTLYING = 1.6  # times the range of the middle 80%; for a Gaussian, 4.1 standard deviations
 _HEAP = 0.2  # where one value holds this share of the rows, percentiles no longer tell the spread
@@ -72,3 +76,9 @@ def views_of(table: Table, may_rescale: bool = True) -> dict[str, Table]:
         columns = tuple(replace(own, is_coarse=place in coarse) for place, own in enumerate(numeric.columns))
         views[RANKS] = _rescaled(numeric, {k: transformed(own, "rank") for k, own in quantities.items()}, columns)
     return views
+
+
+def views_of_levels(table: Table, may_rescale: bool) -> dict[str, Table]:
+    """The levels take turns, so that even few resamples reach both."""
+    found = [views_of(level, may_rescale) for level in levels_of(table)]
+    return {names[k]: own[view] for k, view in enumerate(VIEWS) for names, own in zip(LEVELS, found) if view in own}

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..errors import require_choice
+from ..errors import InputError, require_choice
 from ..options import Options, option
 from ..settings import SEEDS
 from ..tables.options import MAX_COLUMNS, MAX_ROWS
@@ -17,6 +17,9 @@ ROUGHNESS = (
     *("measurement-noise", "batches", "hidden-causes", "common-factor", "repeated-rows"),
     *("precise", "faint-edges", "drift"),
 )
+
+KINDS = (*ROUGHNESS, "digitised")  # the last matters only where readings are precise
+DESIGNS = ("groups", "sites", "experiments", "series", "seasons", "walks", "panel")
 
 
 @dataclass(frozen=True)
@@ -32,12 +35,17 @@ class Simulation(Options):
     batches: int = option(1, "unrecorded batches of rows, each shifting a few variables", bounds=(1, 1000))
     skew: float = option(0.0, "quantities are recorded as exp(skew * z)", bounds=(0, 3))
     standardise_causes: bool = option(True, "without this, variance grows along the causal order")
-    roughness: Sequence[str] = option((), f"any of {', '.join(ROUGHNESS)}", metavar="KIND", form=list[str])
+    roughness: Sequence[str] = option((), f"any of {', '.join(KINDS)}", metavar="KIND", form=list[str])
+    design: str = option("", "how the rows came about; by default they are independent", choices=DESIGNS)
+    units: int = option(30, "the number of groups, sites, conditions or units of a panel", bounds=(2, MAX_ROWS))
+    lags: int = option(2, "the longest lag in a series", bounds=(1, 50))
     seed: int = option(0, "one seed gives one table", bounds=SEEDS)
 
     def __post_init__(self) -> None:
         given = [self.roughness] if isinstance(self.roughness, str) else self.roughness
         object.__setattr__(self, "roughness", tuple(kind.strip() for word in given for kind in word.split(",")))
         for kind in self.roughness:
-            require_choice("roughness", kind, ROUGHNESS)
+            require_choice("roughness", kind, KINDS)
         super().__post_init__()
+        if self.design in ("groups", "sites", "experiments", "panel") and self.rows < 2 * self.units:
+            raise InputError(f"{self.units} units need at least {2 * self.units} rows")

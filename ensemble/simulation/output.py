@@ -6,21 +6,33 @@ from typing import Any
 from ..destination import check_destination, json_text, write_texts
 from ..files import Location
 from ..graphs.escaping import csv_text
+from ..text import split_lag
+from .options import Simulation
+from .studies import simulate_study
 from .tables import simulate
 
 _MARKER = "simulation.json"
-_FILES = (_MARKER, "data.csv", "truth.csv")
+_FILES = (_MARKER, "data.csv", "truth.csv", "targets.csv")
 
 
 def simulation_texts(options: Mapping[str, Any]) -> dict[str, str]:
     frame, truth = simulate(**options)
-    return {
+    links = [(*split_lag(source), target) for source, target in truth.edges]
+    texts = {
         _MARKER: json_text(
             {"format_version": 1, **{k: v if isinstance(v, int | float) else str(v) for k, v in options.items()}}
         ),
         "data.csv": frame.to_csv(index=False, float_format="%.7g", lineterminator="\n"),
         "truth.csv": csv_text(("source", "target"), truth.edges),
     }
+    if any(split_lag(name)[1] for name in truth.variables):
+        texts["truth.csv"] = csv_text(
+            ("source", "target", "lag"), [(source, target, lag) for source, lag, target in links]
+        )
+    if options.get("design") == "experiments":
+        targets = simulate_study(Simulation.among(options)).design["targets"]
+        texts["targets.csv"] = csv_text(("regime", "target"), [(key, name) for key in targets for name in targets[key]])
+    return texts
 
 
 def write_simulation(

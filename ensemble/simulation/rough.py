@@ -1,6 +1,7 @@
 """Tables as people really have them, with a known graph."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -21,13 +22,15 @@ class Drawn:
     frame: pd.DataFrame
     truth: Graph
     confounded: np.ndarray  # d x d: the pairs that have no edge, and share a hidden cause
+    design: dict[str, Any] = field(default_factory=dict)  # the options that declare how the rows came about
+    shifts: list[tuple[str, str]] = field(default_factory=list)  # the true edges from contexts and conditions
 
 
 def _z_scores(values: np.ndarray) -> np.ndarray:
     return (values - values.mean()) / max(values.std(), 1e-12)
 
 
-class _World:
+class World:
     """One random model. Each kind of roughness has its own severity, and reaches its own share of the columns."""
 
     def __init__(self, spec: Simulation) -> None:
@@ -109,7 +112,15 @@ class _World:
         if "faint-edges" in self.severity:
             faint = (rng.random(len(causes)) < 0.5) * rng.uniform(0, 1 + 2 * self.severity["faint-edges"], len(causes))
             stacked = stacked * np.exp(faint.min() - faint)
-        return spec.strength * MECHANISMS[spec.mechanism](stacked, rng) + noise
+        values = spec.strength * MECHANISMS[spec.mechanism](stacked, rng) + noise
+        if self._reaches("digitised", node):
+            step = min(noise.std() * np.exp(rng.uniform(0, 2.5)), values.std() / 4)
+            values = np.round(values / step) * step
+        return values
+
+    def intervened(self, node: int, values: np.ndarray) -> np.ndarray:
+        """A study may change what the causes gave."""
+        return values
 
     def _recorded(self, node: int, values: np.ndarray) -> np.ndarray:
         is_category = self.is_category[node]
@@ -129,10 +140,11 @@ class _World:
             codes = [actual[parent] for parent in parents if self.is_category[parent]]
             numbers = [actual[parent] for parent in parents if not self.is_category[parent]]
             if self.is_category[node]:
-                values = self._category(node, [_z_scores(cause) for cause in numbers], codes)
+                values = self.intervened(node, self._category(node, [_z_scores(cause) for cause in numbers], codes))
                 recorded.append(self._recorded(node, values))
             else:
                 values = self._quantity(node, numbers + [level_effects(cause, self.rng) for cause in codes])
+                values = self.intervened(node, values)
                 recorded.append(self._recorded(node, _z_scores(values)))
                 if self.records_act and self.scales[node] and not self._reaches("measurement-noise", node):
                     is_long_tailed = self.scales[node] in ("skew", "counts", "zeros")
@@ -165,9 +177,9 @@ def _as_cells(values: np.ndarray, is_category: bool) -> pd.Series:
     return pd.Series(values).map(dict(enumerate("abcde"))) if is_category else pd.Series(values)
 
 
-def simulate_rough(spec: Simulation) -> Drawn:
-    """Neither names nor column order hint at the causal order."""
-    world = _World(spec)
+def drawn_from(world: World) -> tuple[Drawn, list[str]]:
+    """With each node's name. Neither names nor column order hint at the causal order."""
+    spec = world.spec
     world.add_hidden_causes()
     actual, recorded = world.columns()
     world.spoil(actual, recorded)
@@ -179,4 +191,9 @@ def simulate_rough(spec: Simulation) -> Drawn:
         {f"x{k + 1}": _as_cells(recorded[node], world.is_category[node]) for k, node in enumerate(order)}
     )
     dag, confounded = world.dag[np.ix_(order, order)], world.confounded[np.ix_(order, order)]
-    return Drawn(frame, Graph(tuple(frame.columns), dag), confounded & (dag + dag.T + np.eye(len(dag)) == 0))
+    drawn = Drawn(frame, Graph(tuple(frame.columns), dag), confounded & (dag + dag.T + np.eye(len(dag)) == 0))
+    return drawn, list(frame.columns[np.argsort(order)])
+
+
+def simulate_rough(spec: Simulation) -> Drawn:
+    return drawn_from(World(spec))[0]

@@ -10,8 +10,8 @@ from ..graphs.graph import Graph
 from ..options import take_options, with_parameters
 from .bif import sample_network
 from .options import Simulation
-from .rough import simulate_rough
 from .structural import simulate_table
+from .studies import simulate_study
 
 
 @with_parameters(Simulation.declared())
@@ -22,8 +22,8 @@ def simulate(*, network: Location | None = None, **options: Any) -> tuple[pd.Dat
         network: A BIF file to draw `rows` samples from, in place of a random model.
     """
     (spec,) = take_options(options, Simulation)
-    if network is None and spec.roughness:
-        drawn = simulate_rough(spec)
+    if network is None and (spec.roughness or spec.design):
+        drawn = simulate_study(spec)
         return drawn.frame, drawn.truth
     if network is None:
         return simulate_table(spec)

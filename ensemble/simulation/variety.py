@@ -1,5 +1,6 @@
 """The wide range of tables on which the learned estimator is trained and judged."""
 
+from dataclasses import replace
 from typing import TypeVar
 
 import numpy as np
@@ -71,4 +72,57 @@ def textbook(seed: int) -> Simulation:
         categorical_share=_pick({0.0: 0.8, 0.4: 0.1, 1.0: 0.1}, rng),
         standardise_causes=bool(rng.random() < 0.6),
         seed=seed,
+    )
+
+
+def designed(seed: int) -> Simulation:
+    """A study with sites, experiments or time, and half of the time rough as well."""
+    rng, spec = np.random.default_rng([seed, 5]), varied(seed)
+    design = _pick(
+        {"sites": 0.17, "experiments": 0.33, "series": 0.28, "seasons": 0.08, "walks": 0.04, "panel": 0.1}, rng
+    )
+    spec = replace(spec, roughness=spec.roughness if rng.random() < 0.5 else (), variables=min(spec.variables, 20))
+    if design in ("sites", "experiments"):
+        units = int(rng.integers(2, 11))
+        return replace(spec, design=design, units=units, rows=int(np.clip(spec.rows, 40 * units, 5000)))
+    units = int(rng.integers(8, 60))
+    return replace(
+        spec,
+        design=design,
+        variables=int(rng.integers(2, 11)),
+        rows=units * int(rng.integers(8, 40)) if design == "panel" else int(np.clip(spec.rows // 2, 80, 2000)),
+        edges_per_variable=min(spec.edges_per_variable, 2.0),
+        strength=float(rng.choice([0.6, 1.0, 1.0])),
+        mechanism=str(rng.choice(["linear", "linear", "saturating"])),
+        units=units,
+        lags=_pick({1: 0.35, 2: 0.45, 3: 0.2}, rng),
+    )
+
+
+def instrumented(seed: int) -> Simulation:
+    """Exact instruments, which round their readings, and may share a disturbance."""
+    rng = np.random.default_rng([seed, 5])
+    spec = replace(varied(seed), variables=int(rng.integers(3, 15)), categorical_share=0.0, strength=1.0)
+    kinds = [kind for kind in ("digitised", "faint-edges", "hidden-causes", "skew") if rng.random() < 0.5]
+    return replace(
+        spec,
+        rows=int(np.clip(2 * spec.rows, 300, 5000)),
+        edges_per_variable=float(rng.choice([0.6, 1.0, 1.5])),
+        graph=str(rng.choice(["designed", "designed", "hubs", "confluent"])),
+        roughness=sorted({"precise", *kinds} | ({"digitised"} if rng.random() < 0.5 else set())),
+    )
+
+
+def confounded(seed: int) -> Simulation:
+    """Otherwise clean, with rows enough to tell a hidden cause from an edge."""
+    rng = np.random.default_rng([seed, 5])
+    return replace(
+        textbook(seed),
+        variables=int(rng.integers(4, 15)),
+        rows=int(rng.choice([500, 1000, 2000, 3000])),
+        edges_per_variable=float(rng.choice([0.7, 1.0, 1.3, 1.6])),
+        mechanism=str(rng.choice(["linear", "linear", "linear", "nearly-linear", "saturating", "gp-add"])),
+        strength=float(rng.choice([0.6, 1.0])),
+        categorical_share=0.0,
+        roughness=["hidden-causes"],
     )

@@ -24,6 +24,7 @@ _MANY_ZEROS = 0.15
 _SMALL_COUNT = 100  # larger counts behave like any other quantity
 _TYPED_ROWS = 50_000
 POOLED = "(other)"
+DATES = "it holds dates or times"
 
 _DATE = (
     r"(?:\d{4}[-/.]\d{1,2}[-/.]\d{1,2}|\d{1,2}[-/.]\d{1,2}[-/.]\d{2,4}|\d{4}-(?:0\d|1[0-2])"
@@ -79,7 +80,7 @@ def read_column(
 def _typed(name: str, cells: pd.Series, options: TableOptions, decimal: str) -> Column | str:
     kind = cells.dtype.kind
     if kind in "mM" or isinstance(cells.dtype, pd.PeriodDtype):
-        return "it holds dates or times"
+        return DATES
     if kind in "iuf":
         return _from_numbers(name, np.ascontiguousarray(cells.to_numpy(np.float64)), cells.index, options, decimal)
     declared = isinstance(cells.dtype, pd.CategoricalDtype) and name not in options.continuous
@@ -221,7 +222,7 @@ def _from_text(name: str, codes: np.ndarray, distinct: list[str], options: Table
     if name not in (*options.categorical, *options.ordinal):
         sample = distinct[:: max(1, len(distinct) // 500)]
         if fmean(bool(re.fullmatch(_DATE, label)) for label in sample) > 0.9:
-            return "it holds dates or times"
+            return DATES
         if len(distinct) > max(5, 0.15 * known) and fmean(len(label.split()) for label in sample) >= 4:
             return "it is free text"
         if len(distinct) > MAX_CODES and (len(distinct) > known / 2 or _IDENTIFIER_NAME.search(name)):

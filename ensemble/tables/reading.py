@@ -193,16 +193,12 @@ def _standardised(draft: _Draft) -> tuple[list[Variable], np.ndarray]:
     return variables, values
 
 
-def read_table(data: Any, options: TableOptions | None = None, *, screen: bool = True) -> Table:
-    """Type, standardise and screen the columns. Without `screen`, all values stay, and traits get no notice."""
-    draft = _typed(data, options or TableOptions())
+def read_every_row(data: Any, options: TableOptions, *, screen: bool = True) -> Table:
+    """Type, standardise and screen the columns. Without `screen`, all values stay."""
+    draft = _typed(data, options)
     if screen:
         _look_over(draft)
     variables, values = _standardised(draft)
-    if empty := int((is_empty := np.isnan(values).all(axis=0)).sum()):
-        values = values.compress(~is_empty, axis=1)
-        message = f"rows with no value in any variable add nothing, and are left out: {empty:,}"
-        draft.notices.append(Notice(Topic.EMPTY_ROWS, Severity.NOTE, message))
     if screen:
         levels = np.array([len(own.categories) for own in variables], np.int64)
         for name, reason in redundant_columns([own.name for own in variables], values, levels).items():
@@ -210,17 +206,35 @@ def read_table(data: Any, options: TableOptions | None = None, *, screen: bool =
         draft.require_two()
         is_kept = [own.name in draft.columns for own in variables]
         variables, values = list(compress(variables, is_kept)), values if all(is_kept) else values[is_kept]
-        if copies := int((~(is_original := original_rows(values))).sum()):
-            message = f"{copies:,} of {len(is_original):,} rows are duplicates of earlier ones, and are counted once"
-            remedy = "check how the table was joined or pasted"
-            draft.notices.append(Notice(Topic.COPIED_ROWS, Severity.WARNING, message, remedy=remedy))
-            values = values.compress(is_original, axis=1)
-    if values.shape[1] < MIN_ROWS:
-        raise InputError(f"the table needs at least {MIN_ROWS} different rows with values, and has {values.shape[1]}")
-    table = Table(tuple(variables), values, RowStructure(left_out=len(draft.index) - values.shape[1]), draft.set_aside)
-    notices = [*(own.notice for own in draft.columns.values() if own.notice), *draft.notices]
-    traits = trait_notices(table, draft.options.transform == "auto") if screen else ()
-    return replace(table, notices=(*notices, *traits))
+    notices = (*(own.notice for own in draft.columns.values() if own.notice), *draft.notices)
+    return Table(tuple(variables), values, RowStructure(), draft.set_aside, notices)
+
+
+def with_useful_rows(table: Table, *, drop_copies: bool) -> Table:
+    is_kept, notices = ~np.isnan(table.values).all(axis=0), list(table.notices)
+    if empty := int((~is_kept).sum()):
+        message = f"rows with no value in any variable add nothing, and are left out: {empty:,}"
+        notices.append(Notice(Topic.EMPTY_ROWS, Severity.NOTE, message))
+        table = table.with_rows(is_kept)
+    if drop_copies and (copies := int((~(is_kept := original_rows(table.values))).sum())):
+        message = f"{copies:,} of {table.rows:,} rows are duplicates of earlier ones, and are counted once"
+        remedy = "check how the table was joined or pasted"
+        notices.append(Notice(Topic.COPIED_ROWS, Severity.WARNING, message, remedy=remedy))
+        table = table.with_rows(is_kept)
+    if table.rows < MIN_ROWS:
+        raise InputError(f"the table needs at least {MIN_ROWS} different rows with values, and has {table.rows}")
+    return replace(table, notices=tuple(notices))
+
+
+def with_traits(table: Table, options: TableOptions) -> Table:
+    return replace(table, notices=(*table.notices, *trait_notices(table, options.transform == "auto")))
+
+
+def read_table(data: Any, options: TableOptions | None = None, *, screen: bool = True) -> Table:
+    """A table of independent rows. Without `screen`, all values stay, and traits get no notice."""
+    options = options or TableOptions()
+    table = with_useful_rows(read_every_row(data, options, screen=screen), drop_copies=screen)
+    return with_traits(table, options) if screen else table
 
 
 def read_known_table(data: Any, options: TableOptions, variables: Sequence[str], data_hash: str | None) -> Table:

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import hashlib
 import json
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
 
 import numpy as np
 
 from ..notices import Notice
+from ..text import in_name_order
 
 # The kinds of whole table, which experts declare that they can take.
 CONTINUOUS, CATEGORICAL, MIXED = KINDS = ("continuous", "categorical", "mixed")
@@ -52,7 +54,9 @@ class Variable:
     parts: tuple[str, ...] = ()  # the dummy columns that it was made from
     is_coarse: bool = False  # equal values stand for unequal ones underneath, which each resample draws
     role: Role = Role.MEASURED
+    targets: tuple[str, ...] = ()  # of a condition: the variables that it is known to act on
     lag: int = 0  # steps into the past
+    origin: str = ""  # the variable whose past it is
 
     @property
     def levels_in_order(self) -> list[str]:
@@ -68,6 +72,7 @@ class Variable:
 class RowStructure:
     units: np.ndarray | None = None  # each row's unit, numbered from 0; None where rows are independent
     left_out: int = 0  # rows that were read, but add nothing
+    is_series: bool = False  # the units are then blocks of steps
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +84,27 @@ class Table:
     structure: RowStructure = RowStructure()
     set_aside: dict[str, str] = field(default_factory=dict)
     notices: tuple[Notice, ...] = ()
+
+    @classmethod
+    def of(
+        cls,
+        pairs: Iterable[tuple[Variable, np.ndarray]],
+        structure: RowStructure,
+        set_aside: dict[str, str],
+        notices: tuple[Notice, ...],
+    ) -> Table:
+        """From variables with their values, in any order."""
+        by_name = {column.name: (column, values) for column, values in pairs}
+        columns, rows = zip(*(by_name[name] for name in in_name_order(by_name)))
+        values = np.array(rows, np.float32)
+        values[np.isnan(values)] = np.nan  # one bit pattern, for the hashes
+        return cls(columns, values, structure, set_aside, notices)
+
+    def with_rows(self, is_kept: np.ndarray) -> Table:
+        units, left_out = self.structure.units, self.structure.left_out + int((~is_kept).sum())
+        units = None if units is None else np.unique(units[is_kept], return_inverse=True)[1]
+        structure = replace(self.structure, units=units, left_out=left_out)
+        return replace(self, values=self.values.compress(is_kept, axis=1), structure=structure)
 
     @cached_property
     def variables(self) -> tuple[str, ...]:

@@ -34,7 +34,7 @@ def _holes(table: Table) -> Iterator[Notice]:
     for column, share in zip(table.columns, shares):
         if column.kind is Kind.CATEGORICAL and not column.numbers and share >= max(_MANY_BLANKS, 3 * np.median(shares)):
             message = f"{column.name!r} is blank in {share:.0%} of rows, which are filled in as if they were unknown"
-            remedy = 'if a blank means "none", make it a category with --not-missing ""'
+            remedy = 'if a blank means "none", add --not-missing "", or for a condition of an experiment --context'
             yield Notice(Topic.BLANK_CATEGORY, Severity.WARNING, message, (column.name,), remedy)
 
 
@@ -48,12 +48,6 @@ def _shapes(table: Table, is_rescaled: bool) -> Iterator[Notice]:
     if not is_rescaled and (skewed := tuple(name for name, value in zip(quantities, skew) if abs(value) > 3)):
         message = f"heavy skew in {listed(skewed)} lets a few rows decide"
         yield Notice(Topic.SKEW, Severity.WARNING, message, skewed, "try --transform log or rank")
-    lag = np.einsum("ij,ij->i", head[:, 1:], head[:, :-1]) / head.shape[1] / variance
-    serial = tuple(name for name, value in zip(quantities, lag) if value > max(0.5, 4 / head.shape[1] ** 0.5))
-    if len(serial) >= max(1, len(quantities) / 3):
-        message = f"each row resembles the one before in {listed(serial)}"
-        remedy = "if this is a time series, use --resampling block"
-        yield Notice(Topic.SERIAL_ROWS, Severity.WARNING, message, serial, remedy)
 
 
 def trait_notices(table: Table, is_rescaled: bool) -> list[Notice]:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,13 +12,16 @@ import numpy as np
 
 from ..anchor.evidence import gather_evidence
 from ..errors import InputError
+from ..graphs.graph import Graph
 from ..graphs.orientation import topological_order
 from ..knowledge.rules import Knowledge
 from ..runs.in_process import fit_here
 from ..runs.preparing import prepare_discovery
+from ..simulation.options import Simulation
 from ..simulation.rough import Drawn, simulate_rough
 from ..simulation.structural import simulate_table
-from ..simulation.variety import textbook, varied
+from ..simulation.studies import simulate_study
+from ..simulation.variety import confounded, designed, instrumented, textbook, varied
 from ..votes.evidence import Evidence
 from ..votes.files import read_votes, write_votes
 from ..votes.votes import Votes
@@ -51,12 +56,13 @@ class Lesson:
 
 def take_lesson(drawn: Drawn, kinds: tuple[str, ...], knowledge: Knowledge | None = None, **options: Any) -> Lesson:
     """Fits and evidence come from the very code of a run, which never sees the truth."""
-    poll = fit_here(prepare_discovery(drawn.frame, None, knowledge, options))
+    poll = fit_here(prepare_discovery(drawn.frame, None, knowledge, drawn.design | options))
     seed, constraints = poll.terms.options.seed, poll.terms.constraints
     evidence = {name: gather_evidence(name, view, poll.votes, constraints, seed) for name, view in poll.views.items()}
     names = poll.votes.variables
-    confounded = replace(drawn.truth, matrix=drawn.confounded).among(names).matrix
-    return Lesson(poll.votes, evidence, drawn.truth.among(names).matrix, confounded, kinds)
+    hidden = replace(drawn.truth, matrix=drawn.confounded).among(names).matrix
+    truth = Graph.from_edges([*drawn.truth.edges, *drawn.shifts]).among(names).matrix
+    return Lesson(poll.votes, evidence, truth, hidden, kinds)
 
 
 def _tiers(drawn: Drawn, rng: np.random.Generator) -> Knowledge:
@@ -82,8 +88,29 @@ def _textbook_lesson(seed: int) -> Lesson:
     return take_lesson(Drawn(frame, truth, np.zeros_like(truth.matrix)), (), resamples=(6, 12, 18)[seed % 3])
 
 
+def _designed_lesson(seed: int) -> Lesson:
+    spec, rng = designed(seed), np.random.default_rng([seed, 2])
+    drawn, options = simulate_study(spec), {"resamples": int(rng.choice([6, 9, 18]))}
+    if "targets" in drawn.design and rng.random() < 0.4:
+        drawn = replace(drawn, design={"context": drawn.design["context"]})
+    if "lags" in drawn.design:  # users often allow more lags than there are
+        options["lags"] = spec.lags + int(rng.random() < 0.25)
+    return take_lesson(drawn, (*spec.roughness, spec.design), **options)
+
+
+def _special_lesson(kind: Callable[[int], Simulation], seed: int) -> Lesson:
+    spec = kind(seed)
+    return take_lesson(simulate_rough(spec), tuple(spec.roughness), resamples=(6, 9, 12)[seed % 3])
+
+
 # Each course has its number of lessons, and a million seeds of its own.
-COURSES = {"varied": (3000, _varied_lesson), "textbook": (250, _textbook_lesson)}
+COURSES = {
+    "varied": (3000, _varied_lesson),
+    "textbook": (250, _textbook_lesson),
+    "designed": (600, _designed_lesson),
+    "instruments": (250, partial(_special_lesson, instrumented)),
+    "confounded": (250, partial(_special_lesson, confounded)),
+}
 
 
 def lesson_of(course: str, number: int) -> Lesson:

@@ -13,7 +13,7 @@ import numpy as np
 from ..errors import InputError
 from ..files import Location, read_bytes
 from ..graphs.reading import read_graph
-from ..samples.views import GIVEN, VIEWS
+from ..samples.views import ALL_VIEWS, GIVEN
 from ..tables.options import refuse_oversize
 from ..text import in_name_order
 from .evidence import Evidence
@@ -38,7 +38,7 @@ class Stored(NamedTuple):
 
 def write_votes(path: Path, votes: Votes, anchor: Anchor | None, evidence: Mapping[str, Evidence]) -> None:
     arrays = {"graphs": votes.graphs, "experts": votes.experts, "variables": votes.variables, "valid": votes.valid}
-    arrays["views"] = np.array(VIEWS)[votes.views]
+    arrays["views"] = np.array(ALL_VIEWS)[votes.views]
     arrays |= {f"{view}_{name}": array for view, own in evidence.items() for name, array in vars(own).items()}
     if anchor is not None:
         arrays |= {"anchor_edges": anchor.edges, "anchor_scores": anchor.scores}
@@ -78,9 +78,9 @@ def _from_arrays(arrays: dict[str, np.ndarray]) -> Stored:
     if valid.shape != graphs.shape[:2] or not valid.any(axis=1).all():
         raise InputError("valid must be experts x resamples, with a true entry for each expert")
     seen = arrays.get("views", np.full(valid.shape, GIVEN))
-    if seen.shape != valid.shape or not np.isin(seen, VIEWS).all():
-        raise InputError(f"views must be experts x resamples, each one of {', '.join(VIEWS)}")
-    names, views = in_name_order(variables), (seen[..., None] == VIEWS).argmax(axis=-1).astype(np.int8)
+    if seen.shape != valid.shape or not np.isin(seen, ALL_VIEWS).all():
+        raise InputError(f"views must be experts x resamples, each one of {', '.join(ALL_VIEWS)}")
+    names, views = in_name_order(variables), (seen[..., None] == ALL_VIEWS).argmax(axis=-1).astype(np.int8)
     order = [variables.index(name) for name in names]
     votes = Votes(permitted_by(graphs.take(order, axis=2).take(order, axis=3)), tuple(experts), names, valid, views)
     # Statistics of pairs hold only in the order in which they were stored.
@@ -95,7 +95,7 @@ def _from_arrays(arrays: dict[str, np.ndarray]) -> Stored:
 
 def _evidence(arrays: dict[str, np.ndarray], variables: int, experts: int) -> dict[str, Evidence]:
     found = {}
-    for view in (view for view in VIEWS if f"{view}_places" in arrays):
+    for view in (view for view in ALL_VIEWS if f"{view}_places" in arrays):
         own = [arrays.get(f"{view}_{item.name}") for item in fields(Evidence)]
         evidence = found[view] = Evidence(*(np.empty(0) if array is None else array for array in own))
         if any(array is None for array in own) or (len(evidence.columns), len(evidence.scores)) != (variables, experts):

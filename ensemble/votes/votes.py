@@ -11,7 +11,7 @@ from itertools import compress
 
 import numpy as np
 
-from ..samples.views import VIEWS
+from ..samples.views import ALL_VIEWS, VIEWS
 from .states import NONE, as_graphs, edge_matrix, mean_shares, permitted_by
 
 _LEAST_SHARE = 0.1  # of one voter's fits, for a pair to count as proposed
@@ -24,7 +24,7 @@ class Votes:
     experts: tuple[str, ...]
     variables: tuple[str, ...]
     valid: np.ndarray  # experts x resamples; false where a fit failed or never ran
-    views: np.ndarray  # experts x resamples; the place in `VIEWS` of the view that was fitted
+    views: np.ndarray  # experts x resamples; the place in `ALL_VIEWS` of the view that was fitted
 
     @classmethod
     def gather(
@@ -42,7 +42,7 @@ class Votes:
             for resample, graph in enumerate(found):
                 if graph is not None:
                     permitted[expert, resample], valid[expert, resample] = permitted_by(graph), True
-        seen = [[VIEWS.index(view) for view in views[name]] for name in voters] if views else np.zeros(shape)
+        seen = [[ALL_VIEWS.index(view) for view in views[name]] for name in voters] if views else np.zeros(shape)
         return cls(permitted, tuple(voters), tuple(variables), valid, np.array(seen, np.int8))
 
     def redrawn(self, rng: np.random.Generator) -> Votes:
@@ -54,16 +54,19 @@ class Votes:
             drawn[own] = own[rng.integers(len(own), size=len(own))]
         return Votes(self.permitted[:, drawn], self.experts, self.variables, self.valid[:, drawn], self.views)
 
+    def _only(self, valid: np.ndarray, views: np.ndarray) -> Votes | None:
+        has_voted = valid.any(axis=1)
+        if experts := tuple(compress(self.experts, has_voted)):
+            return Votes(self.permitted[has_voted], experts, self.variables, valid[has_voted], views[has_voted])
+        return None
+
     def in_view(self, view: str) -> Votes | None:
         """The fits of one view, by the experts that made any."""
-        valid = self.valid & (self.views == VIEWS.index(view))
-        has_voted = valid.any(axis=1)
-        experts = tuple(compress(self.experts, has_voted))
-        return (
-            Votes(self.permitted[has_voted], experts, self.variables, valid[has_voted], self.views[has_voted])
-            if experts
-            else None
-        )
+        return self._only(self.valid & (self.views == ALL_VIEWS.index(view)), self.views)
+
+    def at_level(self, level: int) -> Votes | None:
+        """The fits of one level of grouped rows, as if it were a table of its own."""
+        return self._only(self.valid & (self.views // len(VIEWS) == level), self.views % len(VIEWS))
 
     @cached_property
     def by_view(self) -> dict[tuple[str, str], np.ndarray]:
@@ -71,7 +74,7 @@ class Votes:
         fits = {
             (name, view): self.valid[expert] & (self.views[expert] == place)
             for expert, name in enumerate(self.experts)
-            for place, view in enumerate(VIEWS)
+            for place, view in enumerate(ALL_VIEWS)
         }
         return {
             key: mean_shares(self.permitted[self.experts.index(key[0]), own]) for key, own in fits.items() if own.any()

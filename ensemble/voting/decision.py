@@ -76,17 +76,20 @@ def _resolved(probability: np.ndarray, adjacent: np.ndarray, leading: np.ndarray
     return firm, leading & _arrows(_closure(adjacent, firm))
 
 
-def _implied_by_knowledge(graph: PartialDag, adjacent: np.ndarray, firm: np.ndarray, allowed: np.ndarray) -> np.ndarray:
+def _implied_by_knowledge(graph: PartialDag, adjacent: np.ndarray, firm: np.ndarray, rules: Constraints) -> np.ndarray:
     """The arrows of `graph` that Meek's rules would not give without the directions that knowledge fixed."""
-    known = firm & ~allowed.T
+    known = firm & ~rules.allowed.T
+    if rules.given is not None:  # the vote knew the design, and has weighed what follows from it
+        known &= ~rules.given[:, None]
     if not known.any():
         return np.zeros_like(known)
     return _arrows(graph) & ~firm & ~_arrows(_closure(adjacent, firm & ~known))
 
 
-def _leaning_colliders(probability: np.ndarray, adjacent: np.ndarray, is_open: np.ndarray) -> np.ndarray:
+def _leaning_colliders(probability: np.ndarray, adjacent: np.ndarray, rules: Constraints) -> np.ndarray:
     """Arrows that lean into a collider. Without one, the shares of two such arrows could not add up to more than 1."""
-    return _in_colliders(adjacent & is_open & _holding(_LEANING_SHARE, probability), adjacent)
+    is_voted = rules.allowed.T if rules.given is None else rules.allowed.T | rules.given[:, None]
+    return _in_colliders(adjacent & is_voted & _holding(_LEANING_SHARE, probability), adjacent)
 
 
 def _follow_leans(graph: PartialDag, open_edges: np.ndarray, probability: np.ndarray) -> None:
@@ -116,9 +119,8 @@ def decide(
     firm, resolved = _resolved(probability, adjacent, leading & ~dropped)
 
     # Where implications conflict, those that the vote agrees with come first.
-    leaning = _leaning_colliders(probability, adjacent, constraints.allowed.T)
-    graph = _closure(adjacent, resolved, leaning)
-    implied = _implied_by_knowledge(graph, adjacent, firm, constraints.allowed) & _arrows(_closure(adjacent, resolved))
+    graph = _closure(adjacent, resolved, _leaning_colliders(probability, adjacent, constraints))
+    implied = _implied_by_knowledge(graph, adjacent, firm, constraints) & _arrows(_closure(adjacent, resolved))
     probability = np.where(implied, probability + probability.T, probability * ~implied.T)
     _follow_leans(graph, adjacent & ~resolved & ~resolved.T, probability)
 

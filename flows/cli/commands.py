@@ -107,7 +107,9 @@ def serve(given: Given) -> None:
     except (CronSimError, StopIteration) as error:
         raise InputError(f"{cron!r} is not a cron schedule: {error}") from error
     # Deployed runs start in a folder of their own.
-    given |= {key: absolute(given[key]) for key in ("data", "out", "truth", "knowledge", "cache") if key in given}
+    given |= {
+        key: absolute(given[key]) for key in ("data", "out", "truth", "knowledge", "targets", "cache") if key in given
+    }
     parameters: Given = _with_table_options(given) | {"keep_history": True}
     plan_discovery(**parameters)
     with prefect_api(port, lambda: flows.discover) as address:

@@ -7,6 +7,7 @@ from ...errors import InputError
 from ...experiments.grid import Grid
 from ...settings import Execution, FitOptions, VoteOptions
 from ...simulation.options import Simulation
+from ...studies.options import DesignOptions
 from ...tables.options import TableOptions
 from .flags import add_flags
 
@@ -37,6 +38,10 @@ def _reading(parser: _Parser) -> None:
     add_flags(parser, "reading the table", TableOptions.declared())
 
 
+def _design(parser: _Parser) -> None:
+    add_flags(parser, "the study's design", DesignOptions.declared())
+
+
 def _fitting(parser: _Parser, *names: str) -> None:
     add_flags(parser, "fitting", FitOptions.declared(*names))
 
@@ -51,7 +56,7 @@ def _execution(parser: _Parser, *names: str) -> None:
 
 def _discovery(parser: _Parser) -> None:
     parser.add_argument("data", metavar="DATA", help="CSV, TSV, Parquet or xlsx; a path or a URL")
-    for add in (_truth_and_knowledge, _reading, _fitting, _voting, _execution):
+    for add in (_truth_and_knowledge, _reading, _design, _fitting, _voting, _execution):
         add(parser)
 
 

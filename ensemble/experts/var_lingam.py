@@ -1,0 +1,29 @@
+"""The `lingam` package's VARLiNGAM (Hyvärinen et al. 2010), for a series."""
+
+import warnings
+
+import numpy as np
+
+from ..samples.sample import Sample
+from ..tables.table import CONTINUOUS
+from .expert import Expert
+
+
+def fit_var_lingam(sample: Sample) -> np.ndarray:
+    """It makes its own lags from a resample's blocks, so the few rows where two blocks meet get a wrong past."""
+    from lingam import VARLiNGAM
+
+    present = [name for name in sample.variables if name not in sample.past]
+    lags, place = max((lag for _, lag in sample.past.values()), default=0), sample.variables.index
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        model = VARLiNGAM(lags=lags, criterion=None, random_state=sample.seed)
+        effects = model.fit(sample.values[list(map(place, present))].T.astype(float)).adjacency_matrices_
+    graph = np.zeros((sample.size, sample.size), np.int8)
+    for name in sample.variables:
+        origin, lag = sample.past.get(name, (name, 0))
+        graph[place(name), list(map(place, present))] = effects[lag][:, present.index(origin)] != 0
+    return graph
+
+
+VAR_LINGAM = Expert("var-lingam", fit_var_lingam, (CONTINUOUS,), min_rows_per_variable=2, needs_lags=True)

@@ -1,0 +1,102 @@
+"""What a study's design says about edges, and what the user's rules mean in a series."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from ..errors import InputError
+from ..tables.table import Role, Table
+from .constraints import Constraints
+from .rules import Knowledge, Pair, matches
+
+NOW = "[t]"  # after a name, it means lag 0 alone, where the bare name means every lag
+
+
+@dataclass(frozen=True)
+class Design:
+    contexts: dict[str, list[str]] = field(default_factory=dict)  # each with the variables that it is known to act on
+    past: dict[str, tuple[str, int]] = field(default_factory=dict)  # of each lagged variable: its origin and its lag
+
+    @classmethod
+    def of(cls, table: Table) -> Design:
+        return cls(
+            {own.name: list(own.targets) for own in table.columns if own.role is Role.CONTEXT},
+            {own.name: (own.origin, own.lag) for own in table.columns if own.lag},
+        )
+
+    def origin(self, name: str) -> tuple[str, int]:
+        return self.past.get(name, (name, 0))
+
+    def is_given(self, name: str) -> bool:
+        return name in self.past or name in self.contexts
+
+    @cached_property
+    def _copies(self) -> dict[str, list[str]]:
+        copies: dict[str, list[str]] = {}
+        for name, (origin, _) in self.past.items():
+            copies.setdefault(origin, [origin]).append(name)
+        return copies
+
+    def moments(self, name: str) -> list[str]:
+        """The variables that a name stands for as a cause."""
+        if name.endswith(NOW) and name.removesuffix(NOW) in self._copies:
+            return [name.removesuffix(NOW)]
+        return self._copies.get(name, [name])
+
+    def _causes(self, pattern: str) -> list[str]:
+        named = matches(pattern, list(self._copies)) if "*" in pattern else []
+        return [*self.moments(pattern), *(copy for name in named for copy in self._copies[name][1:])]
+
+    def _links(self, a: str, b: str) -> list[Pair]:
+        return [(cause, self.moments(b)[0]) for cause in self._causes(a)]
+
+    def _lacks_lag(self, pair: Pair) -> bool:
+        return pair[0] in self._copies and pair[1] not in self.past
+
+    def spelled_out(self, knowledge: Knowledge) -> Knowledge:
+        """A rule on a name holds at every lag. One that requires a link at some lag waits for `settled`."""
+        if not self.past:
+            return knowledge
+        return replace(
+            knowledge,
+            tiers=[[copy for name in tier for copy in self._causes(name)] for tier in knowledge.tiers],
+            forbidden=[link for pair in knowledge.forbidden for link in self._links(*pair)],
+            forbidden_adjacencies=[
+                link
+                for a, b in knowledge.forbidden_adjacencies
+                for link in self._links(a, b) + ([] if {a, b} & self.past.keys() or NOW in a + b else self._links(b, a))
+            ],
+            required=[self._links(*pair)[0] for pair in knowledge.required if not self._lacks_lag(pair)],
+        )
+
+    def settled(self, knowledge: Knowledge, variables: Sequence[str], probability: np.ndarray) -> Knowledge:
+        """Each link that is required without a lag gets its most probable one."""
+
+        def at_best_lag(a: str, b: str) -> Pair:
+            links = [link for link in self._links(a, b) if link[0] != link[1]]
+            cause = max(links, key=lambda link: probability[variables.index(link[0]), variables.index(link[1])])[0]
+            return cause + NOW * (cause == a), b
+
+        required = [at_best_lag(*pair) if self._lacks_lag(pair) else pair for pair in knowledge.required]
+        return replace(knowledge, required=required)
+
+    def constraints(self, knowledge: Knowledge, variables: Sequence[str], set_aside: Iterable[str] = ()) -> Constraints:
+        place, set_aside = {name: k for k, name in enumerate(variables)}, list(set_aside)
+        for a, b in knowledge.required:
+            if self.is_given(b):
+                raise InputError(f"{a} -> {b} is required, but nothing in the table can cause a context or the past")
+        rules = self.spelled_out(knowledge)
+        acts = [(context, target) for context, targets in self.contexts.items() for target in targets]
+        found = replace(rules, required=[*rules.required, *acts]).constraints(variables, set_aside)
+        if rules.no_edges_within and self.past:  # a tier's members do not cause each other, but they do remember
+            own = [place[name] for name in self.past], [place[origin] for origin, _ in self.past.values()]
+            found.allowed[own] = replace(rules, no_edges_within=()).constraints(variables, set_aside).allowed[own]
+        for a, b in filter(self._lacks_lag, knowledge.required):
+            Knowledge(required=[(self._copies[a][-1], self.moments(b)[0])]).constraints(variables, set_aside)
+            if not any(found.allowed[place[i], place[j]] for i, j in self._links(a, b) if j in place):
+                raise InputError(f"contradictory knowledge: {a} -> {b} is required, but forbidden at every lag")
+        return found.without_causes_of(np.array([self.is_given(name) for name in variables]))
