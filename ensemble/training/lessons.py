@@ -105,11 +105,11 @@ def _special_lesson(kind: Callable[[int], Simulation], seed: int) -> Lesson:
 
 # Each course has its number of lessons, and a million seeds of its own.
 COURSES = {
-    "varied": (3000, _varied_lesson),
-    "textbook": (250, _textbook_lesson),
-    "designed": (600, _designed_lesson),
-    "instruments": (250, partial(_special_lesson, instrumented)),
-    "confounded": (250, partial(_special_lesson, confounded)),
+    "varied": (2500, _varied_lesson),
+    "textbook": (200, _textbook_lesson),
+    "designed": (500, _designed_lesson),
+    "instruments": (200, partial(_special_lesson, instrumented)),
+    "confounded": (400, partial(_special_lesson, confounded)),
 }
 
 
