@@ -17,17 +17,13 @@ from ..votes.evidence import Evidence
 from ..votes.states import as_shares, permitted_by
 from ..votes.votes import Votes
 from .association import Associations, observed_z
+from .confounding import compressed, confounding
 from .residuals import Residuals
 from .search import SCORED_ROWS, Search, search
 
 _OTHER_VIEWS_ROWS = 4000  # they are for tables whose faults no number of rows cures
 _STRONG = 0.2  # the partial correlation that a strong edge has, whatever the number of rows
 _SIGNIFICANT = 3.3  # a z-score
-
-
-def _compressed(value: float) -> float:
-    """A logarithm that keeps the sign, for statistics that run from 1 to millions."""
-    return math.copysign(math.log1p(min(abs(value), 1e5)), value) / 3
 
 
 def _strength(correlation: float) -> float:
@@ -44,7 +40,7 @@ def _column_statistics(table: Table, found: Search, associations: Associations) 
             **{kind.value: column.kind is kind for kind in Kind},
             "levels": math.log1p(len(column.categories)),
             "is given": column.is_given,
-            "skew": _compressed(3 * abs(np.mean(z**3))),
+            "skew": compressed(3 * abs(np.mean(z**3))),
             "kurtosis": math.log(np.mean(z**4) / 3 + 0.01 + bool(column.categories)),
             "ties": math.sqrt(largest_share(known)),
             "holes": math.sqrt(1 - len(known) / len(values)),
@@ -104,8 +100,8 @@ class _PairStatistics:
         }
         return {
             **{name: _strength(size) for name, size in sizes.items()},
-            **{f"z of {name}": _compressed(size**2 * min(together, self._sample.rows)) for name, size in sizes.items()},
-            "observed z": _compressed(z**2),
+            **{f"z of {name}": compressed(size**2 * min(together, self._sample.rows)) for name, size in sizes.items()},
+            "observed z": compressed(z**2),
             "rows together": math.log((together + 1) / (self._values.shape[1] + 1)),
             "share left given one": least / (sizes["marginal"] + 0.02 + least),
         }
@@ -118,20 +114,20 @@ class _PairStatistics:
         in_mean, in_shape = self._residuals.dependence(source, target, parents[source], parents[target])
         return {
             "allowed": self._sample.constraints.allowed[source, target],
-            "gain": _compressed(total),
-            "gain in the mean": _compressed(mean),
+            "gain": compressed(total),
+            "gain in the mean": compressed(mean),
             "gain per row": math.sqrt(max(mean, 0) / rows),
-            "bends": _compressed(bends),
-            "lead": _compressed(lead),
-            "lead per row": _compressed(100 * lead / rows),
-            "lone lead": _compressed(lone_lead),
-            "lone lead per row": _compressed(100 * lone_lead / rows),
+            "bends": compressed(bends),
+            "lead": compressed(lead),
+            "lead per row": compressed(100 * lead / rows),
+            "lone lead": compressed(lone_lead),
+            "lone lead per row": compressed(100 * lone_lead / rows),
             "marginal against the strongest": self._associations.marginal[source, target]
             / (self._strongest[0][target] + 1e-3),
             "partial against the strongest": self._associations.partial[source, target]
             / (self._strongest[1][target] + 1e-3),
-            "dependence of the residual": _compressed(in_mean * self._residuals.rows),
-            "dependence of its shape": _compressed(in_shape * self._residuals.rows / 3),
+            "dependence of the residual": compressed(in_mean * self._residuals.rows),
+            "dependence of its shape": compressed(in_shape * self._residuals.rows / 3),
             "size of that dependence": 3 * math.sqrt(in_mean + in_shape),
         }
 
@@ -170,13 +166,17 @@ def gather_evidence(view: str, table: Table, cast: Votes, constraints: Constrain
         dict(zip(own.experts, found.anchor.scores)),
     )
     pairs = np.array([statistics(*ends) for ends in [*zip(a.tolist(), b.tolist()), (0, 1)]], np.float32)
+    anchor = np.column_stack([found.anchor.edges[a, b], found.anchor.edges[b, a]])
+    of_hidden_causes, fci = confounding(sample, places, anchor)
     return Evidence(
         places=places,
-        pairs=pairs[:-1],  # the pair that was added gives the array its shape where nothing is proposed
+        # The pair that was added gives the array its shape where nothing is proposed.
+        pairs=np.concatenate([pairs[:-1], of_hidden_causes], axis=-1),
         columns=_column_statistics(table, found, associations),
         table=_table_statistics(table, sample, associations),
-        anchor=np.column_stack([found.anchor.edges[a, b], found.anchor.edges[b, a]]),
+        anchor=anchor,
         tree=as_shares(permitted_by(_tree(sample, associations.marginal))[places])[:, :2],
         strong=as_shares(permitted_by(_strong_edges(sample))[places])[:, :2],
+        fci=fci,
         scores=np.array([scores.get(name, np.nan) for name in cast.experts]),
     )

@@ -6,18 +6,19 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..samples.views import GIVEN, VIEWS
-from ..votes.evidence import ANCHOR, STRONG, TREE, WIDTHS, Evidence
+from ..votes.evidence import ANCHOR, FCI, STRONG, TREE, WIDTHS, Evidence
 from ..votes.states import BACKWARD, FORWARD
 
 Voter = tuple[str, str]  # a name and a view
 
 KNOWN_EXPERTS = ("anm", "boss", "ges", "hc", "shapley-pc")
 OTHERS = "all other experts"
-# A seat is a voter that the network knows. The tree and the strong edges vote in the last view only.
+# A seat is a voter that the network knows. Those without a view vote in the last one only.
 SEATS: tuple[Voter, ...] = (
     *((name, view) for name in (*KNOWN_EXPERTS, OTHERS, ANCHOR) for view in VIEWS),
     (TREE, ""),
     (STRONG, ""),
+    (FCI, ""),
 )
 _IS_ANCHOR = np.array([name == ANCHOR for name, _ in SEATS])
 _IS_EXPERT = np.array([name in (*KNOWN_EXPERTS, OTHERS) for name, _ in SEATS])
@@ -45,7 +46,7 @@ class Briefing:
 
 def seat_of(voter: Voter) -> int:
     name, view = voter
-    return SEATS.index((name, "" if name in (TREE, STRONG) else view))
+    return SEATS.index((name, "" if name in (TREE, STRONG, FCI) else view))
 
 
 def directed(states: np.ndarray) -> np.ndarray:
@@ -57,7 +58,8 @@ def search_votes(evidence: Mapping[str, Evidence]) -> dict[Voter, np.ndarray]:
     voters = {(ANCHOR, view): own.anchor for view, own in evidence.items()}
     if evidence:
         last = max(evidence, key=VIEWS.index)
-        voters |= {(TREE, last): evidence[last].tree, (STRONG, last): evidence[last].strong}
+        own = evidence[last]
+        voters |= {(TREE, last): own.tree, (STRONG, last): own.strong, (FCI, last): own.fci}
     return voters
 
 

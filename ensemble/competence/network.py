@@ -62,7 +62,10 @@ class Judgement(NamedTuple):
 
     prior: Tensor  # rows x 2
     worth: Tensor  # rows x seats x 2
-    hidden: Tensor  # rows: the log-odds of a hidden common cause, if there is no edge
+    # The log-odds of a hidden common cause, if there is no edge: of each proposed pair, and each variable's term
+    # of those of any other pair.
+    hidden: Tensor
+    membership: Tensor
 
     def terms(self, batch: Batch) -> Tensor:
         """Rows x seats x 2: what each seat adds to the log-odds."""
@@ -133,8 +136,9 @@ class Judge(nn.Module):
         self.read_column, self.read_table = nn.Linear(COLUMN_WIDTH, _HIDDEN), nn.Linear(TABLE_WIDTH, _HIDDEN)
         self.rounds = nn.ModuleList(_Round() for _ in range(_ROUNDS))
         self.prior = _perceptron(PAIR_STATISTICS + 2 * COLUMN_STATISTICS, _NARROW, 2)
-        self.norm, self.worth = nn.LayerNorm(_HIDDEN), nn.Linear(_HIDDEN, 2 * len(SEATS) + 1)
-        self.unproposed = _perceptron(_HIDDEN, _NARROW, 2 * len(SEATS) + 2)
+        self.norm, self.worth = nn.LayerNorm(_HIDDEN), nn.Linear(_HIDDEN, 2 * len(SEATS))
+        self.unproposed = _perceptron(_HIDDEN, _NARROW, 2 * len(SEATS) + 1)
+        self.hidden, self.membership = _perceptron(_HIDDEN, _NARROW, 1), _perceptron(2 * _HIDDEN, _NARROW, 1)
 
     def _prior(self, batch: Batch) -> Tensor:
         """From the table's statistics alone: it has not heard the votes."""
@@ -152,7 +156,8 @@ class Judge(nn.Module):
         columns, tables = silu(columns), silu(tables)
         for layer in self.rounds:
             arcs, columns, tables = layer(arcs, columns, tables, batch)
-        forward, backward = _both_ways(self.worth(self.norm(arcs)))
+        arcs = self.norm(arcs)
+        forward, backward = _both_ways(self.worth(arcs))
         rest = self.unproposed(tables)
         outputs = torch.cat([forward + backward, rest[:, 1:]])
         is_seated = torch.cat([_at(batch.is_seated, batch.table_of_arc[0::2]), batch.is_seated])
@@ -160,6 +165,7 @@ class Judge(nn.Module):
         scale = is_seated / is_seated.sum(dim=1, keepdim=True) * 4
         return Judgement(
             prior=torch.cat([self._prior(batch), torch.stack([rest[:, 0], torch.zeros_like(rest[:, 0])], dim=1)]),
-            worth=softplus(outputs[:, 1:]).unflatten(1, (len(SEATS), 2)) * scale[..., None],
-            hidden=outputs[:, 0],
+            worth=softplus(outputs).unflatten(1, (len(SEATS), 2)) * scale[..., None],
+            hidden=torch.add(*_both_ways(self.hidden(arcs)))[:, 0],
+            membership=self.membership(torch.cat([columns, _at(tables, batch.table_of_column)], dim=1))[:, 0],
         )

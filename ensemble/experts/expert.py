@@ -31,6 +31,7 @@ class Expert:
     min_rows_per_variable: float = 0.0
     max_variables: float = math.inf
     needs_lags: bool = False
+    sees_hidden: bool = False  # its matrix holds the bits of `graphs.endpoints`
 
     def objection(self, kind: str, rows: int, variables: int, has_lags: bool = False) -> str | None:
         """Why this expert cannot fit such a table, if it cannot."""

@@ -3,6 +3,8 @@
 import numpy as np
 
 TAIL, ARROW, CIRCLE = -1, 1, 2
+# The bits of a cell in an expert's matrix: the row causes the column; the two share a hidden cause.
+CAUSES, HIDDEN = 1, 2
 
 
 def has_endpoint_marks(matrix: np.ndarray) -> bool:
@@ -14,3 +16,10 @@ def from_endpoints(marks: np.ndarray) -> np.ndarray:
     """The directions that each edge permits: one for `-->` and `o->`, and both for `---`, `o-o` and `<->`."""
     permits = (marks == TAIL) | ((marks == CIRCLE) & (marks.T != TAIL))
     return (permits | ((marks == ARROW) & (marks.T == ARROW))).astype(np.int8)
+
+
+def from_pag(marks: np.ndarray) -> np.ndarray:
+    """As above, but `<->` is a hidden cause and no edge, and `o->` and `o-o` permit a hidden cause as well."""
+    has_no_tail = (marks != 0) & (marks != TAIL) & (marks.T != TAIL)
+    is_bidirected = (marks == ARROW) & (marks.T == ARROW)
+    return (from_endpoints(marks) * ~is_bidirected | HIDDEN * has_no_tail).astype(np.int8)

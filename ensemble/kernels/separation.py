@@ -78,6 +78,31 @@ def stable_skeleton(
     return adjacent, separators, p_values, bounded
 
 
+@kernel
+def separating_set(
+    test: IndependenceTest, x: int, y: int, pool: np.ndarray, alpha: float, max_depth: int, max_tests: int
+) -> tuple[bool, np.ndarray]:
+    """Whether a subset of `pool` separates x from y; and among the smallest that do, the one that does it best."""
+    places, given = np.empty(len(pool) + 1, np.int64), np.empty(len(pool) + 1, np.int64)
+    for size in range(min(max_depth, len(pool)) + 1):
+        best_p, best = alpha, np.empty(size, np.int64)
+        for i in range(size):
+            places[i] = i
+        for _ in range(max_tests):
+            for i in range(size):
+                given[i] = pool[places[i]]
+            p = p_value(test, x, y, given, size)
+            if p > best_p:
+                best_p = p
+                for i in range(size):
+                    best[i] = given[i]
+            if not _next_subset(places, size, len(pool)):
+                break
+        if best_p > alpha:
+            return True, best
+    return False, np.empty(0, np.int64)
+
+
 @inner_kernel
 def _affordable_size(pool: int, max_sets: int) -> int:
     """The largest size, at least 1, up to which all subsets of a pool number at most `max_sets`."""

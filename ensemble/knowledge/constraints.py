@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..graphs.endpoints import CAUSES, HIDDEN
 from ..graphs.orientation import topological_order
 
 
@@ -45,3 +46,7 @@ class Constraints:
     def imposed_on(self, graph: np.ndarray) -> np.ndarray:
         """For algorithms that cannot search under knowledge: drop and add edges afterwards."""
         return (((graph != 0) & self.allowed) | self.required).astype(np.int8)
+
+    def imposed_on_bits(self, graph: np.ndarray) -> np.ndarray:
+        """The same for a matrix that also marks hidden causes."""
+        return self.imposed_on(graph & CAUSES) | (graph & HIDDEN) * ~(self.required | self.required.T)

@@ -18,9 +18,19 @@ from .variants import Example, example
 
 _TABLES_PER_STEP, _LEARNING_RATE, _WEIGHT_DECAY = 24, 4e-3, 0.05
 _EPOCHS = 30
-_HIDDEN_WEIGHT = 0.1  # of the loss on hidden causes, beside that on edges
+_HIDDEN_WEIGHT = 0.4  # of the loss on hidden causes, beside that on edges
+_GAP_WEIGHT = 0.15  # one factor makes hundreds of such pairs, which are one fact
 # Many sums give one posterior. This small price on squares picks the one that spreads it over the voters that agree.
 _TERM_PRICE = 1.5e-3
+
+
+def _loss_on_gaps(membership: Tensor, examples: Sequence[Example]) -> Tensor:
+    """For hidden causes among the pairs that have no edge, and that nobody proposed."""
+    firsts = np.cumsum([0, *(len(own.briefing.columns) for own in examples)])
+    gaps = np.vstack([own.gaps + np.array([first, first, 0]) for own, first in zip(examples, firsts)])
+    a, b, is_confounded = torch.tensor(gaps.T.copy(), device=membership.device)
+    log_odds = membership.index_select(0, a) + membership.index_select(0, b)
+    return _GAP_WEIGHT * binary_cross_entropy_with_logits(log_odds, is_confounded.float(), reduction="sum")
 
 
 def mean_loss(judge: Judge, examples: Sequence[Example], device: str) -> Tensor:
@@ -30,18 +40,15 @@ def mean_loss(judge: Judge, examples: Sequence[Example], device: str) -> Tensor:
         torch.tensor(np.concatenate([getattr(own, part) for own in examples]), device=device)
         for part in ("states", "is_allowed", "is_confounded")
     )
-    edges, gaps, hidden_causes = batch.arcs.new_tensor(np.array([own.others for own in examples])).T
+    edges, gaps = batch.arcs.new_tensor(np.array([own.others for own in examples])).T
     found, count = judge(batch), len(states)
     terms = found.terms(batch)
     edge, direction = (found.prior + terms.sum(dim=1)).T
     ways = logsigmoid(edge[:count, None]) + logsigmoid(torch.stack([direction, -direction], dim=1)[:count])
     logits = torch.cat([ways.masked_fill(~is_allowed, -30), logsigmoid(-edge[:count, None])], dim=1)
     is_apart = states == NONE
-    hidden = binary_cross_entropy_with_logits(
-        found.hidden[:count][is_apart], is_confounded[is_apart].float(), reduction="sum"
-    )
-    hidden -= hidden_causes @ logsigmoid(found.hidden[count:])
-    hidden -= (gaps - hidden_causes) @ logsigmoid(-found.hidden[count:])
+    hidden = binary_cross_entropy_with_logits(found.hidden[is_apart], is_confounded[is_apart].float(), reduction="sum")
+    hidden += _loss_on_gaps(found.membership, examples)
     loss = cross_entropy(logits, states, reduction="sum") - edges @ logsigmoid(edge[count:])
     loss -= gaps @ logsigmoid(-edge[count:])
     price = found.worth.square().sum() + found.prior.square().sum() / 8

@@ -7,7 +7,7 @@ import numpy as np
 from ..competence.briefing import KNOWN_EXPERTS, OTHERS, Briefing, Voter, brief, directed, search_votes
 from ..samples.views import GIVEN, RANKS, VIEWS
 from ..votes.evidence import ANCHOR, PAIR_IS_ALLOWED
-from ..votes.states import BACKWARD, FORWARD, NONE, pair_states
+from ..votes.states import NONE, pair_states
 from .lessons import Lesson
 
 _FEWER_VIEWS, _NO_TABLE, _ONLY_ANCHOR, _VOTES_FROM_ELSEWHERE = 0.1, 0.07, 0.03, 0.05
@@ -19,7 +19,8 @@ class Example(NamedTuple):
     states: np.ndarray  # the true state of each proposed pair
     is_allowed: np.ndarray  # proposed pairs x 2
     is_confounded: np.ndarray  # proposed pairs
-    others: np.ndarray  # of the pairs that nobody proposed: how many have an edge, none, and none but a hidden cause
+    others: np.ndarray  # of the pairs that nobody proposed: how many have an edge, and how many none
+    gaps: np.ndarray  # the latter x 3: their two variables, and whether they share a hidden cause
 
 
 def _committee(lesson: Lesson, views: list[str], rng: np.random.Generator) -> dict[Voter, np.ndarray]:
@@ -54,8 +55,7 @@ def example(lesson: Lesson, rng: np.random.Generator) -> Example:
     size, places = len(lesson.truth), given.places
     briefing = brief(_committee(lesson, views, rng) | searches, evidence, places, size, lesson.votes.fits_per_voter)
     truth, is_confounded = pair_states(lesson.truth), lesson.confounded[np.triu_indices(size, 1)] > 0
-    rest = np.delete(
-        np.column_stack([truth[:, FORWARD] + truth[:, BACKWARD], truth[:, NONE], is_confounded]), places, 0
-    )
-    is_allowed = given.pairs[..., PAIR_IS_ALLOWED] > 0
-    return Example(briefing, truth[places].argmax(axis=1), is_allowed, is_confounded[places], rest.sum(axis=0))
+    is_apart = np.delete(truth[:, NONE], places) > 0
+    gaps = np.delete(np.column_stack([*np.triu_indices(size, 1), is_confounded]), places, axis=0)[is_apart]
+    is_allowed, others = given.pairs[..., PAIR_IS_ALLOWED] > 0, np.bincount(is_apart, minlength=2)
+    return Example(briefing, truth[places].argmax(axis=1), is_allowed, is_confounded[places], others, gaps)

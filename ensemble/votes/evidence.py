@@ -6,9 +6,11 @@ import numpy as np
 
 from .votes import Anchor
 
-ANCHOR, TREE, STRONG = "anchor", "tree", "strong edges"
-WIDTHS = {"pairs": 27, "columns": 19, "table": 8}  # the number of statistics in each array
-PAIR_IS_ALLOWED = 13  # the statistic that says whether knowledge allows the edge
+ANCHOR, TREE, STRONG, FCI = "anchor", "tree", "strong edges", "FCI on all rows"
+WIDTHS = {"pairs": 32, "columns": 19, "table": 8}  # the number of statistics in each array
+# The places of three statistics: whether knowledge allows the edge; the dependence that it leaves between residuals;
+# and FCI's share for a hidden cause.
+PAIR_IS_ALLOWED, PAIR_DEPENDENCE, PAIR_FCI_HIDDEN = 13, 26, 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,10 +21,11 @@ class Evidence:
     pairs: np.ndarray  # proposed pairs x 2 x statistics
     columns: np.ndarray  # variables x statistics
     table: np.ndarray  # statistics
-    # Three voters that see the whole table once; each is proposed pairs x 2.
+    # Four voters that see the whole table once; each is proposed pairs x 2.
     anchor: np.ndarray
     tree: np.ndarray
     strong: np.ndarray
+    fci: np.ndarray
     scores: np.ndarray  # each expert's median neutral score, in nats per row; NaN if it has no fit in this view
 
     def as_anchor(self) -> Anchor:

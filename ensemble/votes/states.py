@@ -4,6 +4,8 @@ from enum import IntEnum
 
 import numpy as np
 
+from ..graphs import endpoints
+
 
 class State(IntEnum):
     """In the order of every axis of states."""
@@ -19,20 +21,35 @@ MIRRORED = [{FORWARD: BACKWARD, BACKWARD: FORWARD}.get(state, state) for state i
 TINY = 1e-12
 
 # A vote is a set of permitted states, as one bit for each. It is shared equally among them.
-_MEMBERS = (np.arange(2**STATES)[:, None] >> np.arange(STATES)) & 1
-_SHARES = _MEMBERS / np.maximum(_MEMBERS.sum(axis=1, keepdims=True), 1)
+# One more bit stands for a hidden common cause and no edge. On an axis of states, it is part of NONE.
+HIDDEN = STATES
+_MEMBERS = (np.arange(2 ** (HIDDEN + 1))[:, None] >> np.arange(HIDDEN + 1)) & 1
+_PARTS = _MEMBERS / np.maximum(_MEMBERS.sum(axis=1, keepdims=True), 1)
+_SHARES = _PARTS[:, :HIDDEN] + np.outer(_PARTS[:, HIDDEN], np.arange(STATES) == NONE)
 
 
 def permitted_by(graphs: np.ndarray) -> np.ndarray:
     """From graphs (..., d, d) to votes (..., pairs). An undirected edge permits both directions."""
     a, b = np.triu_indices(graphs.shape[-1], 1)
-    forward, backward = graphs[..., a, b].astype(np.uint8), graphs[..., b, a].astype(np.uint8)
-    return forward << int(FORWARD) | backward << int(BACKWARD) | (1 - (forward | backward)) << int(NONE)
+    above, below = graphs[..., a, b].astype(np.uint8), graphs[..., b, a].astype(np.uint8)
+    forward, backward, hidden = above & endpoints.CAUSES, below & endpoints.CAUSES, (above | below) // endpoints.HIDDEN
+    none = 1 - (forward | backward | hidden)
+    return forward << int(FORWARD) | backward << int(BACKWARD) | none << int(NONE) | hidden << HIDDEN
 
 
 def as_graphs(permitted: np.ndarray) -> np.ndarray:
-    """The inverse of `permitted_by`."""
+    """The edges that votes permit."""
     return _matrices(permitted >> int(FORWARD) & 1, permitted >> int(BACKWARD) & 1).astype(np.int8)
+
+
+def hidden_shares(permitted: np.ndarray) -> np.ndarray:
+    """The share of each vote that went to a hidden cause."""
+    return _PARTS[permitted, HIDDEN]
+
+
+def symmetric(of_pairs: np.ndarray) -> np.ndarray:
+    """From a value for each pair (..., pairs) to matrices (..., d, d)."""
+    return _matrices(of_pairs, of_pairs)
 
 
 def as_shares(permitted: np.ndarray) -> np.ndarray:
@@ -42,8 +59,9 @@ def as_shares(permitted: np.ndarray) -> np.ndarray:
 
 def mean_shares(permitted: np.ndarray) -> np.ndarray:
     """The mean of `as_shares` over the first axis, without an array of all the shares."""
-    counts = np.stack([(permitted == vote).sum(axis=0) for vote in range(len(_SHARES))], axis=-1)
-    return counts @ _SHARES / len(permitted)
+    shares = _SHARES[: permitted.max() + 1]
+    counts = np.stack([(permitted == vote).sum(axis=0) for vote in range(len(shares))], axis=-1)
+    return counts @ shares / len(permitted)
 
 
 def pair_places(first: np.ndarray, second: np.ndarray, variables: int) -> np.ndarray:
