@@ -16,7 +16,8 @@ from .experts.pc import ALPHA, shapley_ruling, triple_evidence
 from .experts.registry import COMMITTEES, find_expert, with_options
 from .files import Location
 from .graphs.graph import Graph
-from .graphs.reading import read_graph
+from .graphs.hidden import from_bits
+from .graphs.reading import read_graph, with_latents_hidden
 from .knowledge.formats import read_knowledge
 from .knowledge.rules import Knowledge
 from .options import take_options, unset, with_parameters
@@ -100,7 +101,10 @@ def evaluate(graph: Any, truth: Any) -> dict[str, Any]:
         graph: A file, a result, a `Graph` or a networkx graph.
         truth: The graph to compare it with, in any of those forms.
     """
-    (guess, guess_lists_all), (true, truth_lists_all) = read_graph(graph), read_graph(truth)
+    found = read_run(graph) if isinstance(graph, str | Path) and is_run(graph) else graph
+    (guess, guess_lists_all), (true, truth_lists_all) = read_graph(found), read_graph(truth)
+    if isinstance(found, Findings):
+        guess = guess.over(found.nodes)
     if guess.variables and true.variables and not set(guess.variables) & set(true.variables):
         raise InputError(
             f"the graphs share no variable: one has {guess.variables[0]!r}, the other {true.variables[0]!r}"
@@ -112,10 +116,10 @@ def evaluate(graph: Any, truth: Any) -> dict[str, Any]:
                 f"the graph has {name!r} where the truth has {spellings[loose_spelling(name)]!r}; spell them alike"
             )
     if guess_lists_all:
+        true = with_latents_hidden(true, guess.variables)
         ends = [name if name in guess.variables else split_lag(name)[0] for edge in true.edges for name in edge]
         require_known("variable", ends, guess.variables)
     # A list of edges covers every variable, but lags and contexts only if it speaks of them.
-    found = read_run(graph) if isinstance(graph, str | Path) and is_run(graph) else graph
     contexts = found.run.design.contexts if isinstance(found, Findings) else {}
     others = [name if has_lags(true) else split_lag(name)[0] for name in guess.variables if name not in contexts]
     names = true.variables if truth_lists_all else tuple(dict.fromkeys([*true.variables, *others]))
@@ -164,7 +168,7 @@ def run_expert(
     if fit.graph is None:
         raise RunError(f"{chosen.name} failed: {fit.error}")
     _announce({}, [f"{chosen.name}: {note}" for note in fit.notes])
-    return Graph(in_name_order(names), fit.graph).over(names)
+    return from_bits(in_name_order(names), fit.graph).over(names)
 
 
 @with_parameters(TableOptions.declared())

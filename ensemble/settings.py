@@ -71,6 +71,9 @@ class VoteOptions(Options):
     fdr: float | None = option(
         None, "in place of a threshold, the expected share of false edges", bounds=(0, 1), changes=Step.DECISION
     )
+    no_hidden_causes: bool = option(
+        False, "assert that nothing outside the table causes two of its columns", changes=Step.DECISION
+    )
     seed: int = option(0, "one seed gives one result", bounds=SEEDS)
     # Keys hold the device that is really used, which "auto" does not tell.
     device: str = option("auto", "where torch computes", choices=DEVICES, changes=Step.NONE)

@@ -16,6 +16,7 @@ class Stream(IntEnum):
     CHECKS = 5
     TEST_ROWS = 6
     EVIDENCE = 7
+    EFFECT = 8
 
     def generator(self, seed: int, *index: int) -> np.random.Generator:
         return np.random.default_rng([seed, int(self), *index])

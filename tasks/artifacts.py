@@ -1,6 +1,7 @@
 """What a run shows in the Prefect UI, and the event that it emits on drift."""
 
 import base64
+import math
 from typing import Any
 
 from prefect.artifacts import create_image_artifact, create_table_artifact
@@ -19,7 +20,7 @@ _MOST_ROWS = 500
 
 
 def _cell(value: Any) -> Any:
-    return round(value, 3) if isinstance(value, float) else value
+    return (float(f"{value:.3g}") if math.isfinite(value) else None) if isinstance(value, float) else value
 
 
 def publish_table(key: str, description: str, rows: list[dict[str, Any]]) -> None:
@@ -31,7 +32,7 @@ def publish_table(key: str, description: str, rows: list[dict[str, Any]]) -> Non
 def publish(result: Findings) -> None:
     picture = base64.b64encode(draw(result.variables, result.edge_list, result.run.design).encode()).decode()
     create_image_artifact(f"data:image/svg+xml;base64,{picture}", key="graph", description="The voted DAG")
-    publish_table("edges", "Edges, most probable first", edge_frame(result, for_file=True).to_dict("records"))
+    publish_table("edges", "Edges, most probable first", edge_frame(result).to_dict("records"))
     experts = result.run.guidance.experts
     rows = [{"expert": name, **vars(values), "matrix": str(values.matrix)} for name, values in experts.items()]
     publish_table("competence", "Whom the ensemble trusted", rows)

@@ -87,7 +87,7 @@ def test_one_declaration_gives_check_flag_signature_docstring_and_key():
 
 
 def test_one_declaration_gives_an_edge_column_everywhere(small_run, tmp_path, monkeypatch):
-    column = frames.EdgeColumn("letters", int, lambda own: len(own.edge.source), in_file=True)
+    column = frames.EdgeColumn("letters", int, lambda own: len(own.edge.source))
     monkeypatch.setattr(frames, "EDGE_COLUMNS", (*frames.EDGE_COLUMNS, column))
     small_run.save(tmp_path / "run")
     assert set(small_run.edges.letters) == {letters for *_, letters in small_run.to_networkx().edges(data="letters")}

@@ -33,6 +33,7 @@ class NeutralScore:
         """`density` is the prior probability of an edge between two variables."""
         self.rows, self._levels = sample.rows, sample.levels
         self._known: list[dict[frozenset[int], FamilyScore]] = [{} for _ in range(sample.size)]
+        self.work = 0  # the parents in all families scored so far, to which the time taken is about proportional
         self._edge_cost = max(0.0, math.log((1 - density) / density))
         features = None
         if not sample.counted:
@@ -80,6 +81,6 @@ class NeutralScore:
                 total = gaussian = self._categories(child, parents)
             else:
                 total, gaussian, bends = quantity_score(self._regressions, child, np.array(parents, np.int64))
-            cost = self._edge_cost * len(parents)
+            cost, self.work = self._edge_cost * len(parents), self.work + len(parents)
             known = self._known[child][key] = FamilyScore(total - cost, gaussian - cost, bends)
         return known

@@ -26,7 +26,9 @@ _LEADERS, _WALKS, _LINEAR_EFFORT = 2, 3, 5
 # The walk sees only pairs with this much support, and on a hairball only the best supported, to bound its cost.
 _LEAST_SUPPORT, _PAIRS_PER_VARIABLE = 0.12, 6
 _HEATS = (0.1, 4, 2, 1, 0.5, 0.1)  # multiples of the temperature while a walk settles
-_SWEEPS = 24
+_SWEEPS, _FEWEST_SWEEPS = 24, 2
+# Per variable. Only a hairball costs this much, and walking it further would not make it right.
+_SETTLING_WORK, _ALL_WORK = 1200, 1800
 # With more holes than this, the anchor is averaged over several completions of the table.
 _FEW_HOLES, _COMPLETIONS = 0.02, 3
 
@@ -47,11 +49,13 @@ def _proposed(votes: Votes) -> np.ndarray:
     return support >= max(_LEAST_SUPPORT, ranked[min(budget, len(ranked) - 1)])
 
 
-def _settled(walk: OrderWalk, temperature: float) -> OrderWalk:
+def _settled(walk: OrderWalk, score: NeutralScore) -> OrderWalk:
     """The best state met while the walk is heated and cooled."""
     best = copy(walk)
     for heat in _HEATS:
-        walk.sweep(heat * temperature)
+        if score.work > _SETTLING_WORK * len(walk.order):
+            break
+        walk.sweep(heat * _temperature(score.rows, 1.0))
         best = copy(walk) if walk.value > best.value else best
     return best
 
@@ -85,15 +89,17 @@ def search(sample: Sample, votes: Votes, rng: np.random.Generator) -> Search:
     families, walks = Families(score, _proposed(votes), constraints), []
     for dag in starts:
         order = constraints.conforming_order(np.array(topological_order(dag)))
-        walks.append(_settled(OrderWalk(families, order.tolist(), dag, rng), _temperature(score.rows, 1.0)))
-    best, edges = max(walks, key=lambda walk: walk.value), np.zeros(starts[0].shape)
+        walks.append(_settled(OrderWalk(families, order.tolist(), dag, rng), score))
+        if score.work > _SETTLING_WORK * sample.size:
+            break
+    best, edges, sweeps = max(walks, key=lambda walk: walk.value), np.zeros(starts[0].shape), 0
     temperature = _temperature(score.rows, score.roughness(best.parents))
     walk = copy(best)
-    for _ in range(_SWEEPS):
+    while sweeps < (_SWEEPS if score.work < _ALL_WORK * sample.size else _FEWEST_SWEEPS):
         walk.sweep(temperature)
-        edges += walk.edge_probabilities(temperature) / _SWEEPS
+        edges, sweeps = edges + walk.edge_probabilities(temperature), sweeps + 1
         best = copy(walk) if walk.value > best.value else best
-    return Search(Anchor(edges, medians / score.rows), score, best.parents)
+    return Search(Anchor(edges / sweeps, medians / score.rows), score, best.parents)
 
 
 def find_anchor(table: Table, votes: Votes, constraints: Constraints, seed: int) -> Anchor:

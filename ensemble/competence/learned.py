@@ -13,7 +13,7 @@ from ..devices import one_torch_thread, resolve_device
 from ..samples.views import GIVEN, LEVELS, VIEWS
 from ..votes.competence import Competence, Worth, stances
 from ..votes.evidence import ANCHOR, Evidence
-from ..votes.states import NONE, STATES, pair_states, to_states
+from ..votes.states import NONE, STATES, logistic, pair_states, to_states
 from ..votes.votes import Anchor, Votes
 from .anchored import confusion_matrices, consensus, shares_of_say
 from .briefing import KNOWN_EXPERTS, OTHERS, Briefing, Voter, brief, directed, search_votes, seat_of
@@ -37,13 +37,22 @@ def _shipped(device: str) -> list[Judge]:
     return [judge.to(device) for judge in judges_from(files(__package__).joinpath(WEIGHTS).read_bytes())]
 
 
-def _judged(briefing: Briefing, judges: Sequence[Judge]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The prior, the seats' worth, and the posterior log-odds."""
+class _Judged(NamedTuple):
+    prior: np.ndarray
+    worth: np.ndarray
+    total: np.ndarray  # the posterior log-odds
+    hidden: np.ndarray
+    membership: np.ndarray
+
+
+def _judged(briefing: Briefing, judges: Sequence[Judge]) -> _Judged:
     batch = Batch.of([briefing], str(next(judges[0].parameters()).device), torch.float64)
     with torch.no_grad(), one_torch_thread():
-        found = [(own.prior, own.worth, own.prior + own.terms(batch).sum(dim=1)) for own in (j(batch) for j in judges)]
-        prior, worth, total = (torch.stack(part).mean(dim=0).cpu().numpy() for part in zip(*found))
-    return prior, worth, total
+        found = [
+            (own.prior, own.worth, own.prior + own.terms(batch).sum(dim=1), own.hidden, own.membership)
+            for own in (judge(batch) for judge in judges)
+        ]
+        return _Judged(*(torch.stack(part).mean(dim=0).cpu().numpy() for part in zip(*found)))
 
 
 def _searches(evidence: Mapping[str, Evidence], anchor: Anchor | None, places: np.ndarray) -> dict[Voter, np.ndarray]:
@@ -65,6 +74,7 @@ def _parts_of_seat(guests: Mapping[Voter, np.ndarray], reference: np.ndarray) ->
 class _Level(NamedTuple):
     prior: np.ndarray  # pairs x 2, in log-odds
     total: np.ndarray  # likewise, with all terms
+    hidden: np.ndarray  # pairs: the log-odds of a hidden cause, if there is no edge
     worth: Worth
 
 
@@ -80,13 +90,15 @@ def _weigh(votes: Votes, evidence: Mapping[str, Evidence], anchor: Anchor | None
     parts: dict[Voter, float] = {}
     if guests:
         if seated:
-            reference = to_states(*_judged(brief(seated, evidence, places, size, fits), judges)[2][column].T)
+            reference = to_states(*_judged(brief(seated, evidence, places, size, fits), judges).total[column].T)
         else:
             reference = consensus(torch.tensor(votes.shares)).numpy()
         parts = _parts_of_seat(guests, reference)
         for voter, part in parts.items():
             seated[OTHERS, voter[1]] = seated.get((OTHERS, voter[1]), 0) + part * directed(guests[voter][places])
-    prior, by_seat, total = _judged(brief(seated, evidence, places, size, fits), judges)
+    prior, by_seat, total, of_proposed, membership = _judged(brief(seated, evidence, places, size, fits), judges)
+    hidden = membership[np.array(np.triu_indices(size, 1))].sum(axis=0)
+    hidden[places] = of_proposed
 
     taken = [((OTHERS, own[1]), parts[own]) if own in guests else (own, 1.0) for own in votes.by_view]
     taken += [(own, 1.0) for own in searches]
@@ -95,7 +107,8 @@ def _weigh(votes: Votes, evidence: Mapping[str, Evidence], anchor: Anchor | None
     for own, shares in zip(said, searches.values()):
         own[:-1, :NONE] = shares
     said[..., NONE] = np.maximum(1 - said.sum(axis=-1), 0)
-    return _Level(prior[column], total[column], Worth(*np.array([*votes.by_view, *searches]).T, column, values, said))
+    worth = Worth(*np.array([*votes.by_view, *searches]).T, column, values, said)
+    return _Level(prior[column], total[column], hidden, worth)
 
 
 def _surer_level(votes: Votes, levels: Mapping[int, _Level]) -> _Level:
@@ -117,7 +130,8 @@ def _surer_level(votes: Votes, levels: Mapping[int, _Level]) -> _Level:
     values = np.array([*(experts[voter] for voter in votes.by_view), *searches.values()])
     worth = Worth(*np.array([*votes.by_view, *searches]).T, column.ravel(), values, np.vstack(said))
     picked = chosen, np.arange(len(chosen))
-    return _Level(np.array([own.prior for own in levels.values()])[picked], totals[picked], worth)
+    hidden = np.max([own.hidden for own in levels.values()], axis=0)
+    return _Level(np.array([own.prior for own in levels.values()])[picked], totals[picked], hidden, worth)
 
 
 def _says(votes: Votes, worth: Worth) -> np.ndarray:
@@ -141,6 +155,6 @@ def estimate_learned(
         if cast := votes.at_level(level):
             seen = {view: evidence[name] for view, name in zip(VIEWS, names) if name in evidence}
             levels[level] = _weigh(cast, seen, None if level else anchor, judges)
-    prior, total, worth = levels[0] if list(levels) == [0] else _surer_level(votes, levels)
+    prior, total, hidden, worth = levels[0] if list(levels) == [0] else _surer_level(votes, levels)
     matrices = confusion_matrices(torch.tensor(votes.shares), torch.tensor(to_states(*total.T))).numpy()
-    return Competence(to_states(*prior.T), matrices[:, None], _says(votes, worth), worth)
+    return Competence(to_states(*prior.T), matrices[:, None], _says(votes, worth), worth, logistic(hidden))

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.sparse.csgraph import shortest_path
 
 from ..graphs.orientation import topological_order
 from ..kernels.independence import TOO_LARGE
@@ -14,7 +15,8 @@ from ..streams import Stream
 from ..votes.competence import Competence
 from ..votes.states import NONE, edge_matrix
 from ..votes.votes import Votes
-from ..voting.decision import RESOLVED_SHARE, conditioned, decide
+from ..voting.decision import RESOLVED_SHARE, Decision, conditioned, decide
+from ..voting.hidden import PROBABLE
 from ..voting.phases import posterior, vote_per_profile
 
 _REDRAWS = 20
@@ -103,15 +105,18 @@ def stability(votes: Votes, competence: Competence, constraints: Constraints, op
     )
 
 
-def rejected_independences(sample: Sample, dag: np.ndarray, given: np.ndarray | None = None) -> Independences:
+def rejected_independences(sample: Sample, decision: Decision, given: np.ndarray | None = None) -> Independences:
     """Each variable should be independent of earlier ones, given its parents. Bonferroni-corrected.
 
-    The DAG says nothing of the causes of the variables that `given` marks.
+    The DAG says nothing of the causes of the variables that `given` marks, nor of pairs that a hidden cause joins.
     """
+    dag, confounded = decision.dag, (decision.hidden > PROBABLE).astype(np.float32)
+    # A hidden cause also joins a variable with the effects of its partner.
+    is_joined = np.isfinite(shortest_path(dag, unweighted=True)).T @ confounded > 0 if confounded.any() else dag < 0
     given = np.zeros(len(dag), bool) if given is None else given
     order = np.array(topological_order(dag, np.argsort(~given, kind="stable").tolist()))
     values = implied_p_values(sample.test_given_curves(), dag.astype(np.int8), order)
-    tested = (values > TOO_LARGE) & ~given
+    tested = (values > TOO_LARGE) & ~given & ~is_joined
     rejected = np.argwhere(tested & (values < LEVEL / max(tested.sum(), 1))).tolist()
     names = sample.variables
     strongest = [

@@ -8,6 +8,7 @@ import numpy as np
 from ..samples.sample import Sample
 from ..tables.options import MIN_ROWS
 from ..tables.table import Table
+from .regression import robust_fit
 
 
 @dataclass(frozen=True)
@@ -19,11 +20,25 @@ class Slope:
     # Where a variable has two categories, the one that counts as 0.
     source_reference: str | None = None
     target_reference: str | None = None
+    # The 95% interval of `effect`, if the graph is right.
+    low: float | None = None
+    high: float | None = None
 
 
 def _fit(gram: np.ndarray, target: int, places: list[int]) -> tuple[np.ndarray, float]:
     weights = np.linalg.lstsq(gram[np.ix_(places, places)], gram[places, target], rcond=1e-9)[0]
     return weights, float(gram[target, target] - weights @ gram[places, target])
+
+
+def _margin(table: Table, sample: Sample, source: int, target: int, others: list[int]) -> float:
+    """Half the width of the standardised slope's interval. Cells that were imputed add no evidence."""
+    features, units = sample.features(curved=True), table.structure.units
+    columns = features.columns[[features.start[source], *others]].T
+    fit = robust_fit(
+        features.columns[features.start[target]], columns, units if units is None else units[sample.rows_taken]
+    )
+    known = np.mean(~np.isnan(table.values[[source, target]]).any(axis=0))
+    return float(np.ptp(fit.conf_int()[0]) / 2 / math.sqrt(max(known, 1 / table.rows)))
 
 
 def _slopes(table: Table, sample: Sample, dag: np.ndarray) -> list[Slope]:
@@ -58,7 +73,9 @@ def _slopes(table: Table, sample: Sample, dag: np.ndarray) -> list[Slope]:
             slope = float(weights[-1]) * float(units[target]) / float(units[source])
             sized = slope if math.isfinite(slope) and (slope or not weights[-1]) else None  # units may be too far apart
             standardised = math.copysign(weights[-1], slope)
-            effects.append(Slope(*ends, sized, standardised, references.get(source), references.get(target)))
+            margin = _margin(table, sample, source, target, others) * abs(float(units[target]) / float(units[source]))
+            interval = (sized - margin, sized + margin) if sized and math.isfinite(margin) else (None, None)
+            effects.append(Slope(*ends, sized, standardised, references.get(source), references.get(target), *interval))
     return effects
 
 
@@ -71,6 +88,9 @@ def edge_slopes(table: Table, sample: Sample, dag: np.ndarray) -> list[Slope]:
         causes[:, target], causes[acting, target] = dag[:, target], 0
         found = [Slope(table.variables[source], name) for source in np.flatnonzero(causes[:, target])]
         if found and is_alone.sum() >= MIN_ROWS:
-            found = _slopes(table, replace(sample, values=sample.values[:, is_alone], _shared={}), causes)
+            rows = np.compress(is_alone, np.asarray(sample.rows_taken))
+            found = _slopes(
+                table, replace(sample, values=sample.values[:, is_alone], rows_taken=rows, _shared={}), causes
+            )
         slopes |= {(own.source, own.target): own for own in found}
     return list(slopes.values())

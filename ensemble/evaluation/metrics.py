@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from ..graphs.graph import Graph
+from ..graphs.hidden import graph_with, only_confounded
 from ..graphs.orientation import cpdag, is_acyclic
 from ..text import split_lag
 
@@ -34,17 +35,20 @@ def has_lags(graph: Graph) -> bool:
 def _summary(graph: Graph) -> Graph:
     """Which variable causes which other, at any lag."""
     edges = [(split_lag(source)[0], target) for source, target in graph.edges]
-    return Graph.from_edges([edge for edge in edges if edge[0] != edge[1]], (split_lag(v)[0] for v in graph.variables))
+    present = (split_lag(name)[0] for name in graph.variables)
+    return graph_with([edge for edge in edges if edge[0] != edge[1]], graph.confounded, present)
 
 
 def compare(truth: Graph, guess: Graph) -> dict[str, Any]:
     """The metrics over the truth's variables. Those without meaning are None, with a reason."""
     if not has_lags(truth) and has_lags(guess):
         guess = _summary(guess)
-    true = truth.matrix
-    guessed = guess.matrix if guess.variables == truth.variables else guess.among(truth.variables).matrix
+    guess = guess if guess.variables == truth.variables else guess.among(truth.variables)
+    true, guessed = truth.matrix, guess.matrix
     metrics: dict[str, Any] = dict.fromkeys(METRICS)
     metrics.update(shd=shd(true, guessed), f1=f1(true, guessed), adjacency_f1=f1(true | true.T, guessed | guessed.T))
+    if truth.confounded:
+        metrics["hidden_f1"] = f1(only_confounded(truth), only_confounded(guess))
     for whose, arrows in (("the true graph", true), ("the graph", guessed > guessed.T)):
         if not is_acyclic(arrows):
             return metrics | dict.fromkeys(("sid_reason", "cpdag_shd_reason"), f"{whose} has a cycle")

@@ -21,13 +21,15 @@ class Fit:
     cached: bool = False
 
 
-def _checked(found: np.ndarray, sample: Sample) -> np.ndarray:
+def _checked(found: np.ndarray, sample: Sample, sees_hidden: bool) -> np.ndarray:
     graph = np.asarray(found)
     if graph.shape != (sample.size, sample.size):
         raise ValueError(f"returned shape {graph.shape} for {sample.size} variables")
     if not np.isfinite(graph.astype(float)).all():
         raise ValueError("returned a matrix with values that are not finite")
-    return sample.in_table_order(sample.constraints.imposed_on(graph))
+    return sample.in_table_order(
+        sample.constraints.imposed_on_bits((graph if sees_hidden else graph != 0).astype(np.int8))
+    )
 
 
 def fit_samples(expert: Expert, samples: Sequence[Sample], device: str = "cpu") -> list[Fit]:
@@ -40,7 +42,7 @@ def fit_samples(expert: Expert, samples: Sequence[Sample], device: str = "cpu") 
             found = expert.fit(list(samples), device, **expert.options)
         else:
             found = [expert.fit(sample, **expert.options) for sample in samples]
-        graphs = [_checked(graph, sample) for graph, sample in zip(found, samples, strict=True)]
+        graphs = [_checked(graph, sample, expert.sees_hidden) for graph, sample in zip(found, samples, strict=True)]
     except Exception as error:
         return [Fit(None, f"{type(error).__name__}: {error}")] * len(samples)
     seconds = (time.perf_counter() - started) / len(samples)

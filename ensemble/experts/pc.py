@@ -15,6 +15,7 @@ from .expert import Expert
 MAX_DEPTH = 8
 MAX_TESTS = 2000  # per edge, side and size of separating set
 MAX_SETS = 256  # per side of a possible collider
+TESTS_PER_VARIABLE, SETS_PER_VARIABLE = 3000, 1000  # the same two bounds for the whole graph, which dense data reach
 ALPHA = 0.01
 
 Triple = tuple[int, int, int]
@@ -31,12 +32,24 @@ class Evidence:
     in_best_set: float
 
 
+def _budget(sample: Sample, per_variable: int) -> int:
+    """A test on categories passes over the rows, and so costs far more than one on a covariance matrix."""
+    return per_variable * max(sample.size, 20) // (5 if sample.counted else 1)
+
+
 def _skeleton(sample: Sample, alpha: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     # Forbidden pairs are tested like any other: one removed untested would have no separating set,
     # and every common neighbour would pass for a collider.
     adjacent, separators, p_values, bounded = sample.shared(
         ("skeleton", alpha),
-        lambda: separation.stable_skeleton(sample.test, sample.constraints.required, alpha, MAX_DEPTH, MAX_TESTS),
+        lambda: separation.stable_skeleton(
+            sample.test,
+            sample.constraints.required,
+            alpha,
+            MAX_DEPTH,
+            MAX_TESTS,
+            _budget(sample, TESTS_PER_VARIABLE),
+        ),
     )
     if bounded:
         sample.notes.append("a dense neighbourhood hit the bound on separating sets, so extra edges may remain")
@@ -56,8 +69,9 @@ def triple_evidence(sample: Sample, alpha: float) -> dict[Triple, Evidence]:
         for x, y, z in _unshielded(adjacent):
             middles.setdefault((x, z), []).append(y)
         found, any_bounded = {}, False
+        sets = min(MAX_SETS, _budget(sample, SETS_PER_VARIABLE) // max(len(middles), 1))
         for (x, z), between in middles.items():
-            table, bounded = separation.collider_evidence(sample.test, adjacent, x, z, alpha, MAX_SETS)
+            table, bounded = separation.collider_evidence(sample.test, adjacent, x, z, alpha, sets)
             found.update({(x, y, z): Evidence(*table[:, y].tolist()) for y in between})
             any_bounded |= bounded
         return found, any_bounded

@@ -13,8 +13,9 @@ from typing import Any
 
 import numpy as np
 
-from ..graphs.endpoints import from_endpoints, has_endpoint_marks
+from ..graphs.endpoints import CIRCLE, from_endpoints, from_pag, has_endpoint_marks
 from ..graphs.graph import Graph
+from ..graphs.hidden import to_bits
 from ..samples.sample import Sample
 from .expert import Expert
 
@@ -25,7 +26,7 @@ def _fit(function: Callable[..., Any], sample: Sample) -> np.ndarray:
     if hasattr(found, "is_directed"):
         found = Graph.from_edges(found.to_directed().edges)
     if isinstance(found, Graph):
-        return found.over(sample.variables).matrix
+        return to_bits(found.over(sample.variables))
     if hasattr(found, "loc"):
         found = found.loc[list(sample.variables), list(sample.variables)]
     return _as_causes(np.asarray(getattr(found, "graph", found)), is_marks=hasattr(found, "get_endpoint"))
@@ -35,10 +36,10 @@ def _as_causes(matrix: np.ndarray, is_marks: bool) -> np.ndarray:
     if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
         return matrix
     if is_marks or has_endpoint_marks(matrix):
-        return from_endpoints(matrix)
+        return from_pag(matrix) if (matrix == CIRCLE).any() else from_endpoints(matrix)
     if np.isin(matrix, (0, 1, 2, 3)).all() and ((matrix > matrix.T) & (matrix.T > 0)).any():
         raise ValueError("returned endpoint marks, which libraries number differently; write 1 where row causes column")
-    return matrix
+    return np.where(np.isfinite(matrix.astype(float)), matrix != 0, np.nan)
 
 
 def _layers(function: Any) -> Iterator[Any]:
@@ -72,7 +73,7 @@ def _code_version(function: Callable[..., Any]) -> str:
 def from_callable(name: str, function: Callable[..., Any], **declared: Any) -> Expert:
     """Wrap `function(frame)` or `function(frame, seed)`."""
     version = declared.pop("version", None) or _code_version(function)
-    return Expert(name, partial(_fit, function), version=version, **declared)
+    return Expert(name, partial(_fit, function), version=version, sees_hidden=True, **declared)
 
 
 def import_path(function: Callable[..., Any]) -> str | None:

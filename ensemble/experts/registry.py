@@ -7,7 +7,7 @@ from typing import Any
 
 from ..errors import InputError, require_choice, require_range, unknown_name
 from ..tables.table import CATEGORICAL, CONTINUOUS, KINDS, MIXED
-from . import causal_learn, ges, hc, lingam, neural, orders, pc, score_matching, var_lingam
+from . import causal_learn, fci, ges, hc, latent_lingam, lingam, neural, orders, pc, score_matching, var_lingam
 from .expert import Expert
 from .plugins import from_callable, import_path
 
@@ -33,6 +33,10 @@ _registered = {
         lingam.ICA_LINGAM,
         lingam.DIRECT_LINGAM,
         var_lingam.VAR_LINGAM,
+        fci.FCI,
+        latent_lingam.RCD,
+        latent_lingam.PARCE_LINGAM,
+        latent_lingam.CAM_UV,
         neural.NOTEARS,
         neural.DAGMA,
         neural.CASTLE,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -16,10 +16,14 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Graph:
-    """Named variables and a matrix: `[i, j] = 1` means i -> j, and both set means undirected."""
+    """Named variables and a matrix: `[i, j] = 1` means i -> j, and both set means undirected.
+
+    `confounded` names the pairs that share a hidden cause; in a PAG, those that may. Equality ignores it.
+    """
 
     variables: tuple[str, ...]
     matrix: np.ndarray
+    confounded: tuple[tuple[str, str], ...] = ()
 
     def __post_init__(self) -> None:
         variables = tuple(str(name) for name in self.variables)
@@ -33,6 +37,7 @@ class Graph:
         matrix.flags.writeable = False
         object.__setattr__(self, "variables", variables)
         object.__setattr__(self, "matrix", matrix)
+        object.__setattr__(self, "confounded", tuple(dict.fromkeys((min(p), max(p)) for p in self.confounded)))
 
     @classmethod
     def from_edges(cls, edges: Iterable[tuple[str, str]], variables: Iterable[str] = ()) -> Graph:
@@ -52,13 +57,14 @@ class Graph:
 
     def over(self, variables: Sequence[str]) -> Graph:
         """The same edges over other variables, which must include every endpoint."""
-        require_known("variable", (name for edge in self.edges for name in edge), variables)
-        return Graph.from_edges(self.edges, variables)
+        require_known("variable", (name for pair in (*self.edges, *self.confounded) for name in pair), variables)
+        return self.among(variables)
 
     def among(self, variables: Sequence[str]) -> Graph:
         """Over other variables, without the edges that leave them."""
-        known = set(variables)
-        return Graph.from_edges([edge for edge in self.edges if known.issuperset(edge)], variables)
+        known = set(map(str, variables))
+        graph = Graph.from_edges(filter(known.issuperset, self.edges), variables)
+        return replace(graph, confounded=tuple(filter(known.issuperset, self.confounded)))
 
     def to_networkx(self) -> nx.DiGraph:
         import networkx as nx

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from difflib import get_close_matches
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from xml.etree.ElementTree import ParseError
@@ -15,12 +16,31 @@ from ..files import Location, read_text
 from ..text import lagged, split_lag
 from .escaping import from_cell, from_tetrad
 from .graph import Graph
+from .hidden import graph_with, without_latents
 
 if TYPE_CHECKING:
     import pandas as pd
 
 _HEADERS = (("source", "target"), ("from", "to"), ("cause", "effect"), ("parent", "child"))
-_TETRAD_EDGE = re.compile(r"(?:\d+\.\s+)?(\S+)\s+([<o-]-[>o-])\s+(\S+)")
+_LINK_COLUMNS = ("type", "edge")  # of an edge list; other words than those below leave a row an arrow
+# What each link permits: a -> b, b -> a, and a hidden cause.
+_LINKS = {
+    **{"-->": (1, 0, 0), "<--": (0, 1, 0), "---": (1, 1, 0), "o->": (1, 0, 1), "<-o": (0, 1, 1), "o-o": (1, 1, 1)},
+    **dict.fromkeys(("<->", "bidirected", "hidden"), (0, 0, 1)),
+}
+
+Link = tuple[str, str, str]  # two names, with the kind between them
+
+
+def _from_links(links: Sequence[Link], variables: Iterable[str] = ()) -> Graph:
+    edges = [ends for a, kind, b in links for ends, is_permitted in zip([(a, b), (b, a)], _LINKS[kind]) if is_permitted]
+    return graph_with(edges, [(a, b) for a, kind, b in links if _LINKS[kind][2]], variables)
+
+
+def _from_networkx(source: Any) -> Graph:
+    graph = Graph.from_edges(source.to_directed().edges(), source.nodes)
+    latents = [str(name) for name, own in source.nodes(data=True) if own.get("latent") or own.get("observed") == "no"]
+    return without_latents(graph, latents) if latents else graph
 
 
 def read_graph(source: Any) -> tuple[Graph, bool]:
@@ -31,7 +51,7 @@ def read_graph(source: Any) -> tuple[Graph, bool]:
     if isinstance(source, str | Path):
         return _read_file(Path(source, "graph.graphml") if Path(source).is_dir() else source)
     if hasattr(source, "is_directed"):
-        return Graph.from_edges(source.to_directed().edges(), source.nodes), True
+        return _from_networkx(source), True
     if hasattr(source, "to_csv"):
         return _from_text_table(source.to_csv(index=set(source.index) == set(source.columns)), "the DataFrame")
     if isinstance(graph := getattr(source, "graph", source), Graph):
@@ -44,6 +64,17 @@ def read_graph(source: Any) -> tuple[Graph, bool]:
         raise InputError("a graph must be a file, a Graph, a networkx graph or (source, target) pairs") from error
 
 
+def with_latents_hidden(truth: Graph, columns: Sequence[str]) -> Graph:
+    """A name that is no column's is latent if it has two effects or more, and no column could have been meant."""
+    unused = [name.casefold() for name in columns if name not in truth.variables]
+    latents = [
+        name
+        for name, effects in zip(truth.variables, truth.matrix.sum(axis=1))
+        if effects > 1 and split_lag(name)[0] not in columns and not get_close_matches(name.casefold(), unused)
+    ]
+    return without_latents(truth, latents) if latents else truth
+
+
 def read_truth(
     source: Any, variables: Sequence[str], set_aside: Iterable[str] = (), optional: Iterable[str] = ()
 ) -> Graph:
@@ -54,6 +85,7 @@ def read_truth(
     """
     truth, lists_all = read_graph(source)
     columns, optional = [*variables, *set_aside], set(optional)
+    truth = with_latents_hidden(truth, columns)
     past = [name for name in truth.variables if split_lag(name)[1] and (name in optional or name not in columns)]
     named = [split_lag(name)[0] if name in past else name for name in truth.variables]
     require_known("column", named, columns, "the true graph does not fit the table: ")
@@ -81,21 +113,31 @@ def _read_file(path: Location) -> tuple[Graph, bool]:
     return _from_text_table(text, path)
 
 
+def _tetrad_link(line: str, names: Collection[str], where: str) -> Link:
+    """Names may hold blanks, and the second may be followed by the edge's properties."""
+    for mark in re.finditer(r"\s([<o-]-[>o-])\s", line):
+        before, words = line[: mark.start()].strip(), line[mark.end() :].split()
+        firsts = [from_tetrad(own) for own in (re.sub(r"^\d+\.\s+", "", before), before)]
+        seconds = [from_tetrad(" ".join(words[:count])) for count in range(len(words), 0, -1)]
+        if mark[1] in _LINKS and seconds:
+            a, b = (next((name for name in own if name in names), own[0]) for own in (firsts, seconds))
+            require_known("node", (a, b), names, f"{where}: ")
+            return a, mark[1], b
+    raise InputError(f"{where}: expected an edge with -->, ---, <->, o-> or o-o; got {line!r}")
+
+
 def _from_tetrad(text: str, path: Location) -> Graph:
-    section, names, edges = "", [], []
+    section, is_latent, links = "", dict[str, bool](), []
     for number, line in enumerate(map(str.strip, text.splitlines()), 1):
         if heading := re.match(r"(Graph \w+|[\w ]*[Tt]riples).*:$", line):
             section = heading[1].lower()
         elif section == "graph nodes":
-            names += [from_tetrad(word) for word in re.findall(r"[^\s;,]+", line)]
+            for word in filter(None, map(str.strip, re.split("[;,]", line))):
+                bare = re.fullmatch(r"\((.+)\)", word)
+                is_latent[from_tetrad(bare[1] if bare else word)] = bool(bare)
         elif section == "graph edges" and line:
-            edge = _TETRAD_EDGE.match(line)
-            if not edge or edge[2] not in ("-->", "<--", "---"):
-                raise InputError(f"{path}, line {number}: expected an edge with -->, <-- or ---; got {line!r}")
-            a, b = from_tetrad(edge[1]), from_tetrad(edge[3])
-            require_known("node", (a, b), names, f"{path}, line {number}: ")
-            edges += {"-->": [(a, b)], "<--": [(b, a)], "---": [(a, b), (b, a)]}[edge[2]]
-    return Graph.from_edges(edges, names)
+            links.append(_tetrad_link(line, is_latent, f"{path}, line {number}"))
+    return without_latents(_from_links(links, is_latent), [name for name, own in is_latent.items() if own])
 
 
 def _from_text_table(text: str, path: Location) -> tuple[Graph, bool]:
@@ -110,7 +152,8 @@ def _from_text_table(text: str, path: Location) -> tuple[Graph, bool]:
             if set(ends) <= set(folded) and not _is_square(header, body):
                 cells = body.iloc[:, [folded.index(end) for end in ends]]
                 lags = body.iloc[:, folded.index("lag")] if "lag" in folded else ""
-                return _from_edge_list(cells.assign(lag=lags), ends, path), False
+                kinds = next((body.iloc[:, folded.index(name)] for name in _LINK_COLUMNS if name in folded), "")
+                return _from_edge_list(cells.assign(lag=lags, kind=kinds), ends, path), False
         if _is_square(header, body):
             return _from_matrix(header, body, path), True
     raise InputError(
@@ -128,8 +171,8 @@ def _is_square(header: list[str], body: pd.DataFrame) -> bool:
 
 
 def _from_edge_list(ends: pd.DataFrame, header: tuple[str, str], path: Location) -> Graph:
-    edges = []
-    for line, source, target, lag in ends.itertuples():
+    links = []
+    for line, source, target, lag, kind in ends.itertuples():
         if (source.casefold(), target.casefold()) == header:
             continue
         if not re.fullmatch(r"(\d+(\.0+)?)?", lag):
@@ -137,8 +180,8 @@ def _from_edge_list(ends: pd.DataFrame, header: tuple[str, str], path: Location)
         source = source and lagged(source, int(float(lag or 0)))
         if not source or not target or source == target:
             raise InputError(f"{path}, line {line}: an edge needs two different names; got {source!r}, {target!r}")
-        edges.append((source, target))
-    return Graph.from_edges(edges)
+        links.append((source, kind.lower() if kind.lower() in _LINKS else "-->", target))
+    return _from_links(links)
 
 
 def _from_matrix(header: list[str], body: pd.DataFrame, path: Location) -> Graph:

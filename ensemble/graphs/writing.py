@@ -1,6 +1,8 @@
 """A DAG in the formats of other tools."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import count
 from typing import NamedTuple
 
 from ..text import printable
@@ -14,6 +16,12 @@ class Edge(NamedTuple):
     orientation: str  # "resolved" or "unresolved"
 
 
+@dataclass(frozen=True)
+class HiddenCause:
+    members: tuple[str, ...]  # two, or the many columns of one factor
+    probability: float  # the mean over their pairs
+
+
 def _dot(variables: Sequence[str], edges: Sequence[Edge]) -> str:
     lines = [f"  {quoted(name)};" for name in variables]
     for source, target, probability, orientation in edges:
@@ -22,18 +30,35 @@ def _dot(variables: Sequence[str], edges: Sequence[Edge]) -> str:
     return "\n".join(["digraph {", *lines, "}\n"])
 
 
-def _dagitty(variables: Sequence[str], edges: Sequence[Edge]) -> str:
-    arrows = [f"{quoted(edge.source)} -> {quoted(edge.target)}" for edge in edges]
-    return "\n".join(["dag {", *map(quoted, variables), *arrows, "}\n"])
+def _with_latents(
+    variables: Sequence[str], edges: Sequence[Edge], hidden: Sequence[HiddenCause]
+) -> tuple[list[str], list[tuple[str, bool, str]]]:
+    """A latent node for each factor; and every link, with whether it has two heads."""
+    latents = (name for number in count(1) if (name := f"hidden{number}") not in variables)
+    factors = dict(zip(latents, (own.members for own in hidden if len(own.members) > 2)))
+    links = [(edge.source, False, edge.target) for edge in edges]
+    links += [(own.members[0], True, own.members[1]) for own in hidden if len(own.members) == 2]
+    return list(factors), links + [(name, False, member) for name, members in factors.items() for member in members]
 
 
-def _tetrad(variables: Sequence[str], edges: Sequence[Edge]) -> str:
-    arrows = [f"{n}. {to_tetrad(edge.source)} --> {to_tetrad(edge.target)}" for n, edge in enumerate(edges, 1)]
-    return "\n".join(["Graph Nodes:", ";".join(map(to_tetrad, variables)), "", "Graph Edges:", *arrows, ""])
+def _dagitty(variables: Sequence[str], edges: Sequence[Edge], hidden: Sequence[HiddenCause]) -> str:
+    latents, links = _with_latents(variables, edges, hidden)
+    arrows = [f"{quoted(a)} {'<->' if has_two_heads else '->'} {quoted(b)}" for a, has_two_heads, b in links]
+    return "\n".join(["dag {", *map(quoted, variables), *(f"{quoted(n)} [latent]" for n in latents), *arrows, "}\n"])
 
 
-def graph_files(variables: Sequence[str], edges: Sequence[Edge]) -> dict[str, str]:
-    """The text of each export, by file name."""
+def _tetrad(variables: Sequence[str], edges: Sequence[Edge], hidden: Sequence[HiddenCause]) -> str:
+    latents, links = _with_latents(variables, edges, hidden)
+    arrows = [
+        f"{number}. {to_tetrad(a)} {'<->' if has_two_heads else '-->'} {to_tetrad(b)}"
+        for number, (a, has_two_heads, b) in enumerate(links, 1)
+    ]
+    nodes = ";".join([*map(to_tetrad, variables), *(f"({name})" for name in latents)])
+    return "\n".join(["Graph Nodes:", nodes, "", "Graph Edges:", *arrows, ""])
+
+
+def graph_files(variables: Sequence[str], edges: Sequence[Edge], hidden: Sequence[HiddenCause] = ()) -> dict[str, str]:
+    """The text of each export, by file name. Those that DoWhy loads stay DAGs, so they hold no hidden causes."""
     import networkx as nx
 
     graph: nx.DiGraph = nx.DiGraph()
@@ -42,8 +67,8 @@ def graph_files(variables: Sequence[str], edges: Sequence[Edge]) -> dict[str, st
         graph.add_edge(source, target, probability=round(probability, 6), orientation=orientation)
     return {
         "graph.dot": _dot(variables, edges),
-        "graph.dagitty": _dagitty(variables, edges),
-        "graph.tetrad.txt": _tetrad(variables, edges),
+        "graph.dagitty": _dagitty(variables, edges, hidden),
+        "graph.tetrad.txt": _tetrad(variables, edges, hidden),
         "graph.gml": "\n".join(nx.generate_gml(graph)) + "\n",
         "graph.graphml": printable("\n".join(nx.generate_graphml(graph))) + "\n",
     }

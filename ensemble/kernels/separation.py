@@ -9,6 +9,7 @@ from .independence import IndependenceTest, p_value
 
 # Rows of the table that `collider_evidence` returns. Its columns are variables.
 SHAPLEY, SEPARATING_WITH, SEPARATING, IN_BEST_SET = range(4)
+_THINNING = 0.05  # a graph that is over budget, and loses fewer of its edges to one size of set, will stay dense
 
 
 @inner_kernel
@@ -34,9 +35,24 @@ def _neighbours(adjacent: np.ndarray, node: int, besides: int, out: np.ndarray) 
     return count
 
 
+@inner_kernel
+def _affordable_tests(adjacent: np.ndarray, size: int, max_tests: int, budget: int) -> int:
+    """Per edge and side, so that all the sets of this size that are tried number at most `budget`."""
+    sides, wanted = 0, 0.0
+    for x in range(len(adjacent)):
+        degree = 0
+        for y in range(len(adjacent)):
+            degree += adjacent[x, y]
+        sets = 1.0
+        for k in range(size):
+            sets *= max(degree - 1 - k, 0) / (k + 1)
+        sides, wanted = sides + degree, wanted + degree * min(sets, max_tests)
+    return max_tests if wanted <= budget or size < 2 else min(max(budget // sides, 1), max_tests)
+
+
 @kernel
 def stable_skeleton(
-    test: IndependenceTest, required: np.ndarray, alpha: float, max_depth: int, max_tests: int
+    test: IndependenceTest, required: np.ndarray, alpha: float, max_depth: int, max_tests: int, budget: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, bool]:
     """Adjacency; each removed pair's separating set, padded with -1; its p-value; and whether a bound was hit."""
     d = len(required)
@@ -46,7 +62,8 @@ def stable_skeleton(
         adjacent[x, x] = 0
     bounded, p_values = False, np.zeros((d, d))
     for size in range(max_depth + 2):
-        frozen, tested = adjacent.copy(), False
+        frozen, tested, removed, edges = adjacent.copy(), False, 0, 0
+        tests = _affordable_tests(frozen, size, max_tests, budget)
         for x in range(d):
             for y in range(d):
                 if not adjacent[x, y] or required[x, y] or required[y, x]:
@@ -56,14 +73,15 @@ def stable_skeleton(
                     continue
                 if size > max_depth:
                     return adjacent, separators, p_values, True
-                tested = True
+                tested, edges = True, edges + 1
                 for i in range(size):
                     places[i] = i
-                for _ in range(max_tests):
+                for _ in range(tests):
                     for i in range(size):
                         given[i] = pool[places[i]]
                     p = p_value(test, x, y, given, size)
                     if p > alpha:
+                        removed += 1
                         adjacent[x, y] = adjacent[y, x] = 0
                         p_values[x, y] = p_values[y, x] = p
                         for i in range(size):
@@ -73,7 +91,7 @@ def stable_skeleton(
                         break
                 else:
                     bounded = True
-        if not tested:
+        if not tested or (tests < max_tests and removed < _THINNING * edges):
             break
     return adjacent, separators, p_values, bounded
 

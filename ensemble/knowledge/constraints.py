@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -16,6 +16,7 @@ class Constraints:
     allowed: np.ndarray
     required: np.ndarray
     given: np.ndarray | None = None  # the variables that have no cause by the study's design
+    hidden: np.ndarray | None = None  # 1 where a hidden common cause is asserted, and -1 where one is ruled out
 
     @classmethod
     def none(cls, variables: int) -> Constraints:
@@ -23,11 +24,12 @@ class Constraints:
 
     @property
     def fingerprint(self) -> str:
+        """Of what searches obey."""
         return hashlib.sha256(self.allowed.tobytes() + self.required.tobytes()).hexdigest()
 
     def without_causes_of(self, given: np.ndarray) -> Constraints:
         """Also forbid every edge into the variables that `given` marks."""
-        return Constraints(self.allowed & ~given, self.required, given)
+        return replace(self, allowed=self.allowed & ~given, given=given)
 
     def permuted(self, order: np.ndarray) -> Constraints:
         cells = np.ix_(order, order)

@@ -15,7 +15,7 @@ from ..graphs.orientation import without_cycles
 from .constraints import Constraints
 
 Pair = tuple[str, str]
-PAIR_RULES = ("forbidden", "forbidden_adjacencies", "required")
+PAIR_RULES = ("forbidden", "forbidden_adjacencies", "required", "hidden_causes", "no_hidden_causes")
 
 
 def _name_lists(key: str, given: Any, length: int | None = None) -> tuple[Any, ...]:
@@ -40,6 +40,8 @@ class Knowledge:
     required: Sequence[Pair] = ()
     # For messages: where each (kind of rule, its names) was written.
     origins: Mapping[tuple[str, tuple[str, ...]], str] = field(default_factory=dict, compare=False, repr=False)
+    hidden_causes: Sequence[Pair] = ()  # the two share a hidden cause, and neither causes the other
+    no_hidden_causes: Sequence[Pair] = ()
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "tiers", _name_lists("tiers", self.tiers))
@@ -78,10 +80,11 @@ class Knowledge:
     def rules_on(self, a: str, b: str, columns: Sequence[str], *, both_ways: bool = True) -> list[str]:
         """The rules that bear on a pair, in words."""
         both = [(a, b), (b, a)] if both_ways else [(a, b)]
+        rules = [*self._expanded(columns), *(self._on_hidden_causes(columns) if both_ways else ())]
         return list(
             dict.fromkeys(
                 text
-                for _, sources, targets, text in self._expanded(columns)
+                for _, sources, targets, text in rules
                 if any(source in sources and target in targets for source, target in both)
             )
         )
@@ -112,7 +115,27 @@ class Knowledge:
         if closing := without_cycles(result.required.astype(float))[1]:
             raise InputError(f"contradictory knowledge: {reasons[closing[0]]}, but it closes a cycle of required edges")
         result.allowed[result.required.T] = False
-        return result
+        return replace(result, hidden=self._hidden(place, columns))
+
+    def _hidden(self, place: Mapping[str, int], columns: Sequence[str]) -> np.ndarray | None:
+        if not (self.hidden_causes or self.no_hidden_causes):
+            return None
+        hidden = np.zeros((len(place),) * 2, np.int8)
+        for asserts, sources, targets, text in self._on_hidden_causes(columns):
+            cells = np.ix_(*([place[name] for name in names if name in place] for names in (sources, targets)))
+            if not asserts and (hidden[cells] > 0).any():
+                raise InputError(f"contradictory knowledge: {text}, but another rule says that they share one")
+            hidden[cells] = 1 if asserts else -1
+            np.fill_diagonal(hidden, 0)
+        return hidden
+
+    def _on_hidden_causes(self, columns: Sequence[str]) -> Iterator[tuple[bool, list[str], list[str], str]]:
+        """Like `_expanded`, with the rules that assert one first."""
+        for key, words in (("hidden_causes", "a hidden cause, and no edge"), ("no_hidden_causes", "no hidden cause")):
+            for a, b in getattr(self, key):
+                ends, text = (matches(a, columns), matches(b, columns)), f"{a} and {b} share {words}"
+                for sources, targets in (ends, ends[::-1]):
+                    yield key == "hidden_causes", sources, targets, text + self._where(key, (a, b))
 
     def _where(self, kind: str, names: Sequence[str]) -> str:
         origin = self.origins.get((kind, tuple(names)))
@@ -152,7 +175,8 @@ class Knowledge:
             yield False, names, earlier, f"tier {number} cannot cause an earlier tier{where}"
             if number in self.no_edges_within:
                 yield False, names, names, f"tier {number} has no edges within it{where}"
-        for key in PAIR_RULES:
+        yield from ((False, a, b, text) for asserts, a, b, text in self._on_hidden_causes(columns) if asserts)
+        for key in ("forbidden", "forbidden_adjacencies", "required"):
             for a, b in getattr(self, key):
                 sources, targets, where = matches(a, columns), matches(b, columns), self._where(key, (a, b))
                 if key == "forbidden_adjacencies":

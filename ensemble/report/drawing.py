@@ -15,6 +15,8 @@ from .templating import render
 _MARGIN, _HALF_HEIGHT, _LONGEST_LABEL, _LOOP = 24, 13, 24, 20
 _LABELLED_EDGES = 45  # with more, numbers on the edges would hide them
 
+_PLAIN = Design()
+
 Point = tuple[float, float]
 
 
@@ -60,7 +62,7 @@ def _caption(edges: Sequence[Edge], design: Design) -> str:
     return f"{edges[0].probability:.2f}" if edges[0].probability < 0.995 else ""
 
 
-def draw(names: Sequence[str], edges: Sequence[Edge], design: Design, hidden: Sequence[Edge] = ()) -> str:
+def draw(names: Sequence[str], edges: Sequence[Edge], design: Design = _PLAIN, hidden: Sequence[Edge] = ()) -> str:
     """`hidden` edges take no part in the layout, and stay invisible until a script shows them."""
     variables, arrows = [name for name in names if name not in design.past], _arrows(edges, design)
     spare = {ends: own for ends, own in _arrows(hidden, design).items() if ends not in arrows}

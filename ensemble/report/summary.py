@@ -3,6 +3,7 @@
 from typing import Any
 
 from ..evaluation.metrics import METRICS
+from ..graphs.writing import HiddenCause
 from ..results.findings import Findings
 from ..results.frames import edge_frame
 from ..results.record import Change, FitLoss, Provenance
@@ -53,6 +54,18 @@ def _changes_text(title: str, changes: list[Change]) -> str:
     return f"{title}\n{aligned(['edge', 'change', 'before', 'after'], rows)}" if rows else f"{title}: none"
 
 
+def hidden_sentence(cause: HiddenCause) -> str:
+    if len(cause.members) == 2:
+        return f"{cause.members[0]} <-> {cause.members[1]} ({cause.probability:.2f})"
+    return f"one factor behind {len(cause.members)} columns ({cause.probability:.2f}): {', '.join(cause.members)}"
+
+
+def _hidden_text(result: Findings) -> list[str]:
+    lines = [f"  {hidden_sentence(cause)}" for cause in result.run.hidden_causes]
+    rest = [f"  and {len(lines) - _STRONGEST} more"] * (len(lines) > _STRONGEST)
+    return ["\n".join(["Probably joined by a cause outside the table", *lines[:_STRONGEST], *rest])] if lines else []
+
+
 def _shifts_text(result: Findings) -> list[str]:
     lines = []
     for context in result.run.design.contexts:
@@ -75,6 +88,7 @@ def result_text(result: Findings) -> str:
     header = ["edge", "probability", "either way", "orientation"]
     parts = [
         f"Strongest of {len(among)} edges\n{aligned(header, rows)}" if rows else "No edge passed the threshold.",
+        *_hidden_text(result),
         *_shifts_text(result),
         "Experts\n" + aligned(["expert", "weight", "informativeness", "diagonally dominant"], experts),
     ]

@@ -5,14 +5,18 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from ..errors import InputError, require_known
-from ..samples.views import ALL_VIEWS
+from ..samples.views import ALL_VIEWS, GIVEN
 from ..text import aligned, printable
 from ..votes.competence import Competence
+from ..votes.evidence import PAIR_DEPENDENCE, PAIR_FCI_HIDDEN
 from ..votes.states import FORWARD, MIRRORED, NONE, State, pair_places, pair_states
 from ..votes.votes import Votes
+from ..voting.hidden import PROBABLE
 from ..voting.phases import counted_shares, expert_shares
 from ..voting.rules import bayes_ballot
 from .findings import Findings
+
+_DEPENDENT = 0.45  # on the scale of that statistic, a multiple correlation of 0.15
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,8 @@ class Explanation:
     rules: list[str]
     voices: list[Voice]
     views: dict[str, tuple[float, ...]] = field(default_factory=dict)  # the experts' mean shares in each view
+    p_hidden: float = 0.0  # a part of the probability of no edge
+    signs_of_hidden: list[str] = field(default_factory=list)
 
     def __str__(self) -> str:
         return _as_text(self)
@@ -53,7 +59,9 @@ def _as_text(explanation: Explanation) -> str:
             row += [f"{value:+.2f}" for value in own]
     rules = [f"Knowledge: {rule}" for rule in explanation.rules] or ["No rule of knowledge names this pair."]
     legend = f"Experts' rows are shares of their votes. Direction is {a} -> {b} against {b} -> {a}, before knowledge."
-    lines = [explanation.verdict, *rules, "", aligned(header, rows), "", legend]
+    signs = "".join(f" {sign}" for sign in explanation.signs_of_hidden)
+    hidden = f"Of 'no edge', {explanation.p_hidden:.3f} is for a hidden cause of both.{signs}"
+    lines = [explanation.verdict, *rules, "", aligned(header, rows), "", hidden, legend]
     if len(explanation.views) > 1:
         seen = ", ".join(f"{view} {1 - shares[NONE]:.0%}" for view, shares in explanation.views.items())
         lines.append(f"Fits with an edge, in each view of the table: {seen}.")
@@ -77,10 +85,33 @@ def _verdict(result: Findings, i: int, j: int) -> str:
             return f"{edge} is in the DAG, and was not pruned."
     if all(result.run.design.is_given(result.variables[end]) for end in (i, j)):
         return "There is no edge, because causes are sought for neither a context nor the past."
-    if not (result.constraints.allowed[i, j] or result.constraints.allowed[j, i]):
+    allowed, rules = result.constraints.allowed, result.constraints.hidden
+    if rules is not None and rules[i, j] > 0:
+        return "There is no edge, because knowledge says that the two share a hidden cause."
+    if not (allowed[i, j] or allowed[j, i]):
         return "There is no edge, because knowledge forbids both directions."
+    if decision.hidden[i, j] > PROBABLE:
+        return (
+            f"There is no edge: the two probably share a cause that is not in the table ({decision.hidden[i, j]:.2f})."
+        )
     bar = f"the threshold of {options.threshold}" if options.fdr is None else f"a false discovery rate of {options.fdr}"
-    return f"There is no edge: its probability, {presence:.3f}, is too low for {bar}."
+    if allowed[i, j] == allowed[j, i]:
+        return f"There is no edge: its probability, {presence:.3f}, is too low for {bar}."
+    a, b = (result.variables[end] for end in ((i, j) if allowed[i, j] else (j, i)))
+    return f"There is no edge. {a} -> {b} is allowed, but the vote gives it {presence:.3f}, too low for {bar}."
+
+
+def _signs_of_hidden(result: Findings, place: int) -> list[str]:
+    """What the voters that can see a hidden cause said."""
+    shares = {name: own[place] for name, own in result.votes.hidden_shares.items()}
+    signs = [f"{name} gave it {share:.0%} of its votes." for name, share in shares.items()]
+    if (seen := result.evidence.get(GIVEN)) and place in seen.places:
+        statistics = seen.pairs[np.searchsorted(seen.places, place)]
+        if share := statistics[0, PAIR_FCI_HIDDEN]:
+            signs.append("Independences point to one (FCI)." if share == 1 else "Independences allow one (FCI).")
+        if statistics[:, PAIR_DEPENDENCE].min() > _DEPENDENT:
+            signs.append("An edge either way leaves the residuals dependent.")
+    return signs
 
 
 def _searches(competence: Competence) -> dict[str, np.ndarray]:
@@ -124,11 +155,15 @@ def explain_pairs(result: Findings, pairs: list[tuple[int, int]]) -> list[Explan
             )
             for row, name in enumerate(names)
         ]
-        is_ruled = not (result.constraints.allowed[i, j] and result.constraints.allowed[j, i])
-        rules = result.rules_on(a, b) if is_ruled else []
+        known = result.constraints
+        is_ruled = not (known.allowed[i, j] and known.allowed[j, i]) or (
+            known.hidden is not None and known.hidden[i, j]
+        )
+        rules = (result.rules_on(a, b) if is_ruled else []) + ["there are no hidden causes"] * options.no_hidden_causes
         states = tuple(outcomes[k, order].tolist())
         seen = {view: tuple(own[k, order].tolist()) for view, own in views.items()}
-        explanations.append(Explanation(a, b, states, _verdict(result, i, j), rules, voices, seen))
+        hidden = float(result.decision.hidden[i, j]), _signs_of_hidden(result, int(places[k]))
+        explanations.append(Explanation(a, b, states, _verdict(result, i, j), rules, voices, seen, *hidden))
     return explanations
 
 

@@ -10,16 +10,20 @@ from typing import Any
 import numpy as np
 
 from ..experts.expert import Expert
+from ..graphs.endpoints import HIDDEN
 from ..graphs.graph import Graph
+from ..graphs.hidden import from_bits
 from ..graphs.writing import Edge
 from ..knowledge.constraints import Constraints
 from ..knowledge.rules import Knowledge
 from ..settings import VoteOptions
-from ..tables.table import Table
+from ..tables.table import CONSTANT, Table
+from ..text import in_name_order
 from ..votes.competence import Competence
 from ..votes.evidence import Evidence
 from ..votes.votes import Anchor, Votes
 from ..voting.decision import Decision
+from ..voting.hidden import PROBABLE
 from .record import Record
 
 
@@ -44,7 +48,12 @@ class Findings:
 
     @cached_property
     def graph(self) -> Graph:
-        return Graph(self.variables, self.decision.dag)
+        return from_bits(self.variables, self.decision.dag | HIDDEN * (self.decision.hidden > PROBABLE))
+
+    @property
+    def nodes(self) -> tuple[str, ...]:
+        """A constant has no edges, but a tool that loads the graph beside the table looks for every column."""
+        return in_name_order([*self.variables, *(name for name, why in self.set_aside.items() if why == CONSTANT)])
 
     @cached_property
     def constraints(self) -> Constraints:

@@ -8,6 +8,7 @@ from typing import Any, Self
 from ..competence.guidance import Guidance
 from ..evaluation.checks import Checks
 from ..evaluation.effects import Slope
+from ..graphs.writing import HiddenCause
 from ..knowledge.design import Design
 from ..notices import Notice, Severity, Topic
 from ..plain import from_plain, to_plain
@@ -113,6 +114,7 @@ class Record(Provenance):
     versions: dict[str, str]
     guidance: Guidance
     dropped_edges: list[DroppedEdge]
+    hidden_causes: list[HiddenCause] = field(default_factory=list)
     contest: Contest | None = None
     drift: Drift | None = None
     in_history: bool = False  # the first run of a history has no drift, but says so

@@ -27,7 +27,7 @@ def objections(
     return read_knowledge(knowledge).merged(stated)
 
 
-def _original_table(before: Findings, data: Any) -> Table:
+def original_table(before: Findings, data: Any) -> Table:
     if data is None and before.table is not None:
         return before.table
     source = before.run.data.location if data is None and before.run.data else data
@@ -57,7 +57,7 @@ def prepare_contest(
         fits=FitCounts(cached=int(before.votes.valid.sum()), failed=before.run.fits.failed),
     )
     try:
-        table = _original_table(before, data)
+        table = original_table(before, data)
     except InputError as error:
         if refit or data is not None:
             raise InputError(f"{error}; give the run's table with --data") from error

@@ -18,8 +18,6 @@ from ..results.findings import Findings
 from ..results.frames import edge_frame, pair_frame
 from ..results.record import FORMAT_VERSION, Record
 from ..settings import VoteOptions
-from ..tables.table import CONSTANT
-from ..text import in_name_order
 from ..votes.competence import Competence
 from ..votes.files import read_arrays, read_votes, write_votes
 from ..voting.decision import Decision
@@ -44,16 +42,14 @@ def _csv(frame: pd.DataFrame) -> str:
 
 
 def write_run(result: Findings, folder: Location) -> None:
-    # A constant has no edges, but a tool that loads the graph beside the table looks for every column.
-    nodes = in_name_order([*result.variables, *(name for name, why in result.set_aside.items() if why == CONSTANT)])
     texts = {
         MARKER: json_text(result.run.to_json()),
-        "edges.csv": _csv(edge_frame(result, for_file=True)),
+        "edges.csv": _csv(edge_frame(result)),
         "pairs.csv": _csv(pair_frame(result)),
         "knowledge.toml": to_toml(result.knowledge),
         "report.html": render_report(result),
         "graph.svg": draw(result.variables, result.edge_list, result.run.design),
-        **graph_files(nodes, result.edge_list),
+        **graph_files(result.nodes, result.edge_list, result.run.hidden_causes),
     }
     if result.metrics is not None:
         texts["metrics.json"] = json_text(result.metrics)
@@ -73,6 +69,7 @@ def read_run(folder: Location) -> Findings:
         if record["format_version"] > FORMAT_VERSION:
             raise InputError(f"{folder} has format {record['format_version']}; upgrade causal-ensemble to open it")
         arrays, metrics = read_arrays(f"{folder}/posterior.npz"), f"{folder}/metrics.json"
+        arrays.setdefault("hidden", np.zeros_like(arrays["probability"]))  # format 1 assumed that there are none
         return Findings(
             *read_votes(f"{folder}/votes.npz"),
             Competence.from_arrays(arrays),

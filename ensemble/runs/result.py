@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import fields
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from ..effects.answer import Effect
+from ..effects.mixture import total_effect
+from ..errors import InputError
 from ..files import Location
 from ..knowledge.rules import Knowledge, Pair
 from ..report.drawing import draw
 from ..results.explanation import Explanation, explain
 from ..results.findings import Findings
 from ..results.frames import edge_frame, pair_frame
-from .contest import objections, prepare_contest
+from .contest import objections, original_table, prepare_contest
 from .folder import read_run, write_run
 from .in_process import finish
 
@@ -64,6 +67,25 @@ class Result(Findings):
     def explain(self, a: str, b: str) -> Explanation:
         """Why the edge between the variables `a` and `b` is there or not."""
         return explain(self, a, b)
+
+    def effect(
+        self, cause: str, outcome: str, *, between: Sequence[Any] | None = None, level: Any = None, data: Any = None
+    ) -> Effect:
+        """The total effect, in the table's units, averaged over graphs drawn from the posterior.
+
+        Args:
+            cause: The variable that is changed. In a series, a bare name means the first lag with a probable effect.
+            outcome: The variable that is watched.
+            between: Two values of the cause to compare. By default one unit, or its two commonest categories.
+            level: The category of the outcome whose probability is watched. By default the second of two, or the
+                commonest of more.
+            data: The run's table, if it has moved.
+        """
+        try:
+            table = original_table(self, data)
+        except InputError as error:
+            raise InputError(f"{error}; give the run's table with --data") from error
+        return total_effect(self, table, cause, outcome, between, level)
 
     def contest(
         self,

@@ -1,7 +1,7 @@
 """The stages after the fits. The flow and the in-process API differ only in how they run each."""
 
 import hashlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from importlib.metadata import version
@@ -15,6 +15,7 @@ from ..competence.guidance import guidance
 from ..evaluation.baselines import evaluate_run
 from ..evaluation.checks import Checks, edges_per_profile, rejected_independences, stability
 from ..evaluation.effects import Slope, edge_slopes
+from ..graphs.writing import HiddenCause
 from ..knowledge.constraints import Constraints
 from ..notices import Notice, Severity, Topic
 from ..options import Step
@@ -32,6 +33,7 @@ from ..votes.evidence import Evidence
 from ..votes.states import edge_matrix
 from ..votes.votes import Anchor, Votes
 from ..voting.decision import Decision, conditioned, decide
+from ..voting.hidden import PROBABLE, hidden_groups, hidden_if_apart, under_knowledge
 from ..voting.phases import posterior
 from .job import Poll
 
@@ -127,13 +129,18 @@ def _check_values(poll: Poll, competence: Competence, decision: Decision) -> Val
         if poll.views[GIVEN] is not poll.table:  # the tests need independent rows
             level = with_quantities(poll.views[GIVEN], also_codes=False)
             sample = Sample.in_order(level, _CHECKED_ROWS, Stream.CHECKS.generator(options.seed))
-        independences = rejected_independences(sample, decision.dag, poll.terms.constraints.given)
+        independences = rejected_independences(sample, decision, poll.terms.constraints.given)
     checks = Checks(
         stability(poll.votes, competence, poll.terms.constraints, options),
         edges_per_profile(poll.votes, competence, options),
         independences,
     )
     return {"checks": to_plain(checks), "slopes": [to_plain(slope) for slope in slopes]}
+
+
+def _hidden_cause(names: Sequence[str], decision: Decision, members: np.ndarray) -> HiddenCause:
+    among = decision.hidden[np.ix_(members, members)][np.triu_indices(len(members), 1)]
+    return HiddenCause(tuple(names[place] for place in members), float(among.mean()))
 
 
 def conclude(poll: Poll, run: Runner = lambda stage: stage.compute()) -> Findings:
@@ -146,6 +153,8 @@ def conclude(poll: Poll, run: Runner = lambda stage: stage.compute()) -> Finding
         competence, notices = _competence(poll, evidence, anchor, run)
         provenance = provenance.noting(*notices)
     probability = edge_matrix(posterior(votes, competence, options))
+    if_apart = hidden_if_apart(votes, competence, bool(evidence))
+    probability, if_apart = under_knowledge(probability, if_apart, terms.constraints, options.no_hidden_causes)
     design, set_aside = provenance.design, provenance.columns.set_aside
     knowledge = design.settled(terms.knowledge, votes.variables, conditioned(probability, terms.constraints))
     if knowledge != terms.knowledge:
@@ -153,10 +162,10 @@ def conclude(poll: Poll, run: Runner = lambda stage: stage.compute()) -> Finding
             terms, knowledge=knowledge, constraints=design.constraints(knowledge, votes.variables, set_aside)
         )
         poll = replace(poll, terms=terms)
-    decision = decide(probability, terms.constraints, options.threshold, options.fdr)
+    decision = decide(probability, terms.constraints, options.threshold, options.fdr, if_apart)
 
     voted = [votes.fingerprint, _digest(*competence.to_arrays().values()), terms.constraints.fingerprint]
-    decided = [*voted, options.key(Step.DECISION)]
+    decided = [*voted, options.key(Step.DECISION), _digest(decision.dag, decision.hidden > PROBABLE)]
     inputs = [*decided, table and [table.fingerprint, repr(table.columns)]]
     checked = run(Stage("check the DAG", inputs, partial(_check_values, poll, competence, decision)))
     record = Record(
@@ -165,6 +174,7 @@ def conclude(poll: Poll, run: Runner = lambda stage: stage.compute()) -> Finding
         effects=from_plain(list[Slope], checked["slopes"]),
         versions={library: version(library) for library in _LIBRARIES},
         guidance=guidance(votes, competence, anchor),
+        hidden_causes=[_hidden_cause(votes.variables, decision, own) for own in hidden_groups(decision.hidden)],
         dropped_edges=[
             DroppedEdge(votes.variables[i], votes.variables[j], float(decision.probability[i, j]))
             for i, j in np.argwhere(decision.dropped)
@@ -175,7 +185,9 @@ def conclude(poll: Poll, run: Runner = lambda stage: stage.compute()) -> Finding
     )
     if terms.contested is not None:
         found = replace(found, run=replace(record, contest=describe_contest(terms.contested, found)))
-    if terms.truth is None:
+    if (truth := terms.truth) is None:
         return found
-    compute = partial(evaluate_run, terms.truth, found.graph, votes, competence, terms.constraints, options)
-    return replace(found, metrics=run(Stage("evaluate", [*decided, terms.truth.variables, terms.truth.edges], compute)))
+    compute = partial(evaluate_run, truth, found.graph, votes, competence, terms.constraints, options)
+    return replace(
+        found, metrics=run(Stage("evaluate", [*decided, truth.variables, truth.edges, truth.confounded], compute))
+    )

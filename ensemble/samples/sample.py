@@ -51,6 +51,7 @@ class Sample:
     row_weight: float  # the share of cells that are neither repeated nor imputed
     seed: int
     past: Mapping[str, tuple[str, int]] = field(default_factory=dict)  # each lagged variable's origin and lag
+    rows_taken: np.ndarray | None = None  # their places in the table, where they are in order
     notes: list[str] = field(default_factory=list)  # what the expert at work wants the user to know
     _shared: dict[Hashable, Any] = field(default_factory=dict)
 
@@ -88,7 +89,8 @@ class Sample:
         """The table itself, unshuffled and unconstrained, for judging graphs."""
         rows = np.sort(rng.permutation(table.rows)[:max_rows])
         values, size = _completed(table, table.values.take(rows, axis=1), rng), len(table.variables)
-        return cls(table.variables, values, table.categories, Constraints.none(size), np.arange(size), 1.0, 0)
+        free = Constraints.none(size)
+        return cls(table.variables, values, table.categories, free, np.arange(size), 1.0, 0, rows_taken=rows)
 
     @property
     def size(self) -> int:

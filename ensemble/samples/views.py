@@ -32,7 +32,9 @@ def with_quantities(table: Table, *, also_codes: bool = True) -> Table:
         if len(column.numbers) > 2 and (also_codes or column.kind is not Kind.CATEGORICAL):
             numbers = np.append(column.numbers, np.nan)[np.nan_to_num(values[place], nan=-1).astype(int)]
             values[place], unit = z_scores(numbers)
-            columns[place] = replace(column, categories=(), numbers=(), scale=Scale(unit=unit))
+            columns[place] = replace(
+                column, categories=(), numbers=(), scale=Scale(unit=unit, centre=float(np.nanmean(numbers)))
+            )
     return replace(table, columns=tuple(columns), values=values)
 
 

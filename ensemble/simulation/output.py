@@ -3,9 +3,12 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
+import pandas as pd
+
 from ..destination import check_destination, json_text, write_texts
 from ..files import Location
 from ..graphs.escaping import csv_text
+from ..graphs.graph import Graph
 from ..text import split_lag
 from .options import Simulation
 from .studies import simulate_study
@@ -15,20 +18,24 @@ _MARKER = "simulation.json"
 _FILES = (_MARKER, "data.csv", "truth.csv", "targets.csv")
 
 
+def _edge_list(truth: Graph) -> str:
+    """With a column for lags, and one for hidden causes, only where there are any."""
+    links = [(*split_lag(a), b, "-->") for a, b in truth.edges] + [(a, 0, b, "<->") for a, b in truth.confounded]
+    frame = pd.DataFrame(links, columns=["source", "lag", "target", "type"])
+    has_lags = any(split_lag(name)[1] for name in truth.variables)
+    header = ["source", "target", *["lag"] * has_lags, *["type"] * bool(truth.confounded)]
+    return csv_text(header, frame[header].itertuples(index=False))
+
+
 def simulation_texts(options: Mapping[str, Any]) -> dict[str, str]:
     frame, truth = simulate(**options)
-    links = [(*split_lag(source), target) for source, target in truth.edges]
     texts = {
         _MARKER: json_text(
             {"format_version": 1, **{k: v if isinstance(v, int | float) else str(v) for k, v in options.items()}}
         ),
         "data.csv": frame.to_csv(index=False, float_format="%.7g", lineterminator="\n"),
-        "truth.csv": csv_text(("source", "target"), truth.edges),
+        "truth.csv": _edge_list(truth),
     }
-    if any(split_lag(name)[1] for name in truth.variables):
-        texts["truth.csv"] = csv_text(
-            ("source", "target", "lag"), [(source, target, lag) for source, lag, target in links]
-        )
     if options.get("design") == "experiments":
         targets = simulate_study(Simulation.among(options)).design["targets"]
         texts["targets.csv"] = csv_text(("regime", "target"), [(key, name) for key in targets for name in targets[key]])

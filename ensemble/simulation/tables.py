@@ -6,7 +6,9 @@ import pandas as pd
 
 from ..errors import InputError
 from ..files import Location
+from ..graphs.endpoints import HIDDEN
 from ..graphs.graph import Graph
+from ..graphs.hidden import from_bits
 from ..options import take_options, with_parameters
 from .bif import sample_network
 from .options import Simulation
@@ -24,7 +26,7 @@ def simulate(*, network: Location | None = None, **options: Any) -> tuple[pd.Dat
     (spec,) = take_options(options, Simulation)
     if network is None and (spec.roughness or spec.design):
         drawn = simulate_study(spec)
-        return drawn.frame, drawn.truth
+        return drawn.frame, from_bits(drawn.truth.variables, drawn.truth.matrix | HIDDEN * drawn.confounded.astype(int))
     if network is None:
         return simulate_table(spec)
     if fixed := [name for name, value in options.items() if name not in ("rows", "seed") and value is not None]:

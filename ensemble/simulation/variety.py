@@ -126,3 +126,18 @@ def confounded(seed: int) -> Simulation:
         categorical_share=0.0,
         roughness=["hidden-causes"],
     )
+
+
+def questionnaire(seed: int) -> Simulation:
+    """Many items behind which a few factors stand, with few edges or none."""
+    rng = np.random.default_rng([seed, 5])
+    kinds = [kind for kind, chance in (("ratings", 0.6), ("missing", 0.2), ("skew", 0.1)) if rng.random() < chance]
+    return Simulation(
+        variables=_pick({6: 0.15, 9: 0.25, 12: 0.2, 16: 0.2, 22: 0.12, 32: 0.08}, rng),
+        rows=_pick({150: 0.15, 400: 0.35, 1000: 0.3, 2000: 0.2}, rng),
+        edges_per_variable=_pick({0.0: 0.45, 0.2: 0.3, 0.6: 0.25}, rng),
+        noise=str(rng.choice(["gauss", "gauss", "gauss", *NOISES])),
+        strength=0.6,
+        roughness=["common-factor", *kinds],
+        seed=seed,
+    )

@@ -55,7 +55,9 @@ def is_flat(values: np.ndarray, beside: np.ndarray) -> bool:
 
 def rescaled(column: Variable, values: np.ndarray) -> tuple[Variable, np.ndarray]:
     scores, unit = z_scores(values)
-    return replace(column, kind=Kind.CONTINUOUS, scale=replace(column.scale, unit=column.scale.unit * unit)), scores
+    old = column.scale
+    scale = replace(old, unit=old.unit * unit, centre=old.centre + old.unit * float(np.nanmean(values)))
+    return replace(column, kind=Kind.CONTINUOUS, scale=scale), scores
 
 
 def _level(table: Table, found: list[tuple[Variable, np.ndarray] | None], rows: RowStructure, count: int) -> Table:

@@ -186,8 +186,9 @@ def _standardised(draft: _Draft) -> tuple[list[Variable], np.ndarray]:
         if column.categories:
             values[place] = column.values
         else:
-            values[place], unit = z_scores(transformed(column.values, transform))
-            scale = Scale(transform, unit)
+            numbers = transformed(column.values, transform)
+            values[place], unit = z_scores(numbers)
+            scale = Scale(transform, unit, float(np.nanmean(numbers / unit)) * unit)
         variables.append(Variable(name, column.kind, column.categories, scale, column.numbers, column.parts))
     values[np.isnan(values)] = np.nan  # one bit pattern, for the hashes
     return variables, values

@@ -38,10 +38,11 @@ class Role(StrEnum):
 
 @dataclass(frozen=True)
 class Scale:
-    """How a quantity's values came from the user's: `transform`, then division by `unit`, then centring."""
+    """How a quantity's values came from the user's: `transform`, less `centre`, divided by `unit`."""
 
     transform: str = "none"
     unit: float = 1.0
+    centre: float = 0.0
 
 
 @dataclass(frozen=True)

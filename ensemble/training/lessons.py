@@ -21,7 +21,7 @@ from ..simulation.options import Simulation
 from ..simulation.rough import Drawn, simulate_rough
 from ..simulation.structural import simulate_table
 from ..simulation.studies import simulate_study
-from ..simulation.variety import confounded, designed, instrumented, textbook, varied
+from ..simulation.variety import confounded, designed, instrumented, questionnaire, textbook, varied
 from ..votes.evidence import Evidence
 from ..votes.files import read_votes, write_votes
 from ..votes.votes import Votes
@@ -110,6 +110,7 @@ COURSES = {
     "designed": (500, _designed_lesson),
     "instruments": (200, partial(_special_lesson, instrumented)),
     "confounded": (400, partial(_special_lesson, confounded)),
+    "questionnaires": (150, partial(_special_lesson, questionnaire)),
 }
 
 

@@ -46,6 +46,8 @@ class Competence:
     exponents: np.ndarray
     # With this, the two arrays above only describe the experts, and the Bayes vote does not use them.
     worth: Worth | None = None
+    # For each pair, the probability of a hidden common cause if there is no edge. None where nothing judged it.
+    hidden_if_apart: np.ndarray | None = None
 
     @property
     def is_tempered(self) -> bool:
@@ -60,13 +62,16 @@ class Competence:
         """For some pairs only."""
         matrices = self.matrices if self.matrices.shape[1] == 1 else self.matrices[:, places]
         worth = self.worth and replace(self.worth, column=self.worth.column[places])
-        return Competence(self.prior[places], matrices, self.exponents, worth)
+        hidden = None if self.hidden_if_apart is None else self.hidden_if_apart[places]
+        return Competence(self.prior[places], matrices, self.exponents, worth, hidden)
 
     def to_arrays(self) -> dict[str, np.ndarray]:
         learned = {f"worth_{name}": array for name, array in vars(self.worth).items()} if self.worth else {}
+        learned |= {} if self.hidden_if_apart is None else {"hidden_if_apart": self.hidden_if_apart}
         return {"prior": self.prior, "matrices": self.matrices, "exponents": self.exponents, **learned}
 
     @classmethod
     def from_arrays(cls, arrays: dict[str, np.ndarray]) -> "Competence":
         learned = {name.removeprefix("worth_"): array for name, array in arrays.items() if name.startswith("worth_")}
-        return cls(arrays["prior"], arrays["matrices"], arrays["exponents"], Worth(**learned) if learned else None)
+        worth = Worth(**learned) if learned else None
+        return cls(arrays["prior"], arrays["matrices"], arrays["exponents"], worth, arrays.get("hidden_if_apart"))

@@ -12,12 +12,15 @@ import numpy as np
 
 from ..errors import InputError
 from ..files import Location, read_bytes
+from ..graphs.endpoints import HIDDEN
+from ..graphs.hidden import to_bits
 from ..graphs.reading import read_graph
 from ..samples.views import ALL_VIEWS, GIVEN
 from ..tables.options import refuse_oversize
 from ..text import in_name_order
+from . import states
 from .evidence import Evidence
-from .states import permitted_by
+from .states import permitted_by, symmetric
 from .votes import Anchor, Votes
 
 
@@ -39,6 +42,8 @@ class Stored(NamedTuple):
 def write_votes(path: Path, votes: Votes, anchor: Anchor | None, evidence: Mapping[str, Evidence]) -> None:
     arrays = {"graphs": votes.graphs, "experts": votes.experts, "variables": votes.variables, "valid": votes.valid}
     arrays["views"] = np.array(ALL_VIEWS)[votes.views]
+    if votes.hidden_shares:
+        arrays["hidden"] = symmetric(votes.permitted >> states.HIDDEN)
     arrays |= {f"{view}_{name}": array for view, own in evidence.items() for name, array in vars(own).items()}
     if anchor is not None:
         arrays |= {"anchor_edges": anchor.edges, "anchor_scores": anchor.scores}
@@ -77,6 +82,10 @@ def _from_arrays(arrays: dict[str, np.ndarray]) -> Stored:
     valid = arrays.get("valid", np.ones(graphs.shape[:2])).astype(bool)
     if valid.shape != graphs.shape[:2] or not valid.any(axis=1).all():
         raise InputError("valid must be experts x resamples, with a true entry for each expert")
+    if "hidden" in arrays:
+        if arrays["hidden"].shape != graphs.shape:
+            raise InputError("hidden must have the shape of graphs")
+        graphs = graphs.astype(np.int8) | (arrays["hidden"] != 0) * np.int8(HIDDEN)
     seen = arrays.get("views", np.full(valid.shape, GIVEN))
     if seen.shape != valid.shape or not np.isin(seen, ALL_VIEWS).all():
         raise InputError(f"views must be experts x resamples, each one of {', '.join(ALL_VIEWS)}")
@@ -115,5 +124,5 @@ def _from_folders(root: Path) -> Votes:
         raise InputError(f"{root} must hold a folder of graph files for each expert, naming at least 2 variables")
     refuse_oversize(0, len(names))
     return Votes.gather(
-        {expert: [graph.over(names).matrix for graph in found] for expert, found in graphs.items()}, names
+        {expert: [to_bits(graph.over(names)) for graph in found] for expert, found in graphs.items()}, names
     )

@@ -12,7 +12,7 @@ from itertools import compress
 import numpy as np
 
 from ..samples.views import ALL_VIEWS, VIEWS
-from .states import NONE, as_graphs, edge_matrix, mean_shares, permitted_by
+from .states import HIDDEN, NONE, as_graphs, edge_matrix, hidden_shares, mean_shares, permitted_by
 
 _LEAST_SHARE = 0.1  # of one voter's fits, for a pair to count as proposed
 _PAIRS_PER_VARIABLE, _ALWAYS_AFFORDABLE = 8, 250
@@ -82,8 +82,10 @@ class Votes:
 
     @cached_property
     def proposed(self) -> np.ndarray:
-        """The places of the pairs that some voter gave an edge; on a hairball, of the best supported."""
+        """The places of the pairs that some voter gave an edge or a hidden cause; on a hairball, the best supported."""
         presence = 1 - np.array([shares[:, NONE] for shares in self.by_view.values()])
+        for row, (name, _) in zip(presence, self.by_view):
+            row += self.hidden_shares.get(name, 0)
         ranked = np.argsort(-(presence.max(axis=0) + presence.mean(axis=0)), kind="stable")
         ranked = ranked[presence.max(axis=0)[ranked] >= _LEAST_SHARE]
         return np.sort(ranked[: max(_ALWAYS_AFFORDABLE, _PAIRS_PER_VARIABLE * len(self.variables))])
@@ -104,6 +106,12 @@ class Votes:
     def shares(self) -> np.ndarray:
         """Experts x pairs x states: the share of each expert's votes that went to each state."""
         return np.stack([mean_shares(own[valid]) for own, valid in zip(self.permitted, self.valid)])
+
+    @cached_property
+    def hidden_shares(self) -> dict[str, np.ndarray]:
+        """For each expert that ever voted for a hidden cause, the share of its votes on each pair that did."""
+        voters = zip(self.experts, self.permitted, self.valid)
+        return {name: hidden_shares(own[valid]).mean(axis=0) for name, own, valid in voters if own.max() >> HIDDEN}
 
     @cached_property
     def edge_shares(self) -> np.ndarray:

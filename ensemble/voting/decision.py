@@ -6,6 +6,7 @@ import numpy as np
 
 from ..graphs.orientation import PartialDag, without_cycles
 from ..knowledge.constraints import Constraints
+from .hidden import PROBABLE
 
 # The share of an edge's probability that resolves its direction. Among graphs that the data cannot
 # tell apart, most may run one way, so an edge that no collider compels needs more.
@@ -23,6 +24,7 @@ class Decision:
     unresolved: np.ndarray  # edges of the DAG whose direction the vote left open
     implied: np.ndarray  # edges whose direction follows from knowledge about other edges
     dropped: np.ndarray  # edges taken out to break a cycle
+    hidden: np.ndarray  # the probability of a hidden common cause and no edge
 
 
 def conditioned(probability: np.ndarray, constraints: Constraints) -> np.ndarray:
@@ -105,13 +107,18 @@ def _follow_leans(graph: PartialDag, open_edges: np.ndarray, probability: np.nda
 
 
 def decide(
-    probability: np.ndarray, constraints: Constraints | None = None, threshold: float = 0.5, fdr: float | None = None
+    probability: np.ndarray,
+    constraints: Constraints | None = None,
+    threshold: float = 0.5,
+    fdr: float | None = None,
+    hidden_if_apart: np.ndarray | float = 0.0,
 ) -> Decision:
     """Ties go to the variable that comes first, so callers keep variables in name order."""
     constraints = constraints or Constraints.none(len(probability))
     # Rounding makes ties of differences that only the order of a sum, or the device, can cause.
     probability = conditioned(probability, constraints).round(9)
-    adjacent = _adjacent(probability, threshold if fdr is None else _FDR_FLOOR)
+    hidden = (np.maximum(1 - probability - probability.T, 0) * hidden_if_apart).round(9)
+    adjacent = _adjacent(probability, threshold if fdr is None else _FDR_FLOOR) & (hidden <= PROBABLE)
 
     leading = adjacent & _holding(RESOLVED_SHARE, probability)
     dropped = leading & (without_cycles(leading * (probability + constraints.required))[0] == 0)
@@ -127,4 +134,4 @@ def decide(
     dag = _arrows(graph)
     if fdr is not None:
         dag = _within_rate(dag, probability, constraints.required, fdr)
-    return Decision(probability, dag.astype(np.int8), dag & ~resolved & ~implied, implied & dag, dropped)
+    return Decision(probability, dag.astype(np.int8), dag & ~resolved & ~implied, implied & dag, dropped, hidden)

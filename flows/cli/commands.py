@@ -75,6 +75,16 @@ def explain(given: Given) -> None:
     print(json.dumps(asdict(explanation), indent=1) if "json" in given else explanation)
 
 
+def effect(given: Given) -> None:
+    from pydantic_core import to_json
+
+    from ...runs.result import load_run
+
+    as_json = given.pop("json", False)
+    found = load_run(given.pop("run")).effect(**given)
+    print(to_json(found, indent=1, inf_nan_mode="null").decode() if as_json else found)
+
+
 def contest(given: Given) -> None:
     from ...runs.in_process import finish
     from ..plans import handing_over, plan_contest

@@ -38,6 +38,8 @@ def add_flags(parser: argparse.ArgumentParser, title: str, options: Iterable[Opt
     group = parser.add_argument_group(title)
     for option in options:
         syntax = _SYNTAX.get(option.annotation, {}).copy()
+        if option.name.startswith("no_"):  # a flag that is negative already
+            syntax["action"] = "store_true"
         if option.metavar:
             syntax["metavar"] = option.metavar
         if option.choices:

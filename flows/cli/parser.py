@@ -82,6 +82,14 @@ def _add_run_commands(add: Any) -> None:
         parser.add_argument(name, metavar=name.upper())
     parser.add_argument("--json", action="store_true")
 
+    parser = add("effect", "say what happens to one variable if another is changed")
+    for name in ("run", "cause", "outcome"):
+        parser.add_argument(name, metavar=name.upper())
+    parser.add_argument("--between", nargs=2, metavar=("FROM", "TO"), help="two values of the cause to compare")
+    parser.add_argument("--level", help="the outcome's category whose probability is watched")
+    parser.add_argument("--data", help="the run's table, if it has moved")
+    parser.add_argument("--json", action="store_true")
+
     parser = add("contest", "vote again under more knowledge")
     parser.add_argument("run", metavar="RUN")
     _out(parser)

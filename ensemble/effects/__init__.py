@@ -1,0 +1,1 @@
+"""The total effect of one variable on another, averaged over plausible graphs."""

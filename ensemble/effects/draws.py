@@ -1,0 +1,77 @@
+"""Graphs drawn from the posterior, which knows each pair's states but not how pairs go together."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import networkx as nx
+import numpy as np
+
+from ..knowledge.constraints import Constraints
+from ..voting.decision import Decision
+
+_NEGLIGIBLE = 1e-3
+_OPEN = 0.05  # the least share of the rarer direction, for a direction to be drawn with its neighbours'
+
+Pair = tuple[int, int]
+
+
+class Draw(NamedTuple):
+    edges: frozenset[Pair]
+    confounded: frozenset[Pair]
+
+    def state(self, pair: Pair) -> int:
+        """0 for forward, 1 for backward, 2 for a hidden cause and 3 for nothing."""
+        return [pair in self.edges, pair[::-1] in self.edges, pair in self.confounded, True].index(True)
+
+
+def _open_directions(leans: dict[Pair, float], rng: np.random.Generator) -> Iterator[Pair]:
+    """Direct these pairs, each with its own probability, and with as few colliders as those allow.
+
+    Independent draws would fill an undirected chain with colliders. So the edges that point into one variable get
+    adjoining arcs of a circle, and one point on it decides a whole component (systematic sampling: Madow 1949).
+    """
+    graph, done = nx.Graph(list(leans)), set[Pair]()
+    for members in nx.connected_components(graph):
+        point, free_from = rng.random(), {int(rng.choice(sorted(members))): 0.0}
+        visits = list(free_from)
+        for node in visits:
+            for other in rng.permutation(sorted(graph[node])).tolist():
+                if (pair := (min(node, other), max(node, other))) not in done:
+                    done.add(pair)
+                    inward, start = leans[pair] if other < node else 1 - leans[pair], free_from[node]
+                    yield (other, node) if (point - start) % 1 < inward else (node, other)
+                    free_from[node] = start + inward
+                    if other not in free_from:
+                        free_from[other] = start
+                        visits.append(other)
+
+
+def _acyclic(edges: list[Pair], probability: np.ndarray, constraints: Constraints) -> frozenset[Pair]:
+    """The least probable edge of a cycle is turned round if knowledge allows, and dropped if that does not help."""
+    graph, turned = nx.DiGraph(edges), set[Pair]()
+    while not nx.is_directed_acyclic_graph(graph):
+        a, b = min(nx.find_cycle(graph), key=lambda edge: probability[edge] + constraints.required[edge])
+        graph.remove_edge(a, b)
+        if constraints.allowed[b, a] and (a, b) not in turned:
+            graph.add_edge(b, a)
+            turned.add((b, a))
+    return frozenset(graph.edges)
+
+
+def draw_graphs(decision: Decision, constraints: Constraints, count: int, rng: np.random.Generator) -> list[Draw]:
+    probability = decision.probability
+    a, b = np.nonzero(np.triu(probability + probability.T + decision.hidden) > _NEGLIGIBLE)
+    pairs, forward = list(zip(a.tolist(), b.tolist())), probability[a, b]
+    present = forward + probability[b, a]
+    lean = forward / np.maximum(present, 1e-12)
+    is_open, draws = (present > 0.5) & (np.minimum(lean, 1 - lean) > _OPEN), []
+    # Each pair's draws are spread evenly, so that its states come up in their exact shares.
+    strides, offsets = rng.permuted(np.tile(np.arange(count, dtype=np.int16), (len(a), 1)), axis=1), rng.random(len(a))
+    for strata in strides.T:
+        point = (strata + offsets) / count
+        has_edge = point < present
+        edges = [pairs[k] if point[k] < forward[k] else pairs[k][::-1] for k in np.flatnonzero(has_edge & ~is_open)]
+        edges += _open_directions({pairs[k]: lean[k] for k in np.flatnonzero(has_edge & is_open)}, rng)
+        confounded = np.flatnonzero(~has_edge & (point < present + decision.hidden[a, b]))
+        draws.append(Draw(_acyclic(edges, probability, constraints), frozenset(pairs[k] for k in confounded)))
+    return draws

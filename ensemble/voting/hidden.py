@@ -1,0 +1,57 @@
+"""The fourth state of a pair: no edge, but a hidden common cause."""
+
+import numpy as np
+
+from ..knowledge.constraints import Constraints
+from ..votes.competence import Competence
+from ..votes.states import NONE, symmetric
+from ..votes.votes import Votes
+
+PROBABLE = 0.5
+_SMALLEST_FACTOR = 4
+_EXPERTS_SAY = 0.5  # the most that experts have beside an estimator that saw the table
+
+
+def hidden_if_apart(votes: Votes, competence: Competence, saw_table: bool) -> np.ndarray:
+    """d x d: the probability of a hidden cause where there is no edge.
+
+    It is the estimator's, pooled with the votes of any experts that can see hidden causes, each by its weight.
+    """
+    judged = np.zeros(votes.permitted.shape[-1]) if competence.hidden_if_apart is None else competence.hidden_if_apart
+    if not votes.hidden_shares:
+        return symmetric(judged)
+    seers = [votes.experts.index(name) for name in votes.hidden_shares]
+    weights = competence.weights[seers] * (_EXPERTS_SAY if saw_table and competence.worth else 1)
+    rest = max(1 - weights.sum(), 1e-6)
+    hidden = weights @ np.array(list(votes.hidden_shares.values())) + rest * judged
+    return symmetric(hidden / (weights @ votes.shares[seers, :, NONE] + rest))
+
+
+def under_knowledge(
+    probability: np.ndarray, if_apart: np.ndarray, constraints: Constraints, assumes_none: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """Both matrices, once the probability of each hidden cause that is ruled out has gone to the other states."""
+    rules = np.zeros(probability.shape) if constraints.hidden is None else constraints.hidden
+    if constraints.given is not None:  # a context or the past is taken to have no cause, hidden or not
+        if_apart = if_apart * ~(constraints.given | constraints.given[:, None])
+    is_ruled_out = (rules < 0) | (assumes_none & (rules == 0))
+    lost = np.maximum(1 - probability - probability.T, 0) * np.minimum(if_apart, 1 - 1e-6) * is_ruled_out
+    return probability / (1 - lost), np.where(rules > 0, 1.0, if_apart * ~is_ruled_out)
+
+
+def _dense_core(links: np.ndarray) -> np.ndarray:
+    """Among the best linked variable and its neighbours, those that are linked with most of the others."""
+    centre = int(links.sum(axis=1).argmax())
+    members = np.flatnonzero(links[centre] | (np.arange(len(links)) == centre))
+    while len(members) and (degrees := links[np.ix_(members, members)].sum(axis=1)).min() <= (len(members) - 1) / 2:
+        members = np.delete(members, degrees.argmin())
+    return np.union1d(members, np.flatnonzero(links[:, members].sum(axis=1) > len(members) / 2))
+
+
+def hidden_groups(hidden: np.ndarray) -> list[np.ndarray]:
+    """The probable hidden causes: each factor behind many variables once, and then the remaining pairs."""
+    links, factors = hidden > PROBABLE, []
+    while len(members := _dense_core(links)) >= _SMALLEST_FACTOR:
+        factors.append(members)
+        links[np.ix_(members, members)] = False
+    return factors + sorted(np.argwhere(np.triu(links)), key=lambda pair: -hidden[pair[0], pair[1]])
