@@ -14,7 +14,7 @@ from cases import STORE, Case, default_posterior, from_folder, in_parallel, simu
 from matplotlib.figure import Figure
 from reliability import calibration_error, reliability
 from rivals import outside_fits
-from tables import held_out_tables, noise_tables, rough_tables
+from tables import clean_tables, noise_tables, rough_tables
 
 from causal_ensemble.competence.learned import estimate_learned
 from causal_ensemble.evaluation.metrics import f1, shd
@@ -111,8 +111,7 @@ def plot(groups: dict[str, pd.DataFrame], path: Path) -> None:
 
 
 if __name__ == "__main__":
-    clean = {name: spec for name, spec in held_out_tables().items() if not name.startswith("messy")}
-    cases = {"rough": rough_tables(), "rough and small": rough_tables(60, small=True), "clean": clean}
+    cases = {"rough": rough_tables(), "rough and small": rough_tables(30, small=True), "clean": clean_tables()}
     cases = {name: simulated(tables) for name, tables in cases.items()}
     folders = [Path(name) for name in sys.argv[1:] or ["examples"]]
     cases |= {folder.name: [case for case in from_folder(folder) if case.name not in SERIES] for folder in folders}

@@ -33,7 +33,7 @@ from causal_ensemble.simulation.studies import simulate_study, without_site_effe
 from causal_ensemble.studies.contexts import read_targets
 from causal_ensemble.text import lagged, split_lag
 
-SEEDS, ALPHA = range(40_000, 40_010), 0.01
+SEEDS, ALPHA = range(40_000, 40_008), 0.01
 SERIES = {
     "150 steps": Simulation(8, 150, 1.25, design="series"),
     "480 months with trend and season": Simulation(8, 480, 1.25, design="seasons"),

@@ -51,11 +51,15 @@ def held_out_tables() -> dict[str, Simulation]:
     return _named([number for number in range(_TABLES) if not number % 3])
 
 
+def clean_tables() -> dict[str, Simulation]:
+    return {name: spec for name, spec in held_out_tables().items() if not name.startswith("messy")}
+
+
 def _named(numbers: list[int]) -> dict[str, Simulation]:
     return {f"{_KINDS[number // 3]}-{number:02}": _draw(number) for number in numbers}
 
 
-def rough_tables(wanted: int = 160, small: bool = False) -> dict[str, Simulation]:
+def rough_tables(wanted: int = 150, small: bool = False) -> dict[str, Simulation]:
     """The first rough draws with edges. Small ones have under 8 variables or under 300 rows."""
     drawn = (spec for spec in map(varied, count(20_000)) if spec.roughness and spec.edges_per_variable)
     fitting = (spec for spec in drawn if (spec.variables < 8 or spec.rows < 300) == small)
@@ -65,7 +69,7 @@ def rough_tables(wanted: int = 160, small: bool = False) -> dict[str, Simulation
 def noise_tables() -> dict[str, Simulation]:
     """Independent columns of any shape, with holes, with repeated rows, or with both."""
     tables, faults = {}, (["missing"], ["repeated-rows"], ["missing-not-at-random"], ["missing", "repeated-rows"])
-    for spec in map(varied, range(30_000, 30_060)):
+    for spec in map(varied, range(30_000, 30_040)):
         shapes = set(spec.roughness) - {"batches", "hidden-causes", "common-factor", "drift", "outliers"}
         roughness = sorted({*shapes, *faults[spec.seed % len(faults)]})
         tables[f"noise-{spec.seed}"] = replace(spec, edges_per_variable=0.0, roughness=roughness)

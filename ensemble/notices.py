@@ -35,6 +35,7 @@ class Topic(StrEnum):
     FAILED_FITS = "failed fits"
     TIME_BUDGET = "time budget"
     EXPERT_NOTE = "expert note"
+    REPLACED_RULE = "replaced rule"
     NO_TABLE = "no table"
     UNSETTLED_ESTIMATOR = "unsettled estimator"
     UNREADABLE_HISTORY = "unreadable history"

@@ -1,13 +1,17 @@
 """The flows that end in a run folder."""
 
-from pathlib import Path, PurePath
+import logging
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from prefect import flow
-from prefect.runtime import flow_run
 
+from ..experts.registry import expert_names
 from ..files import absolute
-from ..options import with_parameters
+from ..options import Option, with_parameters
+from ..report.summary import columns_text, verdict_text
+from ..results.verdict import NO_OBJECTION
 from ..runs.history import next_folder, with_drift
 from ..runs.result import Result
 from ..settings import Execution, FitOptions, VoteOptions
@@ -15,38 +19,42 @@ from ..studies.options import DesignOptions
 from ..tables.options import TableOptions
 from ..tasks.artifacts import publish, publish_drift
 from ..tasks.pipeline import as_task, open_pipeline
-from ..workers.progress import say
+from ..workers.progress import JOURNAL, say
+from .naming import run_name
 from .plans import Plan, handed_over_or, plan_contest, plan_discovery
 
 
-def run_name() -> str:
-    """The flow and what it works on, such as "discover sachs/data.csv"."""
-    parameters = flow_run.parameters
-    subject = PurePath(str(parameters.get("run") or parameters.get("data") or parameters.get("out")))
-    return f"{flow_run.flow_name} {'/'.join(subject.parts[-2:])}"
+def _form_of_fitting() -> list[Option]:
+    """A form has no `experts` command to ask."""
+    experts, *others = FitOptions.declared()
+    return [replace(experts, description=f"{experts.description}. Experts: {', '.join(expert_names())}"), *others]
 
 
 def _carry_out(plan: Plan) -> Result:
     with open_pipeline(plan.execution) as pipeline:
-        found = pipeline.finish(plan.job)
-    folder = plan.out
-    if plan.keep_history:
-        found, folder = with_drift(found, plan.out), next_folder(plan.out)
-    result = Result.of(found)
-    for notice in result.run.notices:
-        if notice not in plan.job.record.notices:
-            say(f"notice: {notice}")
-    as_task("write the run folder", lambda: result.save(folder))()
-    publish(result)
-    if result.run.drift:
-        publish_drift(result.run.drift, absolute(plan.out), str(folder))
-    say(f"wrote {folder}; open report.html there")
+        early = plan.job.record  # the terminal showed this before the flow began
+        JOURNAL.info("%s", columns_text(replace(early, notices=())))
+        for notice in early.notices:
+            JOURNAL.warning("notice: %s", notice)
+        found, folder = pipeline.finish(plan.job), plan.out
+        if plan.keep_history:
+            found, folder = with_drift(found, plan.out), next_folder(plan.out)
+        result = Result.of(found)
+        for notice in result.run.notices:
+            if notice not in early.notices:
+                say(f"notice: {notice}", logging.WARNING)
+        as_task("write the run folder", lambda: result.save(folder))()
+        publish(result)
+        if result.run.drift:
+            publish_drift(result, result.run.drift, absolute(plan.out), str(folder))
+        JOURNAL.log(logging.INFO if result.verdict == NO_OBJECTION else logging.WARNING, "%s", verdict_text(result.run))
+        say(f"wrote {folder}; open report.html there")
     return result
 
 
 @flow(name="discover", flow_run_name=run_name, persist_result=False)
 @with_parameters(
-    DesignOptions.declared(), FitOptions.declared(), VoteOptions.declared(), Execution.declared(), in_form=True
+    DesignOptions.declared(), _form_of_fitting(), VoteOptions.declared(), Execution.declared(), in_form=True
 )
 def discover(
     data: str | Path,

@@ -19,7 +19,7 @@ from ..simulation.options import Simulation
 from ..simulation.output import simulation_texts, write_simulation
 from ..tasks.pipeline import open_pipeline
 from ..workers.progress import say
-from .discovery import run_name
+from .naming import run_name
 from .plans import plan_benchmark
 
 _ESTIMATION = VoteOptions.declared("restarts", "seed", "device")

@@ -47,10 +47,22 @@ def _check_reachable(url: str) -> None:
         ) from error
 
 
+def _is_listening(port: int) -> bool:
+    with suppress(OSError), socket.create_connection(("127.0.0.1", port), 1):
+        return True
+    return False
+
+
+def _is_ours_to_start(url: str, ui_port: int | None) -> bool:
+    """Whether the API that is set is the very one that `ui` or `serve` is about to offer."""
+    own = [f"http://{host}:{ui_port}/api" for host in ("127.0.0.1", "localhost")]
+    return ui_port is not None and url.rstrip("/") in own and not _is_listening(ui_port)
+
+
 def _wait_until_listening(process: "subprocess.Popen[bytes]", port: int, log: IO[bytes]) -> None:
     deadline = time.monotonic() + _START_SECONDS
     while process.poll() is None and time.monotonic() < deadline:
-        with suppress(OSError), socket.create_connection(("127.0.0.1", port), 1):
+        if _is_listening(port):
             return
         time.sleep(0.05)
     log.seek(0)
@@ -73,7 +85,7 @@ def prefect_api(ui_port: int | None = None, meanwhile: Callable[[], object] = la
     from prefect.settings import get_current_settings, temporary_settings
 
     settings = get_current_settings()
-    if settings.api.url:
+    if settings.api.url and not _is_ours_to_start(settings.api.url, ui_port):
         _check_reachable(settings.api.url)
         meanwhile()
         yield settings.ui_url or settings.api.url
@@ -97,6 +109,6 @@ def prefect_api(ui_port: int | None = None, meanwhile: Callable[[], object] = la
                     _wait_until_recorded()
         finally:
             with suppress(subprocess.TimeoutExpired):
-                process.communicate(timeout=CONNECT_SECONDS)
+                process.communicate(b"goodbye", timeout=CONNECT_SECONDS)
             process.kill()
             process.wait()

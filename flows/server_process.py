@@ -10,6 +10,8 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from .busy import retrying_when_busy
+
 _GRACE_SECONDS = 3
 _DATABASE = "PREFECT_SERVER_DATABASE_CONNECTION_URL"
 
@@ -49,7 +51,8 @@ def _serve(database: Path, port: int) -> None:
     servers: list[Any] = []
 
     def end_with_parent() -> None:
-        os.read(0, 1)
+        if not os.read(0, 1):  # the driver was killed, which its run has yet to be told
+            threading.Event().wait(_GRACE_SECONDS)
         for server in servers:
             server.should_exit = True
             threading.Event().wait(_GRACE_SECONDS)
@@ -63,7 +66,8 @@ def _serve(database: Path, port: int) -> None:
     import uvicorn
     from prefect.server.api.server import create_app
 
-    servers.append(uvicorn.Server(uvicorn.Config(create_app(final=True), "127.0.0.1", port, log_level="warning")))
+    app = retrying_when_busy(create_app(final=True))
+    servers.append(uvicorn.Server(uvicorn.Config(app, "127.0.0.1", port, log_level="warning")))
     servers[0].run()
     os._exit(0)
 

@@ -1,19 +1,27 @@
 """What a run shows in the Prefect UI, and the event that it emits on drift."""
 
 import base64
+import hashlib
 import math
+import re
+from dataclasses import replace
 from typing import Any
 
-from prefect.artifacts import create_image_artifact, create_table_artifact
+from prefect.artifacts import create_markdown_artifact, create_table_artifact
 from prefect.events import emit_event
 from prefect.runtime import deployment, flow_run
 
+from ..competence.guidance import Standing
 from ..evaluation.metrics import METRICS
-from ..report.drawing import draw
+from ..plain import to_plain
+from ..report.drawing import draw_findings
 from ..report.summary import metric_rows
 from ..results.findings import Findings
 from ..results.frames import edge_frame
 from ..results.record import Drift
+from ..results.verdict import MEANINGS
+from ..text import printable
+from ..votes.states import FORWARD, NONE
 
 DRIFT_EVENT = "causal-ensemble.drift.detected"
 _MOST_ROWS = 500
@@ -29,22 +37,50 @@ def publish_table(key: str, description: str, rows: list[dict[str, Any]]) -> Non
         create_table_artifact(table, key=key, description=description)
 
 
+def _key(kind: str, result: Findings) -> str:
+    """Prefect shows the artifacts of one key as a history, so each table has its own."""
+    record = result.run
+    source = record.data.location if record.data and record.data.location else ",".join(result.variables)
+    words = re.findall("[a-z0-9]+", record.table_name.lower())[:4]
+    return "-".join([kind, *words, hashlib.sha256(source.encode()).hexdigest()[:6]])
+
+
+def _as_markdown(text: str) -> str:
+    return re.sub(r"[!-/:-@\[-`{-~]", lambda mark: f"&#{ord(mark[0])};", printable(text).replace("\n", " "))
+
+
+def _front_page(result: Findings) -> str:
+    reasons = [f"- {_as_markdown(own.finding)} *{_as_markdown(own.remedy)}*" for own in result.run.verdict_reasons]
+    picture = base64.b64encode(draw_findings(result).encode()).decode()
+    heading = f"## Verdict: {result.verdict}\n\n{MEANINGS[result.verdict]}\n"
+    return "\n".join([heading, *reasons, f"\n![The voted DAG](data:image/svg+xml;base64,{picture})"])
+
+
+def _standing(name: str, own: Standing) -> dict[str, Any]:
+    right, wrong, missed = own.matrix[FORWARD]
+    shares = {"right way": right, "wrong way": wrong, "missed": missed, "invented": 1 - own.matrix[NONE][NONE]}
+    return {"expert": name, "weight": own.weight, **shares}
+
+
 def publish(result: Findings) -> None:
-    picture = base64.b64encode(draw(result.variables, result.edge_list, result.run.design).encode()).decode()
-    create_image_artifact(f"data:image/svg+xml;base64,{picture}", key="graph", description="The voted DAG")
-    publish_table("edges", "Edges, most probable first", edge_frame(result).to_dict("records"))
-    experts = result.run.guidance.experts
-    rows = [{"expert": name, **vars(values), "matrix": str(values.matrix)} for name, values in experts.items()]
-    publish_table("competence", "Whom the ensemble trusted", rows)
-    publish_table("failures", "Failed fits", [vars(failure) for failure in result.run.failures])
+    record = result.run
+    create_markdown_artifact(_front_page(result), key=_key("graph", result), description=f"Verdict: {result.verdict}")
+    edges = edge_frame(result).dropna(axis=1, how="all").to_dict("records")
+    publish_table(_key("edges", result), "Edges, most probable first", edges)
+    hidden = [{"columns": ", ".join(own.members), "probability": own.probability} for own in record.hidden_causes]
+    publish_table(_key("hidden-causes", result), "Probably joined by a cause outside the table", hidden)
+    experts = [_standing(*item) for item in record.guidance.experts.items()]
+    publish_table(_key("competence", result), "Whom the ensemble trusted", experts)
+    publish_table(_key("failures", result), "Failed fits", [vars(failure) for failure in record.failures])
     if result.metrics:
         rows = [dict(zip(("graph", *METRICS), row)) for row in metric_rows(result.metrics)]
-        publish_table("metrics", "Against the true graph", rows)
+        publish_table(_key("metrics", result), "Against the true graph", rows)
 
 
-def publish_drift(drift: Drift, history: str, folder: str) -> None:
-    changes = [vars(change) for change in drift.changes]
-    publish_table("drift", "Drift since the last run", changes or [{"change": "none beyond resampling noise"}])
+def publish_drift(result: Findings, drift: Drift, history: str, folder: str) -> None:
+    changes = [{key: own for key, own in vars(change).items() if key != "asked"} for change in drift.changes]
+    rows = changes or [{"change": "none beyond resampling noise"}]
+    publish_table(_key("drift", result), "Drift since the last run with these settings", rows)
     if changes:
         emit_event(
             DRIFT_EVENT,
@@ -52,5 +88,5 @@ def publish_drift(drift: Drift, history: str, folder: str) -> None:
                 "prefect.resource.id": f"causal-ensemble.history.{deployment.name or flow_run.flow_name}",
                 "history": history[-400:],
             },
-            payload={"run": folder, "previous": drift.previous, "changes": changes[:_MOST_ROWS]},
+            payload={"run": folder, **to_plain(replace(drift, changes=drift.changes[:_MOST_ROWS]))},
         )

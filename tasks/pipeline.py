@@ -10,7 +10,7 @@ from typing import Any
 from prefect import task
 from prefect.artifacts import create_link_artifact, create_progress_artifact, update_progress_artifact
 from prefect.cache_policies import NO_CACHE
-from prefect.states import Completed
+from prefect.states import Completed, Failed
 from threadpoolctl import threadpool_limits
 
 from ..devices import local_device
@@ -23,6 +23,7 @@ from ..workers.fan_out import FanOut, Share
 from ..workers.progress import FitProgress, say
 from .cache import Cache
 from .cluster import Cluster
+from .watching import watched
 
 
 def as_task(name: str, function: Callable[[], Any]) -> Any:
@@ -42,10 +43,9 @@ def _follow(fan_out: FanOut, share: Share) -> Any:
         return Completed(name="Cached", message=f"all {total} fits were cached")
 
     def progress() -> dict[str, Any]:
-        return {
-            "progress": 100 * share.done / total,
-            "description": f"{share.expert.name}: {share.done} of {total} fits",
-        }
+        failed = f", {share.done - share.voting} failed" if share.done > share.voting else ""
+        description = f"{share.expert.name}: {share.voting} of {total} fits{failed}"
+        return {"progress": 100 * share.voting / total, "description": description}
 
     bar: Any = create_progress_artifact(**progress())
     while not (share.is_finished or fan_out.has_stopped):
@@ -54,8 +54,10 @@ def _follow(fan_out: FanOut, share: Share) -> Any:
             shown, updated = share.done, time.monotonic()
             update_progress_artifact(bar, **progress())
     update_progress_artifact(bar, **progress())
-    voting = sum(fit is not None and fit.graph is not None for fit in share.fits)
-    return Completed(name="Completed" if voting == total else "Incomplete", message=f"{voting} of {total} fits vote")
+    if share.done and not share.voting:
+        return Failed(message=f"every fit failed: {next(fit.error for fit in share.fits if fit)}")
+    name = "Completed" if share.voting == total else "Incomplete"
+    return Completed(name=name, message=f"{share.voting} of {total} fits vote")
 
 
 def _link_dashboard(address: str) -> None:
@@ -83,7 +85,7 @@ class Pipeline:
         followers = [as_task(f"fit {s.expert.name}", partial(_follow, fan_out, s)).submit() for s in fan_out.shares]
         fits = fan_out.run(FitProgress(self.cluster.execution.time_budget))
         for follower in followers:
-            follower.result()
+            follower.wait()
         poll = job.with_fits(fits)
         say("fits: " + ", ".join(f"{count} {what}" for what, count in vars(poll.record.fits).items()))
         return poll
@@ -118,5 +120,5 @@ class Pipeline:
 
 @contextmanager
 def open_pipeline(execution: Execution) -> Iterator[Pipeline]:
-    with Cluster(execution, _link_dashboard) as cluster:
+    with watched(), Cluster(execution, _link_dashboard) as cluster:
         yield Pipeline(Cache(execution.cache), cluster)

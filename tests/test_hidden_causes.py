@@ -50,7 +50,7 @@ def test_knowledge_rules_it_out_or_asserts_it(run):
     assert "knowledge says" in asserted.explain("a", "x").verdict
     for rules in ({"required": [("a", "x")]}, {"no_hidden_causes": [("x", "a")]}):
         with pytest.raises(ce.InputError, match="contradictory"):
-            asserted.contest(knowledge=ce.Knowledge(**rules))
+            run.contest(knowledge=ce.Knowledge(hidden_causes=[("a", "x")], **rules))
 
 
 def test_the_user_may_assert_that_there_are_none(run, tmp_path, cli):
@@ -65,7 +65,8 @@ def test_the_user_may_assert_that_there_are_none(run, tmp_path, cli):
     [
         "source,target,type\na,x,-->\nb,y,\nx,y,<->\n",
         "source,target\na,x\nb,y\nmood,x\nmood,y\n",
-        "Graph Nodes:\na;b;x;y;(L1);(L2)\n\nGraph Edges:\n1. a --> x\n2. b --> y\n3. L1 --> x\n4. L1 --> L2\n5. L2 --> y\n",
+        "Graph Nodes:\na;b;x;y;(L1);(L2)\n\nGraph Edges:\n"
+        "1. a --> x\n2. b --> y\n3. L1 --> x\n4. L1 --> L2\n5. L2 --> y\n",
     ],
 )
 def test_a_truth_may_have_two_headed_arrows_or_latents(run, tmp_path, text):

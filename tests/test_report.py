@@ -1,11 +1,15 @@
 """The report, in headless Chromium."""
 
+import re
 import shutil
+from itertools import combinations, permutations
 
 import pytest
 from playwright.sync_api import sync_playwright
+from processes import ROOT
 
 import causal_ensemble as ce
+from causal_ensemble.graphs.writing import Edge, HiddenCause
 from causal_ensemble.knowledge.formats import read_knowledge
 from causal_ensemble.report.drawing import draw
 
@@ -14,12 +18,28 @@ pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs Chromium on PATH")
 NAMES = ["<img src=x onerror=alert(1)>", "</script><b>", 'say "hi"', "=1+1", "体重", "back\\slash"]
 
 
+BOXES = "nodes => nodes.map(n => n.getBBox()).map(b => [b.x, b.y, b.x + b.width, b.y + b.height])"
+
+
+def are_apart(a, b):
+    return a[2] <= b[0] or b[2] <= a[0] or a[3] <= b[1] or b[3] <= a[1]
+
+
 @pytest.fixture(scope="module")
-def page():
+def browser():
     with sync_playwright() as playwright:
         quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
-        context = playwright.chromium.launch(executable_path=CHROMIUM, args=quiet).new_context(offline=True)
-        yield context.new_page()
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=quiet)
+
+
+@pytest.fixture
+def page(browser):
+    with browser.new_context(offline=True) as context:
+        page, trouble = context.new_page(), []
+        for event in ("pageerror", "dialog", "requestfailed"):
+            page.on(event, lambda happening: trouble.append(happening))
+        yield page
+        assert trouble == []
 
 
 @pytest.fixture(scope="module")
@@ -29,60 +49,193 @@ def result(small):
 
 @pytest.fixture
 def report(page, result, tmp_path):
-    trouble = []
-    for event in ("pageerror", "dialog", "requestfailed"):
-        page.on(event, lambda happening: trouble.append(happening))
-    result.save(tmp_path / "run")
-    page.goto((tmp_path / "run/report.html").as_uri())
-    yield page
-    assert trouble == []
+    show(page, result, tmp_path)
+    return page
+
+
+def show(page, found, folder):
+    found.save(folder / "run")
+    page.goto((folder / "run/report.html").as_uri())
+
+
+def look_up(page, a, b):
+    page.select_option("#cause", label=a)
+    page.select_option("#effect", label=b)
+    page.click("#look-up")
+
+
+def press(page, words):
+    page.locator("#why").get_by_role("button", name=words, exact=True).click()
+
+
+def downloaded(page, folder):
+    with page.expect_download() as download:
+        page.click("#download")
+    download.value.save_as(folder / "knowledge.toml")
+    return folder / "knowledge.toml"
+
+
+@pytest.fixture(scope="module")
+def sachs():
+    return ce.discover(ROOT / "examples/sachs/data.csv", resamples=3, max_rows=1000, drop=["PIP3"])
+
+
+@pytest.fixture(scope="module")
+def weak():
+    return ce.discover(ce.simulate(variables=16, rows=150, strength=0.3)[0], resamples=5)
 
 
 def test_names_are_text_and_every_section_is_there(report):
     assert sorted(report.locator(".node > title").all_text_contents()) == sorted(NAMES)
     assert report.locator("img").count() == 0
     assert "lot is set aside: it is constant" in report.inner_text("#handling")
-    assert "No hidden confounders" in report.inner_text("#assumptions")
+    assert "Hidden causes" in report.inner_text("#assumptions")
+    assert not re.search("KL|vacuous", report.inner_text("body"))
+    report.click("#details summary")
     assert "anm" in report.inner_text("#trust")
-    assert report.evaluate(
-        "document.getElementById('heat').getContext('2d').getImageData(0, 0, 999, 999).data.includes(23)"
-    )
+    painted = "document.getElementById('heat').getContext('2d').getImageData(0, 0, 999, 999).data.includes(117)"
+    assert report.evaluate(painted)
 
 
-def test_the_slider_shows_the_edges_above_it(page, tmp_path):
-    weak = ce.discover(ce.simulate(variables=10, rows=150, strength=0.25)[0], resamples=5)
-    weak.save(tmp_path / "run")
-    page.goto((tmp_path / "run/report.html").as_uri())
+def test_the_verdict_the_table_and_the_date_come_first(page, sachs, tmp_path):
+    show(page, sachs, tmp_path)
+    top = page.inner_text("header")
+    assert all(words in top for words in ("sachs/data.csv", sachs.record["date"], "Set aside: PIP3"))
+    assert sachs.verdict != "no objection" and f"Verdict: {sachs.verdict}" in top
+    assert page.locator("#verdict").bounding_box()["y"] < 150
+
+
+def test_after_a_contest_every_pair_reads_as_explain_gives_it(page, sachs, tmp_path):
+    a, b = sachs.edge_list[-1][:2]
+    contested = sachs.contest(separate=[("praf", "pmek")], require=[("PIP2", "PKA")], forbid=[(a, b)])
+    show(page, contested, tmp_path)
+    read = """([i, j]) => {
+        const { margin, cell } = byId("heat").dataset, box = byId("heat").getBoundingClientRect();
+        const at = (k) => Number(margin) + (k + 0.5) * cell;
+        byId("heat").dispatchEvent(new MouseEvent("click", { clientX: box.x + at(j), clientY: box.y + at(i) }));
+        const rows = [...byId("why").querySelector("table").rows].slice(1);
+        return [byId("why").innerText, rows.map((row) => [...row.cells].map((cell) => cell.textContent))];
+    }"""
+    for (i, a), (j, b) in permutations(enumerate(contested.variables), 2):
+        (text, rows), wanted = page.evaluate(read, [i, j]), contested.explain(a, b)
+        assert all(words in text for words in (f"{a} → {b}", wanted.verdict, *wanted.rules, "The prior is"))
+        numbers = [[float(cell.rstrip("%")) for cell in row[1:]] for row in rows]
+        assert [row[0] for row in rows[:-1]] == [voice.name for voice in wanted.voices]
+        assert numbers[-1][:3] == pytest.approx([100 * p for p in wanted.probabilities], abs=0.56)
+        for shown, voice in zip(numbers, wanted.voices):
+            assert shown[:3] == pytest.approx([100 * share for share in voice.shares], abs=0.56)
+            assert shown[3:] == pytest.approx([voice.edge_log_odds, voice.direction_log_odds], abs=0.051)
+    assert "knowledge forbids" in contested.explain("praf", "pmek").verdict
+    assert "PIP2 → PKA is required" in page.inner_text("#rules")
+    assert "required by you" in page.locator("#edges tr", has_text="PIP2 → PKA").inner_text()
+    assert page.locator(".edge.required").count() == 1 and "PIP2 → PKA" in page.inner_text("#asked")
+
+
+def test_the_threshold_agrees_with_the_captions(page, weak, tmp_path):
+    show(page, weak, tmp_path)
     counts = []
-    for threshold in (0.1, 0.5, 0.95):
+    for threshold in (0.1, 0.6, 0.9):
         page.fill("#threshold", str(threshold))
         counts.append(page.locator('.edge[display="inline"]').count())
-        assert counts[-1] == (weak.pairs.p_none < 1 - threshold).sum()
+        assert counts[-1] == (((1 - weak.pairs.p_none).round(2) >= threshold) & (weak.pairs.p_hidden <= 0.5)).sum()
+        captions = " ".join(page.locator('.caption[display="inline"] text').all_text_contents())
+        assert min(map(float, re.findall(r"0\.\d+", captions))) >= threshold
     assert counts[0] > counts[1] > counts[2]
+    assert all(edge.probability > 0.29 * edge.p_adjacent for edge in weak.edge_list)
 
 
-def test_clicking_explains_and_marks_become_a_knowledge_file(report, result, tmp_path):
+def test_captions_cover_nothing_and_open_their_own_edge(page, weak, tmp_path):
+    show(page, weak, tmp_path)
+    boxes = page.locator(".caption rect, .node rect").evaluate_all(BOXES)
+    assert all(are_apart(a, b) for a, b in combinations(boxes, 2))
+    assert page.locator(".caption").count() > 5
+    for caption in page.locator(".caption").all():
+        caption.click()
+        ends = [weak.variables[int(caption.get_attribute(f"data-{end}"))] for end in ("source", "target")]
+        assert page.inner_text("#why h3") == " → ".join(ends)
+
+
+def test_marks_outlive_a_reload_and_become_a_knowledge_file(report, result, tmp_path):
     first, second = result.edge_list[:2]
-    for number, (word, edge) in enumerate((("Forbid", first), ("Require", second))):
-        report.locator(".edge").nth(number).dispatch_event("click")
-        assert result.explain(*edge[:2]).verdict in report.inner_text("#why")
-        report.get_by_role("button", name=f"{word} {edge.source} → {edge.target}", exact=True).click()
-    with report.expect_download() as download:
-        report.click("#download")
-    download.value.save_as(tmp_path / "knowledge.toml")
-    assert read_knowledge(tmp_path / "knowledge.toml") == ce.Knowledge(forbidden=[first[:2]], required=[second[:2]])
+    for word, edge in (("Forbid", first), ("Require", second)):
+        look_up(report, *edge[:2])
+        press(report, f"{word} {edge.source} → {edge.target}")
+    report.reload()
+    assert report.locator("#marks li").count() == 2
+    assert read_knowledge(downloaded(report, tmp_path)) == ce.Knowledge(forbidden=[first[:2]], required=[second[:2]])
+
+
+def test_a_new_rule_replaces_an_old_one_and_the_page_catches_contradictions(page, chain, tmp_path):
+    known = ce.Knowledge(tiers=[["a"], ["d"]], required=[("a", "b"), ("b", "c")])
+    found = ce.discover(chain, knowledge=known, resamples=3)
+    show(page, found, tmp_path)
+    for a, b, refusal in (("c", "a", "cycle of required edges"), ("d", "a", "a tier")):
+        look_up(page, a, b)
+        press(page, f"Require {a} → {b}")
+        assert refusal in page.inner_text("#refusal") and page.locator("#marks li").count() == 0
+    look_up(page, "a", "b")
+    press(page, "Forbid a → b")
+    contested = found.contest(knowledge=downloaded(page, tmp_path))
+    assert (contested.knowledge.required, contested.knowledge.forbidden) == ((("b", "c"),), (("a", "b"),))
+    assert any("replaces this one: a -> b is required" in notice for notice in contested.notices)
+
+
+def test_focus_lists_causes_and_effects(page, small_run, tmp_path):
+    show(page, small_run, tmp_path)
+    edge = small_run.edge_list[0]
+    page.select_option("#focus", label=edge.target)
+    causes, effects = page.locator("#neighbours p").all_inner_texts()[:2]
+    assert causes.startswith(f"Causes of {edge.target}") and edge.source in causes and edge.source not in effects
+
+
+def test_a_phone_a_keyboard_and_the_dark(page, sachs, tmp_path):
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.emulate_media(color_scheme="dark")
+    show(page, sachs, tmp_path)
+    page.click("#details summary")
+    page.focus("#look-up")
+    for key in ("Enter", "Tab", "Enter"):
+        page.keyboard.press(key)
+    assert page.evaluate("document.activeElement.getAttribute('aria-pressed')") == "true"
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    for part, colour in (("body", "backgroundColor"), ("svg .paper", "fill")):
+        shade = page.locator(part).first.evaluate(f"node => getComputedStyle(node).{colour}")
+        assert max(map(int, re.findall(r"\d+", shade))) < 60
+
+
+def test_print_holds_the_whole_graph_and_every_edge(page, tmp_path):
+    page.set_viewport_size({"width": 688, "height": 1000})  # A4 within its margins
+    page.emulate_media(media="print")
+    show(page, ce.discover(ce.simulate(variables=30, rows=300)[0], experts="ges", resamples=2), tmp_path)
+    clipped = (
+        "nodes => nodes.filter(n => n.scrollHeight > n.clientHeight + 1 || n.scrollWidth > n.clientWidth + 1).length"
+    )
+    assert page.locator("#canvas, #edges .scroll, html").evaluate_all(clipped) == 1  # only the document scrolls
+    assert page.locator("#canvas svg").bounding_box()["width"] <= 688
+    assert page.locator("#edges tr").last.is_visible()
+
+
+def test_the_drawing_tells_names_apart_follows_tiers_and_has_a_legend(page):
+    names = [f"How satisfied are you with the {what} of your present accommodation" for what in ("size", "cost", "age")]
+    edges = [Edge(names[0], names[1], 0.8, "resolved", sign=-1)]
+    page.set_content(
+        draw(names, edges, hidden_causes=[HiddenCause(tuple(names[1:]), 0.7)], tiers=[[n] for n in names[::-2]])
+    )
+    assert len(set(page.locator(".node text").all_text_contents())) == 3
+    boxes = page.locator(".node rect").evaluate_all(BOXES)
+    assert boxes[2][2] < boxes[0][0]
+    assert "0.80 \u2212" in page.locator(".caption text").all_text_contents()
+    assert "share a hidden cause" in page.locator(".legend").text_content()
+    assert page.locator(".bridge .line[marker-start][marker-end][stroke-dasharray]").count() == 1
 
 
 @pytest.mark.parametrize("size", [11, 37, 100])
 def test_boxes_hold_their_names_never_overlap_and_causes_come_first(page, size):
-    from causal_ensemble.graphs.writing import Edge
-
     truth = ce.simulate(variables=size, rows=20)[1]
     graph = ce.Graph([name + "WM_long"[: i % 8] for i, name in enumerate(truth.variables)], truth.matrix)
     page.set_content(draw(graph.variables, [Edge(*edge, 0.9, "resolved") for edge in graph.edges]))
-    measure = "nodes => nodes.map(n => n.getBBox()).map(b => [b.x, b.y, b.x + b.width, b.y + b.height])"
-    boxes, labels = (page.locator(f".node {part}").evaluate_all(measure) for part in ("rect", "text"))
+    boxes, labels = (page.locator(f".node {part}").evaluate_all(BOXES) for part in ("rect", "text"))
     assert all(box[0] <= label[0] and label[2] <= box[2] for box, label in zip(boxes, labels, strict=True))
     for i, a in enumerate(boxes):
-        assert all(a[2] <= b[0] or b[2] <= a[0] or a[3] <= b[1] or b[3] <= a[1] for b in boxes[:i])
+        assert all(are_apart(a, b) for b in boxes[:i])
         assert all(a[2] < b[0] for b, is_effect in zip(boxes, graph.matrix[i]) if is_effect)

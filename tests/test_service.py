@@ -3,6 +3,7 @@
 import base64
 import json
 import signal
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 
 import httpx
@@ -11,10 +12,23 @@ import pytest
 from processes import ROOT, alive, dask_cluster, free_port, record, run, running, wait_for
 
 import causal_ensemble as ce
+from causal_ensemble.experts import registry
+from causal_ensemble.experts.plugins import from_callable
 
 
 def ask(api, path, **body):
-    return httpx.post(f"{api}/{path}", json=body, timeout=30).raise_for_status().json()
+    """Prefect's own server answers 503 when two writes meet in SQLite, and expects its clients to ask again."""
+    answers = (httpx.post(f"{api}/{path}", json=body, timeout=30) for _ in range(100))
+    return next(answer for answer in answers if answer.status_code != 503).raise_for_status().json()
+
+
+def of_run(api, kind, flow_run):
+    found = ask(api, f"{kind}/filter", **{kind: {"flow_run_id": {"any_": [flow_run["id"]]}}})
+    return sorted(found, key=lambda own: own["created"])
+
+
+def latest_run(api):
+    return next(iter(ask(api, "flow_runs/filter", sort="START_TIME_DESC", limit=1)), None)
 
 
 def finished_runs(api, deployment):
@@ -55,8 +69,8 @@ def test_the_flow_equals_the_function_and_a_repeat_computes_nothing(
         assert result.pairs.equals(small_run.pairs)
         assert result.metrics == small_run.metrics
     assert record(tmp_path / "run")["fits"] == {"computed": 0, "cached": 30, "failed": 0}
-    latest = ask(prefect_api, "flow_runs/filter", sort="START_TIME_DESC", limit=1)[0]
-    assert latest["name"] == f"discover {tmp_path.name}/data.csv"
+    latest = latest_run(prefect_api)
+    assert latest["name"].startswith(f"discover {tmp_path.name}/data.csv (")
     states = wait_for(lambda: task_states(prefect_api, latest))
     assert {"fit ges", "estimate competence", "evaluate"} < states.keys()
     assert [name for name, state in states.items() if state != "Cached"] == ["write the run folder"]
@@ -89,6 +103,45 @@ def test_a_flow_after_a_command_uses_its_own_table_and_folder(flows, cli, small,
     small[0].iloc[:, :3].to_csv(tmp_path / "two.csv", index=False)
     assert len(flows.discover(tmp_path / "two.csv", tmp_path / "second", experts="pc", resamples=1).variables) == 3
     assert (tmp_path / "second/run.json").exists()
+
+
+def test_the_ui_gets_warnings_failures_and_a_history_for_each_table(flows, prefect_api, small, tmp_path, monkeypatch):
+    def broken(frame):
+        raise ValueError("no luck")
+
+    monkeypatch.setitem(registry._registered, "broken", from_callable("broken", broken))
+    keys = []
+    for name in ("one", "two"):
+        pd.concat([small[0]] * 2).to_csv(tmp_path / f"{name}.csv", index=False)
+        flows.discover(tmp_path / f"{name}.csv", tmp_path / name, experts="ges,broken", resamples=2)
+        latest = latest_run(prefect_api)
+        artifacts = of_run(prefect_api, "artifacts", latest)
+        keys.append({own["key"] for own in artifacts if own["type"] in ("table", "markdown")})
+    assert keys[0] and not keys[0] & keys[1]
+    assert next(own["data"] for own in artifacts if own["type"] == "markdown").startswith("## Verdict")
+    assert "broken: 0 of 2 fits, 2 failed" in [own["description"] for own in artifacts]
+    assert latest["state_name"] == "Completed"
+    assert wait_for(lambda: task_states(prefect_api, latest))["fit broken"] == "Failed"
+    wait_for(lambda: any(f"wrote {tmp_path}" in own["message"] for own in of_run(prefect_api, "logs", latest)))
+    warned = " ".join(own["message"] for own in of_run(prefect_api, "logs", latest) if own["level"] == 30)
+    assert "duplicates" in warned and "no luck" in warned
+
+
+def test_every_field_of_every_form_is_described(flows):
+    for name in flows.__all__:
+        schema = getattr(flows, name).parameters
+        for fields in (schema.properties, *(own.get("properties", {}) for own in schema.definitions.values())):
+            assert [field for field, own in fields.items() if not own.get("description")] == []
+    assert "shapley-pc" in flows.discover.parameters.properties["experts"]["description"]
+
+
+def test_a_killed_driver_leaves_a_crashed_run(prefect_api, small_csv, tmp_path):
+    options = ("--out", tmp_path / "run", "--resamples", 5000)
+    with running("causal-ensemble", "discover", small_csv, *options, PREFECT_API_URL=prefect_api) as driver:
+        wait_for(lambda: (own := latest_run(prefect_api)) and tmp_path.name in own["name"])
+        wait_for(lambda: of_run(prefect_api, "artifacts", latest_run(prefect_api)))
+        driver.kill()
+        wait_for(lambda: latest_run(prefect_api)["state_name"] == "Crashed", 30)
 
 
 def test_the_experiment_flows(flows, tmp_path):
@@ -152,21 +205,21 @@ def test_a_deployment_runs_on_schedule_and_reports_drift(prefect_api, small, sma
 
         cut_off = small[1].edges[0][1]
         small[0].assign(**{cut_off: small[0][cut_off].to_numpy()[::-1]}).to_csv(small_csv, index=False)
-        ask(api, f"deployments/{daily['id']}/create_flow_run")
+        ask(api, f"deployments/{daily['id']}/create_flow_run", name="my-check")
         (second,) = wait_for(lambda: finished_runs(api, "daily")[1:], 240)
-        assert second["state_name"] == "Completed"
+        assert (second["state_name"], second["name"]) == ("Completed", "my-check")
 
-    artifacts = ask(api, "artifacts/filter", artifacts={"flow_run_id": {"any_": [second["id"]]}})
-    keyed = {artifact["key"]: artifact["data"] for artifact in artifacts}
+    artifacts = of_run(api, "artifacts", second)
+    keyed = {str(artifact["key"]).split("-")[0]: artifact["data"] for artifact in artifacts}
     latest = ce.load_run(sorted(history.iterdir())[1])
     assert [(row["source"], row["target"]) for row in json.loads(keyed["edges"])] == [e[:2] for e in latest.edge_list]
-    assert base64.b64decode(keyed["graph"].split(",")[1]).startswith(b"<svg")
-    assert {"competence", "dask-dashboard"} < keyed.keys()
+    assert base64.b64decode(keyed["graph"].split("base64,")[1][:-1]).startswith(b"<svg")
+    assert {"competence", "dask"} < keyed.keys()
     assert [artifact["data"] for artifact in artifacts if artifact["type"] == "progress"] == [100] * 5
     assert any(row["change"] == "lost" and row["target"] == cut_off for row in json.loads(keyed["drift"]))
     drifted = {"event": {"name": ["causal-ensemble.drift.detected"]}}
     (event,) = wait_for(lambda: ask(api, "events/filter", filter=drifted)["events"])
-    assert event["payload"]["changes"] == latest.record["drift"]["changes"]
+    assert event["payload"]["changes"] == latest.record["drift"]["changes"] and event["payload"]["data_changed"]
 
 
 def test_serve_runs_on_its_schedule_and_the_ui_shows_the_history(small_csv, tmp_path):
@@ -184,8 +237,11 @@ def test_serve_runs_on_its_schedule_and_the_ui_shows_the_history(small_csv, tmp_
         server.wait(90)
         wait_for(lambda: not alive(children), 30)
     assert record(min((tmp_path / "runs").iterdir()))["drift"] is None
-    with running("causal-ensemble", "ui", "--no-browser", "--port", port, **home):
-        assert wait_for(lambda: finished_runs(api, "data"))[0]["name"].endswith("data.csv")
+    with running("causal-ensemble", "ui", "--no-browser", "--port", port, PREFECT_API_URL=api, **home):
+        assert "data.csv" in wait_for(lambda: finished_runs(api, "data"))[0]["name"]
+        with ThreadPoolExecutor(8) as pool:  # writes that meet are answered all the same
+            url = f"{api}/deployments/{deployment['id']}/create_flow_run"
+            assert set(pool.map(lambda _: httpx.post(url, json={}, timeout=60).status_code, range(40))) == {201}
         assert (
             "<html"
             in httpx.get(f"http://127.0.0.1:{port}", headers={"accept": "text/html"}, follow_redirects=True).text

@@ -12,6 +12,8 @@ from ..tables.table import CONTINUOUS, MIXED
 from .expert import SCORE_OPTIONS, Expert
 from .ges import with_known_directions
 
+_CROWDED = 5  # regression columns for each variable's parents
+
 
 def dag_in_order(sample: Sample, score: Score, order: np.ndarray) -> np.ndarray:
     """Choose each variable's parents among those before it."""
@@ -36,12 +38,14 @@ def first_order(sample: Sample) -> np.ndarray:
 def best_dag(sample: Sample, score: Score, order: np.ndarray, effort: float) -> tuple[np.ndarray, np.ndarray]:
     """The best DAG and its order. Each restart begins a few swaps away from the best order so far.
 
-    An effort of 1 is 20 restarts on small tables, where they are cheap, and none beyond 63 variables.
+    An effort of 1 is 20 restarts on small tables, where they are cheap, and none beyond 63 variables. A hairball
+    gets fewer, since each costs far more and none would make it right.
     """
     rng = np.random.default_rng(sample.seed)
     order = sample.constraints.conforming_order(order.astype(np.int64))
     dag, value = search_orders(score, order, True)
-    for _ in range(int(effort * min(20, 4000 / sample.size**2))):
+    crowding = np.maximum(sample.levels - 1, 1) @ dag.sum(axis=1) / sample.size / _CROWDED * (not sample.counted)
+    for _ in range(int(effort * min(20, 4000 / sample.size**2) / max(crowding, 1) ** 6)):
         shaken = order.copy()
         for a, b in rng.integers(sample.size, size=(math.ceil(math.log(sample.size)), 2)):
             shaken[a], shaken[b] = shaken[b], shaken[a]

@@ -1,11 +1,12 @@
 """Layered layout (Sugiyama et al. 1981): causes on the left, effects on the right."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
-from .orientation import topological_order
+from .orientation import topological_order, without_cycles
 
 NODE_ROOM, BEND_ROOM = 40.0, 9.0
 _SWEEPS = 12
@@ -17,6 +18,14 @@ class Layout:
     layer: list[int]  # of each variable, then of each bend
     height: list[float]
     routes: dict[tuple[int, int], list[int]]  # the bends that each edge passes
+
+
+def _with_tiers(dag: np.ndarray, tiers: Sequence[Sequence[int]]) -> np.ndarray:
+    """As if each tier caused the next, wherever that closes no cycle."""
+    weights = 2.0 * dag
+    for earlier, later in pairwise(filter(None, tiers)):
+        weights[np.ix_(earlier, later)] += 1
+    return without_cycles(weights)[0]
 
 
 def _layers(dag: np.ndarray) -> list[int]:
@@ -39,8 +48,8 @@ def _spaced(wanted: list[float], rooms: list[float]) -> np.ndarray:
     return isotonic_regression(np.array(wanted) - offsets).x + offsets
 
 
-def lay_out(dag: np.ndarray) -> Layout:
-    size, layer = len(dag), _layers(dag)
+def lay_out(dag: np.ndarray, tiers: Sequence[Sequence[int]] = ()) -> Layout:
+    size, layer = len(dag), _layers(_with_tiers(dag, tiers) if tiers else dag)
     routes: dict[tuple[int, int], list[int]] = {}
     links: list[tuple[int, int]] = []
     for source, target in np.argwhere(dag).tolist():

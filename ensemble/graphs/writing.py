@@ -14,6 +14,13 @@ class Edge(NamedTuple):
     target: str
     probability: float
     orientation: str  # "resolved" or "unresolved"
+    reverse_probability: float = 0.0
+    sign: int = 0  # of the slope; 0 where there is none
+    is_required: bool = False
+
+    @property
+    def p_adjacent(self) -> float:
+        return self.probability + self.reverse_probability
 
 
 @dataclass(frozen=True)
@@ -24,7 +31,7 @@ class HiddenCause:
 
 def _dot(variables: Sequence[str], edges: Sequence[Edge]) -> str:
     lines = [f"  {quoted(name)};" for name in variables]
-    for source, target, probability, orientation in edges:
+    for source, target, probability, orientation, *_ in edges:
         style = "solid" if orientation == "resolved" else "dashed"
         lines.append(f'  {quoted(source)} -> {quoted(target)} [label="{probability:.2f}", style={style}];')
     return "\n".join(["digraph {", *lines, "}\n"])
@@ -63,7 +70,7 @@ def graph_files(variables: Sequence[str], edges: Sequence[Edge], hidden: Sequenc
 
     graph: nx.DiGraph = nx.DiGraph()
     graph.add_nodes_from(variables)
-    for source, target, probability, orientation in edges:
+    for source, target, probability, orientation, *_ in edges:
         graph.add_edge(source, target, probability=round(probability, 6), orientation=orientation)
     return {
         "graph.dot": _dot(variables, edges),

@@ -47,6 +47,10 @@ class Design:
             return [name.removesuffix(NOW)]
         return self._copies.get(name, [name])
 
+    def exact_names(self, variables: Sequence[str]) -> list[str]:
+        """How a rule names each variable as a cause at its own lag alone."""
+        return [name + NOW * (name in self._copies) for name in variables]
+
     def _causes(self, pattern: str) -> list[str]:
         named = matches(pattern, list(self._copies)) if "*" in pattern else []
         return [*self.moments(pattern), *(copy for name in named for copy in self._copies[name][1:])]

@@ -16,6 +16,36 @@ from .constraints import Constraints
 
 Pair = tuple[str, str]
 PAIR_RULES = ("forbidden", "forbidden_adjacencies", "required", "hidden_causes", "no_hidden_causes")
+_WORDS = {
+    "forbidden": "{a} -> {b} is forbidden",
+    "forbidden_adjacencies": "{a} and {b} may not be adjacent",
+    "required": "{a} -> {b} is required",
+    "hidden_causes": "{a} and {b} share a hidden cause, and no edge",
+    "no_hidden_causes": "{a} and {b} share no hidden cause",
+}
+# For a rule on (a, b), the rules that it cannot stand with: on (a, b) as 1, and on (b, a) as -1.
+_CONTRADICTIONS = {
+    "forbidden": [("required", 1)],
+    "forbidden_adjacencies": [("required", 1), ("required", -1)],
+    "required": [("forbidden", 1), ("required", -1), *product(("forbidden_adjacencies", "hidden_causes"), (1, -1))],
+    "hidden_causes": [*product(("required", "no_hidden_causes"), (1, -1))],
+    "no_hidden_causes": [("hidden_causes", 1), ("hidden_causes", -1)],
+}
+
+
+class RuleBook:
+    """Rules in words, to be looked up by the edges that they bear on."""
+
+    def __init__(self, rules: Iterable[tuple[bool, list[str], list[str], str]]) -> None:
+        self._by_source: dict[str, list[tuple[set[str], str]]] = {}
+        for _, sources, targets, text in rules:
+            entry = set(targets), text
+            for source in sources:
+                self._by_source.setdefault(source, []).append(entry)
+
+    def on(self, *edges: Pair) -> list[str]:
+        found = (text for source, end in edges for targets, text in self._by_source.get(source, ()) if end in targets)
+        return list(dict.fromkeys(found))
 
 
 def _name_lists(key: str, given: Any, length: int | None = None) -> tuple[Any, ...]:
@@ -77,17 +107,29 @@ class Knowledge:
         }
         return replace(self, tiers=tiers, **pairs)
 
-    def rules_on(self, a: str, b: str, columns: Sequence[str], *, both_ways: bool = True) -> list[str]:
-        """The rules that bear on a pair, in words."""
-        both = [(a, b), (b, a)] if both_ways else [(a, b)]
-        rules = [*self._expanded(columns), *(self._on_hidden_causes(columns) if both_ways else ())]
-        return list(
-            dict.fromkeys(
-                text
-                for _, sources, targets, text in rules
-                if any(source in sources and target in targets for source, target in both)
-            )
-        )
+    def overruled_by(self, newer: Knowledge) -> tuple[Knowledge, list[str]]:
+        """Without the rules that a newer one on the same pair contradicts; and those, in words."""
+        states = {key: {*getattr(newer, key)} for key in PAIR_RULES}
+        kept, dropped = dict[str, Any](), []
+        for key in PAIR_RULES:
+            kept[key] = []
+            for a, b in getattr(self, key):
+                is_restated = (a, b) in states[key]
+                if not is_restated and any((a, b)[::way] in states[other] for other, way in _CONTRADICTIONS[key]):
+                    dropped.append(_WORDS[key].format(a=a, b=b))
+                else:
+                    kept[key].append((a, b))
+        return replace(self, **kept), dropped
+
+    def in_words(self) -> list[str]:
+        tiers = [
+            f"tier {number}: {', '.join(names)}" + ", with no edges within it" * (number in self.no_edges_within)
+            for number, names in enumerate(self.tiers, 1)
+        ]
+        return tiers + [_WORDS[key].format(a=a, b=b) for key in PAIR_RULES for a, b in getattr(self, key)]
+
+    def rule_book(self, columns: Sequence[str]) -> RuleBook:
+        return RuleBook([*self._expanded(columns), *self._on_hidden_causes(columns)])
 
     def constraints(self, variables: Sequence[str], set_aside: Iterable[str] = ()) -> Constraints:
         """Refuses unknown names and contradictions. Rules may mention columns that were set aside."""
@@ -107,9 +149,8 @@ class Knowledge:
             reasons.update({(i, j): text for i, j in product(rows, cols) if i != j})
         for (i, j), text in reasons.items():
             if not result.allowed[i, j]:
-                rules = [
-                    rule for rule in self.rules_on(variables[i], variables[j], columns, both_ways=False) if rule != text
-                ]
+                book = RuleBook(self._expanded(columns))
+                rules = [rule for rule in book.on((variables[i], variables[j])) if rule != text]
                 raise InputError(f"contradictory knowledge: {text}, but {' and '.join(rules)}")
             result.required[i, j] = True
         if closing := without_cycles(result.required.astype(float))[1]:
@@ -131,9 +172,9 @@ class Knowledge:
 
     def _on_hidden_causes(self, columns: Sequence[str]) -> Iterator[tuple[bool, list[str], list[str], str]]:
         """Like `_expanded`, with the rules that assert one first."""
-        for key, words in (("hidden_causes", "a hidden cause, and no edge"), ("no_hidden_causes", "no hidden cause")):
+        for key in ("hidden_causes", "no_hidden_causes"):
             for a, b in getattr(self, key):
-                ends, text = (matches(a, columns), matches(b, columns)), f"{a} and {b} share {words}"
+                ends, text = (matches(a, columns), matches(b, columns)), _WORDS[key].format(a=a, b=b)
                 for sources, targets in (ends, ends[::-1]):
                     yield key == "hidden_causes", sources, targets, text + self._where(key, (a, b))
 
@@ -152,7 +193,7 @@ class Knowledge:
         if problems:
             raise InputError(f"the knowledge does not fit the table: {'; '.join(list(problems.values())[:12])}")
 
-    def _tier_members(self, columns: Sequence[str]) -> list[list[str]]:
+    def tier_members(self, columns: Sequence[str]) -> list[list[str]]:
         """A column named in full belongs to that tier, whichever wildcards also match it."""
         named = {name for tier in self.tiers for name in tier if name in columns}
         tier_of: dict[str, int] = {}
@@ -168,7 +209,7 @@ class Knowledge:
 
     def _expanded(self, columns: Sequence[str]) -> Iterator[tuple[bool, list[str], list[str], str]]:
         """Each rule as (whether it requires, sources, targets, words)."""
-        members = self._tier_members(columns)
+        members = self.tier_members(columns)
         for number, names in enumerate(members, 1):
             where = self._where("tiers", self.tiers[number - 1][:1])
             earlier = [name for tier in members[: number - 1] for name in tier]
@@ -178,12 +219,11 @@ class Knowledge:
         yield from ((False, a, b, text) for asserts, a, b, text in self._on_hidden_causes(columns) if asserts)
         for key in ("forbidden", "forbidden_adjacencies", "required"):
             for a, b in getattr(self, key):
-                sources, targets, where = matches(a, columns), matches(b, columns), self._where(key, (a, b))
+                sources, targets = matches(a, columns), matches(b, columns)
+                text = _WORDS[key].format(a=a, b=b) + self._where(key, (a, b))
+                yield key == "required", sources, targets, text
                 if key == "forbidden_adjacencies":
-                    yield False, sources, targets, (text := f"{a} and {b} may not be adjacent{where}")
                     yield False, targets, sources, text
-                else:
-                    yield key == "required", sources, targets, f"{a} -> {b} is {key}{where}"
 
 
 def matches(pattern: str, columns: Sequence[str]) -> list[str]:

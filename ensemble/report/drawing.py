@@ -1,139 +1,159 @@
 """A DAG as SVG, with no system program. A series is drawn as its summary graph, with lags on the arrows."""
 
-import unicodedata
 from collections.abc import Sequence
-from itertools import pairwise
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..graphs.layout import lay_out
 from ..graphs.orientation import without_cycles
-from ..graphs.writing import Edge
+from ..graphs.writing import Edge, HiddenCause
 from ..knowledge.design import Design
+from ..results.findings import Findings
+from .geometry import HALF_HEIGHT, MARGIN, Geometry, Point, labels_of, path_through
 from .templating import render
 
-_MARGIN, _HALF_HEIGHT, _LONGEST_LABEL, _LOOP = 24, 13, 24, 20
-_LABELLED_EDGES = 45  # with more, numbers on the edges would hide them
-
 _PLAIN = Design()
+_CAPTIONED_LINES = 120  # with more, numbers on the lines would hide them
+_AGAINST = 0.45  # a direction with a smaller share than this gets no arrowhead
+_LEGEND_ROW, _LEGEND_COLUMN = 18, 300
+_SIGNS = {1: "+", -1: "\u2212", 0: ""}
+_KINDS = {
+    "resolved": "causes",
+    "unresolved": "linked; the direction is open",
+    "required": "required by knowledge",
+    "confounded": "share a hidden cause",
+}
 
-Point = tuple[float, float]
 
+@dataclass(frozen=True)
+class Line:
+    kind: str  # one of `_KINDS`
+    ends: tuple[int, int]  # places among all names, lagged ones included
+    title: str
+    probability: float  # of a link either way
+    caption: str
+    has_head: bool = True
+    is_spare: bool = False
+    path: str = ""
+    spot: Point | None = None
 
-def _label(name: str) -> str:
-    return name if len(name) <= _LONGEST_LABEL else name[: _LONGEST_LABEL - 1] + "\u2026"
-
-
-def _width(label: str) -> float:
-    wide = sum(unicodedata.east_asian_width(letter) in "WF" for letter in label)
-    return 16 + 7.4 * len(label) + 2.2 * sum(letter.isupper() for letter in label) + 7 * wide
-
-
-def _curve(points: Sequence[Point]) -> str:
-    path = f"M{points[0][0]:.0f} {points[0][1]:.0f}"
-    for (x0, y0), (x1, y1) in pairwise(points):
-        middle = (x0 + x1) / 2
-        path += f"C{middle:.0f} {y0:.0f} {middle:.0f} {y1:.0f} {x1:.0f} {y1:.0f}"
-    return path
+    @property
+    def half_width(self) -> float:
+        return 2 + 3.1 * len(self.caption) if self.caption else 0
 
 
 def _arrows(edges: Sequence[Edge], design: Design) -> dict[tuple[str, str], list[Edge]]:
     """One arrow stands for a link at all its lags. The most probable comes first, and is the one that a click opens."""
     arrows: dict[tuple[str, str], list[Edge]] = {}
-    for edge in edges:
+    for edge in sorted(edges, key=lambda own: -round(own.p_adjacent, 2)):
         arrows.setdefault((design.origin(edge.source)[0], edge.target), []).append(edge)
     return arrows
 
 
-def _unfolded(arrows: dict[tuple[str, str], list[Edge]], place: dict[str, int]) -> np.ndarray:
-    """A DAG to lay out, in which an arrow that closes a cycle across time is turned round."""
-    weights = np.zeros((len(place),) * 2)
-    for (source, target), edges in arrows.items():
-        weights[place[source], place[target]] = (1 + edges[0].probability) * (source != target)
-    dag, closing = without_cycles(weights)
+def _unfolded(weights: np.ndarray) -> np.ndarray:
+    """A DAG to lay out, in which an arrow that closes a cycle is turned round."""
+    dag, closing = without_cycles(weights * (1 - np.eye(len(weights))))
     for source, target in closing:
         dag[target, source] = 1
     return dag
 
 
-def _caption(edges: Sequence[Edge], design: Design) -> str:
-    if design.past and edges[0].source not in design.contexts:
-        return "lag " + ", ".join(map(str, sorted(design.origin(edge.source)[1] for edge in edges)))
-    return f"{edges[0].probability:.2f}" if edges[0].probability < 0.995 else ""
+def _number(probability: float) -> str:
+    return f"{probability:.2f}" if probability < 0.995 else ""
 
 
-def draw(names: Sequence[str], edges: Sequence[Edge], design: Design = _PLAIN, hidden: Sequence[Edge] = ()) -> str:
-    """`hidden` edges take no part in the layout, and stay invisible until a script shows them."""
-    variables, arrows = [name for name in names if name not in design.past], _arrows(edges, design)
-    spare = {ends: own for ends, own in _arrows(hidden, design).items() if ends not in arrows}
-    place, index = ({name: i for i, name in enumerate(own)} for own in (variables, names))
-    dag = _unfolded(arrows, place)
-    layout = lay_out(dag)
-    widths = [_width(_label(name)) for name in variables]
-    column_widths = np.zeros(max(layout.layer) + 1)
-    np.maximum.at(column_widths, layout.layer[: len(variables)], widths)
-    gap = 62 if len(variables) <= 50 else 80
-    centres = _MARGIN + np.cumsum(column_widths + gap) - column_widths / 2 - gap
-    stretch = np.clip(0.4 * centres[-1] / max(*layout.height, 1), 1, 1.9)  # a long, flat graph has room to spare
-    stretch, top = (max(stretch, 1.6), _MARGIN + _LOOP) if design.past else (stretch, _MARGIN)  # and loops need it
-    xs, ys = centres[layout.layer], stretch * np.array(layout.height) + top
+def _line(edges: Sequence[Edge], index: dict[str, int], design: Design, is_spare: bool) -> Line:
+    edge = edges[0]
+    share, words = edge.probability / max(edge.p_adjacent, 1e-9), [_number(edge.p_adjacent), _SIGNS[edge.sign]]
+    if design.past and edge.source not in design.contexts:
+        words.insert(0, "lag " + ",".join(map(str, sorted(design.origin(own.source)[1] for own in edges))))
+    title = f"{edge.source} \u2192 {edge.target}: "
+    title += _KINDS["required"] if edge.is_required else f"linked {edge.p_adjacent:.2f}; if so, this way {share:.0%}"
+    return Line(
+        "required" if edge.is_required else edge.orientation,
+        (index[edge.source], index[edge.target]),
+        title,
+        edge.p_adjacent,
+        "" if is_spare else " ".join(filter(None, words)),
+        has_head=share > _AGAINST,
+        is_spare=is_spare,
+    )
 
-    def route(i: int, j: int) -> list[Point]:
-        bends = layout.routes.get((i, j)) or layout.routes.get((j, i), [])[::-1]
-        # Arrows reach a variable side by side, in the order in which they come.
-        arrivals = sorted(ys[(layout.routes[k, j] or [k])[-1]] for k in np.flatnonzero(dag[:, j]).tolist())
-        own = ys[(bends or [i])[-1]]
-        shift = (np.searchsorted(arrivals, own) - (len(arrivals) - 1) / 2) * min(7, 22 / max(len(arrivals), 1))
-        side = 1 if xs[j] > xs[i] else -1
-        if xs[i] == xs[j]:
-            edge = xs[i] + column_widths[layout.layer[i]] / 2 + 24
-            return [(xs[i] + widths[i] / 2, ys[i]), (edge, (ys[i] + ys[j]) / 2), (xs[j] + widths[j] / 2 + 7, ys[j])]
 
-        def across(item: int) -> list[Point]:
-            half = side * column_widths[layout.layer[item]] / 2
-            return [(xs[item] - half, ys[item]), (xs[item] + half, ys[item])]
-
-        end = ys[j] + np.clip(shift, -10, 10)
-        points = [(xs[i] + side * widths[i] / 2, ys[i]), across(i)[1], *(p for bend in bends for p in across(bend))]
-        points += [(across(j)[0][0] - side * 9, end), (xs[j] - side * (widths[j] / 2 + 7), end)]
-        # An arrow that runs back keeps clear of the one that runs forward.
-        return (
-            [(x, ys[j] + 10 if k >= len(points) - 2 else y + 10) for k, (x, y) in enumerate(points)]
-            if dag[j, i]
-            else points
-        )
-
-    lines = []
-    for (source, target), own in (arrows | spare).items():
-        if source == target:
-            x, y = xs[place[source]], ys[place[source]] - _HALF_HEIGHT
-            path, spot = f"M{x - 10:.0f} {y:.0f}c-6 -24 26 -24 20 -7", (x + 38, y - 10)
-        else:
-            points = route(place[source], place[target])
-            (x0, y0), (x1, y1) = points[-4:-2] if len(points) > 4 else points[-3:-1]  # a flat stretch, if there is one
-            path, spot = _curve(points), ((x0 + x1) / 2, (y0 + y1) / 2)
-        is_drawn = (source, target) in arrows
-        lines.append(
-            {
-                "edge": own[0],
-                "ends": (index[own[0].source], index[target]),
-                "path": path,
-                "hidden": not is_drawn,
-                "caption": _caption(own, design) if is_drawn and len(arrows) <= _LABELLED_EDGES else "",
-                "spot": (round(spot[0]), round(spot[1]) + 4),
-            }
-        )
-    nodes = [
-        {"name": name, "place": index[name], "label": _label(name), "x": round(x), "y": round(y), "width": round(width)}
-        for name, x, y, width in zip(variables, xs, ys, widths)
+def _legend(lines: Sequence[Line], factors: Sequence[HiddenCause]) -> list[tuple[str, str]]:
+    shown = [line for line in lines if not line.is_spare]
+    entries = [(kind, words) for kind, words in _KINDS.items() if any(line.kind == kind for line in shown)]
+    entries += [
+        ("factor", f"F{k}: a hidden factor behind {len(own.members)} variables") for k, own in enumerate(factors, 1)
     ]
-    width = round(centres[-1] + column_widths[-1] / 2 + 2 * _MARGIN)
+    captions = "".join(line.caption for line in shown if line.spot)
+    entries += [("0.87", "probability of a link, where below 1")] * ("." in captions)
+    return entries + [("+ \u2212", "raises or lowers its effect")] * bool(set(captions) & set(_SIGNS.values()))
+
+
+def draw(
+    names: Sequence[str],
+    edges: Sequence[Edge],
+    design: Design = _PLAIN,
+    hidden_causes: Sequence[HiddenCause] = (),
+    tiers: Sequence[Sequence[str]] = (),
+    spare: Sequence[Edge] = (),
+) -> str:
+    """`spare` edges take no part in the layout, and stay invisible until a script shows them."""
+    variables = [name for name in names if name not in design.past]
+    place, index = ({name: i for i, name in enumerate(own)} for own in (variables, names))
+    by_ends = {ends: _line(own, index, design, False) for ends, own in _arrows(edges, design).items()}
+    for (a, b), chance in ((own.members, own.probability) for own in hidden_causes if len(own.members) == 2):
+        title = f"{a} and {b} {_KINDS['confounded']}: {chance:.2f}"
+        if ends := next((own for own in ((a, b), (b, a)) if own not in by_ends), None):
+            by_ends[ends] = Line("confounded", (index[a], index[b]), title, chance, _number(chance))
+    weights = np.zeros((len(variables),) * 2)
+    for (a, b), line in by_ends.items():
+        weights[place[a], place[b]] = line.probability + (line.kind != "confounded")
+    labels, dag = labels_of(variables), _unfolded(weights)
+    geometry = Geometry(labels, dag, [[place[v] for v in tier if v in place] for tier in tiers], bool(design.past))
+    is_captioned = len(by_ends) <= _CAPTIONED_LINES
+    by_ends = {ends: _line(own, index, design, True) for ends, own in _arrows(spare, design).items()} | by_ends
+
+    lines, routes = [], {}
+    for (a, b), line in by_ends.items():
+        i, j, has_two_heads = place[a], place[b], line.kind == "confounded"
+        if i == j:
+            path, spot = geometry.loop(i)
+            lines.append(replace(line, path=path, spot=spot if line.caption else None))
+            continue
+        route = geometry.route(*((j, i) if has_two_heads and dag[j, i] else (i, j)), has_two_heads)
+        lines.append(replace(line, path=path_through(route)))
+        if is_captioned and not line.is_spare:
+            routes[len(lines) - 1] = route
+    for k, found in zip(routes, geometry.caption_spots(list(routes.values()), [lines[k].half_width for k in routes])):
+        lines[k] = replace(lines[k], spot=found)
+
+    factors = [own for own in hidden_causes if len(own.members) > 2]
+    nodes = [
+        {
+            **{"name": name, "place": index[name], "label": label, "x": round(x), "y": round(y), "width": round(width)},
+            "factors": " ".join(f"F{k}" for k, own in enumerate(factors, 1) if name in own.members),
+        }
+        for name, label, x, y, width in zip(variables, labels, geometry.xs, geometry.ys, geometry.widths)
+    ]
+    legend, width = _legend(lines, factors), max(geometry.width, _LEGEND_COLUMN + MARGIN)
+    rows = -(-len(legend) // ((width - MARGIN) // _LEGEND_COLUMN))
     return render(
         "graph.svg",
         nodes=nodes,
         lines=lines,
-        half=_HALF_HEIGHT,
+        legend=[
+            (*entry, MARGIN + _LEGEND_COLUMN * (k // rows), geometry.height + 12 + _LEGEND_ROW * (k % rows))
+            for k, entry in enumerate(legend)
+        ],
+        half=HALF_HEIGHT,
         pen=1.0 if len(edges) < 80 else 0.65,
         width=width,
-        height=round(ys.max() + _MARGIN),
+        height=geometry.height + 12 + _LEGEND_ROW * rows,
     )
+
+
+def draw_findings(found: Findings, spare: Sequence[Edge] = ()) -> str:
+    tiers = found.knowledge.tier_members(found.variables)
+    return draw(found.variables, found.edge_list, found.run.design, found.run.hidden_causes, tiers, spare)

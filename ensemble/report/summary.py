@@ -5,8 +5,8 @@ from typing import Any
 from ..evaluation.metrics import METRICS
 from ..graphs.writing import HiddenCause
 from ..results.findings import Findings
-from ..results.frames import edge_frame
-from ..results.record import Change, FitLoss, Provenance
+from ..results.record import Change, FitLoss, Provenance, Record
+from ..results.verdict import MEANINGS
 from ..tables.table import Kind
 from ..text import aligned, printable
 
@@ -74,31 +74,42 @@ def _shifts_text(result: Findings) -> list[str]:
     return ["\n".join(lines)] if lines else []
 
 
-def result_text(result: Findings) -> str:
-    record, edges = result.run, edge_frame(result)
-    among = [edge for edge in result.edge_list if edge.source not in record.design.contexts]
-    rows = [
-        [f"{edge.source} -> {edge.target}", f"{edge.probability:.2f}", f"{either:.2f}", edge.orientation]
-        for edge, either in zip(among[:_STRONGEST], edges.p_adjacent[~edges.source.isin(record.design.contexts)])
-    ]
+def verdict_text(record: Record) -> str:
+    reasons = [f"  - {reason.finding}\n    {reason.remedy}".rstrip() for reason in record.verdict_reasons]
+    return "\n".join([f"Verdict: {record.verdict}. {MEANINGS[record.verdict]}", *reasons])
+
+
+def _details_text(record: Record) -> str:
+    theory = record.guidance
     experts = [
         [name, f"{e.weight:.2f}", f"{e.informativeness:.2f}", "yes" if e.diagonally_dominant else "no"]
-        for name, e in sorted(record.guidance.experts.items(), key=lambda item: -item[1].weight)
+        for name, e in sorted(theory.experts.items(), key=lambda item: -item[1].weight)
+    ]
+    lines = ["Details", aligned(["expert", "weight", "informativeness", "diagonally dominant"], experts)]
+    lines += [f"  Near copies: {' and '.join(copy.experts)}" for copy in theory.near_copies[:3]]
+    bound = theory.theorem_1
+    lines.append(f"  The voting theorem's bound is {bound.bound:.2f}{', which is vacuous' if bound.vacuous else ''}.")
+    return "\n".join(lines + [f"  Note that {theory.warning}."] * bool(theory.warning))
+
+
+def result_text(result: Findings) -> str:
+    record = result.run
+    among = [edge for edge in result.edge_list if edge.source not in record.design.contexts]
+    rows = [
+        [
+            f"{edge.source} -> {edge.target}",
+            *(f"{chance:.2f}" for chance in (edge.probability, edge.p_adjacent)),
+            "required" if edge.is_required else edge.orientation,
+        ]
+        for edge in among[:_STRONGEST]
     ]
     header = ["edge", "probability", "either way", "orientation"]
     parts = [
+        verdict_text(record),
         f"Strongest of {len(among)} edges\n{aligned(header, rows)}" if rows else "No edge passed the threshold.",
         *_hidden_text(result),
         *_shifts_text(result),
-        "Experts\n" + aligned(["expert", "weight", "informativeness", "diagonally dominant"], experts),
     ]
-    theory = record.guidance
-    parts += [f"Near copies: {' and '.join(copy.experts)}" for copy in theory.near_copies[:3]]
-    bound = theory.theorem_1
-    parts.append(
-        f"The voting theorem's bound is {bound.bound:.2f}{', which is vacuous' if bound.vacuous else ''}."
-        + (f"\nWarning: {theory.warning}." if theory.warning else "")
-    )
     if dropped := record.dropped_edges:
         parts.append("Dropped to break cycles: " + ", ".join(f"{e.source} -> {e.target}" for e in dropped))
     if result.metrics:
@@ -107,4 +118,4 @@ def result_text(result: Findings) -> str:
         parts += [_changes_text("Changes", contest.changes), fit_sentence(contest.fit)]
     if record.drift:
         parts.append(_changes_text("Drift", record.drift.changes))
-    return printable("\n\n".join(parts))
+    return printable("\n\n".join([*parts, _details_text(record)]))

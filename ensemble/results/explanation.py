@@ -16,6 +16,10 @@ from ..voting.phases import counted_shares, expert_shares
 from ..voting.rules import bayes_ballot
 from .findings import Findings
 
+ABOUT_PRIOR = {
+    "prior (table)": "The prior is what the table's own statistics say of this pair, before any vote is counted.",
+    "prior": "The prior is how common edges are in this run, before the votes on this pair are counted.",
+}
 _DEPENDENT = 0.45  # on the scale of that statistic, a multiple correlation of 0.15
 
 
@@ -59,6 +63,7 @@ def _as_text(explanation: Explanation) -> str:
             row += [f"{value:+.2f}" for value in own]
     rules = [f"Knowledge: {rule}" for rule in explanation.rules] or ["No rule of knowledge names this pair."]
     legend = f"Experts' rows are shares of their votes. Direction is {a} -> {b} against {b} -> {a}, before knowledge."
+    legend += f"\n{ABOUT_PRIOR[voices[0].name]}"
     signs = "".join(f" {sign}" for sign in explanation.signs_of_hidden)
     hidden = f"Of 'no edge', {explanation.p_hidden:.3f} is for a hidden cause of both.{signs}"
     lines = [explanation.verdict, *rules, "", aligned(header, rows), "", hidden, legend]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -15,7 +15,7 @@ from ..graphs.graph import Graph
 from ..graphs.hidden import from_bits
 from ..graphs.writing import Edge
 from ..knowledge.constraints import Constraints
-from ..knowledge.rules import Knowledge
+from ..knowledge.rules import Knowledge, RuleBook
 from ..settings import VoteOptions
 from ..tables.table import CONSTANT, Table
 from ..text import in_name_order
@@ -25,6 +25,7 @@ from ..votes.votes import Anchor, Votes
 from ..voting.decision import Decision
 from ..voting.hidden import PROBABLE
 from .record import Record
+from .verdict import judge
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -59,9 +60,24 @@ class Findings:
     def constraints(self) -> Constraints:
         return self.run.design.constraints(self.knowledge, self.variables, self.set_aside)
 
+    @property
+    def verdict(self) -> str:
+        """`no objection`, `doubtful` or `contradicted`. The reasons are in `record["verdict_reasons"]`."""
+        return self.run.verdict
+
+    def judged(self) -> Findings:
+        """With the verdict that follows from the rest."""
+        run = self.run
+        verdict, reasons = judge(self.decision, self.evidence, run.checks.independences, run.hidden_causes, run.notices)
+        return replace(self, run=replace(run, verdict=verdict, verdict_reasons=reasons))
+
+    @cached_property
+    def _rule_book(self) -> RuleBook:
+        return self.run.design.spelled_out(self.knowledge).rule_book(self.variables)
+
     def rules_on(self, a: str, b: str) -> list[str]:
         """The user's rules that bear on a pair, in words."""
-        return self.run.design.spelled_out(self.knowledge).rules_on(a, b, self.variables)
+        return self._rule_book.on((a, b), (b, a))
 
     @property
     def set_aside(self) -> dict[str, str]:
@@ -72,12 +88,16 @@ class Findings:
     def edge_list(self) -> list[Edge]:
         """The DAG's edges, most probable first."""
         names, decision = self.variables, self.decision
+        slopes = {(own.source, own.target): own.standardised_effect or 0.0 for own in self.run.effects}
         edges = [
             Edge(
                 names[i],
                 names[j],
                 float(decision.probability[i, j]),
                 "unresolved" if decision.unresolved[i, j] else "resolved",
+                float(decision.probability[j, i]),
+                int(np.sign(slopes.get((names[i], names[j]), 0))),
+                bool(self.constraints.required[i, j]),
             )
             for i, j in np.argwhere(decision.dag)
         ]

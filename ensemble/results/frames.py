@@ -16,7 +16,6 @@ from .findings import Findings
 @dataclass(frozen=True)
 class EdgeFacts:
     edge: Edge
-    reverse_probability: float
     slope: Slope
     origin: str  # the source, whatever its lag
     lag: int
@@ -35,7 +34,7 @@ EDGE_COLUMNS = (
     EdgeColumn("target", str, lambda own: own.edge.target),
     EdgeColumn("probability", float, lambda own: own.edge.probability),
     EdgeColumn("orientation", str, lambda own: own.edge.orientation),
-    EdgeColumn("p_adjacent", float, lambda own: own.edge.probability + own.reverse_probability),
+    EdgeColumn("p_adjacent", float, lambda own: own.edge.p_adjacent),
     EdgeColumn("effect", float, lambda own: own.slope.effect),
     EdgeColumn("standardised_effect", float, lambda own: own.slope.standardised_effect),
     EdgeColumn("sign", float, lambda own: own.slope.standardised_effect and np.sign(own.slope.standardised_effect)),
@@ -48,12 +47,10 @@ EDGE_COLUMNS = (
 
 
 def edge_frame(found: Findings) -> pd.DataFrame:
-    place = {name: i for i, name in enumerate(found.variables)}
     slopes = {(slope.source, slope.target): slope for slope in found.run.effects}
     rows = [
         EdgeFacts(
             edge,
-            float(found.decision.probability[place[edge.target], place[edge.source]]),
             slopes.get((edge.source, edge.target), Slope(edge.source, edge.target)),
             *found.run.design.origin(edge.source),
         )

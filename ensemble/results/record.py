@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, fields, replace
+from pathlib import PurePath
 from typing import Any, Self
 
 from ..competence.guidance import Guidance
@@ -12,6 +13,7 @@ from ..graphs.writing import HiddenCause
 from ..knowledge.design import Design
 from ..notices import Notice, Severity, Topic
 from ..plain import from_plain, to_plain
+from .verdict import Reason
 
 FORMAT_VERSION = 2
 
@@ -102,6 +104,12 @@ class Provenance:
     function_experts: dict[str, str | None] = field(default_factory=dict)  # each with its import path, if it has one
     notices: tuple[Notice, ...] = ()
 
+    @property
+    def table_name(self) -> str:
+        """With its folder where the file's own name says nothing."""
+        parts = PurePath(self.data.location).parts if self.data and self.data.location else ()
+        return "/".join(parts[-2:] if parts and parts[-1].startswith("data.") else parts[-1:])
+
     def noting(self, *notices: Notice) -> Self:
         return replace(self, notices=(*self.notices, *notices))
 
@@ -115,6 +123,9 @@ class Record(Provenance):
     guidance: Guidance
     dropped_edges: list[DroppedEdge]
     hidden_causes: list[HiddenCause] = field(default_factory=list)
+    verdict: str = ""  # empty only in a file of format 1
+    verdict_reasons: list[Reason] = field(default_factory=list)
+    date: str | None = None
     contest: Contest | None = None
     drift: Drift | None = None
     in_history: bool = False  # the first run of a history has no drift, but says so

@@ -10,6 +10,7 @@ from ..experts.registry import find_again, has_options
 from ..files import Location, absolute
 from ..knowledge.formats import read_knowledge
 from ..knowledge.rules import Knowledge, Pair
+from ..notices import Notice, Severity, Topic
 from ..results.findings import Findings
 from ..results.record import FitCounts
 from ..samples.views import GIVEN
@@ -64,7 +65,10 @@ def prepare_contest(
         table = None
     if record.data and isinstance(data, Location):
         record = replace(record, data=replace(record.data, location=absolute(data)))
-    terms = read_terms(before.variables, record, options, before.knowledge.merged(added), truth, table)
+    earlier, replaced = before.knowledge.overruled_by(added)
+    notices = [Notice(Topic.REPLACED_RULE, Severity.NOTE, f"a new rule replaces this one: {rule}") for rule in replaced]
+    record = record.noting(*notices)
+    terms = read_terms(before.variables, record, options, earlier.merged(added), truth, table)
     terms = replace(terms, contested=before)
     if not refit:
         views = {GIVEN: levels_of(table)[0]} if table else {}

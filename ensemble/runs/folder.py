@@ -12,7 +12,7 @@ from ..files import Location, exists, read_bytes
 from ..graphs.escaping import csv_text
 from ..graphs.writing import graph_files
 from ..knowledge.formats import read_knowledge, to_toml
-from ..report.drawing import draw
+from ..report.drawing import draw_findings
 from ..report.page import render_report
 from ..results.findings import Findings
 from ..results.frames import edge_frame, pair_frame
@@ -48,7 +48,7 @@ def write_run(result: Findings, folder: Location) -> None:
         "pairs.csv": _csv(pair_frame(result)),
         "knowledge.toml": to_toml(result.knowledge),
         "report.html": render_report(result),
-        "graph.svg": draw(result.variables, result.edge_list, result.run.design),
+        "graph.svg": draw_findings(result),
         **graph_files(result.nodes, result.edge_list, result.run.hidden_causes),
     }
     if result.metrics is not None:
@@ -70,7 +70,7 @@ def read_run(folder: Location) -> Findings:
             raise InputError(f"{folder} has format {record['format_version']}; upgrade causal-ensemble to open it")
         arrays, metrics = read_arrays(f"{folder}/posterior.npz"), f"{folder}/metrics.json"
         arrays.setdefault("hidden", np.zeros_like(arrays["probability"]))  # format 1 assumed that there are none
-        return Findings(
+        found = Findings(
             *read_votes(f"{folder}/votes.npz"),
             Competence.from_arrays(arrays),
             Decision(*(arrays[name] for name in Decision.__dataclass_fields__)),
@@ -79,6 +79,7 @@ def read_run(folder: Location) -> Findings:
             Record.from_json(record),
             json.loads(read_bytes(metrics)) if exists(metrics) else None,
         )
+        return found if found.verdict else found.judged()
     except InputError:
         raise
     except ValidationError as error:

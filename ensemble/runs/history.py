@@ -26,8 +26,15 @@ def next_folder(history: Location) -> str:
     return folder
 
 
+def _are_alike(previous: Findings, result: Findings) -> bool:
+    """An option that an older release lacked is not held against its runs."""
+    old, new = (run.run.to_json()["settings"] for run in (previous, result))
+    compared = (old.keys() & new.keys()) - {"device", "profiles"}
+    return previous.knowledge == result.knowledge and all(old[name] == new[name] for name in compared)
+
+
 def with_drift(result: Findings, history: Location) -> Findings:
-    """Compare with the latest run of the history that can be opened. `drift` is None for the first."""
+    """Compare with the history's latest run of the same settings and knowledge. Without one, `drift` is None."""
     filesystem, path = fsspec.url_to_fs(absolute(history))
     names = (
         [PurePosixPath(entry).name for entry in filesystem.ls(path, detail=False)] if filesystem.exists(path) else []
@@ -40,6 +47,8 @@ def with_drift(result: Findings, history: Location) -> Findings:
             record = record.noting(
                 Notice(Topic.UNREADABLE_HISTORY, Severity.NOTE, f"drift skips an earlier run: {error}")
             )
+            continue
+        if not _are_alike(previous, result):
             continue
         changed = previous.run.data_hash != record.data_hash
         record = replace(record, drift=Drift(name, changed, drift(previous, result)))

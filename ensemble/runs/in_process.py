@@ -1,5 +1,7 @@
 """A job from start to end, with no server and no cache."""
 
+import time
+
 from threadpoolctl import threadpool_limits
 
 from ..devices import resolve_device
@@ -7,9 +9,9 @@ from ..results.findings import Findings
 from ..settings import TimeLimits
 from ..workers.fan_out import FanOut
 from ..workers.local import Processes, Threads
-from ..workers.progress import FitProgress
+from ..workers.progress import FitProgress, say
 from .job import Discovery, Job, Poll
-from .stages import conclude
+from .stages import Stage, Values, conclude
 
 _QUIET_SECONDS = 10  # a short run prints nothing
 
@@ -27,5 +29,12 @@ def fit_here(job: Discovery, workers: int = 1, limits: TimeLimits | None = None)
 def finish(job: Job, workers: int = 1, limits: TimeLimits | None = None) -> Findings:
     if job.terms.options.device == "cuda":
         resolve_device("cuda")
+    quiet_until = time.monotonic() + _QUIET_SECONDS
+
+    def run(stage: Stage) -> Values:
+        if time.monotonic() > quiet_until:
+            say(f"{stage.name}...")
+        return stage.compute()
+
     with threadpool_limits(1):
-        return conclude(fit_here(job, workers, limits) if isinstance(job, Discovery) else job)
+        return conclude(fit_here(job, workers, limits) if isinstance(job, Discovery) else job, run)

@@ -14,7 +14,8 @@ from ..effects.mixture import total_effect
 from ..errors import InputError
 from ..files import Location
 from ..knowledge.rules import Knowledge, Pair
-from ..report.drawing import draw
+from ..report.drawing import draw_findings
+from ..report.page import render_for_notebook
 from ..results.explanation import Explanation, explain
 from ..results.findings import Findings
 from ..results.frames import edge_frame, pair_frame
@@ -119,10 +120,13 @@ class Result(Findings):
         write_run(self, folder)
 
     def __repr__(self) -> str:
-        return f"<Result: {len(self.edge_list)} edges among {len(self.variables)} variables>"
+        return f"<Result: {len(self.edge_list)} edges among {len(self.variables)} variables; {self.verdict}>"
 
     def _repr_svg_(self) -> str:
-        return draw(self.variables, self.edge_list, self.run.design)
+        return draw_findings(self)
+
+    def _repr_html_(self) -> str:
+        return render_for_notebook(self)
 
 
 def load_run(folder: Location) -> Result:

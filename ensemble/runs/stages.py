@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from datetime import UTC, datetime
 from functools import partial
 from importlib.metadata import version
 from typing import Any
@@ -172,6 +173,7 @@ def conclude(poll: Poll, run: Runner = lambda stage: stage.compute()) -> Finding
         **vars(provenance),
         checks=from_plain(Checks, checked["checks"]),
         effects=from_plain(list[Slope], checked["slopes"]),
+        date=datetime.now(UTC).date().isoformat(),
         versions={library: version(library) for library in _LIBRARIES},
         guidance=guidance(votes, competence, anchor),
         hidden_causes=[_hidden_cause(votes.variables, decision, own) for own in hidden_groups(decision.hidden)],
@@ -182,9 +184,9 @@ def conclude(poll: Poll, run: Runner = lambda stage: stage.compute()) -> Finding
     )
     found = Findings(
         votes, anchor, evidence, competence, decision, terms.knowledge, options, record, None, table, poll.committee
-    )
+    ).judged()
     if terms.contested is not None:
-        found = replace(found, run=replace(record, contest=describe_contest(terms.contested, found)))
+        found = replace(found, run=replace(found.run, contest=describe_contest(terms.contested, found)))
     if (truth := terms.truth) is None:
         return found
     compute = partial(evaluate_run, truth, found.graph, votes, competence, terms.constraints, options)

@@ -22,7 +22,7 @@ from .fitting import store_network
 from .lessons import COURSES, store_lesson
 from .staleness import probe
 
-_NETWORKS = 4
+_NETWORKS = 2
 
 
 def main() -> None:

@@ -28,7 +28,7 @@ from ..votes.votes import Votes
 
 # Seeds below this are never trained or tuned on, so that benchmarks and tests can use them.
 FIRST_SEED = 1_000_000
-_WITH_TIERS = 0.1
+_WITH_TIERS, _WIDE = 0.1, 35
 _GUESTS = ("pc", "direct-lingam", "ica-lingam", "cam")  # they stand for the experts that the model does not know
 
 
@@ -74,6 +74,8 @@ def _tiers(drawn: Drawn, rng: np.random.Generator) -> Knowledge:
 
 def _varied_lesson(seed: int) -> Lesson:
     spec = varied(seed)
+    if spec.variables > _WIDE:  # with many rows as well, a hairball takes as long as hundreds of other lessons
+        spec = replace(spec, rows=min(spec.rows, 1500))
     drawn, rng = simulate_rough(spec), np.random.default_rng([seed, 2])
     knowledge = _tiers(drawn, rng) if rng.random() < _WITH_TIERS else None
     guests = [str(rng.choice(_GUESTS))] if rng.random() < 0.2 else []
@@ -105,12 +107,12 @@ def _special_lesson(kind: Callable[[int], Simulation], seed: int) -> Lesson:
 
 # Each course has its number of lessons, and a million seeds of its own.
 COURSES = {
-    "varied": (2500, _varied_lesson),
-    "textbook": (200, _textbook_lesson),
-    "designed": (500, _designed_lesson),
-    "instruments": (200, partial(_special_lesson, instrumented)),
-    "confounded": (400, partial(_special_lesson, confounded)),
-    "questionnaires": (150, partial(_special_lesson, questionnaire)),
+    "varied": (1800, _varied_lesson),
+    "textbook": (150, _textbook_lesson),
+    "designed": (400, _designed_lesson),
+    "instruments": (150, partial(_special_lesson, instrumented)),
+    "confounded": (300, partial(_special_lesson, confounded)),
+    "questionnaires": (100, partial(_special_lesson, questionnaire)),
 }
 
 

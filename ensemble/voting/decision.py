@@ -11,7 +11,7 @@ from .hidden import PROBABLE
 # The share of an edge's probability that resolves its direction. Among graphs that the data cannot
 # tell apart, most may run one way, so an edge that no collider compels needs more.
 RESOLVED_SHARE, UNCOMPELLED_SHARE = 0.8, 0.95
-_LEANING_SHARE = 0.58
+_LEANING_SHARE, _CLEAR_SHARE = 0.58, 0.7
 _FDR_FLOOR = 0.1  # edges less probable than this are never admitted to use up a false discovery rate
 
 
@@ -129,6 +129,9 @@ def decide(
     graph = _closure(adjacent, resolved, _leaning_colliders(probability, adjacent, constraints))
     implied = _implied_by_knowledge(graph, adjacent, firm, constraints) & _arrows(_closure(adjacent, resolved))
     probability = np.where(implied, probability + probability.T, probability * ~implied.T)
+    # What other edges imply may settle an open direction, but never overturns a clear vote.
+    clear = adjacent & _holding(_CLEAR_SHARE, probability)
+    graph = _closure(adjacent, resolved, implied, _leaning_colliders(probability, adjacent, constraints), clear)
     _follow_leans(graph, adjacent & ~resolved & ~resolved.T, probability)
 
     dag = _arrows(graph)

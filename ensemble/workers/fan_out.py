@@ -83,6 +83,10 @@ class Share:
         return sum(fit is not None for fit in self.fits)
 
     @property
+    def voting(self) -> int:
+        return sum(fit is not None and fit.graph is not None for fit in self.fits)
+
+    @property
     def is_finished(self) -> bool:
         return not (self.waiting or self.running)
 

@@ -1,13 +1,21 @@
 """Progress on standard error, with an estimate of the time left."""
 
+import logging
 import sys
 import time
 
 from .fan_out import Share
 
+# Whatever a run says. It has no handler until a flow adds one for the Prefect UI.
+JOURNAL = logging.Logger("causal_ensemble.run", logging.INFO)
+JOURNAL.addHandler(logging.NullHandler())
+_STARTING = "starting the experts; the first run after installing compiles their kernels, which takes a minute or two"
+_PATIENCE = 6  # seconds without a first fit, before that is said
 
-def say(text: str) -> None:
+
+def say(text: str, level: int = logging.INFO) -> None:
     print(("\r\033[K" if sys.stderr.isatty() else "") + text, file=sys.stderr, flush=True)
+    JOURNAL.log(level, "%s", text)
 
 
 class FitProgress:
@@ -16,7 +24,7 @@ class FitProgress:
         self._is_on_screen = False
         self._deadline = time.monotonic() + (time_budget or float("inf"))
         self._first: tuple[float, float] | None = None
-        self._shown = -float("inf")
+        self._started, self._shown, self._said = time.monotonic(), -float("inf"), set[str]()
 
     def _seconds_left(self, shares: list[Share]) -> float | None:
         """The work left, at each expert's own mean cost, over the rate at which work has been done."""
@@ -30,17 +38,21 @@ class FitProgress:
         return min(left * elapsed / progress, self._deadline - time.monotonic()) if progress > 0 else None
 
     def __call__(self, shares: list[Share]) -> None:
-        left = self._seconds_left(shares)
-        if time.monotonic() < self._quiet_until:
+        left, now = self._seconds_left(shares), time.monotonic()
+        if now < self._quiet_until:
             return
-        line = f"fitting: {sum(s.done for s in shares)}/{sum(len(s.fits) for s in shares)}, "
-        line += "estimating the time left" if left is None else f"about {left:.0f} s left"
+        count = f"fitting: {sum(s.done for s in shares)}/{sum(len(s.fits) for s in shares)}"
+        if left is None and _STARTING not in self._said and now - self._started > _PATIENCE:
+            self._said.add(_STARTING)
+            say(_STARTING)
+        line = count if left is None else f"{count}, about {left:.0f} s left"
         if sys.stderr.isatty():
             self._is_on_screen = True
             print(f"\r\033[K{line}", end="", file=sys.stderr, flush=True)
-        elif time.monotonic() - self._shown > 3.9:
-            self._shown = time.monotonic()
-            say(line)
+        if count not in self._said and now - self._shown > 3.9:
+            self._shown = now
+            self._said.add(count)
+            (JOURNAL.info if sys.stderr.isatty() else say)(line)
 
     def clear(self) -> None:
         if self._is_on_screen:

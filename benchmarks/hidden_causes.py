@@ -1,0 +1,139 @@
+"""Hidden causes beside FCI and GFCI, and the coverage of effects beside that of one DAG.
+
+python benchmarks/hidden_causes.py
+"""
+
+import logging
+from itertools import permutations
+from typing import NamedTuple
+
+import andrey
+import numpy as np
+import pandas as pd
+from cases import in_parallel
+from reliability import calibration_error
+
+import causal_ensemble as ce
+from causal_ensemble.effects.adjustment import plan_adjustment
+from causal_ensemble.effects.contrast import Contrast
+from causal_ensemble.effects.draws import Draw
+from causal_ensemble.evaluation.metrics import f1, shd
+from causal_ensemble.experiments.markdown import markdown_table
+from causal_ensemble.graphs.orientation import extension
+from causal_ensemble.simulation.mechanisms import NOISES
+from causal_ensemble.simulation.shapes import random_dag
+
+SEEDS, SIZE, ROWS, PAIRS_ASKED = range(50_000, 50_018), 12, 3000, 12
+SHAPES = ("gauss", "uniform", "exp")
+logging.disable(logging.WARNING)
+
+
+class World(NamedTuple):
+    """Linear, so that each total effect is known exactly. Training uses another generator."""
+
+    frame: pd.DataFrame
+    dag: np.ndarray
+    confounded: np.ndarray
+    effects: np.ndarray
+    shape: str
+
+
+def world(seed: int, kind: str) -> World:
+    rng, shape = np.random.default_rng(seed), SHAPES[seed % 3]
+    order = rng.permutation(SIZE)
+    dag = random_dag(SIZE, 1.3, "er", rng)[np.ix_(order, order)]
+    weights = dag * rng.uniform(0.4, 1.0, dag.shape) * rng.choice([-1, 1], dag.shape)
+    rows, confounded = ROWS if kind == "confounded" else 1000, np.zeros(dag.shape, bool)
+    noise = np.array([NOISES[shape](rng, rows) * rng.uniform(0.6, 1) for _ in range(SIZE)])
+    apart = np.argwhere(np.triu(dag + dag.T == 0, 1))
+    for a, b in rng.permutation(apart)[: 3 * (kind == "confounded")]:
+        noise[[a, b]] += np.outer(rng.uniform(0.6, 1.2, 2) * rng.choice([-1, 1], 2), NOISES[shape](rng, rows))
+        confounded[a, b] = confounded[b, a] = True
+    effects = np.linalg.inv(np.eye(SIZE) - weights)
+    values = noise.T @ effects
+    if kind == "rough":  # faults that leave the effects as they are
+        values = np.round(values / values.std(axis=0) * 3) * values.std(axis=0) / 3
+        values[rng.random(values.shape) < 0.002] *= 30
+        values[rng.random(values.shape) < 0.08] = np.nan
+        values = np.vstack([values, values[: rows // 4]])
+    return World(pd.DataFrame(values, columns=[f"x{k:02}" for k in range(SIZE)]), dag, confounded, effects, shape)
+
+
+def one_dag(result: ce.Result, dag: np.ndarray, a: int, b: int) -> tuple[float, float]:
+    """The usual way: take a DAG as certain, and regress."""
+    plan = plan_adjustment(Draw(frozenset(map(tuple, np.argwhere(dag).tolist())), frozenset()), a, b)
+    if not plan.on_the_way:
+        return 0.0, 0.0
+    found = Contrast(result.table, a, b, None, None).estimate(plan.adjustment, plan.on_the_way)
+    return found.value - 1.96 * found.error, found.value + 1.96 * found.error
+
+
+def intervals(result: ce.Result, own: World, seed: int) -> list[dict]:
+    """For pairs with a true effect, and as many without."""
+    rng, rows = np.random.default_rng(seed), []
+    pairs = [tuple(pair) for pair in rng.permutation(list(permutations(range(SIZE), 2))).tolist()]
+    for has_effect in (True, False):
+        for a, b in [pair for pair in pairs if (abs(own.effects[pair]) > 1e-9) == has_effect][:PAIRS_ASKED]:
+            truth = own.effects[a, b] * has_effect
+            ours = result.effect(result.variables[a], result.variables[b]).interval
+            single = one_dag(result, result.graph.matrix, a, b)
+            row = {"has effect": has_effect, "shape": own.shape, "refused": np.isnan(ours[0])}
+            row |= {"ours": ours[0] <= truth <= ours[1], "one DAG": single[0] <= truth <= single[1]}
+            is_compared = has_effect and own.shape != "gauss" and not own.confounded.any()
+            rows.append(
+                row | {"width": np.ptp(ours) / np.ptp(one_dag(result, own.dag, a, b)) if is_compared else np.nan}
+            )
+    return rows
+
+
+def bidirected(search: str, frame: pd.DataFrame) -> np.ndarray:
+    marks = getattr(andrey, search)(frame, alpha=0.01).structure.to_numpy()
+    return (marks == 2) & (marks.T == 2)
+
+
+def measure(case: tuple[int, str]) -> dict:
+    own = world(*case)
+    result, upper = ce.discover(own.frame), np.triu_indices(SIZE, 1)
+    if len(result.variables) < SIZE:
+        raise RuntimeError(f"columns were set aside: {result.set_aside}")
+    decision = result.decision
+    ruled_out = result.contest(knowledge=ce.Knowledge(no_hidden_causes=[("*", "*")]))
+    row = {"kind": case[1], "p_hidden": decision.hidden[upper], "truth": own.confounded[upper]}
+    row |= {"as a cause": np.maximum(decision.probability, decision.probability.T)[upper]}
+    row |= {"SHD": shd(own.dag, decision.dag), "SHD, none assumed": shd(own.dag, ruled_out.decision.dag)}
+    row |= {"empty graph": own.dag.sum(), "intervals": intervals(result, own, case[0])}
+    if case[1] == "rough":
+        return row
+    marks = andrey.boss(own.frame, seed=0).structure.to_numpy()
+    row["BOSS"] = shd(own.dag, extension(((marks == 1) | ((marks == 2) & (marks.T == 2))).astype(np.int8)))
+    return row | {search: bidirected(search, own.frame)[upper] for search in ("fci", "gfci")}
+
+
+def hidden_row(kind: str, rows: pd.DataFrame) -> dict:
+    chance, truth, as_cause = (np.concatenate(rows[name].values) for name in ("p_hidden", "truth", "as a cause"))
+    row = {"tables": f"{kind} ({len(rows)})", "false alarms per table": ((chance > 0.5) & ~truth).sum() / len(rows)}
+    row |= {name: int(rows[name].sum()) for name in ("SHD", "SHD, none assumed", "BOSS", "empty graph")}
+    if truth.any():
+        row |= {"F1": f1(truth, chance > 0.5), "ECE": calibration_error(chance, truth)}
+        row |= {f"{search} F1": f1(truth, np.concatenate(rows[search].values)) for search in ("fci", "gfci")}
+        row["a cause at 0.9"] = np.mean(as_cause[truth] >= 0.9)
+    return row
+
+
+def effect_row(kind: str, asked: pd.DataFrame) -> dict:
+    answered = asked[~asked.refused]
+    row = {"tables": kind, "asked": len(asked), "refused": int(asked.refused.sum())}
+    for name, own in (("", answered), (", true effect", answered[answered["has effect"]])):
+        row |= {f"ours{name}": own.ours.mean(), f"one DAG{name}": own["one DAG"].mean()}
+    return row | {"median width ratio": answered.width.median()}
+
+
+if __name__ == "__main__":
+    cases = [(seed, "confounded") for seed in SEEDS] + [(seed, "clean") for seed in SEEDS[:15]]
+    frame = pd.DataFrame(in_parallel(measure, cases + [(seed, "rough") for seed in SEEDS[:9]]))
+    print(
+        markdown_table(pd.DataFrame([hidden_row(kind, frame[frame.kind == kind]) for kind in ("confounded", "clean")]))
+    )
+    asked = {kind: pd.DataFrame(own.intervals.sum()) for kind, own in frame.groupby("kind")}
+    asked["clean, Gaussian"] = asked["clean"].query("shape == 'gauss'")
+    print(markdown_table(pd.DataFrame([effect_row(*item) for item in sorted(asked.items())])))

@@ -1,0 +1,40 @@
+"""Whether the verdict tells runs with few errors from runs with many.
+
+python benchmarks/verdict.py
+
+It counts again the votes that `accuracy.py` keeps, and fits them first if they are not there.
+"""
+
+import pandas as pd
+from cases import Case, in_parallel, simulated
+from tables import clean_tables, rough_tables
+
+from causal_ensemble.evaluation.metrics import shd
+from causal_ensemble.experiments.markdown import markdown_table
+from causal_ensemble.results.verdict import VERDICTS
+from causal_ensemble.runs.in_process import finish
+from causal_ensemble.runs.job import Poll
+from causal_ensemble.runs.preparing import prepare_discovery
+
+
+def measure(case: Case) -> dict:
+    lesson, job = case.lesson(), prepare_discovery(case.frame, None, None, {})
+    found = finish(Poll(job.terms, job.record, lesson.votes, job.table, job.work.views, evidence=lesson.evidence))
+    errors = shd(case.truth, case.widened(lesson, found.decision.dag)) / case.truth.sum()
+    return {"verdict": found.verdict, "is clean": not case.kinds, "errors": errors}
+
+
+if __name__ == "__main__":
+    frame = pd.DataFrame(in_parallel(measure, simulated(clean_tables() | rough_tables())))
+    rows = [
+        {
+            "verdict": verdict,
+            "clean tables": own["is clean"].sum(),
+            "rough tables": (~own["is clean"]).sum(),
+            "median SHD per true edge": own.errors.median(),
+            "share above 0.5": (own.errors > 0.5).mean(),
+        }
+        for verdict in VERDICTS
+        for own in [frame[frame.verdict == verdict]]
+    ]
+    print(markdown_table(pd.DataFrame(rows)))

@@ -1,0 +1,118 @@
+"""Where the boxes, lines and captions of a drawing go."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from ..graphs.layout import lay_out
+
+MARGIN, HALF_HEIGHT = 24, 13
+_LONGEST_LABEL, _LOOP = 24, 20
+_HALF_CAPTION = 7
+
+Point = tuple[float, float]
+
+
+def labels_of(names: Sequence[str]) -> list[str]:
+    """Long names lose their middle, but never so much of it that two look alike."""
+
+    def shortened(name: str, length: int) -> str:
+        return name if len(name) <= length else f"{name[: length // 2]}\u2026{name[len(name) - length // 2 + 1 :]}"
+
+    lengths = np.full(len(names), _LONGEST_LABEL)
+    while len(counts := Counter(labels := list(map(shortened, names, lengths)))) < len(set(names)):
+        lengths += [2 * (counts[label] > 1) for label in labels]
+    return labels
+
+
+def _width(label: str) -> float:
+    wide = sum(unicodedata.east_asian_width(letter) in "WF" for letter in label)
+    return 16 + 7.4 * len(label) + 2.2 * sum(letter.isupper() for letter in label) + 7 * wide
+
+
+def path_through(points: Sequence[Point]) -> str:
+    path = f"M{points[0][0]:.0f} {points[0][1]:.0f}"
+    for (x0, y0), (x1, y1) in pairwise(points):
+        middle = (x0 + x1) / 2
+        path += f"C{middle:.0f} {y0:.0f} {middle:.0f} {y1:.0f} {x1:.0f} {y1:.0f}"
+    return path
+
+
+def _along(points: Sequence[Point]) -> np.ndarray:
+    """Points on `path_through`, a few pixels apart."""
+    found = []
+    for (x0, y0), (x1, y1) in pairwise(points):
+        t = np.linspace(0, 1, 2 + int(np.hypot(x1 - x0, y1 - y0) / 5))
+        found.append(
+            np.column_stack([x0 + (x1 - x0) * (t**3 + 1.5 * t * (1 - t)), y0 + (y1 - y0) * t**2 * (3 - 2 * t)])
+        )
+    return np.vstack(found)
+
+
+class Geometry:
+    def __init__(self, labels: Sequence[str], dag: np.ndarray, tiers: Sequence[Sequence[int]], has_loops: bool) -> None:
+        self._dag, self._layout = dag, lay_out(dag, tiers)
+        layer, heights = self._layout.layer, np.array(self._layout.height)
+        self.widths = np.array([_width(label) for label in labels])
+        self._columns = np.zeros(max(layer) + 1)
+        np.maximum.at(self._columns, layer[: len(labels)], self.widths)
+        gap = 80
+        centres = MARGIN + np.cumsum(self._columns + gap) - self._columns / 2 - gap
+        stretch = np.clip(0.4 * centres[-1] / max(heights.max(), 1), 1, 1.9)  # a long, flat graph has room to spare
+        stretch, top = (max(stretch, 1.6), MARGIN + _LOOP) if has_loops else (stretch, MARGIN)
+        self.xs, self.ys = centres[layer], stretch * heights + top
+        self.width = round(centres[-1] + self._columns[-1] / 2 + 2 * MARGIN)
+        self.height = round(self.ys.max() + MARGIN)
+
+    def route(self, i: int, j: int, has_two_heads: bool = False) -> list[Point]:
+        dag, layout, xs, ys, widths = self._dag, self._layout, self.xs, self.ys, self.widths
+        if xs[i] == xs[j]:
+            edge = xs[i] + self._columns[layout.layer[i]] / 2 + 24
+            return [(xs[i] + widths[i] / 2, ys[i]), (edge, (ys[i] + ys[j]) / 2), (xs[j] + widths[j] / 2 + 7, ys[j])]
+        bends = layout.routes.get((i, j)) or layout.routes.get((j, i), [])[::-1]
+        # Arrows reach a variable side by side, in the order in which they come.
+        arrivals = sorted(ys[(layout.routes[k, j] or [k])[-1]] for k in np.flatnonzero(dag[:, j]).tolist())
+        place = np.searchsorted(arrivals, ys[(bends or [i])[-1]]) - (len(arrivals) - 1) / 2
+        side, end = np.sign(xs[j] - xs[i]), ys[j] + np.clip(place * min(7, 22 / max(len(arrivals), 1)), -10, 10)
+
+        def across(item: int) -> list[Point]:
+            half = side * self._columns[layout.layer[item]] / 2
+            return [(xs[item] - half, ys[item]), (xs[item] + half, ys[item])]
+
+        start, inset = ys[i] - 9 * has_two_heads, 7 * has_two_heads
+        points = [(xs[i] + side * (widths[i] / 2 + inset), start), (across(i)[1][0] + side * 1.3 * inset, start)]
+        points += [point for bend in bends for point in across(bend)]
+        points += [(across(j)[0][0] - side * 9, end), (xs[j] - side * (widths[j] / 2 + 7), end)]
+        if dag[j, i]:  # an arrow that runs back keeps clear of the one that runs forward
+            return [(x, y + 10) for x, y in points[:-2]] + [(x, ys[j] + 10) for x, _ in points[-2:]]
+        return points
+
+    def loop(self, node: int) -> tuple[str, Point]:
+        """The path of an arrow from a variable's own past, and the place of its caption."""
+        x, y = self.xs[node], self.ys[node] - HALF_HEIGHT
+        return f"M{x - 10:.0f} {y:.0f}c-6 -24 26 -24 20 -7", (x + 40, y - 12)
+
+    def caption_spots(self, routes: Sequence[Sequence[Point]], half_widths: Sequence[float]) -> list[Point | None]:
+        """On each line, the spot that other lines come least near to. None where it would cover a box or a caption."""
+        lines = [_along(route) for route in routes]
+        everywhere = np.vstack([np.empty((0, 2)), *lines])
+        count = len(self.widths)
+        taken = np.column_stack([self.xs[:count], self.ys[:count], self.widths / 2 + 10, np.full(count, HALF_HEIGHT)])
+        spots: list[Point | None] = []
+        for line, half_width in zip(lines, half_widths):
+            size = np.array([half_width, _HALF_CAPTION])
+            tried = line[:: 1 + len(line) // 40]
+            free = tried[(np.abs(tried[:, None] - taken[:, :2]) > size + taken[:, 2:] + 1).any(axis=2).all(axis=1)]
+            if not (half_width and len(free)):
+                spots.append(None)
+                continue
+            near = [
+                (np.abs(free[:, None] - points) < size + 2).all(axis=2).sum(axis=1) for points in (everywhere, line)
+            ]
+            x, y = free[np.argmin(near[0] - near[1] + np.linalg.norm(free - line[len(line) // 2], axis=1) / 1000)]
+            taken = np.vstack([taken, [x, y, *size]])
+            spots.append((x, y))
+        return spots

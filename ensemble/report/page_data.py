@@ -1,0 +1,73 @@
+"""What the report's script needs to know of a run."""
+
+import hashlib
+from collections.abc import Hashable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ..knowledge.rules import PAIR_RULES
+from ..results.explanation import ABOUT_PRIOR, Explanation, explain_pairs
+from ..results.findings import Findings
+
+_ALL_PAIRS_UP_TO = 150  # variables; beyond, pairs that nobody proposed are left out
+
+
+def _rounded(*values: float | None) -> tuple[float | None, ...]:
+    return tuple(None if value is None else round(value, 3) + 0.0 for value in values)
+
+
+def _explained_pairs(result: Findings) -> list[tuple[int, int]]:
+    size, decision = len(result.variables), result.decision
+    pairs = np.column_stack(np.triu_indices(size, 1))
+    is_shown = (decision.probability + decision.probability.T)[tuple(pairs.T)] > (
+        -1 if size <= _ALL_PAIRS_UP_TO else 0.05
+    )
+    is_shown[result.votes.proposed] = True
+    return [(a, b) for a, b in pairs[is_shown].tolist()]
+
+
+def _packed(pairs: list[tuple[int, int]], explanations: list[Explanation]) -> dict[str, Any]:
+    """Most pairs have the same votes and words, so each is listed once and pairs point to it."""
+    shared: dict[Hashable, int] = {}
+    rows = []
+    for (i, j), own in zip(pairs, explanations):
+        voices = tuple(_rounded(*v.shares, v.edge_log_odds, v.direction_log_odds) for v in own.voices)
+        parts = own.verdict, tuple(own.rules), tuple(own.signs_of_hidden), voices
+        rows.append(
+            [i, j, *_rounded(*own.probabilities, own.p_hidden), *(shared.setdefault(p, len(shared)) for p in parts)]
+        )
+    voters = [voice.name for voice in explanations[0].voices] if explanations else ["prior"]
+    return {"pairs": rows, "shared": list(shared), "voters": voters, "aboutPrior": ABOUT_PRIOR[voters[0]]}
+
+
+def _ruled_out(result: Findings) -> list[str]:
+    """A row of 0 and 1 for each cause: the edges that no new rule on one pair can allow again."""
+    names, knowledge = result.variables, result.knowledge
+    exact = set(result.run.design.exact_names(names))
+    broad: dict[str, Any] = {
+        key: [pair for pair in getattr(knowledge, key) if pair[0] not in exact or pair[1] not in names]
+        for key in PAIR_RULES
+    }
+    allowed = result.run.design.constraints(replace(knowledge, **broad), names, result.set_aside).allowed
+    return ["".join(row) if "1" in row else "" for row in np.where(allowed | np.eye(len(names), dtype=bool), "0", "1")]
+
+
+def page_data(result: Findings) -> dict[str, Any]:
+    place, design = {name: i for i, name in enumerate(result.variables)}, result.run.design
+    pairs, knowledge = _explained_pairs(result), result.knowledge.as_dict()
+    kept = min((edge.p_adjacent for edge in result.edge_list), default=1.0)
+    return {
+        "run": hashlib.sha256((result.votes.fingerprint + repr(knowledge)).encode()).hexdigest()[:16],
+        "variables": result.variables,
+        "asCauses": design.exact_names(result.variables),
+        "origins": [place[design.origin(name)[0]] for name in result.variables],
+        "threshold": round(result.options.threshold if result.options.fdr is None else kept - 0.01, 2),
+        "dag": [[place[edge.source], place[edge.target], edge.orientation] for edge in result.edge_list],
+        "confounded": [[place[name] for name in own.members] for own in result.run.hidden_causes],
+        "knowledge": knowledge,
+        "required": np.argwhere(result.constraints.required).tolist(),
+        "ruledOut": _ruled_out(result),
+        **_packed(pairs, explain_pairs(result, pairs)),
+    }

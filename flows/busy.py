@@ -1,0 +1,56 @@
+"""Answering a request that found the database busy.
+
+Prefect reads and then writes in one SQLite transaction. If anything else wrote in between, SQLite refuses at once,
+whatever its time limit, and the server answers 503. Prefect's Python client then tries again, but its UI does not.
+"""
+
+import asyncio
+from collections.abc import Awaitable, Callable, MutableMapping
+from typing import Any
+
+Message = MutableMapping[str, Any]
+Receive, Send = Callable[[], Awaitable[Message]], Callable[[Message], Awaitable[None]]
+App = Callable[[Message, Receive, Send], Awaitable[None]]
+
+_BUSY = 503
+_PAUSES = (0.05, 0.1, 0.2, 0.4, 0.8, 1.6, 3.2)
+
+
+async def _attempt(app: App, scope: Message, request: list[Message], receive: Receive, send: Send) -> bool:
+    """Whether it was answered. An answer that says busy is held back."""
+    unread, is_busy = list(request), False
+
+    async def replay() -> Message:
+        if not unread:
+            request.append(message := await receive())
+            return message
+        return unread.pop(0)
+
+    async def pass_on(message: Message) -> None:
+        nonlocal is_busy
+        is_busy = is_busy or message.get("status") == _BUSY
+        if not is_busy:
+            await send(message)
+
+    try:
+        await app(dict(scope), replay, pass_on)
+    except Exception:
+        if not is_busy:  # Starlette raises an error again after it has answered for it
+            raise
+    return not is_busy
+
+
+def retrying_when_busy(app: App) -> App:
+    async def serve(scope: Message, receive: Receive, send: Send) -> None:
+        request: list[Message] = []
+        for pause in _PAUSES if scope["type"] == "http" else ():
+            if await _attempt(app, scope, request, receive, send):
+                return
+            await asyncio.sleep(pause)
+
+        async def replay() -> Message:
+            return request.pop(0) if request else await receive()
+
+        await app(scope, replay, send)
+
+    return serve
