@@ -1,19 +1,21 @@
 """Writing a folder whole or not at all, and never over someone else's files."""
 
 import json
-import os
 import shutil
+import stat
 import tempfile
 import uuid
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any
 
 from .errors import InputError, RunError
-from .files import Location, absolute, is_url
+from .files import Location, is_url, names_in, opened, require_writable
 
 _LITTER = (".DS_Store", "Thumbs.db")
+_UNFINISHED = ".unfinished"  # marks a folder as ours while it is being uploaded
+_BUCKETED = ("s3://", "s3a://", "gs://", "gcs://")
 
 
 def json_text(content: Any) -> str:
@@ -22,25 +24,23 @@ def json_text(content: Any) -> str:
 
 def check_destination(folder: Location, marker: str, own_files: Collection[str]) -> None:
     """Refuse a folder, unless it is new, empty, or earlier output of ours: `marker` and only `own_files`."""
-    import fsspec
-
-    try:
-        filesystem, path = fsspec.url_to_fs(absolute(folder))
+    with opened(folder, "write to") as (filesystem, path):
+        if str(folder).startswith(_BUCKETED):
+            try:
+                filesystem.ls(bucket := path.split("/")[0])
+            except FileNotFoundError:
+                raise InputError(f"cannot write to {folder}: there is no bucket {bucket!r}") from None
+            except PermissionError:  # the keys may be good for one folder only
+                pass
         if filesystem.isfile(path):
             raise InputError(f"{folder} is a file; name a folder for the output")
-        listed = filesystem.ls(path, detail=False) if filesystem.exists(path) else []
-        names = {PurePosixPath(entry).name for entry in listed}.difference(_LITTER)
-        is_ours = marker in names and b'"format_version"' in filesystem.cat_file(f"{path}/{marker}", 0, 100)
-    except InputError:
-        raise
-    except (OSError, ImportError, ValueError) as error:
-        raise InputError(f"cannot write to {folder}: {error}") from error
-    if foreign := sorted(names.difference(own_files) if is_ours else names):
+        names = set(names_in(folder)).difference(_LITTER)
+        head = filesystem.cat_file(f"{path}/{marker}", start=0, end=100) if marker in names else b""
+    is_ours = _UNFINISHED in names or b'"format_version"' in head
+    if foreign := sorted(names.difference(own_files, [_UNFINISHED]) if is_ours else names):
         raise InputError(f"{folder} holds files that are not this command's, such as {foreign[0]!r}; name another")
     if not is_url(folder):
-        nearest = next(parent for parent in Path(path).resolve().parents if parent.exists())
-        if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
-            raise InputError(f"cannot write to {folder}: {nearest} is not a writable folder")
+        require_writable(Path(path).resolve().parent, "name another folder for the output")
         if Path(path).resolve() == Path.cwd():
             raise InputError("the output folder is replaced whole, so it cannot be the current folder")
 
@@ -53,7 +53,9 @@ def writing_folder(folder: Location, marker: str, own_files: Collection[str]) ->
     target = None if is_url(local) else Path(local).expanduser().resolve()
     draft = (target.parent if target else Path(tempfile.gettempdir())) / f".draft-{uuid.uuid4().hex}"
     try:
-        draft.mkdir(parents=True)
+        draft.mkdir(0o777 if target else 0o700, parents=True)
+        if target and target.exists():  # a private folder stays private
+            draft.chmod(target.stat().st_mode | stat.S_IRWXU)
         yield draft
         check_destination(folder, marker, own_files)
         if target:
@@ -91,15 +93,15 @@ def _swap(draft: Path, target: Path) -> None:
 
 def _upload(draft: Path, url: str, marker: str, own_files: Collection[str]) -> None:
     """Object stores cannot rename, so the marker goes last: a folder without it is not yet output."""
-    import fsspec
-
-    filesystem, path = fsspec.url_to_fs(url)
     try:
-        filesystem.makedirs(path, exist_ok=True)
-        for name in sorted(own_files, key=lambda name: name != marker):
-            if filesystem.exists(f"{path}/{name}"):
+        with opened(url, "write") as (filesystem, path):
+            if not url.startswith(_BUCKETED):
+                filesystem.makedirs(path, exist_ok=True)
+            filesystem.pipe_file(f"{path}/{_UNFINISHED}", b"an upload was begun here")
+            for name in sorted(set(own_files) & set(names_in(url)), key=lambda name: name != marker):
                 filesystem.rm_file(f"{path}/{name}")
-        for file in sorted(draft.iterdir(), key=lambda file: file.name == marker):
-            filesystem.put_file(str(file), f"{path}/{file.name}")
-    except OSError as error:
-        raise RunError(f"cannot write {url}: {error}. It has no {marker}, so it will not be read as whole") from error
+            for file in sorted(draft.iterdir(), key=lambda file: file.name == marker):
+                filesystem.put_file(str(file), f"{path}/{file.name}")
+            filesystem.rm_file(f"{path}/{_UNFINISHED}")
+    except InputError as error:
+        raise RunError(f"{error}. The folder may be incomplete; the same command writes it again") from None

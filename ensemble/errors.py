@@ -6,13 +6,28 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from numbers import Integral, Real
 
+# In Azure's abfs://container@account, what stands before the @ is no user.
+_USER = re.compile(r"(?i)\b(?!abfss?:|wasbs?:|az:)([a-z][a-z0-9+]*://)[^/\s]*@")
+_QUERY = re.compile(r"(://[^\s?]*)\?\S*?(?=[,:;'\")]*(?:\s|$))")
+
+
+def without_secrets(text: str) -> str:
+    """Each URL in it loses its user, password and query, which is where a signature stands."""
+    return _QUERY.sub(r"\1", _USER.sub(r"\1", text))
+
 
 class InputError(ValueError):
     """The user's data or options cannot be used. The message names the cause."""
 
+    def __init__(self, message: object = "") -> None:
+        super().__init__(without_secrets(str(message)))
+
 
 class RunError(RuntimeError):
     """Valid input, but the run could not finish. The message names the cause."""
+
+    def __init__(self, message: object = "") -> None:
+        super().__init__(without_secrets(str(message)))
 
 
 def unknown_name(kind: str, name: str, known: Iterable[str]) -> str:

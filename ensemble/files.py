@@ -1,10 +1,12 @@
 """Reading users' files, local or remote, with errors that name them."""
 
-import zlib
-from pathlib import Path
-from zipfile import BadZipFile
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path, PurePath, PurePosixPath
+from typing import Any
 
-from .errors import InputError
+from .errors import InputError, RunError, without_secrets
 
 Location = str | Path
 MAX_BYTES = 2 * 1024**3
@@ -19,40 +21,94 @@ def absolute(location: Location) -> str:
     return str(location) if is_url(location) else str(Path(location).expanduser().absolute())
 
 
+def shown(location: Location) -> str:
+    """As it may be stored or displayed."""
+    return without_secrets(absolute(location))
+
+
+def nearest_existing(path: Path) -> Path:
+    return next(own for own in (path, *path.parents) if os.path.exists(own))
+
+
+def require_writable(folder: Path, remedy: str) -> None:
+    """It need not exist yet."""
+    nearest = nearest_existing(folder)
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        raise InputError(f"cannot write to {folder}: {nearest} is not a writable folder; {remedy}")
+
+
 def is_within(inner: Location, outer: Location) -> bool:
     """Whether `inner` is `outer`, or lies in it."""
     inside, around = (Path(absolute(place).removeprefix("file://")).resolve() for place in (inner, outer))
     return inside.is_relative_to(around)
 
 
-def exists(location: Location) -> bool:
+def _split_query(location: Location) -> tuple[str, str]:
+    """Only the web has queries; elsewhere a question mark is part of a name."""
+    text = str(location)
+    path, mark, query = text.partition("?") if text.lower().startswith(("http://", "https://")) else (text, "", "")
+    return path, mark + query
+
+
+def inside(folder: Location, name: str) -> str:
+    path, query = _split_query(folder)
+    return f"{path.rstrip('/')}/{name}{query}"
+
+
+def file_name(location: Location) -> str:
+    return PurePath(_split_query(location)[0]).name
+
+
+def ending(location: Location) -> str:
+    return PurePath(file_name(location)).suffix.lower()
+
+
+@contextmanager
+def opened(location: Location, doing: str = "read") -> Iterator[tuple[Any, str]]:
+    """Its file system and its path there. Whatever goes wrong inside the block is an error that names it."""
     import fsspec
 
     try:
         filesystem, path = fsspec.url_to_fs(absolute(location))
+        filesystem.invalidate_cache()  # another process may have written since the last look
+        yield filesystem, path.rstrip("/") or path
+    except (InputError, RunError, MemoryError):
+        raise
+    except FileNotFoundError:
+        raise InputError(f"{location} does not exist") from None
+    except Exception as error:  # each driver has errors of its own, whose text may hold the URL's secrets
+        raise InputError(f"cannot {doing} {location}: {getattr(error, 'strerror', None) or error}") from None
+
+
+def exists(location: Location) -> bool:
+    with opened(location) as (filesystem, path):
         return bool(filesystem.exists(path))
-    except (OSError, ImportError, ValueError) as error:
-        raise InputError(f"cannot read {location}: {error}") from error
+
+
+def is_folder(location: Location) -> bool:
+    if str(location).lower().startswith(("http://", "https://")):  # there, every page passes for a folder
+        return not ending(location) and exists(inside(location, "run.json"))
+    with opened(location) as (filesystem, path):
+        return bool(filesystem.isdir(path))
+
+
+def names_in(folder: Location) -> list[str]:
+    """Nothing for a folder that is not there. An object store may list a folder's own marker, which is left out."""
+    with opened(folder) as (filesystem, path):
+        entries = filesystem.ls(path, detail=False) if filesystem.exists(path) else []
+    return sorted({PurePosixPath(entry).name for entry in entries if entry.strip("/") != path.strip("/")})
 
 
 def read_bytes(location: Location) -> bytes:
     """The content of a path or fsspec URL, decompressed if its name says so."""
-    import fsspec
+    from fsspec.utils import infer_compression
 
-    try:
-        filesystem, path = fsspec.url_to_fs(absolute(location))
-        if (filesystem.size(path) or 0) > MAX_BYTES:
-            content = None
-        else:
-            with filesystem.open(path, "rb", compression="infer") as stream:
-                content = stream.read(MAX_BYTES + 1)
-    except FileNotFoundError as error:
-        raise InputError(f"{location} does not exist") from error
-    except (OSError, EOFError, ImportError, ValueError, zlib.error, BadZipFile) as error:
-        raise InputError(f"cannot read {location}: {getattr(error, 'strerror', None) or error}") from error
-    if content is None or len(content) > MAX_BYTES:
-        raise InputError(f"{location} is larger than the limit of {MAX_BYTES // 1024**3} GiB")
-    return content
+    with opened(location) as (filesystem, path):
+        if (filesystem.size(path) or 0) <= MAX_BYTES:
+            with filesystem.open(path, "rb", compression=infer_compression(file_name(location))) as stream:
+                if len(content := stream.read(MAX_BYTES + 1)) <= MAX_BYTES:
+                    return content
+    raise InputError(f"{location} is larger than the limit of {MAX_BYTES // 1024**3} GiB")
 
 
 def decode(content: bytes, location: Location, encoding: str | None = None) -> str:

@@ -5,14 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from prefect import flow
-
 from ..experts.registry import expert_names
-from ..files import absolute
+from ..files import shown
 from ..options import Option, with_parameters
 from ..report.summary import columns_text, verdict_text
 from ..results.verdict import NO_OBJECTION
-from ..runs.history import next_folder, with_drift
 from ..runs.result import Result
 from ..settings import Execution, FitOptions, VoteOptions
 from ..studies.options import DesignOptions
@@ -20,8 +17,8 @@ from ..tables.options import TableOptions
 from ..tasks.artifacts import publish, publish_drift
 from ..tasks.pipeline import as_task, open_pipeline
 from ..workers.progress import JOURNAL, say
-from .naming import run_name
-from .plans import Plan, handed_over_or, plan_contest, plan_discovery
+from .naming import named_flow
+from .plans import Plan, carry_out, handed_over_or, plan_contest, plan_discovery
 
 
 def _form_of_fitting() -> list[Option]:
@@ -30,29 +27,23 @@ def _form_of_fitting() -> list[Option]:
     return [replace(experts, description=f"{experts.description}. Experts: {', '.join(expert_names())}"), *others]
 
 
-def _carry_out(plan: Plan) -> Result:
+def _in_the_ui(plan: Plan) -> Result:
     with open_pipeline(plan.execution) as pipeline:
         early = plan.job.record  # the terminal showed this before the flow began
         JOURNAL.info("%s", columns_text(replace(early, notices=())))
         for notice in early.notices:
             JOURNAL.warning("notice: %s", notice)
-        found, folder = pipeline.finish(plan.job), plan.out
-        if plan.keep_history:
-            found, folder = with_drift(found, plan.out), next_folder(plan.out)
-        result = Result.of(found)
-        for notice in result.run.notices:
-            if notice not in early.notices:
-                say(f"notice: {notice}", logging.WARNING)
+        result, folder = carry_out(plan, pipeline)
         as_task("write the run folder", lambda: result.save(folder))()
         publish(result)
         if result.run.drift:
-            publish_drift(result, result.run.drift, absolute(plan.out), str(folder))
+            publish_drift(result, result.run.drift, shown(plan.out), shown(folder))
         JOURNAL.log(logging.INFO if result.verdict == NO_OBJECTION else logging.WARNING, "%s", verdict_text(result.run))
         say(f"wrote {folder}; open report.html there")
     return result
 
 
-@flow(name="discover", flow_run_name=run_name, persist_result=False)
+@named_flow("discover")
 @with_parameters(
     DesignOptions.declared(), _form_of_fitting(), VoteOptions.declared(), Execution.declared(), in_form=True
 )
@@ -77,10 +68,10 @@ def discover(
         table_options: How to read the table.
     """
     options |= {"truth": truth, "knowledge": knowledge, "keep_history": keep_history, "table_options": table_options}
-    return _carry_out(handed_over_or(lambda: plan_discovery(data, out, **options)))
+    return _in_the_ui(handed_over_or(lambda: plan_discovery(data, out, **options)))
 
 
-@flow(name="contest", flow_run_name=run_name, persist_result=False)
+@named_flow("contest")
 @with_parameters(Execution.declared(), in_form=True)
 def contest(
     run: str | Path,
@@ -112,4 +103,4 @@ def contest(
     """
     options |= {"forbid": forbid, "require": require, "separate": separate, "knowledge": knowledge}
     options |= {"threshold": threshold, "refit": refit, "data": data, "truth": truth}
-    return _carry_out(handed_over_or(lambda: plan_contest(run, out, **options)))
+    return _in_the_ui(handed_over_or(lambda: plan_contest(run, out, **options)))

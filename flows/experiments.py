@@ -5,7 +5,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from prefect import flow
 from prefect.artifacts import create_markdown_artifact
 
 from ..devices import local_device
@@ -19,13 +18,13 @@ from ..simulation.options import Simulation
 from ..simulation.output import simulation_texts, write_simulation
 from ..tasks.pipeline import open_pipeline
 from ..workers.progress import say
-from .naming import run_name
+from .naming import named_flow
 from .plans import plan_benchmark
 
 _ESTIMATION = VoteOptions.declared("restarts", "seed", "device")
 
 
-@flow(name="simulate", flow_run_name=run_name, persist_result=False)
+@named_flow("simulate")
 @with_parameters(unset(Simulation.declared()), Execution.declared("cache"), in_form=True)
 def simulate(out: str | Path, *, network: str | Path | None = None, **options: Any) -> None:
     """Write `data.csv` and `truth.csv`, from a random model or a BIF network.
@@ -43,7 +42,7 @@ def simulate(out: str | Path, *, network: str | Path | None = None, **options: A
         )
 
 
-@flow(name="simulate-votes", flow_run_name=run_name, persist_result=False)
+@named_flow("simulate-votes")
 @with_parameters(unset(Grid.declared()), _ESTIMATION, Execution.declared("cache"), in_form=True)
 def simulate_votes(out: str | Path, **given: Any) -> str:
     """Compare voting rules on simulated strong, medium and weak experts. Returns the main table.
@@ -63,7 +62,7 @@ def simulate_votes(out: str | Path, **given: Any) -> str:
     return summary
 
 
-@flow(name="benchmark", flow_run_name=run_name, persist_result=False)
+@named_flow("benchmark")
 @with_parameters(FitOptions.declared("resamples"), _ESTIMATION, Execution.declared(), in_form=True)
 def benchmark(data: str | Path, out: str | Path, *, tables: list[str] | None = None, **options: Any) -> str:
     """The paper's Table 1, beside each expert, the empty graph, our default and the published figures.

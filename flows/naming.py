@@ -1,10 +1,17 @@
-"""The names of flow runs."""
+"""Our flows as Prefect records them: with telling names, and without the secrets in their URLs."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import PurePath
+from typing import Any, ParamSpec, TypeVar
 
 from coolname.data import config as word_lists
+from prefect import Flow
 from prefect.runtime import flow_run
+
+from ..errors import without_secrets
+
+P = ParamSpec("P")
+R = TypeVar("R")
 
 
 def _words(name: str) -> Iterator[str]:
@@ -24,5 +31,16 @@ def run_name() -> str:
     parameters, name = flow_run.parameters, flow_run.name or ""
     if not _is_made_up(name):
         return name
-    subject = PurePath(str(parameters.get("run") or parameters.get("data") or parameters.get("out")))
+    subject = PurePath(without_secrets(str(parameters.get("run") or parameters.get("data") or parameters.get("out"))))
     return f"{flow_run.flow_name} {'/'.join(subject.parts[-2:])} ({name})"
+
+
+class _DiscreetFlow(Flow[P, R]):
+    def serialize_parameters(self, parameters: dict[str, Any]) -> dict[str, Any]:
+        """These go to the API; a flow that is called directly runs on the originals."""
+        serialized = super().serialize_parameters(parameters)
+        return {name: without_secrets(own) if isinstance(own, str) else own for name, own in serialized.items()}
+
+
+def named_flow(name: str) -> Callable[[Callable[P, R]], Flow[P, R]]:
+    return lambda function: _DiscreetFlow(function, name=name, flow_run_name=run_name, persist_result=False)

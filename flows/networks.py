@@ -4,16 +4,14 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
-from prefect import flow
-
 from ..networks.workflow import run_network
 from ..tables.options import TableOptions
 from ..tasks.artifacts import publish_table
 from ..tasks.pipeline import as_task
-from .naming import run_name
+from .naming import named_flow
 
 
-@flow(name="train-network", flow_run_name=run_name, persist_result=False)
+@named_flow("train-network")
 def train_network(
     data: str | Path,
     target: str,

@@ -1,5 +1,6 @@
 """A flow's parameters, read and checked. This needs no Prefect, so the command line does it first."""
 
+import logging
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -13,12 +14,14 @@ from ..knowledge.rules import Pair
 from ..report.summary import columns_text
 from ..runs.contest import objections, prepare_contest
 from ..runs.folder import check_run_destination, read_run
-from ..runs.history import next_folder
+from ..runs.history import next_folder, with_drift
 from ..runs.job import Discovery, Job
 from ..runs.preparing import prepare_discovery
+from ..runs.result import Result
 from ..settings import Execution
 from ..tables.options import TableOptions
 from ..tasks.execution import check_execution
+from ..tasks.unwatched import Unwatched
 from ..workers.progress import say
 
 
@@ -108,3 +111,14 @@ def plan_benchmark(
     jobs = plan_jobs(data, out, tables or (), options)
     check_execution(execution, options.get("device", "auto"))
     return jobs, execution
+
+
+def carry_out(plan: Plan, runner: Unwatched) -> tuple[Result, Location]:
+    """The result, with any drift, and the folder that it belongs in."""
+    found, folder = runner.finish(plan.job), plan.out
+    if plan.keep_history:
+        found, folder = with_drift(found, plan.out), next_folder(plan.out)
+    for notice in found.run.notices:
+        if notice not in plan.job.record.notices:
+            say(f"notice: {notice}", logging.WARNING)
+    return Result.of(found), folder

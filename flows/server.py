@@ -7,14 +7,19 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import IO
 
+import psutil
+
 from ..errors import InputError, RunError
+from ..files import require_writable
 from ..tasks.execution import CONNECT_SECONDS
 from ..workers.lifetime import start_module
 from . import NO_ANALYTICS
 
 _START_SECONDS = 180
+_NETWORK_DISKS = ("nfs", "cifs", "smb", "lustre", "gpfs", "beegfs", "ceph", "afs", "fuse.sshfs")
 _SETTINGS = {
     "PREFECT_SERVER_DATABASE_MIGRATE_ON_START": "false",
     "PREFECT_API_BLOCKS_REGISTER_ON_START": "false",
@@ -40,7 +45,10 @@ def _check_reachable(url: str) -> None:
     try:
         with get_client(sync_client=True, httpx_settings={"timeout": CONNECT_SECONDS}) as client:
             # The client's own check retries for a minute, so one plain request goes out with its credentials.
-            httpx.Client.send(client._client, client._client.build_request("GET", "/health")).raise_for_status()
+            answer = httpx.Client.send(client._client, client._client.build_request("GET", "/hello"))
+            if answer.status_code in (401, 403):
+                raise RunError(f"the Prefect API at {url} refuses us; set PREFECT_API_AUTH_STRING or PREFECT_API_KEY")
+            answer.raise_for_status()
     except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
         raise RunError(
             f"cannot reach the Prefect API at {url}: {error}. Correct PREFECT_API_URL, or unset it"
@@ -57,6 +65,21 @@ def _is_ours_to_start(url: str, ui_port: int | None) -> bool:
     """Whether the API that is set is the very one that `ui` or `serve` is about to offer."""
     own = [f"http://{host}:{ui_port}/api" for host in ("127.0.0.1", "localhost")]
     return ui_port is not None and url.rstrip("/") in own and not _is_listening(ui_port)
+
+
+def _is_on_network(path: Path) -> bool:
+    mounts = [own for own in psutil.disk_partitions(all=True) if path.resolve().is_relative_to(own.mountpoint)]
+    return bool(mounts) and max(mounts, key=lambda own: len(own.mountpoint)).fstype.startswith(_NETWORK_DISKS)
+
+
+def _database(home: Path) -> Path:
+    require_writable(home, "choose another with PREFECT_HOME, or use --no-server")
+    if _is_on_network(home):
+        raise InputError(
+            f"{home} is on a network disk, where Prefect's SQLite database can be corrupted; "
+            "set PREFECT_HOME to a local folder, or PREFECT_API_URL to a server, or use --no-server"
+        )
+    return home / "causal-ensemble.db"
 
 
 def _wait_until_listening(process: "subprocess.Popen[bytes]", port: int, log: IO[bytes]) -> None:
@@ -92,14 +115,16 @@ def prefect_api(ui_port: int | None = None, meanwhile: Callable[[], object] = la
         return
     port = _free_port(ui_port or 0)
     address = f"http://127.0.0.1:{port}"
-    reach = {"PREFECT_API_URL": f"{address}/api", "NO_PROXY": f"127.0.0.1,{os.environ.get('NO_PROXY', '')}"}
+    exempt = os.environ.get("no_proxy") or os.environ.get("NO_PROXY", "")
+    no_proxy = dict.fromkeys(("no_proxy", "NO_PROXY"), f"127.0.0.1,{exempt}" if exempt != "*" else exempt)
+    reach = {"PREFECT_API_URL": f"{address}/api", **no_proxy}
     shown = {"PREFECT_SERVER_UI_ENABLED": str(ui_port is not None), "PREFECT_SERVER_UI_API_URL": "/api"}
-    arguments = [str(settings.home / "causal-ensemble.db"), str(port)]
+    arguments = [str(_database(settings.home)), str(port)]
     with tempfile.TemporaryFile() as log:
         environment = os.environ | NO_ANALYTICS | _SETTINGS | shown | reach
         process = start_module(f"{__package__}.server_process", arguments, environment, log, subprocess.STDOUT)
         try:
-            os.environ["NO_PROXY"] = reach["NO_PROXY"]
+            os.environ.update(no_proxy)
             with temporary_settings({"api.url": f"{address}/api", "ui_url": address}):
                 meanwhile()
                 _wait_until_listening(process, port, log)

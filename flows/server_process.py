@@ -3,6 +3,7 @@
 import asyncio
 import os
 import sqlite3
+import subprocess
 import sys
 import threading
 from contextlib import closing
@@ -10,9 +11,11 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from ..workers.lifetime import die_with_parent
 from .busy import retrying_when_busy
 
 _GRACE_SECONDS = 3
+_TOO_NEW = 3  # an exit status
 _DATABASE = "PREFECT_SERVER_DATABASE_CONNECTION_URL"
 
 
@@ -23,6 +26,19 @@ def _url(database: Path) -> str:
 def _copy(source: Path, target: Path) -> None:
     with closing(sqlite3.connect(source)) as reader, closing(sqlite3.connect(target, timeout=60)) as writer:
         reader.backup(writer)
+
+
+def _upgrade(draft: Path) -> None:
+    """In a process of its own, since Prefect keeps the first database that it opens."""
+    die_with_parent()
+    os.environ[_DATABASE] = _url(draft)
+    from alembic.util import CommandError
+    from prefect.server.database import provide_database_interface
+
+    try:
+        asyncio.run(provide_database_interface().create_db())
+    except CommandError:
+        sys.exit(_TOO_NEW)
 
 
 def _migrate(database: Path) -> None:
@@ -37,14 +53,14 @@ def _migrate(database: Path) -> None:
             leftover.unlink()
         if database.exists():
             _copy(database, draft)
-        os.environ[_DATABASE] = _url(draft)
-        from prefect.server.database import provide_database_interface
-
-        asyncio.run(provide_database_interface().create_db())
+        status = subprocess.run([*sys.orig_argv[:-2], str(draft)], stdin=subprocess.DEVNULL).returncode
+        if status == _TOO_NEW:
+            print(f"{database} was written by a newer Prefect; upgrade Prefect, or move that file away", flush=True)
+        if status:
+            os._exit(status)
         _copy(draft, database)
         marker.write_text(version("prefect"))
         draft.unlink()
-    os.execv(sys.executable, sys.orig_argv)  # Prefect keeps the first database that it opens
 
 
 def _serve(database: Path, port: int) -> None:
@@ -73,4 +89,4 @@ def _serve(database: Path, port: int) -> None:
 
 
 if __name__ == "__main__":
-    _serve(Path(sys.argv[1]), int(sys.argv[2]))
+    _serve(Path(sys.argv[1]), int(sys.argv[2])) if sys.argv[2:] else _upgrade(Path(sys.argv[1]))

@@ -15,7 +15,7 @@ import numpy as np
 from platformdirs import user_cache_path
 
 from ..errors import InputError, RunError
-from ..files import Location, is_url
+from ..files import Location, is_url, nearest_existing
 from ..workers.identity import code_version, library_versions
 
 KINDS = ("fits", "stages")
@@ -26,7 +26,7 @@ class Cache:
     def __init__(self, folder: Location | None = None) -> None:
         chosen = folder or os.environ.get("CAUSAL_ENSEMBLE_CACHE") or user_cache_path("causal-ensemble")
         self.folder = Path(chosen).expanduser().absolute()
-        if is_url(chosen) or not next(p for p in (self.folder, *self.folder.parents) if p.exists()).is_dir():
+        if is_url(chosen) or not nearest_existing(self.folder).is_dir():
             raise InputError(f"the cache must be a local folder; got {chosen}")
 
     def _path(self, kind: str, inputs: Any) -> Path:

@@ -18,6 +18,7 @@ from ..settings import Execution
 from ..workers.executor import Outcome
 from ..workers.identity import code_version
 from ..workers.isolation import end_run, run_isolated
+from ..workers.progress import say
 from .execution import CONNECT_SECONDS, cluster_type
 
 if TYPE_CHECKING:
@@ -87,14 +88,23 @@ class Cluster:
                 target = started = self._exits.enter_context(kind(**execution.cluster_options))
             except (TypeError, ValueError) as error:
                 raise InputError(f"{execution.cluster_class} refused its options: {error}") from error
-            if execution.workers:
-                started.scale(execution.workers)
+            _staff(started, execution)
         try:
             client = Client(target, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, TypeError, ValueError, RuntimeError) as error:
             raise RunError(f"cannot connect to the Dask scheduler at {target}: {error}") from error
         self._exits.callback(_quietly, client.close, timeout=CONNECT_SECONDS)
         return client
+
+    def _wait_for_worker(self, client: Client) -> None:
+        # An adaptive cluster starts a worker only for work that waits, and keeps it while it holds a result.
+        self._errand = client.submit(int, key=f"wake-{uuid.uuid4().hex}")
+        for waited in range(0, self._patience, _WAIT_FOR_WORKERS):
+            if waited:
+                say(f"waiting for the cluster's first worker: {waited} s of at most {self._patience}")
+            with suppress(TimeoutError):
+                return client.wait_for_workers(1, timeout=_WAIT_FOR_WORKERS)
+        raise RunError(f"the Dask scheduler has had no worker for {self._patience} s")
 
     def _check_workers(self, client: Client) -> None:
         def installed() -> str:  # local, so that it travels by value to workers that lack the package
@@ -105,10 +115,7 @@ class Cluster:
             except ImportError:
                 return "no causal-ensemble"
 
-        try:
-            client.wait_for_workers(1, timeout=self._patience)
-        except TimeoutError as error:
-            raise RunError(f"the Dask scheduler has had no worker for {self._patience} s") from error
+        self._wait_for_worker(client)
         found = {f"worker {address}": answer for address, answer in client.run(installed).items()}
         found["the scheduler"] = client.run_on_scheduler(installed)
         if wrong := [f"{who} has {answer}" for who, answer in found.items() if answer != installed()]:
@@ -125,7 +132,7 @@ class Cluster:
             self._staffed = time.monotonic()
         elif time.monotonic() - self._staffed > self._patience:
             raise RunError("the cluster has lost all its workers; the same command resumes from the cache")
-        return count
+        return max(count, 1)  # so that an adaptive cluster without workers is still given work
 
     def has_gpu_worker(self) -> bool:
         return not self.execution.is_local and any(own["resources"].get("GPU", 0) >= 1 for own in self._workers())
@@ -159,6 +166,7 @@ class Cluster:
             shared,
             cloudpickle.dumps(work),
             limit,
+            wants_gpu,
             key=(name, uuid.uuid4().hex),
             # A task that asks for a resource that no worker declares would wait for ever.
             resources={"GPU": 1} if wants_gpu and self.has_gpu_worker() else None,
@@ -182,6 +190,24 @@ class Cluster:
         elif client.status == "running":
             request = client._run  # the public form has no time limit, and a dead worker would stall it
             _quietly(client.sync, request, end_run, shared.key, on_error="ignore", callback_timeout=CONNECT_SECONDS)
+
+
+def _staff(cluster: Any, execution: Execution) -> None:
+    """A batch system's cluster begins without workers, and asks for them in the background, where errors are lost."""
+    from distributed import SpecCluster
+
+    is_listed = isinstance(cluster, SpecCluster)
+    if execution.workers or (is_listed and not cluster.worker_spec):
+        cluster.scale(execution.workers or 1)
+
+    async def started() -> None:
+        await cluster
+
+    try:
+        if is_listed:
+            cluster.sync(started)
+    except (OSError, RuntimeError) as error:
+        raise RunError(f"{execution.cluster_class} could not start its workers: {error}") from error
 
 
 def _quietly(function: Callable[..., Any], *arguments: Any, **options: Any) -> None:

@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 
 from ..devices import resolve_device
 from ..errors import InputError, RunError
+from ..files import require_writable
 from ..settings import Execution
 from .cache import Cache
 
@@ -33,7 +34,7 @@ def _check_scheduler(scheduler: str) -> None:
 
 
 def check_execution(execution: Execution, device: str) -> None:
-    Cache(execution.cache)
+    require_writable(Cache(execution.cache).folder, "choose another with --cache or CAUSAL_ENSEMBLE_CACHE")
     if execution.cluster_class:
         cluster_type(execution.cluster_class)
     if device == "cuda" and execution.is_local:

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -11,18 +10,14 @@ from prefect import task
 from prefect.artifacts import create_link_artifact, create_progress_artifact, update_progress_artifact
 from prefect.cache_policies import NO_CACHE
 from prefect.states import Completed, Failed
-from threadpoolctl import threadpool_limits
 
-from ..devices import local_device
-from ..errors import RunError
-from ..results.findings import Findings
-from ..runs.job import Discovery, Job, Poll
-from ..runs.stages import Stage, Values, conclude
+from ..runs.stages import Stage, Values
 from ..settings import Execution
 from ..workers.fan_out import FanOut, Share
-from ..workers.progress import FitProgress, say
+from ..workers.progress import say
 from .cache import Cache
 from .cluster import Cluster
+from .unwatched import Unwatched
 from .watching import watched
 
 
@@ -66,56 +61,22 @@ def _link_dashboard(address: str) -> None:
         create_link_artifact(address, link_text="Dask dashboard", key="dask-dashboard")
 
 
-def _here(stage: Stage) -> Values:
-    with threadpool_limits(1):
-        return stage.compute()
-
-
-def _on_worker(stage: Stage, _: None) -> Values:
-    return stage.compute()
-
-
-@dataclass(frozen=True)
-class Pipeline:
-    cache: Cache
-    cluster: Cluster
-
-    def fit(self, job: Discovery) -> Poll:
-        fan_out = FanOut(job.work, self.cluster, self.cluster.execution, self.cache)
-        followers = [as_task(f"fit {s.expert.name}", partial(_follow, fan_out, s)).submit() for s in fan_out.shares]
-        fits = fan_out.run(FitProgress(self.cluster.execution.time_budget))
-        for follower in followers:
-            follower.wait()
-        poll = job.with_fits(fits)
-        say("fits: " + ", ".join(f"{count} {what}" for what, count in vars(poll.record.fits).items()))
-        return poll
-
-    def _on_gpu_worker(self, stage: Stage) -> Values:
-        with self.cluster.sharing(None) as shared:
-            pending = self.cluster.submit(stage.name, shared, partial(_on_worker, stage), float("inf"), True)
-            outcome = self.cluster.outcome(pending)
-        if outcome.error:
-            raise RunError(f"could not {stage.name} on the GPU worker: {outcome.error}")
-        return outcome.value
+class Pipeline(Unwatched):
+    def follow(self, fan_out: FanOut) -> list[Callable[[], Any]]:
+        return [
+            as_task(f"fit {own.expert.name}", partial(_follow, fan_out, own)).submit().wait for own in fan_out.shares
+        ]
 
     def stage(self, stage: Stage) -> Values:
-        on_worker = stage.device != "cpu" and self.cluster.has_gpu_worker()
-        key, values = [stage.name, stage.inputs, "a GPU worker" if on_worker else local_device(stage.device)], {}
+        values: Values = {}
 
-        def fetch_or_compute() -> Any:
-            if (cached := self.cache.get("stages", key)) is not None:
-                values.update(cached)
-                return Completed(name="Cached")
-            say(f"{stage.name}...")
-            values.update(self._on_gpu_worker(stage) if on_worker else _here(stage))
-            self.cache.put("stages", key, values)
-            return None
+        def step() -> Any:
+            found, was_cached = self.fetch_or_compute(stage)
+            values.update(found)
+            return Completed(name="Cached") if was_cached else None
 
-        as_task(stage.name, fetch_or_compute)()
+        as_task(stage.name, step)()
         return values
-
-    def finish(self, job: Job) -> Findings:
-        return conclude(self.fit(job) if isinstance(job, Discovery) else job, self.stage)
 
 
 @contextmanager

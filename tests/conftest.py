@@ -1,4 +1,5 @@
 import os
+import sys
 import tempfile
 
 import pytest
@@ -57,6 +58,7 @@ def cli(capsys, monkeypatch):
     from causal_ensemble.flows.cli import main
 
     monkeypatch.setattr("signal.signal", lambda *_: None)
+    monkeypatch.setattr("sys.unraisablehook", sys.unraisablehook)
 
     def run(*arguments):
         status = main([str(argument) for argument in arguments])

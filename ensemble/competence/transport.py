@@ -72,7 +72,7 @@ def _fit(
     device, experts = shares.device, shares.shape[1]
 
     def normal(*shape: int, scale: float = 1.0) -> Tensor:
-        return (torch.randn(shape, generator=generator, device=device) * scale).requires_grad_()
+        return (torch.randn(shape, generator=generator).to(device) * scale).requires_grad_()
 
     parts = list(zip(shares.split(chunk, dim=-1), repeats.split(chunk)))
     priors = [normal(STATES, restarts, len(weight)) for _, weight in parts]
@@ -90,7 +90,7 @@ def _fit(
         for (part, weight), prior, matrix in zip(parts, priors, matrices):
             # Row v of the first layer is its output for the one-hot vote v.
             backward = ((network[0] + network[1]).relu() @ network[2]).log_softmax(dim=2).permute(1, 2, 0)
-            uniform = torch.rand((STATES, *prior.shape), generator=generator, device=device)
+            uniform = torch.rand((STATES, *prior.shape), generator=generator).to(device)
             gumbel = -(-uniform.clamp(_TINY, 1 - _TINY).log()).log()
             loss = (_loss(part, prior, matrix, backward[..., None], gumbel) * weight).sum()
             loss.backward()
@@ -123,7 +123,7 @@ def estimate_by_transport(
     budget = memory_budget if device == "cuda" else min(memory_budget, 32 * 1024**2)
     room = max(1, budget // (_BYTES_PER_ENTRY * STATES**2 * experts))
     together = max(1, min(restarts, room // len(repeats)))
-    generator = torch.Generator(device).manual_seed(seed)
+    generator = torch.Generator().manual_seed(seed)  # on the CPU, so that every device gets the same numbers
     prior = matrices = history = np.zeros(())
     with one_torch_thread():
         for done in range(0, restarts, together):

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..samples.sample import Sample
 from ..tables.options import MIN_ROWS
-from ..tables.table import Table
+from ..tables.table import FEWEST_NAMED, Table
 from .regression import robust_fit
 
 
@@ -58,6 +58,8 @@ def _slopes(table: Table, sample: Sample, dag: np.ndarray) -> list[Slope]:
         references[v] = column.levels_in_order[0] if column.numbers else min(column.categories)
         last = sample.values[v] != column.categories.index(references[v])
         units[v] = float(np.mean(features.columns[features.start[v]] * last))
+        if np.count_nonzero(~last) < FEWEST_NAMED:
+            references[v] = "(a rare category)"
     effects = []
     for source, target in np.argwhere(dag):
         ends = sample.variables[source], sample.variables[target]

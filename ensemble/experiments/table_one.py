@@ -3,17 +3,15 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import product
-from pathlib import PurePosixPath
 from typing import Any
 
-import fsspec
 import numpy as np
 import pandas as pd
 
 from ..destination import check_destination, json_text, write_texts
 from ..errors import InputError, unknown_name
 from ..evaluation.metrics import METRICS, compare
-from ..files import Location, absolute, exists
+from ..files import Location, exists, inside, names_in
 from ..graphs.escaping import csv_text
 from ..graphs.graph import Graph
 from ..results.findings import Findings
@@ -38,9 +36,8 @@ def plan_jobs(
 ) -> dict[str, tuple[Discovery, Discovery]]:
     """For each table, the default run and the paper's."""
     check_destination(out, _MARKER, _FILES)
-    filesystem, path = fsspec.url_to_fs(absolute(folder)) if exists(folder) else (None, "")
-    listed = sorted(PurePosixPath(entry).name for entry in filesystem.ls(path, detail=False)) if filesystem else []
-    found = [name for name in listed if exists(f"{folder}/{name}/data.csv") and exists(f"{folder}/{name}/truth.csv")]
+    files = {name: [inside(folder, f"{name}/{own}.csv") for own in ("data", "truth")] for name in names_in(folder)}
+    found = [name for name, own in files.items() if all(map(exists, own))]
     if not found:
         raise InputError(f"{folder} has no folder with a data.csv and a truth.csv")
     chosen = [part for name in tables for part in name.split(",")] or (SYSTEMS if set(SYSTEMS) <= set(found) else found)
@@ -48,7 +45,7 @@ def plan_jobs(
     for name in chosen:
         if name not in found:
             raise InputError(unknown_name("table", name, found))
-        default = prepare_discovery(f"{folder}/{name}/data.csv", f"{folder}/{name}/truth.csv", None, options)
+        default = prepare_discovery(files[name][0], files[name][1], None, options)
         table = default.table
         fitting = FitOptions("paper", resamples=len(default.work.resamples), resampling="bootstrap")
         if table.kind == CATEGORICAL:

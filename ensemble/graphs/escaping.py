@@ -1,10 +1,10 @@
 """Keeping users' names as text in each output, and getting them back."""
 
 import csv
-import io
 import math
 import re
 from collections.abc import Iterable, Sequence
+from types import SimpleNamespace
 from urllib.parse import unquote
 
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
@@ -26,11 +26,11 @@ def _written(cell: object) -> object:
 
 
 def csv_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    stream = io.StringIO()
-    writer = csv.writer(stream, lineterminator="\n")
-    for row in (header, *rows):
-        writer.writerow(map(_written, row))
-    return stream.getvalue()
+    # The writer quotes a cell for the characters of its own line ending only, so it is told of both.
+    lines: list[str] = []
+    writer = csv.writer(SimpleNamespace(write=lines.append), lineterminator="\r\n")
+    writer.writerows(map(_written, row) for row in (header, *rows))
+    return "".join(f"{line[:-2]}\n" for line in lines)
 
 
 def to_tetrad(name: str) -> str:
@@ -43,5 +43,15 @@ def from_tetrad(word: str) -> str:
 
 
 def quoted(name: str) -> str:
-    """A string of DOT or dagitty."""
-    return '"' + name.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'
+    """A name in DOT or dagitty. Only a quote is ever unescaped, so a blank keeps a backslash away from one."""
+    return '"' + re.sub(r'\\(?=["\n]|$)', r"\\ ", name).replace('"', '\\"') + '"'
+
+
+def dot_label(name: str) -> str:
+    """Graphviz reads escapes and entities in a label."""
+    return '"' + name.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n").replace("&", "&amp;") + '"'
+
+
+def to_dagitty(name: str) -> str:
+    """Its two keywords cannot be names, even in quotes."""
+    return quoted(re.sub(r"^(?:node|graph)_*$", r"\g<0>_", name))

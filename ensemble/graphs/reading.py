@@ -12,7 +12,7 @@ from xml.etree.ElementTree import ParseError
 import numpy as np
 
 from ..errors import InputError, require_known
-from ..files import Location, read_text
+from ..files import Location, inside, is_folder, read_text
 from ..text import lagged, split_lag
 from .escaping import from_cell, from_tetrad
 from .graph import Graph
@@ -49,7 +49,7 @@ def read_graph(source: Any) -> tuple[Graph, bool]:
     `source` is a file, a run folder, a `Graph`, a result, a networkx graph, a DataFrame or a list of edges.
     """
     if isinstance(source, str | Path):
-        return _read_file(Path(source, "graph.graphml") if Path(source).is_dir() else source)
+        return _read_file(inside(source, "graph.graphml") if is_folder(source) else source)
     if hasattr(source, "is_directed"):
         return _from_networkx(source), True
     if hasattr(source, "to_csv"):
@@ -97,15 +97,26 @@ def read_truth(
     return truth.among(shared)
 
 
+def _by_name(graph: Any, *attributes: str) -> Any:
+    """igraph numbers its nodes, and keeps their names in an attribute."""
+    import networkx as nx
+
+    for attribute in attributes:
+        names = nx.get_node_attributes(graph, attribute)
+        if len(set(names.values())) == len(graph):
+            return nx.relabel_nodes(graph, names)
+    return graph
+
+
 def _read_file(path: Location) -> tuple[Graph, bool]:
     import networkx as nx
 
     text = read_text(path)
     try:
         if text.lstrip().startswith("<") and "<graphml" in text:
-            return read_graph(nx.parse_graphml(text.lstrip()))
-        if re.match(r"\s*graph\s*\[", text):
-            return read_graph(nx.parse_gml(text))
+            return read_graph(_by_name(nx.parse_graphml(text.lstrip()), "name"))
+        if re.match(r"(?:\s*(?:Creator|Version|#).*\n)*\s*graph\s*\[", text):
+            return read_graph(_by_name(nx.parse_gml(text, label="id"), "label", "name"))
     except (nx.NetworkXError, ParseError) as error:
         raise InputError(f"{path} is not a valid graph file: {error}") from error
     if re.search(r"^\s*Graph Nodes:", text, re.M | re.I):
@@ -197,4 +208,6 @@ def _from_matrix(header: list[str], body: pd.DataFrame, path: Location) -> Graph
         raise InputError(f"{path}: the cells of an adjacency matrix must be numbers: {error}") from error
     if np.isnan(matrix).any() or ((matrix == -1) & (matrix.T == 1)).any():
         raise InputError(f"{path}: write 1 where the row causes the column and 0 elsewhere, not endpoint marks or NaN")
+    if np.isin(matrix, (0, 1, 2, 3)).all() and matrix.max() > 1 and ((matrix > 0) == (matrix.T > 0)).all():
+        raise InputError(f"{path} holds a PAG's endpoint marks, which tools number differently; save it as Tetrad text")
     return Graph(tuple(names), matrix)

@@ -6,7 +6,7 @@ from itertools import count
 from typing import NamedTuple
 
 from ..text import printable
-from .escaping import quoted, to_tetrad
+from .escaping import dot_label, quoted, to_dagitty, to_tetrad
 
 
 class Edge(NamedTuple):
@@ -30,7 +30,7 @@ class HiddenCause:
 
 
 def _dot(variables: Sequence[str], edges: Sequence[Edge]) -> str:
-    lines = [f"  {quoted(name)};" for name in variables]
+    lines = [f"  {quoted(name)} [label={dot_label(name)}];" for name in variables]
     for source, target, probability, orientation, *_ in edges:
         style = "solid" if orientation == "resolved" else "dashed"
         lines.append(f'  {quoted(source)} -> {quoted(target)} [label="{probability:.2f}", style={style}];')
@@ -50,8 +50,10 @@ def _with_latents(
 
 def _dagitty(variables: Sequence[str], edges: Sequence[Edge], hidden: Sequence[HiddenCause]) -> str:
     latents, links = _with_latents(variables, edges, hidden)
-    arrows = [f"{quoted(a)} {'<->' if has_two_heads else '->'} {quoted(b)}" for a, has_two_heads, b in links]
-    return "\n".join(["dag {", *map(quoted, variables), *(f"{quoted(n)} [latent]" for n in latents), *arrows, "}\n"])
+    arrows = [f"{to_dagitty(a)} {'<->' if has_two_heads else '->'} {to_dagitty(b)}" for a, has_two_heads, b in links]
+    return "\n".join(
+        ["dag {", *map(to_dagitty, variables), *(f"{quoted(n)} [latent]" for n in latents), *arrows, "}\n"]
+    )
 
 
 def _tetrad(variables: Sequence[str], edges: Sequence[Edge], hidden: Sequence[HiddenCause]) -> str:

@@ -1,5 +1,6 @@
 """The two ways in which kernels are compiled."""
 
+import warnings
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
@@ -17,7 +18,14 @@ njit: Any = numba.njit  # its stubs lack the options below
 
 def kernel(function: F) -> F:
     """For functions that Python calls. Their machine code is cached on disk."""
-    return cast(F, njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function))
+    options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    try:
+        return cast(F, njit(cache=True, **options)(function))
+    except RuntimeError:  # numba found no folder that it can write to
+        warnings.warn(
+            "kernels are compiled anew in each process; set NUMBA_CACHE_DIR to a writable folder", stacklevel=1
+        )
+        return cast(F, njit(**options)(function))
 
 
 def inner_kernel(function: F) -> F:

@@ -3,6 +3,7 @@
 import json
 import re
 import tomllib
+from bisect import bisect
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
@@ -14,6 +15,7 @@ from ..files import Location, read_text
 from .rules import PAIR_RULES, Knowledge
 
 _TETRAD_SECTIONS = ("addtemporal", "forbiddirect", "requiredirect", "forbiddengroup", "requiredgroup")
+_STRING_OR_COMMENT = re.compile(r"""#.*|"(?:[^"\\\n]|\\.)*"|'[^'\n]*'""")
 
 
 def read_knowledge(source: Knowledge | Location | None) -> Knowledge:
@@ -22,7 +24,9 @@ def read_knowledge(source: Knowledge | Location | None) -> Knowledge:
     text = re.sub(r"\r\n?", "\n", read_text(source))
     if not text.strip():
         raise InputError(f"{source} is empty")
-    is_tetrad = re.search(r"^\W*(/knowledge|addtemporal|forbiddirect|requiredirect)\W*$", text, re.M | re.I)
+    is_tetrad = re.search(
+        r"^\W*(/knowledge|addtemporal|forbiddirect|requiredirect|forbiddengroup|requiredgroup)\W*$", text, re.M | re.I
+    )
     return _from_tetrad(text, source) if is_tetrad else _from_toml(text, source)
 
 
@@ -40,24 +44,35 @@ def _from_toml(text: str, source: Location) -> Knowledge:
     except InputError as error:
         raise InputError(f"{source}: {error}") from error
 
-    # tomllib keeps no positions, so each rule is looked up in the text after its key.
-    def origin(key: str, names: tuple[str, ...]) -> str:
-        start = re.search(rf"^\s*[\"']?{key}[\"']?\s*=", text, re.M)
-        quoted = (re.escape(json.dumps(name, ensure_ascii=False)[1:-1]) for name in names)
-        rule = re.compile(r"\s*,\s*".join(f"[\"']{name}[\"']" for name in quoted))
-        found = rule.search(text, start.end() if start else 0) or start
-        return f"{source}, line {len(text[: found.end()].splitlines())}" if found else str(source)
+    return replace(knowledge, origins=dict(_origins(knowledge, text, source)))
 
-    rules = [("tiers", (name,)) for tier in knowledge.tiers for name in tier]
-    rules += [(key, pair) for key in PAIR_RULES for pair in getattr(knowledge, key)]
-    return replace(knowledge, origins={rule: origin(*rule) for rule in rules})
+
+def _origins(knowledge: Knowledge, text: str, source: Location) -> Iterator[tuple[tuple[str, tuple[str, ...]], str]]:
+    """tomllib keeps no positions, so each rule is looked for among the strings that follow the rule before it."""
+    line_starts = [0, *(found.end() for found in re.finditer("\n", text))]
+    rules = {"tiers": [(name,) for tier in knowledge.tiers for name in tier]}
+    for key, own in (rules | {key: getattr(knowledge, key) for key in PAIR_RULES}).items():
+        start = re.search(rf"^[ \t]*[\"']?{key}[\"']?\s*=", text, re.M)
+        place = start.end() if start else 0
+        strings = (found for found in _STRING_OR_COMMENT.finditer(text, place) if found[0][0] != "#")
+        for names in own:
+            wanted, seen = [json.dumps(name, ensure_ascii=False)[1:-1] for name in names], list[str]()
+            for found in strings:
+                if (seen := [*seen, found[0][1:-1]][-len(names) :]) == wanted:
+                    place = found.start()
+                    break
+            yield (key, names), f"{source}, line {bisect(line_starts, place)}"
 
 
 def _tetrad_lines(text: str, source: Location) -> Iterator[tuple[str, list[str], str]]:
     section = None
     for number, line in enumerate(text.splitlines(), 1):
         words = [quoted or bare for quoted, bare in re.findall(r'"([^"]+)"|([^\s,]+)', line)]
-        if not words or words[0].startswith(("//", "#")) or words[0].lower() == "/knowledge":
+        if not words or words[0].startswith("//") or words[0].lower() == "/knowledge":
+            continue
+        # A column may be named #kids, so # opens a comment only where the line could not be a rule.
+        can_be_rule = (section or "").endswith("group") or (len(words) == 2 and (section or "").endswith("direct"))
+        if words[0].startswith("#") and not (can_be_rule and words[0].strip("#")):
             continue
         if words[0].lower() in _TETRAD_SECTIONS:
             section = words[0].lower()
@@ -89,7 +104,7 @@ def _from_tetrad(text: str, source: Location) -> Knowledge:
             raise InputError(f"{where}: an edge is two names, a cause and its effect; got {len(words)}")
     if sources:
         raise InputError(f"{source}: the group {' '.join(sources)} lacks its line of effects")
-    numbers = sorted(tiers)
+    numbers = sorted(number for number, names in tiers.items() if names)
     for place, number in enumerate(numbers):
         if "-" in flags[number]:  # this tier may cause only the next one
             distant = [name for later in numbers[place + 2 :] for name in tiers[later]]

@@ -10,6 +10,7 @@ import pandas as pd
 
 from ..errors import InputError, require_known
 from ..tables.columns import KEPT_LEVELS
+from ..tables.frames import in_memory
 
 
 @dataclass(frozen=True)
@@ -58,9 +59,4 @@ def _raw(column: pd.Series, levels: list[str]) -> np.ndarray:
 
 
 def named_frame(features: Any) -> pd.DataFrame:
-    if isinstance(features, pd.DataFrame):
-        return features.rename(columns=str)
-    array = np.asarray(features)
-    if array.ndim != 2:
-        raise InputError(f"X must be a DataFrame or a 2-dimensional array; got shape {array.shape}")
-    return pd.DataFrame(array, columns=[f"x{i + 1}" for i in range(array.shape[1])]).infer_objects()
+    return in_memory(features).rename(columns=str)

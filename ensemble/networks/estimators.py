@@ -11,13 +11,14 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 import torch
-from safetensors import SafetensorError, safe_open
-from safetensors.torch import save
+from safetensors import SafetensorError
+from safetensors.torch import load, save
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
 from ..devices import resolve_device
 from ..errors import InputError, require_known, require_range
+from ..files import read_bytes
 from ..graphs.graph import Graph
 from ..knowledge.formats import read_knowledge
 from ..knowledge.rules import Pair
@@ -183,8 +184,10 @@ class _ContestableNetwork(BaseEstimator):
     @classmethod
     def load(cls, path: str | Path) -> Self:
         try:
-            with safe_open(path, "pt") as file:
-                model, weights = json.loads(file.metadata()["model"]), {n: file.get_tensor(n) for n in file.keys()}  # noqa: SIM118
+            content = read_bytes(path)
+            # The library reads metadata from local files only. The format opens with the length of its JSON header.
+            weights, header = load(content), json.loads(content[8 : 8 + int.from_bytes(content[:8], "little")])
+            model = json.loads(header["__metadata__"]["model"])
             if model["format_version"] > MODEL_FORMAT or model["kind"] != cls.__name__:
                 raise ValueError(f"it holds a {model['kind']} of format {model['format_version']}")
             estimator = cls(**model["parameters"])

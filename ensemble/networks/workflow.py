@@ -11,7 +11,7 @@ from sklearn.metrics import r2_score, roc_auc_score
 from ..destination import check_destination, json_text, put_texts, writing_folder
 from ..devices import resolve_device
 from ..errors import InputError, require_range, unknown_name
-from ..files import Location, absolute, is_within, read_text
+from ..files import Location, inside, is_within, read_text
 from ..graphs.escaping import csv_text
 from ..graphs.writing import Edge
 from ..knowledge.formats import read_knowledge
@@ -49,7 +49,7 @@ def _read(data: Location, target: str, options: TableOptions) -> tuple[pd.DataFr
 
 def _earlier_record(folder: Location, target: str) -> dict[str, Any]:
     try:
-        record = json.loads(read_text(f"{folder}/{_MARKER}"))
+        record = json.loads(read_text(inside(folder, _MARKER)))
         trained_for, _ = record["target"], (record["seed"], record["rounds"], TableOptions(**record["table_options"]))
     except (KeyError, TypeError, ValueError) as error:
         raise InputError(f"{folder} is not a model folder: {error}") from error
@@ -115,7 +115,7 @@ def run_network(
 
     kind: type[Model] = ContestableRegressor if frame[target].dtype.kind == "f" else ContestableClassifier
     if resume:
-        model = kind.load(absolute(f"{resume}/{_MODEL}")).set_params(max_epochs=epochs, device=device)
+        model = kind.load(inside(resume, _MODEL)).set_params(max_epochs=epochs, device=device)
         model.network_.to(resolve_device(device))
         if inject:
             model.inject(X, y, graph=inject, knowledge=rules)

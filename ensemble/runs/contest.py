@@ -7,7 +7,7 @@ from typing import Any
 from ..errors import InputError
 from ..experts.expert import Expert
 from ..experts.registry import find_again, has_options
-from ..files import Location, absolute
+from ..files import Location, shown
 from ..knowledge.formats import read_knowledge
 from ..knowledge.rules import Knowledge, Pair
 from ..notices import Notice, Severity, Topic
@@ -40,7 +40,7 @@ def original_table(before: Findings, data: Any) -> Table:
 def _original_committee(before: Findings) -> tuple[Expert, ...]:
     if before.committee:
         return before.committee
-    options = before.run.settings["expert_options"]
+    options = before.run.settings.get("expert_options", {})
     # A run that lists no functions still shows one under a built-in name: it has none of that expert's options.
     functions: dict[str, str | None] = {name: None for name, own in options.items() if has_options(name) and not own}
     return tuple(find_again(name, functions | before.run.function_experts) for name in options)
@@ -64,7 +64,7 @@ def prepare_contest(
             raise InputError(f"{error}; give the run's table with --data") from error
         table = None
     if record.data and isinstance(data, Location):
-        record = replace(record, data=replace(record.data, location=absolute(data)))
+        record = replace(record, data=replace(record.data, location=shown(data)))
     earlier, replaced = before.knowledge.overruled_by(added)
     notices = [Notice(Topic.REPLACED_RULE, Severity.NOTE, f"a new rule replaces this one: {rule}") for rule in replaced]
     record = record.noting(*notices)
@@ -74,7 +74,7 @@ def prepare_contest(
         views = {GIVEN: levels_of(table)[0]} if table else {}
         known = before.anchor, before.evidence, before.competence
         return Poll(terms, record, before.votes, table, views, before.committee, *known)
-    if table is None or "experts" not in record.settings:
+    if table is None or not record.settings.keys() >= {"experts", "expert_options"}:
         raise InputError("these votes were made elsewhere, so their experts cannot be fitted again")
     fitting = FitOptions.among(record.settings | {"experts": _original_committee(before)})
     return with_committee(terms, record, table, fitting)

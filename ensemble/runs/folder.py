@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from ..destination import check_destination, json_text, put_texts, writing_folder
 from ..errors import InputError
-from ..files import Location, exists, read_bytes
+from ..files import Location, exists, inside, read_bytes
 from ..graphs.escaping import csv_text
 from ..graphs.writing import graph_files
 from ..knowledge.formats import read_knowledge, to_toml
@@ -34,7 +34,7 @@ def check_run_destination(folder: Location) -> None:
 
 
 def is_run(folder: Location) -> bool:
-    return exists(f"{folder}/{MARKER}")
+    return exists(inside(folder, MARKER))
 
 
 def _csv(frame: pd.DataFrame) -> str:
@@ -57,28 +57,43 @@ def write_run(result: Findings, folder: Location) -> None:
         put_texts(draft, texts)
         write_votes(draft / "votes.npz", result.votes, result.anchor, result.evidence)
         np.savez_compressed(
-            draft / "posterior.npz", allow_pickle=False, **result.competence.to_arrays(), **vars(result.decision)
+            draft / "posterior.npz",
+            allow_pickle=False,
+            votes=result.votes.fingerprint,
+            **result.competence.to_arrays(),
+            **vars(result.decision),
         )
+
+
+def _require_one_run(found: Findings, arrays: dict[str, np.ndarray], folder: Location) -> None:
+    votes, size = found.votes, len(found.variables)
+    fits = found.decision.dag.shape == (size, size) and len(found.competence.exponents) == len(votes.experts)
+    if not fits or arrays.get("votes", votes.fingerprint) != votes.fingerprint:
+        raise InputError(f"the run in {folder} is damaged: posterior.npz belongs to other votes")
+    named = {name for slope in found.run.effects for name in (slope.source, slope.target)}
+    if tuple(found.run.guidance.experts) != votes.experts or not named <= set(votes.variables):
+        raise InputError(f"the run in {folder} is damaged: {MARKER} belongs to other votes")
 
 
 def read_run(folder: Location) -> Findings:
     if not is_run(folder):
         raise InputError(f"{folder} is not a run folder: it has no {MARKER}")
     try:
-        record = json.loads(read_bytes(f"{folder}/{MARKER}"))
+        record = json.loads(read_bytes(inside(folder, MARKER)))
         if record["format_version"] > FORMAT_VERSION:
             raise InputError(f"{folder} has format {record['format_version']}; upgrade causal-ensemble to open it")
-        arrays, metrics = read_arrays(f"{folder}/posterior.npz"), f"{folder}/metrics.json"
+        arrays, metrics = read_arrays(inside(folder, "posterior.npz")), inside(folder, "metrics.json")
         arrays.setdefault("hidden", np.zeros_like(arrays["probability"]))  # format 1 assumed that there are none
         found = Findings(
-            *read_votes(f"{folder}/votes.npz"),
+            *read_votes(inside(folder, "votes.npz")),
             Competence.from_arrays(arrays),
             Decision(*(arrays[name] for name in Decision.__dataclass_fields__)),
-            read_knowledge(f"{folder}/knowledge.toml"),
+            read_knowledge(inside(folder, "knowledge.toml")),
             VoteOptions.among(record["settings"]),
             Record.from_json(record),
             json.loads(read_bytes(metrics)) if exists(metrics) else None,
         )
+        _require_one_run(found, arrays, folder)
         return found if found.verdict else found.judged()
     except InputError:
         raise
@@ -86,5 +101,5 @@ def read_run(folder: Location) -> Findings:
         first = error.errors()[0]
         where = ".".join(map(str, first["loc"]))
         raise InputError(f"the run in {folder} is damaged: {where} in {MARKER}: {first['msg']}") from error
-    except (KeyError, TypeError, ValueError) as error:
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise InputError(f"the run in {folder} is damaged: {type(error).__name__}: {error}") from error

@@ -3,12 +3,9 @@
 import re
 from dataclasses import replace
 from datetime import UTC, datetime
-from pathlib import PurePosixPath
-
-import fsspec
 
 from ..errors import InputError
-from ..files import Location, absolute, exists
+from ..files import Location, absolute, exists, inside, names_in
 from ..notices import Notice, Severity, Topic
 from ..results.changes import drift
 from ..results.findings import Findings
@@ -19,9 +16,9 @@ _NAME = re.compile(r"\d{8}T\d{6}\.\d{6}Z")
 
 
 def next_folder(history: Location) -> str:
-    if exists(f"{history}/{MARKER}"):
+    if exists(inside(history, MARKER)):
         raise InputError(f"{history} is a run folder; a history needs a folder of its own")
-    folder = f"{absolute(history).rstrip('/')}/{datetime.now(UTC):%Y%m%dT%H%M%S.%fZ}"
+    folder = inside(absolute(history), f"{datetime.now(UTC):%Y%m%dT%H%M%S.%fZ}")
     check_run_destination(folder)
     return folder
 
@@ -35,14 +32,10 @@ def _are_alike(previous: Findings, result: Findings) -> bool:
 
 def with_drift(result: Findings, history: Location) -> Findings:
     """Compare with the history's latest run of the same settings and knowledge. Without one, `drift` is None."""
-    filesystem, path = fsspec.url_to_fs(absolute(history))
-    names = (
-        [PurePosixPath(entry).name for entry in filesystem.ls(path, detail=False)] if filesystem.exists(path) else []
-    )
     record = replace(result.run, in_history=True)
-    for name in sorted(filter(_NAME.fullmatch, names), reverse=True):
+    for name in sorted(filter(_NAME.fullmatch, names_in(history)), reverse=True):
         try:
-            previous = read_run(f"{history}/{name}")
+            previous = read_run(inside(history, name))
         except InputError as error:
             record = record.noting(
                 Notice(Topic.UNREADABLE_HISTORY, Severity.NOTE, f"drift skips an earlier run: {error}")

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..experts.registry import form_committee, given_functions
-from ..files import Location, absolute
+from ..files import Location, shown
 from ..graphs.reading import read_truth
 from ..knowledge.design import Design
 from ..knowledge.formats import read_knowledge
@@ -24,7 +24,7 @@ from ..studies.options import DesignOptions
 from ..studies.reading import read_study, with_targets_read
 from ..tables.options import MIN_ROWS, TableOptions
 from ..tables.reading import read_known_table
-from ..tables.table import Table
+from ..tables.table import FEWEST_NAMED, Table, Variable
 from ..votes.files import read_votes
 from ..workers.fan_out import Workload
 from .folder import is_run, read_run
@@ -33,10 +33,17 @@ from .job import Discovery, Poll, Terms
 MAX_VOTE_BYTES = 2 * 1024**3
 
 
+def _stored_levels(column: Variable, values: np.ndarray) -> list[str]:
+    """Only where their order gives a slope its meaning, and none is so rare that it could point to a person."""
+    has_order = column.numbers or len(column.categories) == 2
+    is_shown = has_order and np.unique(values[~np.isnan(values)], return_counts=True)[1].min() >= FEWEST_NAMED
+    return column.levels_in_order if is_shown else []
+
+
 def _table_record(data: Any, table: Table, *options: Options) -> Provenance:
-    location = absolute(data) if isinstance(data, str | Path) else None
+    location = shown(data) if isinstance(data, str | Path) else None
     used = {
-        column.name: ColumnUse(column.kind.value, column.levels_in_order, int(np.isnan(values).sum()))
+        column.name: ColumnUse(column.kind.value, _stored_levels(column, values), int(np.isnan(values).sum()))
         for column, values in zip(table.columns, table.values)
     }
     return Provenance(
@@ -62,7 +69,7 @@ def _views(table: Table, options: VoteOptions, record: Provenance) -> dict[str, 
     """Only the learned estimator can weigh views against each other."""
     if options.estimator != "learned":
         return {GIVEN: levels_of(table)[0]}
-    return views_of_levels(table, may_rescale=record.settings["transform"] == "auto")
+    return views_of_levels(table, may_rescale=record.settings.get("transform", "auto") == "auto")
 
 
 def table_again(data: Any, before: Provenance, variables: Sequence[str]) -> Table:

@@ -11,24 +11,41 @@ from ..files import read_text
 from ..graphs.graph import Graph
 from ..graphs.orientation import topological_order
 
-_VARIABLE = re.compile(r"variable\s+(\S+)\s*\{[^{}]*\{([^}]*)\}")
-_PROBABILITY = re.compile(r"probability\s*\(([^)|]*)\|?([^)]*)\)\s*\{([^}]*)\}")
-_ROW = re.compile(r"(?:\(([^)]*)\)|table)([^;]*);")
+_COMMENT = re.compile(r'("[^"\n]*")|//[^\n]*|/\*.*?\*/|\bproperty\s[^;]*;', re.DOTALL)
+_VARIABLE = re.compile(r'variable\s+("[^"]*"|[^\s{]+)\s*\{[^{}]*\{([^}]*)\}')
+_PROBABILITY = re.compile(r"probability\s*\(([^)]*)\)\s*\{([^}]*)\}")
+_ROW = re.compile(r"(?:\(([^)]*)\)|(table|default))([^;]*);")
 
 
 def _items(text: str) -> list[str]:
-    return [item.strip() for item in text.split(",") if item.strip()]
+    """Parted by commas if there are any, and otherwise by blanks."""
+    items = text.split(",") if "," in text else re.findall(r'"[^"]*"|\S+', text)
+    return [item.strip().strip('"') for item in items if item.strip()]
+
+
+def _table(body: str, states: list[list[str]]) -> np.ndarray:
+    """`states` are those of each parent, and then the child's."""
+    shape = [len(own) for own in states]
+    table, default = np.full(shape, np.nan), np.full(shape[-1], np.nan)
+    for given, keyword, listed in _ROW.findall(body):
+        shares = np.array(listed.replace(",", " ").split(), float)
+        if keyword == "default":
+            default = shares
+        elif keyword:  # the child's state changes slowest
+            table = np.moveaxis(shares.reshape(shape[-1], *shape[:-1]), 0, -1)
+        else:
+            names = [given.strip().strip('"')] if len(shape) == 2 else _items(given)
+            table[tuple(own.index(name) for own, name in zip(states[:-1], names, strict=True))] = shares
+    return np.where(np.isnan(table), default, table)
 
 
 def _parse(text: str) -> tuple[dict[str, list[str]], dict[str, tuple[list[str], np.ndarray]]]:
-    states = {name: _items(listed) for name, listed in _VARIABLE.findall(text)}
+    text = _COMMENT.sub(lambda found: found[1] or " ", text)
+    states = {name.strip('"'): _items(listed) for name, listed in _VARIABLE.findall(text)}
     tables = {}
-    for child, listed, body in _PROBABILITY.findall(text):
-        child, parents = child.strip(), _items(listed)
-        table = np.full([len(states[name]) for name in [*parents, child]], np.nan)
-        for given, shares in _ROW.findall(body):
-            cell = tuple(states[name].index(state) for name, state in zip(parents, _items(given), strict=True))
-            table[cell] = [float(share) for share in _items(shares)]
+    for heading, body in _PROBABILITY.findall(text):
+        child, *parents = [name for part in heading.split("|") for name in _items(part)]
+        table = _table(body, [states[name] for name in [*parents, child]])
         if not np.allclose(table.sum(axis=-1), 1, atol=0.01):
             raise ValueError(f"the probabilities of {child} are incomplete or do not sum to 1")
         tables[child] = parents, table

@@ -6,7 +6,6 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import islice, zip_longest
-from pathlib import PurePath
 
 import numpy as np
 import pandas as pd
@@ -14,7 +13,7 @@ import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
 from ..errors import InputError
-from ..files import Location, decode, read_bytes
+from ..files import Location, decode, ending, read_bytes
 from .options import TableOptions, refuse_oversize
 
 _HEAD_LINES = 60
@@ -24,10 +23,7 @@ _NUMBER = re.compile(r"[-+]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?")
 
 def read_cells(location: Location, options: TableOptions) -> pd.DataFrame:
     content = read_bytes(location)
-    suffix = PurePath(str(location)).suffix.lower()
-    if suffix in (".parquet", ".pq"):
-        return _read_parquet(content, location, options)
-    if suffix in (".xlsx", ".xlsm"):
+    if ending(location) in (".xlsx", ".xlsm"):
         return _with_header(_read_sheet(content, location, options.sheet), location, options.names)
     text = decode(content, location, options.encoding)
     del content
@@ -35,17 +31,6 @@ def read_cells(location: Location, options: TableOptions) -> pd.DataFrame:
     cells = _with_header(grid, location, options.names)
     cells.attrs["separator"] = separator
     return cells
-
-
-def _read_parquet(content: bytes, location: Location, options: TableOptions) -> pd.DataFrame:
-    from pyarrow import parquet
-
-    try:
-        source = parquet.ParquetFile(pa.BufferReader(content))
-        refuse_oversize(source.metadata.num_rows, len(options.columns) or source.metadata.num_columns)
-        return source.read().to_pandas()
-    except (pa.ArrowException, OSError) as error:
-        raise InputError(f"{location} is not a Parquet file: {error}") from error
 
 
 def _read_sheet(content: bytes, location: Location, sheet: str | None) -> pd.DataFrame:
@@ -60,7 +45,7 @@ def _read_sheet(content: bytes, location: Location, sheet: str | None) -> pd.Dat
         raise InputError(f"{location} is empty")
     if sheet not in filled and (sheet is not None or len(filled) > 1):
         raise InputError(f"{location} has data in the sheets {', '.join(filled)}; choose one with --sheet")
-    grid = sheets[sheet or filled[0]]
+    grid = sheets[sheet or filled[0]].fillna("#N/A")  # pandas leaves only error cells without text
     return grid.set_axis(grid.index + 1)
 
 
@@ -86,34 +71,51 @@ def split_text(text: str, location: Location, separator: str | None = None) -> t
     if not text or text.isspace():
         raise InputError(f"{location} is empty")
     if "\0" in text[:10_000]:
-        raise InputError(f"{location} is not a text table; Parquet, xlsx and gzip files need their usual ending")
+        raise InputError(
+            f"{location} is not a text table; Parquet, xlsx, gzip and other such files need their usual ending"
+        )
     refuse_oversize(text.count("\n") - _HEAD_LINES, 0)
     head = list(islice(io.StringIO(text[:4_000_000], newline=""), _HEAD_LINES))
     separator = separator or (head[0][4] if re.fullmatch(r"sep=.\s*", head[0]) else _sniff_separator(head))
     if separator == " ":
         text = text.replace("\t", " ")
-    grid = _split_regular(text, head, separator)
-    return (_split_irregular(text, location, separator) if grid is None else grid), separator
+    titles = _title_lines(head, separator)
+    grid = _split_regular(text, head, titles, separator)
+    if grid is None:
+        return _split_irregular(text, location, separator), separator
+    above = [_split_irregular("".join(head[:titles]), location, separator)] if titles else []
+    return pd.concat([*above, grid]).sort_index(axis=1), separator
 
 
-def _split_regular(text: str, head: Sequence[str], separator: str) -> pd.DataFrame | None:
-    """The fast way, for files whose lines all have the same number of cells."""
+def _cells_in(line: str, separator: str) -> int:
+    return re.sub(r'"[^"]*"', "", line).count(separator) + 1
+
+
+def _title_lines(head: Sequence[str], separator: str) -> int:
+    """How many lines come before those that all have one length."""
+    lengths = [_cells_in(line, separator) for line in head]
+    count = max((place + 1 for place, length in enumerate(lengths) if length != lengths[-1]), default=0)
+    return count if count < len(head) / 2 and not "".join(head[:count]).count('"') % 2 else 0
+
+
+def _split_regular(text: str, head: Sequence[str], titles: int, separator: str) -> pd.DataFrame | None:
+    """The fast way, for files whose lines below the titles all have the same number of cells."""
     if separator == " " or any(separator + ' "' in line for line in head):
         return None
-    names = [str(place) for place in range(head[0].count(separator) + 1)]
+    names = [str(place) for place in range(_cells_in(head[titles], separator))]
     try:
         table = arrow_csv.read_csv(
-            pa.BufferReader(text.encode()),
+            pa.BufferReader(memoryview(text.encode())[len("".join(head[:titles]).encode()) :]),
             arrow_csv.ReadOptions(column_names=names, block_size=1 << 24),
             arrow_csv.ParseOptions(delimiter=separator, newlines_in_values=True, ignore_empty_lines=False),
             arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
         )
     except pa.ArrowInvalid:
         return None
-    if table.num_rows < text.count("\n"):
+    if table.num_rows + titles < text.count("\n"):
         return None  # a quote spans lines, and may be one that was never closed
-    grid = table.to_pandas()
-    return grid.set_axis(grid.index + 1)
+    grid = table.to_pandas().rename(columns=int)
+    return grid.set_axis(grid.index + 1 + titles)
 
 
 def _split_irregular(text: str, location: Location, separator: str) -> pd.DataFrame:

@@ -81,6 +81,8 @@ def _typed(name: str, cells: pd.Series, options: TableOptions, decimal: str) -> 
     kind = cells.dtype.kind
     if kind in "mM" or isinstance(cells.dtype, pd.PeriodDtype):
         return DATES
+    if kind == "O" and pd.api.types.infer_dtype(cells) == "bytes":
+        return "it holds binary data"
     if kind in "iuf":
         return _from_numbers(name, np.ascontiguousarray(cells.to_numpy(np.float64)), cells.index, options, decimal)
     declared = isinstance(cells.dtype, pd.CategoricalDtype) and name not in options.continuous

@@ -12,19 +12,21 @@ from typing import Any, cast
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError, require_known
+from ..errors import InputError, require_known, without_secrets
 from ..notices import Notice, Severity, Topic
 from ..text import in_name_order, listed
 from . import derived
 from .cells import read_cells
 from .columns import Column, numeric_column, read_column
 from .copies import original_rows
+from .frames import in_memory
 from .numbers import decimal_mark
 from .options import MIN_ROWS, TableOptions, refuse_oversize
 from .scaling import transformed, z_scores
 from .screening import redundant_columns
 from .table import RowStructure, Scale, Table, Variable
 from .traits import trait_notices
+from .typed_files import is_typed, read_typed
 from .wild import blank_wild_values
 
 LEFT_OUT = "you left it out"
@@ -33,19 +35,13 @@ _COLUMN_LISTS = ("columns", "drop", "categorical", "continuous", "ordinal")
 
 def as_frame(data: Any, options: TableOptions) -> pd.DataFrame:
     """A path, URL, DataFrame or two-dimensional array, with distinct text as column names."""
-    if isinstance(data, str | Path):
-        frame = read_cells(data, options)
-        if not str(data).lower().endswith((".parquet", ".pq")):
-            frame.index.name = f"{data}, line"
-    elif isinstance(data, pd.DataFrame):
-        frame = data
+    if not isinstance(data, str | Path):
+        frame = in_memory(data, options.names)
+    elif is_typed(data):
+        frame = read_typed(data, options)
     else:
-        array = np.asarray(data)
-        if array.ndim != 2:
-            raise InputError(f"data must be a path, a DataFrame or a 2-dimensional array; got shape {array.shape}")
-        if options.names and len(options.names) != array.shape[1]:
-            raise InputError(f"names gives {len(options.names)} names for {array.shape[1]} columns")
-        frame = pd.DataFrame(array, columns=options.names or [f"x{i + 1}" for i in range(array.shape[1])])
+        frame = read_cells(data, options)
+        frame.index.name = f"{without_secrets(str(data))}, line"
     names = [str(name).strip() or f"(unnamed column {place + 1})" for place, name in enumerate(frame.columns)]
     for name, count in Counter(names).items():
         if count > 1:

@@ -16,6 +16,7 @@ from ..text import in_name_order
 
 # The kinds of whole table, which experts declare that they can take.
 CONTINUOUS, CATEGORICAL, MIXED = KINDS = ("continuous", "categorical", "mixed")
+FEWEST_NAMED = 5  # the label of a category with fewer rows is not stored with a run
 CONSTANT = "it is constant"  # the reason for setting such a column aside
 
 

@@ -11,7 +11,7 @@ from zipfile import BadZipFile
 import numpy as np
 
 from ..errors import InputError
-from ..files import Location, read_bytes
+from ..files import Location, exists, inside, is_folder, names_in, read_bytes
 from ..graphs.endpoints import HIDDEN
 from ..graphs.hidden import to_bits
 from ..graphs.reading import read_graph
@@ -52,10 +52,10 @@ def write_votes(path: Path, votes: Votes, anchor: Anchor | None, evidence: Mappi
 
 def read_votes(source: Location) -> Stored:
     """With the variables in name order. `source` may also be a run folder."""
-    if Path(source).is_dir():
-        if not Path(source, "votes.npz").exists():
-            return Stored(_from_folders(Path(source)), None, {})
-        source = Path(source, "votes.npz")
+    if is_folder(source):
+        if not exists(inside(source, "votes.npz")):
+            return Stored(_from_folders(source), None, {})
+        source = inside(source, "votes.npz")
     arrays = read_arrays(source)
     try:
         return _from_arrays(arrays)
@@ -112,13 +112,14 @@ def _evidence(arrays: dict[str, np.ndarray], variables: int, experts: int) -> di
     return found
 
 
-def _from_folders(root: Path) -> Votes:
-    def visible(folder: Path) -> list[Path]:
-        return [folder / name for name in in_name_order(p.name for p in folder.iterdir()) if not name.startswith(".")]
+def _from_folders(root: Location) -> Votes:
+    def visible(folder: Location) -> dict[str, str]:
+        return {name: inside(folder, name) for name in in_name_order(names_in(folder)) if not name.startswith(".")}
 
-    graphs = {own.name: [read_graph(file)[0] for file in visible(own)] for own in visible(root) if own.is_dir()}
+    folders = {name: own for name, own in visible(root).items() if is_folder(own)}
+    graphs = {name: [read_graph(file)[0] for file in visible(own).values()] for name, own in folders.items()}
     if silent := [name for name, found in graphs.items() if not found]:
-        raise InputError(f"{root / silent[0]} holds no graph file")
+        raise InputError(f"{folders[silent[0]]} holds no graph file")
     names = in_name_order({name for found in graphs.values() for graph in found for name in graph.variables})
     if len(names) < 2:
         raise InputError(f"{root} must hold a folder of graph files for each expert, naming at least 2 variables")

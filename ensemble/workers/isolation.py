@@ -11,7 +11,7 @@ import subprocess
 import sys
 import threading
 import time
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 
 from .executor import Outcome
 from .fit_process import CLOCK_OFF, CLOCK_ON, DONE
@@ -23,7 +23,8 @@ _IDLE_SECONDS = 60  # a driver that was killed never says that its run is over
 
 
 class _Child:
-    def __init__(self, run: str, shared: bytes) -> None:
+    def __init__(self, run: str, shared: bytes, has_gpu: bool) -> None:
+        self.has_gpu = has_gpu
         self.run, self.busy, self.timed_out = run, True, False
         self.deadline = float("inf")
         self._unsent: bytes | None = shared
@@ -75,23 +76,31 @@ class _Child:
         return Outcome(value=reply[1]) if reply[0] == DONE else Outcome(error=reply[1])
 
 
-_lock = threading.Lock()
+_lock, _gpu = threading.Lock(), threading.Lock()
 _children: list[_Child] = []
 _ended_runs: set[str] = set()
 
 
-def run_isolated(run: str, version: str, shared: bytes, work: bytes, limit: float) -> Outcome:
-    """Call the pickled `work` on the pickled `shared`, which each child loads once."""
+def run_isolated(run: str, version: str, shared: bytes, work: bytes, limit: float, wants_gpu: bool = False) -> Outcome:
+    """Call the pickled `work` on the pickled `shared`, which each child loads once.
+
+    Work for the GPU takes turns in one child, since each process that touches a GPU holds some of its memory.
+    """
     if version != code_version():
         raise RuntimeError(f"a worker has causal-ensemble {code_version()}, and the driver has {version}")
+    with _gpu if wants_gpu else nullcontext():
+        return _in_child(run, shared, work, limit, wants_gpu)
+
+
+def _in_child(run: str, shared: bytes, work: bytes, limit: float, wants_gpu: bool) -> Outcome:
     # A child may be killed from outside, or for another task's memory, so its death gets a second try.
     for _ in range(2):
         with _lock:
             if run in _ended_runs:
                 return Outcome(error="the run has ended")
-            child = next((child for child in _children if child.run == run and child.is_free), None)
+            child = next((own for own in _children if (own.run, own.has_gpu) == (run, wants_gpu) and own.is_free), None)
             if child is None:
-                _children.append(child := _Child(run, shared))
+                _children.append(child := _Child(run, shared, wants_gpu))
             child.busy, child.deadline = True, float("inf")
         if isinstance(outcome := child.call(work, limit), Outcome):
             return outcome

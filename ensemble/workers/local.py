@@ -73,4 +73,4 @@ class Processes(Threads):
             request = cloudpickle.dumps(work)
         except (pickle.PicklingError, TypeError) as error:
             raise InputError(f"a time limit needs another process, where {name!r} cannot be sent: {error}") from error
-        return self._pool.submit(run_isolated, run, code_version(), context, request, limit)
+        return self._pool.submit(run_isolated, run, code_version(), context, request, limit, wants_gpu)

@@ -4,6 +4,7 @@ import logging
 import sys
 import time
 
+from ..errors import without_secrets
 from .fan_out import Share
 
 # Whatever a run says. It has no handler until a flow adds one for the Prefect UI.
@@ -14,6 +15,7 @@ _PATIENCE = 6  # seconds without a first fit, before that is said
 
 
 def say(text: str, level: int = logging.INFO) -> None:
+    text = without_secrets(text)
     print(("\r\033[K" if sys.stderr.isatty() else "") + text, file=sys.stderr, flush=True)
     JOURNAL.log(level, "%s", text)
 

@@ -1,13 +1,23 @@
 """The `causal-ensemble` command."""
 
+import _thread
 import os
 import signal
 import sys
+import threading
 from collections.abc import Sequence
 
 from ...errors import InputError, RunError
 from ...text import printable
 from .parser import build_parser
+
+
+def _interrupt_again(ignored: "sys.UnraisableHookArgs") -> None:
+    """An interrupt that lands in one of the compiler's callbacks is dropped there."""
+    if isinstance(ignored.exc_value, KeyboardInterrupt):
+        threading.Timer(0.05, _thread.interrupt_main, [signal.SIGTERM]).start()
+    else:
+        sys.__unraisablehook__(ignored)
 
 
 def _run(arguments: Sequence[str] | None) -> int:
@@ -17,6 +27,7 @@ def _run(arguments: Sequence[str] | None) -> int:
         level = "WARNING" if given["command"] == "serve" else "CRITICAL"
         os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", level)
         signal.signal(signal.SIGTERM, signal.default_int_handler)
+        sys.unraisablehook = _interrupt_again
         from . import commands
 
         getattr(commands, given.pop("command").replace("-", "_"))(given)

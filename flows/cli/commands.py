@@ -1,5 +1,6 @@
 """What each command does. Each checks its input before it starts a server, and imports only what it needs."""
 
+import asyncio
 import json
 import math
 import re
@@ -7,16 +8,15 @@ import threading
 import webbrowser
 from contextlib import suppress
 from dataclasses import asdict
-from datetime import UTC, datetime
-from pathlib import PurePath
 from typing import Any
 
 from ... import flows
 from ...errors import InputError, require_range
-from ...files import absolute
+from ...files import absolute, file_name
 from ...tables.options import TableOptions
 
 Given = dict[str, Any]
+_SECRET = re.compile(r"(?i)://(?:[^/]*:[^/]*@|.*[?&][\w-]*(?:sig|token|key|secret|passw|credential|auth))")
 
 
 def _run_flow(name: str, parameters: Given) -> Any:
@@ -47,11 +47,20 @@ def _save(result: Any, out: str) -> None:
 
 
 def discover(given: Given) -> None:
-    from ..plans import handing_over, plan_discovery
+    from ...tasks.cache import Cache
+    from ...tasks.cluster import Cluster
+    from ...tasks.unwatched import Unwatched
+    from ..plans import carry_out, handing_over, plan_discovery
 
-    parameters = _with_table_options(given)
-    with handing_over(plan_discovery(**parameters)):
-        _print_result(_run_flow("discover", parameters))
+    has_server, parameters = not given.pop("no_server", False), _with_table_options(given)
+    plan = plan_discovery(**parameters)
+    if has_server:
+        with handing_over(plan):
+            _print_result(_run_flow("discover", parameters))
+    else:
+        with Cluster(plan.execution) as cluster:
+            result, folder = carry_out(plan, Unwatched(Cache(plan.execution.cache), cluster))
+        _save(result, str(folder))
 
 
 def aggregate(given: Given) -> None:
@@ -103,19 +112,31 @@ def network(given: Given) -> None:
     print(json.dumps(run_network(**_with_table_options(given)), indent=1))
 
 
-def serve(given: Given) -> None:
-    from cronsim import CronSim, CronSimError
+def _check_schedule(cron: str) -> None:
+    """With the code that will run it."""
+    from prefect.server.schemas.schedules import CronSchedule
 
+    if len(cron.split()) != 5 and not cron.startswith("@"):
+        raise InputError(f"{cron!r} is not a cron schedule: give minute, hour, day, month and weekday, or @daily")
+    try:
+        asyncio.run(CronSchedule(cron=cron).get_dates(n=1))[0]
+    except (ValueError, IndexError) as error:
+        raise InputError(f"{cron!r} is not a cron schedule that ever comes due") from error
+
+
+def serve(given: Given) -> None:
     from ...workers.progress import say
     from ..plans import plan_discovery
     from ..server import prefect_api
 
     cron, port = given.pop("cron"), given.pop("port")
-    name = given.pop("name", None) or PurePath(given["data"]).name.split(".")[0]
-    try:
-        next(CronSim(cron, datetime.now(UTC)))
-    except (CronSimError, StopIteration) as error:
-        raise InputError(f"{cron!r} is not a cron schedule: {error}") from error
+    name = given.pop("name", None) or file_name(given["data"]).split(".")[0]
+    _check_schedule(cron)
+    if secret := next((key for key, own in given.items() if isinstance(own, str) and _SECRET.search(own)), None):
+        raise InputError(
+            f"a schedule stores its parameters, and the URL of {secret} holds a password or signature; "
+            "give credentials through the environment or fsspec's configuration"
+        )
     # Deployed runs start in a folder of their own.
     given |= {
         key: absolute(given[key]) for key in ("data", "out", "truth", "knowledge", "targets", "cache") if key in given

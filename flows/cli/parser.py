@@ -64,6 +64,7 @@ def _add_run_commands(add: Any) -> None:
     parser = add("discover", "from a table to a voted causal DAG")
     _out(parser)
     parser.add_argument("--keep-history", action="store_true", help="write a new folder inside DIR, and report drift")
+    parser.add_argument("--no-server", action="store_true", help="the same work, cache and progress, without Prefect")
     _discovery(parser)
 
     parser = add("aggregate", "vote on graphs that are already fitted")
