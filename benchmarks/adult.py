@@ -1,6 +1,8 @@
 """Contestable networks on Adult: does knowledge cost accuracy, and how many edges does it save?
 
-python benchmarks/adult.py ADULT_CSV [ROWS...]
+python benchmarks/adult.py ADULT_FILE [ROWS...]
+
+ADULT_FILE is `adult.data` from https://archive.ics.uci.edu/dataset/2/adult, or a copy with a header.
 """
 
 import sys
@@ -17,26 +19,33 @@ from causal_ensemble import ContestableClassifier, Knowledge
 from causal_ensemble.experiments.markdown import markdown_table
 
 FOLDS = 5
+COLUMNS = [
+    *("age", "workclass", "fnlwgt", "education", "education-num", "marital-status", "occupation", "relationship"),
+    *("race", "sex", "capital-gain", "capital-loss", "hours-per-week", "native-country", "income"),
+]
 
 
 def partial_knowledge(columns: list[str]) -> Knowledge:
-    forbidden = list(product(["*"], ["age", "sex", "race", "nat-count"])) + [("Income", "*")]  # noqa: RUF005
-    forbidden += product(["cap-gain", "cap-loss"], [name for name in columns if name != "Income"])
-    forbidden += product(["occup", "hrs-wk"], ["educ", "educ-num", "fnlwgt", "relat", "mar-stat"])
+    forbidden = list(product(["*"], ["age", "sex", "race", "native-country"])) + [("income", "*")]  # noqa: RUF005
+    forbidden += product(["capital-gain", "capital-loss"], [name for name in columns if name != "income"])
+    forbidden += product(
+        ["occupation", "hours-per-week"], ["education", "education-num", "fnlwgt", "relationship", "marital-status"]
+    )
     return Knowledge(forbidden=forbidden)
 
 
 def balanced(path: str) -> pd.DataFrame:
     """All high earners and as many others. Drawing without replacement keeps a row out of two folds."""
-    frame = pd.read_csv(path, na_values="?")
+    has_header = not pd.read_csv(path, nrows=0).columns[0].isdigit()
+    frame = pd.read_csv(path, names=COLUMNS, skiprows=int(has_header), na_values="?", skipinitialspace=True)
     return (
-        frame.groupby("Income").sample(frame.Income.value_counts().min(), random_state=0).sample(frac=1, random_state=0)
+        frame.groupby("income").sample(frame.income.value_counts().min(), random_state=0).sample(frac=1, random_state=0)
     )
 
 
 def one_fold(train: pd.DataFrame, test: pd.DataFrame) -> list[dict]:
     """The test rows reach nothing but the final score: scaling and early stopping use training rows."""
-    X, y, knowledge = train.drop(columns="Income"), train.Income, partial_knowledge(list(train.columns))
+    X, y, knowledge = train.drop(columns="income"), train.income, partial_knowledge(list(train.columns))
     patience = max(5, min(50, 20_000 // len(train)))
     castle = ContestableClassifier(max_epochs=1000, min_epochs=patience, patience=patience).fit(X, y)
     models = {
@@ -51,7 +60,7 @@ def one_fold(train: pd.DataFrame, test: pd.DataFrame) -> list[dict]:
             "rows": len(train),
             "model": name,
             "edges": len(model.allowed_.edges),
-            "AUC": roc_auc_score(test.Income, model.predict_proba(test)[:, 1]),
+            "AUC": roc_auc_score(test.income, model.predict_proba(test)[:, 1]),
         }
         for name, model in models.items()
     ]
@@ -59,7 +68,7 @@ def one_fold(train: pd.DataFrame, test: pd.DataFrame) -> list[dict]:
 
 if __name__ == "__main__":
     frame, sizes = balanced(sys.argv[1]), [int(size) for size in sys.argv[2:]] or [200, 2000, 12_500]
-    folds = list(StratifiedKFold(FOLDS).split(frame, frame.Income))
+    folds = list(StratifiedKFold(FOLDS).split(frame, frame.income))
     splits = [(frame.iloc[train[:size]], frame.iloc[test]) for size in sizes for train, test in folds]
     with ProcessPoolExecutor(WORKERS) as pool:
         rows = pd.DataFrame([row for fold in pool.map(one_fold, *zip(*splits)) for row in fold])

@@ -1,4 +1,4 @@
-"""The five PC variants beside GES, CAM and NOTEARS, on the Shapley-PC slides' grid and the discrete networks."""
+"""The five PC variants beside GES, CAM, NOTEARS and MCSL, on the Shapley-PC slides' grid and discrete networks."""
 
 import time
 from itertools import product
@@ -55,5 +55,5 @@ if __name__ == "__main__":
     sampled = product(sorted(NETWORKS.glob("*.bif")), (2000, 10_000), range(3))
     networks = [simulate(network=path, rows=rows, seed=seed) for path, rows, seed in sampled]
     with threadpool_limits(1):
-        print(f"{len(grid)} simulated tables\n\n" + summary(grid, (*FAMILY, "cam", "notears")))
+        print(f"{len(grid)} simulated tables\n\n" + summary(grid, (*FAMILY, "cam", "notears", "masked-csl")))
         print(f"{len(networks)} samples of discrete networks\n\n" + summary(networks, FAMILY))

@@ -64,11 +64,11 @@ def simulate_votes(out: str | Path, **given: Any) -> str:
 
 @named_flow("benchmark")
 @with_parameters(FitOptions.declared("resamples"), _ESTIMATION, Execution.declared(), in_form=True)
-def benchmark(data: str | Path, out: str | Path, *, tables: list[str] | None = None, **options: Any) -> str:
+def benchmark(data: str | Path | None, out: str | Path, *, tables: list[str] | None = None, **options: Any) -> str:
     """The paper's Table 1, beside each expert, the empty graph, our default and the published figures.
 
     Args:
-        data: A folder or URL that holds NAME/data.csv and NAME/truth.csv.
+        data: A folder or URL that holds NAME/data.csv and NAME/truth.csv. With none, the tables are drawn afresh.
         out: The folder for the results.
         tables: Names. By default the paper's nine if all are there, and otherwise every table.
     """

@@ -105,7 +105,7 @@ def plan_contest(
 
 
 def plan_benchmark(
-    data: Location, out: Location, *, tables: list[str] | None = None, **options: Any
+    data: Location | None, out: Location, *, tables: list[str] | None = None, **options: Any
 ) -> tuple[dict[str, tuple[Discovery, Discovery]], Execution]:
     execution, options = _split_execution(options)
     jobs = plan_jobs(data, out, tables or (), options)

@@ -19,9 +19,10 @@ from causal_ensemble.tables.reading import read_table
 
 NAMES = [name for name in registry.expert_names() if not registry.find_expert(name).needs_lags]
 CASES = [(name, kind) for name in NAMES for kind in registry.find_expert(name).kinds]
-QUICK = {"pc-kernel": {"rows": 200}, "notears": {"steps": 600}, "dagma": {"steps": 600}, "castle": {"epochs": 30}}
+QUICK = {"pc-kernel": {"rows": 200}, "castle": {"epochs": 30}}
+QUICK |= {name: {"steps": 600} for name in ("notears", "dagma", "masked-csl")}
 # These read directions from curvature, of which a linear table has none.
-NEED_CURVES = ("score", "notears", "dagma", "castle")
+NEED_CURVES = ("score", "notears", "dagma", "masked-csl", "castle")
 
 
 def collider(kind, rows=800):
@@ -43,7 +44,7 @@ def fit(name, frame, **options):
     return ce.run_expert(name, frame, **QUICK.get(name, {}), **options)
 
 
-@pytest.mark.parametrize("name", ["score", "notears", "castle", "cam", "anm"])
+@pytest.mark.parametrize("name", ["score", "notears", "masked-csl", "castle", "cam", "anm"])
 def test_directs_an_edge_that_cannot_be_inverted(name):
     cause, lone, noise = np.random.default_rng(0).normal(size=(3, 800))
     frame = pd.DataFrame({"effect": np.abs(cause + 0.3) + 0.3 * noise, "cause": cause, "lone": lone})
@@ -104,7 +105,7 @@ def test_survives_a_resample_that_makes_a_column_constant(name, kind):
     assert result.graph is not None, result.error
 
 
-@pytest.mark.parametrize("name", ["dagma", "notears"])
+@pytest.mark.parametrize("name", ["dagma", "notears", "masked-csl"])
 def test_a_network_learns_the_same_alone_as_in_a_batch(name):
     table = read_table(collider("continuous"))
     samples = [Sample.draw(table, Constraints.none(5), r) for r in plan_resamples("bootstrap", 3, 0, 1000)]

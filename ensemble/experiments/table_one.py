@@ -10,64 +10,88 @@ import pandas as pd
 
 from ..destination import check_destination, json_text, write_texts
 from ..errors import InputError, unknown_name
-from ..evaluation.metrics import METRICS, compare
-from ..files import Location, exists, inside, names_in
+from ..evaluation.metrics import METRICS, compare, f1
+from ..experts.neural import unstandardised
+from ..files import Location
 from ..graphs.escaping import csv_text
 from ..graphs.graph import Graph
+from ..graphs.orientation import cpdag
 from ..results.findings import Findings
 from ..runs.job import Discovery
 from ..runs.preparing import prepare_discovery, with_committee
 from ..settings import REDUCTIONS, FitOptions
+from ..tables.options import MIN_ROWS
 from ..tables.table import CATEGORICAL
 from ..votes.states import edge_matrix
 from ..voting.decision import decide
 from ..voting.phases import posterior
 from .markdown import markdown_table
+from .paper_tables import PARTITION_ROWS, drawn, in_folder
 from .published import PUBLISHED, SYSTEMS
 
 _MARKER = "benchmark.json"
 _FILES = (_MARKER, "results.csv", "results.md")
-_PARTITION_ROWS = 1000
+_FEWEST_PARTS = 10
 _RULES = {"Rank": "rank", "Plurality": "plurality", "Bayes Est": "linear", "Bayes Est (eq. 4)": "bayes"}
 
 
+def paper_job(default: Discovery, partition_rows: int = PARTITION_ROWS, raw_sizes: bool = True) -> Discovery:
+    """The paper's method on the same table, with as many resamples if there are rows for them."""
+    table = default.table
+    fitting = FitOptions("paper", resamples=len(default.work.resamples), resampling="bootstrap")
+    if table.kind == CATEGORICAL:
+        parts = min(fitting.resamples, max(_FEWEST_PARTS, table.rows // partition_rows), table.rows // MIN_ROWS)
+        fitting = replace(fitting, resampling="partition", resamples=parts, max_rows=partition_rows)
+    terms = replace(default.terms, options=replace(default.terms.options, estimator="ot", rule="linear"))
+    job = with_committee(terms, default.record, table, fitting)
+    experts = [
+        unstandardised(own, table) if raw_sizes and own.name in ("notears", "dagma") else own
+        for own in job.work.experts
+    ]
+    return replace(job, work=replace(job.work, experts=tuple(experts)))
+
+
 def plan_jobs(
-    folder: Location, out: Location, tables: Sequence[str], options: Mapping[str, Any]
+    folder: Location | None, out: Location, tables: Sequence[str], options: Mapping[str, Any]
 ) -> dict[str, tuple[Discovery, Discovery]]:
     """For each table, the default run and the paper's."""
     check_destination(out, _MARKER, _FILES)
-    files = {name: [inside(folder, f"{name}/{own}.csv") for own in ("data", "truth")] for name in names_in(folder)}
-    found = [name for name, own in files.items() if all(map(exists, own))]
-    if not found:
-        raise InputError(f"{folder} has no folder with a data.csv and a truth.csv")
+    found = in_folder(folder) if folder else drawn(FitOptions.among(options).resamples)
     chosen = [part for name in tables for part in name.split(",")] or (SYSTEMS if set(SYSTEMS) <= set(found) else found)
     jobs = {}
     for name in chosen:
         if name not in found:
             raise InputError(unknown_name("table", name, found))
-        default = prepare_discovery(files[name][0], files[name][1], None, options)
-        table = default.table
-        fitting = FitOptions("paper", resamples=len(default.work.resamples), resampling="bootstrap")
-        if table.kind == CATEGORICAL:
-            parts = min(fitting.resamples, max(2, table.rows // _PARTITION_ROWS))
-            fitting = replace(fitting, resampling="partition", resamples=parts)
-        terms = replace(default.terms, options=replace(default.terms.options, estimator="ot", rule="linear"))
-        jobs[name] = default, with_committee(terms, default.record, table, fitting)
+        default = prepare_discovery(*found[name](), None, options)
+        jobs[name] = default, paper_job(default)
     return jobs
 
 
+def scored(truth: Graph, guess: Graph) -> dict[str, Any]:
+    """The usual metrics, and F1 if every edge that the guess's equivalence class leaves open is taken the true way."""
+    true, of_class = truth.among(guess.variables).matrix, cpdag(guess.matrix)
+    return compare(truth, guess) | {"lenient_f1": f1(true, of_class & ~(of_class.T & true.T) & ~_spare(of_class, true))}
+
+
+def _spare(of_class: np.ndarray, true: np.ndarray) -> np.ndarray:
+    """One half of each undirected edge that is false, so that it counts once."""
+    return np.tril(of_class & of_class.T & ~(true | true.T))
+
+
+def voted(paper: Findings, **phases: Any) -> Graph:
+    states = posterior(paper.votes, paper.competence, replace(paper.options, **phases))
+    return Graph(paper.variables, decide(edge_matrix(states)).dag)
+
+
 def table_rows(name: str, truth: Graph, default: Findings, paper: Findings) -> dict[str, Any]:
-    assert default.metrics and paper.metrics
+    assert paper.metrics
 
-    def voted(**phases: Any) -> dict[str, Any]:
-        states = posterior(paper.votes, paper.competence, replace(paper.options, **phases))
-        return compare(truth, Graph(paper.variables, decide(edge_matrix(states)).dag))
-
-    methods = {"our default": default.metrics}
+    methods = {"our default": scored(truth, default.graph)}
     for reduction, (label, rule) in product(REDUCTIONS, _RULES.items()):
-        methods[f"{reduction.title()} + {label}"] = voted(within_experts=reduction, rule=rule)
+        methods[f"{reduction.title()} + {label}"] = scored(truth, voted(paper, within_experts=reduction, rule=rule))
     for reduction, (label, rule) in product(REDUCTIONS, _RULES.items()):
-        methods[f"{label} per profile, then {reduction.title()}"] = voted(across_profiles=reduction, rule=rule)
+        graph = voted(paper, across_profiles=reduction, rule=rule)
+        methods[f"{label} per profile, then {reduction.title()}"] = scored(truth, graph)
     methods["pooled plurality"] = paper.metrics["baselines"]["pooled_plurality"]
     methods |= {f"{expert} alone": metrics for expert, metrics in paper.metrics["experts"].items()}
     methods["empty graph"] = compare(truth, Graph(truth.variables, np.zeros_like(truth.matrix)))
@@ -75,7 +99,7 @@ def table_rows(name: str, truth: Graph, default: Findings, paper: Findings) -> d
     for method, metrics in methods.items():
         published = PUBLISHED.get(name, {}).get(method, (None,) * 3)
         rows.append(
-            {"table": name, "method": method, **{metric: metrics[metric] for metric in METRICS}}
+            {"table": name, "method": method, **{metric: metrics.get(metric) for metric in (*METRICS, "lenient_f1")}}
             | dict(zip(("published_sid", "published_shd", "published_f1"), published))
         )
     return {"rows": rows}

@@ -1,27 +1,38 @@
 """The experts that train networks. torch is imported only when one of them is fitted."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from ..samples.sample import Sample
-from ..tables.table import CONTINUOUS
+from ..tables.table import CONTINUOUS, Table
 from .expert import Expert
 
 _MAX_ROWS = 20_000
+_WIDEST_SPREAD = 30  # times the narrowest column's; training diverges beyond
 
 
-def fit_mlps(method: str, samples: list[Sample], device: str, **options: float) -> list[np.ndarray]:
+def fit_mlps(
+    method: str, samples: list[Sample], device: str, spreads: np.ndarray | None = None, **options: float
+) -> list[np.ndarray]:
     from ..neural.acyclic_mlp import learn_dags
 
     return learn_dags(
         method,
-        [sample.standardised(_MAX_ROWS) for sample in samples],
+        [own.standardised(_MAX_ROWS) * (1 if spreads is None else spreads[own.origin]) for own in samples],
         [sample.constraints.allowed for sample in samples],
         [sample.seed for sample in samples],
         device=device,
         **options,
     )
+
+
+def unstandardised(expert: Expert, table: Table) -> Expert:
+    """NOTEARS or DAGMA, shown the columns' sizes. They then read the order from the units (Reisach et al. 2021)."""
+    units = np.array([column.scale.unit for column in table.columns])
+    spreads = np.minimum(units / units.min(), _WIDEST_SPREAD)
+    return replace(expert, fit=partial(expert.fit, spreads=spreads), version=f"{expert.version} {spreads.tolist()}")
 
 
 def fit_castle(samples: list[Sample], device: str, *, threshold: float, epochs: float) -> list[np.ndarray]:
@@ -33,8 +44,8 @@ def fit_castle(samples: list[Sample], device: str, *, threshold: float, epochs: 
     ]
 
 
-def _mlp_expert(name: str, l1: float) -> Expert:
-    options = {"l1": l1, "threshold": 0.3, "steps": 2000}
+def _mlp_expert(name: str, l1: float, threshold: float = 0.3) -> Expert:
+    options = {"l1": l1, "threshold": threshold, "steps": 2000}
     return Expert(
         name, partial(fit_mlps, name), (CONTINUOUS,), options, batch_size=10, uses_gpu=True, max_variables=100
     )
@@ -42,4 +53,5 @@ def _mlp_expert(name: str, l1: float) -> Expert:
 
 NOTEARS = _mlp_expert("notears", l1=0.01)
 DAGMA = _mlp_expert("dagma", l1=0.02)
+MASKED_CSL = _mlp_expert("masked-csl", l1=0.003, threshold=0.5)
 CASTLE = Expert("castle", fit_castle, (CONTINUOUS,), {"threshold": 0.08, "epochs": 40}, uses_gpu=True, max_variables=60)

@@ -39,6 +39,7 @@ _registered = {
         latent_lingam.CAM_UV,
         neural.NOTEARS,
         neural.DAGMA,
+        neural.MASKED_CSL,
         neural.CASTLE,
     )
 }

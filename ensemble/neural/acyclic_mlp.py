@@ -1,10 +1,11 @@
-"""NOTEARS (Zheng et al. 2020) and DAGMA (Bello et al. 2022) with one small MLP per variable.
+"""NOTEARS (Zheng et al. 2020), DAGMA (Bello et al. 2022) and MCSL (Ng et al. 2022), with a small MLP per variable.
 
 Many resamples train as one batch, in float32, on minibatches. Nothing is shared between them, and
 nothing in the loop waits for the device.
 """
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 import torch
@@ -18,8 +19,11 @@ MINIBATCH = 96
 LEARNING_RATE = 0.03
 DECAY = 0.005
 # The weight of the fit against acyclicity falls in stages, from this to that.
-_FIT_WEIGHTS = {"dagma": (1.0, 1e-3), "notears": (1.0, 1e-6)}
+_FIT_WEIGHTS = {"dagma": (1.0, 1e-3), "notears": (1.0, 1e-6), "masked-csl": (30.0, 1e-3)}
 _STAGES = 8
+_GATE_TEMPERATURE = 0.2
+_WARM_UP = 0.15  # the share of steps before gates move; untrained networks would give them no reason to stay open
+_GATE_DRAWS = 211  # used in turn; drawing them beforehand keeps a resample's numbers apart from its batch and device
 
 
 def _acyclicity_slope(method: str, strength: Tensor) -> tuple[Tensor, Tensor]:
@@ -33,38 +37,78 @@ def _acyclicity_slope(method: str, strength: Tensor) -> tuple[Tensor, Tensor]:
     return (cycles * paths.mT).clamp(max=1e4), cycles < 1e3
 
 
-def _train(method: str, data: Tensor, rows: Tensor, mask: Tensor, head: Tensor, l1: float) -> Tensor:
-    """Edge strengths, resample x cause x effect. `rows` holds the minibatch of each step and resample."""
-    batch, size = mask.shape[:2]
-    # The last input is the constant 1, whose weights are the biases.
-    inner = torch.zeros(batch, size + 1, HIDDEN, size, device=data.device)
-    offset = torch.zeros(batch, 1, size, device=data.device)
-    optimiser = torch.optim.Adam([inner, head, offset], betas=(0.9, 0.99), eps=1e-12, fused=True)
-    weights, mask = inner[:, :size], mask[:, :, None]
+class _Networks:
+    """Gradients are written out: on networks this small, autograd would cost more than the arithmetic."""
+
+    def __init__(self, head: Tensor, has_variances: bool) -> None:
+        batch, _, _, size = head.shape
+        # The last input is the constant 1, whose weights are the biases.
+        self.inner = head.new_zeros(batch, size + 1, HIDDEN, size)
+        self.head, self.offset = head, head.new_zeros(batch, 1, size)
+        self._variance = head.new_ones(batch, 1, size) if has_variances else None
+
+    def backward(self, inputs: Tensor, first_layer: Tensor) -> Tensor:
+        """Set the gradients of the last layer, and return that of the first."""
+        size = self.head.shape[-1]
+        hidden = (inputs @ first_layer.flatten(2)).sigmoid_().unflatten(2, (HIDDEN, size))
+        error = (hidden * self.head).sum(dim=2) + self.offset - inputs[..., :size]
+        if self._variance is not None:  # a Gaussian log likelihood, in place of squared error
+            self._variance.lerp_(error.square().mean(dim=1, keepdim=True), 0.05)
+            error /= self._variance + 0.01
+        error /= MINIBATCH
+        self.offset.grad = error.sum(dim=1, keepdim=True)
+        pulled = hidden * error[:, :, None]
+        self.head.grad = pulled.sum(dim=1, keepdim=True) + DECAY * self.head
+        pulled = torch.addcmul(pulled, pulled, hidden, value=-1)
+        return (inputs.mT @ pulled.flatten(2)).view_as(first_layer) * self.head
+
+
+def _descend(method: str, parameters: list[Tensor], rows: Tensor) -> Iterator[tuple[Tensor, float]]:
+    """Yields each minibatch with the weight of the fit, and then takes a step down the gradients that were set."""
+    optimiser = torch.optim.Adam(parameters, betas=(0.9, 0.99), eps=1e-12, fused=True)
     first, last = _FIT_WEIGHTS[method]
-    variance = torch.ones(batch, 1, size, device=data.device)
     for step, minibatch in enumerate(rows):
         progress = step / len(rows)
-        fit_weight = first * (last / first) ** (int(progress * _STAGES) / (_STAGES - 1))
         optimiser.param_groups[0]["lr"] = LEARNING_RATE * (1 - progress) ** 2 + 1e-4
-        # Gradients are written out: on networks this small, autograd would cost more than the arithmetic.
-        inputs = data[minibatch]
-        hidden = (inputs @ inner.flatten(2)).sigmoid_().unflatten(2, (HIDDEN, size))
-        error = (hidden * head).sum(dim=2) + offset - inputs[..., :size]
-        if method == "dagma":  # a Gaussian log likelihood with a variance per variable, where NOTEARS has squared error
-            variance.lerp_(error.square().mean(dim=1, keepdim=True), 0.05)
-            error /= variance + 0.01
-        error /= MINIBATCH
-        offset.grad = error.sum(dim=1, keepdim=True)
-        pulled = hidden * error[:, :, None]
-        head.grad = pulled.sum(dim=1, keepdim=True) + DECAY * head
-        pulled = torch.addcmul(pulled, pulled, hidden, value=-1)
-        inner.grad = (inputs.mT @ pulled.flatten(2)).view_as(inner) * head
-        slope, in_domain = _acyclicity_slope(method, weights.square().sum(dim=2))
-        inner.grad[:, :size] += weights * (DECAY + 2 / fit_weight * slope[:, :, None]) + l1 * weights.sign()
+        yield minibatch, first * (last / first) ** (int(progress * _STAGES) / (_STAGES - 1))
         optimiser.step()
-        weights *= mask * torch.where(in_domain, 1.0, 0.8)[..., None]
-    return weights.square().sum(dim=2).sqrt()
+
+
+def _train(method: str, data: Tensor, rows: Tensor, mask: Tensor, head: Tensor, l1: float) -> Tensor:
+    """Edge strengths, resample x cause x effect. `rows` holds the minibatch of each step and resample."""
+    networks = _Networks(head, has_variances=method == "dagma")
+    inner, mask = networks.inner, mask[:, :, None]
+    weights, shrinking = inner[:, :-1], mask
+    for minibatch, fit_weight in _descend(method, [inner, head, networks.offset], rows):
+        weights *= shrinking
+        inner.grad = networks.backward(data[minibatch], inner)
+        slope, in_domain = _acyclicity_slope(method, weights.square().sum(dim=2))
+        inner.grad[:, :-1] += weights * (DECAY + 2 / fit_weight * slope[:, :, None]) + l1 * weights.sign()
+        shrinking = mask * torch.where(in_domain, 1.0, 0.8)[..., None]
+    return (weights * shrinking).square().sum(dim=2).sqrt()
+
+
+def _train_gates(data: Tensor, rows: Tensor, mask: Tensor, head: Tensor, l1: float, noise: Tensor) -> Tensor:
+    """MCSL: each input passes a Gumbel-sigmoid gate. Returns the probability that each is open.
+
+    Sparsity and acyclicity are charged on those probabilities, where the paper charges each draw.
+    """
+    networks, logits = _Networks(head, has_variances=False), torch.zeros_like(mask)
+    inner = networks.inner
+    steps = _descend("masked-csl", [inner, head, networks.offset, logits], rows)
+    for step, (minibatch, fit_weight) in enumerate(steps):
+        drawn = noise[step % len(noise)]
+        gates, chance = torch.sigmoid((logits + drawn) / _GATE_TEMPERATURE) * mask, logits.sigmoid() * mask
+        passed = torch.nn.functional.pad(gates, (0, 0, 0, 1), value=1.0)[:, :, None]
+        gradient = networks.backward(data[minibatch], inner * passed)
+        inner.grad = gradient * passed + DECAY / 10 * inner
+        by_fit = (gradient * inner)[:, :-1].sum(dim=2) * gates * (1 - gates) / _GATE_TEMPERATURE
+        # The slope of log trace exp, which stays small even while most gates are open.
+        paths = torch.linalg.matrix_exp(chance)
+        slope = paths.mT / paths.diagonal(dim1=1, dim2=2).sum(dim=1)[:, None, None]
+        if step > _WARM_UP * len(rows):
+            logits.grad = by_fit + (l1 + slope / fit_weight) * chance * (1 - chance)
+    return logits.sigmoid() * mask
 
 
 def learn_dags(
@@ -78,7 +122,7 @@ def learn_dags(
     threshold: float,
     steps: float,
 ) -> list[np.ndarray]:
-    """One DAG for each standardised table (rows x variables)."""
+    """One DAG for each centred table (rows x variables)."""
     device, size = resolve_device(device), tables[0].shape[1]
     generators = [np.random.default_rng(seed) for seed in seeds]
     heads = np.stack([rng.uniform(-1, 1, (1, HIDDEN, size)) / math.sqrt(HIDDEN) for rng in generators])
@@ -94,9 +138,12 @@ def learn_dags(
 
     with one_torch_thread():
         minibatches = torch.tensor(np.stack(rows, axis=1), device=device)
-        strengths = (
-            _train(method, floats(data), minibatches, floats(np.stack(allowed)), floats(heads), l1).cpu().numpy()
-        )
+        problem = floats(data), minibatches, floats(np.stack(allowed)), floats(heads), l1
+        if method == "masked-csl":
+            noise = np.stack([rng.logistic(size=(_GATE_DRAWS, size, size)) for rng in generators], axis=1)
+            strengths = _train_gates(*problem, floats(noise)).cpu().numpy()
+        else:
+            strengths = _train(method, *problem).cpu().numpy()
     if not np.isfinite(strengths).all():
         raise FloatingPointError("training diverged")
     return [without_cycles(strength * (strength > threshold))[0] for strength in strengths]

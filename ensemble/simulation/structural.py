@@ -40,14 +40,15 @@ def _z_scores(values: np.ndarray) -> np.ndarray:
     return (values - values.mean()) / values.std()
 
 
-def _recorded(values: np.ndarray, is_category: bool, spec: Simulation) -> np.ndarray:
+def _recorded(values: np.ndarray, is_category: bool, spec: Simulation, standardised: bool) -> np.ndarray:
     if is_category:
         return np.array(list("abcd"))[values]
-    return _z_scores(np.exp(spec.skew * _z_scores(values)) if spec.skew else values)
+    values = np.exp(spec.skew * _z_scores(values)) if spec.skew else values
+    return _z_scores(values) if standardised else values
 
 
-def simulate_table(spec: Simulation) -> tuple[pd.DataFrame, Graph]:
-    """A standardised table and its graph. Neither names nor column order hint at the causal order."""
+def simulate_table(spec: Simulation, standardised: bool = True) -> tuple[pd.DataFrame, Graph]:
+    """A table and its graph. Neither names nor column order hint at the causal order, though raw sizes would."""
     rng = np.random.default_rng(spec.seed)
     dag = random_dag(spec.variables, spec.edges_per_variable, spec.graph, rng)
     is_category = rng.permutation(spec.variables) < round(spec.categorical_share * spec.variables)
@@ -67,6 +68,9 @@ def simulate_table(spec: Simulation) -> tuple[pd.DataFrame, Graph]:
             columns.append(_z_scores(values) if spec.standardise_causes else values)
     order = rng.permutation(spec.variables)
     frame = pd.DataFrame(
-        {f"x{place + 1}": _recorded(columns[node], is_category[node], spec) for place, node in enumerate(order)}
+        {
+            f"x{place + 1}": _recorded(columns[node], is_category[node], spec, standardised)
+            for place, node in enumerate(order)
+        }
     )
     return frame, Graph(tuple(frame.columns), dag[np.ix_(order, order)])

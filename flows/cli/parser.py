@@ -151,8 +151,9 @@ def _add_experiment_commands(add: Any) -> None:
     _voting(parser, "restarts", "seed", "device")
     _execution(parser, "cache")
 
-    parser = add("benchmark", "the voting paper's Table 1, on a folder of tables")
-    parser.add_argument("data", metavar="FOLDER", help="holds NAME/data.csv and NAME/truth.csv")
+    parser = add("benchmark", "the voting paper's Table 1")
+    text = "holds NAME/data.csv and NAME/truth.csv; default: Sachs, and fresh draws of six of the paper's tables"
+    parser.add_argument("data", nargs="?", default=None, metavar="FOLDER", help=text)
     _out(parser, "gets the tables")
     text = "default: the paper's nine if all are there, else every one"
     parser.add_argument("--tables", nargs="+", action="extend", metavar="NAME", help=text)

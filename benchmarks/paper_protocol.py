@@ -1,0 +1,71 @@
+"""How much of the voting paper's Table 1 each choice of protocol accounts for. The method is Rank + Bayes Est.
+
+python benchmarks/paper_protocol.py
+"""
+
+from dataclasses import replace
+
+import pandas as pd
+from cases import in_parallel
+
+from causal_ensemble.experiments.markdown import markdown_table
+from causal_ensemble.experiments.paper_tables import MODELS, drawn
+from causal_ensemble.experiments.table_one import paper_job, scored, voted
+from causal_ensemble.experts.registry import with_options
+from causal_ensemble.runs.in_process import finish
+from causal_ensemble.runs.preparing import prepare_discovery
+from causal_ensemble.simulation.structural import simulate_table
+
+RESAMPLES, RESTARTS = 10, 5  # fewer than the paper's 50 and 30, so that all this takes minutes
+TRIALS = [
+    ("mlp-sf-40", "standardised throughout", {"standardise_causes": True, "raw_sizes": False}),
+    ("mlp-sf-40", "raw model, standardised table", {"raw_sizes": False}),
+    ("mlp-sf-40", "raw table", {}),
+    ("mlp-sf-40", "raw table, 5,000 rows", {"rows": 5000}),
+    ("mlp-sf-40", "raw table, PC at alpha 0.05 and no extra price per edge", {"is_textbook": True}),
+    *(
+        (name, label, choices)
+        for name in ("child", "insurance")
+        for label, choices in (
+            ("partitions of 1,000 rows", {"partition_rows": 1000}),
+            ("partitions of 5,000 rows", {}),
+            ("partitions of 20,000 rows", {"partition_rows": 20_000}),
+            ("5,000 rows, PC at alpha 0.05 and no extra price per edge", {"is_textbook": True}),
+        )
+    ),
+]
+
+
+def with_textbook_settings(expert):
+    usual = {"alpha": 0.05, "sparsity": 0.0}
+    return with_options(expert, {option: value for option, value in usual.items() if option in expert.options})
+
+
+def measure(trial: tuple[str, str, dict]) -> dict:
+    name, label, choices = trial
+
+    def among(*keys: str) -> dict:
+        return {key: choices[key] for key in keys if key in choices}
+
+    if name in MODELS:
+        frame, truth = simulate_table(replace(MODELS[name], **among("rows", "standardise_causes")), False)
+    else:
+        frame, truth = drawn(4 * RESAMPLES)[name]()
+    default = prepare_discovery(frame, truth, None, {"resamples": RESAMPLES, "restarts": RESTARTS})
+    job = paper_job(default, **among("partition_rows", "raw_sizes"))
+    if choices.get("is_textbook"):
+        job = replace(job, work=replace(job.work, experts=tuple(map(with_textbook_settings, job.work.experts))))
+    found = finish(job)
+    metrics = scored(truth, voted(found, within_experts="rank"))
+    best = max(found.metrics["experts"].items(), key=lambda own: own[1]["f1"])
+    return {
+        "table": name,
+        "protocol": label,
+        **{key: metrics[key] for key in ("shd", "cpdag_shd", "f1", "lenient_f1", "adjacency_f1")},
+        "best expert": f"{best[0]} {best[1]['f1']:.2f}",
+        "empty graph": len(truth.edges),
+    }
+
+
+if __name__ == "__main__":
+    print(markdown_table(pd.DataFrame(in_parallel(measure, TRIALS)), 2))
