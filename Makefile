@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 SOURCES := $(shell find ensemble tasks flows -type f -not -path '*/__pycache__/*')
 
-.PHONY: install demo test lint peers
+.PHONY: install demo test test-slow lint peers
 
 install: $(VENV)/.linked
 
@@ -23,7 +23,10 @@ demo: install
 	$(BIN)/causal-ensemble discover examples/chamber/data.csv --truth examples/chamber/truth.csv --out run
 
 test: install
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses 2 --dist loadfile -m 'not slow'
+
+test-slow: install
+	$(BIN)/pytest --numprocesses 2 --dist loadfile -m slow
 
 lint: install
 	$(BIN)/ruff check .

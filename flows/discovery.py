@@ -28,7 +28,7 @@ def _form_of_fitting() -> list[Option]:
 
 
 def _in_the_ui(plan: Plan) -> Result:
-    with open_pipeline(plan.execution) as pipeline:
+    with open_pipeline(plan.execution, plan.begun) as pipeline:
         early = plan.job.record  # the terminal showed this before the flow began
         JOURNAL.info("%s", columns_text(replace(early, notices=())))
         for notice in early.notices:

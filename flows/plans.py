@@ -21,7 +21,7 @@ from ..runs.result import Result
 from ..settings import Execution
 from ..tables.options import TableOptions
 from ..tasks.execution import check_execution
-from ..tasks.unwatched import Unwatched
+from ..tasks.unwatched import Fitting, Unwatched
 from ..workers.progress import say
 
 
@@ -31,6 +31,7 @@ class Plan:
     execution: Execution
     out: Location
     keep_history: bool = False
+    begun: Fitting | None = None
 
 
 _HANDED_OVER: ContextVar[Plan | None] = ContextVar("handed_over", default=None)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import threading
 import time
 import uuid
 import warnings
@@ -31,28 +32,42 @@ _WAIT_FOR_QUEUE = 3600  # a batch system may hold new workers back this long
 class Cluster:
     """The Dask executor. It connects on first use, so a run that finds everything cached never imports Dask."""
 
-    def __init__(self, execution: Execution, on_connect: Callable[[str], None] = lambda dashboard: None) -> None:
-        self.execution, self._on_connect = execution, on_connect
+    def __init__(self, execution: Execution) -> None:
+        self.execution = execution
         self._patience = _WAIT_FOR_QUEUE if execution.cluster_class else _WAIT_FOR_WORKERS
         self._exits = ExitStack()
         self._client: Client | None = None
         self._staffed = time.monotonic()
+        self._lock = threading.RLock()
+        self._closing: list[Callable[[], None]] = []
+        self._shared: Future | None = None  # its child processes stay for later stages, which saves starting others
+        self._unfinished: set[Future] = set()
 
     def __enter__(self) -> Cluster:
         return self
 
     def __exit__(self, *_: object) -> None:
+        for callback in self._closing:
+            callback()
+        self._release()
         self._exits.close()
+
+    def on_closing(self, callback: Callable[[], None]) -> None:
+        self._closing.append(callback)
+
+    @property
+    def dashboard(self) -> str:
+        return self.client.dashboard_link or ""
 
     @property
     def client(self) -> Client:
-        if self._client is None:
-            self._client = self._connect()
-            if not self.execution.is_local:
-                self._check_workers(self._client)
-            self._staffed = time.monotonic()
-            self._on_connect(self._client.dashboard_link or "")
-        return self._client
+        with self._lock:
+            if self._client is None:
+                client = self._connect()
+                if not self.execution.is_local:
+                    self._check_workers(client)
+                self._client, self._staffed = client, time.monotonic()
+            return self._client
 
     def _start_local(self) -> Any:
         import dask.system
@@ -146,20 +161,31 @@ class Cluster:
             raise InputError("device cuda was asked for, but no worker declares a GPU resource")
         return "cpu"
 
+    def _share(self, context: Any) -> Future:
+        """As a task's result, the context survives the loss of its worker."""
+        client = self.client
+        warnings.filterwarnings("ignore", "Sending large graph")
+        self._shared = client.submit(bytes, cloudpickle.dumps(context), key=f"table-{uuid.uuid4().hex}")
+        return self._shared
+
     @contextmanager
     def sharing(self, context: Any) -> Iterator[Future]:
-        """As a task's result, the context survives the loss of its worker."""
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Sending large graph")
-            shared = self.client.submit(bytes, cloudpickle.dumps(context), key=f"table-{uuid.uuid4().hex}")
+        self._release()
         try:
-            yield shared
+            yield self._share(context)
         finally:
-            self._release(shared)
+            if self._unfinished:
+                self._release()
+
+    def compute(self, name: str, work: Callable[[Any], Any], wants_gpu: bool) -> Outcome:
+        """With no time limit. Threads may call this at once."""
+        with self._lock:
+            shared = self._shared or self._share(None)
+        return self.outcome(self.submit(name, shared, work, float("inf"), wants_gpu))
 
     def submit(self, name: str, shared: Future, work: Callable[[Any], Any], limit: float, wants_gpu: bool) -> Future:
         """Run `work(shared)` in a child process of some worker. The future's result is an `Outcome`."""
-        return self.client.submit(
+        pending = self.client.submit(
             run_isolated,
             shared.key,
             code_version(),
@@ -171,20 +197,27 @@ class Cluster:
             # A task that asks for a resource that no worker declares would wait for ever.
             resources={"GPU": 1} if wants_gpu and self.has_gpu_worker() else None,
         )
+        self._unfinished.add(pending)
+        return pending
 
     def outcome(self, pending: Future) -> Outcome:
         from distributed import KilledWorker
 
         try:
-            return pending.result()
+            outcome = pending.result()
         except KilledWorker:
-            return Outcome(error="it killed every worker that tried it")
+            outcome = Outcome(error="it killed every worker that tried it")
         except Exception as error:
             raise RunError(f"the cluster failed: {error or type(error).__name__}. Finished fits are cached") from error
+        self._unfinished.discard(pending)
+        return outcome
 
-    def _release(self, shared: Future) -> None:
-        """Stop whatever still works on `shared`, and nothing else."""
-        client = self.client
+    def _release(self) -> None:
+        """Stop whatever still works on what was shared, and nothing else."""
+        client, shared, self._shared = self._client, self._shared, None
+        self._unfinished.clear()
+        if client is None or shared is None:
+            return
         if self.execution.is_local:
             end_run(str(shared.key))
         elif client.status == "running":

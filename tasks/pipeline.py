@@ -17,7 +17,7 @@ from ..workers.fan_out import FanOut, Share
 from ..workers.progress import say
 from .cache import Cache
 from .cluster import Cluster
-from .unwatched import Unwatched
+from .unwatched import Fitting, Unwatched
 from .watching import watched
 
 
@@ -55,23 +55,25 @@ def _follow(fan_out: FanOut, share: Share) -> Any:
     return Completed(name=name, message=f"{share.voting} of {total} fits vote")
 
 
-def _link_dashboard(address: str) -> None:
-    if address:
+def _link_dashboard(cluster: Cluster) -> None:
+    if address := cluster.dashboard:
         say(f"Dask dashboard: {address}")
         create_link_artifact(address, link_text="Dask dashboard", key="dask-dashboard")
 
 
 class Pipeline(Unwatched):
     def follow(self, fan_out: FanOut) -> list[Callable[[], Any]]:
+        if not all(fit and fit.cached for share in fan_out.shares for fit in share.fits):
+            _link_dashboard(self.cluster)
         return [
             as_task(f"fit {own.expert.name}", partial(_follow, fan_out, own)).submit().wait for own in fan_out.shares
         ]
 
-    def stage(self, stage: Stage) -> Values:
+    def stage(self, stage: Stage, is_sent: bool = False) -> Values:
         values: Values = {}
 
         def step() -> Any:
-            found, was_cached = self.fetch_or_compute(stage)
+            found, was_cached = self.fetch_or_compute(stage, is_sent)
             values.update(found)
             return Completed(name="Cached") if was_cached else None
 
@@ -80,6 +82,6 @@ class Pipeline(Unwatched):
 
 
 @contextmanager
-def open_pipeline(execution: Execution) -> Iterator[Pipeline]:
-    with watched(), Cluster(execution, _link_dashboard) as cluster:
-        yield Pipeline(Cache(execution.cache), cluster)
+def open_pipeline(execution: Execution, begun: Fitting | None = None) -> Iterator[Pipeline]:
+    with watched(), begun.cluster if begun else Cluster(execution) as cluster:
+        yield Pipeline(Cache(execution.cache), cluster, begun)

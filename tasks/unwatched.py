@@ -1,9 +1,11 @@
 """A job on Dask with the cache, and no Prefect."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from contextvars import copy_context
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 from threadpoolctl import threadpool_limits
 
@@ -11,62 +13,87 @@ from ..devices import local_device
 from ..errors import RunError
 from ..results.findings import Findings
 from ..runs.job import Discovery, Job, Poll
-from ..runs.stages import Stage, Values, conclude
+from ..runs.stages import Runner, Stage, Values, conclude
 from ..workers.fan_out import FanOut
 from ..workers.progress import FitProgress, say
 from .cache import Cache
 from .cluster import Cluster
 
-
-def _here(stage: Stage) -> Values:
-    with threadpool_limits(1):
-        return stage.compute()
+T = TypeVar("T")
 
 
-def _on_worker(stage: Stage, _: None) -> Values:
+def in_background(function: Callable[[], T]) -> Future[T]:
+    """On a thread that an interrupt need not wait for, as it would for a pool's."""
+    future = Future[T]()
+
+    def run() -> None:
+        try:
+            future.set_result(function())
+        except BaseException as error:
+            future.set_exception(error)
+
+    threading.Thread(target=copy_context().run, args=(run,), daemon=True).start()
+    return future
+
+
+def _on_worker(stage: Stage, _: Any) -> Values:
     return stage.compute()
 
 
-@dataclass(frozen=True)
-class Unwatched:
-    cache: Cache
-    cluster: Cluster
+class Fitting:
+    """A job's fits, under way. They need not wait for whoever wants to watch them."""
+
+    def __init__(self, job: Discovery, cache: Cache, cluster: Cluster) -> None:
+        self.job, self.cluster = job, cluster
+        self.fan_out = FanOut(job.work, cluster, cluster.execution, cache)
+        cluster.on_closing(self.fan_out.is_cancelled.set)
+        self.fits = in_background(partial(self.fan_out.run, FitProgress(cluster.execution.time_budget)))
+
+
+class Unwatched(Runner):
+    def __init__(self, cache: Cache, cluster: Cluster, begun: Fitting | None = None) -> None:
+        self.cache, self.cluster, self._begun = cache, cluster, begun
 
     def follow(self, fan_out: FanOut) -> list[Callable[[], Any]]:
         """Begin to show the fits' progress elsewhere. Returns what to call once they are in."""
         return []
 
     def fit(self, job: Discovery) -> Poll:
-        fan_out = FanOut(job.work, self.cluster, self.cluster.execution, self.cache)
-        followers = self.follow(fan_out)
-        fits = fan_out.run(FitProgress(self.cluster.execution.time_budget))
+        fitting = self._begun if self._begun and self._begun.job is job else Fitting(job, self.cache, self.cluster)
+        followers = self.follow(fitting.fan_out)
+        fits = fitting.fits.result()
         for wait in followers:
             wait()
         poll = job.with_fits(fits)
         say("fits: " + ", ".join(f"{count} {what}" for what, count in vars(poll.record.fits).items()))
         return poll
 
-    def _on_gpu_worker(self, stage: Stage) -> Values:
-        with self.cluster.sharing(None) as shared:
-            pending = self.cluster.submit(stage.name, shared, partial(_on_worker, stage), float("inf"), True)
-            outcome = self.cluster.outcome(pending)
+    def _compute(self, stage: Stage, is_sent: bool, wants_gpu: bool) -> Values:
+        if not (is_sent or wants_gpu):
+            with threadpool_limits(1):
+                return stage.compute()
+        outcome = self.cluster.compute(stage.name, partial(_on_worker, stage), wants_gpu)
         if outcome.error:
-            raise RunError(f"could not {stage.name} on the GPU worker: {outcome.error}")
+            raise RunError(f"a worker could not {stage.name}: {outcome.error}")
         return outcome.value
 
-    def fetch_or_compute(self, stage: Stage) -> tuple[Values, bool]:
+    def fetch_or_compute(self, stage: Stage, is_sent: bool) -> tuple[Values, bool]:
         """With whether they were cached."""
-        on_worker = stage.device != "cpu" and self.cluster.has_gpu_worker()
-        key = [stage.name, stage.inputs, "a GPU worker" if on_worker else local_device(stage.device)]
+        wants_gpu = stage.device != "cpu" and self.cluster.has_gpu_worker()
+        key = [stage.name, stage.inputs, "a GPU worker" if wants_gpu else local_device(stage.device)]
         if (cached := self.cache.get("stages", key)) is not None:
             return cached, True
         say(f"{stage.name}...")
-        values = self._on_gpu_worker(stage) if on_worker else _here(stage)
+        values = self._compute(stage, is_sent, wants_gpu)
         self.cache.put("stages", key, values)
         return values, False
 
-    def stage(self, stage: Stage) -> Values:
-        return self.fetch_or_compute(stage)[0]
+    def stage(self, stage: Stage, is_sent: bool = False) -> Values:
+        return self.fetch_or_compute(stage, is_sent)[0]
+
+    def stages(self, stages: Sequence[Stage]) -> list[Values]:
+        started = [in_background(partial(self.stage, stage, is_sent=True)) for stage in stages]
+        return [own.result() for own in started]
 
     def finish(self, job: Job) -> Findings:
-        return conclude(self.fit(job) if isinstance(job, Discovery) else job, self.stage)
+        return conclude(self.fit(job) if isinstance(job, Discovery) else job, self)

@@ -34,7 +34,7 @@ def test_every_format_gives_the_same_graph(tmp_path, text):
     [
         ("a,b\nb,d\n", "header source,target"),
         ("source,target\na,b\nb,\n", "line 3"),
-        ("Graph Nodes:\na;b\nGraph Edges:\n1. a o-> b\n", "line 4"),
+        ("Graph Nodes:\na;b\nGraph Edges:\n1. a ==> b\n", "line 4"),
         (",a,b\na,0,-1\nb,1,0\n", "endpoint marks"),
         ("<graphml><broken", "not a valid graph"),
         ("source,target\na,B\n", r"'B' \(nearest: 'b'\)"),

@@ -15,10 +15,11 @@ STORED = Path(__file__).with_name("stored")
 
 def test_the_folder_has_the_promised_content(tmp_path, small_run):
     small_run.save(tmp_path / "run")
-    assert list(pd.read_csv(tmp_path / "run/edges.csv")) == ["source", "target", "probability", "orientation", "lag"]
+    assert list(pd.read_csv(tmp_path / "run/edges.csv")) == list(small_run.edges)
+    assert list(small_run.edges)[:5] == ["source", "target", "probability", "orientation", "lag"]
     pairs = pd.read_csv(tmp_path / "run/pairs.csv")
-    assert list(pairs) == ["a", "b", "p_forward", "p_backward", "p_none"]
-    assert pairs.iloc[:, 2:].sum(axis=1).to_numpy() == pytest.approx(np.ones(15), abs=1e-5)
+    assert list(pairs) == ["a", "b", "p_forward", "p_backward", "p_none", "p_hidden"]
+    assert pairs.iloc[:, 2:5].sum(axis=1).to_numpy() == pytest.approx(np.ones(15), abs=1e-5)
     votes = np.load(tmp_path / "run/votes.npz", allow_pickle=False)
     assert (votes["graphs"].dtype, votes["graphs"].shape) == (np.int8, (len(votes["experts"]), 6, 6, 6))
     metrics = json.loads((tmp_path / "run/metrics.json").read_text())
@@ -64,6 +65,28 @@ def test_a_stored_run_of_format_1_opens_whole(tmp_path):
     run.contest(separate=[(a, b)], data=STORED / "data.csv").save(tmp_path / "new")
     assert ce.load_run(tmp_path / "new").record["contest"]["fit"]["loss"] > 0
     assert ce.aggregate(STORED / "run-1/votes.npz").graph.variables == run.variables
+
+
+def test_a_stored_run_of_format_2_opens_whole(tmp_path):
+    run = ce.load_run(STORED / "run-2")
+    for frame, name in ((run.edges, "edges.csv"), (run.pairs, "pairs.csv")):
+        written = pd.read_csv(STORED / "run-2" / name)
+        pd.testing.assert_frame_equal(
+            frame[list(written)].select_dtypes("number"), written.select_dtypes("number"), atol=1e-5
+        )
+    assert_holds(run.record, json.loads((STORED / "run-2/run.json").read_text()))
+    a, b = run.graph.edges[-1]
+    assert run.effect(a, b, data=STORED / "data.csv").p_cause > 0.5
+    run.contest(separate=[(a, b)], data=STORED / "data.csv").save(tmp_path / "new")
+    assert (a, b) not in ce.load_run(tmp_path / "new").graph.edges
+    assert ce.aggregate(STORED / "run-2/votes.npz").graph.variables == run.variables
+
+
+def test_the_posterior_of_another_run_is_refused(tmp_path, small_run):
+    small_run.save(tmp_path / "run")
+    shutil.copy(STORED / "run-2/posterior.npz", tmp_path / "run")
+    with pytest.raises(ce.InputError, match="belongs to other votes"):
+        ce.load_run(tmp_path / "run")
 
 
 def test_a_stored_model_of_format_1_predicts_as_it_did():

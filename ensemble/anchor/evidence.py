@@ -9,6 +9,7 @@ from scipy.sparse.csgraph import minimum_spanning_tree
 from ..experts.orders import best_dag, first_order
 from ..graphs.orientation import cpdag
 from ..knowledge.constraints import Constraints
+from ..samples.candidates import WIDE
 from ..samples.sample import Sample
 from ..samples.views import ALL_VIEWS, GIVEN, VIEWS, largest_share
 from ..streams import Stream
@@ -157,7 +158,8 @@ def gather_evidence(view: str, table: Table, cast: Votes, constraints: Constrain
     level, place = divmod(ALL_VIEWS.index(view), len(VIEWS))
     view, votes = VIEWS[place], cast.at_level(level) or cast
     rng, own = Stream.EVIDENCE.generator(seed, place), votes.in_view(view) or votes
-    sample = Sample.in_order(table, SCORED_ROWS if view == GIVEN else _OTHER_VIEWS_ROWS, rng)
+    rows = SCORED_ROWS if view == GIVEN else _OTHER_VIEWS_ROWS // (1 if len(table.variables) <= WIDE else 2)
+    sample = Sample.in_order(table, rows, rng)
     sample = replace(sample, constraints=constraints)
     found, associations, places = search(sample, own, rng), Associations(sample), votes.proposed
     a, b = (ends[places] for ends in np.triu_indices(sample.size, 1))

@@ -71,6 +71,7 @@ class OrderWalk:
     def __init__(self, families: Families, order: Sequence[int], dag: np.ndarray, rng: np.random.Generator) -> None:
         self._families, self._rng = families, rng
         self.order = list(order)
+        self._place = np.argsort(order).tolist()
         self.parents = [
             families.best(child, self._earlier(child), frozenset(np.flatnonzero(column).tolist()))
             for child, column in enumerate(dag.T)
@@ -81,18 +82,20 @@ class OrderWalk:
         return sum(self._families.score(child, parents) for child, parents in enumerate(self.parents))
 
     def _earlier(self, node: int) -> Family:
-        return frozenset(self.order[: self.order.index(node)]).intersection(self._families.neighbours[node])
+        place = self._place
+        return frozenset([other for other in self._families.neighbours[node] if place[other] < place[node]])
 
     def sweep(self, temperature: float) -> None:
-        self.order, self.parents = self.order.copy(), self.parents.copy()  # so a shallow copy is a snapshot
+        # So that a shallow copy is a snapshot.
+        self.order, self._place, self.parents = self.order.copy(), self._place.copy(), self.parents.copy()
         for node in self._rng.permutation(len(self.order)).tolist():
             self._move(node, temperature)
 
     def _moves(self, node: int, step: int, temperature: float) -> tuple[list[Move], int]:
         """Passing 1, 2, ... neighbours in the direction of `step`; and the place of the first, or of the end."""
         families, score = self._families, self._families.score
-        end, neighbours = len(self.order) if step > 0 else -1, set(families.neighbours[node])
-        places = [p for p in range(self.order.index(node) + step, end, step) if self.order[p] in neighbours] + [end]
+        taken = sorted(self._place[other] for other in families.neighbours[node])[::step]
+        places = [own for own in taken if (own - self._place[node]) * step > 0] + [len(self.order) if step > 0 else -1]
         earlier, changed, gain, moves = self._earlier(node), {node: self.parents[node]}, 0.0, []
         for place, following in pairwise(places):
             other = self.order[place]
@@ -117,7 +120,10 @@ class OrderWalk:
         for child, parents in move.families.items():
             self.parents[child] = parents
         place = move.places[self._rng.integers(len(move.places))]
-        self.order.insert(place, self.order.pop(self.order.index(node)))
+        origin = self._place[node]
+        self.order.insert(place, self.order.pop(origin))
+        for shifted in range(min(origin, place), max(origin, place) + 1):
+            self._place[self.order[shifted]] = shifted
 
     def edge_probabilities(self, temperature: float) -> np.ndarray:
         """Of each edge, given this order and the rest of its family."""

@@ -1,35 +1,34 @@
 """Dependence that is left between two residuals. A right edge leaves none; a reversal or a hidden cause does."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 
 import numpy as np
 
 from ..samples.sample import Sample
 
-_ROWS = 4000
+_ROWS, _KEPT = 4000, 2000
 
 
 class Residuals:
     def __init__(self, sample: Sample) -> None:
         self._features, self.rows = sample.features(curved=not sample.counted), min(sample.rows, _ROWS)
-        self._known: dict[tuple[int, frozenset[int], int | None], np.ndarray] = {}
+        self._shapes = lru_cache(_KEPT)(self._find_shapes)
 
-    def _shapes(self, child: int, parents: frozenset[int], straight_in: int | None) -> np.ndarray:
+    def _find_shapes(self, child: int, parents: frozenset[int], straight_in: int | None) -> np.ndarray:
         """Four orthonormal functions of the residual, itself first."""
-        if (key := (child, parents, straight_in)) not in self._known:
-            features, target = self._features, self._features.start[child]
-            places = [i for parent in sorted(parents) for i in features.span(parent)]
-            if straight_in is not None:
-                places += features.span(straight_in, 0, features.own_width[straight_in])
-            gram = features.gram[np.ix_(places, places)] + 1e-6 * np.eye(len(places))
-            weights = np.linalg.solve(gram, features.gram[places, target]).astype(np.float32)
-            z = features.columns[target, : self.rows] - weights @ features.columns[places, : self.rows]
-            z = np.clip(z / (z.std() + 1e-6), -4, 4)
-            shapes = np.array([z, np.abs(z), np.tanh(2 * z), np.cos(2 * z)], float)
-            shapes -= shapes.mean(axis=1, keepdims=True)
-            root = np.linalg.cholesky(shapes @ shapes.T + 1e-4 * self.rows * np.eye(len(shapes)))
-            self._known[key] = (np.linalg.inv(root) @ shapes).astype(np.float32)
-        return self._known[key]
+        features, target = self._features, self._features.start[child]
+        places = [i for parent in sorted(parents) for i in features.span(parent)]
+        if straight_in is not None:
+            places += features.span(straight_in, 0, features.own_width[straight_in])
+        gram = features.gram[np.ix_(places, places)] + 1e-6 * np.eye(len(places))
+        weights = np.linalg.solve(gram, features.gram[places, target]).astype(np.float32)
+        z = features.columns[target, : self.rows] - weights @ features.columns[places, : self.rows]
+        z = np.clip(z / (z.std() + 1e-6), -4, 4)
+        shapes = np.array([z, np.abs(z), np.tanh(2 * z), np.cos(2 * z)], float)
+        shapes -= shapes.mean(axis=1, keepdims=True)
+        root = np.linalg.cholesky(shapes @ shapes.T + 1e-4 * self.rows * np.eye(len(shapes)))
+        return (np.linalg.inv(root) @ shapes).astype(np.float32)
 
     def dependence(self, source: int, target: int, own: Iterable[int], theirs: Iterable[int]) -> tuple[float, float]:
         """Squared correlations with the source's residual: of the target's, and of its shape.

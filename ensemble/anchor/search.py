@@ -13,6 +13,7 @@ import numpy as np
 from ..experts.orders import best_dag
 from ..graphs.orientation import extension, topological_order, without_cycles
 from ..knowledge.constraints import Constraints
+from ..samples.candidates import WIDE
 from ..samples.sample import Sample
 from ..streams import Stream
 from ..tables.table import Table
@@ -84,7 +85,7 @@ def search(sample: Sample, votes: Votes, rng: np.random.Generator) -> Search:
     # On dense linear tables the walk cannot leave a poor order; the compiled search, with restarts, can.
     order = np.array(topological_order(starts[0]))
     starts.append(best_dag(sample, sample.score(penalty=1.0, sparsity=0.0), order, _LINEAR_EFFORT)[0])
-    starts = sorted(starts, key=score.of_graph, reverse=True)[:_WALKS]
+    starts = sorted(starts, key=score.of_graph, reverse=True)[: _WALKS if sample.size <= WIDE else 1]
 
     families, walks = Families(score, _proposed(votes), constraints), []
     for dag in starts:

@@ -1,6 +1,6 @@
 """Checks of a result that need no true graph."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.sparse.csgraph import shortest_path
@@ -68,17 +68,29 @@ class Checks:
     independences: Independences | None  # needs the table
 
 
+def _contested(votes: Votes, competence: Competence, options: VoteOptions) -> tuple[np.ndarray, Votes, Competence]:
+    """The pairs that some fit joined, with their votes and competence. On a wide table they are few."""
+    places = np.flatnonzero((votes.permitted != 1 << NONE).any(axis=(0, 1)))
+    if not len(places) or "rank" in (options.rule, options.within_experts, options.across_profiles):
+        places = np.arange(votes.permitted.shape[-1])  # ranking looks at the whole graph
+    return places, replace(votes, permitted=votes.permitted[..., places]), competence.at(places)
+
+
 def edges_per_profile(votes: Votes, competence: Competence, options: VoteOptions) -> Spread:
+    _, votes, competence = _contested(votes, competence, options)
     counts = [(states[:, NONE] < 0.5).sum() for states in vote_per_profile(votes, competence, options)]
     return Spread(float(np.mean(counts)), float(np.std(counts)))
 
 
 def stability(votes: Votes, competence: Competence, constraints: Constraints, options: VoteOptions) -> Stability:
     """Vote again on resamples drawn from those at hand, with competence fixed, and see what moves."""
+    states = posterior(votes, competence, options)
+    places, votes, competence = _contested(votes, competence, options)
 
     def outcome(cast: Votes) -> tuple[np.ndarray, np.ndarray]:
         """Each edge's probability, and the pairs that are kept."""
-        voted = edge_matrix(posterior(cast, competence, options))
+        states[places] = posterior(cast, competence, options)
+        voted = edge_matrix(states)
         probability = conditioned(voted, constraints)
         if options.fdr is None:
             return probability, probability + probability.T > options.threshold

@@ -23,8 +23,10 @@ def with_known_directions(graph: np.ndarray, sample: Sample) -> np.ndarray:
 
 def fit(sample: Sample, *, penalty: float, sparsity: float) -> np.ndarray:
     score = sample.score(penalty=penalty, sparsity=sparsity)
-    grown = run_phase(score, cpdag(sample.constraints.required), True)
-    return with_known_directions(run_phase(score, grown, False), sample)
+    graph = cpdag(sample.constraints.required)
+    for inserting in (True, False):
+        run_phase(score, graph, inserting)
+    return with_known_directions(graph, sample)
 
 
 GES = Expert("ges", fit, options=SCORE_OPTIONS)

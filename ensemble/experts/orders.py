@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from ..graphs.orientation import cpdag
+from ..kernels.near import near_in
 from ..kernels.order_search import search_orders
 from ..kernels.score import Score
 from ..samples.sample import Sample
@@ -41,6 +42,9 @@ def best_dag(sample: Sample, score: Score, order: np.ndarray, effort: float) -> 
     An effort of 1 is 20 restarts on small tables, where they are cheap, and none beyond 63 variables. A hairball
     gets fewer, since each costs far more and none would make it right.
     """
+    if not score.use_curved:  # on its way, the search needs parents that the true graph lacks; straight ones are cheap
+        allowed = sample.constraints.allowed
+        score = score._replace(may_cause=allowed.T.copy(), near=near_in(allowed | sample.constraints.required))
     rng = np.random.default_rng(sample.seed)
     order = sample.constraints.conforming_order(order.astype(np.int64))
     dag, value = search_orders(score, order, True)

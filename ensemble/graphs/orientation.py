@@ -24,15 +24,19 @@ def is_acyclic(matrix: np.ndarray) -> bool:
 def extension(matrix: np.ndarray) -> np.ndarray:
     """A DAG with the same adjacencies that, where possible, keeps all arrows and adds no collider."""
     from ..kernels.equivalence import extension_order
+    from ..kernels.near import near_in
 
-    rank = np.argsort(extension_order(np.array(matrix, np.int8, order="C"))[0])
+    rank = np.argsort(extension_order(np.array(matrix, np.int8, order="C"), near_in(matrix))[0])
     return (((matrix != 0) | (matrix.T != 0)) & (rank[:, None] < rank[None, :])).astype(np.int8)
 
 
 def cpdag(matrix: np.ndarray) -> np.ndarray:
-    from ..kernels.equivalence import completed
+    from ..kernels.equivalence import complete
+    from ..kernels.near import near_in
 
-    return completed(np.array(matrix, np.int8, order="C"))
+    result = np.zeros(matrix.shape, np.int8)
+    complete(np.array(matrix, np.int8, order="C"), near_in(matrix), result)
+    return result
 
 
 class PartialDag:

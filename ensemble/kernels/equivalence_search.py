@@ -7,8 +7,9 @@ An insertion's path condition is not local, so a kept gain is a bound that is ch
 import numpy as np
 
 from .compiling import TIE, inner_kernel, kernel, variable_int
-from .equivalence import completed, reaches
+from .equivalence import complete, reaches
 from .leaders import leader, top_of
+from .near import Near, around
 from .score import Score, fill_additions, local_score
 
 # A move turns undirected neighbours of its target into arrows; subsets of this many are tried.
@@ -17,9 +18,9 @@ _PARENTS, _NEIGHBOURS, _OPTIONAL, _FAMILY, _STACK = range(5)
 
 
 @inner_kernel
-def _surroundings(graph: np.ndarray, y: int, lists: np.ndarray) -> tuple[int, int]:
+def _surroundings(graph: np.ndarray, near: Near, y: int, lists: np.ndarray) -> tuple[int, int]:
     parents = neighbours = 0
-    for other in range(len(graph)):
+    for other in around(near, y):
         if graph[other, y] and graph[y, other]:
             lists[_NEIGHBOURS, neighbours] = other
             neighbours += 1
@@ -51,7 +52,7 @@ def _best_move(
 ) -> tuple[float, int, int]:
     """The best gain for x -> y; which of `lists[_OPTIONAL]` it turns, as bits; and their number."""
     x, y = pair
-    if inserting and (graph[x, y] or graph[y, x] or not score.allowed[x, y]):
+    if inserting and (graph[x, y] or graph[y, x] or not score.may_cause[y, x]):
         return 0.0, 0, 0
     if not inserting and (not graph[x, y] or score.required[x, y] or score.required[y, x]):
         return 0.0, 0, 0
@@ -64,7 +65,7 @@ def _best_move(
     for i in range(sizes[1]):
         node = lists[_NEIGHBOURS, i]
         beside_x = graph[node, x] != 0 or graph[x, node] != 0
-        may_turn = score.allowed[node, y] and not beside_x if inserting else beside_x
+        may_turn = score.may_cause[y, node] and not beside_x if inserting else beside_x
         if may_turn and optional < _MAX_TURNED:
             lists[_OPTIONAL, optional] = node
             optional += 1
@@ -90,57 +91,63 @@ def _best_move(
                 blocked[node] = False
             for i in range(parents, size):
                 blocked[family[i]] = True
-            if reaches(graph, y, x, blocked, lists[_STACK]):
+            if reaches(graph, score.near, y, x, blocked, lists[_STACK]):
                 continue
         best, best_turned = gain, turned
     return best, best_turned, optional
 
 
 @inner_kernel
-def _mark_changed(before: np.ndarray, after: np.ndarray, x: int, y: int, stale: np.ndarray) -> None:
-    d = len(before)
-    for a in range(d):
-        stale[a] = False
-        for b in range(d):
-            stale[a] |= before[a, b] != after[a, b] or before[b, a] != after[b, a]
-        if (after[a, x] and after[x, a]) or (after[a, y] and after[y, a]):
+def _adopt(graph: np.ndarray, after: np.ndarray, near: Near, x: int, y: int, stale: np.ndarray) -> None:
+    """Make `graph` like `after`, and mark the variables whose moves that may change."""
+    for a in range(len(graph)):
+        if (after[x, a] and after[a, x]) or (after[y, a] and after[a, y]):
             stale[a] = True
+        for b in around(near, a):
+            if graph[a, b] != after[a, b]:
+                graph[a, b], stale[a], stale[b] = after[a, b], True, True
 
 
 @kernel
-def run_phase(score: Score, graph: np.ndarray, inserting: bool) -> np.ndarray:
-    """Apply the best insertion, or deletion, to a CPDAG until none gains."""
-    d = len(graph)
-    bounds, stale, everyone = np.zeros((d, d)), np.ones(d, np.bool_), np.ones(d, np.bool_)
-    lists, blocked, bound_tops = np.empty((5, d + 1), np.int64), np.empty(d, np.bool_), np.empty(d)
+def run_phase(score: Score, graph: np.ndarray, inserting: bool) -> None:
+    """Apply the best insertion, or deletion, to a CPDAG in place, until none gains."""
+    d, near = len(graph), score.near
+    bounds, gains, tops = np.zeros((d, d)), np.zeros((d, d)), np.empty(d)
+    stale, is_lowered, everyone = np.ones(d, np.bool_), np.zeros(d, np.bool_), np.ones(d, np.bool_)
+    lists, blocked = np.empty((5, d + 1), np.int64), np.empty(d, np.bool_)
+    moved, after = graph.copy(), graph.copy()
     bound, exact = np.bool_(False), np.bool_(True)  # literals would compile the move twice
     while True:
         for y in range(d):
             if stale[y]:
-                sizes = _surroundings(graph, y, lists)
+                sizes = _surroundings(graph, near, y, lists)
                 at_once = inserting and sizes[1] == 0
                 if at_once:
-                    fill_additions(score, y, lists[_PARENTS], sizes[0], everyone, score.gains)
-                for x in range(d):
+                    fill_additions(score, y, lists[_PARENTS], sizes[0], everyone, score.gains, 0.0)
+                for x in around(near, y):
                     if inserting == bool(graph[x, y] or graph[y, x]):
                         bounds[y, x] = 0.0
                     elif at_once:
                         bounds[y, x] = score.gains[x]
                     else:
                         bounds[y, x] = _best_move(score, graph, (x, y), sizes, inserting, bound, lists, blocked)[0]
-                bound_tops[y] = top_of(bounds[y])
-        gains, tops = bounds.copy(), bound_tops.copy()
+            if stale[y] or is_lowered[y]:
+                for x in around(near, y):
+                    gains[y, x] = bounds[y, x]
+                tops[y], stale[y], is_lowered[y] = top_of(gains[y], around(near, y)), False, False
         while True:
             x, y = leader(gains, tops)
             if x < 0:
-                return graph
-            sizes = _surroundings(graph, y, lists)
+                return
+            sizes = _surroundings(graph, near, y, lists)
             gain, turned, optional = _best_move(score, graph, (x, y), sizes, inserting, exact, lists, blocked)
             if gain > 0.0 and gain >= gains[y, x] - TIE:
                 break
-            gains[y, x] = gain
-            tops[y] = top_of(gains[y])
-        moved = graph.copy()
+            gains[y, x], is_lowered[y] = gain, True
+            tops[y] = top_of(gains[y], around(near, y))
+        for a in range(d):
+            for b in around(near, a):
+                moved[a, b] = graph[a, b]
         moved[x, y], moved[y, x] = inserting, 0
         for i in range(optional):
             node = lists[_OPTIONAL, i]
@@ -150,6 +157,5 @@ def run_phase(score: Score, graph: np.ndarray, inserting: bool) -> np.ndarray:
                 moved[node, y] = 0
                 if moved[x, node]:
                     moved[node, x] = 0
-        moved = completed(moved)
-        _mark_changed(graph, moved, x, y, stale)
-        graph = moved
+        complete(moved, near, after)
+        _adopt(graph, after, near, x, y, stale)

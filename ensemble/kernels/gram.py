@@ -18,6 +18,7 @@ MAX_COLUMNS = 400
 
 class Gram(NamedTuple):
     matrix: np.ndarray
+    diagonal: np.ndarray
     start: np.ndarray  # each variable's first column
     own_width: np.ndarray  # its columns as an effect
     width: np.ndarray  # its columns as a cause
@@ -31,6 +32,7 @@ def new_gram(matrix: np.ndarray, start: np.ndarray, own_width: np.ndarray, width
     size = min(len(matrix), MAX_COLUMNS)
     return Gram(
         matrix,
+        matrix.diagonal().copy(),
         start,
         own_width,
         width,
@@ -102,25 +104,26 @@ def fill_residual(gram: Gram, depth: int, features: np.ndarray, out: np.ndarray,
 
 
 @inner_kernel
-def variances_with_each(gram: Gram, depth: int, target: int, work: np.ndarray) -> None:
-    """Fill `work[-1, c]` with the variance of `target` given the stack and column c, for all c at once."""
-    columns = len(gram.matrix)
+def variances_with_each(gram: Gram, depth: int, columns: np.ndarray, work: np.ndarray) -> float:
+    """The variance of the last of `columns` given the stack. `work[-1, c]` gets that given `columns[c]` as well."""
+    count, target = len(columns), columns[-1]
     left, cross = work[-1], work[-2]
-    for c in range(columns):
-        left[c], cross[c] = gram.matrix[c, c], gram.matrix[target, c]
+    for c in range(count):
+        left[c], cross[c] = gram.diagonal[columns[c]], gram.matrix[target, columns[c]]
     for i in range(depth):
         row, source, scale = work[i], gram.matrix[gram.stack[i]], gram.inverse_root[i]
-        for c in range(columns):
-            row[c] = source[c]
+        for c in range(count):
+            row[c] = source[columns[c]]
         for j in range(i):
             overlap, earlier = gram.factor[i, j], work[j]
-            for c in range(columns):
+            for c in range(count):
                 row[c] -= overlap * earlier[c]
-        own = row[target] * scale
-        for c in range(columns):
+        own = row[count - 1] * scale
+        for c in range(count):
             row[c] *= scale
             left[c] -= row[c] * row[c]
             cross[c] -= row[c] * own
-    variance = left[target]
-    for c in range(columns):
+    variance = left[count - 1]
+    for c in range(count):
         left[c] = max(variance - cross[c] * cross[c] / left[c] if left[c] > SINGULAR else variance, SINGULAR)
+    return max(variance, SINGULAR)

@@ -5,6 +5,7 @@ import numpy as np
 from .compiling import inner_kernel, kernel, variable_int
 from .equivalence import reaches
 from .leaders import leader, top_of
+from .near import Near, around
 from .score import Score, fill_additions, local_score, score_without
 
 
@@ -14,11 +15,11 @@ def _rescore(
 ) -> None:
     """Fill `gains[child]` with the gain from toggling each edge into `child`."""
     size = variable_int(0)
-    for other in range(len(dag)):
+    for other in around(score.near, child):
         if dag[other, child]:
             parents[size] = other
             size += 1
-    fill_additions(score, child, parents, size, everyone, gains[child])
+    fill_additions(score, child, parents, size, everyone, gains[child], -np.inf)
     value = local_score(score, child, parents, size)
     for place in range(size):
         if not score.required[parents[place], child]:
@@ -26,12 +27,12 @@ def _rescore(
 
 
 @inner_kernel
-def _closes_cycle(dag: np.ndarray, a: int, b: int, blocked: np.ndarray, stack: np.ndarray) -> bool:
+def _closes_cycle(dag: np.ndarray, near: Near, a: int, b: int, blocked: np.ndarray, stack: np.ndarray) -> bool:
     """Whether a -> b would close a cycle, once any b -> a is taken away."""
     for node in range(len(dag)):
         blocked[node] = False
     opposite, dag[b, a] = dag[b, a], 0
-    found = reaches(dag, b, a, blocked, stack)
+    found = reaches(dag, near, b, a, blocked, stack)
     dag[b, a] = opposite
     return found
 
@@ -39,8 +40,8 @@ def _closes_cycle(dag: np.ndarray, a: int, b: int, blocked: np.ndarray, stack: n
 @kernel
 def climb(score: Score, dag: np.ndarray) -> None:
     """Improve `dag` in place until no single move gains."""
-    d = len(dag)
-    gains, moves, tops = np.empty((d, d)), np.empty((d, d)), np.empty(d)
+    d, near = len(dag), score.near
+    gains, moves, tops = np.zeros((d, d)), np.zeros((d, d)), np.empty(d)
     scratch, blocked, everyone = np.empty(d + 1, np.int64), np.empty(d, np.bool_), np.ones(d, np.bool_)
     for child in range(d):
         _rescore(score, dag, child, gains, scratch, everyone)
@@ -48,17 +49,17 @@ def climb(score: Score, dag: np.ndarray) -> None:
     for _ in range(20 * d * d):
         for b in range(d):
             if stale[b]:
-                for a in range(d):
+                for a in around(near, b):
                     moves[b, a] = gains[b, a] + gains[a, b] if dag[b, a] else gains[b, a]
-                tops[b] = top_of(moves[b])
+                tops[b] = top_of(moves[b], around(near, b))
         while True:
             source, target = leader(moves, tops)
             if source < 0:
                 return
-            if dag[source, target] or not _closes_cycle(dag, source, target, blocked, scratch):
+            if dag[source, target] or not _closes_cycle(dag, near, source, target, blocked, scratch):
                 break
             moves[target, source] = 0.0
-            tops[target] = top_of(moves[target])
+            tops[target] = top_of(moves[target], around(near, target))
         # Moves struck out as cyclic stay so until an edge goes.
         is_addition = not (dag[source, target] or dag[target, source])
         for node in range(d):

@@ -6,10 +6,10 @@ from .compiling import TIE, inner_kernel
 
 
 @inner_kernel
-def top_of(gains: np.ndarray) -> float:
+def top_of(gains: np.ndarray, places: np.ndarray) -> float:
     top = 0.0
-    for gain in gains:
-        top = gain if gain > top else top
+    for place in places:
+        top = gains[place] if gains[place] > top else top
     return top
 
 
@@ -19,7 +19,9 @@ def leader(gains: np.ndarray, tops: np.ndarray) -> tuple[int, int]:
 
     `tops` holds each row's top, so a rejected move costs one row and not the whole matrix.
     """
-    best = top_of(tops)
+    best = 0.0
+    for top in tops:
+        best = top if top > best else best
     if best > TIE:
         for target in range(len(tops)):
             if tops[target] > best - TIE:

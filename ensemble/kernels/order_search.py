@@ -4,9 +4,12 @@ This is BOSS (Andrews et al. 2023) with parent sets updated from the previous or
 (Wienöbst et al. 2025). A family is one row of integers: its parents, and their number in the last cell.
 """
 
+import math
+
 import numpy as np
 
 from .compiling import TIE, inner_kernel, kernel
+from .near import around
 from .score import Score, fill_additions, local_score, place_of, score_without, shape_bonus
 
 _MAX_SWEEPS = 30
@@ -23,9 +26,9 @@ def _copy(source: np.ndarray, target: np.ndarray) -> None:
 def _grow_and_shrink(score: Score, child: int, family: np.ndarray, earlier: np.ndarray) -> float:
     size = family[-1]
     while True:
-        fill_additions(score, child, family, size, earlier, score.gains)
+        fill_additions(score, child, family, size, earlier, score.gains, 0.0)
         best, best_gain = -1, 0.0
-        for other in range(len(earlier)):
+        for other in around(score.near, child):
             if score.gains[other] > best_gain + TIE:
                 best, best_gain = other, score.gains[other]
         if best < 0:
@@ -53,7 +56,7 @@ def _after_swap(score: Score, child: int, other: int, family: np.ndarray, earlie
     """Update a family after `other` joined or left the variables before `child`."""
     size = family[-1]
     if earlier[other]:
-        if not score.allowed[other, child]:
+        if not score.may_cause[child, other]:
             return value
         without = local_score(score, child, family, size)
         family[size] = other
@@ -90,6 +93,10 @@ def _reinsert(
         own, own_value, others_gain = families[node], values[node], 0.0
         for place in range(origin + step, d if step > 0 else -1, step):
             other = order[place]
+            is_joined = place_of(own, own[-1], other) >= 0 or place_of(families[other], families[other, -1], node) >= 0
+            if not (is_joined or score.likely[node, other]):
+                earlier[other], trial_values[0, other] = step > 0, math.nan
+                continue
             if score.required[node, other] or score.required[other, node]:
                 break
             _copy(families[other], trial[0, other])
@@ -105,9 +112,10 @@ def _reinsert(
     step = 1 if best_place > origin else -1
     for place in range(origin + step, best_place + step, step):
         other = order[place]
-        _copy(trial[0, other], families[other])
-        _copy(trial[1, other], families[node])
-        values[other], values[node] = trial_values[0, other], trial_values[1, other]
+        if not math.isnan(trial_values[0, other]):
+            _copy(trial[0, other], families[other])
+            _copy(trial[1, other], families[node])
+            values[other], values[node] = trial_values[0, other], trial_values[1, other]
         order[place - step], order[place] = other, node
     return best_gain
 

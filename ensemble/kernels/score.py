@@ -10,6 +10,7 @@ from .counts import Counts, bdeu
 from .entropy import Histogram, negentropy
 from .gram import Gram, fill_residual, push_causes, unexplained, variances_with_each
 from .memo import SHAPE, SUBJECT, Memo, locate
+from .near import Near, around
 
 # Finite, so that a family which knowledge forces can still be compared.
 UNAFFORDABLE = -1e9
@@ -41,10 +42,13 @@ class Score(NamedTuple):
     column_cost: float
     curve_cost: float
     prior_rows: float
-    allowed: np.ndarray
+    may_cause: np.ndarray  # effect x cause, so that a variable's possible parents lie together
     required: np.ndarray
+    near: Near  # the pairs that are allowed or required, either way
+    likely: np.ndarray  # those of them whose every change of order is worth a look
     scans_candidates: bool  # every variable is one straight column, so all further parents are scored at once
     gains: np.ndarray  # scratch space, a cell per variable
+    listed: np.ndarray  # likewise
     work: np.ndarray  # scratch space of that scan: a row per parent, and two more
 
 
@@ -128,29 +132,37 @@ def place_of(items: np.ndarray, size: int, item: int) -> int:
 
 @inner_kernel
 def fill_additions(
-    score: Score, child: int, parents: np.ndarray, size: int, wanted: np.ndarray, gains: np.ndarray
+    score: Score, child: int, parents: np.ndarray, size: int, wanted: np.ndarray, gains: np.ndarray, floor: float
 ) -> None:
     """Fill `gains` with the gain from each further parent that is `wanted` and allowed.
 
-    Other cells get minus infinity. `parents` must have room for one more.
+    The other cells of variables near `child` get minus infinity, as may those whose gain is below `floor`.
+    `parents` must have room for one more.
     """
-    d, rows = len(gains), score.rows * score.row_weight
-    for other in range(d):
-        gains[other] = 0.0 if wanted[other] and score.allowed[other, child] else -math.inf
+    rows, count = score.rows * score.row_weight, 0
+    for other in around(score.near, child):
+        gains[other] = -math.inf
+    for i in range(size):
+        gains[parents[i]] = 0.0
+    for other in around(score.near, child):
+        score.listed[count] = other
+        count += wanted[other] & score.may_cause[child, other] & (gains[other] < 0.0)
     for i in range(size):
         gains[parents[i]] = -math.inf
+    if not count:
+        return
     # The scan leaves out the small-sample correction, which starts at a tenth of the rows.
     if score.scans_candidates and size + 2 < len(score.work) and 10 * (size + 1) <= rows:
+        score.listed[count] = child
         depth = push_causes(score.straight, parents, size)
-        variances_with_each(score.straight, depth, child, score.work)
-        before = math.exp(unexplained(score.straight, depth, child)[0])
+        before = variances_with_each(score.straight, depth, score.listed[: count + 1], score.work)
         cost = score.column_cost + score.edge_cost
-        for other in range(d):
-            if gains[other] == 0.0:
-                gains[other] = 0.5 * rows * math.log(before / score.work[-1, other]) - cost
+        most = before * math.exp(-2.0 * (floor + cost) / rows)
+        for i in range(count):
+            if score.work[-1, i] < most:
+                gains[score.listed[i]] = 0.5 * rows * math.log(before / score.work[-1, i]) - cost
         return
     value = local_score(score, child, parents, size)
-    for other in range(d):
-        if gains[other] == 0.0:
-            parents[size] = other
-            gains[other] = local_score(score, child, parents, size + 1) - value
+    for other in score.listed[:count]:
+        parents[size] = other
+        gains[other] = local_score(score, child, parents, size + 1) - value

@@ -11,9 +11,19 @@ from ..workers.fan_out import FanOut
 from ..workers.local import Processes, Threads
 from ..workers.progress import FitProgress, say
 from .job import Discovery, Job, Poll
-from .stages import Stage, Values, conclude
+from .stages import Runner, Stage, Values, conclude
 
 _QUIET_SECONDS = 10  # a short run prints nothing
+
+
+class _Announcing(Runner):
+    def __init__(self) -> None:
+        self._quiet_until = time.monotonic() + _QUIET_SECONDS
+
+    def stage(self, stage: Stage) -> Values:
+        if time.monotonic() > self._quiet_until:
+            say(f"{stage.name}...")
+        return stage.compute()
 
 
 def fit_here(job: Discovery, workers: int = 1, limits: TimeLimits | None = None) -> Poll:
@@ -29,12 +39,6 @@ def fit_here(job: Discovery, workers: int = 1, limits: TimeLimits | None = None)
 def finish(job: Job, workers: int = 1, limits: TimeLimits | None = None) -> Findings:
     if job.terms.options.device == "cuda":
         resolve_device("cuda")
-    quiet_until = time.monotonic() + _QUIET_SECONDS
-
-    def run(stage: Stage) -> Values:
-        if time.monotonic() > quiet_until:
-            say(f"{stage.name}...")
-        return stage.compute()
-
+    runner = _Announcing()
     with threadpool_limits(1):
-        return conclude(fit_here(job, workers, limits) if isinstance(job, Discovery) else job, run)
+        return conclude(fit_here(job, workers, limits) if isinstance(job, Discovery) else job, runner)

@@ -53,7 +53,15 @@ class Stage:
     device: str = "cpu"  # as the user asked for it
 
 
-Runner = Callable[[Stage], Values]
+class Runner:
+    """Computes stages here, one after another."""
+
+    def stage(self, stage: Stage) -> Values:
+        return stage.compute()
+
+    def stages(self, stages: Sequence[Stage]) -> list[Values]:
+        """For stages that do not depend on each other, and that can be sent to other processes."""
+        return [self.stage(stage) for stage in stages]
 
 
 def _digest(*arrays: np.ndarray) -> str:
@@ -68,12 +76,12 @@ def _evidence(poll: Poll, run: Runner) -> Mapping[str, Evidence]:
     options, constraints = poll.terms.options, poll.terms.constraints
     if poll.evidence or options.estimator != "learned":
         return poll.evidence
-    found = {}
+    stages, votes = [], replace(poll.votes)  # a copy, so that what it has cached need not travel
     for view, table in poll.views.items():
         inputs = [table.fingerprint, poll.votes.fingerprint, constraints.fingerprint, options.key(Step.ANCHOR)]
-        compute = partial(_evidence_values, view, table, poll.votes, constraints, options.seed)
-        found[view] = Evidence(**run(Stage(f"score the votes in the view '{view}'", inputs, compute)))
-    return found
+        compute = partial(_evidence_values, view, table, votes, constraints, options.seed)
+        stages.append(Stage(f"score the votes in the view '{view}'", inputs, compute))
+    return {view: Evidence(**values) for view, values in zip(poll.views, run.stages(stages))}
 
 
 def _anchor(poll: Poll, evidence: Mapping[str, Evidence], run: Runner) -> Anchor | None:
@@ -84,7 +92,7 @@ def _anchor(poll: Poll, evidence: Mapping[str, Evidence], run: Runner) -> Anchor
         return poll.anchor
     inputs = [table.fingerprint, poll.votes.fingerprint, constraints.fingerprint, options.key(Step.ANCHOR)]
     stage = Stage("score the votes", inputs, lambda: vars(find_anchor(table, poll.votes, constraints, options.seed)))
-    return Anchor(**run(stage))
+    return Anchor(**run.stage(stage))
 
 
 def _competence_values(
@@ -114,7 +122,7 @@ def _competence(
     seen = [_digest(*vars(own).values()) for own in (anchor, *evidence.values()) if own]
     inputs = [poll.votes.fingerprint, list(evidence), seen, options.key(Step.COMPETENCE)]
     compute = partial(_competence_values, poll.votes, evidence, anchor, options)
-    values = run(Stage("estimate competence", inputs, compute, options.device))
+    values = run.stage(Stage("estimate competence", inputs, compute, options.device))
     fall = values.pop("fall")
     message = f"the estimator's loss was still falling by {fall:.1%} at its last steps"
     notices = [Notice(Topic.UNSETTLED_ESTIMATOR, Severity.NOTE, message)] if fall > _SETTLED else []
@@ -144,7 +152,7 @@ def _hidden_cause(names: Sequence[str], decision: Decision, members: np.ndarray)
     return HiddenCause(tuple(names[place] for place in members), float(among.mean()))
 
 
-def conclude(poll: Poll, run: Runner = lambda stage: stage.compute()) -> Findings:
+def conclude(poll: Poll, run: Runner) -> Findings:
     """From votes to what they show."""
     votes, table, terms, options = poll.votes, poll.table, poll.terms, poll.terms.options
     anchor, evidence, competence, provenance = poll.anchor, poll.evidence, poll.competence, poll.record
@@ -168,7 +176,7 @@ def conclude(poll: Poll, run: Runner = lambda stage: stage.compute()) -> Finding
     voted = [votes.fingerprint, _digest(*competence.to_arrays().values()), terms.constraints.fingerprint]
     decided = [*voted, options.key(Step.DECISION), _digest(decision.dag, decision.hidden > PROBABLE)]
     inputs = [*decided, table and [table.fingerprint, repr(table.columns)]]
-    checked = run(Stage("check the DAG", inputs, partial(_check_values, poll, competence, decision)))
+    checked = run.stage(Stage("check the DAG", inputs, partial(_check_values, poll, competence, decision)))
     record = Record(
         **vars(provenance),
         checks=from_plain(Checks, checked["checks"]),
@@ -191,5 +199,5 @@ def conclude(poll: Poll, run: Runner = lambda stage: stage.compute()) -> Finding
         return found
     compute = partial(evaluate_run, truth, found.graph, votes, competence, terms.constraints, options)
     return replace(
-        found, metrics=run(Stage("evaluate", [*decided, truth.variables, truth.edges, truth.confounded], compute))
+        found, metrics=run.stage(Stage("evaluate", [*decided, truth.variables, truth.edges, truth.confounded], compute))
     )

@@ -15,9 +15,11 @@ from ..kernels.entropy import new_histogram
 from ..kernels.gram import MAX_COLUMNS, Gram, new_gram
 from ..kernels.independence import IndependenceTest
 from ..kernels.memo import new_memo
+from ..kernels.near import near_in
 from ..kernels.score import Score, Shape
 from ..knowledge.constraints import Constraints
 from ..tables.table import CATEGORICAL, Table, kind_of
+from .candidates import WIDE, candidates
 from .features import Features, build_features
 from .imputation import impute
 from .resampling import Resample
@@ -179,12 +181,20 @@ class Sample:
         """A test that also removes curved effects of what it conditions on."""
         return self.test._replace(gram=self._gram(curved=True, use_curves=True), memo=new_memo(self.size))
 
+    def _searched(self, curved: bool) -> np.ndarray:
+        """The edges that a search may add."""
+        allowed = self.constraints.allowed
+        if self.size <= WIDE:
+            return allowed
+        return self.shared(("edges", curved), lambda: allowed & candidates(self.features(curved), self.rows, allowed))
+
     def score(
         self, *, penalty: float, sparsity: float, straight: bool = True, curved: bool = False, shape: bool = False
     ) -> Score:
         """BDeu for categories, else BIC times `penalty`; `sparsity` times log d is charged per edge."""
         rows = min(self.rows, SHAPE_ROWS) if shape else 0
         columns = self.features(curved).columns[:, :rows].copy() if shape else np.empty((0, 0), np.float32)
+        near = near_in(self._searched(curved) | self.constraints.required)
         all_straight = not (curved or self.levels.any())
         return Score(
             counted=self.counted,
@@ -207,9 +217,12 @@ class Sample:
             column_cost=penalty * math.log(max(self.rows * self.row_weight, 2)) / 2,
             curve_cost=penalty * CURVE_COST,
             prior_rows=PRIOR_ROWS,
-            allowed=self.constraints.allowed,
+            may_cause=self._searched(curved).T.copy(),
             required=self.constraints.required,
+            near=near,
+            likely=near.matrix,
             scans_candidates=all_straight,
             gains=np.empty(self.size),
+            listed=np.empty(self.size, np.int64),
             work=np.empty((min(self.size + 1, _SCANNED_PARENTS) + 2, self.size)),
         )

@@ -1,19 +1,20 @@
 """The one fitting loop: every expert on every resample, on any executor.
 
-Only a few more fits than there are threads are in flight. That keeps the driver small, leaves room on
-a shared cluster, and lets the next fit go to the expert whose turn it is.
+Only a few more tasks than there are threads are in flight. That keeps the driver small, leaves room on
+a shared cluster, and lets the next fit go to the expert whose turn it is. Short fits travel together.
 """
 
 from __future__ import annotations
 
 import math
 import queue
+import threading
 import time
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import astuple, dataclass, field
+from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..experts.expert import Expert
 from ..experts.fitting import Fit, fit_samples
@@ -27,6 +28,8 @@ from .executor import Executor, Pending, Store
 _KEPT_SAMPLES = 2
 _POLL_SECONDS = 0.1
 _CAPACITY_SECONDS = 2.0
+_TASK_SECONDS, _TASK_FITS = 0.5, 200  # a task is filled up to either
+_TASKS_PER_THREAD = 4  # of the work that is left, so that all threads finish together
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,8 +66,8 @@ class Workbench:
         return self.samples[view, resample]
 
 
-def _fit(expert: Expert, drawn: list[tuple[str, Resample]], device: str, bench: Workbench) -> list[Fit]:
-    return fit_samples(expert, [bench.sample(*own) for own in drawn], device)
+def _fit(parts: list[tuple[Expert, list[tuple[str, Resample]], str]], bench: Workbench) -> list[list[Fit]]:
+    return [fit_samples(expert, [bench.sample(*own) for own in drawn], device) for expert, drawn, device in parts]
 
 
 @dataclass(eq=False)
@@ -75,8 +78,10 @@ class Share:
     device: str
     fits: list[Fit | None]
     waiting: deque[list[int]]
-    running: dict[Pending, tuple[list[int], float, float]] = field(default_factory=dict)  # places, start, limit
+    running: dict[int, float] = field(default_factory=dict)  # when each batch was sent, by its first place
     seconds: float = 0.0
+    latest_seconds: deque[float] = field(default_factory=lambda: deque(maxlen=3))
+    goes_alone: bool = False
 
     @property
     def done(self) -> int:
@@ -91,7 +96,17 @@ class Share:
         return not (self.waiting or self.running)
 
     def time_used(self) -> float:
-        return self.seconds + sum(time.monotonic() - start for _, start, _ in self.running.values())
+        return self.seconds + sum(time.monotonic() - start for start in self.running.values())
+
+    @property
+    def usual_seconds(self) -> float:
+        """Of one fit. Infinite until that is known, and for an expert whose fits each need a task."""
+        return math.inf if self.goes_alone else min(self.latest_seconds, default=math.inf)
+
+
+class _Task(NamedTuple):
+    parts: list[tuple[Share, list[int]]]  # with the places of their resamples
+    limit: float
 
 
 class FanOut:
@@ -100,9 +115,11 @@ class FanOut:
         self._views = {expert.name: work.views_for(expert) for expert in work.experts}
         self.shares = [self._look_up(expert) for expert in work.experts]
         self.has_stopped = False
+        self.is_cancelled = threading.Event()
+        self._in_flight: dict[Pending, _Task] = {}
 
     def _key(self, expert: Expert, device: str, place: int) -> list[Any]:
-        resample = astuple(self._work.resamples[place])
+        resample = list(vars(self._work.resamples[place]).values())
         inputs = [self._work.views[self._views[expert.name][place]].fingerprint, self._work.constraints.fingerprint]
         return [*inputs, expert.name, expert.version, dict(expert.options), device, resample]
 
@@ -113,7 +130,7 @@ class FanOut:
         fits = [Fit(entry["graph"], notes=tuple(entry["notes"]), cached=True) if entry else None for entry in found]
         missing = [place for place, fit in enumerate(fits) if fit is None]
         batches = (missing[at : at + expert.batch_size] for at in range(0, len(missing), expert.batch_size))
-        return Share(expert, device, fits, deque(batches))
+        return Share(expert, device, fits, deque(batches), goes_alone=expert.uses_gpu)
 
     def run(self, on_progress: Callable[[list[Share]], None] = lambda shares: None) -> dict[str, list[Fit | None]]:
         """Each expert's fits. None stands for one that the time budget left out."""
@@ -127,23 +144,22 @@ class FanOut:
 
     def _dispatch(self, shared: Any, on_progress: Callable[[list[Share]], None]) -> None:
         budget = self._limits.time_budget
-        finished: queue.SimpleQueue[tuple[Share, Pending]] = queue.SimpleQueue()
+        finished: queue.SimpleQueue[Pending] = queue.SimpleQueue()
         looked, deadline = -math.inf, time.monotonic() + (budget or math.inf)
         while (active := [s for s in self.shares if not s.is_finished]) and (now := time.monotonic()) < deadline:
+            if self.is_cancelled.is_set():
+                return
             if now - looked >= _CAPACITY_SECONDS:
                 threads, looked = self._executor.threads(), now
                 on_progress(self.shares)
             # Under a budget nothing may queue, or waiting would count as an expert's time.
-            room = (threads if budget else 3 * threads) - sum(len(s.running) for s in active)
-            for _ in range(room):
-                if ready := [share for share in active if share.waiting]:
-                    share = min(ready, key=self._turn)
-                    limit = self._limits.fit_timeout * len(share.waiting[0])
-                    limit = min(limit, (deadline - now) * min(1, threads / len(active)))
-                    pending = self._submit(share, shared, limit)
-                    pending.add_done_callback(partial(lambda own, done: finished.put((own, done)), share))
+            for _ in range((threads if budget else 3 * threads) - len(self._in_flight)):
+                if parts := self._next_parts(threads):
+                    limit = self._limits.fit_timeout * len(parts[0][1])
+                    task = _Task(parts, min(limit, (deadline - now) * min(1, threads / len(active))))
+                    self._submit(task, shared).add_done_callback(finished.put)
             try:
-                self._collect(*finished.get(timeout=_POLL_SECONDS))
+                self._collect(finished.get(timeout=_POLL_SECONDS))
             except queue.Empty:
                 continue
 
@@ -151,25 +167,51 @@ class FanOut:
         # Going resample by resample lets experts share statistics. A budget is shared by time instead.
         return share.time_used() if self._limits.time_budget else 0.0, share.waiting[0][0]
 
-    def _submit(self, share: Share, shared: Any, limit: float) -> Pending:
-        expert, places = share.expert, share.waiting[0]
-        drawn = [(self._views[expert.name][place], self._work.resamples[place]) for place in places]
-        work = partial(_fit, expert, drawn, share.device)
-        pending = self._executor.submit(expert.name, shared, work, limit, share.device != "cpu")
-        share.running[pending] = places, time.monotonic(), limit
-        share.waiting.popleft()
+    def _next_parts(self, threads: int) -> list[tuple[Share, list[int]]]:
+        """The fits whose turn it is. Together they must keep well within one fit's time limit."""
+        left = sum(len(own.waiting) * min(own.latest_seconds, default=0) for own in self.shares)
+        most = 0 if self._limits.time_budget else min(left / threads / _TASKS_PER_THREAD, self._limits.fit_timeout / 10)
+        parts: list[tuple[Share, list[int]]] = []
+        seconds = 0.0
+        while len(parts) < _TASK_FITS and (ready := [own for own in self.shares if own.waiting]):
+            share = min(ready, key=self._turn)
+            seconds += share.usual_seconds
+            if parts and (seconds >= most or (seconds > _TASK_SECONDS and share.waiting[0] != parts[-1][1])):
+                break
+            share.running[share.waiting[0][0]] = time.monotonic()
+            parts.append((share, share.waiting.popleft()))
+        return parts
+
+    def _submit(self, task: _Task, shared: Any) -> Pending:
+        parts = [
+            (own.expert, [(self._views[own.expert.name][at], self._work.resamples[at]) for at in places], own.device)
+            for own, places in task.parts
+        ]
+        name = ", ".join(sorted({own.expert.name for own, _ in task.parts}))
+        pending = self._executor.submit(name, shared, partial(_fit, parts), task.limit, parts[0][2] != "cpu")
+        self._in_flight[pending] = task
         return pending
 
-    def _collect(self, share: Share, pending: Pending) -> None:
-        places, start, limit = share.running[pending]
-        outcome = self._executor.outcome(pending)
-        is_budget_cut = outcome.timed_out and limit < self._limits.fit_timeout * len(places)
-        fits = [] if is_budget_cut else outcome.value or [Fit(None, outcome.error)] * len(places)
+    def _collect(self, pending: Pending) -> None:
+        task, outcome = self._in_flight.pop(pending), self._executor.outcome(pending)
+        for number, (share, places) in reversed(list(enumerate(task.parts))):
+            if outcome.value:
+                self._keep(share, places, outcome.value[number])
+            elif len(task.parts) > 1:  # one of them hung or crashed, which must not cost the others their votes
+                share.goes_alone = True
+                share.waiting.appendleft(places)
+            else:
+                is_budget_cut = outcome.timed_out and task.limit < self._limits.fit_timeout * len(places)
+                self._keep(share, places, [] if is_budget_cut else [Fit(None, outcome.error)] * len(places))
+            del share.running[places[0]]
+
+    def _keep(self, share: Share, places: list[int], fits: list[Fit]) -> None:
         for place, fit in zip(places, fits):
             if self._store and fit.graph is not None:
                 key = self._key(share.expert, share.device, place)
                 self._store.put("fits", key, {"graph": fit.graph, "notes": fit.notes})
             share.fits[place] = fit
         # The fits' own time leaves out starting and compiling, which are no expert's fault.
-        share.seconds += sum(fit.seconds for fit in fits) or time.monotonic() - start
-        del share.running[pending]
+        seconds = sum(fit.seconds for fit in fits) or time.monotonic() - share.running[places[0]]
+        share.seconds += seconds
+        share.latest_seconds.append(seconds)

@@ -6,8 +6,9 @@ import math
 import re
 import threading
 import webbrowser
-from contextlib import suppress
-from dataclasses import asdict
+from contextlib import ExitStack, suppress
+from dataclasses import asdict, replace
+from importlib import import_module
 from typing import Any
 
 from ... import flows
@@ -47,20 +48,30 @@ def _save(result: Any, out: str) -> None:
 
 
 def discover(given: Given) -> None:
+    from ...runs.job import Discovery
     from ...tasks.cache import Cache
     from ...tasks.cluster import Cluster
-    from ...tasks.unwatched import Unwatched
+    from ...tasks.unwatched import Fitting, Unwatched
     from ..plans import carry_out, handing_over, plan_discovery
+    from ..server import prefect_api
 
     has_server, parameters = not given.pop("no_server", False), _with_table_options(given)
     plan = plan_discovery(**parameters)
-    if has_server:
-        with handing_over(plan):
-            _print_result(_run_flow("discover", parameters))
-    else:
-        with Cluster(plan.execution) as cluster:
-            result, folder = carry_out(plan, Unwatched(Cache(plan.execution.cache), cluster))
-        _save(result, str(folder))
+    cache = Cache(plan.execution.cache)
+    with Cluster(plan.execution) as cluster, ExitStack() as exits:
+
+        def begin() -> None:
+            assert isinstance(plan.job, Discovery)
+            exits.enter_context(handing_over(replace(plan, begun=Fitting(plan.job, cache, cluster))))
+            import_module("..discovery", __package__)
+
+        if has_server:
+            with prefect_api(meanwhile=begin):
+                result = flows.discover(**parameters)
+            _print_result(result)
+        else:
+            result, folder = carry_out(plan, Unwatched(cache, cluster))
+            _save(result, str(folder))
 
 
 def aggregate(given: Given) -> None:

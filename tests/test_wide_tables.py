@@ -1,0 +1,71 @@
+"""What keeps large runs cheap must not change what they find."""
+
+from concurrent.futures import Future
+
+import numpy as np
+import pytest
+
+import causal_ensemble as ce
+from causal_ensemble.runs.preparing import prepare_discovery
+from causal_ensemble.samples.candidates import candidates
+from causal_ensemble.samples.features import build_features
+from causal_ensemble.settings import TimeLimits
+from causal_ensemble.workers.executor import Outcome
+from causal_ensemble.workers.fan_out import FanOut
+from causal_ensemble.workers.local import Threads
+
+
+@pytest.mark.parametrize(
+    ("mechanism", "graph", "curves"), [("linear", "er", 0), ("linear", "sf", 0), ("gp-add", "er", 5)]
+)
+def test_screening_keeps_the_true_edges_and_few_others(mechanism, graph, curves):
+    frame, truth = ce.simulate(variables=120, rows=3000, mechanism=mechanism, graph=graph, seed=3)
+    features = build_features(frame.to_numpy().T, np.zeros(120, int), curves)
+    kept = candidates(features, 3000, ~np.eye(120, dtype=bool))
+    assert kept[truth.matrix > 0].mean() > 0.96
+    assert kept.mean() < 0.25
+
+
+@pytest.mark.parametrize("expert", ["ges", "hc", "boss"])
+def test_knowledge_holds_for_pairs_that_screening_would_drop(expert):
+    frame, truth = ce.simulate(variables=70, rows=1000, edges_per_variable=1, seed=4)
+    frame["lone"] = np.random.default_rng(0).normal(size=1000)
+    knowledge = ce.Knowledge(required=[("lone", "x1")], forbidden_adjacencies=truth.edges[:1])
+    found = ce.run_expert(expert, frame, knowledge=knowledge)
+    assert ("lone", "x1") in found.edges and truth.edges[0] not in found.edges
+    assert ce.evaluate(found, truth.over(found.variables))["adjacency_f1"] > 0.8
+
+
+class Counting(Threads):
+    """A task in which the expert named `doomed` takes part dies whole, after that expert's first fits."""
+
+    def __init__(self):
+        super().__init__(1)
+        self.names = []
+
+    def submit(self, name, *arguments):
+        self.names.append(name)
+        if "doomed" in name and len(self.names) > 6:
+            dead = Future()
+            dead.set_result(Outcome(error="crashed"))
+            return dead
+        return super().submit(name, *arguments)
+
+
+def test_short_fits_share_a_task_and_give_the_same_votes(small):
+    job, executor = prepare_discovery(small[0], None, None, {"experts": "pc,ges", "resamples": 200}), Counting()
+    together = job.with_fits(FanOut(job.work, executor, TimeLimits()).run())
+    alone = job.with_fits(FanOut(job.work, Threads(1), TimeLimits(time_budget=1e6)).run())
+    assert together.votes.fingerprint == alone.votes.fingerprint
+    assert len(executor.names) < 200
+
+
+def test_a_crash_in_a_shared_task_costs_only_its_own_expert(small):
+    def doomed(frame):
+        return np.zeros((6, 6))
+
+    job = prepare_discovery(small[0], None, None, {"experts": ["ges", doomed], "resamples": 60})
+    fits = FanOut(job.work, executor := Counting(), TimeLimits()).run()
+    assert "doomed, ges" in executor.names
+    assert all(fit.graph is not None for fit in fits["ges"])
+    assert fits["doomed"][-1].error == "crashed"
