@@ -15,8 +15,9 @@ R = TypeVar("R")
 
 
 def _words(name: str) -> Iterator[str]:
-    yield from word_lists[name].get("words", ())
-    for inner in word_lists[name].get("lists", ()):
+    entry: Any = word_lists[name]
+    yield from entry.get("words", ())
+    for inner in entry.get("lists", ()):
         yield from _words(inner)
 
 

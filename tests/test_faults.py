@@ -23,6 +23,7 @@ from causal_ensemble.workers.fan_out import FanOut
 from causal_ensemble.workers.identity import library_versions
 from causal_ensemble.workers.local import Threads
 
+pytestmark = pytest.mark.slow
 needs_root = pytest.mark.skipif(
     sys.platform != "linux"
     or subprocess.run(["unshare", "--mount", "--net", "true"], capture_output=True).returncode != 0,

@@ -15,6 +15,8 @@ import causal_ensemble as ce
 from causal_ensemble.experts import registry
 from causal_ensemble.experts.plugins import from_callable
 
+pytestmark = pytest.mark.slow
+
 
 def ask(api, path, **body):
     """Prefect's own server answers 503 when two writes meet in SQLite, and expects its clients to ask again."""

@@ -47,7 +47,7 @@ class NeutralScore:
                 own_width=features.own_width,
                 width=features.width,
                 dither=sample.dither,
-                is_tied=sample.dither.any(axis=1),
+                is_tied=np.ravel(sample.dither.any(axis=1)),
                 histogram=new_histogram(sample.rows),
                 column_cost=math.log(sample.rows) / 2,
                 optional_cost=math.log(sample.rows) / 2 + 2,  # dearer, because each is the pick of many

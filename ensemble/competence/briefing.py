@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -82,7 +83,10 @@ def _statistics(evidence: Mapping[str, Evidence], part: str, *shape: int) -> np.
 def _agreement(shares: np.ndarray, reference: np.ndarray) -> np.ndarray:
     """For each voter on the last axis, its overlap with the reference: on edges, and on directed edges."""
     found = []
-    for own, theirs in ((shares.sum(axis=1), reference.sum(axis=1)), (np.vstack(shares.swapaxes(0, 1)), reference.T)):
+    for own, theirs in (
+        (shares.sum(axis=1), reference.sum(axis=1)),
+        (np.vstack([*shares.swapaxes(0, 1)]), reference.T),
+    ):
         theirs = theirs.reshape(-1, 1)
         found.append((2 * np.minimum(own, theirs).sum(axis=0) + 1) / (own.sum(axis=0) + theirs.sum() + 2))
     return np.array(found)
@@ -107,7 +111,7 @@ def brief(
     anchors, experts = panels[..., 0], panels[..., 1]
     said = np.concatenate([np.where(is_seated, shares, experts[..., None]), panels], axis=-1)
     presence, lean = said + said[:, ::-1], said - said[:, ::-1]
-    table = [
+    table: list[Any] = [
         _statistics(evidence, "table"),
         [view in evidence for view in VIEWS],
         is_seated,

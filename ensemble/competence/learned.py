@@ -107,7 +107,8 @@ def _weigh(votes: Votes, evidence: Mapping[str, Evidence], anchor: Anchor | None
     for own, shares in zip(said, searches.values()):
         own[:-1, :NONE] = shares
     said[..., NONE] = np.maximum(1 - said.sum(axis=-1), 0)
-    worth = Worth(*np.array([*votes.by_view, *searches]).T, column, values, said)
+    names, views = np.array([*votes.by_view, *searches]).T
+    worth = Worth(names, views, column, values, said)
     return _Level(prior[column], total[column], hidden, worth)
 
 
@@ -117,7 +118,7 @@ def _surer_level(votes: Votes, levels: Mapping[int, _Level]) -> _Level:
     chosen = totals[..., 0].argmax(axis=0)
     columns = np.array([own.worth.column for own in levels.values()])
     _, examples, column = np.unique(columns, axis=1, return_index=True, return_inverse=True)
-    experts, searches, said = {}, {}, []
+    experts, searches, said = dict[Voter, np.ndarray](), dict[Voter, np.ndarray](), []
     for number, (level, (*_, worth)) in enumerate(levels.items()):
         voters = [(name, LEVELS[level][VIEWS.index(view)]) for name, view in zip(worth.names, worth.views)]
         values, count = (
@@ -128,7 +129,8 @@ def _surer_level(votes: Votes, levels: Mapping[int, _Level]) -> _Level:
         searches |= dict(zip(voters[count:], values[count:]))
         said.append(worth.searches[:, worth.column[examples]])
     values = np.array([*(experts[voter] for voter in votes.by_view), *searches.values()])
-    worth = Worth(*np.array([*votes.by_view, *searches]).T, column.ravel(), values, np.vstack(said))
+    names, views = np.array([*votes.by_view, *searches]).T
+    worth = Worth(names, views, column.ravel(), values, np.vstack(said))
     picked = chosen, np.arange(len(chosen))
     hidden = np.max([own.hidden for own in levels.values()], axis=0)
     return _Level(np.array([own.prior for own in levels.values()])[picked], totals[picked], hidden, worth)

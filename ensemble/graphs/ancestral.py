@@ -59,7 +59,7 @@ class Pag:
 
     def _uncovered_reach(self, a: int, first: int) -> set[int]:
         """The ends of uncovered, potentially directed paths that begin with a and `first`."""
-        paths, seen = [(a, first)], {(a, first)}
+        paths, seen = list[tuple[int, ...]]([(a, first)]), {(a, first)}
         for path in paths:
             before, last = path[-2:]
             for step in self.at[last]:

@@ -26,7 +26,8 @@ def _items(text: str) -> list[str]:
 def _table(body: str, states: list[list[str]]) -> np.ndarray:
     """`states` are those of each parent, and then the child's."""
     shape = [len(own) for own in states]
-    table, default = np.full(shape, np.nan), np.full(shape[-1], np.nan)
+    table = np.full(shape, np.nan)
+    default: np.ndarray = np.full(shape[-1], np.nan)
     for given, keyword, listed in _ROW.findall(body):
         shares = np.array(listed.replace(",", " ").split(), float)
         if keyword == "default":

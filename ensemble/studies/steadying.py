@@ -68,7 +68,8 @@ def _likely_periods(series: Series, values: np.ndarray) -> list[float]:
     length = int(steps.max()) + 1
     if length > 50 * len(steps):
         return []
-    power = sum(np.abs(np.fft.rfft(np.bincount(steps, own / (own.std() + 1e-9)), 8 * length)) ** 2 for own in changes)
+    spectra = [np.fft.rfft(np.bincount(steps, own / (own.std() + 1e-9)), 8 * length) for own in changes]
+    power = (np.abs(spectra) ** 2).sum(axis=0)
     lowest = 8 * 2 * _FEWEST_CYCLES
     peak = 8 * length / (lowest + int(np.argmax(power[lowest:]))) if len(power) > lowest else 0.0
     return [4, 7, 12, 24, 52, 365.25, round(peak) if abs(peak - round(peak)) < peak**2 / length / 4 else peak]
@@ -80,7 +81,7 @@ def _seasons(series: Series, values: np.ndarray) -> tuple[list[float], np.ndarra
     # A peak was picked among all frequencies, which its test must pay for.
     level = _LEVEL / len(values) / (1 if series.clock.pace else len(np.unique(steps)))
     periods = [own for own in periods if 2 <= own <= (steps.max() + 1) / _FEWEST_CYCLES]
-    waves = np.empty((0, len(steps)))
+    waves: np.ndarray = np.empty((0, len(steps)))
     while periods:
         given = np.vstack([steps / steps.max(), waves])
         chances = [min(_p_value(series, own, _waves(steps, period), given) for own in values) for period in periods]

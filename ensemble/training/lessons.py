@@ -97,7 +97,7 @@ def _designed_lesson(seed: int) -> Lesson:
         drawn = replace(drawn, design={"context": drawn.design["context"]})
     if "lags" in drawn.design:  # users often allow more lags than there are
         options["lags"] = spec.lags + int(rng.random() < 0.25)
-    return take_lesson(drawn, (*spec.roughness, spec.design), **options)
+    return take_lesson(drawn, (*spec.roughness, spec.design), None, **options)
 
 
 def _special_lesson(kind: Callable[[int], Simulation], seed: int) -> Lesson:
@@ -106,7 +106,7 @@ def _special_lesson(kind: Callable[[int], Simulation], seed: int) -> Lesson:
 
 
 # Each course has its number of lessons, and a million seeds of its own.
-COURSES = {
+COURSES: dict[str, tuple[int, Callable[[int], Lesson]]] = {
     "varied": (1800, _varied_lesson),
     "textbook": (150, _textbook_lesson),
     "designed": (400, _designed_lesson),

@@ -56,7 +56,7 @@ class Votes:
 
     def _only(self, valid: np.ndarray, views: np.ndarray) -> Votes | None:
         has_voted = valid.any(axis=1)
-        if experts := tuple(compress(self.experts, has_voted)):
+        if experts := tuple(compress(self.experts, np.ravel(has_voted))):
             return Votes(self.permitted[has_voted], experts, self.variables, valid[has_voted], views[has_voted])
         return None
 
