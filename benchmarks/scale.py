@@ -1,26 +1,28 @@
-"""Whole commands, Prefect's start included: wall time, and the peak memory of all their processes.
+"""Whole commands, Prefect's start included: wall time, and the CPU time and peak memory of all their processes.
 
-python benchmarks/scale.py [sachs] [against-ges] [sizes] [workers] [scheduling] [transport]
+python benchmarks/scale.py [scheduling] [sachs] [survey] [against-release] [widths] [lengths] [workers] [transport]
 """
 
+import io
 import os
 import resource
 import subprocess
 import sys
+import tarfile
 import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from unittest import mock
 
 import numpy as np
 import pandas as pd
 import psutil
-from threadpoolctl import threadpool_limits
 
 from causal_ensemble import evaluate, simulate
+from causal_ensemble.evaluation.metrics import shd
 from causal_ensemble.experiments.markdown import markdown_table
+from causal_ensemble.graphs.orientation import extension
 from causal_ensemble.runs.preparing import prepare_discovery
 from causal_ensemble.settings import Execution
 from causal_ensemble.simulation.noisy_experts import simulate_votes
@@ -28,56 +30,82 @@ from causal_ensemble.tasks.cache import Cache
 from causal_ensemble.tasks.cluster import Cluster
 from causal_ensemble.workers.fan_out import FanOut
 
-SACHS = Path(__file__).parents[1] / "examples/sachs"
+ROOT, RELEASE = Path(__file__).parents[1], "5640af4"
+SACHS = ROOT / "examples/sachs/data.csv"
+COMMAND = "import sys; from causal_ensemble.flows.cli import main; sys.exit(main())"
 
 
-def run_command(work: Path, data: Path, *options: str) -> dict[str, float]:
-    command = [Path(sys.executable).with_name("causal-ensemble"), "discover", data, "--out", work / "run", *options]
-    start, peak = time.monotonic(), 0
-    driver = psutil.Popen([*command, "--cache", work / "cache"], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+def measured(program: str, *arguments: object, **variables: object) -> dict[str, float]:
+    environment = os.environ | {name: str(value) for name, value in variables.items()}
+    start, peak, cpu = time.monotonic(), 0, {}
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    driver = psutil.Popen([sys.executable, "-c", program, *map(str, arguments)], env=environment, **quiet)
     while driver.poll() is None:
         with suppress(psutil.NoSuchProcess):
-            peak = max(peak, sum(process.memory_info().rss for process in [driver, *driver.children(recursive=True)]))
-        time.sleep(0.2)
-    assert driver.returncode == 0, f"{command} failed"
-    return {"seconds": round(time.monotonic() - start), "GB": round(peak / 1e9, 1)}
+            family = [driver, *driver.children(recursive=True)]
+            cpu |= {process.pid: sum(process.cpu_times()[:2]) for process in family}
+            peak = max(peak, sum(process.memory_info().rss for process in family))
+        time.sleep(0.1)
+    assert driver.returncode == 0, f"{arguments} failed"
+    seconds = {"seconds": time.monotonic() - start, "CPU": sum(cpu.values()), "driver's CPU": cpu[driver.pid]}
+    return {name: round(value, 1) for name, value in (seconds | {"GB": peak / 1e9}).items()}
 
 
-def run_simulated(
-    work: Path, variables: int, rows: int, mechanism: str, experts: str = "default", resamples: int = 50
-) -> dict[str, object]:
-    frame, truth = simulate(variables=variables, rows=rows, mechanism=mechanism, seed=1)
+def run_command(work: Path, data: Path, *options: str, **variables: object) -> dict[str, float]:
+    return measured(COMMAND, "discover", data, "--out", work / "run", "--cache", work / "cache", *options, **variables)
+
+
+def run_simulated(work: Path, model: dict[str, object], **variables: object) -> dict[str, object]:
+    frame, truth = simulate(**{"rows": 5000, "seed": 1} | model)
     frame.to_csv(work / "data.csv", index=False, float_format="%.6g")
-    cost = run_command(work, work / "data.csv", "--experts", experts, "--resamples", str(resamples))
-    case = {"d": variables, "rows": rows, "mechanism": mechanism, "experts": experts, "resamples": resamples}
-    return case | cost | {"edges": len(truth.edges), "SHD": evaluate(work / "run", truth)["shd"]}
+    cost = run_command(work, work / "data.csv", **variables)
+    return model | cost | {"SHD": evaluate(work / "run", truth)["shd"], "empty graph": len(truth.edges)}
+
+
+def flop(model: dict[str, object]) -> dict[str, object]:
+    from peers import peers_for
+
+    frame, truth = simulate(**{"rows": 5000, "seed": 1} | model)
+    start, found = time.process_time(), peers_for("continuous", [])["flopsearch boss"](frame)
+    return {"FLOP's CPU": time.process_time() - start, "FLOP's SHD": shd(truth.matrix, extension(found))}
 
 
 def sachs(work: Path) -> Iterator[dict[str, object]]:
-    with mock.patch.dict(os.environ, PREFECT_HOME=str(work / "prefect"), NUMBA_CACHE_DIR=str(work / "kernels")):
-        for run, seed in (("first after installing", "0"), ("another seed", "1"), ("repeat", "1")):
-            yield {"run": run} | run_command(
-                work, SACHS / "data.csv", "--truth", str(SACHS / "truth.csv"), "--seed", seed
-            )
+    for seed in ("1", "2"):  # the first compiles kernels and creates Prefect's database, if that is still to do
+        command = run_command(work, SACHS, "--seed", seed)
+    yield {"run": "Python"} | measured("import sys, causal_ensemble; causal_ensemble.discover(sys.argv[1])", SACHS)
+    yield {"run": "the command"} | command
+    yield {"run": "the command, cached"} | run_command(work, SACHS, "--seed", "2")
+    for name in ("--no-server", "--no-server, cached"):
+        yield {"run": name} | run_command(work, SACHS, "--no-server")
 
 
-def against_ges(work: Path) -> Iterator[dict[str, object]]:
-    from causallearn.search.ScoreBased.GES import ges
-
-    ours = run_simulated(work, 40, 5000, "linear")
-    values, start = pd.read_csv(work / "data.csv").to_numpy(), time.monotonic()
-    with threadpool_limits(1):
-        ges(values)
-    one_fit = time.monotonic() - start
-    yield ours | {"one causal-learn GES": round(one_fit, 1), "run in such fits": round(ours["seconds"] / one_fit, 1)}
+def survey(work: Path) -> Iterator[dict[str, object]]:
+    """The sparse table has as many rows and columns, which are also ratings from 1 to 5."""
+    frame = simulate(variables=40, rows=2000, seed=1)[0]
+    frame.apply(np.digitize, bins=[-1.5, -0.5, 0.5, 1.5]).add(1).to_csv(work / "sparse.csv", index=False)
+    for path in (work / "sparse.csv", ROOT / "tests/faults/one-factor-survey.csv"):
+        yield {"table": path.name} | run_command(work, path)
 
 
-def sizes(work: Path) -> Iterator[dict[str, object]]:
-    for rows in (5000, 50_000, 1_000_000):
-        yield run_simulated(work, 20, rows, "mlp")
-    for variables in (100, 200):
-        yield run_simulated(work, variables, 5000, "mlp")
-    yield run_simulated(work, 500, 5000, "linear", "linear", 10)
+def against_release(work: Path) -> Iterator[dict[str, object]]:
+    (package := work / "release/causal_ensemble").mkdir(parents=True)
+    for folder, place in (("ensemble", ""), ("tasks", "tasks"), ("flows", "flows")):
+        archive = subprocess.check_output(["git", "archive", f"{RELEASE}:{folder}"], cwd=ROOT)
+        tarfile.open(fileobj=io.BytesIO(archive)).extractall(package / place, filter="data")
+    for name, variables in ((RELEASE, {"PYTHONPATH": package.parent}), ("now", {})):
+        run_command(work, SACHS, "--resamples", "2", **variables)  # compiles
+        yield {"code": name} | run_simulated(work, {"variables": 100, "mechanism": "mlp"}, **variables)
+
+
+def widths(work: Path) -> Iterator[dict[str, object]]:
+    for variables in (100, 1000):
+        yield run_simulated(work, {"variables": variables}) | flop({"variables": variables})
+
+
+def lengths(work: Path) -> Iterator[dict[str, object]]:
+    for rows in (5000, 1_000_000):
+        yield run_simulated(work, {"variables": 20, "rows": rows, "mechanism": "mlp"})
 
 
 def fitting_seconds(cache: Path, frame: pd.DataFrame, workers: int, **options: object) -> float:
@@ -97,6 +125,8 @@ def workers(work: Path) -> Iterator[dict[str, object]]:
 
 def scheduling(work: Path) -> Iterator[dict[str, object]]:
     """The driver's CPU here includes the local scheduler and worker, so it bounds a remote driver's."""
+    import distributed  # noqa: F401 (its import is no cost of a fit)
+
     frame, cpu = simulate(variables=10, rows=100)[0], time.process_time()
     seconds = fitting_seconds(work, frame, 2, experts=[lambda sample: np.zeros((10, 10))], resamples=10_000)
     cost = {"ms per fit": seconds / 10, "driver's CPU ms per fit": (time.process_time() - cpu) / 10}
@@ -116,7 +146,8 @@ def transport(work: Path) -> Iterator[dict[str, object]]:
 
 if __name__ == "__main__":
     parts = {
-        part.__name__.replace("_", "-"): part for part in (scheduling, transport, sachs, against_ges, workers, sizes)
+        part.__name__.replace("_", "-"): part
+        for part in (scheduling, sachs, survey, against_release, widths, lengths, workers, transport)
     }
     for name in sys.argv[1:] or parts:
         with tempfile.TemporaryDirectory() as folder:
