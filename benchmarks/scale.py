@@ -92,7 +92,8 @@ def against_release(work: Path) -> Iterator[dict[str, object]]:
     (package := work / "release/causal_ensemble").mkdir(parents=True)
     for folder, place in (("ensemble", ""), ("tasks", "tasks"), ("flows", "flows")):
         archive = subprocess.check_output(["git", "archive", f"{RELEASE}:{folder}"], cwd=ROOT)
-        tarfile.open(fileobj=io.BytesIO(archive)).extractall(package / place, filter="data")
+        with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+            files.extractall(package / place, filter="data")
     for name, variables in ((RELEASE, {"PYTHONPATH": package.parent}), ("now", {})):
         run_command(work, SACHS, "--resamples", "2", **variables)  # compiles
         yield {"code": name} | run_simulated(work, {"variables": 100, "mechanism": "mlp"}, **variables)

@@ -235,6 +235,8 @@ def _staff(cluster: Any, execution: Execution) -> None:
 
     async def started() -> None:
         await cluster
+        for job in list(cluster.workers.values()):  # one that failed to start tries again, and this time we hear why
+            await job
 
     try:
         if is_listed:

@@ -20,7 +20,7 @@ from causal_ensemble.tables.reading import read_table
 NAMES = [name for name in registry.expert_names() if not registry.find_expert(name).needs_lags]
 CASES = [(name, kind) for name in NAMES for kind in registry.find_expert(name).kinds]
 QUICK = {"pc-kernel": {"rows": 200}, "castle": {"epochs": 30}}
-QUICK |= {name: {"steps": 600} for name in ("notears", "dagma", "masked-csl")}
+QUICK |= {name: {"steps": 600} for name in ("notears", "dagma")}
 # These read directions from curvature, of which a linear table has none.
 NEED_CURVES = ("score", "notears", "dagma", "masked-csl", "castle")
 
@@ -109,7 +109,7 @@ def test_survives_a_resample_that_makes_a_column_constant(name, kind):
 def test_a_network_learns_the_same_alone_as_in_a_batch(name):
     table = read_table(collider("continuous"))
     samples = [Sample.draw(table, Constraints.none(5), r) for r in plan_resamples("bootstrap", 3, 0, 1000)]
-    expert = registry.with_options(registry.find_expert(name), QUICK[name])
+    expert = registry.with_options(registry.find_expert(name), {"steps": 600})
     assert (fit_samples(expert, samples)[2].graph == fit_samples(expert, samples[2:])[0].graph).all()
 
 

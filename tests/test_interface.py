@@ -57,7 +57,7 @@ def test_every_released_flag_is_taken(command):
     (commands,) = (action for action in build_parser()._actions if action.dest == "command")
     actions = {name: own for own in commands.choices[command]._actions for name in own.option_strings or [own.dest]}
     for flag, (count, choices) in RELEASED["commands"][command].items():
-        assert actions[flag].nargs == count
+        assert actions[flag].nargs in (count, "?" if count is None else count)  # a value may become optional
         assert set(choices) <= set(actions[flag].choices or ())
 
 

@@ -69,7 +69,7 @@ def test_tiers_bind_every_vote_and_the_posterior(small):
 @pytest.mark.parametrize("estimator", ["anchored", "ot"])
 def test_an_explanation_adds_up_to_the_posterior(small, estimator):
     result = ce.discover(small[0], resamples=4, estimator=estimator, rule="bayes", restarts=2)
-    for a, b, forward, backward, none in result.pairs.itertuples(index=False):
+    for a, b, forward, backward, none, _ in result.pairs.itertuples(index=False):
         explanation = result.explain(b, a)
         edge, direction = np.sum([(v.edge_log_odds, v.direction_log_odds) for v in explanation.voices], axis=0)
         assert 1 / (1 + np.exp(edge)) == pytest.approx(none, abs=1e-6)
@@ -107,7 +107,9 @@ def test_contests_build_on_each_other_and_leave_the_old_run_alone(tmp_path, cli,
     assert "fit is unknown" in cli("contest", second, "--forbid", c, d, "--out", third)[1]
     assert not {(a, b), (b, a), (c, d)} & set(ce.load_run(third).graph.edges)
     assert json.loads((third / "run.json").read_text())["fits"]["computed"] == 0
-    assert cli("contest", second, "--require", a, b, "--out", third)[0] == 2
+    assert cli("contest", second, "--require", a, b, "--out", third)[0] == 0
+    assert (a, b) in ce.load_run(third).graph.edges  # the new rule replaces the old
+    assert cli("contest", second, "--require", a, b, "--separate", a, b, "--out", third)[0] == 2
     assert cli("contest", first, "--forbid", a, b, "--out", first)[0] == 2
     assert cli("contest", first, "--forbid", a, b, "--refit", "--out", third)[0] == 2
     assert before == {file.name: file.read_bytes() for file in first.iterdir()}

@@ -37,6 +37,8 @@ def with_oracle(dag, constraints=None):
         constraints=constraints or Constraints.none(len(dag)),
         shared=lambda key, compute: compute(),
         notes=[],
+        size=len(dag),
+        counted=False,
     )
 
 

@@ -222,8 +222,8 @@ def test_the_drawing_tells_names_apart_follows_tiers_and_has_a_legend(page):
         draw(names, edges, hidden_causes=[HiddenCause(tuple(names[1:]), 0.7)], tiers=[[n] for n in names[::-2]])
     )
     assert len(set(page.locator(".node text").all_text_contents())) == 3
-    boxes = page.locator(".node rect").evaluate_all(BOXES)
-    assert boxes[2][2] < boxes[0][0]
+    later, earlier = (page.locator(f".node[data-place='{place}'] rect").evaluate_all(BOXES)[0] for place in (0, 2))
+    assert earlier[2] < later[0]
     assert "0.80 \u2212" in page.locator(".caption text").all_text_contents()
     assert "share a hidden cause" in page.locator(".legend").text_content()
     assert page.locator(".bridge .line[marker-start][marker-end][stroke-dasharray]").count() == 1

@@ -127,7 +127,7 @@ def test_a_total_and_a_ratio_are_set_aside_with_their_formula():
 def test_dummies_are_one_factor():
     result = run("one-hot.csv")
     assert pairs(result.graph.edges) == pairs(CHAIN | {("f", "v04")})
-    assert len(result.record["columns"]["used"]["f"]["levels"]) == 5
+    assert len(result.table.categories[result.variables.index("f")]) == 5
 
 
 def test_no_variable_is_set_aside_for_its_name_or_for_cycling():
@@ -155,7 +155,7 @@ def test_huge_and_tiny_units_save(tmp_path):
 
 
 def test_r_row_names_are_set_aside():
-    assert run("r-write-table.txt").variables == tuple("abcd")
+    assert run("r-write-table.txt").variables == (*"abcd", "sex")
 
 
 @pytest.mark.parametrize("how", ["pandas", "option", "words"])

@@ -16,7 +16,7 @@ STORED = Path(__file__).with_name("stored")
 def test_the_folder_has_the_promised_content(tmp_path, small_run):
     small_run.save(tmp_path / "run")
     assert list(pd.read_csv(tmp_path / "run/edges.csv")) == list(small_run.edges)
-    assert list(small_run.edges)[:5] == ["source", "target", "probability", "orientation", "lag"]
+    assert list(small_run.edges)[:4] == ["source", "target", "probability", "orientation"]
     pairs = pd.read_csv(tmp_path / "run/pairs.csv")
     assert list(pairs) == ["a", "b", "p_forward", "p_backward", "p_none", "p_hidden"]
     assert pairs.iloc[:, 2:5].sum(axis=1).to_numpy() == pytest.approx(np.ones(15), abs=1e-5)
@@ -70,10 +70,8 @@ def test_a_stored_run_of_format_1_opens_whole(tmp_path):
 def test_a_stored_run_of_format_2_opens_whole(tmp_path):
     run = ce.load_run(STORED / "run-2")
     for frame, name in ((run.edges, "edges.csv"), (run.pairs, "pairs.csv")):
-        written = pd.read_csv(STORED / "run-2" / name)
-        pd.testing.assert_frame_equal(
-            frame[list(written)].select_dtypes("number"), written.select_dtypes("number"), atol=1e-5
-        )
+        written = pd.read_csv(STORED / "run-2" / name).dropna(axis=1, how="all")
+        pd.testing.assert_frame_equal(frame[list(written)], written, atol=1e-5, check_dtype=False)
     assert_holds(run.record, json.loads((STORED / "run-2/run.json").read_text()))
     a, b = run.graph.edges[-1]
     assert run.effect(a, b, data=STORED / "data.csv").p_cause > 0.5

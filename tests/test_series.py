@@ -148,7 +148,7 @@ def test_exports_are_unrolled_and_the_picture_is_a_summary(run, tmp_path):
     assert nx.is_directed_acyclic_graph(graph) and graph.has_edge("price[t-2]", "sales")
     assert run.to_networkx().edges["price[t-2]", "sales"]["lag"] == 2
     picture = (tmp_path / "run/graph.svg").read_text()
-    assert (picture.count('class="node"'), picture.count('class="edge"'), picture.count(">lag 2<")) == (3, 4, 1)
+    assert (picture.count('class="node"'), picture.count('class="edge '), picture.count(">lag 2")) == (3, 4, 1)
     assert ce.load_run(tmp_path / "run").edges.equals(run.edges)
 
 

@@ -66,12 +66,17 @@ def test_a_cycle_loses_its_least_probable_edge_on_record():
     assert np.argwhere(decision.dag).tolist() == [[0, 1], [2, 0]]
 
 
+def test_two_arrows_that_lean_into_a_collider_make_one():
+    decision = decide(np.array([[0, 0.62, 0], [0.37, 0, 0.37], [0, 0.62, 0]]))
+    assert np.argwhere(decision.dag).tolist() == np.argwhere(decision.unresolved).tolist() == [[0, 1], [2, 1]]
+
+
 @given(seeds, st.integers(3, 10))
 def test_tied_directions_are_unresolved_and_invent_no_collider(seed, size):
     rng = np.random.default_rng(seed)
     order = rng.permutation(size)
     pattern = cpdag(random_dag(size, 1.5, "er", rng)[np.ix_(order, order)])
-    lean = np.triu(rng.uniform(-0.2, 0.2, (size, size)) * (pattern & pattern.T))
+    lean = np.triu(rng.uniform(-0.07, 0.07, (size, size)) * (pattern & pattern.T))
     decision = decide(0.99 * edge_matrix(as_shares(permitted_by(pattern))) + lean - lean.T)
     assert (cpdag(decision.dag) == pattern).all()
     assert (decision.unresolved == (decision.dag & pattern.T)).all()
@@ -130,8 +135,8 @@ def test_the_transport_loop_never_reads_a_value_back(monkeypatch):
     """Tensors on the meta device hold no values, so any synchronisation with the host raises."""
     adam, randn, rand = torch.optim.Adam, torch.randn, torch.rand
     monkeypatch.setattr(torch.optim, "Adam", lambda groups, **_: adam(groups))
-    monkeypatch.setattr(torch, "randn", lambda shape, generator, device: randn(shape, device=device))
-    monkeypatch.setattr(torch, "rand", lambda shape, generator, device: rand(shape, device=device))
+    monkeypatch.setattr(torch, "randn", lambda shape, generator: randn(shape))
+    monkeypatch.setattr(torch, "rand", lambda shape, generator: rand(shape))
     shares, repeats = torch.empty(3, 4, 1, 6, device="meta"), torch.empty(6, device="meta")
     prior, matrices, _ = transport._fit(shares, repeats, 2, 4, None, steps=2)
     assert (prior.shape, matrices.shape, matrices.device.type) == ((3, 6), (3, 3, 4, 6), "meta")

@@ -13,13 +13,16 @@ from ..samples.sample import Sample
 from ..tables.table import CONTINUOUS
 from .expert import Expert
 
+# By default RCD calls a pair confounded whenever one of the two passes for Gaussian, as a sum of a few causes does.
+_SETTINGS = {"RCD": {"shapiro_alpha": 1.0}}
+
 
 def _fit(algorithm: str, sample: Sample, *, rows: float) -> np.ndarray:
     import lingam
 
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        model = getattr(lingam, algorithm)()
+        model = getattr(lingam, algorithm)(**_SETTINGS.get(algorithm, {}))
         model.fit(sample.standardised(max(int(rows), 2 * sample.size)))
     effects = model.adjacency_matrix_.T  # NaN marks a hidden cause
     return np.where(np.isnan(effects), HIDDEN, CAUSES * (effects != 0))

@@ -20,12 +20,12 @@ class Layout:
     routes: dict[tuple[int, int], list[int]]  # the bends that each edge passes
 
 
-def _with_tiers(dag: np.ndarray, tiers: Sequence[Sequence[int]]) -> np.ndarray:
-    """As if each tier caused the next, wherever that closes no cycle."""
-    weights = 2.0 * dag
+def tier_edges(size: int, tiers: Sequence[Sequence[int]]) -> np.ndarray:
+    """As if each tier caused the next."""
+    edges = np.zeros((size, size))
     for earlier, later in pairwise(filter(None, tiers)):
-        weights[np.ix_(earlier, later)] += 1
-    return without_cycles(weights)[0]
+        edges[np.ix_(earlier, later)] = 1
+    return edges
 
 
 def _layers(dag: np.ndarray) -> list[int]:
@@ -49,7 +49,7 @@ def _spaced(wanted: list[float], rooms: list[float]) -> np.ndarray:
 
 
 def lay_out(dag: np.ndarray, tiers: Sequence[Sequence[int]] = ()) -> Layout:
-    size, layer = len(dag), _layers(_with_tiers(dag, tiers) if tiers else dag)
+    size, layer = len(dag), _layers(without_cycles(2 * dag + tier_edges(len(dag), tiers))[0] if tiers else dag)
     routes: dict[tuple[int, int], list[int]] = {}
     links: list[tuple[int, int]] = []
     for source, target in np.argwhere(dag).tolist():

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..graphs.layout import tier_edges
 from ..graphs.orientation import without_cycles
 from ..graphs.writing import Edge, HiddenCause
 from ..knowledge.design import Design
@@ -50,11 +51,12 @@ def _arrows(edges: Sequence[Edge], design: Design) -> dict[tuple[str, str], list
     return arrows
 
 
-def _unfolded(weights: np.ndarray) -> np.ndarray:
-    """A DAG to lay out, in which an arrow that closes a cycle is turned round."""
-    dag, closing = without_cycles(weights * (1 - np.eye(len(weights))))
+def _unfolded(weights: np.ndarray, tiers: Sequence[Sequence[int]]) -> np.ndarray:
+    """A DAG to lay out, in which a line that closes a cycle is turned round. Tiers outweigh two-headed arrows."""
+    dag, closing = without_cycles((weights + tier_edges(len(weights), tiers)) * (1 - np.eye(len(weights))))
+    dag *= weights > 0
     for source, target in closing:
-        dag[target, source] = 1
+        dag[target, source] |= weights[source, target] > 0
     return dag
 
 
@@ -110,8 +112,9 @@ def draw(
     weights = np.zeros((len(variables),) * 2)
     for (a, b), line in by_ends.items():
         weights[place[a], place[b]] = line.probability + (line.kind != "confounded")
-    labels, dag = labels_of(variables), _unfolded(weights)
-    geometry = Geometry(labels, dag, [[place[v] for v in tier if v in place] for tier in tiers], bool(design.past))
+    layers = [[place[name] for name in tier if name in place] for tier in tiers]
+    labels, dag = labels_of(variables), _unfolded(weights, layers)
+    geometry = Geometry(labels, dag, layers, bool(design.past))
     is_captioned = len(by_ends) <= _CAPTIONED_LINES
     by_ends = {ends: _line(own, index, design, True) for ends, own in _arrows(spare, design).items()} | by_ends
 

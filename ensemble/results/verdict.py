@@ -22,7 +22,7 @@ MEANINGS = {
     CONTRADICTED: "The table itself contradicts this graph, so do not rely on it.",
 }
 _MOST_REASONS = 3
-# Chosen on training tables; `benchmarks/verdict.py` measures them on others.
+# Set by judgement; `benchmarks/verdict.py` measures how well they separate runs.
 _SOME_REJECTED, _MANY_REJECTED = 0.1, 0.25  # as a share of the tests, of which at most three per variable count
 _DISPUTED = 0.35  # pairs that are expected to be wrongly linked or unlinked, per edge
 _VIEWS_AGREE = 0.7

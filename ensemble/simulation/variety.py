@@ -6,7 +6,7 @@ from typing import TypeVar
 import numpy as np
 
 from .mechanisms import NOISES
-from .options import MECHANISM_NAMES, ROUGHNESS, Simulation
+from .options import DESIGNS, MECHANISM_NAMES, ROUGHNESS, Simulation
 from .shapes import Rng
 
 T = TypeVar("T")
@@ -140,4 +140,24 @@ def questionnaire(seed: int) -> Simulation:
         strength=0.6,
         roughness=["common-factor", *kinds],
         seed=seed,
+    )
+
+
+def narrow(seed: int) -> Simulation:
+    """A few hand-picked columns with few edges. At the densities of `varied`, nearly all of their pairs have one."""
+    rng, spec = np.random.default_rng([seed, 5]), varied(seed)
+    kind = _pick({"clean": 0.33, "rough": 0.25, "hidden-causes": 0.17, "experiments": 0.19, "sites": 0.06}, rng)
+    is_plain = rng.random() < 0.6
+    return replace(
+        spec,
+        variables=_pick({3: 0.2, 4: 0.33, 5: 0.25, 6: 0.14, 7: 0.08}, rng),
+        rows=round(np.exp(rng.uniform(*np.log([250 if kind in DESIGNS else 70, 2500])))),
+        edges_per_variable=_pick({0.25: 0.12, 0.5: 0.33, 0.75: 0.4, 1.0: 0.15}, rng),
+        graph="er",
+        mechanism="linear" if is_plain else spec.mechanism,
+        noise="gauss" if is_plain and rng.random() < 0.7 else spec.noise,
+        strength=float(rng.choice([0.6, 0.6, 1.0])),
+        roughness={"rough": spec.roughness, "hidden-causes": [kind]}.get(kind, ()),
+        design=kind if kind in DESIGNS else "",
+        units=int(rng.integers(2, 5)),
     )

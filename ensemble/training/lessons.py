@@ -21,7 +21,7 @@ from ..simulation.options import Simulation
 from ..simulation.rough import Drawn, simulate_rough
 from ..simulation.structural import simulate_table
 from ..simulation.studies import simulate_study
-from ..simulation.variety import confounded, designed, instrumented, questionnaire, textbook, varied
+from ..simulation.variety import confounded, designed, instrumented, narrow, questionnaire, textbook, varied
 from ..votes.evidence import Evidence
 from ..votes.files import read_votes, write_votes
 from ..votes.votes import Votes
@@ -90,11 +90,13 @@ def _textbook_lesson(seed: int) -> Lesson:
     return take_lesson(Drawn(frame, truth, np.zeros_like(truth.matrix)), (), resamples=(6, 12, 18)[seed % 3])
 
 
-def _designed_lesson(seed: int) -> Lesson:
-    spec, rng = designed(seed), np.random.default_rng([seed, 2])
+def _study_lesson(kind: Callable[[int], Simulation], seed: int) -> Lesson:
+    spec, rng = kind(seed), np.random.default_rng([seed, 2])
     drawn, options = simulate_study(spec), {"resamples": int(rng.choice([6, 9, 18]))}
     if "targets" in drawn.design and rng.random() < 0.4:
         drawn = replace(drawn, design={"context": drawn.design["context"]})
+    if kind is narrow and rng.random() < 0.7:  # conditions are simulated in blocks, which real rows need not show
+        drawn = replace(drawn, frame=drawn.frame.sample(frac=1, random_state=rng))
     if "lags" in drawn.design:  # users often allow more lags than there are
         options["lags"] = spec.lags + int(rng.random() < 0.25)
     return take_lesson(drawn, (*spec.roughness, spec.design), None, **options)
@@ -109,10 +111,11 @@ def _special_lesson(kind: Callable[[int], Simulation], seed: int) -> Lesson:
 COURSES: dict[str, tuple[int, Callable[[int], Lesson]]] = {
     "varied": (1800, _varied_lesson),
     "textbook": (150, _textbook_lesson),
-    "designed": (400, _designed_lesson),
+    "designed": (400, partial(_study_lesson, designed)),
     "instruments": (150, partial(_special_lesson, instrumented)),
     "confounded": (300, partial(_special_lesson, confounded)),
     "questionnaires": (100, partial(_special_lesson, questionnaire)),
+    "narrow": (1300, partial(_study_lesson, narrow)),
 }
 
 

@@ -55,7 +55,7 @@ def _execution(parser: _Parser, *names: str) -> None:
 
 
 def _discovery(parser: _Parser) -> None:
-    parser.add_argument("data", metavar="DATA", help="CSV, TSV, Parquet or xlsx; a path or a URL")
+    parser.add_argument("data", metavar="DATA", help="CSV, xlsx, Parquet, Feather, Stata, SPSS or SAS; a path or a URL")
     for add in (_truth_and_knowledge, _reading, _design, _fitting, _voting, _execution):
         add(parser)
 
