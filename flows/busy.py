@@ -14,7 +14,7 @@ Send = Callable[[Message], Awaitable[None]]
 App = Callable[[Message, Receive, Send], Awaitable[None]]
 
 _BUSY = 503
-_PAUSES = (0.05, 0.1, 0.2, 0.4, 0.8, 1.6, 3.2)
+_ATTEMPTS, _PAUSE_SECONDS = 100, 0.05
 
 
 async def _attempt(app: App, scope: Message, request: list[Message], receive: Receive, send: Send) -> bool:
@@ -42,12 +42,18 @@ async def _attempt(app: App, scope: Message, request: list[Message], receive: Re
 
 
 def retrying_when_busy(app: App) -> App:
+    turns = asyncio.Lock()  # requests that met would otherwise meet again
+
     async def serve(scope: Message, receive: Receive, send: Send) -> None:
         request: list[Message] = []
-        for pause in _PAUSES if scope["type"] == "http" else ():
+        if scope["type"] == "http":
             if await _attempt(app, scope, request, receive, send):
                 return
-            await asyncio.sleep(pause)
+            async with turns:
+                for _ in range(_ATTEMPTS):
+                    if await _attempt(app, scope, request, receive, send):
+                        return
+                    await asyncio.sleep(_PAUSE_SECONDS)
 
         async def replay() -> Message:
             return request.pop(0) if request else await receive()

@@ -117,7 +117,7 @@ def test_the_ui_gets_warnings_failures_and_a_history_for_each_table(flows, prefe
         pd.concat([small[0]] * 2).to_csv(tmp_path / f"{name}.csv", index=False)
         flows.discover(tmp_path / f"{name}.csv", tmp_path / name, experts="ges,broken", resamples=2)
         latest = latest_run(prefect_api)
-        artifacts = of_run(prefect_api, "artifacts", latest)
+        artifacts = [own for own in of_run(prefect_api, "artifacts", latest) if own["key"] != "dask-dashboard"]
         keys.append({own["key"] for own in artifacts if own["type"] in ("table", "markdown")})
     assert keys[0] and not keys[0] & keys[1]
     assert next(own["data"] for own in artifacts if own["type"] == "markdown").startswith("## Verdict")
