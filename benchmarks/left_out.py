@@ -24,7 +24,7 @@ from causal_ensemble.training.fitting import train
 from causal_ensemble.training.lessons import Lesson
 from causal_ensemble.voting.decision import decide
 
-EPOCHS = 4
+EPOCHS = 3
 
 
 @cache

@@ -1,5 +1,7 @@
 """The errors of single outside algorithms on a benchmark table."""
 
+import signal
+
 import numpy as np
 from cases import Case
 from peers import as_numbers, peers_for
@@ -10,6 +12,11 @@ from causal_ensemble.tables.table import kind_of
 
 # causal-learn and lingam implement algorithms that andrey-core has too, and take minutes on large tables.
 _OUTSIDE = ("andrey", "flopsearch")
+_CPU_SECONDS = 60  # PC does not finish on some dense tables of categories
+
+
+def _give_up(*_: object) -> None:
+    raise TimeoutError
 
 
 def _fits(case: Case) -> dict[str, tuple[int, float]]:
@@ -19,6 +26,8 @@ def _fits(case: Case) -> dict[str, tuple[int, float]]:
     found = {}
     for name, peer in peers_for(kind_of(np.isin(numbers.columns, categorical)), categorical).items():
         if name.startswith(_OUTSIDE):
+            signal.signal(signal.SIGPROF, _give_up)
+            signal.setitimer(signal.ITIMER_PROF, _CPU_SECONDS)
             try:
                 dag = extension(peer(numbers))
             except (KeyboardInterrupt, SystemExit):
@@ -27,6 +36,7 @@ def _fits(case: Case) -> dict[str, tuple[int, float]]:
                 print(f"{name} failed on {case.name}: {type(error).__name__}")
             else:
                 found[name] = shd(case.truth, dag), f1(case.truth, dag)
+            signal.setitimer(signal.ITIMER_PROF, 0)
     return found
 
 

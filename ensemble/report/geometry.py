@@ -59,7 +59,8 @@ class Geometry:
         self.widths = np.array([_width(label) for label in labels])
         self._columns = np.zeros(max(layer) + 1)
         np.maximum.at(self._columns, layer[: len(labels)], self.widths)
-        gap = 170 if has_loops else 80  # a series has longer captions, often two between one pair
+        # A series has longer captions, often two between one pair.
+        gap = 170 if has_loops else int(np.clip(500 / len(self._columns), 80, 170))
         centres = MARGIN + np.cumsum(self._columns + gap) - self._columns / 2 - gap
         stretch = np.clip(0.4 * centres[-1] / max(heights.max(), 1), 1, 1.9)  # a long, flat graph has room to spare
         stretch, top = (max(stretch, 1.6), MARGIN + _LOOP) if has_loops else (stretch, MARGIN)

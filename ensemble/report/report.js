@@ -56,7 +56,7 @@ function refresh() {
 
 function voiceTable({ voices, probabilities }) {
   const table = element("table", "");
-  const signed = (value) => (value === null ? "" : (value > 0 ? "+" : "") + value.toFixed(1));
+  const signed = (value) => (value === null ? "" : Math.abs(value) < 0.05 ? "0.0" : (value > 0 ? "+" : "") + value.toFixed(1));
   const addRow = (tag, cells) => table.insertRow().append(...cells.map((text, k) => element(tag, text, k ? "number" : "")));
   const total = (key) => (voices[0][key] === null ? null : voices.reduce((sum, voice) => sum + voice[key], 0));
   addRow("th", ["", "→", "←", "none", "for a link", "for this way"]);
