@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from cases import STORE, Case, default_posterior, from_folder, in_parallel, simulated
+from cases import STORE, Case, default_dag, default_posterior, from_folder, in_parallel, simulated
 from matplotlib.figure import Figure
 from reliability import calibration_error, reliability
 from rivals import outside_fits
@@ -42,8 +42,9 @@ def measure(case: Case) -> dict:
         edge_matrix(posterior(first, estimate_learned(first, {GIVEN: given}), VoteOptions())),
         edge_matrix(posterior(votes, estimate_learned(votes, {}), VoteOptions())),
     )
-    probability = case.widened(lesson, default_posterior(lesson))
-    dag, limited, best = decide(probability).dag, decide(probability, fdr=0.05).dag, min(outside, key=outside.get)
+    voted, best = default_posterior(lesson), min(outside, key=outside.get)
+    found = voted, default_dag(lesson, voted), default_dag(lesson, voted, fdr=0.05)
+    probability, dag, limited = (case.widened(lesson, own) for own in found)
     return {
         "table": case.name,
         "kinds": case.kinds,

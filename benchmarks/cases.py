@@ -20,6 +20,7 @@ from causal_ensemble import Graph
 from causal_ensemble.competence.learned import estimate_learned
 from causal_ensemble.competence.network import Judge
 from causal_ensemble.graphs.reading import read_truth
+from causal_ensemble.samples.views import GIVEN
 from causal_ensemble.settings import VoteOptions
 from causal_ensemble.simulation.options import Simulation
 from causal_ensemble.simulation.rough import Drawn, simulate_rough
@@ -28,6 +29,7 @@ from causal_ensemble.tables.reading import read_table
 from causal_ensemble.tables.table import Table
 from causal_ensemble.training.lessons import Lesson, take_lesson
 from causal_ensemble.votes.states import edge_matrix
+from causal_ensemble.voting.decision import decide, plain_opinion
 from causal_ensemble.voting.phases import posterior
 
 STORE = Path("results/votes")
@@ -94,6 +96,10 @@ class Case:
 def default_posterior(lesson: Lesson, judges: Sequence[Judge] | None = None) -> np.ndarray:
     competence = estimate_learned(lesson.votes, lesson.evidence, judges=judges)
     return edge_matrix(posterior(lesson.votes, competence, VoteOptions()))
+
+
+def default_dag(lesson: Lesson, probability: np.ndarray, fdr: float | None = None) -> np.ndarray:
+    return decide(probability, fdr=fdr, opinion=plain_opinion(lesson.votes, lesson.evidence[GIVEN].as_anchor())).dag
 
 
 def simulated(tables: dict[str, Simulation]) -> list[Case]:

@@ -13,7 +13,7 @@ from pathlib import Path
 import pandas as pd
 import torch
 from accuracy import honesty
-from cases import default_posterior, in_parallel, simulated
+from cases import default_dag, default_posterior, in_parallel, simulated
 from rivals import outside_fits
 from tables import rough_tables
 
@@ -22,7 +22,6 @@ from causal_ensemble.experiments.markdown import markdown_table
 from causal_ensemble.simulation.options import ROUGHNESS
 from causal_ensemble.training.fitting import train
 from causal_ensemble.training.lessons import Lesson
-from causal_ensemble.voting.decision import decide
 
 EPOCHS = 3
 
@@ -38,8 +37,9 @@ def without(root: Path, kind: str | None) -> pd.DataFrame:
     for case in simulated(rough_tables()):
         if kind is None or kind in case.kinds:
             lesson, outside = case.lesson(), {name: own[0] for name, own in outside_fits(case).items()}
-            probability = case.widened(lesson, default_posterior(lesson, [judge]))
-            found = {"default": shd(case.truth, decide(probability).dag), "empty graph": case.truth.sum()}
+            voted = default_posterior(lesson, [judge])
+            probability, dag = (case.widened(lesson, own) for own in (voted, default_dag(lesson, voted)))
+            found = {"default": shd(case.truth, dag), "empty graph": case.truth.sum()}
             found |= {"best outside": min(outside.values()), "kinds": case.kinds}
             rows.append(found | {"probability": probability.ravel(), "truth": case.truth.ravel() > 0})
     return pd.DataFrame(rows)

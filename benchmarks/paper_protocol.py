@@ -18,11 +18,16 @@ from causal_ensemble.simulation.structural import simulate_table
 
 RESAMPLES, RESTARTS = 10, 5  # fewer than the paper's 50 and 30, so that all this takes minutes
 TRIALS = [
-    ("mlp-sf-40", "standardised throughout", {"standardise_causes": True, "raw_sizes": False}),
-    ("mlp-sf-40", "raw model, standardised table", {"raw_sizes": False}),
-    ("mlp-sf-40", "raw table", {}),
-    ("mlp-sf-40", "raw table, 5,000 rows", {"rows": 5000}),
-    ("mlp-sf-40", "raw table, PC at alpha 0.05 and no extra price per edge", {"is_textbook": True}),
+    (
+        "mlp-sf-40",
+        "1,000 rows, standardised throughout",
+        {"rows": 1000, "standardise_causes": True, "raw_sizes": False},
+    ),
+    ("mlp-sf-40", "1,000 rows, raw model, standardised table", {"rows": 1000, "raw_sizes": False}),
+    ("mlp-sf-40", "1,000 rows, raw table", {"rows": 1000}),
+    ("mlp-sf-40", "the same, with textbook settings", {"rows": 1000, "is_textbook": True}),
+    ("mlp-sf-40", "5,000 rows, raw table", {}),
+    ("mlp-sf-40", "the same, without the linear experts", {"without": ("pc", "ges", "ica-lingam")}),
     *(
         (name, label, choices)
         for name in ("child", "insurance")
@@ -30,7 +35,7 @@ TRIALS = [
             ("partitions of 1,000 rows", {"partition_rows": 1000}),
             ("partitions of 5,000 rows", {}),
             ("partitions of 20,000 rows", {"partition_rows": 20_000}),
-            ("5,000 rows, PC at alpha 0.05 and no extra price per edge", {"is_textbook": True}),
+            ("5,000 rows, with textbook settings", {"is_textbook": True}),
         )
     ),
 ]
@@ -53,9 +58,9 @@ def measure(trial: tuple[str, str, dict]) -> dict:
         frame, truth = drawn(4 * RESAMPLES)[name]()
     default = prepare_discovery(frame, truth, None, {"resamples": RESAMPLES, "restarts": RESTARTS})
     job = paper_job(default, **among("partition_rows", "raw_sizes"))
-    if choices.get("is_textbook"):
-        job = replace(job, work=replace(job.work, experts=tuple(map(with_textbook_settings, job.work.experts))))
-    found = finish(job)
+    experts = [own for own in job.work.experts if own.name not in choices.get("without", ())]
+    experts = map(with_textbook_settings, experts) if choices.get("is_textbook") else experts
+    found = finish(replace(job, work=replace(job.work, experts=tuple(experts))))
     metrics = scored(truth, voted(found, within_experts="rank"))
     best = max(found.metrics["experts"].items(), key=lambda own: own[1]["f1"])
     return {

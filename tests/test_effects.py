@@ -92,8 +92,8 @@ def test_an_open_direction_gives_rival_answers_and_names_what_would_settle_them(
     found = ce.discover(chain, resamples=9)
     effect = found.effect("b", "c")
     assert effect.interval[0] <= 0 and effect.interval[1] > 0.98
-    assert sorted(round(rival.estimate) for rival in effect.rivals) == [0, 1]
-    assert "b causes c" in effect.crux and "c causes b" in effect.crux
+    assert {round(rival.estimate) for rival in effect.rivals} == {0, 1}
+    assert effect.crux.count("c causes") == effect.crux.count("causes c") == 1
     assert holds(found.contest(require=[("b", "c")]).effect("b", "c"), np.polyfit(chain.b, chain.c, 1)[0])
 
 

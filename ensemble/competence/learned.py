@@ -20,6 +20,7 @@ from .briefing import KNOWN_EXPERTS, OTHERS, Briefing, Voter, brief, directed, s
 from .network import Batch, Judge
 
 WEIGHTS = "learned.safetensors"
+_UNFORCED_HIDDEN_ODDS = 0.5
 
 
 def judges_from(content: bytes) -> list[Judge]:
@@ -71,6 +72,19 @@ def _parts_of_seat(guests: Mapping[Voter, np.ndarray], reference: np.ndarray) ->
     return parts
 
 
+def _preferring_edges(judged: _Judged, ends: np.ndarray) -> _Judged:
+    """Where nothing else points at a variable, no independence tells its edge from a hidden cause.
+
+    The answer there is mostly the rate in training, which shows hidden causes unusually often so that they are learned.
+    """
+    states, if_apart = to_states(*judged.total[:-1].T), logistic(judged.hidden)
+    has_head = directed(states)[:, ::-1] + (states[:, NONE] * if_apart)[:, None] > 0.5
+    is_unforced = (np.bincount(ends.ravel(), has_head.ravel())[ends] == has_head).any(axis=1)
+    odds, shift = np.where(is_unforced, _UNFORCED_HIDDEN_ODDS, 1.0), np.zeros_like(judged.prior)
+    shift[:-1, 0] = -np.log1p(-if_apart * (1 - odds))
+    return judged._replace(prior=judged.prior + shift, total=judged.total + shift, hidden=judged.hidden + np.log(odds))
+
+
 class _Level(NamedTuple):
     prior: np.ndarray  # pairs x 2, in log-odds
     total: np.ndarray  # likewise, with all terms
@@ -96,7 +110,8 @@ def _weigh(votes: Votes, evidence: Mapping[str, Evidence], anchor: Anchor | None
         parts = _parts_of_seat(guests, reference)
         for voter, part in parts.items():
             seated[OTHERS, voter[1]] = seated.get((OTHERS, voter[1]), 0) + part * directed(guests[voter][places])
-    prior, by_seat, total, of_proposed, membership = _judged(brief(seated, evidence, places, size, fits), judges)
+    briefing = brief(seated, evidence, places, size, fits)
+    prior, by_seat, total, of_proposed, membership = _preferring_edges(_judged(briefing, judges), briefing.ends)
     hidden = membership[np.array(np.triu_indices(size, 1))].sum(axis=0)
     hidden[places] = of_proposed
 

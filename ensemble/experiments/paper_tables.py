@@ -16,7 +16,7 @@ PARTITION_ROWS = 5000  # the paper says only that its discrete tables are large
 _EXAMPLES = Path("examples")
 MODELS = {
     "gp-er-20": Simulation(20, 1000, mechanism="gp", standardise_causes=False),
-    "mlp-sf-40": Simulation(40, 1000, graph="sf", mechanism="mlp", standardise_causes=False),
+    "mlp-sf-40": Simulation(40, 5000, graph="sf", mechanism="mlp", standardise_causes=False),
 }
 
 

@@ -33,7 +33,7 @@ from ..votes.competence import Competence
 from ..votes.evidence import Evidence
 from ..votes.states import edge_matrix
 from ..votes.votes import Anchor, Votes
-from ..voting.decision import Decision, conditioned, decide
+from ..voting.decision import Decision, conditioned, decide, plain_opinion
 from ..voting.hidden import PROBABLE, hidden_groups, hidden_if_apart, under_knowledge
 from ..voting.phases import posterior
 from .job import Poll
@@ -171,7 +171,8 @@ def conclude(poll: Poll, run: Runner) -> Findings:
             terms, knowledge=knowledge, constraints=design.constraints(knowledge, votes.variables, set_aside)
         )
         poll = replace(poll, terms=terms)
-    decision = decide(probability, terms.constraints, options.threshold, options.fdr, if_apart)
+    opinion = plain_opinion(votes, anchor) if anchor and competence.worth and options.rule == "bayes" else None
+    decision = decide(probability, terms.constraints, options.threshold, options.fdr, if_apart, opinion)
 
     voted = [votes.fingerprint, _digest(*competence.to_arrays().values()), terms.constraints.fingerprint]
     decided = [*voted, options.key(Step.DECISION), _digest(decision.dag, decision.hidden > PROBABLE)]
