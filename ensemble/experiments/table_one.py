@@ -31,7 +31,7 @@ from .published import PUBLISHED, SYSTEMS
 
 _MARKER = "benchmark.json"
 _FILES = (_MARKER, "results.csv", "results.md")
-_FEWEST_PARTS = 10
+_FEWEST_PARTS, _DEFAULT_ROWS = 10, 10_000
 _RULES = {"Rank": "rank", "Plurality": "plurality", "Bayes Est": "linear", "Bayes Est (eq. 4)": "bayes"}
 
 
@@ -62,8 +62,11 @@ def plan_jobs(
     for name in chosen:
         if name not in found:
             raise InputError(unknown_name("table", name, found))
-        default = prepare_discovery(*found[name](), None, options)
-        jobs[name] = default, paper_job(default)
+        data, truth = found[name]()
+        whole = prepare_discovery(data, truth, None, options)
+        is_long = isinstance(data, pd.DataFrame) and len(data) > _DEFAULT_ROWS  # drawn so for the paper's partitions alone
+        default = prepare_discovery(data[:_DEFAULT_ROWS], truth, None, options) if is_long else whole
+        jobs[name] = default, paper_job(whole)
     return jobs
 
 
