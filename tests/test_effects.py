@@ -161,3 +161,10 @@ def test_the_command_reads_the_table_again_and_refuses_a_changed_one(farm, tmp_p
     farm[1:].to_csv(tmp_path / "farm.csv", index=False)
     status, _, error = cli("effect", tmp_path / "run", "fertiliser", "crop")
     assert status == 2 and "not the one" in error
+
+
+def test_a_few_far_values_do_not_flatten_the_slope():
+    cause, noise = np.random.default_rng(0).normal(size=(2, 1000))
+    frame = pd.DataFrame({"x": np.r_[14, -11, cause[2:]], "y": cause + noise})
+    effect = ce.discover(frame, knowledge=ce.Knowledge(required=[("x", "y")]), resamples=2).effect("x", "y")
+    assert holds(effect, 1) and "far from all others" in str(effect)

@@ -9,6 +9,7 @@ import causal_ensemble as ce
 from causal_ensemble.runs.preparing import prepare_discovery
 from causal_ensemble.samples.candidates import candidates
 from causal_ensemble.samples.features import build_features
+from causal_ensemble.samples.imputation import impute
 from causal_ensemble.settings import TimeLimits
 from causal_ensemble.workers.executor import Outcome
 from causal_ensemble.workers.fan_out import FanOut
@@ -69,3 +70,12 @@ def test_a_crash_in_a_shared_task_costs_only_its_own_expert(small):
     assert "doomed, ges" in executor.names
     assert all(fit.graph is not None for fit in fits["ges"])
     assert fits["doomed"][-1].error == "crashed"
+
+
+def test_holes_in_a_wide_table_are_filled_from_their_relatives():
+    values = np.random.default_rng(0).normal(size=(80, 500)).astype(np.float32)
+    values[0] = values[79] + 0.1 * values[0]
+    holed = values.copy()
+    holed[:3, :100] = np.nan
+    filled = impute(holed, np.zeros(80, int), np.random.default_rng(0))
+    assert np.corrcoef(filled[0, :100], values[0, :100])[0, 1] > 0.95

@@ -15,10 +15,12 @@ from ..samples.sample import CURVES
 from ..samples.views import with_quantities
 from ..studies.levels import unit_means
 from ..tables.options import MIN_ROWS
-from ..tables.table import Table, Variable
+from ..tables.table import Kind, Table, Variable
+from ..tables.wild import beyond_a_gap
 
 _MOST_ROWS = 200_000
 _DISTINCT = 3.0  # standard errors
+_FAR, _GAP = 3.0, 1.5  # less than for a slip, as one such row in a cause can halve a slope
 
 
 class Estimate(NamedTuple):
@@ -94,6 +96,7 @@ class Contrast:
         self.change = f"Raising {name} by 1"
         if between is not None:
             self.change = f"Changing {name} from {between[0]} to {between[1]}"
+        self._outcome_place = outcome
         self._outcome, self.measure = self._watched(table, outcome, level)
 
     def _watched(self, table: Table, place: int, level: Any) -> tuple[np.ndarray, str]:
@@ -107,6 +110,12 @@ class Contrast:
             level = _usual_pair(column, values)[len(column.categories) == 2]
         is_level = np.where(np.isnan(values), np.nan, values == _code(column, level))
         return is_level, f"the probability that {column.name} is {level}"
+
+    def _outliers(self, place: int) -> np.ndarray:
+        column, values = self._table.columns[place], self._table.values[place].astype(float)
+        if column.kind is not Kind.CONTINUOUS or column.categories:
+            return np.empty(0, int)
+        return beyond_a_gap(values + column.scale.centre / column.scale.unit, _FAR, _GAP)
 
     def _rows(self, adjustment: Collection[int], on_the_way: Collection[int]) -> np.ndarray:
         """Those with every value that is needed, and in which no experiment cut the way."""
@@ -151,9 +160,17 @@ class Contrast:
         """None where too few rows can be used."""
         if (adjustment, on_the_way) not in self._known:
             rows = self._rows(adjustment, on_the_way)
+            used = (self._cause, self._outcome_place, *adjustment)
+            far = np.intersect1d(rows, np.concatenate([self._outliers(place) for place in used]))
+            rows = np.setdiff1d(rows, far)
             seen = set(self._table.values[self._cause, rows].tolist())
             is_varied = seen.issuperset(self._ends) if self._table.levels[self._cause] else len(seen) > 1
-            self._known[adjustment, on_the_way] = self._fit(adjustment, rows) if is_varied else None
+            found = self._fit(adjustment, rows) if is_varied else None
+            if found and len(far):
+                found = found._replace(
+                    remark=f"{found.remark} Rows with a value far from all others are left out.".strip()
+                )
+            self._known[adjustment, on_the_way] = found
         return self._known[adjustment, on_the_way]
 
 

@@ -64,7 +64,9 @@ def plan_jobs(
             raise InputError(unknown_name("table", name, found))
         data, truth = found[name]()
         whole = prepare_discovery(data, truth, None, options)
-        is_long = isinstance(data, pd.DataFrame) and len(data) > _DEFAULT_ROWS  # drawn so for the paper's partitions alone
+        is_long = (
+            isinstance(data, pd.DataFrame) and len(data) > _DEFAULT_ROWS
+        )  # drawn so for the paper's partitions alone
         default = prepare_discovery(data[:_DEFAULT_ROWS], truth, None, options) if is_long else whole
         jobs[name] = default, paper_job(whole)
     return jobs

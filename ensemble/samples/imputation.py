@@ -10,6 +10,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..kernels.selection import select_columns
+from .candidates import WIDE, candidates
+from .features import build_features
 from .ties import bounds, draw_between
 
 _SWEEPS = 5
@@ -91,13 +93,16 @@ def impute(values: np.ndarray, levels: np.ndarray, rng: np.random.Generator, coa
     basis, owner = np.concatenate(blocks), np.repeat(np.arange(len(blocks)), [len(block) for block in blocks])
     unsettled = [place for place, own in enumerate(seen) if own.any() and (place in limits or not own.all())]
     chosen: dict[int, np.ndarray] = {}
+    is_useful = ~np.eye(len(values), dtype=bool)
+    if len(values) > WIDE:
+        is_useful = candidates(build_features(values, levels), values.shape[1], is_useful)
     for sweep in range(_SWEEPS):
         for place in rng.permutation(unsettled).tolist():
             row, own = values[place], seen[place]
             targets = _basis(row[own], levels[place]) if levels[place] else row[own][None]
             if sweep in _SELECTING_SWEEPS:
-                others = np.flatnonzero(owner != place)
-                chosen[place] = others[_select(targets, basis[others].compress(own, axis=1))]
+                others = np.flatnonzero(is_useful[place, owner])
+                chosen[place] = others[_select(targets, basis[others].compress(own, axis=1))] if len(others) else others
             if len(chosen[place]):
                 fitted = _predict(targets, basis[chosen[place]], own)
                 if place in limits:

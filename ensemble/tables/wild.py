@@ -50,7 +50,7 @@ def _codes(values: np.ndarray) -> Iterator[float]:
                 break
 
 
-def _slips(values: np.ndarray) -> np.ndarray:
+def beyond_a_gap(values: np.ndarray, far: float = _FAR, gap: float = _GAP) -> np.ndarray:
     """The rows of the few values that lie beyond a wide gap."""
     rows = np.flatnonzero(~np.isnan(values))
     distance = np.abs(values[rows] / 2 - np.median(values[rows]) / 2)  # halved, against overflow
@@ -58,7 +58,7 @@ def _slips(values: np.ndarray) -> np.ndarray:
     farthest = np.argpartition(-distance, most)[: most + 1]
     farthest = farthest[np.argsort(-distance[farthest])]
     spread, ranked = np.quantile(distance, 0.9), distance[farthest]
-    gaps = np.flatnonzero((ranked[:-1] / _GAP > ranked[1:]) & (ranked[:-1] / _FAR > spread))
+    gaps = np.flatnonzero((ranked[:-1] / gap > ranked[1:]) & (ranked[:-1] / far > spread))
     found = rows[farthest[: gaps[-1] + 1]] if spread and len(gaps) else rows[:0]
     if len(found) and values[rows].min() > 0:  # the top of a very long tail may stand alone too, but not in logarithms
         low, middle, high = np.log(np.quantile(values[rows], [0.16, 0.5, 0.84]))
@@ -101,7 +101,7 @@ def blank_wild_values(
             if (found := values == code).any():
                 coded[code][name] = np.flatnonzero(found)
                 wild |= found
-        for row in _slips(np.where(wild, np.nan, values)).tolist() if (~wild & ~np.isnan(values)).any() else ():
+        for row in beyond_a_gap(np.where(wild, np.nan, values)).tolist() if (~wild & ~np.isnan(values)).any() else ():
             if float(_text(values[row])) not in kept:
                 slips[row][name], wild[row] = values[row], True
         if wild.any():
