@@ -17,6 +17,7 @@ import andrey
 import numpy as np
 import pandas as pd
 from cases import in_parallel
+from joblib import parallel_config
 from reliability import calibration_error
 from tigramite.data_processing import DataFrame
 from tigramite.independence_tests.parcorr import ParCorr
@@ -107,7 +108,7 @@ def speed_ratio(spec: Simulation) -> float:
     start = time.process_time()
     ce.discover(drawn.frame, **drawn.design)
     middle = time.process_time()
-    with contextlib.redirect_stdout(io.StringIO()):
+    with contextlib.redirect_stdout(io.StringIO()), parallel_config("sequential"):  # so that its time is counted
         options = {"tau_max": spec.lags, "pc_alpha": ALPHA}
         pcmci(as_array(drawn, spec)[0]).run_bootstrap_of("run_pcmciplus", options, boot_samples=50, seed=0)
     return (time.process_time() - middle) / (middle - start)
