@@ -167,8 +167,9 @@ def real(folder: Path) -> dict:
         graphs["peer"] = ce.Graph(truth.variables, gies(frame, targets, truth))
     else:
         result = ce.discover(frame, lags="auto", resamples=6 if folder.name == "flood" else 50)  # 50 take 20 minutes
-        lags = result.edges.lag.max() if folder.name != "flood" else 1  # more take PCMCI+ an hour there
-        graphs = {"ours": result.graph, "peer": pcmci_graph(frame.to_numpy()[None], names, max(int(lags), 1))}
+        graphs = {"ours": result.graph}
+        if folder.name != "flood":  # there PCMCI+ does not finish in minutes, even with one lag
+            graphs["peer"] = pcmci_graph(frame.to_numpy()[None], names, max(int(result.edges.lag.max()), 1))
     graphs["empty graph"] = ce.Graph.from_edges([], names)
     found = {}
     for name, graph in graphs.items():
