@@ -227,7 +227,7 @@ class Cluster:
 
 def _staff(cluster: Any, execution: Execution) -> None:
     """A batch system's cluster begins without workers, and asks for them in the background, where errors are lost."""
-    from distributed import SpecCluster
+    from distributed import SpecCluster, Status
 
     is_listed = isinstance(cluster, SpecCluster)
     if execution.workers or (is_listed and not cluster.worker_spec):
@@ -242,6 +242,8 @@ def _staff(cluster: Any, execution: Execution) -> None:
         if is_listed:
             cluster.sync(started)
     except (OSError, RuntimeError) as error:
+        for job in cluster.workers.values():  # closing the cluster insists that none is still about to start
+            job.status = Status.failed if job.status == Status.created else job.status
         raise RunError(f"{execution.cluster_class} could not start its workers: {error}") from error
 
 

@@ -81,7 +81,7 @@ def test_sites_are_noticed_and_once_declared_say_what_they_shift():
 
 
 def test_a_blank_context_is_the_baseline(tmp_path):
-    (tmp_path / "targets.csv").write_text("regime,target\nx,x\ny,y\n")
+    (tmp_path / "targets.csv").write_text("Our drugs\n\nregime,target\nx,x\ny,y\n")
     for targets in (None, tmp_path / "targets.csv", {"x": ["x"], "y": "y"}):
         result = ce.discover(FAULTS / "intervention-blank.csv", context="target", targets=targets, resamples=12)
         assert {edge for edge in result.graph.edges if edge[0] in "xyz"} == {("x", "y"), ("y", "z")}

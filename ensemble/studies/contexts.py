@@ -24,6 +24,8 @@ def read_targets(source: str | Path | Mapping[str, Sequence[str]]) -> Targets:
         return {str(level): [own] if isinstance(own, str) else list(map(str, own)) for level, own in source.items()}
     grid = split_text(read_text(source), source)[0].fillna("").map(lambda cell: from_cell(cell.strip()))
     grid = grid[(grid != "").any(axis=1)]
+    is_header = ["target" in map(str.casefold, row) for row in grid.itertuples(index=False)]
+    grid = grid.iloc[is_header.index(True) if any(is_header) else 0 :]  # titles may stand above it
     header = [cell.casefold() for cell in grid.iloc[0]] if len(grid) else []
     if "target" not in header or sum(map(bool, header)) < 2:
         raise InputError(f"{source} must have the header regime,target and a row for each target of a condition")
