@@ -18,6 +18,7 @@ import numpy as np
 import pandas as pd
 from cases import in_parallel
 from joblib import parallel_config
+from peers import andrey_edges
 from reliability import calibration_error
 from tigramite.data_processing import DataFrame
 from tigramite.independence_tests.parcorr import ParCorr
@@ -117,8 +118,7 @@ def speed_ratio(spec: Simulation) -> float:
 def gies(frame: pd.DataFrame, targets: dict[str, list[str]], truth: ce.Graph) -> np.ndarray:
     names = list(truth.variables)
     is_set = np.array([[name in targets.get(regime, ()) for name in names] for regime in frame.regime])
-    marks = andrey.gies(frame[names], is_set).structure.to_numpy()
-    return extension(((marks == 1) | ((marks == 2) & (marks.T == 2))).astype(np.int8))
+    return extension(andrey_edges(andrey.gies(frame[names], is_set)))
 
 
 def experiment(spec: Simulation) -> dict:

@@ -11,6 +11,7 @@ import andrey
 import numpy as np
 import pandas as pd
 from cases import in_parallel
+from peers import andrey_edges
 from reliability import calibration_error
 
 import causal_ensemble as ce
@@ -104,8 +105,7 @@ def measure(case: tuple[int, str]) -> dict:
     row |= {"empty graph": own.dag.sum(), "intervals": intervals(result, own, case[0])}
     if case[1] == "rough":
         return row
-    marks = andrey.boss(own.frame, seed=0).structure.to_numpy()
-    row["BOSS"] = shd(own.dag, extension(((marks == 1) | ((marks == 2) & (marks.T == 2))).astype(np.int8)))
+    row["BOSS"] = shd(own.dag, extension(andrey_edges(andrey.boss(own.frame, seed=0))))
     return row | {search: bidirected(search, own.frame)[upper] for search in ("fci", "gfci")}
 
 

@@ -30,12 +30,14 @@ def _quiet(peer: Peer) -> Peer:
     return run
 
 
-def _andrey(name: str, **options: object) -> Peer:
-    def run(frame: pd.DataFrame) -> np.ndarray:
-        marks = getattr(andrey, name)(frame, **options).structure.to_numpy()
-        return (marks == 1) | ((marks == 2) & (marks.T == 2))
+def andrey_edges(found: object) -> np.ndarray:
+    """Our matrix, from what one of andrey-core's searches returns."""
+    marks = found.structure.to_numpy()
+    return ((marks == 1) | ((marks == 2) & (marks.T == 2))).astype(np.int8)
 
-    return run
+
+def _andrey(name: str, **options: object) -> Peer:
+    return lambda frame: andrey_edges(getattr(andrey, name)(frame, **options))
 
 
 def _causal_learn_pc(test: str) -> Peer:
