@@ -35,20 +35,26 @@ SACHS = ROOT / "examples/sachs/data.csv"
 COMMAND = "import sys; from causal_ensemble.flows.cli import main; sys.exit(main())"
 
 
+def _is_working(process: psutil.Process) -> bool:
+    return "".join(process.cmdline()).endswith(".fit_process") and process.status() == psutil.STATUS_RUNNING
+
+
 def measured(program: str, *arguments: object, **variables: object) -> dict[str, float]:
+    """The driver's CPU is serial while no worker is at work, since more workers could not shorten that time."""
     environment = os.environ | {name: str(value) for name, value in variables.items()}
-    start, peak, cpu = time.monotonic(), 0, {}
+    start, peak, serial, cpu = time.monotonic(), 0, 0.0, {}
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     driver = psutil.Popen([sys.executable, "-c", program, *map(str, arguments)], env=environment, **quiet)
     while driver.poll() is None:
         with suppress(psutil.NoSuchProcess):
-            family = [driver, *driver.children(recursive=True)]
+            family, before = [driver, *driver.children(recursive=True)], cpu.get(driver.pid, 0)
             cpu |= {process.pid: sum(process.cpu_times()[:2]) for process in family}
+            serial += 0 if any(map(_is_working, family)) else cpu[driver.pid] - before
             peak = max(peak, sum(process.memory_info().rss for process in family))
         time.sleep(0.1)
     assert driver.returncode == 0, f"{arguments} failed"
     seconds = {"seconds": time.monotonic() - start, "CPU": sum(cpu.values()), "driver's CPU": cpu[driver.pid]}
-    return {name: round(value, 1) for name, value in (seconds | {"GB": peak / 1e9}).items()}
+    return {name: round(value, 1) for name, value in (seconds | {"serial": serial, "GB": peak / 1e9}).items()}
 
 
 def run_command(work: Path, data: Path, *options: str, **variables: object) -> dict[str, float]:

@@ -40,7 +40,8 @@ def unknown_name(kind: str, name: str, known: Iterable[str]) -> str:
 
 def require_known(kind: str, names: Iterable[str], known: Iterable[str], context: str = "") -> None:
     """Refuse the first of `names` that is not `known`. `context` opens the message."""
-    choices = dict.fromkeys(known)
+    names = list(names)
+    choices = dict.fromkeys(known if names else ())
     if strangers := [name for name in names if name not in choices]:
         raise InputError(context + unknown_name(kind, strangers[0], choices))
 

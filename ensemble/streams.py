@@ -17,6 +17,7 @@ class Stream(IntEnum):
     TEST_ROWS = 6
     EVIDENCE = 7
     EFFECT = 8
+    MIXED_GRAPHS = 9
 
     def generator(self, seed: int, *index: int) -> np.random.Generator:
         return np.random.default_rng([seed, int(self), *index])

@@ -2,11 +2,17 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
+
+
+@lru_cache(maxsize=4096)
+def _padded(name: str) -> tuple[str, str]:
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name), name
 
 
 def in_name_order(names: Iterable[str]) -> tuple[str, ...]:
     """The order in which variables are always processed, so that column order never matters."""
-    return tuple(sorted(names, key=lambda name: (re.sub(r"\d+", lambda m: m[0].zfill(20), name), name)))
+    return tuple(sorted(names, key=_padded))
 
 
 def listed(names: Sequence[str], most: int = 5) -> str:

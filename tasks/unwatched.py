@@ -13,7 +13,7 @@ from ..devices import local_device
 from ..errors import RunError
 from ..results.findings import Findings
 from ..runs.job import Discovery, Job, Poll
-from ..runs.stages import Runner, Stage, Values, conclude
+from ..runs.stages import Runner, Stage, Values, conclude, import_ahead
 from ..workers.fan_out import FanOut
 from ..workers.progress import FitProgress, say
 from .cache import Cache
@@ -93,6 +93,8 @@ class Unwatched(Runner):
 
     def stages(self, stages: Sequence[Stage]) -> list[Values]:
         started = [in_background(partial(self.stage, stage, is_sent=True)) for stage in stages]
+        if self.cluster.is_connected:  # else all may be cached, and need none of it
+            import_ahead()
         return [own.result() for own in started]
 
     def finish(self, job: Job) -> Findings:

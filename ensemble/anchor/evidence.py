@@ -11,7 +11,7 @@ from ..graphs.orientation import cpdag
 from ..knowledge.constraints import Constraints
 from ..samples.candidates import WIDE
 from ..samples.sample import Sample
-from ..samples.views import ALL_VIEWS, GIVEN, VIEWS, largest_share
+from ..samples.views import ALL_VIEWS, GIVEN, RANKS, VIEWS, largest_share
 from ..streams import Stream
 from ..tables.table import Kind, Table
 from ..votes.evidence import Evidence
@@ -19,6 +19,7 @@ from ..votes.states import as_shares, permitted_by
 from ..votes.votes import Votes
 from .association import Associations, observed_z
 from .confounding import compressed, confounding
+from .mixed_graphs import mixed_shares
 from .residuals import Residuals
 from .search import SCORED_ROWS, Search, search
 
@@ -180,5 +181,6 @@ def gather_evidence(view: str, table: Table, cast: Votes, constraints: Constrain
         tree=as_shares(permitted_by(_tree(sample, associations.marginal))[places])[:, :2],
         strong=as_shares(permitted_by(_strong_edges(sample))[places])[:, :2],
         fci=fci,
+        mixed=mixed_shares(sample, places, anchor, view != RANKS, Stream.MIXED_GRAPHS.generator(seed, place)),
         scores=np.array([scores.get(name, np.nan) for name in cast.experts]),
     )

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..samples.views import GIVEN, VIEWS
-from ..votes.evidence import ANCHOR, FCI, STRONG, TREE, WIDTHS, Evidence
+from ..votes.evidence import ANCHOR, FCI, MIXED, STRONG, TREE, WIDTHS, Evidence
 from ..votes.states import BACKWARD, FORWARD
 
 Voter = tuple[str, str]  # a name and a view
@@ -20,13 +20,16 @@ SEATS: tuple[Voter, ...] = (
     (TREE, ""),
     (STRONG, ""),
     (FCI, ""),
+    (MIXED, GIVEN),
 )
 _IS_ANCHOR = np.array([name == ANCHOR for name, _ in SEATS])
 _IS_EXPERT = np.array([name in (*KNOWN_EXPERTS, OTHERS) for name, _ in SEATS])
 _IN_VIEW = np.array([[view == own for _, own in SEATS] for view in VIEWS])
 _PANELS = np.array([_IS_ANCHOR, _IS_EXPERT, *(_IN_VIEW & _IS_EXPERT)])
 
-PAIR_STATISTICS, COLUMN_STATISTICS = (len(VIEWS) * WIDTHS[part] for part in ("pairs", "columns"))
+_WIDTHS = WIDTHS | {"of_mixed_graphs": 4}
+PAIR_STATISTICS = len(VIEWS) * (_WIDTHS["pairs"] + _WIDTHS["of_mixed_graphs"])
+COLUMN_STATISTICS = len(VIEWS) * WIDTHS["columns"]
 PAIR_WIDTH = PAIR_STATISTICS + 2 * (len(SEATS) + len(_PANELS))
 COLUMN_WIDTH = COLUMN_STATISTICS + 3 * 2
 TABLE_WIDTH = len(VIEWS) * (WIDTHS["table"] + 1) + 3 * len(SEATS) + 2 * len(_PANELS) + 4
@@ -61,6 +64,7 @@ def search_votes(evidence: Mapping[str, Evidence]) -> dict[Voter, np.ndarray]:
         last = max(evidence, key=VIEWS.index)
         own = evidence[last]
         voters |= {(TREE, last): own.tree, (STRONG, last): own.strong, (FCI, last): own.fci}
+        voters[MIXED, GIVEN] = directed(evidence[GIVEN].mixed)
     return voters
 
 
@@ -76,7 +80,7 @@ def _triangles(ends: np.ndarray, size: int) -> np.ndarray:
 def _statistics(evidence: Mapping[str, Evidence], part: str, *shape: int) -> np.ndarray:
     """Side by side for all views. A view that was not made would have been much like the table as given."""
     if not evidence:
-        return np.zeros((*shape, len(VIEWS) * WIDTHS[part]))
+        return np.zeros((*shape, len(VIEWS) * _WIDTHS[part]))
     return np.concatenate([getattr(evidence.get(view, evidence[GIVEN]), part) for view in VIEWS], axis=-1)
 
 
@@ -119,9 +123,10 @@ def brief(
         np.log([min(fits, 50) / 4, 0.3 + anchors.sum() / size, 0.3 + experts.sum() / size, 0.3 + len(ends) / size]),
     ]
     degrees = [_degrees(ends, own, size).T for own in (anchors, experts)]
+    of_pairs = [_statistics(evidence, part, len(ends), 2) for part in ("pairs", "of_mixed_graphs")]
     return Briefing(
         ends=ends,
-        pairs=np.concatenate([_statistics(evidence, "pairs", len(ends), 2), 2 * presence - 1, lean], axis=-1),
+        pairs=np.concatenate([*of_pairs, 2 * presence - 1, lean], axis=-1),
         columns=np.hstack([_statistics(evidence, "columns", size), *degrees]),
         table=np.concatenate(table),
         shares=shares,

@@ -13,14 +13,14 @@ from ..devices import one_torch_thread, resolve_device
 from ..samples.views import GIVEN, LEVELS, VIEWS
 from ..votes.competence import Competence, Worth, stances
 from ..votes.evidence import ANCHOR, Evidence
-from ..votes.states import NONE, STATES, logistic, pair_states, to_states
+from ..votes.states import HIDDEN, NONE, STATES, logistic, pair_states, to_states
 from ..votes.votes import Anchor, Votes
 from .anchored import confusion_matrices, consensus, shares_of_say
 from .briefing import KNOWN_EXPERTS, OTHERS, Briefing, Voter, brief, directed, search_votes, seat_of
 from .network import Batch, Judge
 
 WEIGHTS = "learned.safetensors"
-_UNFORCED_HIDDEN_ODDS = 0.5
+_UNFORCED_HIDDEN_ODDS = 0.25, 1.0  # where no mixed graph has that hidden cause, and from where half of them do
 
 
 def judges_from(content: bytes) -> list[Judge]:
@@ -72,15 +72,17 @@ def _parts_of_seat(guests: Mapping[Voter, np.ndarray], reference: np.ndarray) ->
     return parts
 
 
-def _preferring_edges(judged: _Judged, ends: np.ndarray) -> _Judged:
+def _preferring_edges(judged: _Judged, ends: np.ndarray, walked: np.ndarray) -> _Judged:
     """Where nothing else points at a variable, no independence tells its edge from a hidden cause.
 
     The answer there is mostly the rate in training, which shows hidden causes unusually often so that they are learned.
+    Only the shapes of noises can tell, and `walked` is the share of mixed graphs in which they chose a hidden cause.
     """
     states, if_apart = to_states(*judged.total[:-1].T), logistic(judged.hidden)
     has_head = directed(states)[:, ::-1] + (states[:, NONE] * if_apart)[:, None] > 0.5
     is_unforced = (np.bincount(ends.ravel(), has_head.ravel())[ends] == has_head).any(axis=1)
-    odds, shift = np.where(is_unforced, _UNFORCED_HIDDEN_ODDS, 1.0), np.zeros_like(judged.prior)
+    odds = np.where(is_unforced, np.interp(walked, [0, 0.5], _UNFORCED_HIDDEN_ODDS), 1.0)
+    shift = np.zeros_like(judged.prior)
     shift[:-1, 0] = -np.log1p(-if_apart * (1 - odds))
     return judged._replace(prior=judged.prior + shift, total=judged.total + shift, hidden=judged.hidden + np.log(odds))
 
@@ -111,7 +113,8 @@ def _weigh(votes: Votes, evidence: Mapping[str, Evidence], anchor: Anchor | None
         for voter, part in parts.items():
             seated[OTHERS, voter[1]] = seated.get((OTHERS, voter[1]), 0) + part * directed(guests[voter][places])
     briefing = brief(seated, evidence, places, size, fits)
-    prior, by_seat, total, of_proposed, membership = _preferring_edges(_judged(briefing, judges), briefing.ends)
+    walked = evidence[GIVEN].mixed[:, HIDDEN] if evidence else np.zeros(len(places))
+    prior, by_seat, total, of_proposed, membership = _preferring_edges(_judged(briefing, judges), briefing.ends, walked)
     hidden = membership[np.array(np.triu_indices(size, 1))].sum(axis=0)
     hidden[places] = of_proposed
 

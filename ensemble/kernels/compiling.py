@@ -11,8 +11,9 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 # Scores closer than this are ties. It keeps rounding from choosing between equivalent graphs.
 TIE = 1e-6
-# Numba compiles a function again for each literal that it is called with; this hides the literal.
+# Numba compiles a function again for each literal that it is called with; these hide the literal.
 variable_int = cast(Callable[[int], int], np.int64)
+variable_bool = cast(Callable[[bool], bool], np.bool_)
 njit: Any = numba.njit  # its stubs lack the options below
 
 

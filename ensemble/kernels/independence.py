@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .compiling import inner_kernel
+from .compiling import inner_kernel, variable_int
 from .counts import Counts, g_squared
 from .gram import Gram, push_causes, push_columns, unexplained
 from .memo import SUBJECT, Memo, locate
 
 # Stands for the p-value of a test that cannot be made. It counts as dependence.
 TOO_LARGE = -1e-300
+_WELL_POSED = 1e-6  # with less unexplained variance, rounding could decide a test
 
 
 class IndependenceTest(NamedTuple):
@@ -62,6 +63,30 @@ def _wilks(gram: Gram, depth: int, x: int, y: int, rows: float) -> float:
     if room < 0:
         return TOO_LARGE
     return chi_squared_tail(max(rows - 1.0 - (x_rank + y_rank + 1) / 2, 0.0) * (before - after), x_rank * y_rank)
+
+
+@inner_kernel
+def is_plainly_dependent(test: IndependenceTest, x: int, y: int, given: np.ndarray, size: int, bar: float) -> bool:
+    """Whether Fisher's z surely has a p-value below exp(-bar / 2), by erfc(t) <= exp(-t²) and r <= atanh(r).
+
+    Most tests of a skeleton end here. The last of `given` is stacked last, so the next set costs one row of the factor.
+    """
+    gram = test.gram
+    if test.counted or not size or gram.own_width[x] * gram.own_width[y] * gram.width[given[size - 1]] != 1:
+        return False
+    depth = top = push_causes(gram, given, size - 1)
+    for variable in (x, y, given[size - 1]):
+        top = push_columns(gram, top, gram.start[variable], variable_int(1))
+    if top < 0 or min(gram.variance[depth], gram.variance[depth + 1], gram.variance[depth + 2]) < _WELL_POSED:
+        return False
+    # The last three rows of the factor give the precision of x, y and that variable, and so the partial correlation.
+    of_x, of_y, of_last = gram.inverse_root[depth], gram.inverse_root[depth + 1], gram.inverse_root[depth + 2]
+    y_on_x, last_on_y = gram.factor[depth + 1, depth] * of_x, gram.factor[depth + 2, depth + 1] * of_y
+    last_on_x = gram.factor[depth + 2, depth] * of_x - last_on_y * y_on_x
+    xx = of_x**2 + (y_on_x * of_y) ** 2 + (last_on_x * of_last) ** 2
+    xy = last_on_x * last_on_y * of_last**2 - y_on_x * of_y**2
+    yy = of_y**2 + (last_on_y * of_last) ** 2
+    return xy * xy * (test.rows * test.row_weight - depth - 4.0) > bar * xx * yy
 
 
 @inner_kernel

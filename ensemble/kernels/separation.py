@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from .compiling import inner_kernel, kernel, variable_int
-from .independence import IndependenceTest, p_value
+from .independence import IndependenceTest, is_plainly_dependent, p_value
 
 # Rows of the table that `collider_evidence` returns. Its columns are variables.
 SHAPLEY, SEPARATING_WITH, SEPARATING, IN_BEST_SET = range(4)
@@ -60,7 +60,7 @@ def stable_skeleton(
     pool, places, given = np.empty(d, np.int64), np.empty(d, np.int64), np.empty(d, np.int64)
     for x in range(d):
         adjacent[x, x] = 0
-    bounded, p_values = False, np.zeros((d, d))
+    bounded, p_values, bar = False, np.zeros((d, d)), -2 * math.log(alpha)
     for size in range(max_depth + 2):
         frozen, tested, removed, edges = adjacent.copy(), False, 0, 0
         tests = _affordable_tests(frozen, size, max_tests, budget)
@@ -79,7 +79,7 @@ def stable_skeleton(
                 for _ in range(tests):
                     for i in range(size):
                         given[i] = pool[places[i]]
-                    p = p_value(test, x, y, given, size)
+                    p = 0.0 if is_plainly_dependent(test, x, y, given, size, bar) else p_value(test, x, y, given, size)
                     if p > alpha:
                         removed += 1
                         adjacent[x, y] = adjacent[y, x] = 0

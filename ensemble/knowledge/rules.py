@@ -153,7 +153,7 @@ class Knowledge:
                 rules = [rule for rule in book.on((variables[i], variables[j])) if rule != text]
                 raise InputError(f"contradictory knowledge: {text}, but {' and '.join(rules)}")
             result.required[i, j] = True
-        if closing := without_cycles(result.required.astype(float))[1]:
+        if reasons and (closing := without_cycles(result.required.astype(float))[1]):
             raise InputError(f"contradictory knowledge: {reasons[closing[0]]}, but it closes a cycle of required edges")
         result.allowed[result.required.T] = False
         return replace(result, hidden=self._hidden(place, columns))

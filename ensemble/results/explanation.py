@@ -9,7 +9,7 @@ from ..samples.views import ALL_VIEWS, GIVEN
 from ..text import aligned, printable
 from ..votes.competence import Competence
 from ..votes.evidence import PAIR_DEPENDENCE, PAIR_FCI_HIDDEN
-from ..votes.states import FORWARD, MIRRORED, NONE, State, pair_places, pair_states
+from ..votes.states import FORWARD, HIDDEN, MIRRORED, NONE, State, pair_places, pair_states
 from ..votes.votes import Votes
 from ..voting.hidden import PROBABLE
 from ..voting.phases import counted_shares, expert_shares
@@ -21,6 +21,7 @@ ABOUT_PRIOR = {
     "prior": "The prior is how common edges are in this run, before the votes on this pair are counted.",
 }
 _DEPENDENT = 0.45  # on the scale of that statistic, a multiple correlation of 0.15
+_WORTH_SAYING = 0.1
 
 
 @dataclass(frozen=True)
@@ -111,7 +112,9 @@ def _signs_of_hidden(result: Findings, place: int) -> list[str]:
     shares = {name: own[place] for name, own in result.votes.hidden_shares.items()}
     signs = [f"{name} gave it {share:.0%} of its votes." for name, share in shares.items()]
     if (seen := result.evidence.get(GIVEN)) and place in seen.places:
-        statistics = seen.pairs[np.searchsorted(seen.places, place)]
+        statistics, mixed = (own[np.searchsorted(seen.places, place)] for own in (seen.pairs, seen.mixed))
+        if mixed[HIDDEN] >= _WORTH_SAYING:
+            signs.append(f"Of the linear graphs that fit the table, {mixed[HIDDEN]:.0%} have one.")
         if share := statistics[0, PAIR_FCI_HIDDEN]:
             signs.append("Independences point to one (FCI)." if share == 1 else "Independences allow one (FCI).")
         if statistics[:, PAIR_DEPENDENCE].min() > _DEPENDENT:
@@ -151,15 +154,10 @@ def explain_pairs(result: Findings, pairs: list[tuple[int, int]]) -> list[Explan
     for k, (i, j) in enumerate(pairs):
         a, b = result.variables[i], result.variables[j]
         order, sign = (list(State), 1) if i < j else (MIRRORED, -1)
-        voices = [
-            Voice(
-                name,
-                tuple(rows[row, k, order].tolist()),
-                float(ballot.edge[row, k]) if has_odds else None,
-                float(sign * ballot.direction[row, k]) if has_odds else None,
-            )
-            for row, name in enumerate(names)
-        ]
+        odds = [[None] * len(names)] * 2
+        if has_odds:
+            odds = [ballot.edge[:, k].tolist(), (sign * ballot.direction[:, k]).tolist()]
+        voices = list(map(Voice, names, map(tuple, rows[:, k, order].tolist()), *odds))
         known = result.constraints
         is_ruled = not (known.allowed[i, j] and known.allowed[j, i]) or (
             known.hidden is not None and known.hidden[i, j]

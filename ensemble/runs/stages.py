@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import partial
+from importlib import import_module
 from importlib.metadata import version
 from typing import Any
 
@@ -62,6 +63,12 @@ class Runner:
     def stages(self, stages: Sequence[Stage]) -> list[Values]:
         """For stages that do not depend on each other, and that can be sent to other processes."""
         return [self.stage(stage) for stage in stages]
+
+
+def import_ahead() -> None:
+    """The last stages' libraries take seconds to load, which a driver has to spare while it waits for its workers."""
+    import_module("..competence.learned", __package__)
+    import_module("statsmodels.regression.linear_model")
 
 
 def _digest(*arrays: np.ndarray) -> str:

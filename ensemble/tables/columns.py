@@ -151,8 +151,12 @@ def _few_values(known: np.ndarray) -> np.ndarray | None:
     return distinct if len(distinct) <= max(2, min(MAX_CODES, len(known) // 4)) else None
 
 
+def _are_whole(known: np.ndarray) -> bool:
+    return bool(known[0] % 1 == 0 and (known == np.rint(known)).all())
+
+
 def _is_counter(name: str, known: np.ndarray) -> bool:
-    if len(known) < 3 or known[0] % 1 or (known % 1).any():
+    if len(known) < 3 or not _are_whole(known):
         return False
     distinct = len(np.unique(known))
     if np.mean(np.diff(known) == 1) > 0.9 and distinct > 0.9 * len(known):  # an hour or a month comes round again
@@ -175,7 +179,7 @@ def _from_numbers(name: str, values: np.ndarray, index: pd.Index, options: Table
 
 def _kind_of_numbers(known: np.ndarray) -> Kind:
     """Of numbers with more than two values."""
-    if (known % 1).any() or np.abs(known).max() > 2**53:  # past that, every float is whole
+    if not _are_whole(known) or np.abs(known).max() > 2**53:  # past that, every float is whole
         return Kind.ZERO_INFLATED if known.min() == 0 and np.mean(known == 0) >= _MANY_ZEROS else Kind.CONTINUOUS
     distinct, counts = np.unique(known, return_counts=True)
     is_short = np.ptp(known) <= MAX_CODES

@@ -40,6 +40,6 @@ def in_memory(data: Any, names: Sequence[str] = ()) -> pd.DataFrame:
         if names and len(names) != array.shape[1]:
             raise InputError(f"names gives {len(names)} names for {array.shape[1]} columns")
         frame = pd.DataFrame(array, columns=names or [f"x{i + 1}" for i in range(array.shape[1])])
-    for place in np.flatnonzero(frame.dtypes == "object").tolist():
+    for place in [place for place, kind in enumerate(frame.dtypes.tolist()) if kind == np.object_]:
         frame.isetitem(place, _settled(frame.iloc[:, place]).array)
     return frame

@@ -47,7 +47,7 @@ def written_numbers(text: pd.Series, decimal: str) -> np.ndarray:
 
 def decimal_mark(cells: pd.DataFrame) -> str:
     """The mark that the table's cells prove. An error where 1,234 could mean two things."""
-    if not any(isinstance(kind, pd.StringDtype) for kind in cells.dtypes):
+    if not any(isinstance(kind, pd.StringDtype) for kind in cells.dtypes.tolist()):
         return "."
     sample = cells.iloc[:: max(1, len(cells) // 2000)]
     text = [column for _, column in sample.items() if isinstance(column.dtype, pd.StringDtype)]

@@ -42,11 +42,11 @@ def as_frame(data: Any, options: TableOptions) -> pd.DataFrame:
     else:
         frame = read_cells(data, options)
         frame.index.name = f"{without_secrets(str(data))}, line"
-    names = [str(name).strip() or f"(unnamed column {place + 1})" for place, name in enumerate(frame.columns)]
+    names = [str(name).strip() or f"(unnamed column {place + 1})" for place, name in enumerate(frame.columns.tolist())]
     for name, count in Counter(names).items():
         if count > 1:
             raise InputError(f"{count} columns are named {name!r}; give each its own name")
-    return frame.set_axis(names, axis=1)
+    return frame.set_axis(pd.Index(names, object), axis=1)  # Arrow's strings are slow to go through one by one
 
 
 def _resolved(options: TableOptions, columns: pd.Index) -> tuple[TableOptions, dict[str, list[str]]]:
@@ -174,6 +174,11 @@ def _look_over(draft: _Draft) -> None:
     draft.require_two()
 
 
+def _mean(values: np.ndarray) -> float:
+    mean = values.sum() / len(values)  # far faster, where there are no holes
+    return float(np.nanmean(values) if np.isnan(mean) else mean)
+
+
 def _standardised(draft: _Draft) -> tuple[list[Variable], np.ndarray]:
     transform = "none" if draft.options.transform == "auto" else draft.options.transform
     variables, values = [], np.empty((len(draft.columns), len(draft.index)), np.float32)
@@ -184,7 +189,7 @@ def _standardised(draft: _Draft) -> tuple[list[Variable], np.ndarray]:
         else:
             numbers = transformed(column.values, transform)
             values[place], unit = z_scores(numbers)
-            scale = Scale(transform, unit, float(np.nanmean(numbers / unit)) * unit)
+            scale = Scale(transform, unit, _mean(numbers / unit) * unit)
         variables.append(Variable(name, column.kind, column.categories, scale, column.numbers, column.parts))
     values[np.isnan(values)] = np.nan  # one bit pattern, for the hashes
     return variables, values

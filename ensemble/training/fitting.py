@@ -18,7 +18,7 @@ from .variants import Example, example
 
 _TABLES_PER_STEP, _LEARNING_RATE, _WEIGHT_DECAY = 24, 4e-3, 0.05
 _EPOCHS = 40
-_HIDDEN_WEIGHT = 0.4  # of the loss on hidden causes, beside that on edges
+_HIDDEN_WEIGHT = 0.6  # of the loss on hidden causes, beside that on edges
 _GAP_WEIGHT = 0.15  # one factor makes hundreds of such pairs, which are one fact
 # Many sums give one posterior. This small price on squares picks the one that spreads it over the voters that agree.
 _TERM_PRICE = 6e-4

@@ -113,7 +113,7 @@ COURSES: dict[str, tuple[int, Callable[[int], Lesson]]] = {
     "textbook": (150, _textbook_lesson),
     "designed": (400, partial(_study_lesson, designed)),
     "instruments": (150, partial(_special_lesson, instrumented)),
-    "confounded": (300, partial(_special_lesson, confounded)),
+    "confounded": (800, partial(_special_lesson, confounded)),
     "questionnaires": (100, partial(_special_lesson, questionnaire)),
     "narrow": (1300, partial(_study_lesson, narrow)),
 }

@@ -19,7 +19,7 @@ from ..samples.views import ALL_VIEWS, GIVEN
 from ..tables.options import refuse_oversize
 from ..text import in_name_order
 from . import states
-from .evidence import Evidence
+from .evidence import Evidence, without_hidden_causes
 from .states import permitted_by, symmetric
 from .votes import Anchor, Votes
 
@@ -105,6 +105,8 @@ def _from_arrays(arrays: dict[str, np.ndarray]) -> Stored:
 def _evidence(arrays: dict[str, np.ndarray], variables: int, experts: int) -> dict[str, Evidence]:
     found = {}
     for view in (view for view in ALL_VIEWS if f"{view}_places" in arrays):
+        if f"{view}_mixed" not in arrays and f"{view}_anchor" in arrays:  # the earliest runs of format 2 lack it
+            arrays[f"{view}_mixed"] = without_hidden_causes(arrays[f"{view}_anchor"])
         own = [arrays.get(f"{view}_{item.name}") for item in fields(Evidence)]
         evidence = found[view] = Evidence(*(np.empty(0) if array is None else array for array in own))
         if any(array is None for array in own) or (len(evidence.columns), len(evidence.scores)) != (variables, experts):
