@@ -24,7 +24,7 @@ from causal_ensemble.graphs.orientation import extension
 from causal_ensemble.simulation.mechanisms import NOISES
 from causal_ensemble.simulation.shapes import random_dag
 
-SEEDS, SIZE, ROWS, PAIRS_ASKED = range(50_000, 50_018), 12, 3000, 12
+SEEDS, SIZE, ROWS, PAIRS_ASKED = range(50_000, 50_060), 12, 3000, 12
 SHAPES = ("gauss", "uniform", "exp")
 logging.disable(logging.WARNING)
 
@@ -129,8 +129,8 @@ def effect_row(kind: str, asked: pd.DataFrame) -> dict:
 
 
 if __name__ == "__main__":
-    cases = [(seed, "confounded") for seed in SEEDS] + [(seed, "clean") for seed in SEEDS[:15]]
-    frame = pd.DataFrame(in_parallel(measure, cases + [(seed, "rough") for seed in SEEDS[:9]]))
+    cases = [(seed, "confounded") for seed in SEEDS] + [(seed, "clean") for seed in SEEDS[:30]]
+    frame = pd.DataFrame(in_parallel(measure, cases + [(seed, "rough") for seed in SEEDS[:15]]))
     print(
         markdown_table(pd.DataFrame([hidden_row(kind, frame[frame.kind == kind]) for kind in ("confounded", "clean")]))
     )

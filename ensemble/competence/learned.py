@@ -20,7 +20,7 @@ from .briefing import KNOWN_EXPERTS, OTHERS, Briefing, Voter, brief, directed, s
 from .network import Batch, Judge
 
 WEIGHTS = "learned.safetensors"
-_UNFORCED_HIDDEN_ODDS = 0.25, 1.0  # where no mixed graph has that hidden cause, and from where half of them do
+_UNFORCED_HIDDEN_ODDS = 2 / 3  # against an edge, at most
 
 
 def judges_from(content: bytes) -> list[Judge]:
@@ -75,13 +75,14 @@ def _parts_of_seat(guests: Mapping[Voter, np.ndarray], reference: np.ndarray) ->
 def _preferring_edges(judged: _Judged, ends: np.ndarray, walked: np.ndarray) -> _Judged:
     """Where nothing else points at a variable, no independence tells its edge from a hidden cause.
 
-    The answer there is mostly the rate in training, which shows hidden causes unusually often so that they are learned.
-    Only the shapes of noises can tell, and `walked` is the share of mixed graphs in which they chose a hidden cause.
+    Only the shapes of noises can, and `walked` is the share of mixed graphs that have a hidden cause. Without either,
+    the network goes by the strengths that our simulator gives hidden causes, which is no reason to drop an edge.
     """
     states, if_apart = to_states(*judged.total[:-1].T), logistic(judged.hidden)
     has_head = directed(states)[:, ::-1] + (states[:, NONE] * if_apart)[:, None] > 0.5
     is_unforced = (np.bincount(ends.ravel(), has_head.ravel())[ends] == has_head).any(axis=1)
-    odds = np.where(is_unforced, np.interp(walked, [0, 0.5], _UNFORCED_HIDDEN_ODDS), 1.0)
+    most = _UNFORCED_HIDDEN_ODDS * np.exp(judged.total[:-1, 0]) / if_apart
+    odds = np.where(is_unforced & (walked < 0.5), np.minimum(most, 1), 1.0)
     shift = np.zeros_like(judged.prior)
     shift[:-1, 0] = -np.log1p(-if_apart * (1 - odds))
     return judged._replace(prior=judged.prior + shift, total=judged.total + shift, hidden=judged.hidden + np.log(odds))

@@ -128,6 +128,11 @@ def confounded(seed: int) -> Simulation:
     )
 
 
+def unconfounded(seed: int) -> Simulation:
+    """Without these twins, the mere look of such a table would speak for a hidden cause."""
+    return replace(confounded(seed), roughness=())
+
+
 def questionnaire(seed: int) -> Simulation:
     """Many items behind which a few factors stand, with few edges or none."""
     rng = np.random.default_rng([seed, 5])

@@ -21,7 +21,16 @@ from ..simulation.options import Simulation
 from ..simulation.rough import Drawn, simulate_rough
 from ..simulation.structural import simulate_table
 from ..simulation.studies import simulate_study
-from ..simulation.variety import confounded, designed, instrumented, narrow, questionnaire, textbook, varied
+from ..simulation.variety import (
+    confounded,
+    designed,
+    instrumented,
+    narrow,
+    questionnaire,
+    textbook,
+    unconfounded,
+    varied,
+)
 from ..votes.evidence import Evidence
 from ..votes.files import read_votes, write_votes
 from ..votes.votes import Votes
@@ -116,6 +125,7 @@ COURSES: dict[str, tuple[int, Callable[[int], Lesson]]] = {
     "confounded": (800, partial(_special_lesson, confounded)),
     "questionnaires": (100, partial(_special_lesson, questionnaire)),
     "narrow": (1300, partial(_study_lesson, narrow)),
+    "unconfounded": (800, partial(_special_lesson, unconfounded)),
 }
 
 

@@ -116,6 +116,7 @@ class FanOut:
         self.shares = [self._look_up(expert) for expert in work.experts]
         self.has_stopped = False
         self.is_cancelled = threading.Event()
+        self.has_begun = threading.Event()  # workers have their first fits, or there are none to give
         self._in_flight: dict[Pending, _Task] = {}
 
     def _key(self, expert: Expert, device: str, place: int) -> list[Any]:
@@ -140,6 +141,7 @@ class FanOut:
                     self._dispatch(shared, on_progress)
         finally:
             self.has_stopped = True
+            self.has_begun.set()
         return {share.expert.name: share.fits for share in self.shares}
 
     def _dispatch(self, shared: Any, on_progress: Callable[[list[Share]], None]) -> None:
@@ -158,6 +160,7 @@ class FanOut:
                     limit = self._limits.fit_timeout * len(parts[0][1])
                     task = _Task(parts, min(limit, (deadline - now) * min(1, threads / len(active))))
                     self._submit(task, shared).add_done_callback(finished.put)
+            self.has_begun.set()
             try:
                 self._collect(finished.get(timeout=_POLL_SECONDS))
             except queue.Empty:

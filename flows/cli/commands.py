@@ -17,6 +17,7 @@ from ...files import absolute, file_name
 from ...tables.options import TableOptions
 
 Given = dict[str, Any]
+_HEAD_START_SECONDS = 3  # importing Prefect holds the interpreter, which the first fits need to be sent off
 _SECRET = re.compile(r"(?i)://(?:[^/]*:[^/]*@|.*[?&][\w-]*(?:sig|token|key|secret|passw|credential|auth))")
 
 
@@ -62,7 +63,9 @@ def discover(given: Given) -> None:
 
         def begin() -> None:
             assert isinstance(plan.job, Discovery)
-            exits.enter_context(handing_over(replace(plan, begun=Fitting(plan.job, cache, cluster))))
+            fitting = Fitting(plan.job, cache, cluster)
+            exits.enter_context(handing_over(replace(plan, begun=fitting)))
+            fitting.fan_out.has_begun.wait(_HEAD_START_SECONDS)
             import_module("..discovery", __package__)
 
         if has_server:
