@@ -31,6 +31,7 @@ def test_a_confounded_pair_is_not_drawn_as_a_cause(run):
     np.testing.assert_allclose(run.pairs[["p_forward", "p_backward", "p_none"]].sum(axis=1), 1)
     assert "share a cause that is not in the table" in str(run.explain("x", "y"))
     assert "(FCI)" in str(run.explain("y", "x"))
+    assert "Of the linear graphs that fit the table" in str(run.explain("x", "y"))
 
 
 def test_exports_hold_it_where_they_can_and_stay_dags_elsewhere(run, tmp_path):
