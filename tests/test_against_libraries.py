@@ -18,7 +18,7 @@ from causal_ensemble.graphs.orientation import cpdag, extension, is_acyclic
 from causal_ensemble.kernels.counts import bdeu
 from causal_ensemble.kernels.entropy import negentropy, new_histogram
 from causal_ensemble.kernels.hill_climbing import climb
-from causal_ensemble.kernels.independence import p_value
+from causal_ensemble.kernels.independence import is_plainly_dependent, p_value
 from causal_ensemble.kernels.selection import select_columns
 from causal_ensemble.samples.sample import Sample
 from causal_ensemble.simulation.shapes import random_dag
@@ -146,3 +146,15 @@ def test_forward_selection_gives_least_squares_on_the_columns_that_matter():
     )
     assert taken == 1
     assert weights[[0, 5]] == pytest.approx(np.linalg.lstsq(columns[[0, 5]].T, target)[0])
+
+
+def test_the_shortcut_is_taken_just_where_the_partial_correlation_passes_its_bar():
+    frame = ce.simulate(variables=8, rows=300, seed=4)[0]
+    sample, rng = sample_of(frame), np.random.default_rng(0)
+    is_plain = njit(lambda test, x, y, given, bar: is_plainly_dependent(test, x, y, given, len(given), bar))
+    for size in rng.integers(1, 6, 50):
+        chosen = rng.permutation(8)[: size + 2]
+        precision = np.linalg.inv(np.cov(sample.values[chosen]))
+        statistic = precision[0, 1] ** 2 / precision[0, 0] / precision[1, 1] * (300 - size - 3)
+        assert is_plain(sample.test, *chosen[:2], chosen[2:], statistic - 0.01)
+        assert not is_plain(sample.test, *chosen[:2], chosen[2:], statistic + 0.01)

@@ -5,18 +5,14 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from numba import njit
 
 import causal_ensemble as ce
 from causal_ensemble.experts import pc
 from causal_ensemble.experts.registry import find_expert
 from causal_ensemble.graphs.orientation import cpdag
 from causal_ensemble.kernels import separation
-from causal_ensemble.kernels.independence import is_plainly_dependent
 from causal_ensemble.knowledge.constraints import Constraints
-from causal_ensemble.samples.sample import Sample
 from causal_ensemble.simulation.shapes import random_dag
-from causal_ensemble.tables.reading import read_table
 
 FAMILY = ["pc", "pc-conservative", "pc-majority", "pc-max", "shapley-pc"]
 
@@ -26,7 +22,8 @@ def uncompiled():
     """The kernels' Python source, so that any function can stand in for the test of independence."""
     with pytest.MonkeyPatch.context() as patch:
         for name, function in list(vars(separation).items()):
-            if hasattr(function, "py_func"):
+            # Other modules import these two by name, and would keep a stand-in for good.
+            if hasattr(function, "py_func") and name not in ("implied_p_values", "separating_set"):
                 patch.setattr(separation, name, function.py_func)
         patch.setattr(
             separation, "p_value", lambda test, x, y, given, size: test(x, y, frozenset(given[:size].tolist()))
@@ -93,15 +90,3 @@ def test_a_dense_neighbourhood_is_bounded_and_says_so(uncompiled, monkeypatch):
     sample = with_oracle(star)
     assert (pc.SHAPLEY_PC.fit(sample, alpha=0.5) == cpdag(star)).all()
     assert "hit the bound" in sample.notes[0]
-
-
-def test_the_shortcut_is_taken_just_where_the_partial_correlation_passes_its_bar():
-    frame = ce.simulate(variables=8, rows=300, seed=4)[0]
-    sample, rng = Sample.in_order(read_table(frame), 300, np.random.default_rng(0)), np.random.default_rng(0)
-    is_plain = njit(lambda test, x, y, given, bar: is_plainly_dependent(test, x, y, given, len(given), bar))
-    for size in rng.integers(1, 6, 50):
-        chosen = rng.permutation(8)[: size + 2]
-        precision = np.linalg.inv(np.cov(sample.values[chosen]))
-        statistic = precision[0, 1] ** 2 / precision[0, 0] / precision[1, 1] * (300 - size - 3)
-        assert is_plain(sample.test, *chosen[:2], chosen[2:], statistic - 0.01)
-        assert not is_plain(sample.test, *chosen[:2], chosen[2:], statistic + 0.01)
