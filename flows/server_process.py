@@ -11,7 +11,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from ..workers.lifetime import die_with_parent
+from ..workers.lifetime import collect_garbage_seldom, die_with_parent
 from .busy import retrying_when_busy
 
 _GRACE_SECONDS = 3
@@ -89,4 +89,5 @@ def _serve(database: Path, port: int) -> None:
 
 
 if __name__ == "__main__":
+    collect_garbage_seldom()
     _serve(Path(sys.argv[1]), int(sys.argv[2])) if sys.argv[2:] else _upgrade(Path(sys.argv[1]))

@@ -1,6 +1,8 @@
-"""Child processes that cannot outlive their parent."""
+"""How our own processes start and end. A child cannot outlive its parent."""
 
+import atexit
 import ctypes
+import gc
 import signal
 import subprocess
 import sys
@@ -32,3 +34,9 @@ def die_with_parent() -> None:
     """On Linux, this also ends a child that is stuck in native code and never reads its input again."""
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+
+
+def collect_garbage_seldom() -> None:
+    """For a process of our own. Its libraries make millions of lasting objects, and searching them takes seconds."""
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)

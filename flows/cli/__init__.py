@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 from ...errors import InputError, RunError
 from ...text import printable
+from ...workers.lifetime import collect_garbage_seldom
 from .parser import build_parser
 
 
@@ -45,4 +46,5 @@ def _run(arguments: Sequence[str] | None) -> int:
 def main(arguments: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         getattr(stream, "reconfigure", lambda **_: None)(errors="backslashreplace")
+    collect_garbage_seldom()
     return _run(arguments)

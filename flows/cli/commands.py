@@ -6,8 +6,9 @@ import math
 import re
 import threading
 import webbrowser
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from dataclasses import asdict, replace
+from functools import partial
 from importlib import import_module
 from typing import Any
 
@@ -59,17 +60,13 @@ def discover(given: Given) -> None:
     has_server, parameters = not given.pop("no_server", False), _with_table_options(given)
     plan = plan_discovery(**parameters)
     cache = Cache(plan.execution.cache)
-    with Cluster(plan.execution) as cluster, ExitStack() as exits:
-
-        def begin() -> None:
+    with Cluster(plan.execution) as cluster:
+        if has_server:
             assert isinstance(plan.job, Discovery)
             fitting = Fitting(plan.job, cache, cluster)
-            exits.enter_context(handing_over(replace(plan, begun=fitting)))
             fitting.fan_out.has_begun.wait(_HEAD_START_SECONDS)
-            import_module("..discovery", __package__)
-
-        if has_server:
-            with prefect_api(meanwhile=begin):
+            import_flow = partial(import_module, "..discovery", __package__)
+            with handing_over(replace(plan, begun=fitting)), prefect_api(meanwhile=import_flow):
                 result = flows.discover(**parameters)
             _print_result(result)
         else:
