@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse.csgraph import minimum_spanning_tree
@@ -154,15 +155,30 @@ def _strong_edges(sample: Sample) -> np.ndarray:
     return cpdag(best_dag(sample, score, first_order(sample), 0.5)[0]) * sample.constraints.allowed
 
 
-def gather_evidence(view: str, table: Table, cast: Votes, constraints: Constraints, seed: int) -> Evidence:
-    """`table` is that view. Its anchor starts from the fits of this view, or from all if it has none."""
+class Proposals(NamedTuple):
+    """All that one view's evidence needs of the votes, which is far less to send to a worker."""
+
+    view: str  # whatever its level
+    own: Votes  # the fits of this view, or all if it has none
+    places: np.ndarray  # the pairs that were proposed in any view of its level
+    experts: tuple[str, ...]  # the whole committee
+
+
+def proposals_for(view: str, cast: Votes) -> Proposals:
     level, place = divmod(ALL_VIEWS.index(view), len(VIEWS))
-    view, votes = VIEWS[place], cast.at_level(level) or cast
-    rng, own = Stream.EVIDENCE.generator(seed, place), votes.in_view(view) or votes
+    votes = cast.at_level(level) or cast
+    own = replace(votes.in_view(VIEWS[place]) or votes)  # a copy, so that what it has cached need not travel
+    return Proposals(VIEWS[place], own, votes.proposed, cast.experts)
+
+
+def gather_evidence(proposals: Proposals, table: Table, constraints: Constraints, seed: int) -> Evidence:
+    """`table` is the view that the proposals are for."""
+    view, own, places, experts = proposals
+    rng = Stream.EVIDENCE.generator(seed, VIEWS.index(view))
     rows = SCORED_ROWS if view == GIVEN else _OTHER_VIEWS_ROWS // (1 if len(table.variables) <= WIDE else 2)
     sample = Sample.in_order(table, rows, rng)
     sample = replace(sample, constraints=constraints)
-    found, associations, places = search(sample, own, rng), Associations(sample), votes.proposed
+    found, associations = search(sample, own, rng), Associations(sample)
     a, b = (ends[places] for ends in np.triu_indices(sample.size, 1))
     statistics, scores = (
         _PairStatistics(table, sample, found, associations),
@@ -181,6 +197,8 @@ def gather_evidence(view: str, table: Table, cast: Votes, constraints: Constrain
         tree=as_shares(permitted_by(_tree(sample, associations.marginal))[places])[:, :2],
         strong=as_shares(permitted_by(_strong_edges(sample))[places])[:, :2],
         fci=fci,
-        mixed=mixed_shares(sample, places, anchor, view != RANKS, Stream.MIXED_GRAPHS.generator(seed, place)),
-        scores=np.array([scores.get(name, np.nan) for name in cast.experts]),
+        mixed=mixed_shares(
+            sample, places, anchor, view != RANKS, Stream.MIXED_GRAPHS.generator(seed, VIEWS.index(view))
+        ),
+        scores=np.array([scores.get(name, np.nan) for name in experts]),
     )

@@ -133,11 +133,11 @@ def search_orders(score: Score, order: np.ndarray, move: bool) -> tuple[np.ndarr
         values[child] = _grow_and_shrink(score, child, families[child], earlier)
         earlier[child] = True
     trial, trial_values = np.empty((2, d, d + 1), np.int64), np.empty((2, d))
-    for _ in range(_MAX_SWEEPS if move else 0):
-        gain = 0.0
-        for node in range(d):
-            gain += _reinsert(score, node, order, families, values, trial, trial_values, earlier)
-        if gain <= TIE:
+    unmoved = 0
+    for turn in range(_MAX_SWEEPS * d if move else 0):
+        gain = _reinsert(score, turn % d, order, families, values, trial, trial_values, earlier)
+        unmoved = 0 if gain > TIE else unmoved + 1
+        if unmoved == d:
             break
     dag, total = np.zeros((d, d), np.int8), 0.0
     for child in range(d):

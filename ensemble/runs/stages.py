@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from ..anchor.evidence import gather_evidence
+from ..anchor.evidence import Proposals, gather_evidence, proposals_for
 from ..anchor.search import find_anchor
 from ..competence.guidance import guidance
 from ..evaluation.baselines import evaluate_run
@@ -75,18 +75,18 @@ def _digest(*arrays: np.ndarray) -> str:
     return hashlib.sha256(b"".join(array.tobytes() for array in arrays)).hexdigest()
 
 
-def _evidence_values(view: str, table: Table, votes: Votes, constraints: Constraints, seed: int) -> Values:
-    return vars(gather_evidence(view, table, votes, constraints, seed))
+def _evidence_values(proposals: Proposals, table: Table, constraints: Constraints, seed: int) -> Values:
+    return vars(gather_evidence(proposals, table, constraints, seed))
 
 
 def _evidence(poll: Poll, run: Runner) -> Mapping[str, Evidence]:
     options, constraints = poll.terms.options, poll.terms.constraints
     if poll.evidence or options.estimator != "learned":
         return poll.evidence
-    stages, votes = [], replace(poll.votes)  # a copy, so that what it has cached need not travel
+    stages = []
     for view, table in poll.views.items():
         inputs = [table.fingerprint, poll.votes.fingerprint, constraints.fingerprint, options.key(Step.ANCHOR)]
-        compute = partial(_evidence_values, view, table, votes, constraints, options.seed)
+        compute = partial(_evidence_values, proposals_for(view, poll.votes), table, constraints, options.seed)
         stages.append(Stage(f"score the votes in the view '{view}'", inputs, compute))
     return {view: Evidence(**values) for view, values in zip(poll.views, run.stages(stages))}
 

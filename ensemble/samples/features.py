@@ -27,11 +27,14 @@ class Features:
     @cached_property
     def gram(self) -> np.ndarray:
         """Covariance, summed in double precision whatever the columns' type."""
-        total = np.zeros((len(self.columns),) * 2)
-        for first in range(0, self.columns.shape[1], _CHUNK_ROWS):
-            chunk = self.columns[:, first : first + _CHUNK_ROWS].astype(np.float64)
-            total += chunk @ chunk.T
-        return total / self.columns.shape[1]
+        rows = self.columns.shape[1]
+        chunks = (self.columns[:, at : at + _CHUNK_ROWS].astype(np.float64) for at in range(0, rows, _CHUNK_ROWS))
+        products = (chunk @ chunk.T for chunk in chunks)
+        total = next(products)  # changed in place, since on a wide table each copy takes hundreds of megabytes
+        for product in products:
+            total += product
+        total /= rows
+        return total
 
     def span(self, variable: int, first: int = 0, last: int | None = None) -> range:
         """The places of a variable's columns `first` to `last`."""

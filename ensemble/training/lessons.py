@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ..anchor.evidence import gather_evidence
+from ..anchor.evidence import gather_evidence, proposals_for
 from ..errors import InputError
 from ..graphs.graph import Graph
 from ..graphs.orientation import topological_order
@@ -67,7 +67,10 @@ def take_lesson(drawn: Drawn, kinds: tuple[str, ...], knowledge: Knowledge | Non
     """Fits and evidence come from the very code of a run, which never sees the truth."""
     poll = fit_here(prepare_discovery(drawn.frame, None, knowledge, drawn.design | options))
     seed, constraints = poll.terms.options.seed, poll.terms.constraints
-    evidence = {name: gather_evidence(name, view, poll.votes, constraints, seed) for name, view in poll.views.items()}
+    evidence = {
+        name: gather_evidence(proposals_for(name, poll.votes), view, constraints, seed)
+        for name, view in poll.views.items()
+    }
     names = poll.votes.variables
     hidden = replace(drawn.truth, matrix=drawn.confounded).among(names).matrix
     truth = Graph.from_edges([*drawn.truth.edges, *drawn.shifts]).among(names).matrix

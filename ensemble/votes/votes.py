@@ -55,9 +55,12 @@ class Votes:
         return Votes(self.permitted[:, drawn], self.experts, self.variables, self.valid[:, drawn], self.views)
 
     def _only(self, valid: np.ndarray, views: np.ndarray) -> Votes | None:
-        has_voted = valid.any(axis=1)
-        if experts := tuple(compress(self.experts, np.ravel(has_voted))):
-            return Votes(self.permitted[has_voted], experts, self.variables, valid[has_voted], views[has_voted])
+        if (valid == self.valid).all() and (views == self.views).all():
+            return self  # with what it has cached
+        has_voted = np.ravel(valid.any(axis=1))
+        if experts := tuple(compress(self.experts, has_voted)):
+            kept = np.ix_(has_voted, np.ravel(valid.any(axis=0)))
+            return Votes(self.permitted[kept], experts, self.variables, valid[kept], views[kept])
         return None
 
     def in_view(self, view: str) -> Votes | None:
