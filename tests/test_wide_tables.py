@@ -6,11 +6,13 @@ import numpy as np
 import pytest
 
 import causal_ensemble as ce
+from causal_ensemble.anchor.evidence import proposals_for
 from causal_ensemble.runs.preparing import prepare_discovery
 from causal_ensemble.samples.candidates import candidates
 from causal_ensemble.samples.features import build_features
 from causal_ensemble.samples.imputation import impute
 from causal_ensemble.settings import TimeLimits
+from causal_ensemble.votes.votes import Votes
 from causal_ensemble.workers.executor import Outcome
 from causal_ensemble.workers.fan_out import FanOut
 from causal_ensemble.workers.local import Threads
@@ -79,3 +81,18 @@ def test_holes_in_a_wide_table_are_filled_from_their_relatives():
     holed[:3, :100] = np.nan
     filled = impute(holed, np.zeros(80, int), np.random.default_rng(0))
     assert np.corrcoef(filled[0, :100], values[0, :100])[0, 1] > 0.95
+
+
+def test_covariance_summed_in_chunks_is_that_of_all_rows():
+    values = np.random.default_rng(0).normal(size=(4, 20_000)).cumsum(axis=0)
+    assert build_features(values, np.zeros(4, int)).gram == pytest.approx(np.corrcoef(values))
+
+
+def test_a_view_is_sent_its_own_fits_and_the_pairs_of_all_views():
+    a_to_b, a_to_c = np.zeros((2, 3, 3), np.int8)
+    a_to_b[0, 1] = a_to_c[0, 2] = 1
+    votes = Votes.gather({"one": [a_to_b, a_to_c] * 2}, "abc", {"one": ["given", "ranks"] * 2})
+    sent = proposals_for("ranks", votes)
+    assert sent.own.graphs.tolist() == [[a_to_c.tolist()] * 2]
+    assert sent.places.tolist() == [0, 1]
+    assert proposals_for("tamed", votes).own.valid.sum() == 4
