@@ -174,7 +174,7 @@ def proposals_for(view: str, cast: Votes) -> Proposals:
 def gather_evidence(proposals: Proposals, table: Table, constraints: Constraints, seed: int) -> Evidence:
     """`table` is the view that the proposals are for."""
     view, own, places, experts = proposals
-    rng = Stream.EVIDENCE.generator(seed, VIEWS.index(view))
+    rng, mixed_rng = (stream.generator(seed, VIEWS.index(view)) for stream in (Stream.EVIDENCE, Stream.MIXED_GRAPHS))
     rows = SCORED_ROWS if view == GIVEN else _OTHER_VIEWS_ROWS // (1 if len(table.variables) <= WIDE else 2)
     sample = Sample.in_order(table, rows, rng)
     sample = replace(sample, constraints=constraints)
@@ -197,8 +197,6 @@ def gather_evidence(proposals: Proposals, table: Table, constraints: Constraints
         tree=as_shares(permitted_by(_tree(sample, associations.marginal))[places])[:, :2],
         strong=as_shares(permitted_by(_strong_edges(sample))[places])[:, :2],
         fci=fci,
-        mixed=mixed_shares(
-            sample, places, anchor, view != RANKS, Stream.MIXED_GRAPHS.generator(seed, VIEWS.index(view))
-        ),
+        mixed=mixed_shares(sample, places, anchor, view != RANKS, mixed_rng),
         scores=np.array([scores.get(name, np.nan) for name in experts]),
     )
