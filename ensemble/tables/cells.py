@@ -53,11 +53,13 @@ def _sniff_separator(lines: Sequence[str]) -> str:
     from clevercsv import Detector
 
     sample = "".join(line.rstrip("\r\n")[:2000] + "\n" for line in lines if line.strip())
-    if sum(bool(re.search(r"\d\.? {2,}[-+\d]", line)) for line in lines) > len(lines) * 0.6 and "," not in sample:
+    aligned_lines = sum(bool(re.search(r"\d\.? {2,}[-+\d]", line)) for line in lines)
+    if aligned_lines > len(lines) * 0.6 and "," not in sample:
         return " "  # numbers aligned with blanks, perhaps with a tab among them
     # Semicolons and tabs are not used inside numbers, so when most lines have them they separate.
+    most_lines = len(sample.splitlines()) * 0.6
     for candidates in ("\t;", ",|", " "):
-        present = [c for c in candidates if sum(c in line for line in lines) > len(sample.splitlines()) * 0.6]
+        present = [mark for mark in candidates if sum(mark in line for line in lines) > most_lines]
         if len(present) == 1:
             return present[0]
         if present:
@@ -95,7 +97,8 @@ def _title_lines(head: Sequence[str], separator: str) -> int:
     """How many lines come before those that all have one length."""
     lengths = [_cells_in(line, separator) for line in head]
     count = max((place + 1 for place, length in enumerate(lengths) if length != lengths[-1]), default=0)
-    return count if count < len(head) / 2 and not "".join(head[:count]).count('"') % 2 else 0
+    ends_inside_quote = "".join(head[:count]).count('"') % 2 == 1
+    return count if count < len(head) / 2 and not ends_inside_quote else 0
 
 
 def _split_regular(text: str, head: Sequence[str], titles: int, separator: str) -> pd.DataFrame | None:
@@ -103,9 +106,10 @@ def _split_regular(text: str, head: Sequence[str], titles: int, separator: str) 
     if separator == " " or any(separator + ' "' in line for line in head):
         return None
     names = [str(place) for place in range(_cells_in(head[titles], separator))]
+    title_bytes = len("".join(head[:titles]).encode())
     try:
         table = arrow_csv.read_csv(
-            pa.BufferReader(memoryview(text.encode())[len("".join(head[:titles]).encode()) :]),
+            pa.BufferReader(memoryview(text.encode())[title_bytes:]),
             arrow_csv.ReadOptions(column_names=names, block_size=1 << 24),
             arrow_csv.ParseOptions(delimiter=separator, newlines_in_values=True, ignore_empty_lines=False),
             arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
@@ -122,12 +126,14 @@ def _split_irregular(text: str, location: Location, separator: str) -> pd.DataFr
     lines = io.StringIO(text, newline="")
     source = (line.strip() for line in lines) if separator == " " else lines
     reader = csv.reader(source, delimiter=separator, skipinitialspace=True)
-    rows, line = {}, 1
+    rows = {}
+    line = 1
     try:
         for row in reader:
             if reader.line_num > line + 1 and row[-1].endswith("\n") and row[-1].count(separator) > len(row):
                 raise csv.Error("a quote is never closed")
-            rows[line], line = row, reader.line_num + 1
+            rows[line] = row
+            line = reader.line_num + 1
     except csv.Error as error:
         raise InputError(f"{location}, line {line}: {error}") from error
     return pd.DataFrame(dict(enumerate(zip_longest(*rows.values()))), index=list(rows), dtype="str")
@@ -136,14 +142,19 @@ def _split_irregular(text: str, location: Location, separator: str) -> pd.DataFr
 def _header_place(filled: np.ndarray, present: np.ndarray) -> int:
     """The first row that is about as full as the table. Sparser rows above it are titles."""
     counts = filled[:_HEAD_LINES].sum(axis=1)
-    usual_length = Counter(present[:_HEAD_LINES].sum(axis=1).tolist()).most_common(1)[0][0]
-    fits = (counts > counts.max() / 2) & (present[:_HEAD_LINES].sum(axis=1) >= min(usual_length, counts.max()) - 1)
+    lengths = present[:_HEAD_LINES].sum(axis=1)
+    usual_length = Counter(lengths.tolist()).most_common(1)[0][0]
+    fits = (counts > counts.max() / 2) & (lengths >= min(usual_length, counts.max()) - 1)
     return int(fits.argmax())
 
 
 def _has_row_names(grid: pd.DataFrame, filled: np.ndarray, present: np.ndarray) -> bool:
     """R's `write.table` starts each line with the row's name, and writes no cell above those."""
-    if len(grid) < 3 or not (filled[0, :-1].all() and present[1:].all() and filled[1:, -1].any()) or present[0, -1]:
+    if len(grid) < 3:
+        return False
+    header_is_one_short = filled[0, :-1].all() and not present[0, -1]
+    body_is_full_width = present[1:].all() and filled[1:, -1].any()
+    if not (header_is_one_short and body_is_full_width):
         return False
     labels = grid.iloc[1:, 0]
     return labels.is_unique and not any(_NUMBER.fullmatch(label) and not label.isdigit() for label in labels[:200])
@@ -152,7 +163,8 @@ def _has_row_names(grid: pd.DataFrame, filled: np.ndarray, present: np.ndarray) 
 def _with_header(grid: pd.DataFrame, location: Location, names: Sequence[str]) -> pd.DataFrame:
     grid = pd.DataFrame({place: column.str.strip() for place, (_, column) in enumerate(grid.items())})
     filled = (grid.notna() & (grid != "")).to_numpy()
-    used = filled.any(axis=1) & ~(grid[0].str.startswith("#").to_numpy() & (grid.isna().any(axis=1).to_numpy()))
+    is_comment = grid[0].str.startswith("#").to_numpy() & grid.isna().any(axis=1).to_numpy()
+    used = filled.any(axis=1) & ~is_comment
     if not used.any():
         raise InputError(f"{location} is empty")
     grid, filled = grid[used], filled[used]
@@ -161,7 +173,8 @@ def _with_header(grid: pd.DataFrame, location: Location, names: Sequence[str]) -
     grid, filled, present = grid.iloc[first:], filled[first:], present[first:]
     if _has_row_names(grid, filled, present):
         grid.iloc[0] = ["", *grid.iloc[0, :-1]]
-        filled, present = (grid.notna() & (grid != "")).to_numpy(), grid.notna().to_numpy()
+        filled = (grid.notna() & (grid != "")).to_numpy()
+        present = grid.notna().to_numpy()
     kept = np.flatnonzero(filled.any(axis=0))
     header = list(names) or grid.iloc[0, kept].fillna("").tolist()
     if names and len(names) != len(kept):
@@ -191,8 +204,8 @@ def _check_header(body: pd.DataFrame, line: int, location: Location) -> None:
     counts_up = counts_up and sorted(numbers, key=int) == numbers and (len(numbers) > 3 or int(numbers[0]) < 2)
     repeated = _repeats(body)
     recurring = [name for place, name in enumerate(header) if name and body.iloc[:2000, place].eq(name).sum() > 1]
-    values = sum(name in numbers or (name in recurring and not repeated) for name in header)
-    if not counts_up and (2 * len(numbers) >= len(header) or 2 * values > len(header)):
+    value_like = sum(name in numbers or (name in recurring and not repeated) for name in header)
+    if not counts_up and (2 * len(numbers) >= len(header) or 2 * value_like > len(header)):
         raise InputError(
             f"{location}, line {line} holds values, not column names; add a header, or give the names with --names"
         )

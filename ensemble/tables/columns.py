@@ -50,12 +50,16 @@ class Column:
         """The values as numbers, if they have an order."""
         if not self.categories:
             return self.values
-        return np.append(self.numbers, np.nan)[np.nan_to_num(self.values, nan=-1).astype(int)] if self.numbers else None
+        if not self.numbers:
+            return None
+        codes = np.nan_to_num(self.values, nan=-1).astype(int)
+        return np.append(self.numbers, np.nan)[codes]  # code -1 picks the NaN
 
     def to_series(self) -> pd.Series:
         if not self.categories:
             return pd.Series(self.values)
-        return pd.Series(pd.Categorical.from_codes(np.nan_to_num(self.values, nan=-1).astype(int), self.categories))
+        codes = np.nan_to_num(self.values, nan=-1).astype(int)
+        return pd.Series(pd.Categorical.from_codes(codes, self.categories))
 
 
 def read_column(
@@ -85,12 +89,13 @@ def _typed(name: str, cells: pd.Series, options: TableOptions, decimal: str) -> 
         return "it holds binary data"
     if kind in "iuf":
         return _from_numbers(name, np.ascontiguousarray(cells.to_numpy(np.float64)), cells.index, options, decimal)
-    declared = isinstance(cells.dtype, pd.CategoricalDtype) and name not in options.continuous
-    text, is_declared = cells.astype("str"), declared or name in options.categorical
+    has_categories = isinstance(cells.dtype, pd.CategoricalDtype) and name not in options.continuous
+    text = cells.astype("str")
+    is_declared = has_categories or name in options.categorical
     numbers = plain_numbers(text) if decimal == "." and not is_declared else None
     if numbers is None:
         # A DataFrame has its own way to say "missing", so its declared categories are taken as they are.
-        marks = {*(() if declared else MISSING_MARKS), *options.missing} - set(options.not_missing)
+        marks = {*(() if has_categories else MISSING_MARKS), *options.missing} - set(options.not_missing)
         codes, labels = _coded(text, marks)
         numbers = None if is_declared else _mostly_numbers(name, codes, labels, cells.index, options, decimal)
         if numbers is None:
@@ -187,12 +192,9 @@ def _kind_of_numbers(known: np.ndarray) -> Kind:
         return Kind.ZERO_INFLATED
     # Counts have a floor at 0 and thin out upwards, where a scale has two ends.
     thins_out = known.mean() < (distinct[0] + distinct[-1]) / 2.4 and counts[-1] <= max(3, 0.01 * len(known))
-    if (
-        0 <= distinct[0] <= known.std()
-        and thins_out
-        and 3 * len(distinct) <= len(known)
-        and known.mean() <= _SMALL_COUNT
-    ):
+    starts_near_zero = 0 <= distinct[0] <= known.std()
+    values_repeat = 3 * len(distinct) <= len(known)
+    if starts_near_zero and thins_out and values_repeat and known.mean() <= _SMALL_COUNT:
         return Kind.COUNT
     return Kind.ORDINAL if is_short else Kind.CONTINUOUS
 
@@ -217,7 +219,12 @@ def numeric_column(name: str, values: np.ndarray, options: TableOptions) -> Colu
         return column
     # Few numbers stay categories in the first view, since they may be codes. Whole ones far apart are named so.
     is_coded = len(distinct) == 2 or (not (distinct % 1).any() and np.ptp(np.diff(distinct)) > 2 * MAX_CODES)
-    kind = Kind.CATEGORICAL if is_coded else Kind.COUNT if _kind_of_numbers(known) is Kind.COUNT else Kind.ORDINAL
+    if is_coded:
+        kind = Kind.CATEGORICAL
+    elif _kind_of_numbers(known) is Kind.COUNT:
+        kind = Kind.COUNT
+    else:
+        kind = Kind.ORDINAL
     return replace(column, kind=kind, numbers=tuple(map(float, column.categories)))
 
 
@@ -239,7 +246,8 @@ def _from_text(name: str, codes: np.ndarray, distinct: list[str], options: Table
 def _spelling_notice(name: str, labels: list[str]) -> Notice | None:
     first: dict[str, str] = {}
     for label in labels:
-        if (other := first.setdefault(loose_spelling(label), label)) != label:
+        other = first.setdefault(loose_spelling(label), label)
+        if other != label:
             message = f"{other!r} and {label!r} count as different categories of {name!r}"
             return Notice(Topic.SPELLING, Severity.WARNING, message, (name,))
     return None
@@ -253,11 +261,13 @@ def categorical_column(name: str, codes: np.ndarray, labels: list[str]) -> Colum
     # Levels are numbered by first appearance, so that renaming one cannot change the result.
     seen = pd.unique(codes[codes >= 0])
     counts = np.bincount(codes[codes >= 0])[seen]
-    notice, is_pooled = _spelling_notice(name, labels), len(seen) > KEPT_LEVELS
+    notice = _spelling_notice(name, labels)
+    is_pooled = len(seen) > KEPT_LEVELS
     if is_pooled:
         message = f"the {len(seen) - KEPT_LEVELS + 1} rarest categories of {name!r} are pooled into one"
         notice = Notice(Topic.POOLED_CATEGORIES, Severity.NOTE, message, (name,))
-        seen = seen[np.sort(np.argsort(-counts, kind="stable")[: KEPT_LEVELS - 1])]
+        commonest = np.argsort(-counts, kind="stable")[: KEPT_LEVELS - 1]
+        seen = seen[np.sort(commonest)]
     renumbered = np.append(np.full(len(labels), float(len(seen))), np.nan)
     renumbered[seen] = np.arange(len(seen))
     categories = (*(labels[code] for code in seen), *([POOLED] if is_pooled else []))

@@ -26,10 +26,12 @@ def original_rows(values: np.ndarray) -> np.ndarray:
     _, first, pattern, counts = np.unique(hashes, return_index=True, return_inverse=True, return_counts=True)
     if counts.max() == 1 or len(counts) < _FEWEST_DISTINCT:
         return np.ones(len(hashes), bool)
-    distinct, has_neighbour = np.ascontiguousarray(values[:, first]), np.zeros(len(counts), bool)
+    distinct = np.ascontiguousarray(values[:, first])  # variables x patterns
+    has_neighbour = np.zeros(len(counts), bool)
     for column in range(len(values)):
-        _, rest, alike = np.unique(hashes[first] - _column_hashes(distinct, column), False, True, True)
-        has_neighbour |= alike[rest] > 1
+        other_columns = hashes[first] - _column_hashes(distinct, column)
+        _, group, group_sizes = np.unique(other_columns, return_inverse=True, return_counts=True)
+        has_neighbour |= group_sizes[group] > 1
     if has_neighbour[counts > 1].mean() < _MOST_NEIGHBOURED:
         wanted = np.where(has_neighbour & (counts > 2 * np.median(counts[counts > 1])), counts, 1)
     else:
@@ -37,5 +39,6 @@ def original_rows(values: np.ndarray) -> np.ndarray:
         wanted = counts // np.gcd.reduce(counts) if np.ptp(counts) or has_neighbour.mean() < 1 else counts
     by_pattern = np.argsort(pattern, kind="stable")
     occurrence = np.empty(len(hashes), int)
-    occurrence[by_pattern] = np.arange(len(hashes)) - np.repeat(np.cumsum(counts) - counts, counts)
+    starts = np.cumsum(counts) - counts
+    occurrence[by_pattern] = np.arange(len(hashes)) - np.repeat(starts, counts)
     return occurrence < wanted[pattern]

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 
@@ -28,26 +29,32 @@ def _complete_rows(quantities: Mapping[str, np.ndarray]) -> tuple[list[str], np.
     """The columns that can be checked together, on a spread of the rows that all of them have."""
     thinned = {name: values[:: max(1, len(values) // _ROWS)] for name, values in quantities.items()}
     names = [
-        name for name, own in thinned.items() if np.isnan(own).mean() < 0.5 and 1e-100 < np.nanmax(abs(own)) < 1e100
+        name
+        for name, column in thinned.items()
+        if np.isnan(column).mean() < 0.5 and 1e-100 < np.nanmax(abs(column)) < 1e100
     ]
     values = np.array([thinned[name] for name in names], ndmin=2)
     values = values[:, ~np.isnan(values).any(axis=0)]
     if values.shape[1] < len(names) + 15:
         return [], values[:0]
     varies = np.ptp(values, axis=1) > 0
-    return [name for name, own in zip(names, varies) if own], values[varies]
+    return [name for name, is_varying in zip(names, varies) if is_varying], values[varies]
 
 
 def _formulas(values: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
     """Each column that the others almost determine, with its regression weights in their units."""
     if len(values) < 3:
         return
-    precision, spread = np.linalg.inv(np.corrcoef(values) + 1e-10 * np.eye(len(values))), values.std(axis=1)
+    # `values` is columns x n rows. With P the inverse of their correlations, regressing column t on the rest leaves
+    # 1 / P_tt of its variance. The standardised weights are b_j = -P_tj / P_tt, with variance (P_jj / P_tt - b_j²) / n.
+    precision = np.linalg.inv(np.corrcoef(values) + 1e-10 * np.eye(len(values)))
+    spread = values.std(axis=1)
     for target in np.flatnonzero(precision.diagonal() > 1 / _UNEXPLAINED).tolist():
         standard = -precision[target] / precision[target, target]
-        # Weights within five standard errors of 0 belong to bystanders.
         error = np.sqrt(np.maximum(precision.diagonal() / precision[target, target] - standard**2, 0) / values.shape[1])
-        weights = np.where(np.abs(standard) > np.maximum(5 * error, 1e-3), standard * spread[target] / spread, 0)
+        # Weights within five standard errors of 0 are noise.
+        is_term = np.abs(standard) > np.maximum(5 * error, 1e-3)
+        weights = np.where(is_term, standard * spread[target] / spread, 0)
         weights[target] = 0
         yield target, weights
 
@@ -58,15 +65,14 @@ def totals(quantities: Mapping[str, np.ndarray]) -> dict[str, str]:
     found = {}
     for target, weights in _formulas(values):
         terms = np.flatnonzero(weights)
-        for divisor in (1, len(terms)) if len(terms) > 1 else ():
+        if len(terms) < 2:
+            continue
+        for divisor in (1, len(terms)):
             slack = (_step(values[target]) + sum(_step(values[term]) for term in terms) / divisor) / 2
             fits = np.abs(values[target] - values[terms].sum(axis=0) / divisor).max() <= slack * 1.001
             spreads = values[terms].std(axis=1)  # nobody averages columns of quite different sizes
-            if (
-                fits
-                and (divisor == 1 or spreads.max() < 10 * spreads.min())
-                and np.allclose(weights[terms] * divisor, 1, atol=0.2)
-            ):
+            is_plausible = divisor == 1 or spreads.max() < 10 * spreads.min()
+            if fits and is_plausible and np.allclose(weights[terms] * divisor, 1, atol=0.2):
                 formula = " + ".join(names[term] for term in terms)
                 found[names[target]] = formula if divisor == 1 else f"({formula}) / {divisor}"
     return found
@@ -74,16 +80,25 @@ def totals(quantities: Mapping[str, np.ndarray]) -> dict[str, str]:
 
 def _product(names: Sequence[str], powers: np.ndarray) -> str:
     def factors(sign: int) -> list[str]:
-        return [name + "²" * int(abs(power) == 2) for name, power in zip(names, powers) if power * sign > 0]
+        return [f"{name}²" if abs(power) == 2 else name for name, power in zip(names, powers) if power * sign > 0]
 
     return " / ".join([" * ".join(factors(1)) or "1", *factors(-1)])
 
 
+class _Candidate(NamedTuple):
+    """One of three related columns, taken as the one that was computed."""
+
+    misfit: float  # the largest error, as a multiple of what its rounding explains
+    name: str
+    formula: str
+
+
 def ratios(quantities: Mapping[str, np.ndarray]) -> tuple[dict[str, str], list[Notice]]:
     """The formula of each ratio or product of two columns, and a notice where any of the three could be the one."""
-    names, values = _complete_rows({name: own for name, own in quantities.items() if np.nanmin(own) > 0})
+    names, values = _complete_rows({name: column for name, column in quantities.items() if np.nanmin(column) > 0})
+    # y = 10^decade * a^p * b^q is linear in logarithms, where rounding moves a value x by about step / 2x at most.
     logs = np.log(values)
-    trios: dict[tuple[int, ...], list[tuple[float, str, str]]] = {}
+    trios: dict[tuple[int, ...], list[_Candidate]] = {}
     for target, weights in _formulas(logs):
         powers = np.rint(weights)
         terms = np.flatnonzero(powers).tolist()
@@ -97,19 +112,22 @@ def ratios(quantities: Mapping[str, np.ndarray]) -> tuple[dict[str, str], list[N
             formula = (f"{10.0**decade:g} * " if decade else "") + _product(names, powers)
             # Only the column that was computed is exact to its own last decimal.
             misfit = float((errors / slack[target]).max())
-            trios.setdefault(tuple(sorted(slack)), []).append((misfit, names[target], formula))
-    found, notices = {}, []
-    for trio, readings in trios.items():
-        exact = [own for own in readings if own[0] <= 1]
-        digits = {names[column]: float(np.median(values[column])) / _step(values[column]) for column in trio}
-        finest = [own for own in exact if digits[own[1]] > 30 * sorted(digits.values())[1]]
-        if len(chosen := finest or exact) == 1:
-            found[chosen[0][1]] = chosen[0][2]
+            trios.setdefault(tuple(sorted(slack)), []).append(_Candidate(misfit, names[target], formula))
+    found = {}
+    notices = []
+    for trio, candidates in trios.items():
+        exact = [candidate for candidate in candidates if candidate.misfit <= 1]
+        fineness = {names[column]: float(np.median(values[column])) / _step(values[column]) for column in trio}
+        middle = sorted(fineness.values())[1]
+        finest = [candidate for candidate in exact if fineness[candidate.name] > 30 * middle]
+        chosen = finest or exact
+        if len(chosen) == 1:
+            found[chosen[0].name] = chosen[0].formula
         else:
-            _, name, formula = min(readings)
+            _, name, formula = min(candidates)
             message = f"{name} = {formula}, so the edges among these three are arithmetic"
             remedy = "leave out the one that was computed, with --drop"
-            notices.append(Notice(Topic.DERIVED_COLUMN, Severity.WARNING, message, tuple(digits), remedy))
+            notices.append(Notice(Topic.DERIVED_COLUMN, Severity.WARNING, message, tuple(fineness), remedy))
     return found, notices
 
 
@@ -119,7 +137,8 @@ def _flags(columns: Mapping[str, Column]) -> dict[str, np.ndarray]:
     for name, column in columns.items():
         labels = [label.casefold() for label in column.categories]
         if sorted(labels) in (["0", "1"], ["false", "true"]):
-            found[name] = np.where(np.isnan(column.values), np.nan, column.values == labels.index(max(labels)))
+            true_code = labels.index(max(labels))
+            found[name] = np.where(np.isnan(column.values), np.nan, column.values == true_code)
     return found
 
 
@@ -129,19 +148,25 @@ def _stem(name: str) -> str:
 
 def _dummy_sets(flags: Mapping[str, np.ndarray]) -> Iterator[list[str]]:
     """Flags of which no row has two. Either every row has one, or they share a stem and could well have met."""
-    names, marks = list(flags), np.nan_to_num(np.array(list(flags.values()), np.float32))
-    overlap, left = marks @ marks.T, set(range(len(flags)))
-    by_stem = [list(own) for stem, own in groupby(range(len(names)), lambda k: _stem(names[k])) if stem]
+    names = list(flags)
+    marks = np.nan_to_num(np.array(list(flags.values()), np.float32))  # flags x rows
+    overlap = marks @ marks.T
+    left = set(range(len(flags)))
+    by_stem = [list(group) for stem, group in groupby(range(len(names)), lambda k: _stem(names[k])) if stem]
     for members in by_stem:
         counts = overlap.diagonal()[members]
+        # Independent flags would meet this often: the sum over pairs of count_i * count_j / rows.
         by_chance = (counts.sum() ** 2 - counts @ counts) / 2 / marks.shape[1]
         if by_chance >= 7 and overlap[np.ix_(members, members)].sum() == counts.sum():
             left -= set(members)
             yield [names[k] for k in members]
     for first in sorted(left):
-        members = [first] if first in left else []
-        for other in sorted(left) if members else ():
-            members += [] if overlap[other, members].any() else [other]
+        if first not in left:
+            continue
+        members = [first]
+        for other in sorted(left):
+            if not overlap[other, members].any():
+                members.append(other)
         if len(members) > 2 and (marks[members].any(axis=0) | np.isnan(flags[names[first]])).all():
             left -= set(members)
             yield [names[k] for k in members]
@@ -149,12 +174,16 @@ def _dummy_sets(flags: Mapping[str, np.ndarray]) -> Iterator[list[str]]:
 
 def factors(columns: Mapping[str, Column], taken: Sequence[str]) -> dict[str, Column]:
     """One categorical column for each set of dummies, under a name that is not `taken`."""
-    flags, found = _flags(columns), {}
-    for members in _dummy_sets(flags) if len(flags) > 1 else ():
+    flags = _flags(columns)
+    if len(flags) < 2:
+        return {}
+    found = {}
+    for members in _dummy_sets(flags):
         prefix = os.path.commonprefix(members)  # noqa: RUF071 (names, not paths)
         prefix = prefix[: max(map(prefix.rfind, "_.=: ")) + 1]
         name = prefix.rstrip("_.=: ")
-        name = "/".join(members) if not name or name in taken or name in found else name
+        if not name or name in taken or name in found:
+            name = "/".join(members)
         marks = np.array([flags[member] for member in members])
         codes = np.where((marks == 1).any(axis=0), (marks == 1).argmax(axis=0), len(members))
         codes[(codes == len(members)) & np.isnan(marks).any(axis=0)] = -1

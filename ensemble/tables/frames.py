@@ -12,7 +12,7 @@ from pandas.api.types import infer_dtype
 from ..errors import InputError
 
 
-def _settled(column: pd.Series) -> pd.Series:
+def _with_inferred_type(column: pd.Series) -> pd.Series:
     """A column of Python objects, in the type that they have in common."""
     kind = infer_dtype(column)
     if kind == "bytes":  # older Parquet writers store text so
@@ -40,6 +40,7 @@ def in_memory(data: Any, names: Sequence[str] = ()) -> pd.DataFrame:
         if names and len(names) != array.shape[1]:
             raise InputError(f"names gives {len(names)} names for {array.shape[1]} columns")
         frame = pd.DataFrame(array, columns=names or [f"x{i + 1}" for i in range(array.shape[1])])
-    for place in [place for place, kind in enumerate(frame.dtypes.tolist()) if kind == np.object_]:
-        frame.isetitem(place, _settled(frame.iloc[:, place]).array)
+    object_columns = [place for place, dtype in enumerate(frame.dtypes.tolist()) if dtype == np.object_]
+    for place in object_columns:
+        frame.isetitem(place, _with_inferred_type(frame.iloc[:, place]).array)
     return frame

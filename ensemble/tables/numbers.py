@@ -15,7 +15,8 @@ _AMBIGUOUS = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"
 
 
 def _pattern(decimal: str) -> str:
-    point, group = re.escape(decimal), "[, ]" if decimal == "." else "[. ]"
+    point = re.escape(decimal)
+    group = "[, ]" if decimal == "." else "[. ]"
     whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:{group}\d{{3}})+)"
     return rf"[-+]?(?:{whole}(?:{point}\d*)?|{point}\d+)(?:[eE][-+]?\d+)?"
 
@@ -55,7 +56,8 @@ def decimal_mark(cells: pd.DataFrame) -> str:
         return "."
     distinct = _undecorated(pd.concat(text).dropna().drop_duplicates())
     with_point, with_comma = (distinct.str.fullmatch(_pattern(mark)) for mark in ".,")
-    points, commas = int((with_point & ~with_comma).sum()), int((with_comma & ~with_point).sum())
+    points = int((with_point & ~with_comma).sum())
+    commas = int((with_comma & ~with_point).sum())
     doubtful = distinct[distinct.str.fullmatch(_AMBIGUOUS) & distinct.str.contains(",", regex=False)]
     if points == commas == 0 and len(doubtful) and cells.attrs.get("separator") != ",":
         raise InputError(

@@ -17,7 +17,8 @@ TRANSFORMS = ("auto", "none", "log", "rank")
 
 
 def _with_order(name: str, levels: Sequence[str]) -> str:
-    csv.writer(line := io.StringIO(), lineterminator="").writerow(levels)
+    line = io.StringIO()
+    csv.writer(line, lineterminator="").writerow(levels)
     return f"{name}={line.getvalue()}"
 
 
@@ -44,9 +45,10 @@ class TableOptions(Options):
     sheet: str | None = option(None, "the sheet of an xlsx workbook")
 
     def __post_init__(self) -> None:
-        if isinstance(given_orders := cast(Any, self.ordinal), Mapping):
+        given_orders = cast(Any, self.ordinal)
+        if isinstance(given_orders, Mapping):
             object.__setattr__(self, "ordinal", [_with_order(*item) for item in given_orders.items()])
-        for name in (own.name for own in self.declared() if own.annotation == Sequence[str]):
+        for name in (declared.name for declared in self.declared() if declared.annotation == Sequence[str]):
             given = getattr(self, name)
             items = [given] if isinstance(given, str | int | float) else given
             object.__setattr__(self, name, tuple(str(item) for item in items))

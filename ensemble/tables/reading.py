@@ -51,11 +51,13 @@ def as_frame(data: Any, options: TableOptions) -> pd.DataFrame:
 
 def _resolved(options: TableOptions, columns: pd.Index) -> tuple[TableOptions, dict[str, list[str]]]:
     """Check the names in the options, and split off the orders of levels. A word may be a list with commas."""
-    orders, lists = {}, {name: list(getattr(options, name)) for name in _COLUMN_LISTS}
+    orders = {}
+    lists = {name: list(getattr(options, name)) for name in _COLUMN_LISTS}
     for place, word in enumerate(options.ordinal):
         if word not in columns and "=" in word:
-            lists["ordinal"][place], levels = word.split("=", 1)
-            orders[lists["ordinal"][place]] = [level.strip() for level in next(csv.reader([levels]))]
+            column, levels = word.split("=", 1)
+            lists["ordinal"][place] = column
+            orders[column] = [level.strip() for level in next(csv.reader([levels]))]
     for option, given in lists.items():
         lists[option] = [part.strip() for name in given for part in ([name] if name in columns else name.split(","))]
         require_known("column", lists[option], columns)
@@ -100,8 +102,10 @@ class _Draft:
 
     def put(self, name: str, column: Column | str) -> None:
         """Keep a column, or set it aside for the reason given."""
-        if isinstance(column, Column) and (known := np.count_nonzero(~np.isnan(column.values))) < MIN_ROWS / 2:
-            column = f"it has only {known} values"
+        if isinstance(column, Column):
+            known = np.count_nonzero(~np.isnan(column.values))
+            if known < MIN_ROWS / 2:
+                column = f"it has only {known} values"
         if isinstance(column, Column):
             self.columns[name] = column
         else:
@@ -110,7 +114,9 @@ class _Draft:
 
     def quantities(self, fewest_levels: int) -> dict[str, np.ndarray]:
         found = {
-            name: own.quantities for name, own in self.columns.items() if not 0 < len(own.categories) < fewest_levels
+            name: column.quantities
+            for name, column in self.columns.items()
+            if not 0 < len(column.categories) < fewest_levels
         }
         return {name: values for name, values in found.items() if values is not None}
 
@@ -125,7 +131,8 @@ def _typed(data: Any, options: TableOptions) -> _Draft:
     options, orders = _resolved(options, frame.columns)
     chosen = _chosen(frame, options)
     decimal = options.decimal or decimal_mark(frame if len(chosen) == frame.shape[1] else frame[chosen])
-    draft = _Draft(options, frame.index, set_aside=dict.fromkeys(sorted(set(frame.columns) - set(chosen)), LEFT_OUT))
+    left_out = sorted(set(frame.columns) - set(chosen))
+    draft = _Draft(options, frame.index, set_aside=dict.fromkeys(left_out, LEFT_OUT))
     cells = dict(frame.items())
     for name in in_name_order(chosen):
         column = read_column(name, cells[name], options, decimal, orders.get(name, ()))
@@ -139,13 +146,13 @@ def read_columns(data: Any, options: TableOptions) -> tuple[dict[str, Column], d
     """The typed columns in name order, and the reason why each other one is set aside."""
     draft = _typed(data, options)
     columns = {
-        name: own if own.categories else replace(own, values=transformed(own.values, options.transform))
-        for name, own in draft.columns.items()
+        name: column if column.categories else replace(column, values=transformed(column.values, options.transform))
+        for name, column in draft.columns.items()
     }
     return columns, draft.set_aside
 
 
-def _look_over(draft: _Draft) -> None:
+def _clean(draft: _Draft) -> None:
     """Blank wild values, set computed columns aside, and join dummies."""
     options = draft.options
     cleaned, draft.notices = blank_wild_values(draft.quantities(3), draft.index, options.not_missing)
@@ -153,20 +160,23 @@ def _look_over(draft: _Draft) -> None:
         draft.put(name, numeric_column(name, values, options))
     declared = (*options.continuous, *options.ordinal)
     formulas = derived.totals(draft.quantities(2))
-    products, doubts = derived.ratios({k: own for k, own in draft.quantities(3).items() if k not in formulas})
-    draft.notices += doubts
+    remaining = {name: values for name, values in draft.quantities(3).items() if name not in formulas}
+    products, ratio_notices = derived.ratios(remaining)
+    draft.notices += ratio_notices
     for name, formula in (formulas | products).items():
         is_kept = name in declared
-        message = f"{name} = {formula}, up to rounding, so " + (
-            "its edges are arithmetic" if is_kept else "it is set aside"
-        )
+        consequence = "its edges are arithmetic" if is_kept else "it is set aside"
+        message = f"{name} = {formula}, up to rounding, so {consequence}"
         remedy = "leave it out with --drop" if is_kept else "to study it in place of one of those, --drop that one"
         draft.notices.append(Notice(Topic.DERIVED_COLUMN, Severity.WARNING, message, (name,), remedy))
         if not is_kept:
             draft.put(name, f"it is {formula}")
-    undeclared = {name: own for name, own in draft.columns.items() if name not in (*options.categorical, *declared)}
+    undeclared = {
+        name: column for name, column in draft.columns.items() if name not in (*options.categorical, *declared)
+    }
     factors = derived.factors(undeclared, [*draft.columns, *draft.set_aside])
-    if len(draft.columns) + sum(1 - len(own.parts) for own in factors.values()) >= 2:
+    columns_lost = sum(len(factor.parts) - 1 for factor in factors.values())
+    if len(draft.columns) - columns_lost >= 2:
         for name, factor in factors.items():
             for part in factor.parts:
                 draft.put(part, f"it is a dummy of {name!r}")
@@ -181,9 +191,11 @@ def _mean(values: np.ndarray) -> float:
 
 def _standardised(draft: _Draft) -> tuple[list[Variable], np.ndarray]:
     transform = "none" if draft.options.transform == "auto" else draft.options.transform
-    variables, values = [], np.empty((len(draft.columns), len(draft.index)), np.float32)
+    variables = []
+    values = np.empty((len(draft.columns), len(draft.index)), np.float32)
     for place, name in enumerate(in_name_order(draft.columns)):
-        column, scale = draft.columns[name], Scale()
+        column = draft.columns[name]
+        scale = Scale()
         if column.categories:
             values[place] = column.values
         else:
@@ -199,30 +211,36 @@ def read_every_row(data: Any, options: TableOptions, *, screen: bool = True) -> 
     """Type, standardise and screen the columns. Without `screen`, all values stay."""
     draft = _typed(data, options)
     if screen:
-        _look_over(draft)
+        _clean(draft)
     variables, values = _standardised(draft)
     if screen:
-        levels = np.array([len(own.categories) for own in variables], np.int64)
-        for name, reason in redundant_columns([own.name for own in variables], values, levels).items():
+        levels = np.array([len(variable.categories) for variable in variables], np.int64)
+        names = [variable.name for variable in variables]
+        for name, reason in redundant_columns(names, values, levels).items():
             draft.put(name, reason)
         draft.require_two()
-        is_kept = [own.name in draft.columns for own in variables]
-        variables, values = list(compress(variables, is_kept)), values if all(is_kept) else values[is_kept]
-    notices = (*(own.notice for own in draft.columns.values() if own.notice), *draft.notices)
+        is_kept = [name in draft.columns for name in names]
+        if not all(is_kept):
+            variables = list(compress(variables, is_kept))
+            values = values[is_kept]
+    notices = (*(column.notice for column in draft.columns.values() if column.notice), *draft.notices)
     return Table(tuple(variables), values, RowStructure(), draft.set_aside, notices)
 
 
 def with_useful_rows(table: Table, *, drop_copies: bool) -> Table:
-    is_kept, notices = ~np.isnan(table.values).all(axis=0), list(table.notices)
+    is_kept = ~np.isnan(table.values).all(axis=0)
+    notices = list(table.notices)
     if empty := int((~is_kept).sum()):
         message = f"rows with no value in any variable add nothing, and are left out: {empty:,}"
         notices.append(Notice(Topic.EMPTY_ROWS, Severity.NOTE, message))
         table = table.with_rows(is_kept)
-    if drop_copies and (copies := int((~(is_kept := original_rows(table.values))).sum())):
-        message = f"{copies:,} of {table.rows:,} rows are duplicates of earlier ones, and are counted once"
-        remedy = "check how the table was joined or pasted"
-        notices.append(Notice(Topic.COPIED_ROWS, Severity.WARNING, message, remedy=remedy))
-        table = table.with_rows(is_kept)
+    if drop_copies:
+        is_original = original_rows(table.values)
+        if copies := int((~is_original).sum()):
+            message = f"{copies:,} of {table.rows:,} rows are duplicates of earlier ones, and are counted once"
+            remedy = "check how the table was joined or pasted"
+            notices.append(Notice(Topic.COPIED_ROWS, Severity.WARNING, message, remedy=remedy))
+            table = table.with_rows(is_original)
     if table.rows < MIN_ROWS:
         raise InputError(f"the table needs at least {MIN_ROWS} different rows with values, and has {table.rows}")
     return replace(table, notices=tuple(notices))
@@ -242,8 +260,8 @@ def read_table(data: Any, options: TableOptions | None = None, *, screen: bool =
 def read_known_table(data: Any, options: TableOptions, variables: Sequence[str], data_hash: str | None) -> Table:
     """The table of earlier votes. Those may be about columns and rows that screening would change."""
     frame = as_frame(data, options)
-    is_plain = set(variables) <= set(frame.columns)
-    attempts = [replace(options, columns=variables)] if is_plain and data_hash is None else []
+    has_all_columns = set(variables) <= set(frame.columns)
+    attempts = [replace(options, columns=variables)] if has_all_columns and data_hash is None else []
     for reading in (*attempts, options):
         with suppress(InputError):
             table = read_table(frame, reading)

@@ -30,6 +30,7 @@ def z_scores(values: np.ndarray) -> tuple[np.ndarray, float]:
     scores -= scores.sum() / len(known) if known is values else np.nanmean(scores)
     known = scores if known is values else scores[~holes]
     spread = float(known @ known / len(known)) ** 0.5
+    # z = rint((x - mean) / (spread * resolution)) * resolution
     scores *= 1 / (spread * _RESOLUTION)
     scores = np.rint(scores, out=scores).astype(np.float32)
     return scores * np.float32(_RESOLUTION) + np.float32(0), float(spread * size)  # adding 0 turns -0 into 0

@@ -15,7 +15,9 @@ def redundant_columns(names: Sequence[str], values: np.ndarray, levels: np.ndarr
     """Columns that others determine exactly. Of each such group, the last in name order is named."""
     found = _recoded(names, values, levels)
     quantities = [i for i in np.flatnonzero(levels == 0) if names[i] not in found]
-    return found | _collinear([names[i] for i in quantities], values[quantities]) if quantities else found
+    if not quantities:
+        return found
+    return found | _collinear([names[i] for i in quantities], values[quantities])
 
 
 def _recoded(names: Sequence[str], values: np.ndarray, levels: np.ndarray) -> dict[str, str]:
@@ -27,14 +29,17 @@ def _recoded(names: Sequence[str], values: np.ndarray, levels: np.ndarray) -> di
     originals: dict[bytes, list[int]] = {}
     for i in np.argsort(levels == 0, kind="stable"):
         row = np.nan_to_num(values[i], nan=np.inf)
-        twins = originals.setdefault(np.packbits(row[1:] != row[:-1]).tobytes(), [])
+        changes = np.packbits(row[1:] != row[:-1]).tobytes()
+        twins = originals.setdefault(changes, [])
         for twin in twins:
+            # A complex number holds a pair of values, which `unique` can then sort as one.
             pairs = np.unique(np.nan_to_num(values[twin], nan=-1) + 1j * np.nan_to_num(values[i], nan=1e9))
             if len(pairs) == len(np.unique(pairs.real)) == len(np.unique(pairs.imag)):
                 found[names[i]] = f"it is a recoding of {names[twin]!r}"
                 break
         else:
-            twins.extend([i] if levels[i] else [])
+            if levels[i]:
+                twins.append(i)
     return found
 
 
@@ -52,8 +57,12 @@ def _collinear(names: Sequence[str], values: np.ndarray) -> dict[str, str]:
 
 
 def _dependent(values: np.ndarray) -> dict[int, list[int]]:
+    """For each column that is a linear function of earlier ones, those columns."""
+    # Cholesky, gram = factor.T @ factor, row by row. The pivot row[i] is the variance that earlier columns leave in i.
     gram = np.atleast_2d(np.cov(values, dtype=np.float64))
-    factor, kept, found = np.zeros(gram.shape), [], {}
+    factor = np.zeros(gram.shape)
+    kept = []
+    found = {}
     for i in range(len(gram)):
         row = gram[i] - factor[:i, i] @ factor[:i]
         if row[i] > 1e-10 * gram[i, i]:
@@ -69,6 +78,8 @@ def _proportional(names: Sequence[str], values: np.ndarray) -> dict[str, str]:
     """With few complete rows any column is a function of the rest, so only pairs are compared."""
     seen = (~np.isnan(values[:, : 5 * _ROWS])).astype(float)
     filled = np.nan_to_num(values[:, : 5 * _ROWS]).astype(float)
+    # Each is columns x columns: [i, j] describes column i on the rows that it shares with j.
+    # A pair is proportional where cov² = var_i * var_j.
     shared = np.maximum(seen @ seen.T, 1)
     means = filled @ seen.T / shared
     variances = filled**2 @ seen.T / shared - means**2

@@ -21,7 +21,9 @@ CONSTANT = "it is constant"  # the reason for setting such a column aside
 
 
 def kind_of(levels: np.ndarray) -> str:
-    return CATEGORICAL if levels.all() else MIXED if levels.any() else CONTINUOUS
+    if levels.all():
+        return CATEGORICAL
+    return MIXED if levels.any() else CONTINUOUS
 
 
 class Kind(StrEnum):
@@ -62,7 +64,8 @@ class Variable:
 
     @property
     def levels_in_order(self) -> list[str]:
-        return [label for _, label in sorted(zip(self.numbers or range(len(self.categories)), self.categories))]
+        ranks = self.numbers or range(len(self.categories))
+        return [label for _, label in sorted(zip(ranks, self.categories))]
 
     @property
     def is_given(self) -> bool:
@@ -103,8 +106,10 @@ class Table:
         return cls(columns, values, structure, set_aside, notices)
 
     def with_rows(self, is_kept: np.ndarray) -> Table:
-        units, left_out = self.structure.units, self.structure.left_out + int((~is_kept).sum())
-        units = None if units is None else np.unique(units[is_kept], return_inverse=True)[1]
+        units = self.structure.units
+        left_out = self.structure.left_out + int((~is_kept).sum())
+        if units is not None:
+            units = np.unique(units[is_kept], return_inverse=True)[1]
         structure = replace(self.structure, units=units, left_out=left_out)
         return replace(self, values=self.values.compress(is_kept, axis=1), structure=structure)
 
@@ -138,6 +143,6 @@ class Table:
     @cached_property
     def fingerprint(self) -> str:
         """Of all that a fit can see, which leaves out the user's units."""
-        design = [(own.kind, own.numbers, own.is_coarse, own.role, own.lag) for own in self.columns]
+        design = [(column.kind, column.numbers, column.is_coarse, column.role, column.lag) for column in self.columns]
         units = b"" if self.structure.units is None else self.structure.units.tobytes()
         return hashlib.sha256(json.dumps([self.data_hash, design]).encode() + units).hexdigest()

@@ -15,7 +15,8 @@ _MANY_BLANKS = 0.2
 
 
 def _holes(table: Table) -> Iterator[Notice]:
-    holes, names = np.isnan(table.values), np.array(table.variables, object)
+    holes = np.isnan(table.values)
+    names = np.array(table.variables, object)
     if not holes.any():
         return
     shares = holes.mean(axis=1)
@@ -26,8 +27,10 @@ def _holes(table: Table) -> Iterator[Notice]:
         message += ", so only strong edges can be found there"
         yield Notice(Topic.SPARSE_COLUMNS, Severity.WARNING, message, sparse, "fill them in, or use --drop")
     seen = (~holes[:, :: max(1, table.rows // (10 * _ROWS))]).astype(np.float32)
-    if apart := np.argwhere(np.triu(seen @ seen.T < _FEWEST_TOGETHER, 1)).tolist():
-        (a, b), more = names[apart[0]], f", like {len(apart) - 1} more pairs" if apart[1:] else ""
+    rows_together = seen @ seen.T  # variables x variables
+    if apart := np.argwhere(np.triu(rows_together < _FEWEST_TOGETHER, 1)).tolist():
+        a, b = names[apart[0]]
+        more = f", like {len(apart) - 1} more pairs" if apart[1:] else ""
         message = f"{a!r} and {b!r} hardly ever have a value in the same row{more}, so no edge between them can show"
         involved = tuple(names[np.unique(apart)])
         yield Notice(Topic.NEVER_TOGETHER, Severity.WARNING, message, involved, "record some rows with both")
@@ -44,8 +47,10 @@ def _shapes(table: Table, is_rescaled: bool) -> Iterator[Notice]:
     head -= head.mean(axis=1, keepdims=True)
     squares = head * head
     variance = np.maximum(squares.mean(axis=1), 1e-9)
+    # skew = mean(x³) / mean(x²)^1.5 of each centred quantity; `head` is quantities x rows.
     skew = np.einsum("ij,ij->i", squares, head) / head.shape[1] / variance**1.5
-    if not is_rescaled and (skewed := tuple(name for name, value in zip(quantities, skew) if abs(value) > 3)):
+    skewed = tuple(name for name, value in zip(quantities, skew) if abs(value) > 3)
+    if skewed and not is_rescaled:
         message = f"heavy skew in {listed(skewed)} lets a few rows decide"
         yield Notice(Topic.SKEW, Severity.WARNING, message, skewed, "try --transform log or rank")
 

@@ -10,7 +10,8 @@ from ..files import Location, ending, is_folder, opened, read_bytes
 from .frames import from_arrow
 from .options import TableOptions, refuse_oversize
 
-_PARQUET, _FEATHER = (".parquet", ".pq"), (".feather", ".arrow", ".ipc")
+_PARQUET = (".parquet", ".pq")
+_FEATHER = (".feather", ".arrow", ".ipc")
 _STATISTICAL = {".dta": "dta", ".sav": "sav", ".zsav": "sav", ".sas7bdat": "sas7bdat", ".xpt": "xport"}
 
 
@@ -43,7 +44,8 @@ def _read_statistical(location: Location, options: TableOptions) -> pd.DataFrame
     """The library makes holes of the codes that the file declares as missing."""
     import pyreadstat
 
-    read, content = getattr(pyreadstat, f"read_{_STATISTICAL[ending(location)]}"), read_bytes(location)
+    read = getattr(pyreadstat, f"read_{_STATISTICAL[ending(location)]}")
+    content = read_bytes(location)
     try:
         _, head = read(io.BytesIO(content), metadataonly=True, encoding=options.encoding)
         refuse_oversize(head.number_rows or 0, len(options.columns) or head.number_columns)
@@ -64,11 +66,10 @@ def read_typed(location: Location, options: TableOptions) -> pd.DataFrame:
         return _read_statistical(location, options)
     is_feather = ending(location) in _FEATHER
     try:
-        table = (
-            feather.read_table(pa.BufferReader(read_bytes(location)))
-            if is_feather
-            else _read_parquet(location, options)
-        )
+        if is_feather:
+            table = feather.read_table(pa.BufferReader(read_bytes(location)))
+        else:
+            table = _read_parquet(location, options)
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"{location} is not a {'Feather' if is_feather else 'Parquet'} file: {error}") from error
     return from_arrow(table)

@@ -26,15 +26,18 @@ def _text(value: float) -> str:
 
 def _is_code(value: float, count: int, rest: np.ndarray) -> bool:
     """`value` is the lowest or highest of a column, and `rest` are its other distinct values, in order."""
-    gap, span = min(abs(value - rest[0]), abs(value - rest[-1])), rest[-1] - rest[0]
+    gap = min(abs(value - rest[0]), abs(value - rest[-1]))
+    span = rest[-1] - rest[0]
     is_usual = bool(_USUAL_CODE.fullmatch(_text(value))) and abs(value) >= 9
     if len(rest) < 3:
         return is_usual and gap > _FAR * span
     if gap < 3 * np.diff(rest).max():
         return False
+    is_only_negative = value < 0 <= rest[0]
     if is_usual and (count > 1 or abs(value) > 90):
-        return gap > (span / 2 if count > 1 and abs(value) > 9 else 2 * span) or value < 0 <= rest[0]
-    return count >= 3 and value % 1 == 0 and value < 0 <= rest[0]
+        least_gap = span / 2 if count > 1 and abs(value) > 9 else 2 * span
+        return gap > least_gap or is_only_negative
+    return count >= 3 and value % 1 == 0 and is_only_negative
 
 
 def _codes(values: np.ndarray) -> Iterator[float]:
@@ -42,11 +45,13 @@ def _codes(values: np.ndarray) -> Iterator[float]:
     for end, inwards in ((0, 1), (-1, -1)):
         # Surveys use neighbouring codes, such as 98 for "don't know" and 99 for "refused".
         for width in range(1, min(4, len(distinct) - 1)):
-            outer, rest = distinct[::inwards][:width], np.sort(distinct[::inwards][width:])
+            outer = distinct[::inwards][:width]
+            rest = np.sort(distinct[::inwards][width:])
             are_alike = width == 1 or all(_USUAL_CODE.fullmatch(_text(value)) for value in outer)
             if are_alike and _is_code(outer[-1], int(counts[::inwards][:width].sum()), rest):
                 yield from outer.tolist()
-                distinct, counts = (own[width:] if end == 0 else own[:-width] for own in (distinct, counts))
+                inner = slice(width, None) if end == 0 else slice(-width)
+                distinct, counts = distinct[inner], counts[inner]
                 break
 
 
@@ -57,7 +62,8 @@ def beyond_a_gap(values: np.ndarray, far: float = _FAR, gap: float = _GAP) -> np
     most = min(max(2, int(_RAREST * len(rows))), len(rows) // 10)
     farthest = np.argpartition(-distance, most)[: most + 1]
     farthest = farthest[np.argsort(-distance[farthest])]
-    spread, ranked = np.quantile(distance, 0.9), distance[farthest]
+    spread = np.quantile(distance, 0.9)
+    ranked = distance[farthest]
     gaps = np.flatnonzero((ranked[:-1] / gap > ranked[1:]) & (ranked[:-1] / far > spread))
     found = rows[farthest[: gaps[-1] + 1]] if spread and len(gaps) else rows[:0]
     if len(found) and values[rows].min() > 0:  # the top of a very long tail may stand alone too, but not in logarithms
@@ -101,14 +107,18 @@ def blank_wild_values(
             if (found := values == code).any():
                 coded[code][name] = np.flatnonzero(found)
                 wild |= found
-        for row in beyond_a_gap(np.where(wild, np.nan, values)).tolist() if (~wild & ~np.isnan(values)).any() else ():
-            if float(_text(values[row])) not in kept:
-                slips[row][name], wild[row] = values[row], True
+        if (~wild & ~np.isnan(values)).any():
+            for row in beyond_a_gap(np.where(wild, np.nan, values)).tolist():
+                if float(_text(values[row])) not in kept:
+                    slips[row][name] = values[row]
+                    wild[row] = True
         if wild.any():
             cleaned[name] = np.where(wild, np.nan, values)
     notices = []
     for code, places in sorted(coded.items()):
-        rows, names, text = np.concatenate(list(places.values())), tuple(places), _text(code)
+        rows = np.concatenate(list(places.values()))
+        names = tuple(places)
+        text = _text(code)
         extent = f"{where(index, int(rows[0]))}: " if len(set(rows)) == 1 else ""
         message = f"{extent}{text} looks like a code for a missing value in {listed(names)} ({len(rows):,} cells)"
         message += ", and is read as one"
