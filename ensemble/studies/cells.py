@@ -26,7 +26,8 @@ def numbers_of(cells: pd.Series, reading: TableOptions) -> np.ndarray:
 def refuse_first(is_bad: np.ndarray, cells: pd.Series, why: str) -> None:
     if is_bad.any():
         place = int(is_bad.argmax())
-        shown = "is blank" if pd.isna(cell := cells.iloc[place]) or cell == "" else f"is {str(cell)!r}"
+        cell = cells.iloc[place]
+        shown = "is blank" if pd.isna(cell) or cell == "" else f"is {str(cell)!r}"
         raise InputError(f"{where(cells.index, place)}: {cells.name!r} {shown}, but {why}")
 
 

@@ -13,14 +13,16 @@ from ..tables.columns import where
 from ..tables.options import TableOptions
 from .cells import labels_of, numbers_of, refuse_first
 
-_DAY, _YEAR = 86_400, 365.25
+_DAY = 86_400  # seconds
+_YEAR = 365.25  # days
+_TIME_UNITS = (("day", _DAY), ("hour", 3600), ("minute", 60), ("second", 1))
 # Usual forms that pandas does not guess.
 _UNGUESSED = (
     *("%b %Y", "%B %Y", "%b-%y", "%d-%b-%y", "%m/%Y", "%H:%M", "%H:%M:%S"),
     *(f"{day} {hour} %p" for day in ("%m/%d/%Y", "%d/%m/%Y") for hour in ("%I:%M", "%I:%M:%S")),
 )
 _MOST_JITTER = 0.3  # of a step
-_MOST_OFF_BEAT = 0.2  # of the intervals
+_MOST_UNEVEN = 0.2  # of the intervals
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +35,8 @@ class Clock:
 def _irregularity(stamps: pd.Series) -> int:
     """Under the wrong order of day and month, dates jump about."""
     days = np.diff(np.unique(stamps.dt.tz_localize(None).to_numpy("datetime64[D]"))).astype(int)
-    return len(set(np.where((days >= 28) & (days <= 31), 30, np.minimum(days, 400))))
+    is_month = (days >= 28) & (days <= 31)
+    return len(set(np.where(is_month, 30, np.minimum(days, 400))))
 
 
 def _dates(cells: pd.Series, text: pd.Series) -> pd.Series:
@@ -41,7 +44,7 @@ def _dates(cells: pd.Series, text: pd.Series) -> pd.Series:
     first = spelled.iloc[0]
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", UserWarning)  # it warns where it overrules `dayfirst`
-        guessed = [guess_datetime_format(first, dayfirst=own) for own in (False, True)]
+        guessed = [guess_datetime_format(first, dayfirst=day_first) for day_first in (False, True)]
     if re.match(r"\d{4}\D", first):
         forms = ["ISO8601", guessed[0]]
     elif mark := re.fullmatch(r"\d{1,2}([-/.])\d{1,2}\1\d{2}", first):
@@ -49,7 +52,7 @@ def _dates(cells: pd.Series, text: pd.Series) -> pd.Series:
     else:
         forms = [*guessed, *_UNGUESSED]
     readings = [pd.to_datetime(spelled, format=form, errors="coerce", utc=True) for form in forms if form]
-    readings.sort(key=lambda own: (own.isna().sum(), _irregularity(own.dropna())))
+    readings.sort(key=lambda stamps: (stamps.isna().sum(), _irregularity(stamps.dropna())))
     best = readings[0]
     refuse_first(best.isna().to_numpy(), cells, "that is no date like the others; write dates as 2024-01-31")
     for other in readings[1:]:
@@ -58,7 +61,7 @@ def _dates(cells: pd.Series, text: pd.Series) -> pd.Series:
     return best
 
 
-def _beats(times: np.ndarray, name: str) -> tuple[np.ndarray, float]:
+def _even_steps(times: np.ndarray, name: str) -> tuple[np.ndarray, float]:
     """Steps of the usual interval, and its length. Each interval is rounded by itself, so jitter does not add up."""
     distinct, place = np.unique(times, return_inverse=True)
     if len(distinct) < 2:
@@ -66,7 +69,7 @@ def _beats(times: np.ndarray, name: str) -> tuple[np.ndarray, float]:
     intervals = np.diff(distinct)
     usual = float(np.quantile(intervals, 0.4, method="nearest"))
     counts = np.maximum(np.rint(intervals / usual), 1)
-    if np.mean(np.abs(intervals / usual - counts) > _MOST_JITTER) > _MOST_OFF_BEAT:
+    if np.mean(np.abs(intervals / usual - counts) > _MOST_JITTER) > _MOST_UNEVEN:
         raise InputError(
             f"the times in {name!r} are not evenly spaced, so a lag has no one length. Average the rows to even "
             "steps, or sort them and give --lags without --time to count in rows"
@@ -80,23 +83,31 @@ def _calendar(stamps: pd.Series, name: str) -> Clock:
     spacing = np.diff(np.unique(days)).astype(int)
     is_daily_or_slower = len(spacing) > 0 and len(spacing) + 1 == stamps.nunique()
     if is_daily_or_slower and spacing.min() >= 28 and (local.dt.day.nunique() == 1 or local.dt.day.min() >= 25):
-        steps, months = _beats(days.astype("datetime64[M]").astype(int), name)
-        return Clock(steps, f"{months:g} month" + "s" * (months != 1), (12 / months,))
+        steps, months = _even_steps(days.astype("datetime64[M]").astype(int), name)
+        return Clock(steps, f"{months:g} month" + ("" if months == 1 else "s"), (12 / months,))
     if is_daily_or_slower and np.median(spacing) == 1 and np.is_busday(days).all() and spacing.max() > 2:
         return Clock(np.busday_count(days.min(), days), "1 working day", (5, _YEAR * 5 / 7))
-    seconds = (
-        (days - days.min()).astype(int) * _DAY if is_daily_or_slower else (stamps - stamps.min()).dt.total_seconds()
-    )
-    steps, usual = _beats(np.asarray(seconds, float), name)
-    word, length = next(
-        own for own in (("day", _DAY), ("hour", 3600), ("minute", 60), ("second", 1)) if usual >= own[1] or own[1] == 1
-    )
-    pace = f"{usual / length:.3g} {word}" + "s" * (usual != length)
+    if is_daily_or_slower:
+        seconds = (days - days.min()).astype(int) * _DAY
+    else:
+        seconds = (stamps - stamps.min()).dt.total_seconds()
+    steps, usual = _even_steps(np.asarray(seconds, float), name)
+    word, length = next(((word, length) for word, length in _TIME_UNITS if usual >= length), _TIME_UNITS[-1])
+    pace = f"{usual / length:.3g} {word}" + ("" if usual == length else "s")
     return Clock(steps, pace, tuple(cycle * _DAY / usual for cycle in (1, 7, _YEAR)))
 
 
+def _as_numbers(cells: pd.Series, text: pd.Series, reading: TableOptions) -> np.ndarray | None:
+    """None unless every stamp is a number. Dates such as 31.1.2024 are not."""
+    if text.str.fullmatch(r"\d\d?\.\d\d?\.\d+").all():
+        return None
+    numbers = numbers_of(cells, reading)
+    return numbers if np.isfinite(numbers).all() else None
+
+
 def read_clock(cells: pd.Series, units: np.ndarray, reading: TableOptions) -> Clock:
-    name, text = str(cells.name), labels_of(cells, reading)
+    name = str(cells.name)
+    text = labels_of(cells, reading)
     refuse_first((text == "").to_numpy(), cells, "every row needs its time")
     if isinstance(cells.dtype, pd.PeriodDtype):
         clock = _calendar(cells.dt.to_timestamp(), name)
@@ -104,14 +115,13 @@ def read_clock(cells: pd.Series, units: np.ndarray, reading: TableOptions) -> Cl
         clock = _calendar(cells, name)
     elif text.str.fullmatch(r"(19|20)\d\d(0[1-9]|1[0-2])([0-3]\d)?").all() and _compact_dates(text).notna().all():
         clock = _calendar(_compact_dates(text), name)
-    elif (
-        not text.str.fullmatch(r"\d\d?\.\d\d?\.\d+").all() and np.isfinite(numbers := numbers_of(cells, reading)).all()
-    ):
-        clock = Clock(_beats(numbers, name)[0])
+    elif (numbers := _as_numbers(cells, text, reading)) is not None:
+        clock = Clock(_even_steps(numbers, name)[0])
     else:
         clock = _calendar(_dates(cells, text), name)
     moments = pd.DataFrame({"unit": units, "step": clock.steps})
-    if (is_repeat := moments.duplicated().to_numpy()).any():
+    is_repeat = moments.duplicated().to_numpy()
+    if is_repeat.any():
         later = int(is_repeat.argmax())
         earlier = int((moments == moments.iloc[later]).all(axis=1).to_numpy().argmax())
         remedy = "" if units.any() else ". If these are different units, name their column with --group"

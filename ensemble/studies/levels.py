@@ -24,17 +24,22 @@ def unit_means(values: np.ndarray, units: np.ndarray) -> np.ndarray:
 def clustering(values: np.ndarray, units: np.ndarray) -> float:
     """The F ratio of a one-way analysis of variance: 1 on average where units do not differ."""
     known = ~np.isnan(values)
-    values, units = values[known].astype(float), np.unique(units[known], return_inverse=True)[1]
+    values = values[known].astype(float)
+    units = np.unique(units[known], return_inverse=True)[1]
     count = int(units.max(initial=0)) + 1
     if not 1 < count < len(values):
         return 1.0
+    # F = (variance of the unit means / (units - 1)) / (variance around them / (rows - units))
     fitted = (np.bincount(units, values) / np.bincount(units))[units]
-    return float(fitted.var() / (count - 1) / ((np.var(values - fitted) + 1e-12) / (len(values) - count)))
+    between = fitted.var() / (count - 1)
+    within = (np.var(values - fitted) + 1e-12) / (len(values) - count)
+    return float(between / within)
 
 
 def is_clustered(column: Variable, values: np.ndarray, units: np.ndarray) -> bool:
-    marks = [np.where(np.isnan(values), np.nan, values == code) for code in range(len(column.categories))]
-    return bool(np.mean([clustering(own, units) for own in marks or [values]]) > _CLUSTERED)
+    dummies = [np.where(np.isnan(values), np.nan, values == code) for code in range(len(column.categories))]
+    ratios = [clustering(quantity, units) for quantity in dummies or [values]]
+    return bool(np.mean(ratios) > _CLUSTERED)
 
 
 def as_quantity(column: Variable, values: np.ndarray) -> tuple[Variable, np.ndarray] | None:
@@ -44,7 +49,8 @@ def as_quantity(column: Variable, values: np.ndarray) -> tuple[Variable, np.ndar
     if not column.numbers and len(column.categories) > 2:
         return None
     numbers = column.numbers or [sorted(column.categories).index(label) for label in column.categories]
-    values = np.append(numbers, np.nan)[np.nan_to_num(values, nan=-1).astype(int)]
+    codes = np.nan_to_num(values, nan=-1).astype(int)
+    values = np.append(numbers, np.nan)[codes]  # code -1 picks the NaN
     return replace(column, categories=(), numbers=()), values
 
 
@@ -63,9 +69,9 @@ def rescaled(column: Variable, values: np.ndarray) -> tuple[Variable, np.ndarray
 def _level(table: Table, found: list[tuple[Variable, np.ndarray] | None], rows: RowStructure, count: int) -> Table:
     """Both levels need every variable. Noise, which has no edges, stands in for one that this level cannot judge."""
     rng = np.random.default_rng(0)
-    noise = [(replace(own, categories=(), numbers=()), rng.normal(size=count)) for own in table.columns]
-    pairs = [own or rescaled(*other) for own, other in zip(found, noise)]
-    values = np.array([own for _, own in pairs], np.float32)
+    noise = [(replace(column, categories=(), numbers=()), rng.normal(size=count)) for column in table.columns]
+    pairs = [pair or rescaled(*stand_in) for pair, stand_in in zip(found, noise)]
+    values = np.array([column_values for _, column_values in pairs], np.float32)
     values[np.isnan(values)] = np.nan
     return Table(tuple(column for column, _ in pairs), values, rows)
 
@@ -73,10 +79,12 @@ def _level(table: Table, found: list[tuple[Variable, np.ndarray] | None], rows: 
 def _between(column: Variable, values: np.ndarray, units: np.ndarray) -> tuple[Variable, np.ndarray] | None:
     cells = pd.Series(values).groupby(units)
     if not (cells.nunique() > 1).any():
-        return None if is_flat(first := cells.first().to_numpy(), values) else (column, first)
+        first = cells.first().to_numpy()
+        return None if is_flat(first, values) else (column, first)
     if quantity := as_quantity(column, values):
-        means = unit_means(quantity[1][None], units)[0]
-        return None if is_flat(means, quantity[1]) else rescaled(quantity[0], means)
+        numeric, numbers = quantity
+        means = unit_means(numbers[None], units)[0]
+        return None if is_flat(means, numbers) else rescaled(numeric, means)
     counts = np.stack([np.bincount(units, values == code) for code in range(len(column.categories))])
     usual = np.where(counts.any(axis=0), counts.argmax(axis=0), np.nan)
     return (column, usual) if is_clustered(column, values, units) and not is_flat(usual, values) else None
@@ -87,12 +95,16 @@ def _within(
 ) -> tuple[Variable, np.ndarray] | None:
     if column.categories and not is_clustered(column, values, units):
         return column, values[rows]
-    if not (quantity := as_quantity(column, values)):
+    quantity = as_quantity(column, values)
+    if quantity is None:
         return None
+    numeric, numbers = quantity
+    # A deviation from the mean of n values has (n - 1) / n of their variance, which sqrt(n / (n - 1)) restores.
     known = np.bincount(units, ~np.isnan(values))[units]
-    deviations = quantity[1] - unit_means(quantity[1][None], units)[0, units]
-    deviations = (deviations * np.sqrt(known / np.where(known > 1, known - 1, np.nan)))[rows]
-    return None if is_flat(deviations, quantity[1]) else rescaled(quantity[0], deviations)
+    deviations = numbers - unit_means(numbers[None], units)[0, units]
+    correction = np.sqrt(known / np.where(known > 1, known - 1, np.nan))
+    deviations = (deviations * correction)[rows]
+    return None if is_flat(deviations, numbers) else rescaled(numeric, deviations)
 
 
 def levels_of(table: Table) -> list[Table]:
@@ -100,12 +112,18 @@ def levels_of(table: Table) -> list[Table]:
     units = table.structure.units
     if units is None or table.structure.is_series:
         return [table]
-    own = list(zip(table.columns, table.values))
+    pairs = list(zip(table.columns, table.values))
     # Deviations sum to 0, so each unit's first is left out.
-    rows, count, levels = np.flatnonzero(pd.Series(units).duplicated()), int(units.max()) + 1, []
+    rows = np.flatnonzero(pd.Series(units).duplicated())
+    count = int(units.max()) + 1
+    levels = []
     if count >= MIN_ROWS:
-        levels.append(_level(table, [_between(*pair, units) for pair in own], RowStructure(), count))
-    if len(rows) >= MIN_ROWS and sum(map(bool, found := [_within(*pair, units, rows) for pair in own])) > 1:
-        kept = np.unique(units[rows], return_inverse=True)[1]
-        levels.append(_level(table, found, RowStructure(kept if kept.max() >= MIN_ROWS else None), len(rows)))
+        between = [_between(column, values, units) for column, values in pairs]
+        levels.append(_level(table, between, RowStructure(), count))
+    if len(rows) >= MIN_ROWS:
+        within = [_within(column, values, units, rows) for column, values in pairs]
+        if sum(pair is not None for pair in within) > 1:
+            kept_units = np.unique(units[rows], return_inverse=True)[1]
+            structure = RowStructure(kept_units if kept_units.max() >= MIN_ROWS else None)
+            levels.append(_level(table, within, structure, len(rows)))
     return levels

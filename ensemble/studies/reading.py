@@ -30,14 +30,15 @@ def _arranged(
 ) -> tuple[pd.DataFrame, np.ndarray, Clock]:
     """The rows that count, a series in order of unit and time; with each one's unit and step."""
     if design.weights is not None:
-        frame = frame.iloc[np.repeat(np.arange(len(frame)), frequencies(frame[design.weights], reading))]
+        repeats = frequencies(frame[design.weights], reading)
+        frame = frame.iloc[np.repeat(np.arange(len(frame)), repeats)]
     units = np.zeros(len(frame), np.int64) if design.group is None else unit_numbers(frame[design.group], reading)
     if design.time is not None:
         clock = read_clock(frame[design.time], units, reading)
+    elif design.is_series:
+        clock = Clock(pd.Series(units).groupby(units).cumcount().to_numpy())
     else:
-        clock = Clock(
-            pd.Series(units).groupby(units).cumcount().to_numpy() if design.is_series else np.arange(len(units))
-        )
+        clock = Clock(np.arange(len(units)))
     if not (design.is_series or design.window):
         return frame, units, clock
     rows = np.lexsort((clock.steps, units)) if design.is_series else np.arange(len(frame))
@@ -54,7 +55,8 @@ def _with_contexts(table: Table, frame: pd.DataFrame, reading: TableOptions, des
         design.time: "it holds the time",
     }
     set_aside = {name: reasons.get(name, why) for name, why in table.set_aside.items() if name not in design.context}
-    pairs, targets = list(zip(table.columns, table.values)), with_targets_read(design).targets
+    pairs = list(zip(table.columns, table.values))
+    targets = with_targets_read(design).targets
     for name in design.context:
         added = context_variables(labels_of(frame[name], reading), targets, table)  # type: ignore[arg-type]
         if taken := [column.name for column, _ in added if column.name != name and column.name in frame.columns]:
@@ -67,7 +69,8 @@ def _with_contexts(table: Table, frame: pd.DataFrame, reading: TableOptions, des
 
 def _noting_levels(table: Table, name: str) -> Table:
     assert table.structure.units is not None
-    count, levels = int(table.structure.units.max()) + 1, levels_of(table)
+    count = int(table.structure.units.max()) + 1
+    levels = levels_of(table)
     if count < 2 or not levels:
         raise InputError(f"{name!r} names {count} units in {table.rows} rows, too few to compare; try --context")
     where = ", and within units" if len(levels) > 1 else ""
@@ -89,7 +92,8 @@ def read_study(data: Any, reading: TableOptions, design: DesignOptions) -> Table
         table = _with_contexts(table, frame, reading, design)
     strata = units
     for name in design.context:
-        strata = pd.factorize(strata * (len(frame) + 1) + pd.factorize(frame[name])[0])[0]
+        codes = pd.factorize(frame[name])[0]
+        strata = pd.factorize(strata * (len(frame) + 1) + codes)[0]  # one number for each (stratum, code)
     if design.weights is None:  # repeating a row for its weight makes it resemble the one before
         table = replace(table, notices=(*table.notices, *undeclared_design(frame, table, design, strata)))
     if design.lags is not None:

@@ -32,13 +32,15 @@ def _option(flag: str, name: str) -> str:
 
 def _serial_columns(table: Table, strata: np.ndarray) -> list[str]:
     """Those in which a row resembles the one before, beyond what their unit or context shares."""
-    places = [k for k, own in enumerate(table.columns) if own.role is Role.MEASURED and not own.categories]
+    places = [k for k, column in enumerate(table.columns) if column.role is Role.MEASURED and not column.categories]
     strata = np.unique(strata[:_ROWS], return_inverse=True)[1]
-    order, values = np.argsort(strata, kind="stable"), table.values[places, :_ROWS].astype(float)
+    order = np.argsort(strata, kind="stable")
+    values = table.values[places, :_ROWS].astype(float)
     head = np.nan_to_num(values - unit_means(values, strata)[:, strata])[:, order] if places else values
     is_next = np.diff(strata[order]) == 0
-    memory = (head[:, 1:] * head[:, :-1]) @ is_next / ((head * head).sum(axis=1) + 1e-9)
-    serial = [table.variables[k] for k, own in zip(places, memory) if own > max(0.25, 4 / head.shape[1] ** 0.5)]
+    # r = sum_t x_t x_(t-1) / sum_t x_t², over neighbours in one stratum; `head` is quantities x rows.
+    autocorrelation = (head[:, 1:] * head[:, :-1]) @ is_next / ((head * head).sum(axis=1) + 1e-9)
+    serial = [table.variables[k] for k, r in zip(places, autocorrelation) if r > max(0.25, 4 / head.shape[1] ** 0.5)]
     return serial if len(serial) >= min(2, max(1, len(places) / 3)) else []
 
 
@@ -48,7 +50,8 @@ def _labelling(name: str, cells: pd.Series, table: Table) -> tuple[str, int] | N
     if head.str.contains(r"\d[.,]\d*[1-9]").any():
         return None
     codes, levels = pd.factorize(cells.iloc[:_ROWS])
-    count, reason = len(levels), table.set_aside.get(name, "")
+    count = len(levels)
+    reason = table.set_aside.get(name, "")
     if not 1 < count <= len(codes) / 1.5 or reason == DATES or _CLOCK.search(name):
         return None
     is_numbered = bool(head.str.fullmatch(r"\d+(\.0)?").all())
@@ -56,7 +59,7 @@ def _labelling(name: str, cells: pd.Series, table: Table) -> tuple[str, int] | N
     is_named = "identifier" in reason or _UNIT.search(name) or re.search(r"(?i)(^|[\W_])id$", name)
     if not (is_named or is_in_runs or _SITE.search(name) or (count > KEPT_LEVELS and not is_numbered)):
         return None
-    if reason == LEFT_OUT and max(clustering(own, codes) for own in table.values[:100, :_ROWS]) < _EVIDENT:
+    if reason == LEFT_OUT and max(clustering(values, codes) for values in table.values[:100, :_ROWS]) < _EVIDENT:
         return None  # leaving the column out does not make its rows independent, but these are
     is_few = count < MIN_ROWS or (count <= KEPT_LEVELS and _SITE.search(name) and 5 * count <= len(codes))
     return "context" if is_few else "group", count
@@ -83,11 +86,12 @@ def undeclared_design(frame: pd.DataFrame, table: Table, design: DesignOptions, 
         return
     dates = [name for name in others if table.set_aside.get(name) == DATES and frame[name].nunique() >= MIN_ROWS / 2]
     clock = next((name for name in (*dates, *others) if name in dates or _CLOCK.search(name)), None)
-    options = " ".join(
-        [*([_option("group", group)] if group else []), _option("time", clock) if clock else "--lags auto"]
-    )
+    options = _option("time", clock) if clock else "--lags auto"
+    if group:
+        options = f"{_option('group', group)} {options}"
     for name in suspects:
-        strata = pd.factorize(strata * (len(frame) + 1) + pd.factorize(frame[name])[0])[0]
+        codes = pd.factorize(frame[name])[0]
+        strata = pd.factorize(strata * (len(frame) + 1) + codes)[0]  # one number for each (stratum, code)
     if serial := _serial_columns(table, strata):
         message = f"each row resembles the one before in {listed(serial)}; trends and memory give false edges"
         yield Notice(
