@@ -40,7 +40,8 @@ class Constraints:
         one_way = self.allowed & ~self.allowed.T
         if one_way.any():
             by_tier = np.array(topological_order(one_way, order.tolist()), np.int64)
-            order = by_tier if len(by_tier) == len(order) else order
+            if len(by_tier) == len(order):
+                order = by_tier
         if self.required.any():
             order = np.array(topological_order(self.required, order.tolist()), np.int64)
         return order
@@ -51,4 +52,6 @@ class Constraints:
 
     def imposed_on_bits(self, graph: np.ndarray) -> np.ndarray:
         """The same for a matrix that also marks hidden causes."""
-        return self.imposed_on(graph & CAUSES) | (graph & HIDDEN) * ~(self.required | self.required.T)
+        causes = self.imposed_on(graph & CAUSES)
+        has_required_edge = self.required | self.required.T
+        return causes | ((graph & HIDDEN) * ~has_required_edge)

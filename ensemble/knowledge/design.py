@@ -24,8 +24,8 @@ class Design:
     @classmethod
     def of(cls, table: Table) -> Design:
         return cls(
-            {own.name: list(own.targets) for own in table.columns if own.role is Role.CONTEXT},
-            {own.name: (own.origin, own.lag) for own in table.columns if own.lag},
+            {column.name: list(column.targets) for column in table.columns if column.role is Role.CONTEXT},
+            {column.name: (column.origin, column.lag) for column in table.columns if column.lag},
         )
 
     def origin(self, name: str) -> tuple[str, int]:
@@ -49,7 +49,7 @@ class Design:
 
     def exact_names(self, variables: Sequence[str]) -> list[str]:
         """How a rule names each variable as a cause at its own lag alone."""
-        return [name + NOW * (name in self._copies) for name in variables]
+        return [name + NOW if name in self._copies else name for name in variables]
 
     def _causes(self, pattern: str) -> list[str]:
         named = matches(pattern, list(self._copies)) if "*" in pattern else []
@@ -57,6 +57,11 @@ class Design:
 
     def _links(self, a: str, b: str) -> list[Pair]:
         return [(cause, self.moments(b)[0]) for cause in self._causes(a)]
+
+    def _adjacency_links(self, a: str, b: str) -> list[Pair]:
+        """Both directions, unless a name fixes its lag."""
+        names_a_lag = a in self.past or b in self.past or NOW in a + b
+        return self._links(a, b) if names_a_lag else self._links(a, b) + self._links(b, a)
 
     def _lacks_lag(self, pair: Pair) -> bool:
         return pair[0] in self._copies and pair[1] not in self.past
@@ -70,9 +75,7 @@ class Design:
             tiers=[[copy for name in tier for copy in self._causes(name)] for tier in knowledge.tiers],
             forbidden=[link for pair in knowledge.forbidden for link in self._links(*pair)],
             forbidden_adjacencies=[
-                link
-                for a, b in knowledge.forbidden_adjacencies
-                for link in self._links(a, b) + ([] if {a, b} & self.past.keys() or NOW in a + b else self._links(b, a))
+                link for pair in knowledge.forbidden_adjacencies for link in self._adjacency_links(*pair)
             ],
             required=[self._links(*pair)[0] for pair in knowledge.required if not self._lacks_lag(pair)],
         )
@@ -83,23 +86,27 @@ class Design:
         def at_best_lag(a: str, b: str) -> Pair:
             links = [link for link in self._links(a, b) if link[0] != link[1]]
             cause = max(links, key=lambda link: probability[variables.index(link[0]), variables.index(link[1])])[0]
-            return cause + NOW * (cause == a), b
+            return (cause + NOW if cause == a else cause), b
 
         required = [at_best_lag(*pair) if self._lacks_lag(pair) else pair for pair in knowledge.required]
         return replace(knowledge, required=required)
 
     def constraints(self, knowledge: Knowledge, variables: Sequence[str], set_aside: Iterable[str] = ()) -> Constraints:
-        place, set_aside = {name: k for k, name in enumerate(variables)}, list(set_aside)
+        place = {name: k for k, name in enumerate(variables)}
+        set_aside = list(set_aside)
         for a, b in knowledge.required:
             if self.is_given(b):
                 raise InputError(f"{a} -> {b} is required, but nothing in the table can cause a context or the past")
         rules = self.spelled_out(knowledge)
-        acts = [(context, target) for context, targets in self.contexts.items() for target in targets]
-        found = replace(rules, required=[*rules.required, *acts]).constraints(variables, set_aside)
+        interventions = [(context, target) for context, targets in self.contexts.items() for target in targets]
+        found = replace(rules, required=[*rules.required, *interventions]).constraints(variables, set_aside)
         if rules.no_edges_within and self.past:  # a tier's members do not cause each other, but they do remember
-            own = [place[name] for name in self.past], [place[origin] for origin, _ in self.past.values()]
-            found.allowed[own] = replace(rules, no_edges_within=()).constraints(variables, set_aside).allowed[own]
+            pasts = [place[name] for name in self.past]
+            origins = [place[origin] for origin, _ in self.past.values()]
+            relaxed = replace(rules, no_edges_within=()).constraints(variables, set_aside)
+            found.allowed[pasts, origins] = relaxed.allowed[pasts, origins]
         for a, b in filter(self._lacks_lag, knowledge.required):
+            # Called for its errors: an unknown name, or a column that is set aside.
             Knowledge(required=[(self._copies[a][-1], self.moments(b)[0])]).constraints(variables, set_aside)
             if not any(found.allowed[place[i], place[j]] for i, j in self._links(a, b) if j in place):
                 raise InputError(f"contradictory knowledge: {a} -> {b} is required, but forbidden at every lag")

@@ -51,14 +51,17 @@ def _origins(knowledge: Knowledge, text: str, source: Location) -> Iterator[tupl
     """tomllib keeps no positions, so each rule is looked for among the strings that follow the rule before it."""
     line_starts = [0, *(found.end() for found in re.finditer("\n", text))]
     rules = {"tiers": [(name,) for tier in knowledge.tiers for name in tier]}
-    for key, own in (rules | {key: getattr(knowledge, key) for key in PAIR_RULES}).items():
+    rules |= {key: getattr(knowledge, key) for key in PAIR_RULES}
+    for key, entries in rules.items():
         start = re.search(rf"^[ \t]*[\"']?{key}[\"']?\s*=", text, re.M)
         place = start.end() if start else 0
         strings = (found for found in _STRING_OR_COMMENT.finditer(text, place) if found[0][0] != "#")
-        for names in own:
-            wanted, seen = [json.dumps(name, ensure_ascii=False)[1:-1] for name in names], list[str]()
+        for names in entries:
+            wanted = [json.dumps(name, ensure_ascii=False)[1:-1] for name in names]
+            latest: list[str] = []
             for found in strings:
-                if (seen := [*seen, found[0][1:-1]][-len(names) :]) == wanted:
+                latest = [*latest, found[0][1:-1]][-len(names) :]
+                if latest == wanted:
                     place = found.start()
                     break
             yield (key, names), f"{source}, line {bisect(line_starts, place)}"
@@ -90,10 +93,12 @@ def _from_tetrad(text: str, source: Location) -> Knowledge:
     for section, words, where in _tetrad_lines(text, source):
         key = "required" if section.startswith("require") else "forbidden"
         if section == "addtemporal":
-            if not (tier := re.fullmatch(r"(\d+)([*-]*)", words[0])):
+            tier = re.fullmatch(r"(\d+)([*-]*)", words[0])
+            if not tier:
                 raise InputError(f"{where}: a tier starts with its number, as in '1 a b' or '2* c d'")
-            tiers.setdefault(int(tier[1]), []).extend(words[1:])
-            flags[int(tier[1])] = flags.get(int(tier[1]), "") + tier[2]
+            number = int(tier[1])
+            tiers.setdefault(number, []).extend(words[1:])
+            flags[number] = flags.get(number, "") + tier[2]
             origins.update({("tiers", (name,)): where for name in words[1:]})
         elif section.endswith("group"):  # a line of sources, then a line of targets
             origins.update({(key, pair): where for pair in product(sources, words)})

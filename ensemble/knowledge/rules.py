@@ -98,7 +98,9 @@ class Knowledge:
         """Where columns were joined into one variable, a rule on any of them is a rule on it."""
 
         def meaning(pattern: str) -> list[str]:
-            joined = [name for name, own in parts.items() if matches(pattern, own) and not matches(pattern, [name])]
+            joined = [
+                name for name, columns in parts.items() if matches(pattern, columns) and not matches(pattern, [name])
+            ]
             return joined if joined and "*" not in pattern else [pattern, *joined]
 
         tiers = [list(dict.fromkeys(name for pattern in tier for name in meaning(pattern))) for tier in self.tiers]
@@ -109,23 +111,25 @@ class Knowledge:
 
     def overruled_by(self, newer: Knowledge) -> tuple[Knowledge, list[str]]:
         """Without the rules that a newer one on the same pair contradicts; and those, in words."""
-        states = {key: {*getattr(newer, key)} for key in PAIR_RULES}
-        kept, dropped = dict[str, Any](), []
+        newer_pairs = {key: set(getattr(newer, key)) for key in PAIR_RULES}
+        kept: dict[str, Any] = {}
+        dropped = []
         for key in PAIR_RULES:
             kept[key] = []
             for a, b in getattr(self, key):
-                is_restated = (a, b) in states[key]
-                if not is_restated and any((a, b)[::way] in states[other] for other, way in _CONTRADICTIONS[key]):
+                is_restated = (a, b) in newer_pairs[key]
+                is_contradicted = any((a, b)[::way] in newer_pairs[other] for other, way in _CONTRADICTIONS[key])
+                if is_contradicted and not is_restated:
                     dropped.append(_WORDS[key].format(a=a, b=b))
                 else:
                     kept[key].append((a, b))
         return replace(self, **kept), dropped
 
     def in_words(self) -> list[str]:
-        tiers = [
-            f"tier {number}: {', '.join(names)}" + ", with no edges within it" * (number in self.no_edges_within)
-            for number, names in enumerate(self.tiers, 1)
-        ]
+        tiers = []
+        for number, names in enumerate(self.tiers, 1):
+            restriction = ", with no edges within it" if number in self.no_edges_within else ""
+            tiers.append(f"tier {number}: {', '.join(names)}{restriction}")
         return tiers + [_WORDS[key].format(a=a, b=b) for key in PAIR_RULES for a, b in getattr(self, key)]
 
     def rule_book(self, columns: Sequence[str]) -> RuleBook:
@@ -139,7 +143,8 @@ class Knowledge:
         result = Constraints.none(len(variables))
         reasons: dict[tuple[int, int], str] = {}
         for requires, sources, targets, text in self._expanded(columns):
-            rows, cols = ([place[name] for name in names if name in place] for names in (sources, targets))
+            rows = [place[name] for name in sources if name in place]
+            cols = [place[name] for name in targets if name in place]
             if not requires:
                 result.allowed[np.ix_(rows, cols)] = False
                 continue
@@ -153,7 +158,8 @@ class Knowledge:
                 rules = [rule for rule in book.on((variables[i], variables[j])) if rule != text]
                 raise InputError(f"contradictory knowledge: {text}, but {' and '.join(rules)}")
             result.required[i, j] = True
-        if reasons and (closing := without_cycles(result.required.astype(float))[1]):
+        closing = without_cycles(result.required.astype(float))[1] if reasons else []
+        if closing:
             raise InputError(f"contradictory knowledge: {reasons[closing[0]]}, but it closes a cycle of required edges")
         result.allowed[result.required.T] = False
         return replace(result, hidden=self._hidden(place, columns))
@@ -163,7 +169,9 @@ class Knowledge:
             return None
         hidden = np.zeros((len(place),) * 2, np.int8)
         for asserts, sources, targets, text in self._on_hidden_causes(columns):
-            cells = np.ix_(*([place[name] for name in names if name in place] for names in (sources, targets)))
+            rows = [place[name] for name in sources if name in place]
+            cols = [place[name] for name in targets if name in place]
+            cells = np.ix_(rows, cols)
             if not asserts and (hidden[cells] > 0).any():
                 raise InputError(f"contradictory knowledge: {text}, but another rule says that they share one")
             hidden[cells] = 1 if asserts else -1
@@ -174,7 +182,8 @@ class Knowledge:
         """Like `_expanded`, with the rules that assert one first."""
         for key in ("hidden_causes", "no_hidden_causes"):
             for a, b in getattr(self, key):
-                ends, text = (matches(a, columns), matches(b, columns)), _WORDS[key].format(a=a, b=b)
+                ends = matches(a, columns), matches(b, columns)
+                text = _WORDS[key].format(a=a, b=b)
                 for sources, targets in (ends, ends[::-1]):
                     yield key == "hidden_causes", sources, targets, text + self._where(key, (a, b))
 
@@ -199,13 +208,15 @@ class Knowledge:
         tier_of: dict[str, int] = {}
         for number, tier in enumerate(self.tiers):
             for pattern in tier:
-                for name in (found for found in matches(pattern, columns) if found == pattern or found not in named):
+                for name in matches(pattern, columns):
+                    if name != pattern and name in named:
+                        continue
                     if tier_of.setdefault(name, number) != number:
                         raise InputError(
                             f"contradictory knowledge: {name!r} is in tiers {tier_of[name] + 1} and {number + 1}"
                             + self._where("tiers", (pattern,))
                         )
-        return [[name for name, own in tier_of.items() if own == number] for number in range(len(self.tiers))]
+        return [[name for name in tier_of if tier_of[name] == number] for number in range(len(self.tiers))]
 
     def _expanded(self, columns: Sequence[str]) -> Iterator[tuple[bool, list[str], list[str], str]]:
         """Each rule as (whether it requires, sources, targets, words)."""
