@@ -16,15 +16,15 @@ class Pag:
     def __init__(self, adjacent: np.ndarray, separator: Separator) -> None:
         self.at = [dict.fromkeys(np.flatnonzero(row).tolist(), CIRCLE) for row in adjacent]
         self._separator = separator
-        for b, own in enumerate(self.at):
-            for a, c in combinations(own, 2):
+        for b, marks in enumerate(self.at):
+            for a, c in combinations(marks, 2):
                 if c not in self.at[a] and b not in separator(a, c):
-                    own[a] = own[c] = ARROW
+                    marks[a] = marks[c] = ARROW
 
     def marks(self) -> np.ndarray:
         matrix = np.zeros((len(self.at),) * 2, np.int8)
-        for a, own in enumerate(self.at):
-            matrix[a, list(own)] = list(own.values())
+        for a, marks in enumerate(self.at):
+            matrix[a, list(marks)] = list(marks.values())
         return matrix
 
     def possible_separators(self, start: int) -> set[int]:
@@ -59,7 +59,8 @@ class Pag:
 
     def _uncovered_reach(self, a: int, first: int) -> set[int]:
         """The ends of uncovered, potentially directed paths that begin with a and `first`."""
-        paths, seen = list[tuple[int, ...]]([(a, first)]), {(a, first)}
+        paths: list[tuple[int, ...]] = [(a, first)]
+        seen = {(a, first)}
         for path in paths:
             before, last = path[-2:]
             for step in self.at[last]:
@@ -77,13 +78,15 @@ class Pag:
             return TAIL
         if any(self._causes(c, a) or (self._causes(a, b) and at[a][c] == ARROW) for a in heads):
             return ARROW
-        if any(e not in at[a] for a, e in combinations([a for a in heads if at[c][a] == CIRCLE], 2)):
+        circled = [a for a in heads if at[c][a] == CIRCLE]
+        if any(e not in at[a] for a, e in combinations(circled, 2)):
             return ARROW
         for far, a in self._discriminated(b, c):
             if b in self._separator(far, c):
                 return TAIL
             for end, other in ((b, a), (c, b)):
-                at[end][other] = ARROW if at[end][other] == CIRCLE else at[end][other]
+                if at[end][other] == CIRCLE:
+                    at[end][other] = ARROW
             return ARROW
         return CIRCLE
 
@@ -105,13 +108,18 @@ class Pag:
 
     def _apply(self, rule: Callable[[int, int], int]) -> bool:
         has_changed = False
-        for a, own in enumerate(self.at):
-            for b in own:
-                if own[b] == CIRCLE and (mark := rule(a, b)) != CIRCLE:
-                    # Without selection bias a tail faces an arrow; tests that conflict must not make two tails.
-                    own[b], has_changed = ARROW if self.at[b][a] == TAIL else mark, True
-                    if own[b] == TAIL:
-                        self.at[b][a] = ARROW
+        for a, marks in enumerate(self.at):
+            for b in marks:
+                if marks[b] != CIRCLE:
+                    continue
+                mark = rule(a, b)
+                if mark == CIRCLE:
+                    continue
+                # Without selection bias a tail faces an arrow; tests that conflict must not make two tails.
+                marks[b] = ARROW if self.at[b][a] == TAIL else mark
+                has_changed = True
+                if marks[b] == TAIL:
+                    self.at[b][a] = ARROW
         return has_changed
 
     def propagate(self) -> None:

@@ -22,4 +22,6 @@ def from_pag(marks: np.ndarray) -> np.ndarray:
     """As above, but `<->` is a hidden cause and no edge, and `o->` and `o-o` permit a hidden cause as well."""
     has_no_tail = (marks != 0) & (marks != TAIL) & (marks.T != TAIL)
     is_bidirected = (marks == ARROW) & (marks.T == ARROW)
-    return (from_endpoints(marks) * ~is_bidirected | HIDDEN * has_no_tail).astype(np.int8)
+    causes = from_endpoints(marks) * ~is_bidirected
+    hidden = HIDDEN * has_no_tail
+    return (causes | hidden).astype(np.int8)

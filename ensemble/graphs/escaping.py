@@ -33,9 +33,13 @@ def csv_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     return "".join(f"{line[:-2]}\n" for line in lines)
 
 
+def _percent_encoded(found: re.Match[str]) -> str:
+    return "".join(f"%{byte:02X}" for byte in found[0].encode())
+
+
 def to_tetrad(name: str) -> str:
     """Tetrad's format has no quoting, so its separators, and the bracket that marks a latent, are percent-encoded."""
-    return re.sub(r"[\s;,]|^\(|%(?=[0-9A-Fa-f]{2})", lambda m: "".join(f"%{byte:02X}" for byte in m[0].encode()), name)
+    return re.sub(r"[\s;,]|^\(|%(?=[0-9A-Fa-f]{2})", _percent_encoded, name)
 
 
 def from_tetrad(word: str) -> str:

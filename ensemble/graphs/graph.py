@@ -37,7 +37,8 @@ class Graph:
         matrix.flags.writeable = False
         object.__setattr__(self, "variables", variables)
         object.__setattr__(self, "matrix", matrix)
-        object.__setattr__(self, "confounded", tuple(dict.fromkeys((min(p), max(p)) for p in self.confounded)))
+        pairs = ((min(pair), max(pair)) for pair in self.confounded)
+        object.__setattr__(self, "confounded", tuple(dict.fromkeys(pairs)))
 
     @classmethod
     def from_edges(cls, edges: Iterable[tuple[str, str]], variables: Iterable[str] = ()) -> Graph:

@@ -19,7 +19,8 @@ def graph_with(edges: Pairs, confounded: Pairs, variables: Iterable[str] = ()) -
 
 
 def to_bits(graph: Graph) -> np.ndarray:
-    bits, place = graph.matrix.copy(), {name: k for k, name in enumerate(graph.variables)}
+    bits = graph.matrix.copy()
+    place = {name: k for k, name in enumerate(graph.variables)}
     for a, b in graph.confounded:
         bits[[place[a], place[b]], [place[b], place[a]]] |= HIDDEN
     return bits
@@ -45,10 +46,12 @@ def without_latents(graph: Graph, latents: Collection[str]) -> Graph:
     def reached(start: str) -> list[str]:
         found = sorted(children[start])
         for name in found:
-            found += sorted(children[name] - set(found)) if name in latents else ()
+            if name in latents:
+                found += sorted(children[name] - set(found))
         return [name for name in found if name not in latents and name != start]
 
-    seen = [name for name in graph.variables if name not in latents]
+    observed = [name for name in graph.variables if name not in latents]
     forks = [pair for name in latents for pair in combinations(reached(name), 2)]
     stated = [pair for pair in graph.confounded if not set(pair) & set(latents)]
-    return graph_with([(name, end) for name in seen for end in reached(name)], [*stated, *forks], seen)
+    edges = [(name, end) for name in observed for end in reached(name)]
+    return graph_with(edges, [*stated, *forks], observed)

@@ -1,5 +1,6 @@
 """Layered layout (Sugiyama et al. 1981): causes on the left, effects on the right."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -29,14 +30,16 @@ def tier_edges(size: int, tiers: Sequence[Sequence[int]]) -> np.ndarray:
 
 
 def _layers(dag: np.ndarray) -> list[int]:
-    order, layer = topological_order(dag), np.zeros(len(dag), int)
+    order = topological_order(dag)
+    layer = np.zeros(len(dag), int)
     for node in order:
         layer[node] = layer[dag[:, node] > 0].max(initial=-1) + 1
     for node in reversed(order):  # shorten edges: move up to the nearest child, if that helps more than it harms
         if dag[node].sum() > dag[:, node].sum():
             layer[node] = layer[dag[node] > 0].min() - 1
     loose = np.flatnonzero(~(dag | dag.T).any(axis=1))
-    layer[loose] = np.arange(len(loose)) % max(layer.max() + 1, -(-len(loose) // _LOOSE_PER_LAYER))
+    layers_needed = math.ceil(len(loose) / _LOOSE_PER_LAYER)
+    layer[loose] = np.arange(len(loose)) % max(layer.max() + 1, layers_needed)
     return layer.tolist()
 
 
@@ -44,12 +47,16 @@ def _spaced(wanted: list[float], rooms: list[float]) -> np.ndarray:
     """The heights nearest to `wanted` that keep the order and leave each item its room."""
     from scipy.optimize import isotonic_regression
 
+    # Leaving room means that height - offset never falls, so the least-squares heights are an isotonic regression.
     offsets = np.cumsum(rooms) - np.array(rooms) / 2
     return isotonic_regression(np.array(wanted) - offsets).x + offsets
 
 
 def lay_out(dag: np.ndarray, tiers: Sequence[Sequence[int]] = ()) -> Layout:
-    size, layer = len(dag), _layers(without_cycles(2 * dag + tier_edges(len(dag), tiers))[0] if tiers else dag)
+    size = len(dag)
+    # Edges weigh more than tiers, so it is a tier that gives way in a cycle.
+    precedence = without_cycles(2 * dag + tier_edges(size, tiers))[0] if tiers else dag
+    layer = _layers(precedence)
     routes: dict[tuple[int, int], list[int]] = {}
     links: list[tuple[int, int]] = []
     for source, target in np.argwhere(dag).tolist():
@@ -63,14 +70,16 @@ def lay_out(dag: np.ndarray, tiers: Sequence[Sequence[int]] = ()) -> Layout:
         after[left].append(right)
         before[right].append(left)
     columns: list[list[int]] = [[] for _ in range(max(layer) + 1)]
-    for item, own in enumerate(layer):
-        columns[own].append(item)
+    for item, depth in enumerate(layer):
+        columns[depth].append(item)
 
     height = np.zeros(len(layer))
     for sweep in range(_SWEEPS):
         # One-sided sweeps untangle the edges; the last ones look both ways and straighten them.
-        sides = (before, after) if sweep >= _SWEEPS - 4 else (after,) if sweep % 2 else (before,)
-        for column in filter(None, columns[::-1] if sweep % 2 else columns):
+        is_backward = sweep % 2 == 1
+        one_side = after if is_backward else before
+        sides = [before, after] if sweep >= _SWEEPS - 4 else [one_side]
+        for column in filter(None, columns[::-1] if is_backward else columns):
             wanted = {}
             for item in column:
                 near = [other for side in sides for other in side[item]] or [item]

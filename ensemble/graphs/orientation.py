@@ -26,8 +26,10 @@ def extension(matrix: np.ndarray) -> np.ndarray:
     from ..kernels.equivalence import extension_order
     from ..kernels.near import near_in
 
-    rank = np.argsort(extension_order(np.array(matrix, np.int8, order="C"), near_in(matrix))[0])
-    return (((matrix != 0) | (matrix.T != 0)) & (rank[:, None] < rank[None, :])).astype(np.int8)
+    order = extension_order(np.array(matrix, np.int8, order="C"), near_in(matrix))[0]
+    rank = np.argsort(order)
+    adjacent = (matrix != 0) | (matrix.T != 0)
+    return (adjacent & (rank[:, None] < rank[None, :])).astype(np.int8)
 
 
 def cpdag(matrix: np.ndarray) -> np.ndarray:
@@ -50,11 +52,13 @@ class PartialDag:
         self.children: list[set[int]] = [set() for _ in self.adjacent]
         # A rule can newly apply only at a variable near an arrow that came after its last check.
         self._arrows = 0
-        self._touched, self._checked = [0] * len(self.adjacent), [0] * len(self.adjacent)
+        self._touched = [0] * len(self.adjacent)
+        self._checked = [0] * len(self.adjacent)
         self._unsure = {triple for x, y, z in unsure for triple in ((x, y, z), (z, y, x))}
 
     def reaches(self, source: int, target: int) -> bool:
-        seen, stack = {source}, [source]
+        seen = {source}
+        stack = [source]
         while stack:
             fresh = self.children[stack.pop()] - seen
             if target in fresh:
@@ -97,7 +101,8 @@ class PartialDag:
         while changed:
             changed = False
             for a, neighbours in enumerate(self.undirected):
-                checked, self._checked[a] = self._checked[a], self._arrows
+                checked = self._checked[a]
+                self._checked[a] = self._arrows
                 for b in sorted(neighbours):
                     if self._touched[a] > checked or self._touched[b] > checked:
                         changed |= self._is_implied(a, b) and self.direct(a, b)
@@ -114,7 +119,8 @@ def without_cycles(weights: np.ndarray) -> tuple[np.ndarray, list[tuple[int, int
 
     An edge is therefore dropped only when it is the lightest of a cycle that would otherwise remain.
     """
-    graph, dropped = PartialDag(weights > 0), []
+    graph = PartialDag(weights > 0)
+    dropped = []
     kept = np.zeros(weights.shape, np.int8)
     for a, b in sorted(np.argwhere(weights > 0).tolist(), key=lambda edge: -weights[edge[0], edge[1]]):
         if graph.direct(a, b):

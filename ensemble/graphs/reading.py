@@ -33,13 +33,26 @@ Link = tuple[str, str, str]  # two names, with the kind between them
 
 
 def _from_links(links: Sequence[Link], variables: Iterable[str] = ()) -> Graph:
-    edges = [ends for a, kind, b in links for ends, is_permitted in zip([(a, b), (b, a)], _LINKS[kind]) if is_permitted]
-    return graph_with(edges, [(a, b) for a, kind, b in links if _LINKS[kind][2]], variables)
+    edges = []
+    confounded = []
+    for a, kind, b in links:
+        forward, backward, hidden = _LINKS[kind]
+        if forward:
+            edges.append((a, b))
+        if backward:
+            edges.append((b, a))
+        if hidden:
+            confounded.append((a, b))
+    return graph_with(edges, confounded, variables)
 
 
 def _from_networkx(source: Any) -> Graph:
     graph = Graph.from_edges(source.to_directed().edges(), source.nodes)
-    latents = [str(name) for name, own in source.nodes(data=True) if own.get("latent") or own.get("observed") == "no"]
+    latents = [
+        str(name)
+        for name, attributes in source.nodes(data=True)
+        if attributes.get("latent") or attributes.get("observed") == "no"
+    ]
     return without_latents(graph, latents) if latents else graph
 
 
@@ -54,7 +67,8 @@ def read_graph(source: Any) -> tuple[Graph, bool]:
         return _from_networkx(source), True
     if hasattr(source, "to_csv"):
         return _from_text_table(source.to_csv(index=set(source.index) == set(source.columns)), "the DataFrame")
-    if isinstance(graph := getattr(source, "graph", source), Graph):
+    graph = getattr(source, "graph", source)
+    if isinstance(graph, Graph):
         return graph, True
     try:
         return Graph.from_edges(source), False
@@ -84,7 +98,8 @@ def read_truth(
     the run did not reach.
     """
     truth, lists_all = read_graph(source)
-    columns, optional = [*variables, *set_aside], set(optional)
+    columns = [*variables, *set_aside]
+    optional = set(optional)
     truth = with_latents_hidden(truth, columns)
     past = [name for name in truth.variables if split_lag(name)[1] and (name in optional or name not in columns)]
     named = [split_lag(name)[0] if name in past else name for name in truth.variables]
@@ -124,21 +139,29 @@ def _read_file(path: Location) -> tuple[Graph, bool]:
     return _from_text_table(text, path)
 
 
+def _first_known(candidates: Sequence[str], names: Collection[str]) -> str:
+    """The first candidate that is among `names`, or else the first of all."""
+    return next((name for name in candidates if name in names), candidates[0])
+
+
 def _tetrad_link(line: str, names: Collection[str], where: str) -> Link:
     """Names may hold blanks, and the second may be followed by the edge's properties."""
     for mark in re.finditer(r"\s([<o-]-[>o-])\s", line):
-        before, words = line[: mark.start()].strip(), line[mark.end() :].split()
-        firsts = [from_tetrad(own) for own in (re.sub(r"^\d+\.\s+", "", before), before)]
+        before = line[: mark.start()].strip()
+        words = line[mark.end() :].split()
+        firsts = [from_tetrad(text) for text in (re.sub(r"^\d+\.\s+", "", before), before)]
         seconds = [from_tetrad(" ".join(words[:count])) for count in range(len(words), 0, -1)]
         if mark[1] in _LINKS and seconds:
-            a, b = (next((name for name in own if name in names), own[0]) for own in (firsts, seconds))
+            a, b = _first_known(firsts, names), _first_known(seconds, names)
             require_known("node", (a, b), names, f"{where}: ")
             return a, mark[1], b
     raise InputError(f"{where}: expected an edge with -->, ---, <->, o-> or o-o; got {line!r}")
 
 
 def _from_tetrad(text: str, path: Location) -> Graph:
-    section, is_latent, links = "", dict[str, bool](), []
+    section = ""
+    is_latent: dict[str, bool] = {}
+    links = []
     for number, line in enumerate(map(str.strip, text.splitlines()), 1):
         if heading := re.match(r"(Graph \w+|[\w ]*[Tt]riples).*:$", line):
             section = heading[1].lower()
@@ -148,7 +171,8 @@ def _from_tetrad(text: str, path: Location) -> Graph:
                 is_latent[from_tetrad(bare[1] if bare else word)] = bool(bare)
         elif section == "graph edges" and line:
             links.append(_tetrad_link(line, is_latent, f"{path}, line {number}"))
-    return without_latents(_from_links(links, is_latent), [name for name, own in is_latent.items() if own])
+    latents = [name for name in is_latent if is_latent[name]]
+    return without_latents(_from_links(links, is_latent), latents)
 
 
 def _from_text_table(text: str, path: Location) -> tuple[Graph, bool]:
@@ -157,7 +181,8 @@ def _from_text_table(text: str, path: Location) -> tuple[Graph, bool]:
     grid = split_text(text, path)[0].fillna("").map(lambda cell: from_cell(cell.strip()))
     grid = grid.loc[(grid != "").any(axis=1), (grid != "").any(axis=0)]
     for place in range(min(len(grid), 20)):
-        header, body = grid.iloc[place].tolist(), grid.iloc[place + 1 :]
+        header = grid.iloc[place].tolist()
+        body = grid.iloc[place + 1 :]
         folded = [cell.casefold() for cell in header]
         for ends in _HEADERS:
             if set(ends) <= set(folded) and not _is_square(header, body):
@@ -177,8 +202,10 @@ def _is_square(header: list[str], body: pd.DataFrame) -> bool:
     if len(body) < 2:
         return False
     labels = set(body.iloc[:, 0])
-    labelled = len(labels) == len(body) and labels in (set(header[1:]), set(header[:-1]) if not header[-1] else None)
-    return labelled or (len(body) == len(header) and all(header) and body.isin(["0", "1", "0.0", "1.0"]).all(axis=None))
+    names_its_rows = labels == set(header[1:]) or (not header[-1] and labels == set(header[:-1]))
+    if len(labels) == len(body) and names_its_rows:
+        return True
+    return len(body) == len(header) and all(header) and body.isin(["0", "1", "0.0", "1.0"]).all(axis=None)
 
 
 def _from_edge_list(ends: pd.DataFrame, header: tuple[str, str], path: Location) -> Graph:

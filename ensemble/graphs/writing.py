@@ -42,18 +42,18 @@ def _with_latents(
 ) -> tuple[list[str], list[tuple[str, bool, str]]]:
     """A latent node for each factor; and every link, with whether it has two heads."""
     latents = (name for number in count(1) if (name := f"hidden{number}") not in variables)
-    factors = dict(zip(latents, (own.members for own in hidden if len(own.members) > 2)))
+    factors = dict(zip(latents, (cause.members for cause in hidden if len(cause.members) > 2)))
     links = [(edge.source, False, edge.target) for edge in edges]
-    links += [(own.members[0], True, own.members[1]) for own in hidden if len(own.members) == 2]
-    return list(factors), links + [(name, False, member) for name, members in factors.items() for member in members]
+    links += [(cause.members[0], True, cause.members[1]) for cause in hidden if len(cause.members) == 2]
+    links += [(name, False, member) for name, members in factors.items() for member in members]
+    return list(factors), links
 
 
 def _dagitty(variables: Sequence[str], edges: Sequence[Edge], hidden: Sequence[HiddenCause]) -> str:
     latents, links = _with_latents(variables, edges, hidden)
     arrows = [f"{to_dagitty(a)} {'<->' if has_two_heads else '->'} {to_dagitty(b)}" for a, has_two_heads, b in links]
-    return "\n".join(
-        ["dag {", *map(to_dagitty, variables), *(f"{quoted(n)} [latent]" for n in latents), *arrows, "}\n"]
-    )
+    latent_nodes = [f"{quoted(name)} [latent]" for name in latents]
+    return "\n".join(["dag {", *map(to_dagitty, variables), *latent_nodes, *arrows, "}\n"])
 
 
 def _tetrad(variables: Sequence[str], edges: Sequence[Edge], hidden: Sequence[HiddenCause]) -> str:
