@@ -13,7 +13,7 @@ from typing import Any
 from .errors import InputError, RunError
 from .files import Location, is_url, names_in, opened, require_writable
 
-_LITTER = (".DS_Store", "Thumbs.db")
+_SYSTEM_FILES = (".DS_Store", "Thumbs.db")
 _UNFINISHED = ".unfinished"  # marks a folder as ours while it is being uploaded
 _BUCKETED = ("s3://", "s3a://", "gs://", "gcs://")
 
@@ -26,18 +26,20 @@ def check_destination(folder: Location, marker: str, own_files: Collection[str])
     """Refuse a folder, unless it is new, empty, or earlier output of ours: `marker` and only `own_files`."""
     with opened(folder, "write to") as (filesystem, path):
         if str(folder).startswith(_BUCKETED):
+            bucket = path.split("/")[0]
             try:
-                filesystem.ls(bucket := path.split("/")[0])
+                filesystem.ls(bucket)
             except FileNotFoundError:
                 raise InputError(f"cannot write to {folder}: there is no bucket {bucket!r}") from None
             except PermissionError:  # the keys may be good for one folder only
                 pass
         if filesystem.isfile(path):
             raise InputError(f"{folder} is a file; name a folder for the output")
-        names = set(names_in(folder)).difference(_LITTER)
+        names = set(names_in(folder)).difference(_SYSTEM_FILES)
         head = filesystem.cat_file(f"{path}/{marker}", start=0, end=100) if marker in names else b""
     is_ours = _UNFINISHED in names or b'"format_version"' in head
-    if foreign := sorted(names.difference(own_files, [_UNFINISHED]) if is_ours else names):
+    foreign = sorted(names.difference(own_files, [_UNFINISHED]) if is_ours else names)
+    if foreign:
         raise InputError(f"{folder} holds files that are not this command's, such as {foreign[0]!r}; name another")
     if not is_url(folder):
         require_writable(Path(path).resolve().parent, "name another folder for the output")

@@ -42,8 +42,8 @@ def require_known(kind: str, names: Iterable[str], known: Iterable[str], context
     """Refuse the first of `names` that is not `known`. `context` opens the message."""
     names = list(names)
     choices = dict.fromkeys(known if names else ())
-    if strangers := [name for name in names if name not in choices]:
-        raise InputError(context + unknown_name(kind, strangers[0], choices))
+    if unknown := [name for name in names if name not in choices]:
+        raise InputError(context + unknown_name(kind, unknown[0], choices))
 
 
 def loose_spelling(name: str) -> str:

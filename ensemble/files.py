@@ -27,7 +27,7 @@ def shown(location: Location) -> str:
 
 
 def nearest_existing(path: Path) -> Path:
-    return next(own for own in (path, *path.parents) if os.path.exists(own))
+    return next(candidate for candidate in (path, *path.parents) if os.path.exists(candidate))
 
 
 def require_writable(folder: Path, remedy: str) -> None:
@@ -46,7 +46,9 @@ def is_within(inner: Location, outer: Location) -> bool:
 def _split_query(location: Location) -> tuple[str, str]:
     """Only the web has queries; elsewhere a question mark is part of a name."""
     text = str(location)
-    path, mark, query = text.partition("?") if text.lower().startswith(("http://", "https://")) else (text, "", "")
+    if not text.lower().startswith(("http://", "https://")):
+        return text, ""
+    path, mark, query = text.partition("?")
     return path, mark + query
 
 
@@ -106,7 +108,8 @@ def read_bytes(location: Location) -> bytes:
     with opened(location) as (filesystem, path):
         if (filesystem.size(path) or 0) <= MAX_BYTES:
             with filesystem.open(path, "rb", compression=infer_compression(file_name(location))) as stream:
-                if len(content := stream.read(MAX_BYTES + 1)) <= MAX_BYTES:
+                content = stream.read(MAX_BYTES + 1)
+                if len(content) <= MAX_BYTES:
                     return content
     raise InputError(f"{location} is larger than the limit of {MAX_BYTES // 1024**3} GiB")
 

@@ -61,7 +61,8 @@ class Option:
             require_range(self.name, value, *self.bounds, whole=self.is_whole)
 
     def parameter(self, *, in_form: bool) -> inspect.Parameter:
-        annotation = Literal[self.choices] if self.choices else (in_form and self.form) or self.annotation
+        plain_type = self.form if in_form and self.form else self.annotation
+        annotation = Literal[self.choices] if self.choices else plain_type
         return inspect.Parameter(
             self.name,
             inspect.Parameter.KEYWORD_ONLY,
@@ -74,9 +75,9 @@ def option(default: Any, description: str, **details: Any) -> Any:
     """A field of an `Options` dataclass. `details` are the further fields of `Option`."""
     # Prefect's form finds the description of a nested field under this key.
     metadata = {"description": description, "details": details}
-    return (
-        field(default_factory=dict, metadata=metadata) if default == {} else field(default=default, metadata=metadata)
-    )
+    if default == {}:
+        return field(default_factory=dict, metadata=metadata)
+    return field(default=default, metadata=metadata)
 
 
 @dataclass(frozen=True)
@@ -110,7 +111,7 @@ class Options:
 
     def key(self, step: Step) -> dict[str, Any]:
         """The values on which the outcome of `step` may depend."""
-        return {own.name: getattr(self, own.name) for own in self.declared() if own.changes <= step}
+        return {option.name: getattr(self, option.name) for option in self.declared() if option.changes <= step}
 
 
 def take_options(values: Mapping[str, Any], *groups: type[Options]) -> list[Any]:
@@ -121,7 +122,7 @@ def take_options(values: Mapping[str, Any], *groups: type[Options]) -> list[Any]
 
 def unset(options: Iterable[Option]) -> list[Option]:
     """The same options with None as their default, for callers that must tell given from not given."""
-    return [replace(own, default=None) for own in options]
+    return [replace(option, default=None) for option in options]
 
 
 def with_parameters(*groups: Sequence[Option], in_form: bool = False, is_open: bool = False) -> Callable[[F], F]:
@@ -131,14 +132,14 @@ def with_parameters(*groups: Sequence[Option], in_form: bool = False, is_open: b
     """
 
     def decorate(function: F) -> F:
-        options = [own for group in groups for own in group]
+        options = [option for group in groups for option in group]
         signature = inspect.signature(function)
         *named, rest = signature.parameters.values()
-        parameters = [*named, *(own.parameter(in_form=in_form) for own in options)]
+        parameters = [*named, *(option.parameter(in_form=in_form) for option in options)]
         vars(function)["__signature__"] = signature.replace(parameters=[*parameters, rest] if is_open else parameters)
-        function.__annotations__ = {own.name: own.annotation for own in parameters}
+        function.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
         function.__annotations__["return"] = signature.return_annotation
-        lines = [f"    {own.name}: {own.help}" for own in options]
+        lines = [f"    {option.name}: {option.help}" for option in options]
         function.__doc__ = "\n".join([inspect.cleandoc(function.__doc__ or "Args:"), *lines])
         return function
 
