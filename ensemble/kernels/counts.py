@@ -31,7 +31,8 @@ def no_counts() -> Counts:
 @inner_kernel
 def tabulate(counts: Counts, given: np.ndarray, size: int, x: int, y: int) -> int:
     """Count (given..., x, y), y varying fastest; x may be -1. Returns the cells used, or -1."""
-    index, total = counts.cell_of_row, 1
+    index = counts.cell_of_row
+    total = 1
     for i in range(size + 2):
         variable = given[i] if i < size else (x if i == size else y)
         if variable < 0:
@@ -61,8 +62,11 @@ def bdeu(counts: Counts, child: int, parents: np.ndarray, size: int, prior_rows:
         return math.nan
     levels = counts.levels[child]
     cell_prior = prior_rows / total
-    empty_cell, empty_row = math.lgamma(cell_prior), math.lgamma(cell_prior * levels)
+    empty_cell = math.lgamma(cell_prior)
+    empty_row = math.lgamma(cell_prior * levels)
     score = 0.0
+    # Σ_j [ln Γ(r a) - ln Γ(r a + n_j) + Σ_k (ln Γ(a + n_jk) - ln Γ(a))], over parent states j and the child's
+    # r levels k, where a is the prior of one cell.
     for first in range(0, total, levels):
         seen = 0
         for cell in range(first, first + levels):
@@ -77,7 +81,8 @@ def bdeu(counts: Counts, child: int, parents: np.ndarray, size: int, prior_rows:
 @kernel
 def family_table(counts: Counts, child: int, parents: np.ndarray) -> np.ndarray:
     """Parent states x levels of the child, valid until the next count. Empty: the table is too large."""
-    total, levels = max(tabulate(counts, parents, len(parents), variable_int(-1), child), 0), counts.levels[child]
+    total = max(tabulate(counts, parents, len(parents), variable_int(-1), child), 0)
+    levels = counts.levels[child]
     return counts.cells[:total].reshape(total // levels, levels)
 
 
@@ -87,12 +92,16 @@ def g_squared(counts: Counts, x: int, y: int, given: np.ndarray, size: int) -> t
     total = tabulate(counts, given, size, x, y)
     if total < 0:
         return 0.0, -1
-    x_levels, y_levels, margins = counts.levels[x], counts.levels[y], counts.margins
-    statistic, freedom = 0.0, 0
+    x_levels, y_levels = counts.levels[x], counts.levels[y]
+    margins = counts.margins
+    statistic = 0.0
+    freedom = 0
+    # G² = 2 Σ n_ij ln(n_ij n / (n_i n_j)), summed over the states of `given`.
     for first in range(0, total, x_levels * y_levels):
         for level in range(max(x_levels, y_levels)):
             margins[0, level] = margins[1, level] = 0.0
-        seen, x_seen, y_seen = 0.0, 0, 0
+        seen = 0.0
+        x_seen = y_seen = 0
         for i in range(x_levels):
             for j in range(y_levels):
                 count = counts.cells[first + i * y_levels + j]

@@ -25,7 +25,8 @@ class Linear(NamedTuple):
 
 
 @kernel
-def _product(left: np.ndarray, covariance: np.ndarray, right: np.ndarray) -> float:
+def _covariance_of(left: np.ndarray, covariance: np.ndarray, right: np.ndarray) -> float:
+    """leftᵀ Σ right: the covariance of two linear forms."""
     total = 0.0
     for i in range(len(left)):
         if left[i] != 0.0:
@@ -54,12 +55,13 @@ def _solve(matrix: np.ndarray, right: np.ndarray) -> np.ndarray:
 
 @kernel
 def _regress(target: np.ndarray, regressors: np.ndarray, count: int, covariance: np.ndarray) -> np.ndarray:
-    """All are linear forms in the variables of `covariance`."""
-    among, cross = np.empty((count, count)), np.empty(count)
+    """Weights (R Σ Rᵀ)⁻¹ R Σ t. The target t and the first `count` regressors R are linear forms; Σ is `covariance`."""
+    among = np.empty((count, count))
+    cross = np.empty(count)
     for i in range(count):
-        cross[i] = _product(regressors[i], covariance, target)
+        cross[i] = _covariance_of(regressors[i], covariance, target)
         for j in range(i + 1):
-            among[i, j] = among[j, i] = _product(regressors[j], covariance, regressors[i])
+            among[i, j] = among[j, i] = _covariance_of(regressors[j], covariance, regressors[i])
     return _solve(among, cross)
 
 
@@ -70,17 +72,21 @@ def _noises(covariance: np.ndarray, is_parent: np.ndarray) -> np.ndarray:
     This is RICF (Drton and Richardson 2004), with all noises of the district free to covary.
     """
     members, width = is_parent.shape
-    noises, regressors = np.zeros((members, width)), np.zeros((width + members, width))
+    noises = np.zeros((members, width))
+    regressors = np.zeros((width + members, width))
     for turn in range(1 if members == 1 else _ROUNDS):
         for member in range(members):
-            regressors[:], target, count = 0.0, np.zeros(width), 0
+            regressors[:] = 0.0
+            target = np.zeros(width)
+            count = 0
             target[member] = 1.0
             for place in range(width):
                 if is_parent[member, place]:
-                    regressors[count, place], count = 1.0, count + 1
+                    regressors[count, place] = 1.0
+                    count += 1
             parents = count
             for other in range(members):
-                if other != member and (turn or other < member):
+                if other != member and (turn > 0 or other < member):
                     for place in range(width):
                         regressors[count, place] = noises[other, place]
                     count += 1
@@ -94,24 +100,28 @@ def _noises(covariance: np.ndarray, is_parent: np.ndarray) -> np.ndarray:
 
 @kernel
 def _innovations(noises: np.ndarray, covariance: np.ndarray, backwards: bool) -> np.ndarray:
-    """What each noise adds to those before it."""
+    """What each noise adds to those before it, by Gram-Schmidt. Both are linear forms, members x variables."""
     members, width = noises.shape
-    found = np.empty((members, width))
+    innovations = np.empty((members, width))
     for i in range(members):
         for place in range(width):
-            found[i, place] = noises[members - 1 - i if backwards else i, place]
+            innovations[i, place] = noises[members - 1 - i if backwards else i, place]
         for j in range(i):
-            slope = _product(found[i], covariance, found[j]) / max(_product(found[j], covariance, found[j]), 1e-8)
+            shared = _covariance_of(innovations[i], covariance, innovations[j])
+            variance = _covariance_of(innovations[j], covariance, innovations[j])
+            slope = shared / max(variance, 1e-8)
             for place in range(width):
-                found[i, place] -= slope * found[j, place]
-    return found
+                innovations[i, place] -= slope * innovations[j, place]
+    return innovations
 
 
 @kernel
-def _values(model: Linear, form: np.ndarray, variables: np.ndarray, own: int) -> np.ndarray:
-    values = model.dither[own].copy()
+def _values(model: Linear, form: np.ndarray, variables: np.ndarray, member: int) -> np.ndarray:
+    """A linear form on each row, plus the dither of `member`."""
+    values = model.dither[member].copy()
     for place in range(len(form)):
-        weight, column = np.float32(form[place]), model.columns[variables[place]]
+        weight = np.float32(form[place])
+        column = model.columns[variables[place]]
         if weight != 0.0:
             for row in range(len(values)):
                 values[row] += weight * column[row]
@@ -122,36 +132,50 @@ def _values(model: Linear, form: np.ndarray, variables: np.ndarray, own: int) ->
 def _shapes(values: np.ndarray) -> np.ndarray:
     """Orthonormal functions of a residual: a constant, itself, its square, and two bounded ones."""
     rows = len(values)
-    shapes, scale = np.empty((5, rows), np.float32), np.float32(math.sqrt(rows / (np.dot(values, values) + 1e-9)))
+    shapes = np.empty((5, rows), np.float32)
+    scale = np.float32(math.sqrt(rows / (np.dot(values, values) + 1e-9)))
     for row in range(rows):
         z = min(max(values[row] * scale, np.float32(-4)), np.float32(4))
         bell = np.float32(1) / (np.float32(1) + z * z)
-        shapes[0, row], shapes[1, row], shapes[2, row], shapes[3, row], shapes[4, row] = 1, z, z * z, z * bell, bell
+        shapes[0, row] = 1
+        shapes[1, row] = z
+        shapes[2, row] = z * z
+        shapes[3, row] = z * bell
+        shapes[4, row] = bell
+    # Gram-Schmidt, in place.
     for i in range(len(shapes)):
-        own = shapes[i]
+        current = shapes[i]
         for j in range(i):
-            overlap, earlier = np.dot(own, shapes[j]), shapes[j]
+            overlap = np.dot(current, shapes[j])
+            earlier = shapes[j]
             for row in range(rows):
-                own[row] -= overlap * earlier[row]
-        scale = np.float32(1 / math.sqrt(np.dot(own, own) + 1e-4 * rows))
+                current[row] -= overlap * earlier[row]
+        scale = np.float32(1 / math.sqrt(np.dot(current, current) + 1e-4 * rows))
         for row in range(rows):
-            own[row] *= scale
+            current[row] *= scale
     return shapes
 
 
 @kernel
 def _shape_gain(model: Linear, innovations: np.ndarray, variables: np.ndarray, backwards: bool) -> float:
     """By the chain rule: each innovation's negentropy, and the dependence that is left between them."""
-    members, rows, gain = len(innovations), model.columns.shape[1], 0.0
+    members = len(innovations)
+    rows = model.columns.shape[1]
+    gain = 0.0
     earlier = np.empty((0, 0), np.float32)
     for i in range(members):
-        values = _values(model, innovations[i], variables, variables[members - 1 - i if backwards else i])
+        member = variables[members - 1 - i if backwards else i]
+        values = _values(model, innovations[i], variables, member)
         if members > 1:
-            shapes, squares = _shapes(values), 0.0
+            shapes = _shapes(values)
+            squares = 0.0
+            # Mutual information is about Σ r² / 2 per row, over the correlations r between two innovations' shapes.
             for j in range(1, len(earlier)):
                 for k in range(1, len(shapes)):
-                    squares += np.dot(earlier[j], shapes[k]) ** 2 * (j + k > 2)
-            gain, earlier = gain + _DEPENDENCE_WEIGHT * max(rows / 2 * squares - _DEPENDENCE_COST, 0.0), shapes
+                    if j + k > 2:  # the innovations themselves are uncorrelated by construction
+                        squares += np.dot(earlier[j], shapes[k]) ** 2
+            gain += _DEPENDENCE_WEIGHT * max(rows / 2 * squares - _DEPENDENCE_COST, 0.0)
+            earlier = shapes
         gain += max(rows * negentropy(model.histogram, values) - SHAPE_COST, 0.0)
     return gain
 
@@ -166,14 +190,17 @@ def district_score(model: Linear, variables: np.ndarray, is_parent: np.ndarray, 
     for i in range(len(variables)):
         for j in range(len(variables)):
             covariance[i, j] = model.gram[variables[i], variables[j]]
-    noises, members, value = _noises(covariance, is_parent), len(is_parent), 0.0
+    noises = _noises(covariance, is_parent)
+    members = len(is_parent)
+    value = 0.0
     for turn in range(2 if of_shapes and members > 1 else 1):
         innovations = _innovations(noises, covariance, turn > 0)
         if of_shapes:
             value = max(value, _shape_gain(model, innovations, variables, turn > 0))
         else:
             for i in range(members):
-                value -= model.rows / 2 * math.log(max(_product(innovations[i], covariance, innovations[i]), 1e-8))
+                variance = _covariance_of(innovations[i], covariance, innovations[i])
+                value -= model.rows / 2 * math.log(max(variance, 1e-8))
     if of_shapes:
         return value * model.rows / model.columns.shape[1]
     # The caller pays for a chain of hidden causes, and here the other covariances are paid for.

@@ -44,16 +44,20 @@ def _grid(rows: int) -> tuple[np.ndarray, float]:
 @kernel
 def negentropy(histogram: Histogram, residual: np.ndarray) -> float:
     """Nats per row by which `residual` beats a Gaussian of its variance. Overwrites `residual`."""
-    mass, rows = histogram.mass, len(residual)
-    total, squares = 0.0, 0.0
+    mass = histogram.mass
+    rows = len(residual)
+    total = 0.0
+    squares = 0.0
     for row in range(rows):
         total += residual[row]
         squares += residual[row] * residual[row]
     variance = squares / rows - (total / rows) ** 2
     if variance < 1e-9:
         return 0.0
-    mean, scale = np.float32(total / rows), np.float32(1.0 / math.sqrt(variance))
-    middle, one = np.float32((len(mass) - 1) / 2), np.float32(1.0)
+    mean = np.float32(total / rows)
+    scale = np.float32(1.0 / math.sqrt(variance))
+    middle = np.float32((len(mass) - 1) / 2)
+    one = np.float32(1.0)
     per_unit = np.float32(middle / _REACH)
     for row in range(rows):
         z = (residual[row] - mean) * scale
@@ -61,10 +65,12 @@ def negentropy(histogram: Histogram, residual: np.ndarray) -> float:
     for i in range(len(mass)):
         mass[i] = 0.0
     for row in range(rows):
+        # Each row is shared between its two nearest bins.
         place = min(max(float(residual[row]), 0.0), len(mass) - 1.001)
         lower = int(place)
         mass[lower] += lower + 1 - place
         mass[lower + 1] += place - lower
+    # H = Σ_i p_i ln(width_i / p_i), where p_i is the share of the rows in bin i.
     entropy = 0.0
     for i in range(len(mass)):
         if mass[i] > 0.0:

@@ -26,23 +26,30 @@ def extension_order(graph: np.ndarray, near: Near) -> tuple[np.ndarray, bool]:
     Where no such order exists, the flag is false and the order goes against few arrows.
     """
     d = len(graph)
-    order, remaining, left, exact = np.empty(d, np.int64), np.ones(d, np.bool_), d, True
+    order = np.empty(d, np.int64)
+    remaining = np.ones(d, np.bool_)
+    left = d
+    exact = True
     while left:
         before = left
         for node in range(d - 1, -1, -1):
             if remaining[node] and _can_be_last(graph, near, node, remaining):
                 left -= 1
-                order[left], remaining[node] = node, False
+                order[left] = node
+                remaining[node] = False
         if left == before:
             best, fewest = 0, d
             for node in range(d):
                 children = 0
                 for other in around(near, node):
-                    children += int(remaining[other] and graph[node, other] > graph[other, node])
+                    if remaining[other] and graph[node, other] > graph[other, node]:
+                        children += 1
                 if remaining[node] and children < fewest:
                     best, fewest = node, children
-            left, exact = left - 1, False
-            order[left], remaining[best] = best, False
+            left -= 1
+            exact = False
+            order[left] = best
+            remaining[best] = False
     return order, exact
 
 
@@ -51,18 +58,22 @@ def complete(graph: np.ndarray, near: Near, result: np.ndarray) -> None:
     """Fill `result` with the CPDAG of a DAG, or of a partly directed graph's extension (Chickering 1995)."""
     d = len(graph)
     order, _ = extension_order(graph, near)
-    rank, parents = np.empty(d, np.int64), np.empty(d, np.int64)
+    rank = np.empty(d, np.int64)
+    parents = np.empty(d, np.int64)
     for place in range(d):
         rank[order[place]] = place
         for other in around(near, place):
             result[place, other] = 0
     for child in order:
-        size, latest = 0, -1
+        size = 0
+        latest = -1
         for other in around(near, child):
             if rank[other] < rank[child] and (graph[child, other] or graph[other, child]):
-                parents[size], result[other, child] = other, 1
+                parents[size] = other
+                result[other, child] = 1
                 size += 1
-                latest = other if latest < 0 or rank[other] > rank[latest] else latest
+                if latest < 0 or rank[other] > rank[latest]:
+                    latest = other
         if size == 0:
             continue
         all_compelled = False
@@ -81,7 +92,9 @@ def complete(graph: np.ndarray, near: Near, result: np.ndarray) -> None:
 @inner_kernel
 def reaches(graph: np.ndarray, near: Near, source: int, target: int, blocked: np.ndarray, stack: np.ndarray) -> bool:
     """Whether a path along arrows and undirected edges avoids `blocked`, which it overwrites."""
-    stack[0], size, blocked[source] = source, 1, True
+    stack[0] = source
+    size = 1
+    blocked[source] = True
     while size:
         size -= 1
         node = stack[size]
@@ -89,6 +102,7 @@ def reaches(graph: np.ndarray, near: Near, source: int, target: int, blocked: np
             return True
         for other in around(near, node):
             if graph[node, other] and not blocked[other]:
-                stack[size], blocked[other] = other, True
+                stack[size] = other
+                blocked[other] = True
                 size += 1
     return False

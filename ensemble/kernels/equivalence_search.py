@@ -18,7 +18,7 @@ _PARENTS, _NEIGHBOURS, _OPTIONAL, _FAMILY, _STACK = range(5)
 
 
 @inner_kernel
-def _surroundings(graph: np.ndarray, near: Near, y: int, lists: np.ndarray) -> tuple[int, int]:
+def _list_parents_and_neighbours(graph: np.ndarray, near: Near, y: int, lists: np.ndarray) -> tuple[int, int]:
     parents = neighbours = 0
     for other in around(near, y):
         if graph[other, y] and graph[y, other]:
@@ -56,7 +56,9 @@ def _best_move(
         return 0.0, 0, 0
     if not inserting and (not graph[x, y] or score.required[x, y] or score.required[y, x]):
         return 0.0, 0, 0
-    family, parents, optional = lists[_FAMILY], variable_int(0), 0
+    family = lists[_FAMILY]
+    parents = variable_int(0)
+    optional = 0
     for i in range(sizes[0]):
         if lists[_PARENTS, i] != x:
             family[parents] = lists[_PARENTS, i]
@@ -65,7 +67,7 @@ def _best_move(
     for i in range(sizes[1]):
         node = lists[_NEIGHBOURS, i]
         beside_x = graph[node, x] != 0 or graph[x, node] != 0
-        may_turn = score.may_cause[y, node] and not beside_x if inserting else beside_x
+        may_turn = (score.may_cause[y, node] and not beside_x) if inserting else beside_x
         if may_turn and optional < _MAX_TURNED:
             lists[_OPTIONAL, optional] = node
             optional += 1
@@ -76,14 +78,16 @@ def _best_move(
     for turned in range(1 << optional):
         size = fixed
         for i in range(optional):
-            if bool(turned >> i & 1) == inserting:
+            is_turned = bool(turned >> i & 1)
+            if is_turned == inserting:
                 family[size] = lists[_OPTIONAL, i]
                 size += 1
         if not _is_clique(graph, family, parents, size):
             continue
         without = local_score(score, y, family, size)
         family[size] = x
-        gain = (local_score(score, y, family, size + 1) - without) * (1.0 if inserting else -1.0)
+        with_x = local_score(score, y, family, size + 1)
+        gain = (with_x - without) * (1.0 if inserting else -1.0)
         if gain <= best + TIE:
             continue
         if inserting and check_paths:
@@ -105,22 +109,31 @@ def _adopt(graph: np.ndarray, after: np.ndarray, near: Near, x: int, y: int, sta
             stale[a] = True
         for b in around(near, a):
             if graph[a, b] != after[a, b]:
-                graph[a, b], stale[a], stale[b] = after[a, b], True, True
+                graph[a, b] = after[a, b]
+                stale[a] = stale[b] = True
 
 
 @kernel
 def run_phase(score: Score, graph: np.ndarray, inserting: bool) -> None:
     """Apply the best insertion, or deletion, to a CPDAG in place, until none gains."""
-    d, near = len(graph), score.near
-    bounds, gains, tops = np.zeros((d, d)), np.zeros((d, d)), np.empty(d)
-    stale, is_lowered, everyone = np.ones(d, np.bool_), np.zeros(d, np.bool_), np.ones(d, np.bool_)
-    lists, blocked = np.empty((5, d + 1), np.int64), np.empty(d, np.bool_)
-    moved, after = graph.copy(), graph.copy()
+    d = len(graph)
+    near = score.near
+    # Both are d x d, target x source. `bounds` ignore the path condition; `gains` are lowered where it fails.
+    bounds = np.zeros((d, d))
+    gains = np.zeros((d, d))
+    tops = np.empty(d)
+    stale = np.ones(d, np.bool_)
+    is_lowered = np.zeros(d, np.bool_)
+    everyone = np.ones(d, np.bool_)
+    lists = np.empty((5, d + 1), np.int64)
+    blocked = np.empty(d, np.bool_)
+    moved = graph.copy()
+    after = graph.copy()
     bound, exact = np.bool_(False), np.bool_(True)  # literals would compile the move twice
     while True:
         for y in range(d):
             if stale[y]:
-                sizes = _surroundings(graph, near, y, lists)
+                sizes = _list_parents_and_neighbours(graph, near, y, lists)
                 at_once = inserting and sizes[1] == 0
                 if at_once:
                     fill_additions(score, y, lists[_PARENTS], sizes[0], everyone, score.gains, 0.0)
@@ -134,16 +147,18 @@ def run_phase(score: Score, graph: np.ndarray, inserting: bool) -> None:
             if stale[y] or is_lowered[y]:
                 for x in around(near, y):
                     gains[y, x] = bounds[y, x]
-                tops[y], stale[y], is_lowered[y] = top_of(gains[y], around(near, y)), False, False
+                tops[y] = top_of(gains[y], around(near, y))
+                stale[y] = is_lowered[y] = False
         while True:
             x, y = leader(gains, tops)
             if x < 0:
                 return
-            sizes = _surroundings(graph, near, y, lists)
+            sizes = _list_parents_and_neighbours(graph, near, y, lists)
             gain, turned, optional = _best_move(score, graph, (x, y), sizes, inserting, exact, lists, blocked)
             if gain > 0.0 and gain >= gains[y, x] - TIE:
                 break
-            gains[y, x], is_lowered[y] = gain, True
+            gains[y, x] = gain
+            is_lowered[y] = True
             tops[y] = top_of(gains[y], around(near, y))
         for a in range(d):
             for b in around(near, a):
@@ -151,9 +166,10 @@ def run_phase(score: Score, graph: np.ndarray, inserting: bool) -> None:
         moved[x, y], moved[y, x] = inserting, 0
         for i in range(optional):
             node = lists[_OPTIONAL, i]
-            if turned >> i & 1 and inserting:
+            is_turned = bool(turned >> i & 1)
+            if is_turned and inserting:
                 moved[y, node] = 0
-            elif turned >> i & 1:
+            elif is_turned:
                 moved[node, y] = 0
                 if moved[x, node]:
                     moved[node, x] = 0

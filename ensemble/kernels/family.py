@@ -15,7 +15,8 @@ _PRODUCTS = 24
 _INDEX_CURVES = 3
 # No basis fits a rough mechanism exactly, and any relative of the child can explain some of the
 # leftover. So there a parent must also gain this many nats per row, in full from 20 columns on.
-_ROUGH_GAIN, _ROUGH_COLUMNS = 0.015, 20
+_ROUGH_GAIN = 0.015
+_ROUGH_COLUMNS = 20
 # Nats per row. A linear edge with bounded noise, read backwards, fits as well with uneven noise.
 _UNEVEN_COST = 0.02
 
@@ -35,7 +36,8 @@ class Regressions(NamedTuple):
 
 @kernel
 def _spans(starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
-    places, count = np.empty((ends - starts).sum(), np.int64), 0
+    places = np.empty((ends - starts).sum(), np.int64)
+    count = 0
     for span in range(len(starts)):
         for place in range(starts[span], ends[span]):
             places[count] = place
@@ -57,7 +59,8 @@ def _combined(weights: np.ndarray, columns: np.ndarray, places: np.ndarray) -> n
     total = np.zeros(columns.shape[1], np.float32)
     for i in range(len(places)):
         if weights[i] != 0.0:
-            weight, column = np.float32(weights[i]), columns[places[i]]
+            weight = np.float32(weights[i])
+            column = columns[places[i]]
             for row in range(len(total)):
                 total[row] += weight * column[row]
     return total
@@ -67,14 +70,16 @@ def _combined(weights: np.ndarray, columns: np.ndarray, places: np.ndarray) -> n
 def _gathered(columns: np.ndarray, places: np.ndarray) -> np.ndarray:
     block = np.empty((len(places), columns.shape[1]), np.float32)
     for i in range(len(places)):
-        column, copy = columns[places[i]], block[i]
+        column = columns[places[i]]
+        copy = block[i]
         for row in range(len(copy)):
             copy[row] = column[row]
     return block
 
 
 @kernel
-def _gaussian(residual: np.ndarray) -> float:
+def _gaussian_score(residual: np.ndarray) -> float:
+    """The log likelihood up to a constant: -n/2 ln(RSS / n)."""
     return -len(residual) / 2 * math.log(max(float(np.dot(residual, residual)) / len(residual), 1e-8))
 
 
@@ -88,21 +93,26 @@ def _shape_gain(histogram: Histogram, residual: np.ndarray) -> float:
 def _joint_columns(paired: np.ndarray, owners: np.ndarray, fitted: np.ndarray, residual: np.ndarray) -> np.ndarray:
     """The products of two parents' columns that the residual asks for, and curves of the additive fit."""
     size, rows = paired.shape
-    pull = np.zeros((size, size), np.float32)
+    # alignment[i, j] = |Σ_rows residual · paired[i] · paired[j]|, size x size
+    alignment = np.zeros((size, size), np.float32)
     if owners[0] != owners[-1]:
-        pull = np.abs(np.dot(paired * residual, paired.T))
+        alignment = np.abs(np.dot(paired * residual, paired.T))
     least = 2 * math.sqrt(np.dot(residual, residual))  # two standard errors
-    joint, count = np.empty((_PRODUCTS + _INDEX_CURVES, rows), np.float32), 0
+    joint = np.empty((_PRODUCTS + _INDEX_CURVES, rows), np.float32)
+    count = 0
     while count < _PRODUCTS:
-        first, second, most = -1, -1, least
+        first, second = -1, -1
+        most = least
         for i in range(size):
             for j in range(i + 1, size):
-                if owners[i] != owners[j] and pull[i, j] > most:
-                    first, second, most = i, j, pull[i, j]
+                if owners[i] != owners[j] and alignment[i, j] > most:
+                    first, second = i, j
+                    most = alignment[i, j]
         if first < 0:
             break
-        pull[first, second] = 0.0
-        product, left, right = joint[count], paired[first], paired[second]
+        alignment[first, second] = 0.0
+        product = joint[count]
+        left, right = paired[first], paired[second]
         for row in range(rows):
             product[row] = left[row] * right[row]
         count += 1
@@ -116,7 +126,8 @@ def _joint_columns(paired: np.ndarray, owners: np.ndarray, fitted: np.ndarray, r
         cube[row] = square[row] * line[row]
     means = np.dot(joint[: count + _INDEX_CURVES], np.full(rows, 1 / rows, np.float32))
     for k in range(len(means)):
-        column, mean = joint[k], means[k]
+        column = joint[k]
+        mean = means[k]
         for row in range(rows):
             column[row] -= mean
     return joint[: len(means)]
@@ -124,10 +135,13 @@ def _joint_columns(paired: np.ndarray, owners: np.ndarray, fitted: np.ndarray, r
 
 @kernel
 def _with_uneven_noise(model: Regressions, residual: np.ndarray, paired: np.ndarray, places: np.ndarray) -> float:
-    rows, size = len(residual), np.abs(residual)
-    size = size * np.float32(rows / (np.dot(size, np.ones(rows, np.float32)) + 1e-9)) - np.float32(1)
-    gram, cross = _block(model.gram, places, variable_int(0)), np.dot(paired, size).astype(np.float64) / rows
-    variance = float(np.dot(size, size)) / rows
+    """For residual = scale · noise, with the scale regressed on `paired`: the noise's score, less Σ ln scale."""
+    rows = len(residual)
+    magnitude = np.abs(residual)
+    magnitude = magnitude * np.float32(rows / (np.dot(magnitude, np.ones(rows, np.float32)) + 1e-9)) - np.float32(1)
+    gram = _block(model.gram, places, variable_int(0))
+    cross = np.dot(paired, magnitude).astype(np.float64) / rows
+    variance = float(np.dot(magnitude, magnitude)) / rows
     weights, taken = select_columns(gram, cross, variance, variable_int(0), float(rows), model.optional_cost)
     if not taken:
         return -math.inf
@@ -141,32 +155,43 @@ def _with_uneven_noise(model: Regressions, residual: np.ndarray, paired: np.ndar
             product *= scale[row]
         log_scale += math.log(product)
     even = residual / scale
-    return _gaussian(even) + _shape_gain(model.histogram, even) - log_scale - (taken + 1) * model.optional_cost
+    cost = (taken + 1) * model.optional_cost
+    return _gaussian_score(even) + _shape_gain(model.histogram, even) - log_scale - cost
 
 
 @kernel
 def quantity_score(model: Regressions, child: int, parents: np.ndarray) -> tuple[float, float, int]:
     """The score; the score with even Gaussian noise; and the number of columns beyond the straight ones."""
     place = model.start[child]
-    target, dither, rows = model.columns[place], model.dither[child], model.columns.shape[1]
+    target = model.columns[place]
+    dither = model.dither[child]
+    rows = model.columns.shape[1]
     if not len(parents):
-        return _gaussian(target) + _shape_gain(model.histogram, target + dither), _gaussian(target), 0
-    first, own_width, width = model.start[parents], model.own_width[parents], model.width[parents]
+        gaussian = _gaussian_score(target)
+        return gaussian + _shape_gain(model.histogram, target + dither), gaussian, 0
+    first = model.start[parents]
+    own_width = model.own_width[parents]
+    width = model.width[parents]
     forced = own_width.sum()
     if 3 * forced > rows:
         return UNAFFORDABLE * len(parents), UNAFFORDABLE * len(parents), 0
-    places = _spans(np.concatenate((first, first + own_width)), np.concatenate((first + own_width, first + width)))
-    size, cross = len(places), model.gram[place][places]
+    # Every parent's straight columns come first, since they are forced; then the curves.
+    first_curve = first + own_width
+    places = _spans(np.concatenate((first, first_curve)), np.concatenate((first_curve, first + width)))
+    size = len(places)
+    cross = model.gram[place][places]
     gram = _block(model.gram, places, variable_int(0))
-    additive = _combined(
-        select_columns(gram, cross, 1.0, forced, float(rows), model.optional_cost)[0], model.columns, places
-    )
+    additive_weights, _ = select_columns(gram, cross, 1.0, forced, float(rows), model.optional_cost)
+    additive = _combined(additive_weights, model.columns, places)
 
     paired_places = _spans(first, first + np.minimum(width, _PAIRED_COLUMNS))
-    paired, owners = _gathered(model.columns, paired_places), np.searchsorted(first, paired_places, side="right")
+    paired = _gathered(model.columns, paired_places)
+    owners = np.searchsorted(first, paired_places, side="right")
     joint = _joint_columns(paired, owners, additive, target - additive)
+    # With the parents' columns X and the joint columns J, the Gram matrix grows to [[X Xᵀ, X Jᵀ], [J Xᵀ, J Jᵀ]] / rows.
     gram = _block(model.gram, places, len(joint))
-    overlap, among = np.dot(joint, _gathered(model.columns, places).T), np.dot(joint, joint.T)
+    overlap = np.dot(joint, _gathered(model.columns, places).T)
+    among = np.dot(joint, joint.T)
     for i in range(len(joint)):
         for j in range(size):
             gram[size + i, j] = gram[j, size + i] = overlap[i, j] / rows
@@ -174,13 +199,13 @@ def quantity_score(model: Regressions, child: int, parents: np.ndarray) -> tuple
             gram[size + i, size + j] = among[i, j] / rows
     cross = np.concatenate((cross, np.dot(joint, target).astype(np.float64) / rows))
     weights, taken = select_columns(gram, cross, 1.0, forced, float(rows), model.optional_cost)
-    residual = (
-        target - _combined(weights, model.columns, places) - _combined(weights[size:], joint, np.arange(len(joint)))
-    )
+    additive_part = _combined(weights, model.columns, places)
+    joint_part = _combined(weights[size:], joint, np.arange(len(joint)))
+    residual = target - additive_part - joint_part
 
     cost = forced * model.column_cost + taken * model.optional_cost
     cost += _ROUGH_GAIN * rows * len(parents) * min(taken / _ROUGH_COLUMNS, 1.0)
-    gaussian = _gaussian(residual)
+    gaussian = _gaussian_score(residual)
     best = gaussian + _shape_gain(model.histogram, residual + dither)
     if not model.is_tied[child]:  # where values pile up, a noise that shrinks to nothing would explain the pile
         best = max(best, _with_uneven_noise(model, residual, paired, paired_places) - _UNEVEN_COST * rows)

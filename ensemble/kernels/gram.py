@@ -46,11 +46,14 @@ def new_gram(matrix: np.ndarray, start: np.ndarray, own_width: np.ndarray, width
 @inner_kernel
 def push_columns(gram: Gram, depth: int, first: int, count: int) -> int:
     """Stack `count` columns at `depth`. Returns the new depth, or -1 if they do not fit."""
-    factor, stack = gram.factor, gram.stack
+    factor = gram.factor
+    stack = gram.stack
     if depth < 0 or depth + count > len(factor):
         return -1
     for column in range(first, first + count):
         if depth >= stack[-1] or stack[depth] != column:
+            # The next row of the factor L of G: L[d, i] = (G[d, i] - Σ_j<i L[i, j] L[d, j]) / L[i, i],
+            # and L[d, d]² = G[d, d] - Σ_i<d L[d, i]².
             left = gram.matrix[column, column]
             for i in range(depth):
                 value = gram.matrix[column, stack[i]]
@@ -81,7 +84,8 @@ def unexplained(gram: Gram, depth: int, variable: int) -> tuple[float, int]:
     top = push_columns(gram, depth, gram.start[variable], gram.own_width[variable])
     if top < 0:
         return 0.0, -1
-    log_determinant, rank = 0.0, 0
+    log_determinant = 0.0
+    rank = 0
     for i in range(depth, top):
         log_determinant += math.log(gram.variance[i])
         rank += int(gram.inverse_root[i] > 0.0)
@@ -93,12 +97,14 @@ def fill_residual(gram: Gram, depth: int, features: np.ndarray, out: np.ndarray,
     """Residual of the column stacked at `depth` on the columns below it."""
     for row in range(len(out)):
         out[row] = features[gram.stack[depth], row]
+    # Back substitution: Lᵀ weights = L[depth, :depth], for the factor L of the columns below.
     for i in range(depth - 1, -1, -1):
         value = gram.factor[depth, i]
         for j in range(i + 1, depth):
             value -= gram.factor[j, i] * weights[j]
         weights[i] = value * gram.inverse_root[i]
-        weight, column = np.float32(weights[i]), gram.stack[i]
+        weight = np.float32(weights[i])
+        column = gram.stack[i]
         for row in range(len(out)):
             out[row] -= weight * features[column, row]
 
@@ -106,24 +112,33 @@ def fill_residual(gram: Gram, depth: int, features: np.ndarray, out: np.ndarray,
 @inner_kernel
 def variances_with_each(gram: Gram, depth: int, columns: np.ndarray, work: np.ndarray) -> float:
     """The variance of the last of `columns` given the stack. `work[-1, c]` gets that given `columns[c]` as well."""
-    count, target = len(columns), columns[-1]
-    left, cross = work[-1], work[-2]
+    count = len(columns)
+    target = columns[-1]
+    # Given the stack, left[c] = var(c) and cross[c] = cov(c, target). work[i, c] is entry i of c's row of the factor.
+    left = work[-1]
+    cross = work[-2]
     for c in range(count):
-        left[c], cross[c] = gram.diagonal[columns[c]], gram.matrix[target, columns[c]]
+        left[c] = gram.diagonal[columns[c]]
+        cross[c] = gram.matrix[target, columns[c]]
     for i in range(depth):
-        row, source, scale = work[i], gram.matrix[gram.stack[i]], gram.inverse_root[i]
+        row = work[i]
+        source = gram.matrix[gram.stack[i]]
+        scale = gram.inverse_root[i]
         for c in range(count):
             row[c] = source[columns[c]]
         for j in range(i):
-            overlap, earlier = gram.factor[i, j], work[j]
+            overlap = gram.factor[i, j]
+            earlier = work[j]
             for c in range(count):
                 row[c] -= overlap * earlier[c]
-        own = row[count - 1] * scale
+        target_loading = row[count - 1] * scale
         for c in range(count):
             row[c] *= scale
             left[c] -= row[c] * row[c]
-            cross[c] -= row[c] * own
+            cross[c] -= row[c] * target_loading
     variance = left[count - 1]
     for c in range(count):
-        left[c] = max(variance - cross[c] * cross[c] / left[c] if left[c] > SINGULAR else variance, SINGULAR)
+        # var(target | c) = var(target) - cov(c, target)² / var(c)
+        explained = cross[c] * cross[c] / left[c] if left[c] > SINGULAR else 0.0
+        left[c] = max(variance - explained, SINGULAR)
     return max(variance, SINGULAR)

@@ -31,7 +31,8 @@ def _closes_cycle(dag: np.ndarray, near: Near, a: int, b: int, blocked: np.ndarr
     """Whether a -> b would close a cycle, once any b -> a is taken away."""
     for node in range(len(dag)):
         blocked[node] = False
-    opposite, dag[b, a] = dag[b, a], 0
+    opposite = dag[b, a]
+    dag[b, a] = 0
     found = reaches(dag, near, b, a, blocked, stack)
     dag[b, a] = opposite
     return found
@@ -40,9 +41,15 @@ def _closes_cycle(dag: np.ndarray, near: Near, a: int, b: int, blocked: np.ndarr
 @kernel
 def climb(score: Score, dag: np.ndarray) -> None:
     """Improve `dag` in place until no single move gains."""
-    d, near = len(dag), score.near
-    gains, moves, tops = np.zeros((d, d)), np.zeros((d, d)), np.empty(d)
-    scratch, blocked, everyone = np.empty(d + 1, np.int64), np.empty(d, np.bool_), np.ones(d, np.bool_)
+    d = len(dag)
+    near = score.near
+    # Both are d x d, target x source. `gains` toggle one edge; `moves` also drop its opposite, if that is there.
+    gains = np.zeros((d, d))
+    moves = np.zeros((d, d))
+    tops = np.empty(d)
+    scratch = np.empty(d + 1, np.int64)
+    blocked = np.empty(d, np.bool_)
+    everyone = np.ones(d, np.bool_)
     for child in range(d):
         _rescore(score, dag, child, gains, scratch, everyone)
     stale = np.ones(d, np.bool_)
@@ -64,6 +71,7 @@ def climb(score: Score, dag: np.ndarray) -> None:
         is_addition = not (dag[source, target] or dag[target, source])
         for node in range(d):
             stale[node] = not is_addition or node in (source, target) or dag[node, target] != 0
-        dag[source, target], dag[target, source] = 1 - dag[source, target], 0
+        dag[source, target] = 1 - dag[source, target]
+        dag[target, source] = 0
         for child in (target, source):
             _rescore(score, dag, child, gains, scratch, everyone)

@@ -28,6 +28,7 @@ class IndependenceTest(NamedTuple):
 def chi_squared_tail(statistic: float, freedom: int) -> float:
     if freedom == 0 or statistic <= 0.0:
         return 1.0
+    # The regularised gamma function Q(freedom / 2, h), by Q(a + 1, h) = Q(a, h) + h^a exp(-h) / Γ(a + 1).
     half = statistic / 2.0
     shape = 0.5 if freedom % 2 else 0.0
     tail = math.erfc(math.sqrt(half)) if freedom % 2 else 0.0
@@ -41,13 +42,11 @@ def chi_squared_tail(statistic: float, freedom: int) -> float:
 
 @inner_kernel
 def _fisher_z(gram: Gram, depth: int, x: int, y: int, rows: float) -> float:
-    if (
-        push_columns(
-            gram, push_columns(gram, depth, gram.start[x], gram.own_width[x]), gram.start[y], gram.own_width[y]
-        )
-        < 0
-    ):
+    top = push_columns(gram, depth, gram.start[x], gram.own_width[x])
+    top = push_columns(gram, top, gram.start[y], gram.own_width[y])
+    if top < 0:
         return TOO_LARGE
+    # p = erfc(atanh|r| √((n - 3) / 2)), for the partial correlation r. `rows` is n, already less the stacked columns.
     shared = gram.factor[depth + 1, depth] ** 2
     correlation = min(math.sqrt(shared / (shared + gram.variance[depth + 1])), 1.0 - 1e-12)
     return math.erfc(math.atanh(correlation) * math.sqrt(max(rows - 3.0, 0.0) / 2.0))
@@ -62,7 +61,9 @@ def _wilks(gram: Gram, depth: int, x: int, y: int, rows: float) -> float:
     after, room = unexplained(gram, depth + gram.own_width[x], y)
     if room < 0:
         return TOO_LARGE
-    return chi_squared_tail(max(rows - 1.0 - (x_rank + y_rank + 1) / 2, 0.0) * (before - after), x_rank * y_rank)
+    # Bartlett's approximation: -(n - 1 - (p + q + 1) / 2) ln Λ is χ² with p q degrees, and ln Λ = after - before.
+    multiplier = max(rows - 1.0 - (x_rank + y_rank + 1) / 2, 0.0)
+    return chi_squared_tail(multiplier * (before - after), x_rank * y_rank)
 
 
 @inner_kernel
@@ -81,11 +82,13 @@ def is_plainly_dependent(test: IndependenceTest, x: int, y: int, given: np.ndarr
         return False
     # The last three rows of the factor give the precision of x, y and that variable, and so the partial correlation.
     of_x, of_y, of_last = gram.inverse_root[depth], gram.inverse_root[depth + 1], gram.inverse_root[depth + 2]
-    y_on_x, last_on_y = gram.factor[depth + 1, depth] * of_x, gram.factor[depth + 2, depth + 1] * of_y
+    y_on_x = gram.factor[depth + 1, depth] * of_x
+    last_on_y = gram.factor[depth + 2, depth + 1] * of_y
     last_on_x = gram.factor[depth + 2, depth] * of_x - last_on_y * y_on_x
     xx = of_x**2 + (y_on_x * of_y) ** 2 + (last_on_x * of_last) ** 2
     xy = last_on_x * last_on_y * of_last**2 - y_on_x * of_y**2
     yy = of_y**2 + (last_on_y * of_last) ** 2
+    # r² = xy² / (xx yy)
     return xy * xy * (test.rows * test.row_weight - depth - 4.0) > bar * xx * yy
 
 
@@ -100,8 +103,10 @@ def p_value(test: IndependenceTest, x: int, y: int, given: np.ndarray, size: int
         statistic, freedom = g_squared(test.counts, x, y, given, size)
         value = TOO_LARGE if freedom < 0 else chi_squared_tail(statistic * test.row_weight, freedom)
     else:
-        gram, depth = test.gram, push_causes(test.gram, given, size)
-        x, y, rows = min(x, y), max(x, y), test.rows * test.row_weight - depth
+        gram = test.gram
+        depth = push_causes(test.gram, given, size)
+        x, y = min(x, y), max(x, y)
+        rows = test.rows * test.row_weight - depth
         is_plain = gram.own_width[x] == 1 and gram.own_width[y] == 1
         value = _fisher_z(gram, depth, x, y, rows) if is_plain else _wilks(gram, depth, x, y, rows)
     memo.keys[slot], memo.values[slot] = key, value

@@ -46,7 +46,8 @@ def _grow_and_shrink(score: Score, child: int, family: np.ndarray, earlier: np.n
         if best < 0:
             break
         family[best] = family[size - 1]
-        size, value = size - 1, best_value
+        size -= 1
+        value = best_value
     family[-1] = size
     return value + shape_bonus(score, child, family, size)
 
@@ -90,32 +91,38 @@ def _reinsert(
     for step in (1, -1):
         for place in range(d):
             earlier[order[place]] = place < origin
-        own, own_value, others_gain = families[node], values[node], 0.0
+        family = families[node]
+        node_value = values[node]
+        others_gain = 0.0
         for place in range(origin + step, d if step > 0 else -1, step):
             other = order[place]
-            is_joined = place_of(own, own[-1], other) >= 0 or place_of(families[other], families[other, -1], node) >= 0
+            is_parent = place_of(family, family[-1], other) >= 0
+            is_joined = is_parent or place_of(families[other], families[other, -1], node) >= 0
             if not (is_joined or score.likely[node, other]):
-                earlier[other], trial_values[0, other] = step > 0, math.nan
+                earlier[other] = step > 0
+                trial_values[0, other] = math.nan
                 continue
             if score.required[node, other] or score.required[other, node]:
                 break
             _copy(families[other], trial[0, other])
-            _copy(own, trial[1, other])
-            own = trial[1, other]
+            _copy(family, trial[1, other])
+            family = trial[1, other]
             earlier[other], earlier[node] = False, step < 0
             trial_values[0, other] = _after_swap(score, other, node, trial[0, other], earlier, values[other])
             earlier[other], earlier[node] = step > 0, False
-            own_value = trial_values[1, other] = _after_swap(score, node, other, own, earlier, own_value)
+            node_value = trial_values[1, other] = _after_swap(score, node, other, family, earlier, node_value)
             others_gain += trial_values[0, other] - values[other]
-            if others_gain + own_value - values[node] > best_gain + TIE:
-                best_gain, best_place = others_gain + own_value - values[node], place
+            gain = others_gain + node_value - values[node]
+            if gain > best_gain + TIE:
+                best_gain, best_place = gain, place
     step = 1 if best_place > origin else -1
     for place in range(origin + step, best_place + step, step):
         other = order[place]
         if not math.isnan(trial_values[0, other]):
             _copy(trial[0, other], families[other])
             _copy(trial[1, other], families[node])
-            values[other], values[node] = trial_values[0, other], trial_values[1, other]
+            values[other] = trial_values[0, other]
+            values[node] = trial_values[1, other]
         order[place - step], order[place] = other, node
     return best_gain
 
@@ -124,7 +131,9 @@ def _reinsert(
 def search_orders(score: Score, order: np.ndarray, move: bool) -> tuple[np.ndarray, float]:
     """The best DAG and its score. With `move`, `order` is improved in place; without, it is kept."""
     d = len(order)
-    families, values, earlier = np.zeros((d, d + 1), np.int64), np.empty(d), np.zeros(d, np.bool_)
+    families = np.zeros((d, d + 1), np.int64)
+    values = np.empty(d)
+    earlier = np.zeros(d, np.bool_)
     for child in order:
         for parent in range(d):
             if score.required[parent, child]:
@@ -132,14 +141,17 @@ def search_orders(score: Score, order: np.ndarray, move: bool) -> tuple[np.ndarr
                 families[child, -1] += 1
         values[child] = _grow_and_shrink(score, child, families[child], earlier)
         earlier[child] = True
-    trial, trial_values = np.empty((2, d, d + 1), np.int64), np.empty((2, d))
+    # Indexed by [whose family, variable passed]: 0 is that variable's, 1 the moving one's. A NaN value: no change.
+    trial = np.empty((2, d, d + 1), np.int64)
+    trial_values = np.empty((2, d))
     unmoved = 0
     for turn in range(_MAX_SWEEPS * d if move else 0):
         gain = _reinsert(score, turn % d, order, families, values, trial, trial_values, earlier)
         unmoved = 0 if gain > TIE else unmoved + 1
         if unmoved == d:
             break
-    dag, total = np.zeros((d, d), np.int8), 0.0
+    dag = np.zeros((d, d), np.int8)
+    total = 0.0
     for child in range(d):
         total += values[child]
         for i in range(families[child, -1]):

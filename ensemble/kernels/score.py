@@ -54,6 +54,7 @@ class Score(NamedTuple):
 
 @inner_kernel
 def _regression_score(score: Score, gram: Gram, child: int, parents: np.ndarray, size: int) -> float:
+    """-n/2 ln det Cov(child | parents), less a price for each coefficient."""
     depth = push_causes(gram, parents, size)
     log_determinant, rank = unexplained(gram, depth, child)
     rows = score.rows * score.row_weight
@@ -139,14 +140,16 @@ def fill_additions(
     The other cells of variables near `child` get minus infinity, as may those whose gain is below `floor`.
     `parents` must have room for one more.
     """
-    rows, count = score.rows * score.row_weight, 0
+    rows = score.rows * score.row_weight
+    count = 0
     for other in around(score.near, child):
         gains[other] = -math.inf
     for i in range(size):
         gains[parents[i]] = 0.0
     for other in around(score.near, child):
         score.listed[count] = other
-        count += wanted[other] & score.may_cause[child, other] & (gains[other] < 0.0)
+        is_new = gains[other] < 0.0
+        count += wanted[other] & score.may_cause[child, other] & is_new
     for i in range(size):
         gains[parents[i]] = -math.inf
     if not count:
@@ -157,6 +160,7 @@ def fill_additions(
         depth = push_causes(score.straight, parents, size)
         before = variances_with_each(score.straight, depth, score.listed[: count + 1], score.work)
         cost = score.column_cost + score.edge_cost
+        # gain = n/2 ln(before / after) - cost, so it passes `floor` only where the variance after is below `most`.
         most = before * math.exp(-2.0 * (floor + cost) / rows)
         for i in range(count):
             if score.work[-1, i] < most:

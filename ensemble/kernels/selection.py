@@ -16,16 +16,23 @@ def select_columns(
 
     Returns the least-squares weights of all columns, and how many optional ones were taken.
     """
+    # A Cholesky factor, taken x size, grows by a row for each column taken. Given those columns, `left` is each
+    # column's variance, `cross` its covariance with the target, and `variance` the target's.
     size = len(cross)
-    factor, chosen, projections = np.empty((size, size)), np.empty(size, np.int64), np.empty(size)
-    left, cross = np.empty(size), cross.copy()
+    factor = np.empty((size, size))
+    chosen = np.empty(size, np.int64)
+    projections = np.empty(size)
+    left = np.empty(size)
+    cross = cross.copy()
     for column in range(size):
         left[column] = gram[column, column]
     taken = optional = 0
     for step in range(size):
         best = step
         if step >= forced:
-            best, most = -1, variance * -math.expm1(-2.0 * cost / max(rows - taken, 1.0))
+            # A column gains -m/2 ln(1 - explained / variance) nats, for m = rows - taken. At `most` that equals `cost`.
+            best = -1
+            most = variance * -math.expm1(-2.0 * cost / max(rows - taken, 1.0))
             for column in range(forced, size):
                 if left[column] > 1e-4 * gram[column, column] + SINGULAR:
                     explained = cross[column] ** 2 / left[column]
@@ -43,7 +50,8 @@ def select_columns(
             overlap = factor[earlier, best]
             for column in range(size):
                 factor[taken, column] -= overlap * factor[earlier, column]
-        projections[taken], chosen[taken] = cross[best] / root, best
+        projections[taken] = cross[best] / root
+        chosen[taken] = best
         for column in range(size):
             factor[taken, column] /= root
             left[column] -= factor[taken, column] ** 2

@@ -38,16 +38,21 @@ def _neighbours(adjacent: np.ndarray, node: int, besides: int, out: np.ndarray) 
 @inner_kernel
 def _affordable_tests(adjacent: np.ndarray, size: int, max_tests: int, budget: int) -> int:
     """Per edge and side, so that all the sets of this size that are tried number at most `budget`."""
-    sides, wanted = 0, 0.0
+    sides = 0
+    wanted = 0.0
     for x in range(len(adjacent)):
         degree = 0
         for y in range(len(adjacent)):
             degree += adjacent[x, y]
+        # C(degree - 1, size)
         sets = 1.0
         for k in range(size):
             sets *= max(degree - 1 - k, 0) / (k + 1)
-        sides, wanted = sides + degree, wanted + degree * min(sets, max_tests)
-    return max_tests if wanted <= budget or size < 2 else min(max(budget // sides, 1), max_tests)
+        sides += degree
+        wanted += degree * min(sets, max_tests)
+    if wanted <= budget or size < 2:
+        return max_tests
+    return min(max(budget // sides, 1), max_tests)
 
 
 @kernel
@@ -56,13 +61,21 @@ def stable_skeleton(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, bool]:
     """Adjacency; each removed pair's separating set, padded with -1; its p-value; and whether a bound was hit."""
     d = len(required)
-    adjacent, separators = np.ones((d, d), np.int8), np.full((d, d, max_depth + 1), -1, np.int16)
-    pool, places, given = np.empty(d, np.int64), np.empty(d, np.int64), np.empty(d, np.int64)
+    adjacent = np.ones((d, d), np.int8)
+    separators = np.full((d, d, max_depth + 1), -1, np.int16)
+    pool = np.empty(d, np.int64)
+    places = np.empty(d, np.int64)
+    given = np.empty(d, np.int64)
     for x in range(d):
         adjacent[x, x] = 0
-    bounded, p_values, bar = False, np.zeros((d, d)), -2 * math.log(alpha)
+    bounded = False
+    p_values = np.zeros((d, d))
+    bar = -2 * math.log(alpha)
     for size in range(max_depth + 2):
-        frozen, tested, removed, edges = adjacent.copy(), False, 0, 0
+        frozen = adjacent.copy()
+        tested = False
+        removed = 0
+        edges = 0
         tests = _affordable_tests(frozen, size, max_tests, budget)
         for x in range(d):
             for y in range(d):
@@ -73,7 +86,8 @@ def stable_skeleton(
                     continue
                 if size > max_depth:
                     return adjacent, separators, p_values, True
-                tested, edges = True, edges + 1
+                tested = True
+                edges += 1
                 for i in range(size):
                     places[i] = i
                 for _ in range(tests):
@@ -101,9 +115,11 @@ def separating_set(
     test: IndependenceTest, x: int, y: int, pool: np.ndarray, alpha: float, max_depth: int, max_tests: int
 ) -> tuple[bool, np.ndarray]:
     """Whether a subset of `pool` separates x from y; and among the smallest that do, the one that does it best."""
-    places, given = np.empty(len(pool) + 1, np.int64), np.empty(len(pool) + 1, np.int64)
+    places = np.empty(len(pool) + 1, np.int64)
+    given = np.empty(len(pool) + 1, np.int64)
     for size in range(min(max_depth, len(pool)) + 1):
-        best_p, best = alpha, np.empty(size, np.int64)
+        best_p = alpha
+        best = np.empty(size, np.int64)
         for i in range(size):
             places[i] = i
         for _ in range(max_tests):
@@ -124,7 +140,9 @@ def separating_set(
 @inner_kernel
 def _affordable_size(pool: int, max_sets: int) -> int:
     """The largest size, at least 1, up to which all subsets of a pool number at most `max_sets`."""
-    size, of_size, total = 0, 1, 1
+    size = 0
+    of_size = 1
+    total = 1
     while size < pool:
         of_size = of_size * (pool - size) // (size + 1)
         total += of_size
@@ -141,12 +159,17 @@ def collider_evidence(
     """Test x against z given every subset of either's neighbours. The flag says if some were skipped."""
     d = len(adjacent)
     evidence = np.zeros((4, d))
-    pool, places, given = np.empty(d, np.int64), np.empty(d, np.int64), np.empty(d, np.int64)
+    pool = np.empty(d, np.int64)
+    places = np.empty(d, np.int64)
+    given = np.empty(d, np.int64)
     players = max(_neighbours(adjacent, x, z, pool), _neighbours(adjacent, z, x, pool))
-    largest, best_p, separating = _affordable_size(players, max_sets), -1.0, 0
+    largest = _affordable_size(players, max_sets)
+    best_p = -1.0
+    separating = 0
     for side in (x, z):
         count = _neighbours(adjacent, side, side, pool)
         for size in range(min(largest, count) + 1):
+            # Shapley's weight for the last member of a set: (size - 1)! (players - size)! / players!
             weight = math.exp(math.lgamma(max(size, 1)) + math.lgamma(players - size + 1) - math.lgamma(players + 1))
             for i in range(size):
                 places[i] = i
@@ -165,7 +188,8 @@ def collider_evidence(
                         for i in range(size):
                             evidence[IN_BEST_SET, given[i]] = 1.0
                     for i in range(size):
-                        member, given[i] = given[i], given[size - 1]
+                        member = given[i]
+                        given[i] = given[size - 1]
                         evidence[SHAPLEY, member] += weight * (p - p_value(test, x, z, given, size - 1))
                         evidence[SEPARATING_WITH, member] += int(p > alpha)
                         given[i] = member
@@ -180,9 +204,11 @@ def collider_evidence(
 def implied_p_values(test: IndependenceTest, dag: np.ndarray, order: np.ndarray) -> np.ndarray:
     """`[x, y]` tests x against y given y's parents, for each earlier x that is no parent; NaN elsewhere."""
     d = len(dag)
-    values, parents = np.full((d, d), np.nan), np.empty(d, np.int64)
+    values = np.full((d, d), np.nan)
+    parents = np.empty(d, np.int64)
     for place in range(d):
-        y, size = order[place], variable_int(0)
+        y = order[place]
+        size = variable_int(0)
         for other in range(d):
             if dag[other, y]:
                 parents[size] = other
