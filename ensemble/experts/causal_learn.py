@@ -23,7 +23,8 @@ def fit_grasp(sample: Sample, *, depth: float) -> np.ndarray:
         state = random.getstate()
         random.seed(sample.seed)
         try:
-            return from_endpoints(grasp(sample.standardised(sample.rows), depth=int(depth), verbose=False).graph)
+            found = grasp(sample.standardised(sample.rows), depth=int(depth), verbose=False)
+            return from_endpoints(found.graph)
         finally:
             random.setstate(state)
 
@@ -31,7 +32,8 @@ def fit_grasp(sample: Sample, *, depth: float) -> np.ndarray:
 def fit_kernel_pc(sample: Sample, *, alpha: float, rows: float) -> np.ndarray:
     from causallearn.search.ConstraintBased.PC import pc
 
-    return from_endpoints(pc(sample.standardised(max(int(rows), 10)), alpha, "kci", show_progress=False).G.graph)
+    points = sample.standardised(max(int(rows), 10))
+    return from_endpoints(pc(points, alpha, "kci", show_progress=False).G.graph)
 
 
 GRASP = Expert("grasp", fit_grasp, (CONTINUOUS,), {"depth": 3}, min_rows_per_variable=2, max_variables=100)

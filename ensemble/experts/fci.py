@@ -17,29 +17,35 @@ from .expert import SCORE_OPTIONS, Expert
 from .orders import best_dag, first_order
 from .pc import ALPHA
 
-_DEPTH, _TESTS = 4, 100  # the largest separating set, and the most tests per edge, side and size
+_DEPTH = 4  # the largest separating set
+_TESTS = 100  # the most tests per edge, side and size
 
 
 def pag_from(sample: Sample, dag: np.ndarray, alpha: float, depth: int = _DEPTH, tests: int = _TESTS) -> np.ndarray:
     """Endpoint marks. `dag` must imply no independence that is false."""
-    adjacent, place = (dag | dag.T) > 0, np.argsort(topological_order(dag))
+    adjacent = (dag | dag.T) > 0
+    place = np.argsort(topological_order(dag))
     parents = [set(np.flatnonzero(column).tolist()) for column in dag.T]
-    required, found = sample.constraints.required, dict[frozenset[int], list[int]]()
-    doubted = [(a, b) for a, b in np.argwhere(dag > required).tolist() if (adjacent[a] & adjacent[b]).any()]
+    required = sample.constraints.required
+    separators: dict[frozenset[int], list[int]] = {}
+    optional_edges = np.argwhere(dag > required).tolist()
+    in_triangles = [(a, b) for a, b in optional_edges if (adjacent[a] & adjacent[b]).any()]
 
     def separator(a: int, b: int) -> Collection[int]:
-        return found.get(frozenset((a, b)), parents[a if place[a] > place[b] else b])
+        later = a if place[a] > place[b] else b
+        return separators.get(frozenset((a, b)), parents[later])
 
     def thin(pool_of: Callable[[int], Collection[int]]) -> None:
-        pools = {end: sorted(pool_of(end)) for end in {end for pair in doubted for end in pair}}
-        for a, b in doubted:
+        ends = {end for pair in in_triangles for end in pair}
+        pools = {end: sorted(pool_of(end)) for end in ends}
+        for a, b in in_triangles:
             for end in (b, a):
                 if adjacent[a, b]:
                     pool = np.array([other for other in pools[end] if other not in (a, b)], np.int64)
                     is_apart, given = separating_set(sample.test, a, b, pool, alpha, depth, tests)
                     if is_apart:
                         adjacent[a, b] = adjacent[b, a] = False
-                        found[frozenset((a, b))] = given.tolist()
+                        separators[frozenset((a, b))] = given.tolist()
 
     thin(lambda end: np.flatnonzero(adjacent[end]).tolist())
     thin(Pag(adjacent, separator).possible_separators)

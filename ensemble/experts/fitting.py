@@ -27,9 +27,8 @@ def _checked(found: np.ndarray, sample: Sample, sees_hidden: bool) -> np.ndarray
         raise ValueError(f"returned shape {graph.shape} for {sample.size} variables")
     if not np.isfinite(graph.astype(float)).all():
         raise ValueError("returned a matrix with values that are not finite")
-    return sample.in_table_order(
-        sample.constraints.imposed_on_bits((graph if sees_hidden else graph != 0).astype(np.int8))
-    )
+    bits = (graph if sees_hidden else graph != 0).astype(np.int8)
+    return sample.in_table_order(sample.constraints.imposed_on_bits(bits))
 
 
 def fit_samples(expert: Expert, samples: Sequence[Sample], device: str = "cpu") -> list[Fit]:

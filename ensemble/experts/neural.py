@@ -20,7 +20,7 @@ def fit_mlps(
 
     return learn_dags(
         method,
-        [own.standardised(_MAX_ROWS) * (1 if spreads is None else spreads[own.origin]) for own in samples],
+        [sample.standardised(_MAX_ROWS) * (1 if spreads is None else spreads[sample.origin]) for sample in samples],
         [sample.constraints.allowed for sample in samples],
         [sample.seed for sample in samples],
         device=device,

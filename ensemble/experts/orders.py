@@ -18,7 +18,9 @@ _CROWDED = 5  # regression columns for each variable's parents
 
 def dag_in_order(sample: Sample, score: Score, order: np.ndarray) -> np.ndarray:
     """Choose each variable's parents among those before it."""
-    return search_orders(score, sample.constraints.conforming_order(np.array(order, np.int64)), False)[0]
+    order = sample.constraints.conforming_order(np.array(order, np.int64))
+    dag, _ = search_orders(score, order, False)
+    return dag
 
 
 def first_order(sample: Sample) -> np.ndarray:
@@ -26,20 +28,23 @@ def first_order(sample: Sample) -> np.ndarray:
     if sample.levels.any():
         return np.arange(sample.size)
     gram = sample.features(curved=False).gram
-    left, factor, order = gram.diagonal().copy(), np.zeros(gram.shape), [0]
+    # A pivoted Cholesky factorisation, with one row of `factor` for each variable placed.
+    unexplained = gram.diagonal().copy()
+    factor = np.zeros(gram.shape)
+    order = [0]
     for step in range(sample.size - 1):
         last = order[-1]
-        factor[step] = (gram[last] - factor[:step, last] @ factor[:step]) / math.sqrt(max(left[last], 1e-6))
-        left -= factor[step] ** 2
-        left[last] = np.inf
-        order.append(int(left.argmin()))
+        factor[step] = (gram[last] - factor[:step, last] @ factor[:step]) / math.sqrt(max(unexplained[last], 1e-6))
+        unexplained -= factor[step] ** 2
+        unexplained[last] = np.inf
+        order.append(int(unexplained.argmin()))
     return np.array(order)
 
 
 def best_dag(sample: Sample, score: Score, order: np.ndarray, effort: float) -> tuple[np.ndarray, np.ndarray]:
     """The best DAG and its order. Each restart begins a few swaps away from the best order so far.
 
-    An effort of 1 is 20 restarts on small tables, where they are cheap, and none beyond 63 variables. A hairball
+    An effort of 1 is 20 restarts on small tables, where they are cheap, and none beyond 63 variables. A dense graph
     gets fewer, since each costs far more and none would make it right.
     """
     if not score.use_curved:  # on its way, the search needs parents that the true graph lacks; straight ones are cheap
@@ -48,15 +53,18 @@ def best_dag(sample: Sample, score: Score, order: np.ndarray, effort: float) -> 
     rng = np.random.default_rng(sample.seed)
     order = sample.constraints.conforming_order(order.astype(np.int64))
     dag, value = search_orders(score, order, True)
-    crowding = np.maximum(sample.levels - 1, 1) @ dag.sum(axis=1) / sample.size / _CROWDED * (not sample.counted)
-    for _ in range(int(effort * min(20, 4000 / sample.size**2) / max(crowding, 1) ** 6)):
-        shaken = order.copy()
-        for a, b in rng.integers(sample.size, size=(math.ceil(math.log(sample.size)), 2)):
-            shaken[a], shaken[b] = shaken[b], shaken[a]
-        shaken = sample.constraints.conforming_order(shaken)
-        trial, trial_value = search_orders(score, shaken, True)
+    parent_columns = np.maximum(sample.levels - 1, 1) @ dag.sum(axis=1)
+    crowding = 0.0 if sample.counted else parent_columns / sample.size / _CROWDED
+    restarts = int(effort * min(20, 4000 / sample.size**2) / max(crowding, 1) ** 6)
+    swaps = math.ceil(math.log(sample.size))
+    for _ in range(restarts):
+        perturbed = order.copy()
+        for a, b in rng.integers(sample.size, size=(swaps, 2)):
+            perturbed[a], perturbed[b] = perturbed[b], perturbed[a]
+        perturbed = sample.constraints.conforming_order(perturbed)
+        trial, trial_value = search_orders(score, perturbed, True)
         if trial_value > value + 1e-4:
-            dag, value, order = trial, trial_value, shaken
+            dag, value, order = trial, trial_value, perturbed
     return dag, order
 
 

@@ -15,7 +15,9 @@ from .expert import Expert
 MAX_DEPTH = 8
 MAX_TESTS = 2000  # per edge, side and size of separating set
 MAX_SETS = 256  # per side of a possible collider
-TESTS_PER_VARIABLE, SETS_PER_VARIABLE = 3000, 1000  # the same two bounds for the whole graph, which dense data reach
+# The same two bounds for the whole graph, which dense data reach.
+TESTS_PER_VARIABLE = 3000
+SETS_PER_VARIABLE = 1000
 ALPHA = 0.01
 
 Triple = tuple[int, int, int]
@@ -68,7 +70,8 @@ def triple_evidence(sample: Sample, alpha: float) -> dict[Triple, Evidence]:
         middles: dict[tuple[int, int], list[int]] = {}
         for x, y, z in _unshielded(adjacent):
             middles.setdefault((x, z), []).append(y)
-        found, any_bounded = {}, False
+        found = {}
+        any_bounded = False
         sets = min(MAX_SETS, _budget(sample, SETS_PER_VARIABLE) // max(len(middles), 1))
         for (x, z), between in middles.items():
             table, bounded = separation.collider_evidence(sample.test, adjacent, x, z, alpha, sets)
@@ -104,7 +107,8 @@ def max_ruling(evidence: Evidence) -> Ruling:
 
 def _orient(sample: Sample, adjacent: np.ndarray, rulings: dict[Triple, Ruling]) -> np.ndarray:
     graph = PartialDag(adjacent, [triple for triple, (collider, _) in rulings.items() if collider is None])
-    allowed, required = sample.constraints.allowed, sample.constraints.required
+    allowed = sample.constraints.allowed
+    required = sample.constraints.required
     for known in (required, (adjacent != 0) & allowed & ~allowed.T):
         for a, b in np.argwhere(known).tolist():
             graph.direct(a, b)

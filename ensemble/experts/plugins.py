@@ -37,7 +37,8 @@ def _as_causes(matrix: np.ndarray, is_marks: bool) -> np.ndarray:
         return matrix
     if is_marks or has_endpoint_marks(matrix):
         return from_pag(matrix) if (matrix == CIRCLE).any() else from_endpoints(matrix)
-    if np.isin(matrix, (0, 1, 2, 3)).all() and ((matrix > matrix.T) & (matrix.T > 0)).any():
+    has_unequal_ends = np.isin(matrix, (0, 1, 2, 3)).all() and ((matrix > matrix.T) & (matrix.T > 0)).any()
+    if has_unequal_ends:
         raise ValueError("returned endpoint marks, which libraries number differently; write 1 where row causes column")
     return np.where(np.isfinite(matrix.astype(float)), matrix != 0, np.nan)
 
@@ -48,7 +49,8 @@ def _layers(function: Any) -> Iterator[Any]:
     for link in ("func", "__wrapped__", "__func__"):
         if hasattr(function, link):
             yield from _layers(getattr(function, link))
-    if isfunction(call := type(function).__call__):
+    call = type(function).__call__
+    if isfunction(call):
         yield call
 
 
@@ -57,12 +59,14 @@ def _code_version(function: Callable[..., Any]) -> str:
     import cloudpickle
 
     def bare(code: CodeType) -> tuple[Any, ...]:
-        return code.co_code, code.co_names, [bare(c) if isinstance(c, CodeType) else repr(c) for c in code.co_consts]
+        constants = [bare(value) if isinstance(value, CodeType) else repr(value) for value in code.co_consts]
+        return code.co_code, code.co_names, constants
 
     # An importable function is pickled as its name alone, so its parts are listed as well.
-    written = [layer for layer in _layers(function) if isfunction(layer)]
-    digest = hashlib.sha256(marshal.dumps([bare(own.__code__) for own in written], 2))
-    for part in (function, *((own.__defaults__, own.__kwdefaults__) for own in written)):
+    functions = [layer for layer in _layers(function) if isfunction(layer)]
+    digest = hashlib.sha256(marshal.dumps([bare(layer.__code__) for layer in functions], 2))
+    defaults = [(layer.__defaults__, layer.__kwdefaults__) for layer in functions]
+    for part in (function, *defaults):
         try:
             digest.update(cloudpickle.dumps(part))
         except (pickle.PicklingError, TypeError):
@@ -78,6 +82,7 @@ def from_callable(name: str, function: Callable[..., Any], **declared: Any) -> E
 
 def import_path(function: Callable[..., Any]) -> str | None:
     """`module:name`, if another process could find the function by it."""
-    module, name = getattr(function, "__module__", "__main__"), getattr(function, "__name__", "")
+    module = getattr(function, "__module__", "__main__")
+    name = getattr(function, "__name__", "")
     is_findable = module != "__main__" and getattr(sys.modules.get(module), name, None) is function
     return f"{module}:{name}" if is_findable else None

@@ -96,7 +96,8 @@ def find_again(name: str, functions: Mapping[str, str | None]) -> Expert:
     """An expert of a stored run. A user's function is never taken for the built-in expert of its name."""
     if name not in functions or (name in _registered and name not in _BUILT_IN):
         return find_expert(name)
-    if (path := functions[name]) is None:
+    path = functions[name]
+    if path is None:
         raise InputError(
             f"the expert {name!r} was a function that cannot be imported, so it cannot be fitted again from a "
             "stored run; contest the result in the program that made it, or run discover with the knowledge"
@@ -144,7 +145,8 @@ def form_committee(
 ) -> tuple[list[Expert], dict[str, str]]:
     """The experts that can fit a view of one of these kinds, in name order, and why each other one cannot."""
     wanted: dict[str, Expert] = {}
-    for choice in {id(choice): choice for choice in choices}.values():
+    distinct = {id(choice): choice for choice in choices}
+    for choice in distinct.values():
         members: Sequence[ExpertChoice] = [choice]
         if isinstance(choice, str) and choice in COMMITTEES:
             members = [name for kind in kinds for name in COMMITTEES[choice][kind]]
@@ -154,9 +156,9 @@ def form_committee(
     if absent := sorted(options.keys() - wanted.keys()):
         raise InputError(f"options are given for {absent[0]!r}, which is not among the experts: {', '.join(wanted)}")
     objections = {
-        name: [own.objection(kind, rows, variables, has_lags) for kind in kinds] for name, own in wanted.items()
+        name: [expert.objection(kind, rows, variables, has_lags) for kind in kinds] for name, expert in wanted.items()
     }
-    skipped = {name: str(own[-1]) for name, own in objections.items() if all(own)}
+    skipped = {name: str(by_kind[-1]) for name, by_kind in objections.items() if all(by_kind)}
     if len(skipped) == len(wanted):
         reasons = "; ".join(f"{name}: {why}" for name, why in skipped.items())
         raise InputError(f"no chosen expert can fit this table. {reasons}")

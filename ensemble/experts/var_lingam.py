@@ -14,15 +14,17 @@ def fit_var_lingam(sample: Sample) -> np.ndarray:
     from lingam import VARLiNGAM
 
     present = [name for name in sample.variables if name not in sample.past]
-    lags, place = max((lag for _, lag in sample.past.values()), default=0), sample.variables.index
+    lags = max((lag for _, lag in sample.past.values()), default=0)
+    place = sample.variables.index
+    present_places = [place(name) for name in present]
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         model = VARLiNGAM(lags=lags, criterion=None, random_state=sample.seed)
-        effects = model.fit(sample.values[list(map(place, present))].T.astype(float)).adjacency_matrices_
+        effects = model.fit(sample.values[present_places].T.astype(float)).adjacency_matrices_
     graph = np.zeros((sample.size, sample.size), np.int8)
     for name in sample.variables:
         origin, lag = sample.past.get(name, (name, 0))
-        graph[place(name), list(map(place, present))] = effects[lag][:, present.index(origin)] != 0
+        graph[place(name), present_places] = effects[lag][:, present.index(origin)] != 0
     return graph
 
 
