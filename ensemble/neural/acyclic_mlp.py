@@ -30,8 +30,10 @@ def _acyclicity_slope(method: str, strength: Tensor) -> tuple[Tensor, Tensor]:
     """The gradient of the acyclicity term in the squared strengths, and whether they are in its domain."""
     identity = torch.eye(strength.shape[-1], device=strength.device)
     if method == "dagma":
+        # h(A) = -ln det(I - A), so ∇h = (I - A)⁻ᵀ.
         inverse = torch.linalg.inv_ex(identity - strength)[0]
         return inverse.mT.clamp(0, 100), inverse.amin(dim=(1, 2), keepdim=True) > -1e-4
+    # h(A) = tr exp(A) - d is charged as h² / 2, whose gradient is h exp(A)ᵀ.
     paths = torch.linalg.matrix_exp(strength.clamp(max=9.0))
     cycles = (paths - identity).diagonal(dim1=1, dim2=2).sum(dim=1)[:, None, None]
     return (cycles * paths.mT).clamp(max=1e4), cycles < 1e3
@@ -44,12 +46,15 @@ class _Networks:
         batch, _, _, size = head.shape
         # The last input is the constant 1, whose weights are the biases.
         self.inner = head.new_zeros(batch, size + 1, HIDDEN, size)
-        self.head, self.offset = head, head.new_zeros(batch, 1, size)
+        self.head = head
+        self.offset = head.new_zeros(batch, 1, size)
         self._variance = head.new_ones(batch, 1, size) if has_variances else None
 
     def backward(self, inputs: Tensor, first_layer: Tensor) -> Tensor:
         """Set the gradients of the last layer, and return that of the first."""
         size = self.head.shape[-1]
+        # x̂_j = Σ_h head[h, j] sigmoid(Σ_i x_i first_layer[i, h, j]) + offset[j]
+        # After the resample's axis, `inputs` is rows x (d + 1), `hidden` rows x HIDDEN x d, and `error` rows x d.
         hidden = (inputs @ first_layer.flatten(2)).sigmoid_().unflatten(2, (HIDDEN, size))
         error = (hidden * self.head).sum(dim=2) + self.offset - inputs[..., :size]
         if self._variance is not None:  # a Gaussian log likelihood, in place of squared error
@@ -57,10 +62,11 @@ class _Networks:
             error /= self._variance + 0.01
         error /= MINIBATCH
         self.offset.grad = error.sum(dim=1, keepdim=True)
-        pulled = hidden * error[:, :, None]
-        self.head.grad = pulled.sum(dim=1, keepdim=True) + DECAY * self.head
-        pulled = torch.addcmul(pulled, pulled, hidden, value=-1)
-        return (inputs.mT @ pulled.flatten(2)).view_as(first_layer) * self.head
+        by_head = hidden * error[:, :, None]
+        self.head.grad = by_head.sum(dim=1, keepdim=True) + DECAY * self.head
+        # error · s (1 - s), for the sigmoid s. The factor `head` is the same for all rows, so it comes last.
+        by_hidden = torch.addcmul(by_head, by_head, hidden, value=-1)
+        return (inputs.mT @ by_hidden.flatten(2)).view_as(first_layer) * self.head
 
 
 def _descend(method: str, parameters: list[Tensor], rows: Tensor) -> Iterator[tuple[Tensor, float]]:
@@ -70,15 +76,18 @@ def _descend(method: str, parameters: list[Tensor], rows: Tensor) -> Iterator[tu
     for step, minibatch in enumerate(rows):
         progress = step / len(rows)
         optimiser.param_groups[0]["lr"] = LEARNING_RATE * (1 - progress) ** 2 + 1e-4
-        yield minibatch, first * (last / first) ** (int(progress * _STAGES) / (_STAGES - 1))
+        stage = int(progress * _STAGES)
+        yield minibatch, first * (last / first) ** (stage / (_STAGES - 1))
         optimiser.step()
 
 
 def _train(method: str, data: Tensor, rows: Tensor, mask: Tensor, head: Tensor, l1: float) -> Tensor:
     """Edge strengths, resample x cause x effect. `rows` holds the minibatch of each step and resample."""
     networks = _Networks(head, has_variances=method == "dagma")
-    inner, mask = networks.inner, mask[:, :, None]
-    weights, shrinking = inner[:, :-1], mask
+    inner = networks.inner
+    mask = mask[:, :, None]
+    weights = inner[:, :-1]
+    shrinking = mask
     for minibatch, fit_weight in _descend(method, [inner, head, networks.offset], rows):
         weights *= shrinking
         inner.grad = networks.backward(data[minibatch], inner)
@@ -93,21 +102,23 @@ def _train_gates(data: Tensor, rows: Tensor, mask: Tensor, head: Tensor, l1: flo
 
     Sparsity and acyclicity are charged on those probabilities, where the paper charges each draw.
     """
-    networks, logits = _Networks(head, has_variances=False), torch.zeros_like(mask)
+    networks = _Networks(head, has_variances=False)
+    logits = torch.zeros_like(mask)
     inner = networks.inner
     steps = _descend("masked-csl", [inner, head, networks.offset, logits], rows)
     for step, (minibatch, fit_weight) in enumerate(steps):
         drawn = noise[step % len(noise)]
-        gates, chance = torch.sigmoid((logits + drawn) / _GATE_TEMPERATURE) * mask, logits.sigmoid() * mask
-        passed = torch.nn.functional.pad(gates, (0, 0, 0, 1), value=1.0)[:, :, None]
-        gradient = networks.backward(data[minibatch], inner * passed)
-        inner.grad = gradient * passed + DECAY / 10 * inner
+        gates = torch.sigmoid((logits + drawn) / _GATE_TEMPERATURE) * mask
+        open_probability = logits.sigmoid() * mask
+        input_gates = torch.nn.functional.pad(gates, (0, 0, 0, 1), value=1.0)[:, :, None]
+        gradient = networks.backward(data[minibatch], inner * input_gates)
+        inner.grad = gradient * input_gates + DECAY / 10 * inner
         by_fit = (gradient * inner)[:, :-1].sum(dim=2) * gates * (1 - gates) / _GATE_TEMPERATURE
         # The slope of log trace exp, which stays small even while most gates are open.
-        paths = torch.linalg.matrix_exp(chance)
+        paths = torch.linalg.matrix_exp(open_probability)
         slope = paths.mT / paths.diagonal(dim1=1, dim2=2).sum(dim=1)[:, None, None]
         if step > _WARM_UP * len(rows):
-            logits.grad = by_fit + (l1 + slope / fit_weight) * chance * (1 - chance)
+            logits.grad = by_fit + (l1 + slope / fit_weight) * open_probability * (1 - open_probability)
     return logits.sigmoid() * mask
 
 
@@ -123,7 +134,8 @@ def learn_dags(
     steps: float,
 ) -> list[np.ndarray]:
     """One DAG for each centred table (rows x variables)."""
-    device, size = resolve_device(device), tables[0].shape[1]
+    device = resolve_device(device)
+    size = tables[0].shape[1]
     generators = [np.random.default_rng(seed) for seed in seeds]
     heads = np.stack([rng.uniform(-1, 1, (1, HIDDEN, size)) / math.sqrt(HIDDEN) for rng in generators])
     ends = np.cumsum([len(table) for table in tables])

@@ -30,7 +30,8 @@ class JointNetwork(nn.Module):
 
     def __init__(self, owners: np.ndarray, target_share: float | None, seed: int) -> None:
         super().__init__()
-        size, generator = int(owners.max()) + 1, torch.Generator().manual_seed(seed)
+        size = int(owners.max()) + 1
+        generator = torch.Generator().manual_seed(seed)
         hidden = int(3.2 * size)
 
         # The published deviation of 1 lets later layers amplify tiny input weights, which then say little.
@@ -41,18 +42,19 @@ class JointNetwork(nn.Module):
         self.target_share = target_share
         self.register_buffer("owners", torch.tensor(owners, dtype=torch.int64))
         self.register_buffer("mask", 1 - torch.eye(size))
-        self.private, self.private_bias = (
-            normal(len(owners), size, hidden, deviation=0.01),
-            normal(size, hidden, deviation=0.01),
-        )
-        self.shared, self.shared_bias = normal(hidden, hidden), normal(hidden)
-        self.heads, self.head_bias = normal(len(owners), hidden), normal(len(owners))
+        self.private = normal(len(owners), size, hidden, deviation=0.01)
+        self.private_bias = normal(size, hidden, deviation=0.01)
+        self.shared = normal(hidden, hidden)
+        self.shared_bias = normal(hidden)
+        self.heads = normal(len(owners), hidden)
+        self.head_bias = normal(len(owners))
 
     def allow(self, allowed: np.ndarray) -> None:
         self.mask.copy_(torch.tensor((allowed != 0) & ~np.eye(len(allowed), dtype=bool)))
 
     def forward(self, columns: Tensor) -> Tensor:
         """Every column's prediction; a binary target's is a logit."""
+        # `columns` is rows x columns; `first` and `second` are rows x variables x hidden, one subnetwork per variable.
         masked = self.private * self.mask[self.owners, :, None]
         first = (columns @ masked.flatten(1)).unflatten(1, self.private_bias.shape) + self.private_bias
         second = (first.relu() @ self.shared + self.shared_bias).relu()
@@ -73,7 +75,8 @@ class JointNetwork(nn.Module):
     def loss(self, columns: Tensor, supervised: bool) -> Tensor:
         predicted = self(columns)
         target = self.target_loss(predicted, columns) if supervised else 0.0
-        if (share := self.target_share) is not None:
+        share = self.target_share
+        if share is not None:
             standardised = (predicted[:, -1:].sigmoid() - share) / (share * (1 - share)) ** 0.5
             predicted = torch.cat([predicted[:, :-1], standardised], dim=1)
         reconstruction = REFERENCE_BATCH * (predicted - columns).square().sum(dim=1).mean()
@@ -84,7 +87,8 @@ class JointNetwork(nn.Module):
 
 def _acyclicity(squared: Tensor) -> Tensor:
     """trace(exp(A)) - d, up to the ninth power."""
-    term, total = squared, torch.zeros_like(squared)
+    term = squared
+    total = torch.zeros_like(squared)
     for power in range(2, 10):
         term = term @ squared / power
         total = total + term
@@ -95,10 +99,14 @@ def train(network: JointNetwork, rows: Tensor, validation: Tensor | None, traini
     """Train in place and return the epochs run. With validation rows, keep the weights best for the target."""
     optimiser = torch.optim.Adam(network.parameters(), training.learning_rate, eps=1e-4, fused=True)
     generator = torch.Generator().manual_seed(seed)
-    best, best_epoch, best_state, epoch = float("inf"), 0, None, 0
+    best_loss = float("inf")
+    best_epoch = 0
+    best_state = None
+    epoch = 0
     with one_torch_thread():
         for epoch in range(1, training.max_epochs + 1):
-            for batch in rows[torch.randperm(len(rows), generator=generator)].split(training.batch_size):
+            shuffled = rows[torch.randperm(len(rows), generator=generator)]
+            for batch in shuffled.split(training.batch_size):
                 optimiser.zero_grad()
                 network.loss(batch, supervised=validation is not None).backward()
                 optimiser.step()
@@ -108,8 +116,8 @@ def train(network: JointNetwork, rows: Tensor, validation: Tensor | None, traini
                 loss = sum(
                     float(network.target_loss(network(part), part)) * len(part) for part in validation.split(1024)
                 )
-            if loss < best:
-                best, best_epoch = loss, epoch
+            if loss < best_loss:
+                best_loss, best_epoch = loss, epoch
                 best_state = {name: value.clone() for name, value in network.state_dict().items()}
             elif epoch - best_epoch >= training.patience:
                 break
@@ -120,7 +128,8 @@ def train(network: JointNetwork, rows: Tensor, validation: Tensor | None, traini
 
 def threshold_to_dag(weights: np.ndarray, threshold: float) -> np.ndarray:
     """Edges above the threshold that outweigh their reverse, less the weakest of each cycle."""
-    return without_cycles(weights * ((weights > threshold) & (weights >= weights.T)))[0]
+    is_kept = (weights > threshold) & (weights >= weights.T)
+    return without_cycles(weights * is_kept)[0]
 
 
 def learn_dag(
@@ -130,5 +139,6 @@ def learn_dag(
     device = resolve_device(device)
     network = JointNetwork(np.arange(table.shape[1]), None, seed).to(device)
     network.allow(allowed)
-    train(network, torch.tensor(table, dtype=torch.float32, device=device), None, Training(max_epochs=epochs), seed)
+    rows = torch.tensor(table, dtype=torch.float32, device=device)
+    train(network, rows, None, Training(max_epochs=epochs), seed)
     return threshold_to_dag(network.weights(), threshold)
