@@ -31,9 +31,10 @@ class Encoding:
             [] if column.dtype.kind in "iufb" else column.astype("str").value_counts().index[:KEPT_LEVELS].tolist()
             for _, column in frame.items()
         ]
-        blocks = [pd.DataFrame(_raw(frame[name], own)) for name, own in zip(frame.columns, levels)]
+        blocks = [pd.DataFrame(_raw(frame[name], categories)) for name, categories in zip(frame.columns, levels)]
         centres = [block.mean().fillna(0.0).tolist() for block in blocks]
-        return cls(list(frame.columns), levels, centres, [float(b.var(ddof=0).sum()) ** 0.5 or 1.0 for b in blocks])
+        scales = [float(block.var(ddof=0).sum()) ** 0.5 or 1.0 for block in blocks]
+        return cls(list(frame.columns), levels, centres, scales)
 
     @property
     def owners(self) -> np.ndarray:
@@ -42,7 +43,8 @@ class Encoding:
     def apply(self, frame: pd.DataFrame) -> np.ndarray:
         require_known("column", self.names, frame.columns, "the model needs a column that the table lacks: ")
         parts = zip(self.names, self.levels, self.centres, self.scales)
-        return np.nan_to_num(np.hstack([(_raw(frame[n], own) - centre) / scale for n, own, centre, scale in parts]))
+        blocks = [(_raw(frame[name], levels) - centre) / scale for name, levels, centre, scale in parts]
+        return np.nan_to_num(np.hstack(blocks))
 
 
 def _raw(column: pd.Series, levels: list[str]) -> np.ndarray:

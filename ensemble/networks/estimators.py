@@ -67,9 +67,8 @@ class _ContestableNetwork(BaseEstimator):
         self.variables_ = (*self.encoding_.names, self.target_["name"])
         self.n_features_in_ = len(self.encoding_.names)
         owners = np.append(self.encoding_.owners, self.n_features_in_)
-        self.network_ = JointNetwork(owners, self.target_.get("share"), self.random_state).to(
-            resolve_device(self.device)
-        )
+        network = JointNetwork(owners, self.target_.get("share"), self.random_state)
+        self.network_ = network.to(resolve_device(self.device))
 
     def _tensor(self, X: Any, y: Any = None) -> torch.Tensor:
         frame = named_frame(X)
@@ -94,10 +93,9 @@ class _ContestableNetwork(BaseEstimator):
         return self
 
     def _allowed_by(self, graph: Any, knowledge: Any) -> np.ndarray:
-        allowed = read_knowledge(knowledge).constraints(self.variables_, self.target_["set_aside"]).allowed
-        return (
-            allowed if graph is None else allowed & allowed_by_graph(graph, self.variables_, self.target_["set_aside"])
-        )
+        set_aside = self.target_["set_aside"]
+        allowed = read_knowledge(knowledge).constraints(self.variables_, set_aside).allowed
+        return allowed if graph is None else allowed & allowed_by_graph(graph, self.variables_, set_aside)
 
     def fit(self, X: Any, y: Any, *, graph: Any = None, knowledge: Any = None, set_aside: Iterable[str] = ()) -> Self:
         """Train with every edge allowed. Given a graph or knowledge, then `inject` it.
@@ -108,7 +106,8 @@ class _ContestableNetwork(BaseEstimator):
         frame = named_frame(X)
         target = _target_series(y, len(frame))
         name = "y" if target.name is None else str(target.name)
-        if len({*frame.columns, name}) <= frame.shape[1] or not 1 <= frame.shape[1] < MAX_VARIABLES:
+        has_repeated_name = len({*frame.columns, name}) <= frame.shape[1]
+        if has_repeated_name or not 1 <= frame.shape[1] < MAX_VARIABLES:
             raise InputError(
                 f"X needs 1 to {MAX_VARIABLES - 1} columns, named unlike each other and the target {name!r}"
             )
@@ -117,7 +116,9 @@ class _ContestableNetwork(BaseEstimator):
         self._build()
         self._allowed_by(graph, knowledge)  # refuses bad names before the long part
         self._train(X, y)
-        return self if graph is None and knowledge is None else self.inject(X, y, graph=graph, knowledge=knowledge)
+        if graph is None and knowledge is None:
+            return self
+        return self.inject(X, y, graph=graph, knowledge=knowledge)
 
     def inject(self, X: Any, y: Any, *, graph: Any = None, knowledge: Any = None) -> Self:
         """Allow only the edges of a graph or run, and of knowledge, and train on from the present weights.
@@ -164,9 +165,8 @@ class _ContestableNetwork(BaseEstimator):
     def _output(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
         with torch.no_grad():
-            return (
-                torch.cat([self.network_(part)[:, -1] for part in self._tensor(X).split(2048)]).double().cpu().numpy()
-            )
+            outputs = [self.network_(part)[:, -1] for part in self._tensor(X).split(2048)]
+            return torch.cat(outputs).double().cpu().numpy()
 
     def save(self, path: str | Path) -> None:
         """One safetensors file, with no pickle."""
@@ -179,19 +179,23 @@ class _ContestableNetwork(BaseEstimator):
             "target": self.target_,
         }
         weights = {name: value.cpu() for name, value in self.network_.state_dict().items()}
-        Path(path).write_bytes(save(weights, {"model": json.dumps(model, default=lambda number: number.item())}))
+        metadata = {"model": json.dumps(model, default=lambda number: number.item())}
+        Path(path).write_bytes(save(weights, metadata))
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
         try:
             content = read_bytes(path)
+            weights = load(content)
             # The library reads metadata from local files only. The format opens with the length of its JSON header.
-            weights, header = load(content), json.loads(content[8 : 8 + int.from_bytes(content[:8], "little")])
+            header_length = int.from_bytes(content[:8], "little")
+            header = json.loads(content[8 : 8 + header_length])
             model = json.loads(header["__metadata__"]["model"])
             if model["format_version"] > MODEL_FORMAT or model["kind"] != cls.__name__:
                 raise ValueError(f"it holds a {model['kind']} of format {model['format_version']}")
             estimator = cls(**model["parameters"])
-            estimator.encoding_, estimator.target_ = Encoding(**model["encoding"]), model["target"]
+            estimator.encoding_ = Encoding(**model["encoding"])
+            estimator.target_ = model["target"]
             estimator._build()
             estimator.network_.load_state_dict(weights)
         except (OSError, SafetensorError, KeyError, TypeError, ValueError, RuntimeError) as error:
@@ -231,13 +235,15 @@ class ContestableClassifier(ClassifierMixin, _ContestableNetwork):
     def _learn_target(self, y: pd.Series) -> dict[str, Any]:
         if y.nunique() != 2:
             raise InputError(f"the target must have 2 classes, and has {y.nunique()}")
-        return {"classes": (classes := sorted(y.unique().tolist())), "share": float((y == classes[1]).mean())}
+        classes = sorted(y.unique().tolist())
+        return {"classes": classes, "share": float((y == classes[1]).mean())}
 
     def _encode_target(self, y: pd.Series) -> np.ndarray:
         if not y.isin(self.target_["classes"]).all():
             raise InputError(f"the target has values besides the model's classes, {self.target_['classes']}")
         share = self.target_["share"]
-        return ((y == self.target_["classes"][1]).to_numpy(float) - share) / (share * (1 - share)) ** 0.5
+        is_second = (y == self.target_["classes"][1]).to_numpy(float)
+        return (is_second - share) / (share * (1 - share)) ** 0.5
 
     def predict_proba(self, X: Any) -> np.ndarray:
         second = np.exp(-np.logaddexp(0, -self._output(X)))

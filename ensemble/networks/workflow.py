@@ -50,7 +50,9 @@ def _read(data: Location, target: str, options: TableOptions) -> tuple[pd.DataFr
 def _earlier_record(folder: Location, target: str) -> dict[str, Any]:
     try:
         record = json.loads(read_text(inside(folder, _MARKER)))
-        trained_for, _ = record["target"], (record["seed"], record["rounds"], TableOptions(**record["table_options"]))
+        trained_for = record["target"]
+        # Read only so that a damaged record is refused here.
+        _ = record["seed"], record["rounds"], TableOptions(**record["table_options"])
     except (KeyError, TypeError, ValueError) as error:
         raise InputError(f"{folder} is not a model folder: {error}") from error
     if trained_for != target:
@@ -68,7 +70,8 @@ def _performance(model: Model, test: pd.DataFrame, target: str) -> dict[str, flo
 
 def _write(model: Model, record: dict[str, Any], out: Location) -> None:
     weights = model.weights_
-    edges = sorted(((a, b, float(weights.loc[a, b])) for a, b in model.graph().edges), key=lambda edge: -edge[2])
+    edges = [(a, b, float(weights.loc[a, b])) for a, b in model.graph().edges]
+    edges.sort(key=lambda edge: -edge[2])
     drawn = [Edge(a, b, weight / edges[0][2], "resolved") for a, b, weight in edges]
     texts = {
         _MARKER: json_text(record),
@@ -102,7 +105,8 @@ def run_network(
         raise InputError("the earlier model is left untouched, so --out must be another folder")
     fresh: dict[str, Any] = {"seed": seed, "rounds": [], "table_options": {}}
     earlier = _earlier_record(resume, target) if resume else fresh
-    seed, reading = earlier["seed"], table_options or earlier["table_options"]  # the test rows must stay the same
+    seed = earlier["seed"]  # the test rows must stay the same
+    reading = table_options or earlier["table_options"]
     require_range("seed", seed, 0, 2**32 - 1, whole=True)
     require_range("epochs", epochs, 1, 10**6, whole=True)
     require_range("threshold", threshold or 0, 0, 10**6)
