@@ -9,8 +9,10 @@ import numpy as np
 from .features import Features
 
 WIDE = 60  # variables; no narrower table is screened
-_GIVEN_ALL, _ALONE = 14, 6  # partners that each variable names
-_ALONE_IF_FEW_ROWS = 25
+# The partners that each variable names.
+_PARTIAL_PARTNERS = 14
+_MARGINAL_PARTNERS = 6
+_MARGINAL_PARTNERS_IF_FEW_ROWS = 25
 _CHANCE = 2.0  # z-score; no search would pay for a weaker edge
 
 
@@ -21,20 +23,27 @@ def _strongest(covariance: np.ndarray, features: Features, rows: int, usable: np
         own_start = np.cumsum(features.own_width) - features.own_width
         squares = np.add.reduceat(np.add.reduceat(squares, features.start), own_start, axis=1)
     freedom = np.outer(features.width, features.own_width)
+    # Without an edge, n Σ r² is χ² with `freedom` degrees. It is centred and scaled so that widths compare; d x d.
     evidence = (rows * squares - freedom) / np.sqrt(freedom)
     evidence = np.maximum(evidence, evidence.T) * usable
-    return evidence > np.maximum(np.partition(evidence, -count - 1)[:, -count - 1, None], _CHANCE**2 - 1)
+    cutoff = np.partition(evidence, -count - 1)[:, -count - 1, None]
+    return evidence > np.maximum(cutoff, _CHANCE**2 - 1)
 
 
 def candidates(features: Features, rows: int, allowed: np.ndarray) -> np.ndarray:
     """A symmetric matrix. Either variable may name a pair, so that a hub keeps all its edges."""
-    own = np.concatenate([start + np.arange(width) for start, width in zip(features.start, features.own_width)])
-    usable, with_own = allowed | allowed.T, features.gram[:, own]
-    precision = np.linalg.inv(with_own[own] + (1e-4 + (len(own) / rows) ** 4) * np.eye(len(own)))
+    straight = np.concatenate([start + np.arange(width) for start, width in zip(features.start, features.own_width)])
+    usable = allowed | allowed.T
+    covariance = features.gram[:, straight]  # all columns x straight columns
+    ridge = 1e-4 + (len(straight) / rows) ** 4
+    precision = np.linalg.inv(covariance[straight] + ridge * np.eye(len(straight)))
     scale = precision.diagonal() ** -0.5
     # A curve is compared with what a regression on all other variables leaves of a column.
-    partial, is_curve = np.empty_like(with_own), ~np.isin(np.arange(len(with_own)), own)
-    partial[is_curve], partial[own] = with_own[is_curve] @ precision * scale, precision * scale * scale[:, None]
-    named = _strongest(with_own, features, rows, usable, _ALONE if rows > 2 * len(own) else _ALONE_IF_FEW_ROWS)
-    named |= _strongest(partial, features, rows, usable, _GIVEN_ALL)
+    partial = np.empty_like(covariance)
+    is_curve = ~np.isin(np.arange(len(covariance)), straight)
+    partial[is_curve] = covariance[is_curve] @ precision * scale
+    partial[straight] = precision * scale * scale[:, None]
+    partners = _MARGINAL_PARTNERS if rows > 2 * len(straight) else _MARGINAL_PARTNERS_IF_FEW_ROWS
+    named = _strongest(covariance, features, rows, usable, partners)
+    named |= _strongest(partial, features, rows, usable, _PARTIAL_PARTNERS)
     return named | named.T

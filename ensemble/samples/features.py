@@ -50,10 +50,10 @@ def build_features(values: np.ndarray, levels: np.ndarray, curves: int = 0) -> F
         return Features(_standardised(values), np.arange(len(values)), one, one)
     blocks = [_one_hot(row) if count else _quantity(row, curves) for row, count in zip(values, levels)]
     width = np.array([len(block) for block in blocks], np.int64)
+    start = np.cumsum(width) - width
+    columns = np.ascontiguousarray(np.concatenate(blocks, dtype=np.float32))
     own_width = np.where(levels > 0, width, 1)
-    return Features(
-        np.ascontiguousarray(np.concatenate(blocks, dtype=np.float32)), np.cumsum(width) - width, own_width, width
-    )
+    return Features(columns, start, own_width, width)
 
 
 def _standardised(values: np.ndarray) -> np.ndarray:
@@ -67,7 +67,8 @@ def _one_hot(codes: np.ndarray) -> np.ndarray:
     """Indicators of all levels but the commonest, in order of frequency."""
     counts = np.bincount(codes.astype(np.intp))
     present = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
-    return _standardised((codes == present[1:, None] if len(present) > 1 else codes[None]).astype(np.float32))
+    indicators = codes == present[1:, None] if len(present) > 1 else codes[None]
+    return _standardised(indicators.astype(np.float32))
 
 
 def _quantity(values: np.ndarray, curves: int) -> np.ndarray:
@@ -92,14 +93,15 @@ def _curves(values: np.ndarray, count: int) -> np.ndarray:
         return np.interp(np.linspace(0, 1, points), axis, anchors)
 
     # Curves are fitted on a fine grid and interpolated, so their cost hardly grows with the rows.
-    grid, knots = spread(_GRID), spread(_SPLINES - 2)
+    grid = spread(_GRID)
+    knots = spread(_SPLINES - 2)
     place = np.interp(values, grid, np.arange(_GRID))
     lower = np.minimum(place.astype(np.intp), _GRID - 2)
     fraction = (place - lower).astype(np.float32)
     mass = (np.bincount(lower, 1 - fraction, _GRID) + np.bincount(lower + 1, fraction, _GRID)) / len(values)
 
     padded = np.r_[[knots[0]] * 3, knots, [knots[-1]] * 3]
-    basis = BSpline(padded, np.eye(_SPLINES), 3)(grid)
+    basis = BSpline(padded, np.eye(_SPLINES), 3)(grid)  # grid x splines
     # Roughness is the change of slope between neighbouring coefficients, so that a line has none.
     gaps = np.diff(np.convolve(padded[1:-1], np.ones(3) / 3, "valid"))
     bends = np.diff(np.diff(np.eye(_SPLINES), axis=0) / gaps[:, None], axis=0)
@@ -110,6 +112,7 @@ def _curves(values: np.ndarray, count: int) -> np.ndarray:
     shares, vectors = eigh(moments, moments + _ROUGHNESS * bends.T @ bends + 1e-12 * np.eye(_SPLINES))
     shares, vectors = shares[::-1][2 : 2 + count], vectors[:, ::-1][:, 2 : 2 + count]
     usable = min(int((shares > _LEAST_SHARE).sum()), np.count_nonzero(np.diff(ordered)) - 1)
-    on_grid = (basis @ (vectors / np.sqrt(np.maximum(shares, _LEAST_SHARE)))[:, :usable]).T.astype(np.float32)
+    unit_variance = vectors / np.sqrt(np.maximum(shares, _LEAST_SHARE))
+    on_grid = (basis @ unit_variance[:, :usable]).T.astype(np.float32)  # curves x grid
     curves = on_grid.take(lower, axis=1) + np.diff(on_grid, axis=1).take(lower, axis=1) * fraction
     return curves - curves.mean(axis=1, keepdims=True)

@@ -33,18 +33,25 @@ def _centred(rows: np.ndarray) -> np.ndarray:
 
 def _select(targets: np.ndarray, predictors: np.ndarray) -> np.ndarray:
     """The predictors that pass the extended BIC (Chen and Chen 2008) for any of the targets."""
-    predictors, count = _centred(predictors), predictors.shape[1]
-    cost, chosen = math.log(count) / 2 + math.log(len(predictors) * len(targets)), set[int]()
-    size = np.sqrt(np.einsum("ij,ij->i", predictors, predictors)) + 1e-6
+    count = predictors.shape[1]
+    predictors = _centred(predictors)
+    cost = math.log(count) / 2 + math.log(len(predictors) * len(targets))
+    chosen: set[int] = set()
+    norms = np.sqrt(np.einsum("ij,ij->i", predictors, predictors)) + 1e-6
     for target in _centred(targets):
-        taken, residual = np.empty(0, int), target
+        taken = np.empty(0, int)
+        residual = target
         # A second look, at the residual, finds those that matter only beside others, like a collider's other parent.
         for _ in range(2 if len(predictors) > _CANDIDATES else 1):
-            pool = np.union1d(taken, np.argsort(-np.abs(predictors @ residual) / size, kind="stable")[:_CANDIDATES])
-            own = predictors[pool].astype(float)
+            strongest = np.argsort(-np.abs(predictors @ residual) / norms, kind="stable")[:_CANDIDATES]
+            pool = np.union1d(taken, strongest)
+            design = predictors[pool].astype(float)
             variance = float(target @ target) / count
-            weights, _ = select_columns(own @ own.T / count, own @ target / count, variance, 0, float(count), cost)
-            taken, residual = pool[weights != 0], (target - weights @ own).astype(np.float32)
+            gram = design @ design.T / count
+            cross = design @ target / count
+            weights, _ = select_columns(gram, cross, variance, 0, float(count), cost)
+            taken = pool[weights != 0]
+            residual = (target - weights @ design).astype(np.float32)
         chosen.update(taken.tolist())
     return np.array(sorted(chosen), int)
 
@@ -53,7 +60,9 @@ def _predict(targets: np.ndarray, predictors: np.ndarray, seen: np.ndarray) -> n
     """Least squares for every row, from `targets` (columns x seen rows)."""
     design = np.vstack([predictors, np.ones(len(seen))])
     known = design[:, seen]
-    return np.linalg.solve(known @ known.T + 1e-3 * np.eye(len(design)), known @ targets.T).T @ design
+    # W = (X Xᵀ + λI)⁻¹ X Yᵀ, predictors x targets
+    weights = np.linalg.solve(known @ known.T + 1e-3 * np.eye(len(design)), known @ targets.T)
+    return weights.T @ design
 
 
 def _draw_quantities(known: np.ndarray, fitted: np.ndarray, seen: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -83,32 +92,43 @@ def impute(values: np.ndarray, levels: np.ndarray, rng: np.random.Generator, coa
     seen = ~np.isnan(values)
     if seen.all() and not coarse:
         return values
-    values, limits = values.copy(), {}
-    for place, (row, own) in enumerate(zip(values, seen)):
-        if place in coarse and own.any():
-            limits[place] = bounds(row[own])
-            row[own] = draw_between(*limits[place], 0.0, 1.0, rng)
-        row[~own] = rng.choice(row[own], (~own).sum()) if own.any() else 0.0
+    values = values.copy()
+    limits = {}
+    for place, (row, observed) in enumerate(zip(values, seen)):
+        if place in coarse and observed.any():
+            limits[place] = bounds(row[observed])
+            row[observed] = draw_between(*limits[place], 0.0, 1.0, rng)
+        row[~observed] = rng.choice(row[observed], (~observed).sum()) if observed.any() else 0.0
     blocks = [_basis(row, count) for row, count in zip(values, levels)]
-    basis, owner = np.concatenate(blocks), np.repeat(np.arange(len(blocks)), [len(block) for block in blocks])
-    unsettled = [place for place, own in enumerate(seen) if own.any() and (place in limits or not own.all())]
+    basis = np.concatenate(blocks)
+    owner = np.repeat(np.arange(len(blocks)), [len(block) for block in blocks])
+    unsettled = [
+        place for place, observed in enumerate(seen) if observed.any() and (place in limits or not observed.all())
+    ]
     chosen: dict[int, np.ndarray] = {}
     is_useful = ~np.eye(len(values), dtype=bool)
     if len(values) > WIDE:
         is_useful = candidates(build_features(values, levels), values.shape[1], is_useful)
     for sweep in range(_SWEEPS):
         for place in rng.permutation(unsettled).tolist():
-            row, own = values[place], seen[place]
-            targets = _basis(row[own], levels[place]) if levels[place] else row[own][None]
+            row = values[place]
+            observed = seen[place]
+            targets = _basis(row[observed], levels[place]) if levels[place] else row[observed][None]
             if sweep in _SELECTING_SWEEPS:
                 others = np.flatnonzero(is_useful[place, owner])
-                chosen[place] = others[_select(targets, basis[others].compress(own, axis=1))] if len(others) else others
+                if len(others):
+                    chosen[place] = others[_select(targets, basis[others].compress(observed, axis=1))]
+                else:
+                    chosen[place] = others
             if len(chosen[place]):
-                fitted = _predict(targets, basis[chosen[place]], own)
+                fitted = _predict(targets, basis[chosen[place]], observed)
                 if place in limits:
-                    spread = max(float(np.std(row[own] - fitted[0, own])), 0.05)
-                    row[own] = draw_between(*limits[place], fitted[0, own], spread, rng)
-                draw, guide = (_draw_categories, fitted) if levels[place] else (_draw_quantities, fitted[0])
-                row[~own] = draw(row[own], guide, own, rng) if not own.all() else ()
+                    spread = max(float(np.std(row[observed] - fitted[0, observed])), 0.05)
+                    row[observed] = draw_between(*limits[place], fitted[0, observed], spread, rng)
+                if not observed.all():
+                    if levels[place]:
+                        row[~observed] = _draw_categories(row[observed], fitted, observed, rng)
+                    else:
+                        row[~observed] = _draw_quantities(row[observed], fitted[0], observed, rng)
                 basis[owner == place] = _basis(row, levels[place])
     return values

@@ -1,5 +1,6 @@
 """Which rows each resample holds. A resample is described by a few numbers, never by its data."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,8 +27,10 @@ class Resample:
         units = table.structure.units
         if units is None:
             return self.rows(table.rows, rng)
-        members = np.split(np.argsort(units, kind="stable"), np.cumsum(np.bincount(units))[:-1])
-        return np.sort(np.concatenate([members[unit] for unit in self.rows(len(members), rng)])[: self.max_rows])
+        ends = np.cumsum(np.bincount(units))
+        members = np.split(np.argsort(units, kind="stable"), ends[:-1])
+        drawn = np.concatenate([members[unit] for unit in self.rows(len(members), rng)])
+        return np.sort(drawn[: self.max_rows])
 
     def rows(self, total: int, rng: np.random.Generator) -> np.ndarray:
         size = min(total, self.max_rows)
@@ -38,8 +41,9 @@ class Resample:
         if self.method == "partition":
             return Stream.PARTITION.generator(self.seed).permutation(total)[self.index :: self.parts][:size]
         length = max(2, round(total**0.5))
-        starts = rng.integers(total, size=-(-size // length))
-        return rng.permutation(((starts[:, None] + np.arange(length)) % total).ravel()[:size])
+        starts = rng.integers(total, size=math.ceil(size / length))
+        blocks = (starts[:, None] + np.arange(length)) % total
+        return rng.permutation(blocks.ravel()[:size])
 
 
 def plan_resamples(method: str, count: int, seed: int, max_rows: int) -> list[Resample]:

@@ -38,7 +38,8 @@ _SCANNED_PARENTS = 62  # larger families are scored one candidate at a time
 
 
 def _completed(table: Table, values: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    return impute(values, table.levels, rng, [place for place, own in enumerate(table.columns) if own.is_coarse])
+    coarse = [place for place, column in enumerate(table.columns) if column.is_coarse]
+    return impute(values, table.levels, rng, coarse)
 
 
 @dataclass(eq=False)
@@ -61,9 +62,10 @@ class Sample:
     def draw(cls, table: Table, constraints: Constraints, resample: Resample) -> Sample:
         rng = resample.generator()
         rows = resample.rows_of(table, rng)
-        row_weight = np.count_nonzero(np.bincount(rows)) / len(rows)
+        distinct_share = np.count_nonzero(np.bincount(rows)) / len(rows)
         values = table.values.take(rows, axis=1)
-        return cls.of(table, constraints, values, rng, row_weight * (1 - float(np.isnan(values).mean())))
+        observed_share = 1 - float(np.isnan(values).mean())
+        return cls.of(table, constraints, values, rng, distinct_share * observed_share)
 
     @classmethod
     def of(
@@ -83,14 +85,15 @@ class Sample:
             origin,
             row_weight,
             int(rng.integers(2**31)),
-            {own.name: (own.origin, own.lag) for own in table.columns if own.lag},
+            {column.name: (column.origin, column.lag) for column in table.columns if column.lag},
         )
 
     @classmethod
     def in_order(cls, table: Table, max_rows: int, rng: np.random.Generator) -> Sample:
         """The table itself, unshuffled and unconstrained, for judging graphs."""
         rows = np.sort(rng.permutation(table.rows)[:max_rows])
-        values, size = _completed(table, table.values.take(rows, axis=1), rng), len(table.variables)
+        values = _completed(table, table.values.take(rows, axis=1), rng)
+        size = len(table.variables)
         free = Constraints.none(size)
         return cls(table.variables, values, table.categories, free, np.arange(size), 1.0, 0, rows_taken=rows)
 

@@ -33,5 +33,6 @@ def dither(values: np.ndarray, levels: np.ndarray, rng: np.random.Generator) -> 
         run = max(6, len(ordered) // 50)
         if (ordered[run:] == ordered[:-run]).any():
             low, high = bounds(values[place])
-            noise[place] = draw_between(low, high, 0.0, 1.0, rng) - ndtri((ndtr(low) + ndtr(high)) / 2)
+            medians = ndtri((ndtr(low) + ndtr(high)) / 2)
+            noise[place] = draw_between(low, high, 0.0, 1.0, rng) - medians
     return noise
