@@ -17,29 +17,34 @@ class Associations:
 
     def __init__(self, sample: Sample) -> None:
         features = sample.features(curved=False)
-        self._rows, self._start, self._width = sample.rows, features.start, features.own_width
+        self._rows = sample.rows
+        self._start = features.start
+        self._width = features.own_width
         self._gram = self._whitened(features.gram + 1e-9 * np.eye(len(features.gram)))
         self.marginal = self._sizes(self._gram)
         ridge = 1e-5 + (len(self._gram) / sample.rows) ** 2
         precision = np.linalg.inv(self._gram + ridge * np.eye(len(self._gram)))
         self.partial = self._sizes(self._whitened(precision))
         self.unexplained = np.minimum(1 / precision.diagonal()[self._start], 1)
-        self.spectrum, axes = (part[..., ::-1] for part in np.linalg.eigh(self._gram))
+        spectrum, axes = np.linalg.eigh(self._gram)
+        self.spectrum, axes = spectrum[::-1], axes[:, ::-1]
         self.loadings = self._factor(axes[:, 0] * np.sqrt(self.spectrum[0]))
         self.beyond_factor = self._sizes(self._whitened(self._gram - np.outer(self.loadings, self.loadings)))
         self.loadings = np.sqrt(np.add.reduceat(self.loadings**2, self._start))
 
     def _whitened(self, matrix: np.ndarray) -> np.ndarray:
+        """Rescaled so that each variable's diagonal block is the identity."""
         scale = 1 / np.sqrt(np.maximum(matrix.diagonal(), 1e-9))
         matrix = matrix * scale * scale[:, None]
         for start, width in zip(self._start[self._width > 1], self._width[self._width > 1]):
-            own = slice(start, start + width)
-            root = _inverse_root(matrix[own, own])
-            matrix[own] = root @ matrix[own]
-            matrix[:, own] = matrix[:, own] @ root
+            block = slice(start, start + width)
+            root = _inverse_root(matrix[block, block])
+            matrix[block] = root @ matrix[block]
+            matrix[:, block] = matrix[:, block] @ root
         return matrix
 
     def _sizes(self, matrix: np.ndarray) -> np.ndarray:
+        # Pillai's trace of two whitened variables is the sum of squares of their block; variables x variables.
         trace = np.add.reduceat(np.add.reduceat(matrix**2, self._start, axis=0), self._start, axis=1)
         chance = (np.outer(self._width, self._width) - 1) / self._rows
         return np.sqrt(np.clip(trace - chance, 0, 1)) * (1 - np.eye(len(trace)))
@@ -60,11 +65,14 @@ class Associations:
         others = np.argsort(-reach, kind="stable")[: min(_SCREENS, len(reach) - 2)]
         if not len(others):
             return self.marginal[a, b], self.marginal[a, b]
-        first, second = (self._gram[self._start[v] : self._start[v] + self._width[v]] for v in (a, b))
+        # Given c, the partial correlation is (r_ab - r_ac r_cb) / √((1 - r_ac²)(1 - r_bc²)).
+        # The axes below are a's columns x b's columns x others.
+        first = self._gram[self._start[a] : self._start[a] + self._width[a]]
+        second = self._gram[self._start[b] : self._start[b] + self._width[b]]
         direct = first[:, self._start[b] : self._start[b] + self._width[b], None]
         through = np.add.reduceat(first[:, None] * second, self._start, axis=2)[..., others]
-        left = [1 - np.add.reduceat(own**2, self._start, axis=1)[:, others] for own in (first, second)]
-        trace = ((direct - through) ** 2 / np.maximum(left[0][:, None] * left[1], 1e-12)).sum(axis=(0, 1))
+        unexplained = [1 - np.add.reduceat(block**2, self._start, axis=1)[:, others] for block in (first, second)]
+        trace = ((direct - through) ** 2 / np.maximum(unexplained[0][:, None] * unexplained[1], 1e-12)).sum(axis=(0, 1))
         sizes = np.sqrt(np.clip(trace - (self._width[a] * self._width[b] - 1) / self._rows, 0, 1))
         return float(sizes.min()), float(sizes.max())
 
@@ -77,10 +85,12 @@ def observed_z(values: np.ndarray, levels: np.ndarray, a: int, b: int) -> tuple[
         return 0.0, count
     blocks = []
     for variable in (a, b):
-        own = values[variable, both]
-        block = (own == np.unique(own)[1:, None] if levels[variable] else own[None]).astype(float)
+        column = values[variable, both]
+        encoded = column == np.unique(column)[1:, None] if levels[variable] else column[None]
+        block = encoded.astype(float)
         block -= block.mean(axis=1, keepdims=True)
         blocks.append(_inverse_root(block @ block.T) @ block)
     freedom = max(len(blocks[0]) * len(blocks[1]), 1)
+    # (n - 1) times Pillai's trace is about χ² with `freedom` degrees.
     statistic = (count - 1) * float(((blocks[0] @ blocks[1].T) ** 2).sum())
     return float(np.sqrt(max(statistic - freedom + 1, 0) / np.sqrt(freedom))), count

@@ -20,7 +20,8 @@ class CategoryScore:
     """The evidence of a table of counts. In mixed data, quantities are binned and a softmax regression competes."""
 
     def __init__(self, sample: Sample, features: Features | None) -> None:
-        self._features, self._rows = features, sample.rows
+        self._features = features
+        self._rows = sample.rows
         bins = int(np.clip(round(sample.rows**0.2), 2, 6))
         codes = np.stack(
             [
@@ -42,7 +43,9 @@ class CategoryScore:
 
     def _softmax_gain(self, features: Features, child: int, parents: tuple[int, ...]) -> float:
         """BIC of a multinomial logistic regression, relative to having no parents."""
-        places = np.array([i for v in parents for i in features.span(v, 0, features.own_width[v])])
+        places = np.array(
+            [place for parent in parents for place in features.span(parent, 0, features.own_width[parent])]
+        )
         _, codes, counts = np.unique(self._counts.codes[child], return_inverse=True, return_counts=True)
         parameters = len(places) * (len(counts) - 1)
         cost = parameters * math.log(self._rows) / 2
@@ -65,7 +68,10 @@ def table_evidence(table: np.ndarray, has_parents: bool) -> float:
     priors = np.outer(_CELL_WEIGHTS, np.ones(len(shares)))
     if has_parents:
         priors = np.vstack([priors, np.outer(_MARGIN_WEIGHTS, shares)])
-    weights, (rows, levels) = priors.sum(axis=1, keepdims=True), table.nonzero()
+    weights = priors.sum(axis=1, keepdims=True)
+    rows, levels = table.nonzero()
+    # For each prior a (priors x levels) with sum A, over rows j and levels k:
+    # Σ_jk [ln Γ(a_k + n_jk) - ln Γ(a_k)] + Σ_j [ln Γ(A) - ln Γ(A + n_j)]
     evidence = (gammaln(priors[:, levels] + table[rows, levels]) - gammaln(priors)[:, levels]).sum(axis=1)
     evidence += (gammaln(weights) - gammaln(weights + table.sum(axis=1))).sum(axis=1)
     return float(np.logaddexp.reduce(evidence) - math.log(len(priors)))
@@ -78,15 +84,19 @@ def _fit_softmax(design: np.ndarray, codes: np.ndarray, shares: np.ndarray) -> f
     rows = design.shape[1]
     observed = (codes == np.arange(len(shares))[:, None]).astype(np.float32)
     # With white columns, this scaling makes the Hessian at the start about the identity.
-    scale, offset = 1 / np.sqrt(shares), np.log(shares)
+    scale = 1 / np.sqrt(shares)
+    offset = np.log(shares)
 
     def loss(flat: np.ndarray) -> tuple[float, np.ndarray]:
+        # logits = (W · scale) X + ln shares, levels x rows; the gradient in W is (softmax - observed) Xᵀ · scale.
         logits = (flat.reshape(len(shares), -1).astype(np.float32) * scale) @ design + offset
         logits -= logits.max(axis=0)
         odds = np.exp(logits)
         total = odds.sum(axis=0)
         value = np.log(total).sum(dtype=float) - float(np.vdot(observed, logits))
-        return value / rows, ((odds / total - observed) @ design.T * scale / rows).ravel().astype(float)
+        gradient = (odds / total - observed) @ design.T * scale / rows
+        return value / rows, gradient.ravel().astype(float)
 
     start = np.zeros(len(shares) * len(design))
-    return -rows * minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": _STEPS, "ftol": 1e-5}).fun
+    result = minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": _STEPS, "ftol": 1e-5})
+    return -rows * result.fun

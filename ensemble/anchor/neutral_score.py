@@ -19,7 +19,9 @@ from ..samples.sample import Sample
 from .category_score import CategoryScore
 
 MAX_PARENTS = 12
-_CURVES, _CURVES_WHEN_WIDE, _WIDE = 10, 4, 200
+_CURVES = 10
+_CURVES_WHEN_WIDE = 4
+_WIDE = 200
 
 
 class FamilyScore(NamedTuple):
@@ -31,15 +33,15 @@ class FamilyScore(NamedTuple):
 class NeutralScore:
     def __init__(self, sample: Sample, density: float) -> None:
         """`density` is the prior probability of an edge between two variables."""
-        self.rows, self._levels = sample.rows, sample.levels
+        self.rows = sample.rows
+        self._levels = sample.levels
         self._known: list[dict[frozenset[int], FamilyScore]] = [{} for _ in range(sample.size)]
         self.work = 0  # the parents in all families scored so far, to which the time taken is about proportional
         self._edge_cost = max(0.0, math.log((1 - density) / density))
         features = None
         if not sample.counted:
-            features = build_features(
-                sample.values, sample.levels, _CURVES if sample.size <= _WIDE else _CURVES_WHEN_WIDE
-            )
+            curves = _CURVES if sample.size <= _WIDE else _CURVES_WHEN_WIDE
+            features = build_features(sample.values, sample.levels, curves)
             self._regressions = Regressions(
                 columns=features.columns,
                 gram=features.gram,
@@ -73,14 +75,17 @@ class NeutralScore:
 
     def family(self, child: int, members: Iterable[int]) -> FamilyScore:
         key = frozenset(members)
-        if (known := self._known[child].get(key)) is None:
-            parents, bends = tuple(sorted(key)), 0
+        known = self._known[child].get(key)
+        if known is None:
+            parents = tuple(sorted(key))
+            bends = 0
             if len(parents) > MAX_PARENTS:
                 total = gaussian = UNAFFORDABLE * len(parents)
             elif self._levels[child]:
                 total = gaussian = self._categories(child, parents)
             else:
                 total, gaussian, bends = quantity_score(self._regressions, child, np.array(parents, np.int64))
-            cost, self.work = self._edge_cost * len(parents), self.work + len(parents)
+            cost = self._edge_cost * len(parents)
+            self.work += len(parents)
             known = self._known[child][key] = FamilyScore(total - cost, gaussian - cost, bends)
         return known

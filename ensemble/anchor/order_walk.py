@@ -13,7 +13,7 @@ from .neutral_score import NeutralScore
 
 Family = frozenset[int]
 
-_HOPELESS = 0.1  # nats per row; a move that has lost this much goes no further
+_MAX_LOSS = 0.1  # nats per row; a move that has lost this much goes no further
 
 
 class Families:
@@ -37,7 +37,8 @@ class Families:
         if known is not None and self.score(child, known) >= self.score(child, parents) - TIE:
             return known
         # Gains are not differences of one score, so the climb could circle if it did not remember.
-        options, seen = self.options(child, earlier), set()
+        options = self.options(child, earlier)
+        seen = set()
         while options and parents not in seen:
             seen.add(parents)
             gains = [self.score.gain(child, parents, other) * (-1 if other in parents else 1) for other in options]
@@ -69,7 +70,8 @@ def _draw(log_weights: np.ndarray, rng: np.random.Generator) -> int:
 
 class OrderWalk:
     def __init__(self, families: Families, order: Sequence[int], dag: np.ndarray, rng: np.random.Generator) -> None:
-        self._families, self._rng = families, rng
+        self._families = families
+        self._rng = rng
         self.order = list(order)
         self._place = np.argsort(order).tolist()
         self.parents = [
@@ -87,36 +89,46 @@ class OrderWalk:
 
     def sweep(self, temperature: float) -> None:
         # So that a shallow copy is a snapshot.
-        self.order, self._place, self.parents = self.order.copy(), self._place.copy(), self.parents.copy()
+        self.order = self.order.copy()
+        self._place = self._place.copy()
+        self.parents = self.parents.copy()
         for node in self._rng.permutation(len(self.order)).tolist():
             self._move(node, temperature)
 
     def _moves(self, node: int, step: int, temperature: float) -> tuple[list[Move], int]:
         """Passing 1, 2, ... neighbours in the direction of `step`; and the place of the first, or of the end."""
-        families, score = self._families, self._families.score
+        families = self._families
+        score = self._families.score
         taken = sorted(self._place[other] for other in families.neighbours[node])[::step]
-        places = [own for own in taken if (own - self._place[node]) * step > 0] + [len(self.order) if step > 0 else -1]
-        earlier, changed, gain, moves = self._earlier(node), {node: self.parents[node]}, 0.0, []
+        ahead = [place for place in taken if (place - self._place[node]) * step > 0]
+        end = len(self.order) if step > 0 else -1
+        places = [*ahead, end]
+        earlier = self._earlier(node)
+        changed = {node: self.parents[node]}
+        gain = 0.0
+        moves = []
         for place, following in pairwise(places):
             other = self.order[place]
             if other in families.required[node] or node in families.required[other]:
                 break
             earlier ^= {other}
-            own = families.after_passing(node, other, earlier, changed[node])
-            theirs = families.after_passing(other, node, self._earlier(other) ^ {node}, self.parents[other])
-            gain += score(node, own) - score(node, changed[node])
-            gain += score(other, theirs) - score(other, self.parents[other])
-            changed = {**changed, node: own, other: theirs}
+            node_parents = families.after_passing(node, other, earlier, changed[node])
+            other_parents = families.after_passing(other, node, self._earlier(other) ^ {node}, self.parents[other])
+            gain += score(node, node_parents) - score(node, changed[node])
+            gain += score(other, other_parents) - score(other, self.parents[other])
+            changed = {**changed, node: node_parents, other: other_parents}
             moves.append(Move(gain, changed, range(place, following, step)))
-            if gain < -_HOPELESS * score.rows - 10 * temperature:
+            if gain < -_MAX_LOSS * score.rows - 10 * temperature:
                 break
         return moves, places[0]
 
     def _move(self, node: int, temperature: float) -> None:
         """Draw a new place for `node` among its neighbours, in proportion to exp(score / temperature)."""
-        (back, previous), (on, following) = (self._moves(node, step, temperature) for step in (-1, 1))
-        moves = [Move(0.0, {}, range(previous + 1, following)), *back, *on]
-        move = moves[_draw(np.array([move.gain for move in moves]) / temperature, self._rng)]
+        backward, previous = self._moves(node, -1, temperature)
+        forward, following = self._moves(node, 1, temperature)
+        moves = [Move(0.0, {}, range(previous + 1, following)), *backward, *forward]
+        gains = np.array([move.gain for move in moves])
+        move = moves[_draw(gains / temperature, self._rng)]
         for child, parents in move.families.items():
             self.parents[child] = parents
         place = move.places[self._rng.integers(len(move.places))]
@@ -127,12 +139,14 @@ class OrderWalk:
 
     def edge_probabilities(self, temperature: float) -> np.ndarray:
         """Of each edge, given this order and the rest of its family."""
-        families, edges = self._families, np.zeros((len(self.order),) * 2)
+        families = self._families
+        edges = np.zeros((len(self.order),) * 2)
         for child in range(len(self.order)):
             earlier = self._earlier(child)
             parents = self.parents[child] = families.best(child, earlier, self.parents[child])
             edges[list(families.required[child]), child] = 1.0
             for other in families.options(child, earlier):
                 gain = families.score.gain(child, parents, other)
+                # The logistic function of gain / temperature, in a form that cannot overflow.
                 edges[other, child] = (1 + math.tanh(gain / temperature / 2)) / 2
         return edges

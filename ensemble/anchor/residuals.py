@@ -7,18 +7,21 @@ import numpy as np
 
 from ..samples.sample import Sample
 
-_ROWS, _KEPT = 4000, 2000
+_ROWS = 4000
+_KEPT = 2000
 
 
 class Residuals:
     def __init__(self, sample: Sample) -> None:
-        self._features, self.rows = sample.features(curved=not sample.counted), min(sample.rows, _ROWS)
+        self._features = sample.features(curved=not sample.counted)
+        self.rows = min(sample.rows, _ROWS)
         self._shapes = lru_cache(_KEPT)(self._find_shapes)
 
     def _find_shapes(self, child: int, parents: frozenset[int], straight_in: int | None) -> np.ndarray:
         """Four orthonormal functions of the residual, itself first."""
-        features, target = self._features, self._features.start[child]
-        places = [i for parent in sorted(parents) for i in features.span(parent)]
+        features = self._features
+        target = self._features.start[child]
+        places = [place for parent in sorted(parents) for place in features.span(parent)]
         if straight_in is not None:
             places += features.span(straight_in, 0, features.own_width[straight_in])
         gram = features.gram[np.ix_(places, places)] + 1e-6 * np.eye(len(places))
@@ -27,6 +30,7 @@ class Residuals:
         z = np.clip(z / (z.std() + 1e-6), -4, 4)
         shapes = np.array([z, np.abs(z), np.tanh(2 * z), np.cos(2 * z)], float)
         shapes -= shapes.mean(axis=1, keepdims=True)
+        # With S Sᵀ = L Lᵀ, the rows of L⁻¹ S are orthonormal; 4 x rows.
         root = np.linalg.cholesky(shapes @ shapes.T + 1e-4 * self.rows * np.eye(len(shapes)))
         return (np.linalg.inv(root) @ shapes).astype(np.float32)
 
@@ -36,5 +40,6 @@ class Residuals:
         `own` and `theirs` are the parents of the source and of the target.
         """
         cause = self._shapes(source, frozenset(own) - {target}, None)
-        squares = (self._shapes(target, frozenset(theirs) - {source}, source) @ cause.T) ** 2
+        effect = self._shapes(target, frozenset(theirs) - {source}, source)
+        squares = (effect @ cause.T) ** 2  # the target's shapes x the source's
         return float(squares[0, 1:].sum()), float(squares[1:].sum())
