@@ -18,7 +18,9 @@ def _blocks_back_doors(graph: nx.DiGraph, draw: Draw, cause: int, outcome: int, 
     """`graph` lacks the first edge of each causal path."""
     relevant = _with_ancestors(graph, {cause, outcome, *given})
     graph = graph.subgraph(relevant).copy()
-    graph.add_edges_from((pair, end) for pair in draw.confounded if relevant.issuperset(pair) for end in pair)
+    # A confounded pair is itself the node that stands for its hidden cause.
+    hidden_causes = [pair for pair in draw.confounded if relevant.issuperset(pair)]
+    graph.add_edges_from((pair, end) for pair in hidden_causes for end in pair)
     return nx.is_d_separator(graph, cause, outcome, given)
 
 
@@ -37,7 +39,8 @@ def plan_adjustment(draw: Draw, cause: int, outcome: int) -> Plan:
     if outcome not in effects:
         return Plan(frozenset(), frozenset(), effects)
     on_the_way = effects & _with_ancestors(graph, [outcome])
-    optimal = {parent for node in on_the_way for parent in graph.predecessors(node)} - effects - {cause}
+    parents = {parent for node in on_the_way for parent in graph.predecessors(node)}
+    optimal = parents - effects - {cause}
     if not draw.confounded:
         return Plan(on_the_way, frozenset(optimal), effects)
     ancestors = _with_ancestors(graph, [outcome]) - effects - {cause}

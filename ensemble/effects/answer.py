@@ -41,7 +41,7 @@ class Effect:
     def _headline(self) -> str:
         chance = f"The probability that {self.cause} affects {self.outcome} at all is {self.p_cause:.2f}."
         if math.isnan(self.estimate):
-            why = next(own.reason for own in self.rivals if math.isnan(own.estimate))
+            why = next(rival.reason for rival in self.rivals if math.isnan(rival.estimate))
             return f"The table cannot tell how much {self.cause} changes {self.measure}: {why}.\n{chance}"
         low, high = self.interval
         if self.p_cause < 0.5:
@@ -61,7 +61,12 @@ class Effect:
         if len(self.rivals) < 2:
             return []
         lines = ["Plausible graphs disagree:"]
-        for own in self.rivals:
-            answer = NO_ANSWER if math.isnan(own.estimate) else f"{own.estimate:+.3g}" if own.estimate else NO_PATH
-            lines.append(f"  {own.probability:4.0%}  {answer}: {own.reason}")
-        return lines + [f"It would help most to settle {self.crux}."] * bool(self.crux)
+        for rival in self.rivals:
+            if math.isnan(rival.estimate):
+                answer = NO_ANSWER
+            else:
+                answer = f"{rival.estimate:+.3g}" if rival.estimate else NO_PATH
+            lines.append(f"  {rival.probability:4.0%}  {answer}: {rival.reason}")
+        if self.crux:
+            lines.append(f"It would help most to settle {self.crux}.")
+        return lines

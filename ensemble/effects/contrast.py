@@ -31,7 +31,7 @@ class Estimate(NamedTuple):
 
 
 def _code(column: Variable, label: Any) -> int:
-    spellings = {own: code for code, own in enumerate(column.categories)}
+    spellings = {category: code for code, category in enumerate(column.categories)}
     spellings |= {f"{number:g}": code for code, number in enumerate(column.numbers)}
     written = f"{label:g}" if isinstance(label, float) else str(label)
     require_known(f"value of {column.name!r},", [written], spellings)
@@ -48,7 +48,8 @@ def _usual_pair(column: Variable, values: np.ndarray) -> list[str]:
 
 def _z_score(column: Variable, values: np.ndarray, given: Any, labelled: Variable) -> float:
     try:
-        number = labelled.numbers[labelled.categories.index(given)] if given in labelled.categories else float(given)
+        is_label = given in labelled.categories
+        number = labelled.numbers[labelled.categories.index(given)] if is_label else float(given)
     except (TypeError, ValueError) as error:
         raise InputError(f"{column.name!r} is a quantity, so between takes two numbers; got {given!r}") from error
     scale = column.scale
@@ -59,18 +60,25 @@ def _z_score(column: Variable, values: np.ndarray, given: Any, labelled: Variabl
 
 
 def _lowers_bic(outcome: np.ndarray, columns: Sequence[np.ndarray], extra: np.ndarray) -> bool:
+    """Whether n log RSS(columns) - n log RSS(columns, extra) > k log n. Blocks are regressors x n; `extra` has k."""
+
     def loss(blocks: Sequence[np.ndarray]) -> float:
         design = np.vstack([np.ones(len(outcome)), *blocks])
-        left = outcome - np.linalg.lstsq(design @ design.T, design @ outcome)[0] @ design
-        return len(outcome) * math.log(left @ left + 1e-12)
+        coefficients = np.linalg.lstsq(design @ design.T, design @ outcome)[0]
+        residuals = outcome - coefficients @ design
+        return len(outcome) * math.log(residuals @ residuals + 1e-12)
 
-    return len(extra) > 0 and loss(columns) - loss([*columns, extra]) > len(extra) * math.log(len(outcome))
+    if not len(extra):
+        return False
+    gain = loss(columns) - loss([*columns, extra])
+    return gain > len(extra) * math.log(len(outcome))
 
 
 def _expanded(values: np.ndarray, levels: int) -> tuple[np.ndarray, np.ndarray]:
     """A variable's own regression columns, and its curves."""
     features = build_features(values[None], np.array([levels]), CURVES)
-    return features.columns[: features.own_width[0]], features.columns[features.own_width[0] :]
+    width = features.own_width[0]
+    return features.columns[:width], features.columns[width:]
 
 
 class Contrast:
@@ -79,7 +87,8 @@ class Contrast:
     def __init__(self, table: Table, cause: int, outcome: int, between: Sequence[Any] | None, level: Any) -> None:
         if between is not None and (isinstance(between, str) or len(between) != 2):
             raise InputError(f"between takes two values of the cause, such as (0, 10); got {between!r}")
-        self._table, self._cause = with_quantities(table, also_codes=False), cause
+        self._table = with_quantities(table, also_codes=False)
+        self._cause = cause
         self._known: dict[tuple[frozenset[int], frozenset[int]], Estimate | None] = {}
         column, values = self._table.columns[cause], self._table.values[cause]
         self._may_bend = between is not None and not column.categories
@@ -107,7 +116,8 @@ class Contrast:
         if not column.categories:
             raise InputError(f"{column.name!r} is a quantity, so it has no level to watch")
         if level is None:
-            level = _usual_pair(column, values)[len(column.categories) == 2]
+            pair = _usual_pair(column, values)
+            level = pair[1] if len(column.categories) == 2 else pair[0]
         is_level = np.where(np.isnan(values), np.nan, values == _code(column, level))
         return is_level, f"the probability that {column.name} is {level}"
 
@@ -119,27 +129,38 @@ class Contrast:
 
     def _rows(self, adjustment: Collection[int], on_the_way: Collection[int]) -> np.ndarray:
         """Those with every value that is needed, and in which no experiment cut the way."""
-        table, cut = self._table, {self._table.variables[place] for place in on_the_way}
-        acting = [k for k, own in enumerate(table.columns) if cut & set(own.targets) and k != self._cause]
-        is_whole = ~(np.isnan(self._outcome) | np.isnan(table.values[[self._cause, *adjustment]]).any(axis=0))
+        table = self._table
+        cut = {self._table.variables[place] for place in on_the_way}
+        acting = [k for k, column in enumerate(table.columns) if cut & set(column.targets) and k != self._cause]
+        lacks_regressor = np.isnan(table.values[[self._cause, *adjustment]]).any(axis=0)
+        is_whole = ~(np.isnan(self._outcome) | lacks_regressor)
         rows = np.flatnonzero(is_whole & ~table.values[acting].any(axis=0))
         return rows[:: 1 + len(rows) // _MOST_ROWS]
 
     def _cause_columns(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """As `_expanded`, with two more entries at the end, for the values that are compared."""
-        values, levels = self._table.values[self._cause, rows], self._table.levels[self._cause]
+        values = self._table.values[self._cause, rows]
+        levels = self._table.levels[self._cause]
         if levels or self._may_bend:
             return _expanded(np.r_[values, self._ends], levels)
-        return np.r_[values, self._ends][None], np.pad(_expanded(values, 0)[1], ((0, 0), (0, 2)))
+        _, curves = _expanded(values, 0)
+        return np.r_[values, self._ends][None], np.pad(curves, ((0, 0), (0, 2)))
 
     def _fit(self, adjustment: Collection[int], rows: np.ndarray) -> Estimate | None:
-        table, outcome = self._table, self._outcome[rows]
+        """effect = b . (f(to) - f(from)), from the regression outcome = b . f(cause) + c . g(adjustment) + constant.
+
+        `cause` and `bends` are regressors x (rows + 2), and end in f(from) and f(to).
+        """
+        table = self._table
+        outcome = self._outcome[rows]
         cause, bends = self._cause_columns(rows)
         blocks = [_expanded(table.values[place, rows], table.levels[place]) for place in sorted(adjustment)]
-        held = [own for own, _ in blocks]
+        held = [plain for plain, _ in blocks]
         for _, curves in blocks:
-            held += [curves] * _lowers_bic(outcome, [cause[:, :-2], bends[:, :-2], *held], curves)
-        is_curved, remark = _lowers_bic(outcome, [cause[:, :-2], *held], bends[:, :-2]), ""
+            if _lowers_bic(outcome, [cause[:, :-2], bends[:, :-2], *held], curves):
+                held.append(curves)
+        is_curved = _lowers_bic(outcome, [cause[:, :-2], *held], bends[:, :-2])
+        remark = ""
         if is_curved and self._may_bend:
             cause = np.vstack([cause, bends])
         elif is_curved:
@@ -148,9 +169,9 @@ class Contrast:
         if len(rows) < len(regressors) + MIN_ROWS / 2:
             return None
         weights = np.r_[cause[:, -1] - cause[:, -2], np.zeros(len(regressors) - len(cause) + 1)]
-        units = (
-            None if table.structure.units is None else np.unique(table.structure.units[rows], return_inverse=True)[1]
-        )
+        units = None
+        if table.structure.units is not None:
+            units = np.unique(table.structure.units[rows], return_inverse=True)[1]
         found = _tested(outcome, regressors, weights, units)._replace(remark=remark)
         if units is None or table.structure.is_series:
             return found
@@ -161,15 +182,15 @@ class Contrast:
         if (adjustment, on_the_way) not in self._known:
             rows = self._rows(adjustment, on_the_way)
             used = (self._cause, self._outcome_place, *adjustment)
-            far = np.intersect1d(rows, np.concatenate([self._outliers(place) for place in used]))
+            outliers = np.concatenate([self._outliers(place) for place in used])
+            far = np.intersect1d(rows, outliers)
             rows = np.setdiff1d(rows, far)
             seen = set(self._table.values[self._cause, rows].tolist())
             is_varied = seen.issuperset(self._ends) if self._table.levels[self._cause] else len(seen) > 1
             found = self._fit(adjustment, rows) if is_varied else None
             if found and len(far):
-                found = found._replace(
-                    remark=f"{found.remark} Rows with a value far from all others are left out.".strip()
-                )
+                remark = f"{found.remark} Rows with a value far from all others are left out."
+                found = found._replace(remark=remark.strip())
             self._known[adjustment, on_the_way] = found
         return self._known[adjustment, on_the_way]
 
@@ -185,6 +206,7 @@ def _tested(outcome: np.ndarray, regressors: np.ndarray, weights: np.ndarray, un
 
 def _at_the_right_level(pooled: Estimate, columns: np.ndarray, weights: np.ndarray, units: np.ndarray) -> Estimate:
     """Units may differ in ways that mimic an effect, and comparing each with itself removes those (Mundlak 1978)."""
+    # `columns` is (1 + regressors) x rows: the outcome, then the cause, then the rest.
     deviations = columns - unit_means(columns, units)[:, units]
     if deviations[1].var() < 1e-6 * columns[1].var():
         return pooled

@@ -21,7 +21,11 @@ class Draw(NamedTuple):
 
     def state(self, pair: Pair) -> int:
         """0 for forward, 1 for backward, 2 for a hidden cause and 3 for nothing."""
-        return [pair in self.edges, pair[::-1] in self.edges, pair in self.confounded, True].index(True)
+        if pair in self.edges:
+            return 0
+        if pair[::-1] in self.edges:
+            return 1
+        return 2 if pair in self.confounded else 3
 
 
 def _open_directions(leans: dict[Pair, float], rng: np.random.Generator) -> Iterator[Pair]:
@@ -30,25 +34,31 @@ def _open_directions(leans: dict[Pair, float], rng: np.random.Generator) -> Iter
     Independent draws would fill an undirected chain with colliders. So the edges that point into one variable get
     adjoining arcs of a circle, and one point on it decides a whole component (systematic sampling: Madow 1949).
     """
-    graph, done = nx.Graph(list(leans)), set[Pair]()
+    graph = nx.Graph(list(leans))
+    done = set[Pair]()
     for members in nx.connected_components(graph):
-        point, free_from = rng.random(), {int(rng.choice(sorted(members))): 0.0}
+        point = rng.random()
+        free_from = {int(rng.choice(sorted(members))): 0.0}
         visits = list(free_from)
         for node in visits:
             for other in rng.permutation(sorted(graph[node])).tolist():
-                if (pair := (min(node, other), max(node, other))) not in done:
-                    done.add(pair)
-                    inward, start = leans[pair] if other < node else 1 - leans[pair], free_from[node]
-                    yield (other, node) if (point - start) % 1 < inward else (node, other)
-                    free_from[node] = start + inward
-                    if other not in free_from:
-                        free_from[other] = start
-                        visits.append(other)
+                pair = (min(node, other), max(node, other))
+                if pair in done:
+                    continue
+                done.add(pair)
+                inward = leans[pair] if other < node else 1 - leans[pair]
+                start = free_from[node]
+                yield (other, node) if (point - start) % 1 < inward else (node, other)
+                free_from[node] = start + inward
+                if other not in free_from:
+                    free_from[other] = start
+                    visits.append(other)
 
 
 def _acyclic(edges: list[Pair], probability: np.ndarray, constraints: Constraints) -> frozenset[Pair]:
     """The least probable edge of a cycle is turned round if knowledge allows, and dropped if that does not help."""
-    graph, turned = nx.DiGraph(edges), set[Pair]()
+    graph = nx.DiGraph(edges)
+    turned = set[Pair]()
     while not nx.is_directed_acyclic_graph(graph):
         a, b = min(nx.find_cycle(graph), key=lambda edge: probability[edge] + constraints.required[edge])
         graph.remove_edge(a, b)
@@ -61,16 +71,22 @@ def _acyclic(edges: list[Pair], probability: np.ndarray, constraints: Constraint
 def draw_graphs(decision: Decision, constraints: Constraints, count: int, rng: np.random.Generator) -> list[Draw]:
     probability = decision.probability
     a, b = np.nonzero(np.triu(probability + probability.T + decision.hidden) > _NEGLIGIBLE)
-    pairs, forward = list(zip(a.tolist(), b.tolist())), probability[a, b]
+    pairs = list(zip(a.tolist(), b.tolist()))
+    forward = probability[a, b]
     present = forward + probability[b, a]
     lean = forward / np.maximum(present, 1e-12)
-    is_open, draws = (present > 0.5) & (np.minimum(lean, 1 - lean) > _OPEN), []
+    is_open = (present > 0.5) & (np.minimum(lean, 1 - lean) > _OPEN)
+    draws = []
     # Each pair's draws are spread evenly, so that its states come up in their exact shares.
-    strides, offsets = rng.permuted(np.tile(np.arange(count, dtype=np.int16), (len(a), 1)), axis=1), rng.random(len(a))
-    for strata in strides.T:
+    in_order = np.tile(np.arange(count, dtype=np.int16), (len(pairs), 1))  # pairs x draws
+    shuffled = rng.permuted(in_order, axis=1)
+    offsets = rng.random(len(pairs))
+    for strata in shuffled.T:
+        # One point in [0, 1) per pair picks its state: | forward | backward | hidden cause | nothing |
         point = (strata + offsets) / count
         has_edge = point < present
-        edges = [pairs[k] if point[k] < forward[k] else pairs[k][::-1] for k in np.flatnonzero(has_edge & ~is_open)]
+        settled = np.flatnonzero(has_edge & ~is_open)
+        edges = [pairs[k] if point[k] < forward[k] else pairs[k][::-1] for k in settled]
         edges += _open_directions({pairs[k]: lean[k] for k in np.flatnonzero(has_edge & is_open)}, rng)
         confounded = np.flatnonzero(~has_edge & (point < present + decision.hidden[a, b]))
         draws.append(Draw(_acyclic(edges, probability, constraints), frozenset(pairs[k] for k in confounded)))

@@ -25,7 +25,8 @@ DRAWS = 400
 _QUANTILES = 200  # of each graph's estimate
 _LEAST_RIVAL = 0.05
 _NOTHING = Estimate(0.0, 0.0, math.inf)
-_HIDDEN, _TOO_FEW = "a hidden cause mimics it, and no adjustment removes that", "too few rows have every value needed"
+_HIDDEN = "a hidden cause mimics it, and no adjustment removes that"
+_TOO_FEW = "too few rows have every value needed"
 
 
 class _Answer(NamedTuple):
@@ -37,12 +38,20 @@ class _Answer(NamedTuple):
 def _answer(draw: Draw, plan: Plan, contrast: Contrast) -> _Answer:
     if not plan.on_the_way:
         return _Answer(draw, plan, _NOTHING)
-    return _Answer(draw, plan, None if plan.adjustment is None else contrast.estimate(plan.adjustment, plan.on_the_way))
+    if plan.adjustment is None:
+        return _Answer(draw, plan, None)
+    return _Answer(draw, plan, contrast.estimate(plan.adjustment, plan.on_the_way))
 
 
 def _interval(estimates: Sequence[Estimate]) -> tuple[float, float]:
-    shares, counts = (np.arange(_QUANTILES) + 0.5) / _QUANTILES, Counter(estimates)
-    points = np.concatenate([own.value + own.error * stats.t.ppf(shares, min(own.freedom, 1e6)) for own in counts])
+    """The central 95% of the mixture, over graphs, of value + error * t(freedom)."""
+    shares = (np.arange(_QUANTILES) + 0.5) / _QUANTILES
+    counts = Counter(estimates)
+
+    def quantiles(estimate: Estimate) -> np.ndarray:
+        return estimate.value + estimate.error * stats.t.ppf(shares, min(estimate.freedom, 1e6))
+
+    points = np.concatenate([quantiles(estimate) for estimate in counts])
     weights = np.repeat(list(counts.values()), _QUANTILES)
     low, high = np.quantile(points, [0.025, 0.975], weights=weights, method="inverted_cdf")
     return float(low), float(high)
@@ -51,11 +60,11 @@ def _interval(estimates: Sequence[Estimate]) -> tuple[float, float]:
 def _camps(answers: Sequence[_Answer]) -> list[list[_Answer]]:
     """Graphs whose estimates lie within sampling error of each other, the largest camp first."""
     leaders: dict[Estimate | None, Estimate | None] = {None: None, _NOTHING: _NOTHING}
-    for own, _ in Counter(answer.estimate for answer in answers).most_common():
-        if own is not None and own not in leaders:
+    for estimate, _ in Counter(answer.estimate for answer in answers).most_common():
+        if estimate is not None and estimate not in leaders:
             others = [lead for lead in leaders.values() if lead and lead is not _NOTHING]
-            near = (lead for lead in others if abs(lead.value - own.value) < 2 * max(lead.error, own.error))
-            leaders[own] = next(near, own)
+            near = (lead for lead in others if abs(lead.value - estimate.value) < 2 * max(lead.error, estimate.error))
+            leaders[estimate] = next(near, estimate)
     camps: dict[Estimate | None, list[_Answer]] = {}
     for answer in answers:
         camps.setdefault(leaders[answer.estimate], []).append(answer)
@@ -67,7 +76,8 @@ def _usual_plan(answers: Sequence[_Answer]) -> Plan:
 
 
 def _rival(camp: Sequence[_Answer], names: Sequence[str]) -> Rival:
-    plan, share = _usual_plan(camp), len(camp) / DRAWS
+    plan = _usual_plan(camp)
+    share = len(camp) / DRAWS
     if camp[0].estimate is None:
         return Rival(share, math.nan, _HIDDEN if plan.adjustment is None else _TOO_FEW)
     held = ", ".join(sorted(names[place] for place in plan.adjustment or ())) or "nothing"
@@ -77,14 +87,17 @@ def _rival(camp: Sequence[_Answer], names: Sequence[str]) -> Rival:
 
 def _crux(camps: Sequence[Sequence[_Answer]], names: Sequence[str]) -> str | None:
     """The pair whose state has the most mutual information with the camp."""
-    links = Counter((min(p), max(p)) for camp in camps for own in camp for part in own.draw for p in part)
-    counts = {
-        pair: np.array([np.bincount([own.draw.state(pair) for own in camp], minlength=4) for camp in camps])
-        for pair, count in links.items()
-        if count >= DRAWS * _LEAST_RIVAL / 2
-    }
+    draws = [answer.draw for camp in camps for answer in camp]
+    links = Counter((min(pair), max(pair)) for draw in draws for pair in (*draw.edges, *draw.confounded))
+
+    def state_counts(pair: tuple[int, int]) -> np.ndarray:
+        """Camps x states."""
+        return np.array([np.bincount([answer.draw.state(pair) for answer in camp], minlength=4) for camp in camps])
+
+    counts = {pair: state_counts(pair) for pair, count in links.items() if count >= DRAWS * _LEAST_RIVAL / 2}
 
     def information(pair: tuple[int, int]) -> float:
+        """I(state; camp) = H(state) - H(state, camp) + H(camp), less the last term, which all pairs share."""
         return float(stats.entropy(counts[pair].sum(axis=0)) - stats.entropy(counts[pair].ravel()))
 
     if not counts:
@@ -101,13 +114,19 @@ def _question(found: Findings, cause: str, outcome: str) -> tuple[list[int], int
     if aside := [name for name in (cause, outcome) if name in found.set_aside]:
         raise InputError(f"column {aside[0]!r} was set aside: {found.set_aside[aside[0]]}")
     design = found.run.design
-    causes, outcome = design.moments(cause), design.moments(outcome)[0]
+    causes = design.moments(cause)
+    outcome = design.moments(outcome)[0]
     require_known("variable", (causes[0], outcome), found.variables)
     if design.is_given(outcome):
         raise InputError(f"nothing in the table can change {outcome!r}, as it is a context or lies in the past")
-    if not (causes := sorted(set(causes) - {outcome}, key=lambda name: design.origin(name)[1])):
+    causes = sorted(set(causes) - {outcome}, key=lambda name: design.origin(name)[1])
+    if not causes:
         raise InputError(f"an effect needs two different variables; got {cause!r} twice")
     return [found.variables.index(name) for name in causes], found.variables.index(outcome)
+
+
+def _count_with_path(plans: Sequence[Plan]) -> int:
+    return sum(bool(plan.on_the_way) for plan in plans)
 
 
 def _at_first_lag(
@@ -119,10 +138,11 @@ def _at_first_lag(
         lag = table.columns[cause].lag
         longer, drawn = with_longer_past(table, draws, lag) if lag else (table, draws)
         known = {draw: plan_adjustment(draw, cause, outcome) for draw in set(drawn)}
-        tried.append((longer, cause, drawn, [known[draw] for draw in drawn]))
-        if sum(bool(plan.on_the_way) for plan in tried[-1][-1]) > len(draws) / 2:
+        plans = [known[draw] for draw in drawn]
+        tried.append((longer, cause, drawn, plans))
+        if _count_with_path(plans) > len(draws) / 2:
             break
-    return max(tried, key=lambda own: sum(bool(plan.on_the_way) for plan in own[-1]))
+    return max(tried, key=lambda attempt: _count_with_path(attempt[-1]))
 
 
 def total_effect(
@@ -131,17 +151,19 @@ def total_effect(
     causes, target = _question(found, cause, outcome)
     draws = draw_graphs(found.decision, found.constraints, DRAWS, Stream.EFFECT.generator(found.options.seed))
     table, source, draws, plans = _at_first_lag(table, draws, causes, target)
-    contrast, names = Contrast(table, source, target, between, level), table.variables
+    contrast = Contrast(table, source, target, between, level)
+    names = table.variables
     answers = [_answer(draw, plan, contrast) for draw, plan in zip(draws, plans)]
-    estimates = [own.estimate for own in answers if own.estimate]
-    with_path = [own for own in answers if own.estimate and own.plan.on_the_way]
+    estimates = [answer.estimate for answer in answers if answer.estimate]
+    with_path = [answer for answer in answers if answer.estimate and answer.plan.on_the_way]
     plan = _usual_plan(with_path or answers)
     camps = [camp for camp in _camps(answers) if len(camp) >= DRAWS * _LEAST_RIVAL]
     is_answered = len(estimates) > DRAWS / 2
 
-    said = Counter(own.remark for own in estimates if own.remark)
+    said = Counter(estimate.remark for estimate in estimates if estimate.remark)
     remarks = [remark for remark, count in said.items() if count > DRAWS / 4]
-    if source < len(found.variables) and (chance := found.decision.hidden[source, target]) > PROBABLE:
+    chance = found.decision.hidden[source, target] if source < len(found.variables) else 0.0
+    if chance > PROBABLE:
         remarks.append(f"The two go together because of a hidden cause of both (probability {chance:.2f}).")
     if is_answered and len(estimates) <= DRAWS * (1 - _LEAST_RIVAL):
         remarks.append("The estimate and its interval leave out the graphs that allow no answer.")
@@ -150,9 +172,9 @@ def total_effect(
     return Effect(
         cause=names[source],
         outcome=names[target],
-        estimate=float(np.mean([own.value for own in estimates])) if is_answered else math.nan,
+        estimate=float(np.mean([estimate.value for estimate in estimates])) if is_answered else math.nan,
         interval=_interval(estimates) if is_answered else (math.nan, math.nan),
-        p_cause=sum(bool(own.on_the_way) for own in plans) / DRAWS,
+        p_cause=_count_with_path(plans) / DRAWS,
         adjustment=sorted(names[place] for place in plan.adjustment or ()),
         do_not_adjust=sorted(names[place] for place in plan.effects - {target} if place < len(found.variables)),
         p_unanswerable=1 - len(estimates) / DRAWS,

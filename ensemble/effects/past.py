@@ -15,23 +15,27 @@ from .draws import Draw
 
 def with_longer_past(table: Table, draws: list[Draw], steps: int) -> tuple[Table, list[Draw]]:
     """The new variables come last, so the others keep their places."""
-    columns, values = list(table.columns), list(table.values)
-    place = {(own.origin or own.name, own.lag): k for k, own in enumerate(columns)}
-    longest, origins = max(own.lag for own in columns), [own.origin for own in columns if own.lag == 1]
-    now, before = (np.nan_to_num(table.values[[place[name, lag] for name in origins]]) for lag in (0, 1))
+    columns = list(table.columns)
+    values = list(table.values)
+    place = {(column.origin or column.name, column.lag): k for k, column in enumerate(columns)}
+    longest = max(column.lag for column in columns)
+    origins = [column.origin for column in columns if column.lag == 1]
+    now = np.nan_to_num(table.values[[place[name, 0] for name in origins]])
+    before = np.nan_to_num(table.values[[place[name, 1] for name in origins]])
     follows = np.r_[False, (before[:, 1:] == now[:, :-1]).all(axis=0)]  # no gap or unit's start lies between
     for lag in range(longest + 1, longest + steps + 1):
         for name in origins:
-            nearer, place[name, lag] = place[name, lag - 1], len(columns)
+            nearer = place[name, lag - 1]
+            place[name, lag] = len(columns)
             columns.append(replace(columns[nearer], name=lagged(name, lag), lag=lag))
             values.append(np.where(follows, np.roll(values[nearer], 1), np.nan))
 
     def earlier(node: int, back: int) -> int:
-        own = columns[node]
-        return node if own.role is Role.CONTEXT else place[own.origin or own.name, own.lag + back]
+        column = columns[node]
+        return node if column.role is Role.CONTEXT else place[column.origin or column.name, column.lag + back]
 
     def repeated(pairs: frozenset[tuple[int, int]]) -> frozenset[tuple[int, int]]:
         return frozenset((earlier(a, back), earlier(b, back)) for a, b in pairs for back in range(steps + 1))
 
     longer = replace(table, columns=tuple(columns), values=np.array(values))
-    return longer, [Draw(*map(repeated, draw)) for draw in draws]
+    return longer, [Draw(repeated(draw.edges), repeated(draw.confounded)) for draw in draws]
