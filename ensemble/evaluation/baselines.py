@@ -24,13 +24,14 @@ def evaluate_run(
         return compare(truth, Graph(votes.variables, decide(edge_matrix(states), constraints).dag))
 
     def per_profile(rule: str) -> dict[str, Any]:
-        return summarise([of_states(s) for s in vote_per_profile(votes, competence, replace(options, rule=rule))])
+        profiles = vote_per_profile(votes, competence, replace(options, rule=rule))
+        return summarise([of_states(states) for states in profiles])
 
     shares = votes.shares
     return {
         **compare(truth, dag),
-        # An expert is judged on the majority of its own fits, which is kinder to it than a single fit.
-        "experts": {name: of_states(own) for name, own in zip(votes.experts, shares)},
+        # An expert is scored on the majority of its own fits, which is kinder to it than a single fit.
+        "experts": {name: of_states(expert_shares) for name, expert_shares in zip(votes.experts, shares)},
         "baselines": {"plurality": per_profile("plurality"), "pooled_plurality": of_states(plurality(shares))},
         "per_profile": per_profile(options.rule),
     }

@@ -108,7 +108,8 @@ def stability(votes: Votes, competence: Competence, constraints: Constraints, op
         again, kept = outcome(redrawn)
         turned = arrows & (again < again.T)
         changes += ((kept != adjacent) | turned | turned.T) / _REDRAWS
-    unstable = sorted(np.argwhere(np.triu(changes) >= _UNSTABLE).tolist(), key=lambda pair: -changes[pair[0], pair[1]])
+    unstable = np.argwhere(np.triu(changes) >= _UNSTABLE).tolist()
+    unstable.sort(key=lambda pair: -changes[pair[0], pair[1]])
     names = votes.variables
     return Stability(
         judged=bool(votes.valid.sum(axis=1).min() >= _FEWEST_RESAMPLES),
@@ -122,11 +123,16 @@ def rejected_independences(sample: Sample, decision: Decision, given: np.ndarray
 
     The DAG says nothing of the causes of the variables that `given` marks, nor of pairs that a hidden cause joins.
     """
-    dag, confounded = decision.dag, (decision.hidden > PROBABLE).astype(np.float32)
+    dag = decision.dag
+    confounded = (decision.hidden > PROBABLE).astype(np.float32)
     # A hidden cause also joins a variable with the effects of its partner.
-    is_joined = np.isfinite(shortest_path(dag, unweighted=True)).T @ confounded > 0 if confounded.any() else dag < 0
+    is_joined = np.zeros(dag.shape, bool)
+    if confounded.any():
+        reaches = np.isfinite(shortest_path(dag, unweighted=True))
+        is_joined = reaches.T @ confounded > 0
     given = np.zeros(len(dag), bool) if given is None else given
-    order = np.array(topological_order(dag, np.argsort(~given, kind="stable").tolist()))
+    given_first = np.argsort(~given, kind="stable").tolist()
+    order = np.array(topological_order(dag, given_first))
     values = implied_p_values(sample.test_given_curves(), dag.astype(np.int8), order)
     tested = (values > TOO_LARGE) & ~given & ~is_joined
     rejected = np.argwhere(tested & (values < LEVEL / max(tested.sum(), 1))).tolist()

@@ -26,17 +26,19 @@ class Slope:
 
 
 def _fit(gram: np.ndarray, target: int, places: list[int]) -> tuple[np.ndarray, float]:
+    """Least squares from the Gram matrix: the weights w = G_xx^-1 G_xy, and the residual G_yy - w . G_xy."""
     weights = np.linalg.lstsq(gram[np.ix_(places, places)], gram[places, target], rcond=1e-9)[0]
     return weights, float(gram[target, target] - weights @ gram[places, target])
 
 
 def _margin(table: Table, sample: Sample, source: int, target: int, others: list[int]) -> float:
     """Half the width of the standardised slope's interval. Cells that were imputed add no evidence."""
-    features, units = sample.features(curved=True), table.structure.units
+    features = sample.features(curved=True)
+    units = table.structure.units
     columns = features.columns[[features.start[source], *others]].T
-    fit = robust_fit(
-        features.columns[features.start[target]], columns, units if units is None else units[sample.rows_taken]
-    )
+    if units is not None:
+        units = units[sample.rows_taken]
+    fit = robust_fit(features.columns[features.start[target]], columns, units)
     known = np.mean(~np.isnan(table.values[[source, target]]).any(axis=0))
     return float(np.ptp(fit.conf_int()[0]) / 2 / math.sqrt(max(known, 1 / table.rows)))
 
@@ -53,21 +55,25 @@ def _slopes(table: Table, sample: Sample, dag: np.ndarray) -> list[Slope]:
     # A column's step per unit: one-hot columns mark the rarer category, which may be either.
     units = np.array([column.scale.unit for column in table.columns]) * sample.values.std(axis=1, dtype=float)
     references = {}
-    for v in np.flatnonzero(sample.levels == 2):
-        column = table.columns[v]
-        references[v] = column.levels_in_order[0] if column.numbers else min(column.categories)
-        last = sample.values[v] != column.categories.index(references[v])
-        units[v] = float(np.mean(features.columns[features.start[v]] * last))
-        if np.count_nonzero(~last) < FEWEST_NAMED:
-            references[v] = "(a rare category)"
+    for node in np.flatnonzero(sample.levels == 2):
+        column = table.columns[node]
+        references[node] = column.levels_in_order[0] if column.numbers else min(column.categories)
+        counts_as_one = sample.values[node] != column.categories.index(references[node])
+        units[node] = float(np.mean(features.columns[features.start[node]] * counts_as_one))
+        if np.count_nonzero(~counts_as_one) < FEWEST_NAMED:
+            references[node] = "(a rare category)"
     effects = []
     for source, target in np.argwhere(dag):
         ends = sample.variables[source], sample.variables[target]
-        others = [i for v in np.flatnonzero(dag[:, target]) if v != source for i in features.span(v)]
-        own, place = list(features.span(source)), int(features.start[target])
-        without, curved = (_fit(features.gram, place, others + extra)[1] for extra in ([], own))
-        weights, straight = _fit(features.gram, place, others + own[:1])
-        luck = 2 * (len(own) - 1) * curved / sample.rows
+        other_parents = [parent for parent in np.flatnonzero(dag[:, target]) if parent != source]
+        others = [feature for parent in other_parents for feature in features.span(parent)]
+        source_features = list(features.span(source))
+        place = int(features.start[target])
+        # The residuals without the source, with all its curves, and with its line alone.
+        _, without = _fit(features.gram, place, others)
+        _, curved = _fit(features.gram, place, others + source_features)
+        weights, straight = _fit(features.gram, place, others + source_features[:1])
+        luck = 2 * (len(source_features) - 1) * curved / sample.rows
         mostly_curved = straight - curved - luck > without - straight
         if max(sample.levels[source], sample.levels[target]) > 2 or mostly_curved or not units[source]:
             effects.append(Slope(*ends))
@@ -83,16 +89,18 @@ def _slopes(table: Table, sample: Sample, dag: np.ndarray) -> list[Slope]:
 
 def edge_slopes(table: Table, sample: Sample, dag: np.ndarray) -> list[Slope]:
     """An intervention may cut a variable off from its causes, so their slopes come from the rows that left it alone."""
-    slopes = {(own.source, own.target): own for own in _slopes(table, sample, dag)}
+    slopes = {(slope.source, slope.target): slope for slope in _slopes(table, sample, dag)}
     for name in {target for column in table.columns for target in column.targets}:
-        acting, target = [k for k, own in enumerate(table.columns) if name in own.targets], table.variables.index(name)
-        is_alone, causes = ~sample.values[acting].any(axis=0), np.zeros_like(dag)
-        causes[:, target], causes[acting, target] = dag[:, target], 0
+        acting = [k for k, column in enumerate(table.columns) if name in column.targets]
+        target = table.variables.index(name)
+        is_alone = ~sample.values[acting].any(axis=0)
+        causes = np.zeros_like(dag)
+        causes[:, target] = dag[:, target]
+        causes[acting, target] = 0
         found = [Slope(table.variables[source], name) for source in np.flatnonzero(causes[:, target])]
         if found and is_alone.sum() >= MIN_ROWS:
             rows = np.compress(is_alone, np.asarray(sample.rows_taken))
-            found = _slopes(
-                table, replace(sample, values=sample.values[:, is_alone], rows_taken=rows, _shared={}), causes
-            )
-        slopes |= {(own.source, own.target): own for own in found}
+            untouched = replace(sample, values=sample.values[:, is_alone], rows_taken=rows, _shared={})
+            found = _slopes(table, untouched, causes)
+        slopes |= {(slope.source, slope.target): slope for slope in found}
     return list(slopes.values())
