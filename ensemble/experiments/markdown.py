@@ -1,12 +1,14 @@
 """Tables of results as Markdown."""
 
+import math
+
 import pandas as pd
 
 
 def markdown_table(frame: pd.DataFrame, digits: int = 3) -> str:
     def cell(value: object) -> str:
         if isinstance(value, float):
-            return "" if value != value else f"{round(value, digits):.10g}"
+            return "" if math.isnan(value) else f"{round(value, digits):.10g}"
         return "" if value is None else str(value).replace("|", "\\|")
 
     rows = [

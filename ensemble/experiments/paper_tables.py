@@ -21,8 +21,11 @@ MODELS = {
 
 
 def in_folder(folder: Location) -> dict[str, Source]:
-    files = {name: [inside(folder, f"{name}/{own}.csv") for own in ("data", "truth")] for name in names_in(folder)}
-    found: dict[str, Any] = {name: partial(tuple, own) for name, own in files.items() if all(map(exists, own))}
+    found: dict[str, Any] = {}
+    for name in names_in(folder):
+        files = [inside(folder, f"{name}/data.csv"), inside(folder, f"{name}/truth.csv")]
+        if all(map(exists, files)):
+            found[name] = partial(tuple, files)
     if not found:
         raise InputError(f"{folder} has no folder with a data.csv and a truth.csv")
     return found

@@ -31,7 +31,8 @@ from .published import PUBLISHED, SYSTEMS
 
 _MARKER = "benchmark.json"
 _FILES = (_MARKER, "results.csv", "results.md")
-_FEWEST_PARTS, _DEFAULT_ROWS = 10, 10_000
+_FEWEST_PARTS = 10
+_DEFAULT_ROWS = 10_000
 _RULES = {"Rank": "rank", "Plurality": "plurality", "Bayes Est": "linear", "Bayes Est (eq. 4)": "bayes"}
 
 
@@ -45,8 +46,8 @@ def paper_job(default: Discovery, partition_rows: int = PARTITION_ROWS, raw_size
     terms = replace(default.terms, options=replace(default.terms.options, estimator="ot", rule="linear"))
     job = with_committee(terms, default.record, table, fitting)
     experts = [
-        unstandardised(own, table) if raw_sizes and own.name in ("notears", "dagma") else own
-        for own in job.work.experts
+        unstandardised(expert, table) if raw_sizes and expert.name in ("notears", "dagma") else expert
+        for expert in job.work.experts
     ]
     return replace(job, work=replace(job.work, experts=tuple(experts)))
 
@@ -57,16 +58,16 @@ def plan_jobs(
     """For each table, the default run and the paper's."""
     check_destination(out, _MARKER, _FILES)
     found = in_folder(folder) if folder else drawn(FitOptions.among(options).resamples)
-    chosen = [part for name in tables for part in name.split(",")] or (SYSTEMS if set(SYSTEMS) <= set(found) else found)
+    asked = [part for name in tables for part in name.split(",")]
+    by_default = SYSTEMS if set(SYSTEMS) <= set(found) else found
     jobs = {}
-    for name in chosen:
+    for name in asked or by_default:
         if name not in found:
             raise InputError(unknown_name("table", name, found))
         data, truth = found[name]()
         whole = prepare_discovery(data, truth, None, options)
-        is_long = (
-            isinstance(data, pd.DataFrame) and len(data) > _DEFAULT_ROWS
-        )  # drawn so for the paper's partitions alone
+        # A long table was drawn so for the paper's partitions alone.
+        is_long = isinstance(data, pd.DataFrame) and len(data) > _DEFAULT_ROWS
         default = prepare_discovery(data[:_DEFAULT_ROWS], truth, None, options) if is_long else whole
         jobs[name] = default, paper_job(whole)
     return jobs
@@ -74,8 +75,10 @@ def plan_jobs(
 
 def scored(truth: Graph, guess: Graph) -> dict[str, Any]:
     """The usual metrics, and F1 if every edge that the guess's equivalence class leaves open is taken the true way."""
-    true, of_class = truth.among(guess.variables).matrix, cpdag(guess.matrix)
-    return compare(truth, guess) | {"lenient_f1": f1(true, of_class & ~(of_class.T & true.T) & ~_spare(of_class, true))}
+    true = truth.among(guess.variables).matrix
+    of_class = cpdag(guess.matrix)
+    lenient = of_class & ~(of_class.T & true.T) & ~_spare(of_class, true)
+    return compare(truth, guess) | {"lenient_f1": f1(true, lenient)}
 
 
 def _spare(of_class: np.ndarray, true: np.ndarray) -> np.ndarray:
@@ -102,11 +105,10 @@ def table_rows(name: str, truth: Graph, default: Findings, paper: Findings) -> d
     methods["empty graph"] = compare(truth, Graph(truth.variables, np.zeros_like(truth.matrix)))
     rows = []
     for method, metrics in methods.items():
-        published = PUBLISHED.get(name, {}).get(method, (None,) * 3)
-        rows.append(
-            {"table": name, "method": method, **{metric: metrics.get(metric) for metric in (*METRICS, "lenient_f1")}}
-            | dict(zip(("published_sid", "published_shd", "published_f1"), published))
-        )
+        measured = {metric: metrics.get(metric) for metric in (*METRICS, "lenient_f1")}
+        figures = PUBLISHED.get(name, {}).get(method, (None,) * 3)
+        published = dict(zip(("published_sid", "published_shd", "published_f1"), figures))
+        rows.append({"table": name, "method": method, **measured, **published})
     return {"rows": rows}
 
 
@@ -117,7 +119,8 @@ def write_results(rows: list[dict[str, Any]], settings: Mapping[str, Any], out: 
     overview = cells.pivot(index="method", columns="table", values="cell").reindex(frame.method.unique())
     summary = "SHD / F1\n\n" + markdown_table(overview[frame.table.unique()].reset_index())
     sections = [
-        f"## {name}\n\n{markdown_table(own.drop(columns='table'))}" for name, own in frame.groupby("table", sort=False)
+        f"## {name}\n\n{markdown_table(group.drop(columns='table'))}"
+        for name, group in frame.groupby("table", sort=False)
     ]
     texts = {
         _MARKER: json_text({"format_version": 1, **settings}),

@@ -15,6 +15,7 @@ from ..files import Location
 from ..options import take_options
 from ..settings import VoteOptions
 from ..simulation.noisy_experts import COMPETENCE_LEVELS, simulate_votes
+from ..votes.competence import Competence
 from ..voting.rules import apply_rule
 from .grid import Grid
 from .markdown import markdown_table
@@ -27,7 +28,8 @@ METHODS = ("Bayes True", "Bayes Est", "Bayes Est (eq. 4)", "Plurality", "Best Ex
 
 def plan_grid(parameters: Mapping[str, Any]) -> tuple[Grid, VoteOptions]:
     check_destination(parameters["out"], _MARKER, _FILES)
-    grid, options = take_options({k: v for k, v in parameters.items() if k not in ("out", "cache")}, Grid, VoteOptions)
+    given = {name: value for name, value in parameters.items() if name not in ("out", "cache")}
+    grid, options = take_options(given, Grid, VoteOptions)
     if options.device == "cuda":
         resolve_device("cuda")
     return grid, options
@@ -42,7 +44,7 @@ def wrong_pairs(variables: int, experts: int, graphs: int, level: str, options: 
     from ..competence.transport import estimate_by_transport
 
     truth, votes, true = simulate_votes(variables, experts, graphs, level, options.seed)
-    shares = np.eye(3)[votes].mean(axis=1)
+    shares = np.eye(3)[votes].mean(axis=1)  # experts x pairs x states
     estimated, _ = estimate_by_transport(shares, restarts=options.restarts, seed=options.seed, device=options.device)
 
     def wrong(states: np.ndarray) -> float:
@@ -50,10 +52,17 @@ def wrong_pairs(variables: int, experts: int, graphs: int, level: str, options: 
         return float((1 - winners[np.arange(len(truth)), truth] / winners.sum(axis=1)).sum())
 
     rng = np.random.default_rng(options.seed)
-    profiles = [np.eye(3)[votes[np.arange(experts), rng.integers(graphs, size=experts)]] for _ in range(_PROFILES)]
+    picks = [rng.integers(graphs, size=experts) for _ in range(_PROFILES)]  # one graph of each expert
+    profiles = [np.eye(3)[votes[np.arange(experts), pick]] for pick in picks]
+
+    def mean_wrong(rule: str, competence: Competence) -> float:
+        return fmean(wrong(apply_rule(rule, profile, competence)) for profile in profiles)
+
     rules = (("bayes", true), ("linear", estimated), ("bayes", estimated), ("plurality", true))
-    errors = [fmean(wrong(apply_rule(rule, one, competence)) for one in profiles) for rule, competence in rules]
-    errors += [(votes != truth).sum(axis=2).mean(axis=1).min(), wrong(shares.mean(axis=0))]
+    errors = [mean_wrong(rule, competence) for rule, competence in rules]
+    best_expert = (votes != truth).sum(axis=2).mean(axis=1).min()
+    pooled_plurality = wrong(shares.mean(axis=0))
+    errors += [best_expert, pooled_plurality]
     cell = {"level": level, "variables": variables, "graphs": graphs, "experts": experts}
     return cell | {method: round(float(error), 1) for method, error in zip(METHODS, errors)}
 
@@ -62,13 +71,15 @@ def _plot(frame: pd.DataFrame, across: str, fixed: Sequence[str]) -> str:
     from matplotlib import rc_context
     from matplotlib.figure import Figure
 
-    frame = frame[(frame[list(fixed)] == frame[list(fixed)].max()).all(axis=1)].sort_values(across)
+    sizes = frame[list(fixed)]
+    is_largest = (sizes == sizes.max()).all(axis=1)
+    frame = frame[is_largest].sort_values(across)
     figure = Figure(figsize=(11, 3.6), layout="constrained")
     for axes, level in zip(figure.subplots(1, len(COMPETENCE_LEVELS)), COMPETENCE_LEVELS):
-        own = frame[frame.level == level]
+        at_level = frame[frame.level == level]
         for method in METHODS:
-            axes.plot(own[across], own[method], marker="o", label=method)
-        axes.set(title=f"{level} experts", xlabel=across, ylabel="wrong pairs", xticks=own[across])
+            axes.plot(at_level[across], at_level[method], marker="o", label=method)
+        axes.set(title=f"{level} experts", xlabel=across, ylabel="wrong pairs", xticks=at_level[across])
     figure.legend(*axes.get_legend_handles_labels(), loc="outside right center")
     figure.suptitle(", ".join(f"{frame[name].max()} {name}" for name in fixed))
     stream = io.StringIO()
@@ -88,4 +99,5 @@ def write_results(rows: list[dict[str, Any]], options: VoteOptions, out: Locatio
         "by-variables.svg": _plot(frame, "variables", ("experts", "graphs")),
     }
     write_texts(out, _MARKER, texts)
-    return markdown_table(frame[(frame.variables == frame.variables.max()) & (frame.graphs == frame.graphs.max())])
+    is_largest = (frame.variables == frame.variables.max()) & (frame.graphs == frame.graphs.max())
+    return markdown_table(frame[is_largest])
