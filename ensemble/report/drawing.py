@@ -1,5 +1,6 @@
 """A DAG as SVG, with no system program. A series is drawn as its summary graph, with lags on the arrows."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -46,7 +47,7 @@ class Line:
 def _arrows(edges: Sequence[Edge], design: Design) -> dict[tuple[str, str], list[Edge]]:
     """One arrow stands for a link at all its lags. The most probable comes first, and is the one that a click opens."""
     arrows: dict[tuple[str, str], list[Edge]] = {}
-    for edge in sorted(edges, key=lambda own: -round(own.p_adjacent, 2)):
+    for edge in sorted(edges, key=lambda edge: -round(edge.p_adjacent, 2)):
         arrows.setdefault((design.origin(edge.source)[0], edge.target), []).append(edge)
     return arrows
 
@@ -66,9 +67,11 @@ def _number(probability: float) -> str:
 
 def _line(edges: Sequence[Edge], index: dict[str, int], design: Design, is_spare: bool) -> Line:
     edge = edges[0]
-    share, words = edge.probability / max(edge.p_adjacent, 1e-9), [_number(edge.p_adjacent), _SIGNS[edge.sign]]
+    share = edge.probability / max(edge.p_adjacent, 1e-9)
+    words = [_number(edge.p_adjacent), _SIGNS[edge.sign]]
     if design.past and edge.source not in design.contexts:
-        words.insert(0, "lag " + ",".join(map(str, sorted(design.origin(own.source)[1] for own in edges))))
+        lags = sorted(design.origin(link.source)[1] for link in edges)
+        words.insert(0, "lag " + ",".join(map(str, lags)))
     title = f"{edge.source} \u2192 {edge.target}: "
     title += _KINDS["required"] if edge.is_required else f"linked {edge.p_adjacent:.2f}; if so, this way {share:.0%}"
     return Line(
@@ -86,11 +89,15 @@ def _legend(lines: Sequence[Line], factors: Sequence[HiddenCause]) -> list[tuple
     shown = [line for line in lines if not line.is_spare]
     entries = [(kind, words) for kind, words in _KINDS.items() if any(line.kind == kind for line in shown)]
     entries += [
-        ("factor", f"F{k}: a hidden factor behind {len(own.members)} variables") for k, own in enumerate(factors, 1)
+        ("factor", f"F{k}: a hidden factor behind {len(factor.members)} variables")
+        for k, factor in enumerate(factors, 1)
     ]
     captions = "".join(line.caption for line in shown if line.spot)
-    entries += [("0.87", "probability of a link, where below 1")] * ("." in captions)
-    return entries + [("+ \u2212", "raises or lowers its effect")] * bool(set(captions) & set(_SIGNS.values()))
+    if "." in captions:
+        entries.append(("0.87", "probability of a link, where below 1"))
+    if set(captions) & set(_SIGNS.values()):
+        entries.append(("+ \u2212", "raises or lowers its effect"))
+    return entries
 
 
 def draw(
@@ -103,45 +110,66 @@ def draw(
 ) -> str:
     """`spare` edges take no part in the layout, and stay invisible until a script shows them."""
     variables = [name for name in names if name not in design.past]
-    place, index = ({name: i for i, name in enumerate(own)} for own in (variables, names))
-    by_ends = {ends: _line(own, index, design, False) for ends, own in _arrows(edges, design).items()}
-    for (a, b), chance in ((own.members, own.probability) for own in hidden_causes if len(own.members) == 2):
+    place = {name: i for i, name in enumerate(variables)}
+    index = {name: i for i, name in enumerate(names)}
+    by_ends = {ends: _line(links, index, design, is_spare=False) for ends, links in _arrows(edges, design).items()}
+    for cause in hidden_causes:
+        if len(cause.members) != 2:
+            continue
+        a, b = cause.members
+        chance = cause.probability
         title = f"{a} and {b} {_KINDS['confounded']}: {chance:.2f}"
-        if ends := next((own for own in ((a, b), (b, a)) if own not in by_ends), None):
+        ends = (b, a) if (a, b) in by_ends else (a, b)
+        if ends not in by_ends:
             by_ends[ends] = Line("confounded", (index[a], index[b]), title, chance, _number(chance))
     weights = np.zeros((len(variables),) * 2)
     for (a, b), line in by_ends.items():
-        weights[place[a], place[b]] = line.probability + (line.kind != "confounded")
+        priority = 0 if line.kind == "confounded" else 1
+        weights[place[a], place[b]] = line.probability + priority
     layers = [[place[name] for name in tier if name in place] for tier in tiers]
-    labels, dag = labels_of(variables), _unfolded(weights, layers)
+    labels = labels_of(variables)
+    dag = _unfolded(weights, layers)
     geometry = Geometry(labels, dag, layers, bool(design.past))
     is_captioned = len(by_ends) <= _CAPTIONED_LINES
-    by_ends = {ends: _line(own, index, design, True) for ends, own in _arrows(spare, design).items()} | by_ends
+    spare_lines = {ends: _line(links, index, design, is_spare=True) for ends, links in _arrows(spare, design).items()}
+    by_ends = spare_lines | by_ends
 
-    lines, routes = [], {}
+    lines = []
+    routes = {}
     for (a, b), line in by_ends.items():
-        i, j, has_two_heads = place[a], place[b], line.kind == "confounded"
+        i, j = place[a], place[b]
+        has_two_heads = line.kind == "confounded"
         if i == j:
             path, spot = geometry.loop(i)
             lines.append(replace(line, path=path, spot=spot if line.caption else None))
             continue
-        route = geometry.route(*((j, i) if has_two_heads and dag[j, i] else (i, j)), has_two_heads)
+        if has_two_heads and dag[j, i]:
+            i, j = j, i
+        route = geometry.route(i, j, has_two_heads)
         lines.append(replace(line, path=path_through(route)))
         if is_captioned and not line.is_spare:
             routes[len(lines) - 1] = route
-    for k, found in zip(routes, geometry.caption_spots(list(routes.values()), [lines[k].half_width for k in routes])):
+    spots = geometry.caption_spots(list(routes.values()), [lines[k].half_width for k in routes])
+    for k, found in zip(routes, spots):
         lines[k] = replace(lines[k], spot=found)
 
-    factors = [own for own in hidden_causes if len(own.members) > 2]
+    factors = [cause for cause in hidden_causes if len(cause.members) > 2]
     nodes = [
         {
-            **{"name": name, "place": index[name], "label": label, "x": round(x), "y": round(y), "width": round(width)},
-            "factors": " ".join(f"F{k}" for k, own in enumerate(factors, 1) if name in own.members),
+            "name": name,
+            "place": index[name],
+            "label": label,
+            "x": round(x),
+            "y": round(y),
+            "width": round(width),
+            "factors": " ".join(f"F{k}" for k, factor in enumerate(factors, 1) if name in factor.members),
         }
         for name, label, x, y, width in zip(variables, labels, geometry.xs, geometry.ys, geometry.widths)
     ]
-    legend, width = _legend(lines, factors), max(geometry.width, _LEGEND_COLUMN + MARGIN)
-    rows = -(-len(legend) // ((width - MARGIN) // _LEGEND_COLUMN))
+    legend = _legend(lines, factors)
+    width = max(geometry.width, _LEGEND_COLUMN + MARGIN)
+    columns = (width - MARGIN) // _LEGEND_COLUMN
+    rows = math.ceil(len(legend) / columns)
     return render(
         "graph.svg",
         nodes=nodes,

@@ -9,8 +9,10 @@ import numpy as np
 
 from ..graphs.layout import lay_out
 
-MARGIN, HALF_HEIGHT = 24, 13
-_LONGEST_LABEL, _LOOP = 24, 20
+MARGIN = 24
+HALF_HEIGHT = 13
+_LONGEST_LABEL = 24
+_LOOP = 20
 _HALF_CAPTION = 7
 
 Point = tuple[float, float]
@@ -23,9 +25,12 @@ def labels_of(names: Sequence[str]) -> list[str]:
         return name if len(name) <= length else f"{name[: length // 2]}\u2026{name[len(name) - length // 2 + 1 :]}"
 
     lengths = np.full(len(names), _LONGEST_LABEL)
-    while len(counts := Counter(labels := list(map(shortened, names, lengths)))) < len(set(names)):
-        lengths += [2 * (counts[label] > 1) for label in labels]
-    return labels
+    while True:
+        labels = list(map(shortened, names, lengths))
+        counts = Counter(labels)
+        if len(counts) >= len(set(names)):
+            return labels
+        lengths += [2 if counts[label] > 1 else 0 for label in labels]
 
 
 def _width(label: str) -> float:
@@ -46,16 +51,24 @@ def _along(points: Sequence[Point]) -> np.ndarray:
     found = []
     for (x0, y0), (x1, y1) in pairwise(points):
         t = np.linspace(0, 1, 2 + int(np.hypot(x1 - x0, y1 - y0) / 5))
-        found.append(
-            np.column_stack([x0 + (x1 - x0) * (t**3 + 1.5 * t * (1 - t)), y0 + (y1 - y0) * t**2 * (3 - 2 * t)])
-        )
+        # The cubic Bezier curve with control points (middle, y0) and (middle, y1).
+        x = x0 + (x1 - x0) * (t**3 + 1.5 * t * (1 - t))
+        y = y0 + (y1 - y0) * t**2 * (3 - 2 * t)
+        found.append(np.column_stack([x, y]))
     return np.vstack(found)
+
+
+def _points_covered(spots: np.ndarray, half_size: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """How many of the points a caption would cover, at each spot."""
+    return (np.abs(spots[:, None] - points) < half_size + 2).all(axis=2).sum(axis=1)
 
 
 class Geometry:
     def __init__(self, labels: Sequence[str], dag: np.ndarray, tiers: Sequence[Sequence[int]], has_loops: bool) -> None:
-        self._dag, self._layout = dag, lay_out(dag, tiers)
-        layer, heights = self._layout.layer, np.array(self._layout.height)
+        self._dag = dag
+        self._layout = lay_out(dag, tiers)
+        layer = self._layout.layer
+        heights = np.array(self._layout.height)
         self.widths = np.array([_width(label) for label in labels])
         self._columns = np.zeros(max(layer) + 1)
         np.maximum.at(self._columns, layer[: len(labels)], self.widths)
@@ -63,27 +76,40 @@ class Geometry:
         gap = 170 if has_loops else int(np.clip(500 / len(self._columns), 80, 170))
         centres = MARGIN + np.cumsum(self._columns + gap) - self._columns / 2 - gap
         stretch = np.clip(0.4 * centres[-1] / max(heights.max(), 1), 1, 1.9)  # a long, flat graph has room to spare
-        stretch, top = (max(stretch, 1.6), MARGIN + _LOOP) if has_loops else (stretch, MARGIN)
+        top = MARGIN
+        if has_loops:
+            stretch = max(stretch, 1.6)
+            top += _LOOP
         self.xs, self.ys = centres[layer], stretch * heights + top
         self.width = round(centres[-1] + self._columns[-1] / 2 + 2 * MARGIN)
         self.height = round(self.ys.max() + MARGIN)
 
     def route(self, i: int, j: int, has_two_heads: bool = False) -> list[Point]:
-        dag, layout, xs, ys, widths = self._dag, self._layout, self.xs, self.ys, self.widths
+        dag = self._dag
+        layout = self._layout
+        xs = self.xs
+        ys = self.ys
+        widths = self.widths
         if xs[i] == xs[j]:
             edge = xs[i] + self._columns[layout.layer[i]] / 2 + 24
             return [(xs[i] + widths[i] / 2, ys[i]), (edge, (ys[i] + ys[j]) / 2), (xs[j] + widths[j] / 2 + 7, ys[j])]
         bends = layout.routes.get((i, j)) or layout.routes.get((j, i), [])[::-1]
         # Arrows reach a variable side by side, in the order in which they come.
-        arrivals = sorted(ys[(layout.routes[k, j] or [k])[-1]] for k in np.flatnonzero(dag[:, j]).tolist())
-        place = np.searchsorted(arrivals, ys[(bends or [i])[-1]]) - (len(arrivals) - 1) / 2
-        side, end = np.sign(xs[j] - xs[i]), ys[j] + np.clip(place * min(7, 22 / max(len(arrivals), 1)), -10, 10)
+        parents = np.flatnonzero(dag[:, j]).tolist()
+        last_stops = [(layout.routes[parent, j] or [parent])[-1] for parent in parents]
+        arrivals = sorted(ys[stop] for stop in last_stops)
+        last_stop = bends[-1] if bends else i
+        place = np.searchsorted(arrivals, ys[last_stop]) - (len(arrivals) - 1) / 2
+        spacing = min(7, 22 / max(len(arrivals), 1))
+        end = ys[j] + np.clip(place * spacing, -10, 10)
+        side = np.sign(xs[j] - xs[i])
 
         def across(item: int) -> list[Point]:
             half = side * self._columns[layout.layer[item]] / 2
             return [(xs[item] - half, ys[item]), (xs[item] + half, ys[item])]
 
-        start, inset = ys[i] - 9 * has_two_heads, 7 * has_two_heads
+        start = ys[i] - 9 if has_two_heads else ys[i]
+        inset = 7 if has_two_heads else 0
         points = [(xs[i] + side * (widths[i] / 2 + inset), start), (across(i)[1][0] + side * 1.3 * inset, start)]
         points += [point for bend in bends for point in across(bend)]
         points += [(across(j)[0][0] - side * 9, end), (xs[j] - side * (widths[j] / 2 + 7), end)]
@@ -101,19 +127,20 @@ class Geometry:
         lines = [_along(route) for route in routes]
         everywhere = np.vstack([np.empty((0, 2)), *lines])
         count = len(self.widths)
+        # One row per box: x, y, half its width, half its height.
         taken = np.column_stack([self.xs[:count], self.ys[:count], self.widths / 2 + 10, np.full(count, HALF_HEIGHT)])
         spots: list[Point | None] = []
         for line, half_width in zip(lines, half_widths):
             size = np.array([half_width, _HALF_CAPTION])
             tried = line[:: 1 + len(line) // 40]
-            free = tried[(np.abs(tried[:, None] - taken[:, :2]) > size + taken[:, 2:] + 1).any(axis=2).all(axis=1)]
+            is_apart = np.abs(tried[:, None] - taken[:, :2]) > size + taken[:, 2:] + 1  # spots x boxes x 2
+            free = tried[is_apart.any(axis=2).all(axis=1)]
             if not (half_width and len(free)):
                 spots.append(None)
                 continue
-            near = [
-                (np.abs(free[:, None] - points) < size + 2).all(axis=2).sum(axis=1) for points in (everywhere, line)
-            ]
-            x, y = free[np.argmin(near[0] - near[1] + np.linalg.norm(free - line[len(line) // 2], axis=1) / 1000)]
+            crowding = _points_covered(free, size, everywhere) - _points_covered(free, size, line)
+            off_centre = np.linalg.norm(free - line[len(line) // 2], axis=1)
+            x, y = free[np.argmin(crowding + off_centre / 1000)]
             taken = np.vstack([taken, [x, y, *size]])
             spots.append((x, y))
         return spots

@@ -4,7 +4,8 @@ function drawHeat(onOpen) {
   const cell = Math.max(1, Math.min(30, Math.floor(520 / names.length)));
   const margin = cell >= 9 ? Math.min(110, 12 + 7 * Math.max(...names.map((name) => name.length))) : 0;
   const side = margin + cell * names.length;
-  Object.assign(canvas, { width: 2 * side, height: 2 * side }).style.width = `${side}px`;
+  Object.assign(canvas, { width: 2 * side, height: 2 * side });
+  canvas.style.width = `${side}px`;
   const pen = canvas.getContext("2d");
   pen.scale(2, 2);
   pen.strokeStyle = "#8886";

@@ -18,7 +18,7 @@ function withStorage(action) {
 }
 
 let marks = withStorage((storage) => JSON.parse(storage.getItem(STORE))) ?? [];
-const isMarked = (mark) => marks.some((own) => String(own) === String(mark));
+const isMarked = (mark) => marks.some((other) => String(other) === String(mark));
 
 function contradict([kind, i, j], [other, a, b]) {
   const isSameWay = a === i && b === j;
@@ -31,8 +31,8 @@ function contradict([kind, i, j], [other, a, b]) {
 const survives = (rule, newer) => !newer.some((mark) => contradict(mark, rule));
 
 function cycleClosedBy(i, j, newer) {
-  const required = [...data.required.map((edge) => ["required", ...edge]).filter((rule) => survives(rule, newer)), ...newer]
-    .filter(([kind]) => kind === "required");
+  const older = data.required.map((edge) => ["required", ...edge]).filter((rule) => survives(rule, newer));
+  const required = [...older, ...newer].filter(([kind]) => kind === "required");
   const paths = new Map([[j, [j]]]);
   for (const [node, path] of paths) {
     for (const [, a, b] of required) if (a === node && !paths.has(b)) paths.set(b, [...path, b]);
@@ -44,12 +44,12 @@ function cycleClosedBy(i, j, newer) {
 function toggleMark(mark) {
   const [kind, i, j] = mark;
   const isNew = !isMarked(mark);
-  const changed = isNew ? [...marks.filter((own) => survives(own, [mark])), mark]
-    : marks.filter((own) => String(own) !== String(mark));
+  const changed = isNew ? [...marks.filter((other) => survives(other, [mark])), mark]
+    : marks.filter((other) => String(other) !== String(mark));
   if (isNew && kind === "required" && data.ruledOut[i][j] === "1") {
     return `${names[i]} → ${names[j]} cannot be required: a tier, a wider rule or the study's design rules it out.`;
   }
-  for (const [, a, b] of changed.filter((own) => own[0] === "required")) {
+  for (const [, a, b] of changed.filter((rule) => rule[0] === "required")) {
     const cycle = cycleClosedBy(a, b, changed);
     if (cycle) return `That would close a cycle of required edges: ${cycle.map((k) => names[k]).join(" → ")}.`;
   }

@@ -21,8 +21,11 @@ _DISPUTES = 10
 
 def _runners_up(result: Findings) -> list[Edge]:
     """Edges outside the DAG that a lower threshold would show, in their likelier direction."""
-    probability, dag, names = result.decision.probability, result.decision.dag, result.variables
-    presence, edges = probability + probability.T, []
+    probability = result.decision.probability
+    dag = result.decision.dag
+    names = result.variables
+    presence = probability + probability.T
+    edges = []
     is_spare = (presence >= _LOWEST_THRESHOLD) & ((dag | dag.T) == 0) & (result.decision.hidden <= PROBABLE)
     for i, j in np.argwhere(np.triu(is_spare)):
         i, j = (i, j) if probability[i, j] >= probability[j, i] else (j, i)
@@ -34,9 +37,13 @@ def _runners_up(result: Findings) -> list[Edge]:
 def _disputes(result: Findings) -> list[tuple[int, int]]:
     """The pairs on which the experts' vote shares differ most."""
     shares = result.votes.edge_shares
-    spread = shares.var(axis=0) + shares.var(axis=0).T + (shares + shares.transpose(0, 2, 1)).var(axis=0)
+    # Variance over experts of i -> j, of j -> i, and of a link either way. `shares` is experts x d x d.
+    one_way = shares.var(axis=0)
+    either_way = (shares + shares.transpose(0, 2, 1)).var(axis=0)
+    spread = one_way + one_way.T + either_way
     order = np.argsort(-np.triu(spread), axis=None, kind="stable")[:_DISPUTES]
-    return [(int(i), int(j)) for i, j in zip(*np.unravel_index(order, spread.shape)) if i < j and spread[i, j] > 0.02]
+    pairs = zip(*np.unravel_index(order, spread.shape))
+    return [(int(i), int(j)) for i, j in pairs if i < j and spread[i, j] > 0.02]
 
 
 def render_report(result: Findings) -> str:
@@ -48,7 +55,7 @@ def render_report(result: Findings) -> str:
         meaning=MEANINGS[result.verdict],
         drawing=Markup(draw_findings(result, _runners_up(result))),
         data=page_data(result),
-        slopes={(own.source, own.target): own for own in record.effects},
+        slopes={(slope.source, slope.target): slope for slope in record.effects},
         present=[name for name in result.variables if name not in record.design.past],
         disputes=explain_pairs(result, _disputes(result)),
         metric_names=METRICS,

@@ -19,11 +19,12 @@ def _rounded(*values: float | None) -> tuple[float | None, ...]:
 
 
 def _explained_pairs(result: Findings) -> list[tuple[int, int]]:
-    size, decision = len(result.variables), result.decision
+    size = len(result.variables)
+    decision = result.decision
     pairs = np.column_stack(np.triu_indices(size, 1))
-    is_shown = (decision.probability + decision.probability.T)[tuple(pairs.T)] > (
-        -1 if size <= _ALL_PAIRS_UP_TO else 0.05
-    )
+    presence = (decision.probability + decision.probability.T)[tuple(pairs.T)]
+    least = -1 if size <= _ALL_PAIRS_UP_TO else 0.05
+    is_shown = presence > least
     is_shown[result.votes.proposed] = True
     return [(a, b) for a, b in pairs[is_shown].tolist()]
 
@@ -32,31 +33,36 @@ def _packed(pairs: list[tuple[int, int]], explanations: list[Explanation]) -> di
     """Most pairs have the same votes and words, so each is listed once and pairs point to it."""
     shared: dict[Hashable, int] = {}
     rows = []
-    for (i, j), own in zip(pairs, explanations):
-        voices = tuple(_rounded(*v.shares, v.edge_log_odds, v.direction_log_odds) for v in own.voices)
-        parts = own.verdict, tuple(own.rules), tuple(own.signs_of_hidden), voices
-        rows.append(
-            [i, j, *_rounded(*own.probabilities, own.p_hidden), *(shared.setdefault(p, len(shared)) for p in parts)]
+    for (i, j), explanation in zip(pairs, explanations):
+        voices = tuple(
+            _rounded(*voice.shares, voice.edge_log_odds, voice.direction_log_odds) for voice in explanation.voices
         )
+        parts = explanation.verdict, tuple(explanation.rules), tuple(explanation.signs_of_hidden), voices
+        pointers = [shared.setdefault(part, len(shared)) for part in parts]
+        rows.append([i, j, *_rounded(*explanation.probabilities, explanation.p_hidden), *pointers])
     voters = [voice.name for voice in explanations[0].voices] if explanations else ["prior"]
     return {"pairs": rows, "shared": list(shared), "voters": voters, "aboutPrior": ABOUT_PRIOR[voters[0]]}
 
 
 def _ruled_out(result: Findings) -> list[str]:
     """A row of 0 and 1 for each cause: the edges that no new rule on one pair can allow again."""
-    names, knowledge = result.variables, result.knowledge
+    names = result.variables
+    knowledge = result.knowledge
     exact = set(result.run.design.exact_names(names))
     broad: dict[str, Any] = {
         key: [pair for pair in getattr(knowledge, key) if pair[0] not in exact or pair[1] not in names]
         for key in PAIR_RULES
     }
     allowed = result.run.design.constraints(replace(knowledge, **broad), names, result.set_aside).allowed
-    return ["".join(row) if "1" in row else "" for row in np.where(allowed | np.eye(len(names), dtype=bool), "0", "1")]
+    digits = np.where(allowed | np.eye(len(names), dtype=bool), "0", "1")
+    return ["".join(row) if "1" in row else "" for row in digits]
 
 
 def page_data(result: Findings) -> dict[str, Any]:
-    place, design = {name: i for i, name in enumerate(result.variables)}, result.run.design
-    pairs, knowledge = _explained_pairs(result), result.knowledge.as_dict()
+    place = {name: i for i, name in enumerate(result.variables)}
+    design = result.run.design
+    pairs = _explained_pairs(result)
+    knowledge = result.knowledge.as_dict()
     kept = min((edge.p_adjacent for edge in result.edge_list), default=1.0)
     return {
         "run": hashlib.sha256((result.votes.fingerprint + repr(knowledge)).encode()).hexdigest()[:16],
@@ -65,7 +71,7 @@ def page_data(result: Findings) -> dict[str, Any]:
         "origins": [place[design.origin(name)[0]] for name in result.variables],
         "threshold": round(result.options.threshold if result.options.fdr is None else kept - 0.01, 2),
         "dag": [[place[edge.source], place[edge.target], edge.orientation] for edge in result.edge_list],
-        "confounded": [[place[name] for name in own.members] for own in result.run.hidden_causes],
+        "confounded": [[place[name] for name in cause.members] for cause in result.run.hidden_causes],
         "knowledge": knowledge,
         "required": np.argwhere(result.constraints.required).tolist(),
         "ruledOut": _ruled_out(result),

@@ -20,7 +20,7 @@ function listNeighbours(focus) {
     const doubt = orientation === "resolved" ? "" : ", direction open";
     return pairButton(i, j, `${names[other]} (${(forward + backward).toFixed(2)}${doubt})`);
   };
-  const partners = data.confounded.filter((own) => own.includes(focus)).flat().filter((other) => other !== focus);
+  const partners = data.confounded.filter((members) => members.includes(focus)).flat().filter((other) => other !== focus);
   byId("neighbours").replaceChildren(...focus === null ? [] : [
     line(`Causes of ${names[focus]}`, data.dag.filter(([, j]) => j === focus).map((edge) => named(edge[0], edge))),
     line(`Effects of ${names[focus]}`, data.dag.filter(([i]) => data.origins[i] === focus).map((edge) => named(edge[1], edge))),
@@ -56,7 +56,11 @@ function refresh() {
 
 function voiceTable({ voices, probabilities }) {
   const table = element("table", "");
-  const signed = (value) => (value === null ? "" : Math.abs(value) < 0.05 ? "0.0" : (value > 0 ? "+" : "") + value.toFixed(1));
+  const signed = (value) => {
+    if (value === null) return "";
+    if (Math.abs(value) < 0.05) return "0.0";
+    return (value > 0 ? "+" : "") + value.toFixed(1);
+  };
   const addRow = (tag, cells) => table.insertRow().append(...cells.map((text, k) => element(tag, text, k ? "number" : "")));
   const total = (key) => (voices[0][key] === null ? null : voices.reduce((sum, voice) => sum + voice[key], 0));
   addRow("th", ["", "→", "←", "none", "for a link", "for this way"]);
@@ -95,7 +99,9 @@ function choices(i, j) {
 
 function explain(i, j) {
   byId("why").replaceChildren(element("h3", `${names[i]} → ${names[j]}`), ...reasons(explanationOf(i, j)), choices(i, j));
-  [byId("cause").value, byId("effect").value, byId("refusal").textContent] = [i, j, ""];
+  byId("cause").value = i;
+  byId("effect").value = j;
+  byId("refusal").textContent = "";
   for (const link of links) link.node.classList.toggle("chosen", [link.i, link.j].includes(i) && [link.i, link.j].includes(j));
 }
 

@@ -16,8 +16,11 @@ function explanationOf(i, j) {
   const seen = ([forward, backward, none]) => (i < j ? [forward, backward, none] : [backward, forward, none]);
   return {
     verdict, rules, signs, probabilities: seen(row.slice(2)), hidden: row[5],
-    voices: voices.map((own, k) => ({
-      name: data.voters[k], shares: seen(own), edge: own[3], direction: own[4] && (i < j ? own[4] : -own[4]),
+    voices: voices.map(([forward, backward, none, edge, direction], k) => ({
+      name: data.voters[k],
+      shares: seen([forward, backward, none]),
+      edge,
+      direction: direction && (i < j ? direction : -direction),
     })),
   };
 }

@@ -15,7 +15,9 @@ _STRONGEST = 15
 
 def metric_rows(metrics: dict[str, Any]) -> list[list[str]]:
     def cell(name: str, value: float | None) -> str:
-        return "-" if value is None else f"{value:.2f}" if name.endswith("f1") else f"{round(value, 1):g}"
+        if value is None:
+            return "-"
+        return f"{value:.2f}" if name.endswith("f1") else f"{round(value, 1):g}"
 
     baselines = {name.replace("_", " "): values for name, values in metrics["baselines"].items()}
     rows = [("ensemble", metrics), *baselines.items(), *metrics["experts"].items()]
@@ -34,14 +36,18 @@ def fit_sentence(fit: FitLoss | None) -> str:
 
 def columns_text(record: Provenance) -> str:
     """How the table was read, and anything that the user should know before the fits."""
-    lines, design = [], record.design
-    used = {name: own for name, own in record.columns.used.items() if name not in design.past}
+    lines = []
+    design = record.design
+    used = {name: column for name, column in record.columns.used.items() if name not in design.past}
     if record.data:
         lines.append(f"{record.data.rows:,} rows, {len(used)} variables")
     for kind in Kind:
-        if names := [name for name, column in used.items() if column.type == kind and name not in design.contexts]:
-            lines.append(f"  {kind}: {', '.join(names[:40])}" + (f" and {len(names) - 40} more" if names[40:] else ""))
-    lines += [f"  context: {', '.join(design.contexts)}"] if design.contexts else []
+        names = [name for name, column in used.items() if column.type == kind and name not in design.contexts]
+        if names:
+            rest = f" and {len(names) - 40} more" if len(names) > 40 else ""
+            lines.append(f"  {kind}: {', '.join(names[:40])}{rest}")
+    if design.contexts:
+        lines.append(f"  context: {', '.join(design.contexts)}")
     lines += [f"  set aside: {name} ({reason})" for name, reason in record.columns.set_aside.items()]
     return printable("\n".join([*lines, *(f"notice: {notice}" for notice in record.notices)]))
 
@@ -50,7 +56,10 @@ def _changes_text(title: str, changes: list[Change]) -> str:
     def label(change: Change) -> str:
         return change.change + (", as a consequence" if change.asked is False else "")
 
-    rows = [[f"{c.source} -> {c.target}", label(c), f"{c.before:.2f}", f"{c.after:.2f}"] for c in changes]
+    rows = [
+        [f"{change.source} -> {change.target}", label(change), f"{change.before:.2f}", f"{change.after:.2f}"]
+        for change in changes
+    ]
     return f"{title}\n{aligned(['edge', 'change', 'before', 'after'], rows)}" if rows else f"{title}: none"
 
 
@@ -62,7 +71,7 @@ def hidden_sentence(cause: HiddenCause) -> str:
 
 def _hidden_text(result: Findings) -> list[str]:
     lines = [f"  {hidden_sentence(cause)}" for cause in result.run.hidden_causes]
-    rest = [f"  and {len(lines) - _STRONGEST} more"] * (len(lines) > _STRONGEST)
+    rest = [f"  and {len(lines) - _STRONGEST} more"] if len(lines) > _STRONGEST else []
     return ["\n".join(["Probably joined by a cause outside the table", *lines[:_STRONGEST], *rest])] if lines else []
 
 
@@ -82,14 +91,16 @@ def verdict_text(record: Record) -> str:
 def _details_text(record: Record) -> str:
     theory = record.guidance
     experts = [
-        [name, f"{e.weight:.2f}", f"{e.informativeness:.2f}", "yes" if e.diagonally_dominant else "no"]
-        for name, e in sorted(theory.experts.items(), key=lambda item: -item[1].weight)
+        [name, f"{expert.weight:.2f}", f"{expert.informativeness:.2f}", "yes" if expert.diagonally_dominant else "no"]
+        for name, expert in sorted(theory.experts.items(), key=lambda item: -item[1].weight)
     ]
     lines = ["Details", aligned(["expert", "weight", "informativeness", "diagonally dominant"], experts)]
     lines += [f"  Near copies: {' and '.join(copy.experts)}" for copy in theory.near_copies[:3]]
     bound = theory.theorem_1
     lines.append(f"  The voting theorem's bound is {bound.bound:.2f}{', which is vacuous' if bound.vacuous else ''}.")
-    return "\n".join(lines + [f"  Note that {theory.warning}."] * bool(theory.warning))
+    if theory.warning:
+        lines.append(f"  Note that {theory.warning}.")
+    return "\n".join(lines)
 
 
 def result_text(result: Findings) -> str:
@@ -111,7 +122,7 @@ def result_text(result: Findings) -> str:
         *_shifts_text(result),
     ]
     if dropped := record.dropped_edges:
-        parts.append("Dropped to break cycles: " + ", ".join(f"{e.source} -> {e.target}" for e in dropped))
+        parts.append("Dropped to break cycles: " + ", ".join(f"{edge.source} -> {edge.target}" for edge in dropped))
     if result.metrics:
         parts.append("Against the true graph\n" + aligned(["", *METRICS], metric_rows(result.metrics)))
     if contest := record.contest:
