@@ -25,7 +25,7 @@ def _items(text: str) -> list[str]:
 
 def _table(body: str, states: list[list[str]]) -> np.ndarray:
     """`states` are those of each parent, and then the child's."""
-    shape = [len(own) for own in states]
+    shape = [len(labels) for labels in states]
     table = np.full(shape, np.nan)
     default: np.ndarray = np.full(shape[-1], np.nan)
     for given, keyword, listed in _ROW.findall(body):
@@ -36,7 +36,8 @@ def _table(body: str, states: list[list[str]]) -> np.ndarray:
             table = np.moveaxis(shares.reshape(shape[-1], *shape[:-1]), 0, -1)
         else:
             names = [given.strip().strip('"')] if len(shape) == 2 else _items(given)
-            table[tuple(own.index(name) for own, name in zip(states[:-1], names, strict=True))] = shares
+            cell = tuple(labels.index(name) for labels, name in zip(states[:-1], names, strict=True))
+            table[cell] = shares
     return np.where(np.isnan(table), default, table)
 
 
@@ -62,7 +63,8 @@ def sample_network(path: str | Path, rows: int, seed: int) -> tuple[pd.DataFrame
         raise
     except (KeyError, ValueError) as error:
         raise InputError(f"{path} is not a discrete BIF network: {error}") from error
-    graph = Graph.from_edges([(p, child) for child, (parents, _) in tables.items() for p in parents], states)
+    edges = [(parent, child) for child, (parents, _) in tables.items() for parent in parents]
+    graph = Graph.from_edges(edges, states)
     order = topological_order(graph.matrix)
     if len(order) < len(states):
         raise InputError(f"the network in {path} has a cycle")

@@ -40,7 +40,8 @@ def _additive_gp(causes: np.ndarray, rng: Rng) -> np.ndarray:
 
 
 def _mlp(causes: np.ndarray, rng: Rng) -> np.ndarray:
-    return np.tanh(causes @ _weights(rng, causes.shape[1], 100) / 2) @ _weights(rng, 100) / 2
+    hidden = np.tanh(causes @ _weights(rng, causes.shape[1], 100) / 2)
+    return hidden @ _weights(rng, 100) / 2
 
 
 def _mixed_index(causes: np.ndarray, rng: Rng) -> np.ndarray:
@@ -55,12 +56,16 @@ def _interacting(causes: np.ndarray, rng: Rng) -> np.ndarray:
 def _saturating(causes: np.ndarray, rng: Rng) -> np.ndarray:
     """Each cause switches its effect on around a level of its own, like a dose."""
     count = causes.shape[1]
-    return _linear(np.tanh(rng.uniform(0.5, 2.5, count) * (causes - rng.normal(scale=0.7, size=count))), rng)
+    steepness = rng.uniform(0.5, 2.5, count)
+    midpoints = rng.normal(scale=0.7, size=count)
+    return _linear(np.tanh(steepness * (causes - midpoints)), rng)
 
 
 def _multiplying(causes: np.ndarray, rng: Rng) -> np.ndarray:
     """Some causes set the gain on the others."""
-    is_gain = rng.permutation(causes.shape[1]) < causes.shape[1] // 3 + (causes.shape[1] == 2)
+    count = causes.shape[1]
+    gains = 1 if count == 2 else count // 3
+    is_gain = rng.permutation(count) < gains
     gain = np.exp(np.tanh(causes[:, is_gain] / 2) @ _weights(rng, int(is_gain.sum())) / 2)
     return (_linear(causes[:, ~is_gain], rng) + rng.uniform(0, 4)) * gain
 
@@ -75,6 +80,7 @@ def unevenness(causes: np.ndarray, rng: Rng) -> np.ndarray:
     return np.exp(0.6 * np.tanh(_linear(causes, rng)))
 
 
+# Each takes rows x causes, and gives one value per row.
 MECHANISMS: dict[str, Callable[[np.ndarray, Rng], np.ndarray]] = {
     "linear": _linear,
     "nearly-linear": _nearly_linear,

@@ -22,23 +22,26 @@ def _edge_list(truth: Graph) -> str:
     """With a column for lags, and one for hidden causes, only where there are any."""
     links = [(*split_lag(a), b, "-->") for a, b in truth.edges] + [(a, 0, b, "<->") for a, b in truth.confounded]
     frame = pd.DataFrame(links, columns=["source", "lag", "target", "type"])
-    has_lags = any(split_lag(name)[1] for name in truth.variables)
-    header = ["source", "target", *["lag"] * has_lags, *["type"] * bool(truth.confounded)]
+    header = ["source", "target"]
+    if any(split_lag(name)[1] for name in truth.variables):
+        header.append("lag")
+    if truth.confounded:
+        header.append("type")
     return csv_text(header, frame[header].itertuples(index=False))
 
 
 def simulation_texts(options: Mapping[str, Any]) -> dict[str, str]:
     frame, truth = simulate(**options)
+    settings = {name: value if isinstance(value, int | float) else str(value) for name, value in options.items()}
     texts = {
-        _MARKER: json_text(
-            {"format_version": 1, **{k: v if isinstance(v, int | float) else str(v) for k, v in options.items()}}
-        ),
+        _MARKER: json_text({"format_version": 1, **settings}),
         "data.csv": frame.to_csv(index=False, float_format="%.7g", lineterminator="\n"),
         "truth.csv": _edge_list(truth),
     }
     if options.get("design") == "experiments":
         targets = simulate_study(Simulation.among(options)).design["targets"]
-        texts["targets.csv"] = csv_text(("regime", "target"), [(key, name) for key in targets for name in targets[key]])
+        rows = [(regime, name) for regime in targets for name in targets[regime]]
+        texts["targets.csv"] = csv_text(("regime", "target"), rows)
     return texts
 
 

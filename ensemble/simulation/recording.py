@@ -38,13 +38,15 @@ def _zero_inflated(z: np.ndarray, severity: float, rng: Rng) -> np.ndarray:
 
 
 def _floored(z: np.ndarray, severity: float, rng: Rng) -> np.ndarray:
-    share, side = (0.1 + 0.4 * severity) * rng.uniform(0.5, 1.2), rng.choice(["floor", "cap", "both"])
+    share = (0.1 + 0.4 * severity) * rng.uniform(0.5, 1.2)
+    side = rng.choice(["floor", "cap", "both"])
     low, high = {"floor": (share, 1), "cap": (0, 1 - share), "both": (share / 2, 1 - share / 2)}[side]
     return np.clip(z, *np.quantile(z, [low, high]))
 
 
 def _rounded(z: np.ndarray, severity: float, rng: Rng) -> np.ndarray:
-    return np.round(z / ((0.1 + 0.7 * severity) * rng.uniform(0.5, 1.3)) + rng.random())
+    step = (0.1 + 0.7 * severity) * rng.uniform(0.5, 1.3)
+    return np.round(z / step + rng.random())
 
 
 # A column is recorded in at most one of these ways.
@@ -84,5 +86,7 @@ def repeated(rows: int, severity: float, rng: Rng) -> np.ndarray:
     distinct = min(rows, max(30, round(rows / (1.3 + 5 * severity))))
     if rng.random() < 0.4:
         return np.arange(rows) % distinct
-    copies = rng.choice(distinct, rows - distinct, p=rng.dirichlet(np.full(distinct, rng.choice([0.3, 3]))))
+    concentration = rng.choice([0.3, 3])
+    chances = rng.dirichlet(np.full(distinct, concentration))
+    copies = rng.choice(distinct, rows - distinct, p=chances)
     return np.sort(np.r_[np.arange(distinct), copies])

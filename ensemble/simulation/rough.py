@@ -34,8 +34,10 @@ class World:
     """One random model. Each kind of roughness has its own severity, and reaches its own share of the columns."""
 
     def __init__(self, spec: Simulation) -> None:
-        self.spec, self.rng = spec, np.random.default_rng([spec.seed, 1])
-        rng, size = self.rng, spec.variables
+        self.spec = spec
+        self.rng = np.random.default_rng([spec.seed, 1])
+        rng = self.rng
+        size = spec.variables
         self.dag = random_dag(size, spec.edges_per_variable, spec.graph, rng)
         self.is_category = rng.permutation(size) < round(spec.categorical_share * size)
         self.severity = {kind: rng.random() for kind in sorted(spec.roughness)}
@@ -45,7 +47,8 @@ class World:
         self.records_act = rng.random() < 0.35
         self.has_even_settings = spec.graph == "designed" and rng.random() < 0.67
         self.is_tabulated = rng.random() < 0.6
-        self.pushes, self.confounded = np.zeros((size, spec.rows)), np.zeros((size, size), bool)
+        self.pushes = np.zeros((size, spec.rows))
+        self.confounded = np.zeros((size, size), bool)
 
     def _reaches(self, kind: str, node: int) -> bool:
         return kind in self.reached and bool(self.reached[kind][node])
@@ -67,12 +70,15 @@ class World:
         self.confounded[np.ix_(members, members)] = True
 
     def add_hidden_causes(self) -> None:
-        rng, size, rows = self.rng, self.spec.variables, self.spec.rows
+        rng = self.rng
+        size = self.spec.variables
+        rows = self.spec.rows
         if "hidden-causes" in self.severity:
             apart = np.argwhere(np.triu(self.dag == 0, 1))
             count = 1 + int(self.severity["hidden-causes"] * size / 3)
             for pair in apart[rng.permutation(len(apart))[:count]]:
-                members = np.union1d(pair, rng.integers(size, size=int(rng.random() < 0.15)))
+                extra = 1 if rng.random() < 0.15 else 0
+                members = np.union1d(pair, rng.integers(size, size=extra))
                 weights = rng.uniform(0.5, 1.6, len(members)) * rng.choice([-1, 1], len(members))
                 self._confound(members, np.outer(weights, self._noise()))
         if "common-factor" in self.severity:
@@ -86,20 +92,29 @@ class World:
             batch = rng.choice(count, rows, p=rng.dirichlet(np.full(count, 5.0)))
             batch = np.sort(batch) if rng.random() < 0.5 else batch
             members = np.flatnonzero(self.reached.get("batches", np.ones(size)))
-            shifts = rng.normal(size=(len(members), count)) * (rng.random((len(members), count)) < rng.uniform(0.3, 1))
+            shifts = rng.normal(size=(len(members), count))
+            is_shifted = rng.random(shifts.shape) < rng.uniform(0.3, 1)
+            shifts *= is_shifted
             self._confound(members, (0.5 + 1.5 * self.severity.get("batches", 0.5)) * shifts[:, batch])
 
     def _category(self, node: int, numbers: list[np.ndarray], codes: list[np.ndarray]) -> np.ndarray:
-        rng, levels = self.rng, int(self.rng.choice([2, 2, 2, 3, 3, 4, 5]))
+        rng = self.rng
+        levels = int(self.rng.choice([2, 2, 2, 3, 3, 4, 5]))
         numbers = [*numbers, self.pushes[node]] if self.pushes[node].any() else numbers
         if numbers or not self.is_tabulated or len(codes) > _TABULATED_PARENTS:
             return draw_category(numbers, codes, levels, self.spec, rng)
-        cell = np.ravel_multi_index(codes, [own.max() + 1 for own in codes]) if codes else np.zeros(self.spec.rows, int)
-        table = rng.dirichlet(np.full(levels, rng.choice([0.2, 0.5, 1.0]) if codes else 2.0), cell.max() + 1)
+        if codes:
+            cell = np.ravel_multi_index(codes, [cause.max() + 1 for cause in codes])
+            concentration = rng.choice([0.2, 0.5, 1.0])
+        else:
+            cell = np.zeros(self.spec.rows, int)
+            concentration = 2.0
+        table = rng.dirichlet(np.full(levels, concentration), cell.max() + 1)  # P(level | cell), cells x levels
         return (rng.random((self.spec.rows, 1)) > table.cumsum(axis=1)[cell, :-1]).sum(axis=1)
 
     def _quantity(self, node: int, causes: list[np.ndarray]) -> np.ndarray:
-        spec, rng = self.spec, self.rng
+        spec = self.spec
+        rng = self.rng
         noise = self._noise() * rng.uniform(0.5, 1.0) + self.pushes[node]
         if not causes:
             is_setting = self.has_even_settings and not self.pushes[node].any()
@@ -110,7 +125,8 @@ class World:
         if self._reaches("precise", node):
             noise *= np.exp(-(0.7 + 2.8 * self.severity["precise"]) * rng.uniform(0.6, 1))
         if "faint-edges" in self.severity:
-            faint = (rng.random(len(causes)) < 0.5) * rng.uniform(0, 1 + 2 * self.severity["faint-edges"], len(causes))
+            is_faint = rng.random(len(causes)) < 0.5
+            faint = is_faint * rng.uniform(0, 1 + 2 * self.severity["faint-edges"], len(causes))
             stacked = stacked * np.exp(faint.min() - faint)
         values = spec.strength * MECHANISMS[spec.mechanism](stacked, rng) + noise
         if self._reaches("digitised", node):
@@ -140,7 +156,8 @@ class World:
             codes = [actual[parent] for parent in parents if self.is_category[parent]]
             numbers = [actual[parent] for parent in parents if not self.is_category[parent]]
             if self.is_category[node]:
-                values = self.intervened(node, self._category(node, [_z_scores(cause) for cause in numbers], codes))
+                values = self._category(node, [_z_scores(cause) for cause in numbers], codes)
+                values = self.intervened(node, values)
                 recorded.append(self._recorded(node, values))
             else:
                 values = self._quantity(node, numbers + [level_effects(cause, self.rng) for cause in codes])
@@ -151,23 +168,25 @@ class World:
                     values = _z_scores(np.sqrt(recorded[-1]) if is_long_tailed else recorded[-1])
                 values = _z_scores(values) if self.spec.standardise_causes else values - values.mean()
             actual.append(values)
-        return np.array([_z_scores(own) for own in actual]), np.array(recorded, float)
+        return np.array([_z_scores(column) for column in actual]), np.array(recorded, float)
 
     def spoil(self, actual: np.ndarray, recorded: np.ndarray) -> None:
         """Add outliers and holes."""
-        rng, (size, rows) = self.rng, recorded.shape
+        rng = self.rng
+        size, rows = recorded.shape
         if "outliers" in self.severity:
-            share, whole_rows = 0.003 + 0.035 * self.severity["outliers"], rng.random() < 0.4
+            share = 0.003 + 0.035 * self.severity["outliers"]
+            whole_rows = rng.random() < 0.4
             marks = np.broadcast_to(rng.random((1 if whole_rows else size, rows)) < share, recorded.shape)
             for node in np.flatnonzero(self.reached["outliers"] & ~self.is_category):
                 if self.scales[node] != "ratings":
                     recorded[node] = recording.with_outliers(recorded[node], marks[node], rng)
         for kind in ("missing", "missing-not-at-random"):
             for node in np.flatnonzero(self.reached.get(kind, ())):
-                is_sparse = kind == "missing" and rng.random() < 0.08
-                share = (
-                    rng.uniform(0.6, 0.95) if is_sparse else (0.04 + 0.3 * self.severity[kind]) * rng.uniform(0.4, 1.4)
-                )
+                if kind == "missing" and rng.random() < 0.08:
+                    share = rng.uniform(0.6, 0.95)
+                else:
+                    share = (0.04 + 0.3 * self.severity[kind]) * rng.uniform(0.4, 1.4)
                 other = actual[(node + rng.integers(1, size)) % size] * rng.choice([0, 0, 1.5])
                 driver = other if kind == "missing" else actual[node] * rng.choice([-2, 2])
                 recorded[node, recording.holes(driver, share, rng)] = np.nan
@@ -190,8 +209,10 @@ def drawn_from(world: World) -> tuple[Drawn, list[str]]:
     frame = pd.DataFrame(
         {f"x{k + 1}": _as_cells(recorded[node], world.is_category[node]) for k, node in enumerate(order)}
     )
-    dag, confounded = world.dag[np.ix_(order, order)], world.confounded[np.ix_(order, order)]
-    drawn = Drawn(frame, Graph(tuple(frame.columns), dag), confounded & (dag + dag.T + np.eye(len(dag)) == 0))
+    dag = world.dag[np.ix_(order, order)]
+    confounded = world.confounded[np.ix_(order, order)]
+    is_apart = dag + dag.T + np.eye(len(dag)) == 0
+    drawn = Drawn(frame, Graph(tuple(frame.columns), dag), confounded & is_apart)
     return drawn, list(frame.columns[np.argsort(order)])
 
 

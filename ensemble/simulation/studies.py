@@ -14,21 +14,29 @@ class _Experiment(World):
 
     def __init__(self, spec: Simulation) -> None:
         super().__init__(spec)
-        rng, count = self.rng, min(spec.units, spec.variables + 1)
+        rng = self.rng
+        count = min(spec.units, spec.variables + 1)
         self.condition = np.sort(rng.choice(count, spec.rows, p=rng.dirichlet(np.full(count, 20.0))))
         targets = rng.permutation(spec.variables)[: count - 1]
-        self.acts = [
-            {int(own), *rng.integers(spec.variables, size=int(rng.random() < 0.15)).tolist()} for own in targets
-        ]
-        self._is_hard, self._size = rng.random() < 0.6, rng.uniform(0.7, 2.5)
+        self.acts: list[set[int]] = []
+        for target in targets:
+            extra = 1 if rng.random() < 0.15 else 0
+            self.acts.append({int(target), *rng.integers(spec.variables, size=extra).tolist()})
+        self._is_hard = rng.random() < 0.6
+        self._size = rng.uniform(0.7, 2.5)
 
     def intervened(self, node: int, values: np.ndarray) -> np.ndarray:
-        rng, changed = self.rng, values.copy()
-        for number in (number for number, own in enumerate(self.acts, 1) if node in own):
+        rng = self.rng
+        changed = values.copy()
+        for number, targets in enumerate(self.acts, 1):
+            if node not in targets:
+                continue
             rows = np.flatnonzero(self.condition == number)
             shift = self._size * rng.uniform(0.6, 1.3) * rng.choice([-1, 1]) * values.std()
             if self.is_category[node]:
-                changed[rows[rng.random(len(rows)) < (1 if self._is_hard else 0.6)]] = rng.choice(values)
+                category = rng.choice(values)
+                is_set = rng.random(len(rows)) < (1 if self._is_hard else 0.6)
+                changed[rows[is_set]] = category
             elif self._is_hard:
                 changed[rows] = values.mean() + shift + rng.uniform(0.3, 1) * values.std() * rng.normal(size=len(rows))
             else:
@@ -41,20 +49,22 @@ def _experiments(spec: Simulation) -> Drawn:
     drawn, names = drawn_from(world)
     labels = np.array(["control", *(f"treatment {number}" for number in range(1, len(world.acts) + 1))])
     targets = {
-        str(labels[number]): sorted(names[node] for node in own)
-        for number, own in enumerate(world.acts, 1)
+        str(labels[number]): sorted(names[node] for node in nodes)
+        for number, nodes in enumerate(world.acts, 1)
         if number in world.condition
     }
-    shifts = [
-        (source, name) for label, own in targets.items() for name in own for source in ("regime", f"regime={label}")
-    ]
+    shifts: list[tuple[str, str]] = []
+    for label, target_names in targets.items():
+        for name in target_names:
+            shifts += [("regime", name), (f"regime={label}", name)]
     frame = drawn.frame.assign(regime=labels[world.condition])
     return replace(drawn, frame=frame, design={"context": "regime", "targets": targets}, shifts=shifts)
 
 
 def _sites(spec: Simulation, size: float = 1.0) -> Drawn:
     """`size` scales the shifts and changes nothing else, so 0 gives the same table without them."""
-    world, rng = World(spec), np.random.default_rng([spec.seed, 3])
+    world = World(spec)
+    rng = np.random.default_rng([spec.seed, 3])
     site = rng.choice(spec.units, spec.rows, p=rng.dirichlet(np.full(spec.units, 8.0)))
     shifted = np.flatnonzero(rng.random(spec.variables) < rng.choice([0.3, 0.6, 1.0]))
     world.pushes[shifted] += size * rng.uniform(0.5, 2) * rng.normal(size=(len(shifted), spec.units))[:, site]
@@ -74,9 +84,9 @@ def _groups(spec: Simulation) -> Drawn:
     unit = np.sort(np.r_[np.arange(spec.units), rng.integers(spec.units, size=spec.rows - spec.units)])
     if rng.random() < 0.5:
         world = World(spec)
-        world.pushes += (
-            rng.uniform(0.5, 2, (spec.variables, 1)) * rng.normal(size=(spec.variables, spec.units))[:, unit]
-        )
+        spread = rng.uniform(0.5, 2, (spec.variables, 1))
+        levels = rng.normal(size=(spec.variables, spec.units))
+        world.pushes += spread * levels[:, unit]
         drawn = drawn_from(world)[0]
         frame = drawn.frame
     else:

@@ -26,9 +26,11 @@ def simulate(*, network: Location | None = None, **options: Any) -> tuple[pd.Dat
     (spec,) = take_options(options, Simulation)
     if network is None and (spec.roughness or spec.design):
         drawn = simulate_study(spec)
-        return drawn.frame, from_bits(drawn.truth.variables, drawn.truth.matrix | HIDDEN * drawn.confounded.astype(int))
+        bits = drawn.truth.matrix | HIDDEN * drawn.confounded.astype(int)
+        return drawn.frame, from_bits(drawn.truth.variables, bits)
     if network is None:
         return simulate_table(spec)
-    if fixed := [name for name, value in options.items() if name not in ("rows", "seed") and value is not None]:
+    fixed = [name for name, value in options.items() if name not in ("rows", "seed") and value is not None]
+    if fixed:
         raise InputError(f"a network fixes the model, so {fixed[0]} cannot be given with it")
     return sample_network(network, spec.rows, spec.seed)

@@ -1,4 +1,4 @@
-"""The wide range of tables on which the learned estimator is trained and judged."""
+"""The wide range of tables on which the learned estimator is trained and evaluated."""
 
 from dataclasses import replace
 from typing import TypeVar
@@ -24,7 +24,7 @@ _OF_CATEGORIES = (
     *("batches", "hidden-causes", "common-factor", "repeated-rows"),
 )
 _PURE_NOISE = 0.06
-# Small tables teach as much per second of fitting, so most are small.
+# Small tables give as much training signal per second of fitting, so most are small.
 _VARIABLES = {(2, 4): 0.1, (5, 8): 0.3, (9, 14): 0.34, (15, 22): 0.2, (23, 35): 0.05, (36, 60): 0.01}
 _ROWS = {(50, 200): 0.14, (200, 700): 0.38, (700, 2500): 0.34, (2500, 10_000): 0.14}
 
@@ -36,7 +36,9 @@ def _pick(chances: dict[T, float], rng: Rng) -> T:
 def varied(seed: int) -> Simulation:
     """A different kind of table for each seed: clean, rough in one way or in several, or pure noise."""
     rng = np.random.default_rng([seed, 0])
-    share, graph, (fewest, most) = _pick(_CATEGORICAL_SHARES, rng), _pick(_GRAPHS, rng), _pick(_VARIABLES, rng)
+    share = _pick(_CATEGORICAL_SHARES, rng)
+    graph = _pick(_GRAPHS, rng)
+    fewest, most = _pick(_VARIABLES, rng)
     variables = int(rng.integers(fewest, most + 1))
     density = rng.choice([1.0, 1.0, 1.2, 1.6] if graph == "hubs" else [0.7, 1.0, 1.0, 1.3, 1.5, 2.0, 2.0, 3.0])
     kinds = _OF_CATEGORIES if share == 1 else ROUGHNESS
@@ -77,7 +79,8 @@ def textbook(seed: int) -> Simulation:
 
 def designed(seed: int) -> Simulation:
     """A study with sites, experiments or time, and half of the time rough as well."""
-    rng, spec = np.random.default_rng([seed, 5]), varied(seed)
+    rng = np.random.default_rng([seed, 5])
+    spec = varied(seed)
     design = _pick(
         {"sites": 0.17, "experiments": 0.33, "series": 0.28, "seasons": 0.08, "walks": 0.04, "panel": 0.1}, rng
     )
@@ -150,7 +153,8 @@ def questionnaire(seed: int) -> Simulation:
 
 def narrow(seed: int) -> Simulation:
     """A few hand-picked columns with few edges. At the densities of `varied`, nearly all of their pairs have one."""
-    rng, spec = np.random.default_rng([seed, 5]), varied(seed)
+    rng = np.random.default_rng([seed, 5])
+    spec = varied(seed)
     kind = _pick({"clean": 0.33, "rough": 0.25, "hidden-causes": 0.17, "experiments": 0.19, "sites": 0.06}, rng)
     is_plain = rng.random() < 0.6
     return replace(
