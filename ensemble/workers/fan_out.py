@@ -67,7 +67,10 @@ class Workbench:
 
 
 def _fit(parts: list[tuple[Expert, list[tuple[str, Resample]], str]], bench: Workbench) -> list[list[Fit]]:
-    return [fit_samples(expert, [bench.sample(*own) for own in drawn], device) for expert, drawn, device in parts]
+    return [
+        fit_samples(expert, [bench.sample(view, resample) for view, resample in drawn], device)
+        for expert, drawn, device in parts
+    ]
 
 
 @dataclass(eq=False)
@@ -111,7 +114,10 @@ class _Task(NamedTuple):
 
 class FanOut:
     def __init__(self, work: Workload, executor: Executor, limits: TimeLimits, store: Store | None = None) -> None:
-        self._work, self._executor, self._limits, self._store = work, executor, limits, store
+        self._work = work
+        self._executor = executor
+        self._limits = limits
+        self._store = store
         self._views = {expert.name: work.views_for(expert) for expert in work.experts}
         self.shares = [self._look_up(expert) for expert in work.experts]
         self.has_stopped = False
@@ -121,7 +127,8 @@ class FanOut:
 
     def _key(self, expert: Expert, device: str, place: int) -> list[Any]:
         resample = list(vars(self._work.resamples[place]).values())
-        inputs = [self._work.views[self._views[expert.name][place]].fingerprint, self._work.constraints.fingerprint]
+        view = self._views[expert.name][place]
+        inputs = [self._work.views[view].fingerprint, self._work.constraints.fingerprint]
         return [*inputs, expert.name, expert.version, dict(expert.options), device, resample]
 
     def _look_up(self, expert: Expert) -> Share:
@@ -147,18 +154,25 @@ class FanOut:
     def _dispatch(self, shared: Any, on_progress: Callable[[list[Share]], None]) -> None:
         budget = self._limits.time_budget
         finished: queue.SimpleQueue[Pending] = queue.SimpleQueue()
-        looked, deadline = -math.inf, time.monotonic() + (budget or math.inf)
-        while (active := [s for s in self.shares if not s.is_finished]) and (now := time.monotonic()) < deadline:
-            if self.is_cancelled.is_set():
+        looked = -math.inf
+        deadline = time.monotonic() + (budget or math.inf)
+        while True:
+            active = [share for share in self.shares if not share.is_finished]
+            now = time.monotonic()
+            if not active or now >= deadline or self.is_cancelled.is_set():
                 return
             if now - looked >= _CAPACITY_SECONDS:
-                threads, looked = self._executor.threads(), now
+                threads = self._executor.threads()
+                looked = now
                 on_progress(self.shares)
             # Under a budget nothing may queue, or waiting would count as an expert's time.
-            for _ in range((threads if budget else 3 * threads) - len(self._in_flight)):
+            capacity = threads if budget else 3 * threads
+            for _ in range(capacity - len(self._in_flight)):
                 if parts := self._next_parts(threads):
-                    limit = self._limits.fit_timeout * len(parts[0][1])
-                    task = _Task(parts, min(limit, (deadline - now) * min(1, threads / len(active))))
+                    _, first_places = parts[0]
+                    limit = self._limits.fit_timeout * len(first_places)
+                    share_of_budget = (deadline - now) * min(1, threads / len(active))
+                    task = _Task(parts, min(limit, share_of_budget))
                     self._submit(task, shared).add_done_callback(finished.put)
             self.has_begun.set()
             try:
@@ -172,11 +186,14 @@ class FanOut:
 
     def _next_parts(self, threads: int) -> list[tuple[Share, list[int]]]:
         """The fits whose turn it is. Together they must keep well within one fit's time limit."""
-        left = sum(len(own.waiting) * min(own.latest_seconds, default=0) for own in self.shares)
+        left = sum(len(share.waiting) * min(share.latest_seconds, default=0) for share in self.shares)
         most = 0 if self._limits.time_budget else min(left / threads / _TASKS_PER_THREAD, self._limits.fit_timeout / 10)
         parts: list[tuple[Share, list[int]]] = []
         seconds = 0.0
-        while len(parts) < _TASK_FITS and (ready := [own for own in self.shares if own.waiting]):
+        while len(parts) < _TASK_FITS:
+            ready = [share for share in self.shares if share.waiting]
+            if not ready:
+                break
             share = min(ready, key=self._turn)
             seconds += share.usual_seconds
             if parts and (seconds >= most or (seconds > _TASK_SECONDS and share.waiting[0] != parts[-1][1])):
@@ -186,17 +203,21 @@ class FanOut:
         return parts
 
     def _submit(self, task: _Task, shared: Any) -> Pending:
-        parts = [
-            (own.expert, [(self._views[own.expert.name][at], self._work.resamples[at]) for at in places], own.device)
-            for own, places in task.parts
-        ]
-        name = ", ".join(sorted({own.expert.name for own, _ in task.parts}))
-        pending = self._executor.submit(name, shared, partial(_fit, parts), task.limit, parts[0][2] != "cpu")
+        parts = []
+        for share, places in task.parts:
+            views = self._views[share.expert.name]
+            drawn = [(views[place], self._work.resamples[place]) for place in places]
+            parts.append((share.expert, drawn, share.device))
+        name = ", ".join(sorted({share.expert.name for share, _ in task.parts}))
+        first_share, _ = task.parts[0]
+        wants_gpu = first_share.device != "cpu"
+        pending = self._executor.submit(name, shared, partial(_fit, parts), task.limit, wants_gpu)
         self._in_flight[pending] = task
         return pending
 
     def _collect(self, pending: Pending) -> None:
-        task, outcome = self._in_flight.pop(pending), self._executor.outcome(pending)
+        task = self._in_flight.pop(pending)
+        outcome = self._executor.outcome(pending)
         for number, (share, places) in reversed(list(enumerate(task.parts))):
             if outcome.value:
                 self._keep(share, places, outcome.value[number])

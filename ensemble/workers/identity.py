@@ -13,8 +13,10 @@ _NUMERIC_LIBRARIES = ("numpy", "scipy", "pandas", "numba", "torch", "scikit-lear
 @cache
 def code_version() -> str:
     """The release, and a digest of the science's source, which also tells apart builds between releases."""
-    root, digest = Path(sys.modules["causal_ensemble"].__path__[0]), hashlib.sha256()
-    for path in sorted(path for pattern in ("*.py", "*.json", "*.safetensors") for path in root.rglob(pattern)):
+    root = Path(sys.modules["causal_ensemble"].__path__[0])
+    digest = hashlib.sha256()
+    paths = [path for pattern in ("*.py", "*.json", "*.safetensors") for path in root.rglob(pattern)]
+    for path in sorted(paths):
         if path.relative_to(root).parts[0] not in ("flows", "tasks", "report", "training"):
             digest.update(path.read_bytes().replace(b"\r\n", b"\n"))
     return f"{sys.modules['causal_ensemble'].__version__}+{digest.hexdigest()[:12]}"

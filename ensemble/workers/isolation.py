@@ -25,7 +25,9 @@ _IDLE_SECONDS = 60  # a driver that was killed never says that its run is over
 class _Child:
     def __init__(self, run: str, shared: bytes, has_gpu: bool) -> None:
         self.has_gpu = has_gpu
-        self.run, self.busy, self.timed_out = run, True, False
+        self.run = run
+        self.busy = True
+        self.timed_out = False
         self.deadline = float("inf")
         self._unsent: bytes | None = shared
         self._process = start_module(f"{__package__}.fit_process", [], os.environ | _ONE_THREAD, subprocess.PIPE, None)
@@ -45,7 +47,10 @@ class _Child:
         if self._process.poll() is None:
             with suppress(ProcessLookupError):
                 # The whole group, since an expert may have started programs of its own.
-                os.killpg(self._process.pid, signal.SIGKILL) if os.name == "posix" else self._process.kill()
+                if os.name == "posix":
+                    os.killpg(self._process.pid, signal.SIGKILL)
+                else:
+                    self._process.kill()
 
     @property
     def is_free(self) -> bool:
@@ -61,22 +66,26 @@ class _Child:
                 self._unsent = None
             pickle.dump(work, requests)
             requests.flush()
-            while (reply := pickle.load(replies))[0] in (CLOCK_ON, CLOCK_OFF):
-                self.deadline = time.monotonic() + limit if reply[0] == CLOCK_ON else float("inf")
+            kind, value = pickle.load(replies)
+            while kind in (CLOCK_ON, CLOCK_OFF):
+                self.deadline = time.monotonic() + limit if kind == CLOCK_ON else float("inf")
+                kind, value = pickle.load(replies)
         except (EOFError, OSError, pickle.UnpicklingError):
             with suppress(subprocess.TimeoutExpired):
                 self._process.wait(1)
             self.kill()
             status = self._process.wait()
-            return (
-                Outcome(error=f"stopped at its time limit of {limit:g} s", timed_out=True) if self.timed_out else status
-            )
+            if self.timed_out:
+                return Outcome(error=f"stopped at its time limit of {limit:g} s", timed_out=True)
+            return status
         with _lock:
-            self.busy, self.deadline = False, time.monotonic() + _IDLE_SECONDS
-        return Outcome(value=reply[1]) if reply[0] == DONE else Outcome(error=reply[1])
+            self.busy = False
+            self.deadline = time.monotonic() + _IDLE_SECONDS
+        return Outcome(value=value) if kind == DONE else Outcome(error=value)
 
 
-_lock, _gpu = threading.Lock(), threading.Lock()
+_lock = threading.Lock()
+_gpu = threading.Lock()
 _children: list[_Child] = []
 _ended_runs: set[str] = set()
 
@@ -98,11 +107,15 @@ def _in_child(run: str, shared: bytes, work: bytes, limit: float, wants_gpu: boo
         with _lock:
             if run in _ended_runs:
                 return Outcome(error="the run has ended")
-            child = next((own for own in _children if (own.run, own.has_gpu) == (run, wants_gpu) and own.is_free), None)
+            suitable = (child for child in _children if child.run == run and child.has_gpu == wants_gpu)
+            child = next((child for child in suitable if child.is_free), None)
             if child is None:
-                _children.append(child := _Child(run, shared, wants_gpu))
-            child.busy, child.deadline = True, float("inf")
-        if isinstance(outcome := child.call(work, limit), Outcome):
+                child = _Child(run, shared, wants_gpu)
+                _children.append(child)
+            child.busy = True
+            child.deadline = float("inf")
+        outcome = child.call(work, limit)
+        if isinstance(outcome, Outcome):
             return outcome
         cause = signal.strsignal(-outcome) if outcome < 0 else f"exit status {outcome}"
     return Outcome(error=f"its process crashed twice ({cause})")
@@ -112,5 +125,6 @@ def end_run(run: str) -> None:
     """Kill this run's children on this worker, busy or not."""
     with _lock:
         _ended_runs.add(run)
-        for child in (child for child in _children if child.run == run):
-            child.kill()
+        for child in _children:
+            if child.run == run:
+                child.kill()

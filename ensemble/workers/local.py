@@ -22,7 +22,8 @@ class Threads:
     """Work runs in this process, where nothing can stop it. One worker is the calling thread itself."""
 
     def __init__(self, workers: int) -> None:
-        self._workers, self._pool = workers, ThreadPoolExecutor(workers)
+        self._workers = workers
+        self._pool = ThreadPoolExecutor(workers)
 
     def threads(self) -> int:
         return self._workers
@@ -32,12 +33,12 @@ class Threads:
 
     @contextmanager
     def sharing(self, context: Any) -> Iterator[Any]:
-        own = threading.local()
+        per_thread = threading.local()
 
         def for_this_thread() -> Any:  # a context keeps scratch space between fits
-            if not hasattr(own, "context"):
-                own.context = copy(context)
-            return own.context
+            if not hasattr(per_thread, "context"):
+                per_thread.context = copy(context)
+            return per_thread.context
 
         try:
             yield for_this_thread

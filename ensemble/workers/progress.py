@@ -3,6 +3,7 @@
 import logging
 import sys
 import time
+from statistics import median_high
 
 from ..errors import without_secrets
 from .fan_out import Share
@@ -26,24 +27,33 @@ class FitProgress:
         self._is_on_screen = False
         self._deadline = time.monotonic() + (time_budget or float("inf"))
         self._first: tuple[float, float] | None = None
-        self._started, self._shown, self._said = time.monotonic(), -float("inf"), set[str]()
+        self._started = time.monotonic()
+        self._shown = -float("inf")
+        self._said = set[str]()
 
     def _seconds_left(self, shares: list[Share]) -> float | None:
-        """The work left, at each expert's own mean cost, over the rate at which work has been done."""
+        """The work left, at each expert's own median cost, over the rate at which work has been done."""
         timed = [[fit.seconds for fit in share.fits if fit and not fit.cached] for share in shares]
-        if not all(own or share.is_finished for own, share in zip(timed, shares)):
+        if not all(seconds or share.is_finished for seconds, share in zip(timed, shares)):
             return None
         done = sum(map(sum, timed))
-        left = sum((len(s.fits) - s.done) * sorted(own)[len(own) // 2] for own, s in zip(timed, shares) if own)
+        left = sum(
+            (len(share.fits) - share.done) * median_high(seconds) for seconds, share in zip(timed, shares) if seconds
+        )
         self._first = self._first or (time.monotonic(), done)
-        elapsed, progress = time.monotonic() - self._first[0], done - self._first[1]
+        first_time, first_done = self._first
+        elapsed = time.monotonic() - first_time
+        progress = done - first_done
         return min(left * elapsed / progress, self._deadline - time.monotonic()) if progress > 0 else None
 
     def __call__(self, shares: list[Share]) -> None:
-        left, now = self._seconds_left(shares), time.monotonic()
+        left = self._seconds_left(shares)
+        now = time.monotonic()
         if now < self._quiet_until:
             return
-        count = f"fitting: {sum(s.done for s in shares)}/{sum(len(s.fits) for s in shares)}"
+        done = sum(share.done for share in shares)
+        total = sum(len(share.fits) for share in shares)
+        count = f"fitting: {done}/{total}"
         if left is None and _STARTING not in self._said and now - self._started > _PATIENCE:
             self._said.add(_STARTING)
             say(_STARTING)
@@ -54,7 +64,10 @@ class FitProgress:
         if count not in self._said and now - self._shown > 3.9:
             self._shown = now
             self._said.add(count)
-            (JOURNAL.info if sys.stderr.isatty() else say)(line)
+            if sys.stderr.isatty():
+                JOURNAL.info(line)
+            else:
+                say(line)
 
     def clear(self) -> None:
         if self._is_on_screen:
