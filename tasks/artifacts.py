@@ -28,7 +28,9 @@ _MOST_ROWS = 500
 
 
 def _cell(value: Any) -> Any:
-    return (float(f"{value:.3g}") if math.isfinite(value) else None) if isinstance(value, float) else value
+    if not isinstance(value, float):
+        return value
+    return float(f"{value:.3g}") if math.isfinite(value) else None
 
 
 def publish_table(key: str, description: str, rows: list[dict[str, Any]]) -> None:
@@ -50,16 +52,18 @@ def _as_markdown(text: str) -> str:
 
 
 def _front_page(result: Findings) -> str:
-    reasons = [f"- {_as_markdown(own.finding)} *{_as_markdown(own.remedy)}*" for own in result.run.verdict_reasons]
+    reasons = [
+        f"- {_as_markdown(reason.finding)} *{_as_markdown(reason.remedy)}*" for reason in result.run.verdict_reasons
+    ]
     picture = base64.b64encode(draw_findings(result).encode()).decode()
     heading = f"## Verdict: {result.verdict}\n\n{MEANINGS[result.verdict]}\n"
     return "\n".join([heading, *reasons, f"\n![The voted DAG](data:image/svg+xml;base64,{picture})"])
 
 
-def _standing(name: str, own: Standing) -> dict[str, Any]:
-    right, wrong, missed = own.matrix[FORWARD]
-    shares = {"right way": right, "wrong way": wrong, "missed": missed, "invented": 1 - own.matrix[NONE][NONE]}
-    return {"expert": name, "weight": own.weight, **shares}
+def _standing(name: str, standing: Standing) -> dict[str, Any]:
+    right, wrong, missed = standing.matrix[FORWARD]
+    shares = {"right way": right, "wrong way": wrong, "missed": missed, "invented": 1 - standing.matrix[NONE][NONE]}
+    return {"expert": name, "weight": standing.weight, **shares}
 
 
 def publish(result: Findings) -> None:
@@ -67,9 +71,9 @@ def publish(result: Findings) -> None:
     create_markdown_artifact(_front_page(result), key=_key("graph", result), description=f"Verdict: {result.verdict}")
     edges = edge_frame(result).dropna(axis=1, how="all").to_dict("records")
     publish_table(_key("edges", result), "Edges, most probable first", edges)
-    hidden = [{"columns": ", ".join(own.members), "probability": own.probability} for own in record.hidden_causes]
+    hidden = [{"columns": ", ".join(cause.members), "probability": cause.probability} for cause in record.hidden_causes]
     publish_table(_key("hidden-causes", result), "Probably joined by a cause outside the table", hidden)
-    experts = [_standing(*item) for item in record.guidance.experts.items()]
+    experts = [_standing(name, standing) for name, standing in record.guidance.experts.items()]
     publish_table(_key("competence", result), "Whom the ensemble trusted", experts)
     publish_table(_key("failures", result), "Failed fits", [vars(failure) for failure in record.failures])
     if result.metrics:
@@ -78,7 +82,7 @@ def publish(result: Findings) -> None:
 
 
 def publish_drift(result: Findings, drift: Drift, history: str, folder: str) -> None:
-    changes = [{key: own for key, own in vars(change).items() if key != "asked"} for change in drift.changes]
+    changes = [{key: value for key, value in vars(change).items() if key != "asked"} for change in drift.changes]
     rows = changes or [{"change": "none beyond resampling noise"}]
     publish_table(_key("drift", result), "Drift since the last run with these settings", rows)
     if changes:

@@ -30,9 +30,8 @@ class Cache:
             raise InputError(f"the cache must be a local folder; got {chosen}")
 
     def _path(self, kind: str, inputs: Any) -> Path:
-        key = hashlib.sha256(
-            json.dumps([code_version(), library_versions(), inputs], sort_keys=True).encode()
-        ).hexdigest()
+        identity = json.dumps([code_version(), library_versions(), inputs], sort_keys=True)
+        key = hashlib.sha256(identity.encode()).hexdigest()
         return self.folder / kind / key[:2] / f"{key}.npz"
 
     def get(self, kind: str, inputs: Any) -> dict[str, Any] | None:
@@ -85,7 +84,8 @@ class Cache:
 
     def prune(self, max_days: float = np.inf, max_bytes: float = np.inf) -> int:
         """Remove entries unused for `max_days`, then the least recently used beyond `max_bytes`."""
-        entries = sorted((entry for kind in KINDS for entry in self._entries(kind)), key=lambda e: -e[1].st_mtime)
+        entries = [entry for kind in KINDS for entry in self._entries(kind)]
+        entries.sort(key=lambda entry: -entry[1].st_mtime)
         total = removed = 0
         for path, status in entries:
             total += status.st_size

@@ -70,7 +70,8 @@ class Cluster:
                 client = self._connect()
                 if not self.execution.is_local:
                     self._check_workers(client)
-                self._client, self._staffed = client, time.monotonic()
+                self._client = client
+                self._staffed = time.monotonic()
             return self._client
 
     def _start_local(self) -> Any:
@@ -95,7 +96,8 @@ class Cluster:
         import dask
         from distributed import Client
 
-        execution, target = self.execution, self.execution.scheduler
+        execution = self.execution
+        target = self.execution.scheduler
         if execution.is_local:
             # Our own cluster is on loopback, whatever encryption the user's Dask settings ask of others.
             local = {"distributed.comm.require-encryption": False, "distributed.worker.profile.enabled": False}
@@ -137,7 +139,8 @@ class Cluster:
         self._wait_for_worker(client)
         found = {f"worker {address}": answer for address, answer in client.run(installed).items()}
         found["the scheduler"] = client.run_on_scheduler(installed)
-        if wrong := [f"{who} has {answer}" for who, answer in found.items() if answer != installed()]:
+        wrong = [f"{who} has {answer}" for who, answer in found.items() if answer != installed()]
+        if wrong:
             raise RunError(f"the driver has {installed()}, but {'; '.join(wrong[:5])}. Install the same everywhere")
 
     def _workers(self) -> list[dict[str, Any]]:
@@ -154,7 +157,9 @@ class Cluster:
         return max(count, 1)  # so that an adaptive cluster without workers is still given work
 
     def has_gpu_worker(self) -> bool:
-        return not self.execution.is_local and any(own["resources"].get("GPU", 0) >= 1 for own in self._workers())
+        if self.execution.is_local:
+            return False
+        return any(worker["resources"].get("GPU", 0) >= 1 for worker in self._workers())
 
     def device_for(self, wanted: str) -> str:
         if self.execution.is_local:
@@ -218,7 +223,8 @@ class Cluster:
 
     def _release(self) -> None:
         """Stop whatever still works on what was shared, and nothing else."""
-        client, shared, self._shared = self._client, self._shared, None
+        client = self._client
+        shared, self._shared = self._shared, None
         self._unfinished.clear()
         if client is None or shared is None:
             return

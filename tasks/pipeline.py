@@ -33,7 +33,9 @@ def as_task(name: str, function: Callable[[], Any]) -> Any:
 
 def _follow(fan_out: FanOut, share: Share) -> Any:
     """Mirror one expert's progress in the UI until its last fit is in."""
-    total, shown, updated = len(share.fits), share.done, time.monotonic()
+    total = len(share.fits)
+    shown = share.done
+    updated = time.monotonic()
     if all(fit and fit.cached for fit in share.fits):
         return Completed(name="Cached", message=f"all {total} fits were cached")
 
@@ -46,7 +48,8 @@ def _follow(fan_out: FanOut, share: Share) -> Any:
     while not (share.is_finished or fan_out.has_stopped):
         time.sleep(0.1)
         if time.monotonic() - updated > 2 and share.done != shown:
-            shown, updated = share.done, time.monotonic()
+            shown = share.done
+            updated = time.monotonic()
             update_progress_artifact(bar, **progress())
     update_progress_artifact(bar, **progress())
     if share.done and not share.voting:
@@ -65,9 +68,11 @@ class Pipeline(Unwatched):
     def follow(self, fan_out: FanOut) -> list[Callable[[], Any]]:
         if not all(fit and fit.cached for share in fan_out.shares for fit in share.fits):
             _link_dashboard(self.cluster)
-        return [
-            as_task(f"fit {own.expert.name}", partial(_follow, fan_out, own)).submit().wait for own in fan_out.shares
-        ]
+        waits = []
+        for share in fan_out.shares:
+            follower = as_task(f"fit {share.expert.name}", partial(_follow, fan_out, share))
+            waits.append(follower.submit().wait)
+        return waits
 
     def stage(self, stage: Stage, is_sent: bool = False) -> Values:
         values: Values = {}

@@ -44,7 +44,8 @@ class Fitting:
     """A job's fits, under way. They need not wait for whoever wants to watch them."""
 
     def __init__(self, job: Discovery, cache: Cache, cluster: Cluster) -> None:
-        self.job, self.cluster = job, cluster
+        self.job = job
+        self.cluster = cluster
         self.fan_out = FanOut(job.work, cluster, cluster.execution, cache)
         cluster.on_closing(self.fan_out.is_cancelled.set)
         self.fits = in_background(partial(self.fan_out.run, FitProgress(cluster.execution.time_budget)))
@@ -52,7 +53,9 @@ class Fitting:
 
 class Unwatched(Runner):
     def __init__(self, cache: Cache, cluster: Cluster, begun: Fitting | None = None) -> None:
-        self.cache, self.cluster, self._begun = cache, cluster, begun
+        self.cache = cache
+        self.cluster = cluster
+        self._begun = begun
 
     def follow(self, fan_out: FanOut) -> list[Callable[[], Any]]:
         """Begin to show the fits' progress elsewhere. Returns what to call once they are in."""
@@ -95,7 +98,7 @@ class Unwatched(Runner):
         started = [in_background(partial(self.stage, stage, is_sent=True)) for stage in stages]
         if self.cluster.is_connected:  # else all may be cached, and need none of it
             import_ahead()
-        return [own.result() for own in started]
+        return [future.result() for future in started]
 
     def finish(self, job: Job) -> Findings:
         return conclude(self.fit(job) if isinstance(job, Discovery) else job, self)

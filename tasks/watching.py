@@ -16,7 +16,7 @@ from ..workers.progress import JOURNAL
 
 
 @contextmanager
-def _mourned() -> Iterator[None]:
+def _reporting_crashes() -> Iterator[None]:
     """A deployed run has a worker to report its crash, and to cancel it. Any other needs a process of its own."""
     if deployment.id:
         yield
@@ -27,7 +27,7 @@ def _mourned() -> Iterator[None]:
         url = str(client.api_url)
     key = api.auth_string or api.key
     order = {"url": url, "run": flow_run.id, "key": key and key.get_secret_value(), "is_basic": bool(api.auth_string)}
-    process = start_module(f"{__package__}.mourner", [], os.environ, subprocess.DEVNULL, subprocess.DEVNULL)
+    process = start_module(f"{__package__}.crash_reporter", [], os.environ, subprocess.DEVNULL, subprocess.DEVNULL)
     assert process.stdin
     process.stdin.write(json.dumps(order).encode())
     process.stdin.flush()
@@ -41,11 +41,12 @@ def _mourned() -> Iterator[None]:
 @contextmanager
 def watched() -> Iterator[None]:
     # The handler sends to the API alone; Prefect's own loggers would print each line a second time.
-    handler, run = APILogHandler(), flow_run.id
+    handler = APILogHandler()
+    run = flow_run.id
     handler.addFilter(lambda _: flow_run.id == run)
     JOURNAL.addHandler(handler)
     try:
-        with _mourned():
+        with _reporting_crashes():
             yield
     finally:
         JOURNAL.removeHandler(handler)

@@ -10,7 +10,7 @@ _CRASHED = {"state": {"type": "CRASHED", "message": "The process that ran this f
 _UNFINISHED = {"state": {"type": {"any_": ["PENDING", "RUNNING"]}}}
 
 
-def _mourn(url: str, run: str, key: str | None, is_basic: bool) -> None:
+def _report_crash(url: str, run: str, key: str | None, is_basic: bool) -> None:
     credentials = f"Basic {base64.b64encode(key.encode()).decode()}" if key and is_basic else f"Bearer {key}"
     with httpx.Client(base_url=url, headers={"Authorization": credentials} if key else {}) as api:
         api.post(f"flow_runs/{run}/set_state", json=_CRASHED)
@@ -20,4 +20,4 @@ def _mourn(url: str, run: str, key: str | None, is_basic: bool) -> None:
 
 
 if __name__ == "__main__":
-    _mourn(**json.load(sys.stdin))
+    _report_crash(**json.load(sys.stdin))
