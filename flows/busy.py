@@ -14,16 +14,19 @@ Send = Callable[[Message], Awaitable[None]]
 App = Callable[[Message, Receive, Send], Awaitable[None]]
 
 _BUSY = 503
-_ATTEMPTS, _PAUSE_SECONDS = 100, 0.05
+_ATTEMPTS = 100
+_PAUSE_SECONDS = 0.05
 
 
 async def _attempt(app: App, scope: Message, request: list[Message], receive: Receive, send: Send) -> bool:
     """Whether it was answered. An answer that says busy is held back."""
-    unread, is_busy = list(request), False
+    unread = list(request)
+    is_busy = False
 
     async def replay() -> Message:
         if not unread:
-            request.append(message := await receive())
+            message = await receive()
+            request.append(message)
             return message
         return unread.pop(0)
 

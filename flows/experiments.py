@@ -78,7 +78,9 @@ def benchmark(data: str | Path | None, out: str | Path, *, tables: list[str] | N
     with open_pipeline(execution) as pipeline:
         for name, (default_job, paper_job) in jobs.items():
             say(f"== {name}")
-            default, paper, truth = pipeline.finish(default_job), pipeline.finish(paper_job), default_job.terms.truth
+            default = pipeline.finish(default_job)
+            paper = pipeline.finish(paper_job)
+            truth = default_job.terms.truth
             assert truth is not None
             for failure in (*default.run.failures, *paper.run.failures):
                 say(f"notice: {failure.expert} failed {failure.count} times: {failure.error}")

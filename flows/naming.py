@@ -29,10 +29,12 @@ def _is_made_up(name: str) -> bool:
 
 def run_name() -> str:
     """The user's own; or the flow, what it works on and Prefect's name, as "discover sachs/data.csv (brave-otter)"."""
-    parameters, name = flow_run.parameters, flow_run.name or ""
+    parameters = flow_run.parameters
+    name = flow_run.name or ""
     if not _is_made_up(name):
         return name
-    subject = PurePath(without_secrets(str(parameters.get("run") or parameters.get("data") or parameters.get("out"))))
+    location = parameters.get("run") or parameters.get("data") or parameters.get("out")
+    subject = PurePath(without_secrets(str(location)))
     return f"{flow_run.flow_name} {'/'.join(subject.parts[-2:])} ({name})"
 
 
@@ -40,7 +42,7 @@ class _DiscreetFlow(Flow[P, R]):
     def serialize_parameters(self, parameters: dict[str, Any]) -> dict[str, Any]:
         """These go to the API; a flow that is called directly runs on the originals."""
         serialized = super().serialize_parameters(parameters)
-        return {name: without_secrets(own) if isinstance(own, str) else own for name, own in serialized.items()}
+        return {name: without_secrets(value) if isinstance(value, str) else value for name, value in serialized.items()}
 
 
 def named_flow(name: str) -> Callable[[Callable[P, R]], Flow[P, R]]:

@@ -54,8 +54,8 @@ def handed_over_or(make: Callable[[], Plan]) -> Plan:
 
 def _split_execution(options: Mapping[str, Any]) -> tuple[Execution, dict[str, Any]]:
     """Where work runs, and the other options."""
-    own = {declared.name for declared in Execution.declared()}
-    return Execution.among(options), {name: value for name, value in options.items() if name not in own}
+    execution_names = {declared.name for declared in Execution.declared()}
+    return Execution.among(options), {name: value for name, value in options.items() if name not in execution_names}
 
 
 def plan_discovery(
@@ -94,7 +94,8 @@ def plan_contest(
     truth: Location | None = None,
     **options: Any,
 ) -> Plan:
-    execution, before = Execution.among(options), read_run(run)
+    execution = Execution.among(options)
+    before = read_run(run)
     if is_within(out, run):
         raise InputError("a contest leaves the old run untouched, so --out must be another folder")
     check_run_destination(out)
@@ -116,9 +117,11 @@ def plan_benchmark(
 
 def carry_out(plan: Plan, runner: Unwatched) -> tuple[Result, Location]:
     """The result, with any drift, and the folder that it belongs in."""
-    found, folder = runner.finish(plan.job), plan.out
+    found = runner.finish(plan.job)
+    folder = plan.out
     if plan.keep_history:
-        found, folder = with_drift(found, plan.out), next_folder(plan.out)
+        found = with_drift(found, plan.out)
+        folder = next_folder(plan.out)
     for notice in found.run.notices:
         if notice not in plan.job.record.notices:
             say(f"notice: {notice}", logging.WARNING)

@@ -63,13 +63,16 @@ def _is_listening(port: int) -> bool:
 
 def _is_ours_to_start(url: str, ui_port: int | None) -> bool:
     """Whether the API that is set is the very one that `ui` or `serve` is about to offer."""
-    own = [f"http://{host}:{ui_port}/api" for host in ("127.0.0.1", "localhost")]
-    return ui_port is not None and url.rstrip("/") in own and not _is_listening(ui_port)
+    our_urls = [f"http://{host}:{ui_port}/api" for host in ("127.0.0.1", "localhost")]
+    return ui_port is not None and url.rstrip("/") in our_urls and not _is_listening(ui_port)
 
 
 def _is_on_network(path: Path) -> bool:
-    mounts = [own for own in psutil.disk_partitions(all=True) if path.resolve().is_relative_to(own.mountpoint)]
-    return bool(mounts) and max(mounts, key=lambda own: len(own.mountpoint)).fstype.startswith(_NETWORK_DISKS)
+    mounts = [mount for mount in psutil.disk_partitions(all=True) if path.resolve().is_relative_to(mount.mountpoint)]
+    if not mounts:
+        return False
+    innermost = max(mounts, key=lambda mount: len(mount.mountpoint))
+    return innermost.fstype.startswith(_NETWORK_DISKS)
 
 
 def _database(home: Path) -> Path:

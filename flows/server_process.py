@@ -45,7 +45,8 @@ def _migrate(database: Path) -> None:
     """Migrate a copy, since SQLite cannot undo half a migration and Ctrl-C may come at any time."""
     from filelock import FileLock
 
-    marker, draft = database.with_suffix(".version"), database.with_suffix(".draft")
+    marker = database.with_suffix(".version")
+    draft = database.with_suffix(".draft")
     with FileLock(database.with_suffix(".lock")):
         if database.exists() and marker.exists() and marker.read_text() == version("prefect"):
             return
@@ -90,4 +91,7 @@ def _serve(database: Path, port: int) -> None:
 
 if __name__ == "__main__":
     collect_garbage_seldom()
-    _serve(Path(sys.argv[1]), int(sys.argv[2])) if sys.argv[2:] else _upgrade(Path(sys.argv[1]))
+    if len(sys.argv) > 2:
+        _serve(Path(sys.argv[1]), int(sys.argv[2]))
+    else:
+        _upgrade(Path(sys.argv[1]))

@@ -31,7 +31,8 @@ def _run(arguments: Sequence[str] | None) -> int:
         sys.unraisablehook = _interrupt_again
         from . import commands
 
-        getattr(commands, given.pop("command").replace("-", "_"))(given)
+        command = getattr(commands, given.pop("command").replace("-", "_"))
+        command(given)
     except (InputError, RunError) as error:
         print(f"error: {printable(str(error))}", file=sys.stderr)
         return 2 if isinstance(error, InputError) else 1
@@ -45,6 +46,7 @@ def _run(arguments: Sequence[str] | None) -> int:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
-        getattr(stream, "reconfigure", lambda **_: None)(errors="backslashreplace")
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="backslashreplace")
     collect_garbage_seldom()
     return _run(arguments)

@@ -57,7 +57,8 @@ def discover(given: Given) -> None:
     from ..plans import carry_out, handing_over, plan_discovery
     from ..server import prefect_api
 
-    has_server, parameters = not given.pop("no_server", False), _with_table_options(given)
+    has_server = not given.pop("no_server", False)
+    parameters = _with_table_options(given)
     plan = plan_discovery(**parameters)
     cache = Cache(plan.execution.cache)
     with Cluster(plan.execution) as cluster:
@@ -78,7 +79,8 @@ def aggregate(given: Given) -> None:
     from ... import api
     from ...runs.folder import check_run_destination
 
-    check_run_destination(out := given.pop("out"))
+    out = given.pop("out")
+    check_run_destination(out)
     _save(api.aggregate(**given), out)
 
 
@@ -140,12 +142,14 @@ def serve(given: Given) -> None:
     from ..plans import plan_discovery
     from ..server import prefect_api
 
-    cron, port = given.pop("cron"), given.pop("port")
+    cron = given.pop("cron")
+    port = given.pop("port")
     name = given.pop("name", None) or file_name(given["data"]).split(".")[0]
     _check_schedule(cron)
-    if secret := next((key for key, own in given.items() if isinstance(own, str) and _SECRET.search(own)), None):
+    with_secrets = [key for key, value in given.items() if isinstance(value, str) and _SECRET.search(value)]
+    if with_secrets:
         raise InputError(
-            f"a schedule stores its parameters, and the URL of {secret} holds a password or signature; "
+            f"a schedule stores its parameters, and the URL of {with_secrets[0]} holds a password or signature; "
             "give credentials through the environment or fsspec's configuration"
         )
     # Deployed runs start in a folder of their own.
@@ -181,14 +185,16 @@ def ui(given: Given) -> None:
 def cache(given: Given) -> None:
     from ...tasks.cache import Cache
 
-    store, action = Cache(given.get("cache")), given["action"]
+    store = Cache(given.get("cache"))
+    action = given["action"]
     limits = {key: given[key] for key in ("older_than", "max_size") if key in given}
     if bool(limits) != (action == "prune"):
         raise InputError("cache prune needs --older-than or --max-size, and only it takes them")
     for key, value in limits.items():
         require_range(key, value, 0, 10**9)
     days = 0 if action == "clear" else limits.get("older_than", math.inf)
-    removed = {} if action == "info" else {"removed": store.prune(days, 1e6 * limits.get("max_size", math.inf))}
+    max_bytes = 1e6 * limits.get("max_size", math.inf)
+    removed = {} if action == "info" else {"removed": store.prune(days, max_bytes)}
     print(json.dumps(store.usage() | removed, indent=1))
 
 

@@ -18,7 +18,8 @@ class _ExpertOption(argparse.Action):
             parser.error(f"--expert-option takes EXPERT.OPTION=NUMBER; got {text!r}")
 
 
-_WHOLE, _NUMBER = {"type": int, "metavar": "N"}, {"type": float, "metavar": "X"}
+_WHOLE = {"type": int, "metavar": "N"}
+_NUMBER = {"type": float, "metavar": "X"}
 _LIST = {"nargs": "+", "action": "extend"}
 # How each type is written on the command line. Any other is one word.
 _SYNTAX: dict[Any, dict[str, Any]] = {
