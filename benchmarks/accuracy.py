@@ -2,7 +2,7 @@
 
 python benchmarks/accuracy.py [FOLDER...]
 
-Each FOLDER holds a folder with data.csv and truth.csv for each table. Without one, the real tables are `examples`.
+Each FOLDER holds a folder with data.csv and truth.csv for each table. Without one, the real table is Sachs.
 """
 
 import sys
@@ -33,8 +33,10 @@ PARTS = ("anchor alone", "experts' plurality", "one view", "no table")
 
 
 def measure(case: Case) -> dict:
-    lesson, outside = case.lesson(), outside_fits(case)
-    votes, given = lesson.votes, lesson.evidence[GIVEN]
+    lesson = case.lesson()
+    outside = outside_fits(case)
+    votes = lesson.votes
+    given = lesson.evidence[GIVEN]
     first = votes.in_view(GIVEN)
     parts = (
         given.as_anchor().edges,
@@ -42,9 +44,10 @@ def measure(case: Case) -> dict:
         edge_matrix(posterior(first, estimate_learned(first, {GIVEN: given}), VoteOptions())),
         edge_matrix(posterior(votes, estimate_learned(votes, {}), VoteOptions())),
     )
-    voted, best = default_posterior(lesson), min(outside, key=outside.get)
+    voted = default_posterior(lesson)
+    best = min(outside, key=outside.get)
     found = voted, default_dag(lesson, voted), default_dag(lesson, voted, fdr=0.05)
-    probability, dag, limited = (case.widened(lesson, own) for own in found)
+    probability, dag, limited = (case.widened(lesson, edges) for edges in found)
     return {
         "table": case.name,
         "kinds": case.kinds,
@@ -68,7 +71,8 @@ def errors(frame: pd.DataFrame) -> dict:
 
 
 def honesty(frame: pd.DataFrame) -> dict:
-    probability, truth = np.concatenate(frame.probability.values), np.concatenate(frame.truth.values)
+    probability = np.concatenate(frame.probability.values)
+    truth = np.concatenate(frame.truth.values)
     return {
         "ECE": calibration_error(probability, truth),
         "true among sure": truth[probability > SURE].mean(),
@@ -83,8 +87,9 @@ def false_discoveries(frame: pd.DataFrame) -> dict:
 
 def show(title: str, groups: dict[str, pd.DataFrame], *summaries) -> None:
     rows = [
-        {title: f"{name} ({len(own)})"} | {key: value for summary in summaries for key, value in summary(own).items()}
-        for name, own in groups.items()
+        {title: f"{name} ({len(frame)})"}
+        | {key: value for summary in summaries for key, value in summary(frame).items()}
+        for name, frame in groups.items()
     ]
     print(markdown_table(pd.DataFrame(rows)))
 
@@ -116,11 +121,11 @@ if __name__ == "__main__":
     cases = {name: simulated(tables) for name, tables in cases.items()}
     folders = [Path(name) for name in sys.argv[1:] or ["examples"]]
     cases |= {folder.name: [case for case in from_folder(folder) if case.name not in SERIES] for folder in folders}
-    groups = {name: pd.DataFrame(in_parallel(measure, own)) for name, own in cases.items()}
+    groups = {name: pd.DataFrame(in_parallel(measure, group)) for name, group in cases.items()}
     show("tables", groups, errors, honesty, false_discoveries)
     show("tables", groups, lambda frame: {name: int(frame[name].sum()) for name in ("default", *PARTS)})
     rough = groups["rough"]
-    show("roughness", {kind: rough[[kind in own for own in rough.kinds]] for kind in ROUGHNESS}, errors)
+    show("roughness", {kind: rough[[kind in kinds for kinds in rough.kinds]] for kind in ROUGHNESS}, errors)
     for folder in folders:
         print(markdown_table(groups[folder.name].loc[:, "table":"which"].drop(columns="kinds")))
     for name, frame in groups.items():

@@ -45,7 +45,9 @@ def balanced(path: str) -> pd.DataFrame:
 
 def one_fold(train: pd.DataFrame, test: pd.DataFrame) -> list[dict]:
     """The test rows reach nothing but the final score: scaling and early stopping use training rows."""
-    X, y, knowledge = train.drop(columns="income"), train.income, partial_knowledge(list(train.columns))
+    X = train.drop(columns="income")
+    y = train.income
+    knowledge = partial_knowledge(list(train.columns))
     patience = max(5, min(50, 20_000 // len(train)))
     castle = ContestableClassifier(max_epochs=1000, min_epochs=patience, patience=patience).fit(X, y)
     models = {
@@ -67,7 +69,8 @@ def one_fold(train: pd.DataFrame, test: pd.DataFrame) -> list[dict]:
 
 
 if __name__ == "__main__":
-    frame, sizes = balanced(sys.argv[1]), [int(size) for size in sys.argv[2:]] or [200, 2000, 12_500]
+    frame = balanced(sys.argv[1])
+    sizes = [int(size) for size in sys.argv[2:]] or [200, 2000, 12_500]
     folds = list(StratifiedKFold(FOLDS).split(frame, frame.income))
     splits = [(frame.iloc[train[:size]], frame.iloc[test]) for size in sizes for train, test in folds]
     with ProcessPoolExecutor(WORKERS) as pool:

@@ -20,7 +20,9 @@ TARGET = Path(__file__).parents[1] / "ensemble/competence/calibration.json"
 def terms(case: Case) -> np.ndarray:
     """With and without the table, for each pair: the prior's and the experts' log-odds, then the truth."""
     lesson = case.lesson(estimator="anchored")
-    shares, truth, both = lesson.votes.shares, pair_states(lesson.truth), []
+    shares = lesson.votes.shares
+    truth = pair_states(lesson.truth)
+    both = []
     for anchor in (lesson.evidence[GIVEN].as_anchor(), None):
         ballot = bayes_ballot(shares, estimate_anchored(shares, anchor, calibration=Calibration()))
         odds = [part for rows in (ballot.edge, ballot.direction) for part in (rows[0], rows[1:].sum(axis=0))]

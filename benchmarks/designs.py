@@ -35,7 +35,8 @@ from causal_ensemble.simulation.studies import simulate_study, without_site_effe
 from causal_ensemble.studies.contexts import read_targets
 from causal_ensemble.text import lagged, split_lag
 
-SEEDS, ALPHA = range(40_000, 40_008), 0.01
+SEEDS = range(40_000, 40_008)
+ALPHA = 0.01
 SERIES = {
     "150 steps": Simulation(8, 150, 1.25, design="series"),
     "480 months with trend and season": Simulation(8, 480, 1.25, design="seasons"),
@@ -73,8 +74,8 @@ def pcmci_graph(values: np.ndarray, names: list[str], lags: int) -> ce.Graph:
 
 
 def lagged_f1(truth: ce.Graph, graph: ce.Graph, *, own_past: bool = True) -> float:
-    def links(own: ce.Graph) -> set:
-        return {(a, b) for a, b in own.edges if split_lag(a)[1] and (own_past or split_lag(a)[0] != b)}
+    def links(unrolled: ce.Graph) -> set:
+        return {(a, b) for a, b in unrolled.edges if split_lag(a)[1] and (own_past or split_lag(a)[0] != b)}
 
     true, found = links(truth), links(graph)
     return 2 * len(true & found) / max(len(true) + len(found), 1)
@@ -87,7 +88,8 @@ def as_array(drawn: Drawn, spec: Simulation) -> tuple[np.ndarray, list[str]]:
 
 def series(spec: Simulation) -> dict:
     drawn = simulate_study(spec)
-    result, (values, names) = ce.discover(drawn.frame, **drawn.design), as_array(drawn, spec)
+    result = ce.discover(drawn.frame, **drawn.design)
+    values, names = as_array(drawn, spec)
     prepared = values - values.mean(axis=1, keepdims=True)
     if spec.design == "seasons":
         steps = np.arange(values.shape[1])
@@ -131,7 +133,8 @@ def experiment(spec: Simulation) -> dict:
 
 
 def sites(spec: Simulation) -> dict:
-    drawn, plain = simulate_study(spec), without_site_effects(spec)
+    drawn = simulate_study(spec)
+    plain = without_site_effects(spec)
     found = {
         "pooled": shd_of(drawn.frame.drop(columns="site"), drawn.truth),
         "without site effects": shd_of(plain.frame, plain.truth),
@@ -186,16 +189,15 @@ if __name__ == "__main__":
     trials = in_parallel(experiment, draws(Simulation(10, 1800, 1.5, design="experiments", units=6)))
     rows = [
         summary("known targets", trials, "sum"),
-        summary("unknown targets", [own["unknown"] for own in trials], "sum"),
+        summary("unknown targets", [trial["unknown"] for trial in trials], "sum"),
     ]
     rows.append(summary("sites", in_parallel(sites, draws(Simulation(10, 1500, 1.5, design="sites", units=6))), "sum"))
     rows.append(
         summary("groups", in_parallel(groups, draws(Simulation(10, 2000, 1.5, design="groups", units=150))), "sum")
     )
     print(markdown_table(pd.DataFrame(rows)), flush=True)
-    print(
-        f"bagged PCMCI+ takes {[speed_ratio(own) for own in draws(SERIES['150 steps'])[:2]][-1]:.1f} times our CPU time"
-    )
+    ratios = [speed_ratio(spec) for spec in draws(SERIES["150 steps"])[:2]]
+    print(f"bagged PCMCI+ takes {ratios[-1]:.1f} times our CPU time")
     names = ("danube-daily", "flood", "arctic", "sachs-conditions", "chamber-conditions")
     if folders := [Path(root, name) for root in sys.argv[1:] for name in names if Path(root, name).exists()]:
         print(markdown_table(pd.DataFrame(in_parallel(real, folders))))

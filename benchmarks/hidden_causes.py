@@ -24,7 +24,10 @@ from causal_ensemble.graphs.orientation import extension
 from causal_ensemble.simulation.mechanisms import NOISES
 from causal_ensemble.simulation.shapes import random_dag
 
-SEEDS, SIZE, ROWS, PAIRS_ASKED = range(50_000, 50_060), 12, 3000, 12
+SEEDS = range(50_000, 50_060)
+SIZE = 12
+ROWS = 3000
+PAIRS_ASKED = 12
 SHAPES = ("gauss", "uniform", "exp")
 logging.disable(logging.WARNING)
 
@@ -40,11 +43,13 @@ class World(NamedTuple):
 
 
 def world(seed: int, kind: str) -> World:
-    rng, shape = np.random.default_rng(seed), SHAPES[seed % 3]
+    rng = np.random.default_rng(seed)
+    shape = SHAPES[seed % 3]
     order = rng.permutation(SIZE)
     dag = random_dag(SIZE, 1.3, "er", rng)[np.ix_(order, order)]
     weights = dag * rng.uniform(0.4, 1.0, dag.shape) * rng.choice([-1, 1], dag.shape)
-    rows, confounded = ROWS if kind == "confounded" else 1000, np.zeros(dag.shape, bool)
+    rows = ROWS if kind == "confounded" else 1000
+    confounded = np.zeros(dag.shape, bool)
     noise = np.array([NOISES[shape](rng, rows) * rng.uniform(0.6, 1) for _ in range(SIZE)])
     apart = np.argwhere(np.triu(dag + dag.T == 0, 1))
     for a, b in rng.permutation(apart)[: 3 * (kind == "confounded")]:
@@ -69,20 +74,21 @@ def one_dag(result: ce.Result, dag: np.ndarray, a: int, b: int) -> tuple[float, 
     return found.value - 1.96 * found.error, found.value + 1.96 * found.error
 
 
-def intervals(result: ce.Result, own: World, seed: int) -> list[dict]:
+def intervals(result: ce.Result, model: World, seed: int) -> list[dict]:
     """For pairs with a true effect, and as many without."""
-    rng, rows = np.random.default_rng(seed), []
+    rng = np.random.default_rng(seed)
+    rows = []
     pairs = [tuple(pair) for pair in rng.permutation(list(permutations(range(SIZE), 2))).tolist()]
     for has_effect in (True, False):
-        for a, b in [pair for pair in pairs if (abs(own.effects[pair]) > 1e-9) == has_effect][:PAIRS_ASKED]:
-            truth = own.effects[a, b] * has_effect
+        for a, b in [pair for pair in pairs if (abs(model.effects[pair]) > 1e-9) == has_effect][:PAIRS_ASKED]:
+            truth = model.effects[a, b] * has_effect
             ours = result.effect(result.variables[a], result.variables[b]).interval
             single = one_dag(result, result.graph.matrix, a, b)
-            row = {"has effect": has_effect, "shape": own.shape, "refused": np.isnan(ours[0])}
+            row = {"has effect": has_effect, "shape": model.shape, "refused": np.isnan(ours[0])}
             row |= {"ours": ours[0] <= truth <= ours[1], "one DAG": single[0] <= truth <= single[1]}
-            is_compared = has_effect and own.shape != "gauss" and not own.confounded.any()
+            is_compared = has_effect and model.shape != "gauss" and not model.confounded.any()
             rows.append(
-                row | {"width": np.ptp(ours) / np.ptp(one_dag(result, own.dag, a, b)) if is_compared else np.nan}
+                row | {"width": np.ptp(ours) / np.ptp(one_dag(result, model.dag, a, b)) if is_compared else np.nan}
             )
     return rows
 
@@ -93,20 +99,21 @@ def bidirected(search: str, frame: pd.DataFrame) -> np.ndarray:
 
 
 def measure(case: tuple[int, str]) -> dict:
-    own = world(*case)
-    result, upper = ce.discover(own.frame), np.triu_indices(SIZE, 1)
+    model = world(*case)
+    result = ce.discover(model.frame)
+    upper = np.triu_indices(SIZE, 1)
     if len(result.variables) < SIZE:
         raise RuntimeError(f"columns were set aside: {result.set_aside}")
     decision = result.decision
     ruled_out = result.contest(knowledge=ce.Knowledge(no_hidden_causes=[("*", "*")]))
-    row = {"kind": case[1], "p_hidden": decision.hidden[upper], "truth": own.confounded[upper]}
+    row = {"kind": case[1], "p_hidden": decision.hidden[upper], "truth": model.confounded[upper]}
     row |= {"as a cause": np.maximum(decision.probability, decision.probability.T)[upper]}
-    row |= {"SHD": shd(own.dag, decision.dag), "SHD, none assumed": shd(own.dag, ruled_out.decision.dag)}
-    row |= {"empty graph": own.dag.sum(), "intervals": intervals(result, own, case[0])}
+    row |= {"SHD": shd(model.dag, decision.dag), "SHD, none assumed": shd(model.dag, ruled_out.decision.dag)}
+    row |= {"empty graph": model.dag.sum(), "intervals": intervals(result, model, case[0])}
     if case[1] == "rough":
         return row
-    row["BOSS"] = shd(own.dag, extension(andrey_edges(andrey.boss(own.frame, seed=0))))
-    return row | {search: bidirected(search, own.frame)[upper] for search in ("fci", "gfci")}
+    row["BOSS"] = shd(model.dag, extension(andrey_edges(andrey.boss(model.frame, seed=0))))
+    return row | {search: bidirected(search, model.frame)[upper] for search in ("fci", "gfci")}
 
 
 def hidden_row(kind: str, rows: pd.DataFrame) -> dict:
@@ -123,8 +130,8 @@ def hidden_row(kind: str, rows: pd.DataFrame) -> dict:
 def effect_row(kind: str, asked: pd.DataFrame) -> dict:
     answered = asked[~asked.refused]
     row = {"tables": kind, "asked": len(asked), "refused": int(asked.refused.sum())}
-    for name, own in (("", answered), (", true effect", answered[answered["has effect"]])):
-        row |= {f"ours{name}": own.ours.mean(), f"one DAG{name}": own["one DAG"].mean()}
+    for name, answers in (("", answered), (", true effect", answered[answered["has effect"]])):
+        row |= {f"ours{name}": answers.ours.mean(), f"one DAG{name}": answers["one DAG"].mean()}
     return row | {"median width ratio": answered.width.median()}
 
 
@@ -134,6 +141,6 @@ if __name__ == "__main__":
     print(
         markdown_table(pd.DataFrame([hidden_row(kind, frame[frame.kind == kind]) for kind in ("confounded", "clean")]))
     )
-    asked = {kind: pd.DataFrame(own.intervals.sum()) for kind, own in frame.groupby("kind")}
+    asked = {kind: pd.DataFrame(rows.intervals.sum()) for kind, rows in frame.groupby("kind")}
     asked["clean, Gaussian"] = asked["clean"].query("shape == 'gauss'")
     print(markdown_table(pd.DataFrame([effect_row(*item) for item in sorted(asked.items())])))

@@ -33,12 +33,14 @@ def lessons(root: Path) -> list[Lesson]:
 
 def without(root: Path, kind: str | None) -> pd.DataFrame:
     torch.set_num_threads(1)
-    judge, rows = train([own for own in lessons(root) if kind not in own.kinds], EPOCHS, 0).double(), []
+    judge = train([lesson for lesson in lessons(root) if kind not in lesson.kinds], EPOCHS, 0).double()
+    rows = []
     for case in simulated(rough_tables()):
         if kind is None or kind in case.kinds:
-            lesson, outside = case.lesson(), {name: own[0] for name, own in outside_fits(case).items()}
+            lesson = case.lesson()
+            outside = {name: scores[0] for name, scores in outside_fits(case).items()}
             voted = default_posterior(lesson, [judge])
-            probability, dag = (case.widened(lesson, own) for own in (voted, default_dag(lesson, voted)))
+            probability, dag = (case.widened(lesson, edges) for edges in (voted, default_dag(lesson, voted)))
             found = {"default": shd(case.truth, dag), "empty graph": case.truth.sum()}
             found |= {"best outside": min(outside.values()), "kinds": case.kinds}
             rows.append(found | {"probability": probability.ravel(), "truth": case.truth.ravel() > 0})
@@ -49,7 +51,7 @@ if __name__ == "__main__":
     everything, *unseen = in_parallel(partial(without, Path(sys.argv[1])), [None, *ROUGHNESS])
     rows = []
     for kind, frame in zip(ROUGHNESS, unseen):
-        seen = everything[[kind in own for own in everything.kinds]]
+        seen = everything[[kind in kinds for kinds in everything.kinds]]
         row = {"left out": f"{kind} ({len(frame)})", "seen": seen.default.sum(), "unseen": frame.default.sum()}
         rows.append(row | {name: frame[name].sum() for name in ("empty graph", "best outside")} | honesty(frame))
     print(markdown_table(pd.DataFrame(rows)))

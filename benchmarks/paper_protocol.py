@@ -16,7 +16,9 @@ from causal_ensemble.runs.in_process import finish
 from causal_ensemble.runs.preparing import prepare_discovery
 from causal_ensemble.simulation.structural import simulate_table
 
-RESAMPLES, RESTARTS = 10, 5  # fewer than the paper's 50 and 30, so that all this takes minutes
+# Fewer than the paper's 50 and 30, so that all this takes minutes.
+RESAMPLES = 10
+RESTARTS = 5
 TRIALS = [
     (
         "mlp-sf-40",
@@ -58,16 +60,17 @@ def measure(trial: tuple[str, str, dict]) -> dict:
         frame, truth = drawn(4 * RESAMPLES)[name]()
     default = prepare_discovery(frame, truth, None, {"resamples": RESAMPLES, "restarts": RESTARTS})
     job = paper_job(default, **among("partition_rows", "raw_sizes"))
-    experts = [own for own in job.work.experts if own.name not in choices.get("without", ())]
+    experts = [expert for expert in job.work.experts if expert.name not in choices.get("without", ())]
     experts = map(with_textbook_settings, experts) if choices.get("is_textbook") else experts
     found = finish(replace(job, work=replace(job.work, experts=tuple(experts))))
     metrics = scored(truth, voted(found, within_experts="rank"))
-    best = max(found.metrics["experts"].items(), key=lambda own: own[1]["f1"])
+    expert_f1 = {expert: scores["f1"] for expert, scores in found.metrics["experts"].items()}
+    best = max(expert_f1, key=expert_f1.get)
     return {
         "table": name,
         "protocol": label,
         **{key: metrics[key] for key in ("shd", "cpdag_shd", "f1", "lenient_f1", "adjacency_f1")},
-        "best expert": f"{best[0]} {best[1]['f1']:.2f}",
+        "best expert": f"{best} {expert_f1[best]:.2f}",
         "empty graph": len(truth.edges),
     }
 

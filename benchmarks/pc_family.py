@@ -24,10 +24,10 @@ def measure(expert: str, frame: pd.DataFrame, truth: Graph) -> dict[str, object]
     found = run_expert(expert, frame)
     seconds = time.process_time() - start
     # Arrowheads are compared between CPDAGs, the most that a test of independence can know.
-    own = found.matrix if expert in FAMILY else cpdag(found.matrix)
-    true = cpdag(truth.among(found.variables).matrix)
+    found_cpdag = found.matrix if expert in FAMILY else cpdag(found.matrix)
+    true_cpdag = cpdag(truth.among(found.variables).matrix)
     metrics = evaluate(Graph(found.variables, extension(found.matrix)), truth.among(found.variables))
-    arrowheads = f1(true > true.T, own > own.T)
+    arrowheads = f1(true_cpdag > true_cpdag.T, found_cpdag > found_cpdag.T)
     return {
         "expert": expert,
         "SHD": metrics["shd"],

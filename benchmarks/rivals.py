@@ -21,7 +21,9 @@ def _give_up(*_: object) -> None:
 
 def _fits(case: Case) -> dict[str, tuple[int, float]]:
     # None of them takes holes, and dropping rows would often leave none, so holes get the column's usual value.
-    usual = {name: own.median() if own.dtype.kind in "fiu" else own.mode()[0] for name, own in case.frame.items()}
+    usual = {
+        name: column.median() if column.dtype.kind in "fiu" else column.mode()[0] for name, column in case.frame.items()
+    }
     numbers, categorical = as_numbers(case.frame.fillna(usual))
     found = {}
     for name, peer in peers_for(kind_of(np.isin(numbers.columns, categorical)), categorical).items():

@@ -30,7 +30,8 @@ from causal_ensemble.tasks.cache import Cache
 from causal_ensemble.tasks.cluster import Cluster
 from causal_ensemble.workers.fan_out import FanOut
 
-ROOT, RELEASE = Path(__file__).parents[1], "5640af4"
+ROOT = Path(__file__).parents[1]
+RELEASE = "5640af4"
 SACHS = ROOT / "examples/sachs/data.csv"
 COMMAND = "import sys; from causal_ensemble.flows.cli import main; sys.exit(main())"
 
@@ -42,12 +43,16 @@ def _is_working(process: psutil.Process) -> bool:
 def measured(program: str, *arguments: object, **variables: object) -> dict[str, float]:
     """The driver's CPU is serial while no worker is at work, since more workers could not shorten that time."""
     environment = os.environ | {name: str(value) for name, value in variables.items()}
-    start, peak, serial, cpu = time.monotonic(), 0, 0.0, {}
+    start = time.monotonic()
+    peak = 0
+    serial = 0.0
+    cpu = {}
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     driver = psutil.Popen([sys.executable, "-c", program, *map(str, arguments)], env=environment, **quiet)
     while driver.poll() is None:
         with suppress(psutil.NoSuchProcess):
-            family, before = [driver, *driver.children(recursive=True)], cpu.get(driver.pid, 0)
+            family = [driver, *driver.children(recursive=True)]
+            before = cpu.get(driver.pid, 0)
             cpu |= {process.pid: sum(process.cpu_times()[:2]) for process in family}
             serial += 0 if any(map(_is_working, family)) else cpu[driver.pid] - before
             peak = max(peak, sum(process.memory_info().rss for process in family))
@@ -72,7 +77,8 @@ def flop(model: dict[str, object]) -> dict[str, object]:
     from peers import peers_for
 
     frame, truth = simulate(**{"rows": 5000, "seed": 1} | model)
-    start, found = time.process_time(), peers_for("continuous", [])["flopsearch boss"](frame)
+    start = time.process_time()
+    found = peers_for("continuous", [])["flopsearch boss"](frame)
     return {"FLOP's CPU": time.process_time() - start, "FLOP's SHD": shd(truth.matrix, extension(found))}
 
 
@@ -134,7 +140,8 @@ def scheduling(work: Path) -> Iterator[dict[str, object]]:
     """The driver's CPU here includes the local scheduler and worker, so it bounds a remote driver's."""
     import distributed  # noqa: F401 (its import is no cost of a fit)
 
-    frame, cpu = simulate(variables=10, rows=100)[0], time.process_time()
+    frame = simulate(variables=10, rows=100)[0]
+    cpu = time.process_time()
     seconds = fitting_seconds(work, frame, 2, experts=[lambda sample: np.zeros((10, 10))], resamples=10_000)
     cost = {"ms per fit": seconds / 10, "driver's CPU ms per fit": (time.process_time() - cpu) / 10}
     yield {"fits": 10_000, **cost, "driver's GB": psutil.Process().memory_info().rss / 1e9}
@@ -145,7 +152,8 @@ def transport(work: Path) -> Iterator[dict[str, object]]:
     from causal_ensemble.competence.transport import estimate_by_transport
 
     for variables in (20, 100):
-        shares, start = np.eye(3)[simulate_votes(variables, 6, 50, "medium", 0)[1]].mean(axis=1), time.process_time()
+        shares = np.eye(3)[simulate_votes(variables, 6, 50, "medium", 0)[1]].mean(axis=1)
+        start = time.process_time()
         estimate_by_transport(shares)
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
         yield {"d": variables, "CPU seconds": round(time.process_time() - start), "peak GB": peak}

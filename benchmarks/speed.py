@@ -71,8 +71,10 @@ def compare_dagma(case: Case) -> pd.DataFrame:
     from dagma.nonlinear import DagmaMLP, DagmaNonlinear
 
     torch.set_num_threads(1)
-    table, rows = case.table, []
-    frame, free = case.frame[list(table.variables)], Constraints.none(len(table.variables))
+    table = case.table
+    rows = []
+    frame = case.frame[list(table.variables)]
+    free = Constraints.none(len(table.variables))
     for name in ("dagma", "notears"):
         run_expert(name, frame, steps=10)
         runs = [timed(partial(run_expert, name, frame, seed=seed)) for seed in range(3)]
@@ -91,7 +93,8 @@ def compare_dagma(case: Case) -> pd.DataFrame:
 
 
 if __name__ == "__main__":
-    suite, parts = Path(sys.argv[1]), sys.argv[2:] or ["experts", "dagma"]
+    suite = Path(sys.argv[1])
+    parts = sys.argv[2:] or ["experts", "dagma"]
 
     def linear(variables: int, seeds: range) -> list[Case]:
         return [

@@ -18,7 +18,8 @@ from causal_ensemble.runs.preparing import prepare_discovery
 
 
 def measure(case: Case) -> dict:
-    lesson, job = case.lesson(), prepare_discovery(case.frame, None, None, {})
+    lesson = case.lesson()
+    job = prepare_discovery(case.frame, None, None, {})
     found = finish(Poll(job.terms, job.record, lesson.votes, job.table, job.work.views, evidence=lesson.evidence))
     errors = shd(case.truth, case.widened(lesson, found.decision.dag)) / case.truth.sum()
     return {"verdict": found.verdict, "is clean": not case.kinds, "errors": errors}
@@ -29,12 +30,12 @@ if __name__ == "__main__":
     rows = [
         {
             "verdict": verdict,
-            "clean tables": own["is clean"].sum(),
-            "rough tables": (~own["is clean"]).sum(),
-            "median SHD per true edge": own.errors.median(),
-            "share above 0.5": (own.errors > 0.5).mean(),
+            "clean tables": runs["is clean"].sum(),
+            "rough tables": (~runs["is clean"]).sum(),
+            "median SHD per true edge": runs.errors.median(),
+            "share above 0.5": (runs.errors > 0.5).mean(),
         }
         for verdict in VERDICTS
-        for own in [frame[frame.verdict == verdict]]
+        for runs in [frame[frame.verdict == verdict]]
     ]
     print(markdown_table(pd.DataFrame(rows)))
