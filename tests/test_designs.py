@@ -29,6 +29,9 @@ def test_units_give_no_false_edges_once_declared_and_a_warning_until_then(name, 
     assert ce.discover(FAULTS / name, group=unit, resamples=12).edges.empty
     dropped = read_study(FAULTS / name, TableOptions(drop=[unit]), DesignOptions())
     assert f"add --group {unit}" in [notice.remedy for notice in dropped.notices]
+    frame = pd.read_csv(FAULTS / name)
+    linked = ce.discover(frame.assign(b=frame.a + frame.b), group=unit, resamples=12)
+    assert [set(edge) for edge in linked.graph.edges] == [{"a", "b"}]
 
 
 @pytest.fixture(scope="module")
@@ -58,13 +61,17 @@ def test_edges_between_and_within_units_are_both_found_explained_and_stored(clin
 @pytest.mark.parametrize("options", [{"estimator": "anchored"}, {"resamples": 1}])
 def test_groups_work_with_one_view_or_one_resample(clinics, options):
     found = ce.discover(clinics, group="unit", **{"resamples": 4} | options)
-    assert {"treated", "mood"} in [set(edge) for edge in found.graph.edges]
+    linked = [set(edge) for edge in found.graph.edges]
+    assert {"treated", "mood"} in linked
+    assert all(pair in ({"treated", "mood"}, {"dose", "pain"}) for pair in linked)
 
 
 def test_a_frequency_table_is_its_rows():
     rows = ce.simulate(variables=4, rows=3000, categorical_share=1, seed=2)[0].sort_values(["x1", "x2", "x3", "x4"])
     counted = rows.value_counts(sort=False).reset_index(name="n")
-    assert ce.discover(counted, weights="n", resamples=4).pairs.equals(ce.discover(rows, resamples=4).pairs)
+    weighted = ce.discover(counted, weights="n", resamples=4)
+    assert weighted.graph.edges
+    assert weighted.pairs.equals(ce.discover(rows, resamples=4).pairs)
 
 
 def test_sites_are_noticed_and_once_declared_say_what_they_shift():

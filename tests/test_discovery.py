@@ -19,6 +19,7 @@ from causal_ensemble.tables.table import RowStructure
 def test_sachs_beats_the_papers_shd_and_f1():
     metrics = ce.discover(ROOT / "examples/sachs/data.csv", truth=ROOT / "examples/sachs/truth.csv").metrics
     assert metrics["f1"] >= 0.28
+    assert metrics["adjacency_f1"] >= 0.5
     assert metrics["shd"] < 26
     assert (metrics["sid"], metrics["sid_reason"]) == (None, "the true graph has a cycle")
 
@@ -32,6 +33,7 @@ def test_nonlinear_data_are_not_left_to_the_linear_majority():
     frame, truth = ce.simulate(variables=10, rows=1500, mechanism="gp-add", seed=7)
     result = ce.discover(frame, truth=truth, resamples=8)
     assert result.metrics["shd"] < result.metrics["baselines"]["pooled_plurality"]["shd"] / 2
+    assert result.metrics["shd"] < len(truth.edges) / 4
     assert result.experts.weight.idxmax() == "anm"
 
 

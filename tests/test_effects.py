@@ -74,9 +74,11 @@ def test_a_trial_gives_the_difference_of_means():
 
 
 def test_a_hidden_cause_is_no_effect():
-    effect = ce.discover(FAULTS / "hidden-cause.csv", resamples=9).effect("x", "y")
+    found = ce.discover(FAULTS / "hidden-cause.csv", resamples=9)
+    assert found.effect("a", "x").p_cause > 0.5
+    effect = found.effect("x", "y")
     assert effect.p_cause < 0.2 and effect.interval[0] <= 0 <= effect.interval[1]
-    assert "hidden cause" in str(effect)
+    assert "go together because of a hidden cause" in str(effect)
 
 
 def test_a_hidden_cause_can_prevent_an_answer():

@@ -112,7 +112,9 @@ def test_experts_that_can_see_it(expert):
     frame = pd.DataFrame({"a": a, "b": b, "x": a + shared + noise[0] / 2, "y": b + shared + noise[1] / 2})
     if expert == "parce-lingam":  # it cannot order the causes of a confounded pair
         frame = pd.DataFrame({"x": shared + noise[0] / 2, "y": shared + noise[1] / 2}).assign(a=lambda own: own.x + a)
-    assert ("x", "y") in ce.run_expert(expert, frame).confounded
+    confounded = ce.run_expert(expert, frame).confounded
+    assert ("x", "y") in confounded
+    assert ("a", "y") not in confounded
 
 
 def test_a_questionnaire_has_one_factor_and_no_hairball():

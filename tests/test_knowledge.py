@@ -64,11 +64,13 @@ def test_tiers_bind_every_vote_and_the_posterior(small):
     assert result.votes.graphs.any()
     assert not result.votes.graphs[..., :3].any()
     assert not result.decision.probability[:, :3].any()
+    assert result.decision.dag[:, 3:].any()
 
 
 @pytest.mark.parametrize("estimator", ["anchored", "ot"])
 def test_an_explanation_adds_up_to_the_posterior(small, estimator):
     result = ce.discover(small[0], resamples=4, estimator=estimator, rule="bayes", restarts=2)
+    assert result.pairs.p_none.min() < 0.1 and result.pairs.p_none.max() > 0.9
     for a, b, forward, backward, none, _ in result.pairs.itertuples(index=False):
         explanation = result.explain(b, a)
         edge, direction = np.sum([(v.edge_log_odds, v.direction_log_odds) for v in explanation.voices], axis=0)
@@ -118,6 +120,7 @@ def test_contests_build_on_each_other_and_leave_the_old_run_alone(tmp_path, cli,
 def test_a_refit_equals_a_run_that_knew_from_the_start(small, small_run):
     forbidden = small[1].edges[:1]
     fresh = ce.discover(small[0], resamples=6, knowledge=ce.Knowledge(forbidden=forbidden))
+    assert fresh.graph.edges and set(forbidden) <= set(small_run.graph.edges) - set(fresh.graph.edges)
     assert small_run.contest(forbid=forbidden, refit=True).pairs.equals(fresh.pairs)
 
 

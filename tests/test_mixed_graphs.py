@@ -66,5 +66,6 @@ def test_skewed_noise_tells_them_apart_without_other_columns(is_hidden):
 
 
 def test_a_forbidden_edge_gets_no_share():
+    assert walked(drawn(False), False, forbidden=(3, 2))[X_Y, FORWARD] > 0.8
     assert walked(drawn(False), False, forbidden=(3, 2))[X_Y, BACKWARD] == 0
     assert walked(drawn(False), False, forbidden=(2, 3))[X_Y, FORWARD] == 0

@@ -1,6 +1,7 @@
 """Small simulated tables, each of a kind that ordinary data have, and the right result for it."""
 
 import json
+import re
 from functools import cache
 from pathlib import Path
 
@@ -54,6 +55,10 @@ def test_ratings_give_their_adjacencies_with_signs(name, options):
     result = run(name, **options)
     assert pairs(result.graph.edges) == pairs(FIVE)
     assert (result.edges.sign.abs() == 1).all()
+    frame = pd.read_csv(FAULTS / name)
+    mirrored = frame.assign(d=frame.d.max() + frame.d.min() - frame.d)
+    edges = ce.discover(mirrored, resamples=12, **options).edges
+    assert pairs(edges.query("sign == -1")[["source", "target"]].values) == pairs([("c", "d"), ("d", "e")])
 
 
 @pytest.mark.parametrize("name", ["collider-lost.csv", "sentinel-999.csv", "rounded-total.csv", "skew-reversed.csv"])
@@ -82,6 +87,9 @@ def test_noise_gives_nothing_sure(name):
     result = run(name)
     assert len(result.edges) <= 1
     assert not sure_pairs(result)
+    frame = pd.read_csv(FAULTS / name)
+    linked = ce.discover(frame.assign(v09=2 * frame.v08 + frame.v09), resamples=12)
+    assert sure_pairs(linked) == pairs([("v08", "v09")])
 
 
 @pytest.mark.parametrize(
@@ -100,14 +108,16 @@ def test_a_notice_names_the_columns_at_fault(name, kind, columns):
 
 
 def test_holes_make_no_false_edge_sure():
-    assert sure_pairs(run("mostly-missing.csv")) <= pairs(THREE)
-    assert sure_pairs(run("never-together.csv")) <= pairs(THREE)
+    for name, visible in (("mostly-missing.csv", ["bc", "cd"]), ("never-together.csv", ["ac", "bc"])):
+        assert sure_pairs(run(name)) <= pairs(THREE)
+        assert pairs(run(name).graph.edges) >= pairs(visible)
 
 
 def test_duplicates_are_counted_and_add_nothing(small):
     assert "400 of 500 rows" in notice(run("noise-duplicated.csv"), "copied rows").message
     once, thrice = (ce.discover(pd.concat([small[0]] * times), resamples=3) for times in (1, 3))
     assert once.pairs.equals(thrice.pairs)
+    assert pairs(thrice.graph.edges) == pairs(small[1].edges)
 
 
 def test_rows_that_are_alike_by_chance_are_no_duplicates():
@@ -137,8 +147,10 @@ def test_no_variable_is_set_aside_for_its_name_or_for_cycling():
 
 def test_a_constant_is_an_isolated_node_in_the_graph_files(tmp_path):
     run("constant-node.csv").save(tmp_path / "run")
-    assert nx.read_graphml(tmp_path / "run/graph.graphml").degree["k"] == 0
-    assert all("k" in path.read_text() for path in (tmp_path / "run").glob("graph.[dt]*"))
+    graph = nx.read_graphml(tmp_path / "run/graph.graphml")
+    assert list(nx.isolates(graph)) == ["k"]
+    for name in ("graph.dot", "graph.dagitty", "graph.tetrad.txt"):
+        assert re.search(r"\bk\b", (tmp_path / "run" / name).read_text())
     assert ce.evaluate(tmp_path / "run/graph.gml", tmp_path / "run")["shd"] == 0
 
 

@@ -101,6 +101,7 @@ def test_no_lag_crosses_a_gap_or_a_unit_and_a_window_keeps_the_latest():
     assert study(market().drop(index=[100, 200]), time="day", lags=2).rows == 398 - 3 * 2
     panel = pd.concat([market(40, seed).assign(shop=seed) for seed in range(5)])
     assert study(panel, time="day", group="shop", lags=2).rows == 5 * 38
+    assert study(market(), time="day", lags=2, window=100).rows == 98
     assert (
         study(market(), time="day", lags=2, window=100).data_hash == study(market()[300:], time="day", lags=2).data_hash
     )
@@ -123,10 +124,15 @@ def test_a_short_panel_has_no_links_from_its_levels():
     result = ce.discover(frame.assign(unit=unit, age=rng.normal(size=400)[unit]), group="unit", lags=1, resamples=9)
     assert result.edges.empty
     assert "does not change within a unit" in result.set_aside["age"]
+    linked = frame.assign(unit=unit, b=frame.b + frame.a.groupby(unit).shift(fill_value=0))
+    assert links(ce.discover(linked, group="unit", lags=1, resamples=9)) == {("a", "b", 1)}
 
 
 def test_random_walks_have_no_links_and_a_warning_that_stays():
     assert ce.discover(FAULTS / "random-walks.csv", lags=2, resamples=9).edges.empty
+    walks = pd.read_csv(FAULTS / "random-walks.csv")
+    linked = walks.assign(b=walks.b + walks.a.shift()).dropna()
+    assert links(ce.discover(linked, lags=2, resamples=9)) == {("a", "b", 1)}
     blocks = ce.discover(FAULTS / "random-walks.csv", resampling="block", resamples=2)
     assert blocks.notices[0].endswith("add --lags auto")
     assert all(own.endswith("add --time day") for own in remedies(market())) and remedies(market())

@@ -1,5 +1,7 @@
 """Whether to believe a run, and what a user sees while waiting for it."""
 
+import json
+import shutil
 from collections import deque
 from pathlib import Path
 
@@ -36,14 +38,21 @@ def test_rules_that_the_table_refutes_contradict_the_graph(small_run):
     assert found.verdict == "contradicted" and "the data reject" in found.record["verdict_reasons"][0]["finding"]
 
 
-def test_a_run_of_format_1_gets_a_verdict():
-    assert ce.load_run(TESTS / "stored/run-1").verdict in ("no objection", "doubtful", "contradicted")
+def test_a_run_of_format_1_gets_a_verdict(tmp_path):
+    assert ce.load_run(TESTS / "stored/run-1").verdict == "no objection"
+    refuted = shutil.copytree(TESTS / "stored/run-1", tmp_path / "run")
+    record = json.loads((refuted / "run.json").read_text())
+    strongest = [{"a": "x1", "b": "x4", "given": [], "p": 0.0}]
+    record["checks"]["independences"] = {"tested": 2, "rejected": 2, "strongest": strongest}
+    (refuted / "run.json").write_text(json.dumps(record))
+    assert ce.load_run(refuted).verdict == "doubtful"
 
 
 def test_explain_does_not_blame_a_rule_on_the_reverse():
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(300, 3)), columns=list("abc"))
     found = ce.discover(frame, knowledge=ce.Knowledge(forbidden=[("b", "a")]), resamples=3)
     assert "a -> b is allowed, but the vote" in found.explain("a", "b").verdict
+    assert "is allowed" not in found.explain("a", "c").verdict
 
 
 def test_drift_compares_like_settings_only(small, small_run, tmp_path):
