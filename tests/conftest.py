@@ -34,7 +34,9 @@ def small():
 def small_run(small):
     from causal_ensemble import discover
 
-    return discover(small[0], truth=small[1], resamples=6)
+    found = discover(small[0], truth=small[1], resamples=6)
+    assert found.graph.edges, "tests compare their results with this one, and any two empty graphs are equal"
+    return found
 
 
 @pytest.fixture

@@ -82,6 +82,7 @@ def test_ignores_column_order_and_units_and_leaves_its_input_alone(name):
     frame = collider("continuous", 300)
     before, graph = frame.copy(), fit(name, frame)
     assert graph.variables == tuple(frame.columns)
+    assert graph.edges
     assert is_acyclic(graph.matrix > graph.matrix.T)
     assert graph == fit(name, frame.iloc[:, ::-1] * [1000, 0.01, 7, 1e6, 3] + 5)
     pd.testing.assert_frame_equal(frame, before)
@@ -92,6 +93,7 @@ def test_obeys_knowledge(name):
     knowledge = ce.Knowledge(required=[("e", "a")], forbidden=[("c", "d")], forbidden_adjacencies=[("b", "c")])
     edges = set(fit(name, collider("continuous", 300), knowledge=knowledge).edges)
     assert ("e", "a") in edges
+    assert edges - {("e", "a")}, "the rules alone give the required edge, so the table must give more"
     assert not edges & {("a", "e"), ("c", "d"), ("b", "c"), ("c", "b")}
 
 
@@ -103,14 +105,17 @@ def test_survives_a_resample_that_makes_a_column_constant(name, kind):
     sample = Sample.of(table, Constraints.none(5), values, np.random.default_rng(0))
     (result,) = fit_samples(registry.with_options(registry.find_expert(name), QUICK.get(name, {})), [sample])
     assert result.graph is not None, result.error
+    assert result.graph[1:4, 1:4].any()
 
 
 @pytest.mark.parametrize("name", ["dagma", "notears", "masked-csl"])
 def test_a_network_learns_the_same_alone_as_in_a_batch(name):
     table = read_table(collider("continuous"))
     samples = [Sample.draw(table, Constraints.none(5), r) for r in plan_resamples("bootstrap", 3, 0, 1000)]
-    expert = registry.with_options(registry.find_expert(name), {"steps": 600})
-    assert (fit_samples(expert, samples)[2].graph == fit_samples(expert, samples[2:])[0].graph).all()
+    expert = registry.with_options(registry.find_expert(name), QUICK.get(name, {}))
+    alone = fit_samples(expert, samples[2:])[0].graph
+    assert alone.any()
+    assert (fit_samples(expert, samples)[2].graph == alone).all()
 
 
 @pytest.mark.parametrize(
@@ -182,10 +187,11 @@ def test_threads_do_not_change_grasps_votes():
     frame, interval = ce.simulate(variables=9, rows=60, edges_per_variable=3)[0], sys.getswitchinterval()
     sys.setswitchinterval(1e-5)
     try:
-        votes = [ce.discover(frame, experts="grasp", resamples=8, workers=n).votes.fingerprint for n in (1, 3)]
+        votes = [ce.discover(frame, experts="grasp", resamples=8, workers=n).votes for n in (1, 3)]
     finally:
         sys.setswitchinterval(interval)
-    assert votes[0] == votes[1]
+    assert votes[0].fingerprint == votes[1].fingerprint
+    assert votes[0].graphs.any(axis=(2, 3)).all()
 
 
 def test_a_refit_uses_the_users_own_function(tmp_path, small_csv, monkeypatch):
@@ -193,7 +199,9 @@ def test_a_refit_uses_the_users_own_function(tmp_path, small_csv, monkeypatch):
         return np.zeros((6, 6))
 
     run = ce.discover(small_csv, experts=[pc, lambda frame: np.eye(6, k=1)], resamples=2)
-    assert run.contest(refit=True).votes.fingerprint == run.votes.fingerprint
+    refitted = run.contest(refit=True)
+    assert refitted.record["fits"] == {"computed": 4, "cached": 0, "failed": 0}
+    assert refitted.votes.fingerprint == run.votes.fingerprint
     ce.discover(small_csv, experts=[pc], resamples=2).save(tmp_path / "local")
     with pytest.raises(ce.InputError, match="'pc' was a function"):
         ce.load_run(tmp_path / "local").contest(refit=True)
@@ -201,7 +209,9 @@ def test_a_refit_uses_the_users_own_function(tmp_path, small_csv, monkeypatch):
     (tmp_path / "own_pc.py").write_text("def pc(frame):\n    return frame.corr() * 0\n")
     monkeypatch.syspath_prepend(tmp_path)
     ce.discover(small_csv, experts=[import_module("own_pc").pc], resamples=2).save(tmp_path / "importable")
-    assert not ce.load_run(tmp_path / "importable").contest(refit=True).votes.graphs.any()
+    refitted = ce.load_run(tmp_path / "importable").contest(refit=True)
+    assert refitted.record["fits"] == {"computed": 2, "cached": 0, "failed": 0}
+    assert not refitted.votes.graphs.any()
 
 
 def test_failures_are_recorded_and_the_others_vote(small):

@@ -86,6 +86,7 @@ def test_a_killed_worker_changes_nothing(fit, small, tmp_path):
         assert vars(job.result().record.fits) == {"computed": 12, "cached": 0, "failed": 0}
         assert children and not alive(children)
     expected = ce.discover(small[0], experts="troubled:correlated", resamples=12)
+    assert expected.votes.graphs.any()
     assert (job.result().votes.graphs == expected.votes.graphs).all()
 
 

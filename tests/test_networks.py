@@ -57,6 +57,7 @@ def test_inspect_contest_retrain_save_and_load(data, tmp_path):
     model.inject(X, y, graph=[("dose", "pain"), ("ward", "pain")]).contest(X, y, forbid=[("ward", "pain")])
     assert model.allowed_.edges == [("dose", "pain")]
     assert (model.predict(X.assign(ward="a", noise=9.0)) == model.predict(X)).all()
+    assert np.corrcoef(model.predict(X), X.dose)[0, 1] > 0.9
     model.save(tmp_path / "model")
     assert (ce.ContestableRegressor.load(tmp_path / "model").predict(X) == model.predict(X)).all()
     with pytest.raises(ce.InputError, match="holds a ContestableRegressor"):
@@ -87,4 +88,5 @@ def test_the_command_keeps_every_round(data, tmp_path, cli):
     first, second = json.loads(output)["rounds"]
     assert first["allowed_edges"] == 9
     assert second["test_r2"] < first["test_r2"] - 0.2
+    assert "dose,pain" in (tmp_path / "1/edges.csv").read_text()
     assert "dose,pain" not in (tmp_path / "2/edges.csv").read_text()

@@ -46,6 +46,7 @@ def test_a_kind_shows_in_noise_and_not_without_it(kind):
 
 def test_the_confounded_pairs_are_the_correlated_ones():
     drawn = simulate_rough(Simulation(variables=12, rows=5000, edges_per_variable=0, roughness=["hidden-causes"]))
+    assert drawn.confounded.any()
     assert (drawn.confounded == (drawn.frame.corr().abs().to_numpy() - np.eye(12) > 0.08)).all()
 
 

@@ -60,6 +60,7 @@ def test_short_fits_share_a_task_and_give_the_same_votes(small):
     together = job.with_fits(FanOut(job.work, executor, TimeLimits()).run())
     alone = job.with_fits(FanOut(job.work, Threads(1), TimeLimits(time_budget=1e6)).run())
     assert together.votes.fingerprint == alone.votes.fingerprint
+    assert together.votes.graphs.any(axis=(2, 3)).all()
     assert len(executor.names) < 200
 
 
@@ -70,6 +71,7 @@ def test_a_crash_in_a_shared_task_costs_only_its_own_expert(small):
     job = prepare_discovery(small[0], None, None, {"experts": ["ges", doomed], "resamples": 60})
     fits = FanOut(job.work, executor := Counting(), TimeLimits()).run()
     assert "doomed, ges" in executor.names
+    assert len(fits["ges"]) == 60
     assert all(fit.graph is not None for fit in fits["ges"])
     assert fits["doomed"][-1].error == "crashed"
 
