@@ -100,6 +100,7 @@ def test_no_damage_to_a_cache_entry_gives_a_wrong_answer(tmp_path):
     cache.put("fits", "key", {"graph": np.eye(3), "notes": []})
     path = cache._path("fits", "key")
     whole = path.read_bytes()
+    assert (cache.get("fits", "key")["graph"] == np.eye(3)).all()
     for place in range(len(whole)):
         path.write_bytes(whole[:place] + bytes([whole[place] ^ 0x55]) + whole[place + 1 :])
         found = cache.get("fits", "key")

@@ -40,6 +40,7 @@ def test_a_schedule_that_would_surprise_is_refused(cli, small_csv, cron):
 
 def test_a_daily_schedule_passes_its_check(cli, tmp_path):
     assert "does not exist" in cli("serve", tmp_path / "none.csv", "--cron", "@daily")[2]
+    assert "not a cron schedule" in cli("serve", tmp_path / "none.csv", "--cron", "@sometimes")[2]
 
 
 def test_an_unwritable_cache_or_home_is_named_before_any_fit(cli, small_csv, tmp_path, monkeypatch):
@@ -75,6 +76,7 @@ def test_the_pod_specs_commands_exist_and_each_run_has_its_own_cluster(tmp_path)
     for role in ("worker", "scheduler"):
         (container,) = first["spec"][role]["spec"]["containers"]
         usage = run(*container["args"][:2], "--help").stdout
+        assert f"dask {role}" in usage
         assert all(flag in usage for flag in container["args"] if flag.startswith("--"))
 
 

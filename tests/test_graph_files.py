@@ -61,6 +61,7 @@ def test_sid_runs_from_truth_to_guess():
 
 def test_either_direction_is_right_where_the_truth_has_both():
     assert ce.evaluate([("b", "a")], [("a", "b"), ("b", "a")])["shd"] == 0
+    assert ce.evaluate([("b", "a")], [("a", "b")])["shd"] == 1
 
 
 def test_graphs_with_misspelt_names_are_not_compared():
@@ -78,9 +79,13 @@ def test_awkward_names_stay_text_and_come_back(tmp_path, small):
     assert ce.load_run(tmp_path / "contested").knowledge.forbidden == (tuple(AWKWARD[:2]),)
     for name in ("edges.csv", "pairs.csv"):
         with (tmp_path / "run" / name).open(encoding="utf-8") as stream:
-            assert not any(cell.startswith("=") for row in csv.reader(stream) for cell in row)
+            cells = [cell for row in csv.reader(stream) for cell in row]
+        assert any("SUM(A1)" in cell for cell in cells)
+        assert not any(cell.startswith("=") for cell in cells)
     for name in ("report.html", "graph.svg"):
-        assert "<script>alert" not in (tmp_path / "run" / name).read_text("utf-8")
+        text = (tmp_path / "run" / name).read_text("utf-8")
+        assert "&lt;script&gt;alert" in text
+        assert "<script>alert" not in text
     pydot = pytest.importorskip("pydot")
     (parsed,) = pydot.graph_from_dot_data((tmp_path / "run/graph.dot").read_text("utf-8"))
     assert (len(parsed.get_nodes()), len(parsed.get_edges())) == (6, len(result.edges))

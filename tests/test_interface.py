@@ -64,6 +64,7 @@ def test_every_released_flag_is_taken(command):
 def test_every_field_of_the_form_is_described():
     schema = flows.discover.parameters.model_dump()
     fields = schema["properties"] | schema["definitions"]["TableOptions"]["properties"]
+    assert {"resamples", "drop"} <= fields.keys()
     assert [name for name, field in fields.items() if not field.get("description")] == []
 
 
@@ -91,4 +92,5 @@ def test_one_declaration_gives_an_edge_column_everywhere(small_run, tmp_path, mo
     monkeypatch.setattr(frames, "EDGE_COLUMNS", (*frames.EDGE_COLUMNS, column))
     small_run.save(tmp_path / "run")
     assert set(small_run.edges.letters) == {letters for *_, letters in small_run.to_networkx().edges(data="letters")}
+    assert set(small_run.edges.letters) == {2}
     assert (tmp_path / "run/edges.csv").read_text().splitlines()[0].endswith(",letters")

@@ -29,6 +29,16 @@ def assert_same(data, expected=CLEAN):
     assert read_table(data).data_hash == read_table(expected).data_hash
 
 
+def test_the_hash_that_these_tests_compare_sees_values_holes_and_names():
+    changed = (
+        CLEAN.assign(pay=CLEAN.pay.mask(CLEAN.index == 0, 0.5)),
+        CLEAN.assign(pay=CLEAN.pay.mask(CLEAN.index == 0)),
+        CLEAN.rename(columns={"pay": "wage"}),
+        CODES,
+    )
+    assert len({read_table(frame).data_hash for frame in (CLEAN, *changed)}) == 5
+
+
 def test_tables_of_other_libraries_keep_their_names_and_holes():
     assert_same(pl.from_pandas(CLEAN))
     assert_same(pa.Table.from_pandas(CLEAN))
@@ -81,6 +91,7 @@ def test_object_columns_are_read_like_any_other():
     fitted = [
         ce.ContestableRegressor(max_epochs=1).fit(own, target) for own in (features, features.astype({"pay": float}))
     ]
+    assert np.ptp(fitted[0].predict(features)) > 0
     assert fitted[0].predict(features) == pytest.approx(fitted[1].predict(features))
 
 
@@ -151,6 +162,7 @@ def test_graphviz_draws_our_names(small, tmp_path):
     names = ["% body fat", "C:\\new\\", 'say "hi"', "node", "R&amp;D", "\\N"]
     result = ce.discover(small[0].set_axis(names, axis=1), resamples=3)
     result.save(tmp_path / "run")
+    assert result.graph.edges
     drawn = json.loads(subprocess.run(["dot", "-Tjson", tmp_path / "run/graph.dot"], capture_output=True).stdout)
     texts = [step["text"] for node in drawn["objects"] for step in node["_ldraw_"] if step["op"] == "T"]
     assert (sorted(texts), len(drawn["edges"])) == (sorted(names), len(result.edges))

@@ -206,7 +206,9 @@ def test_a_phone_a_keyboard_and_the_dark(page, sachs, tmp_path):
 def test_print_holds_the_whole_graph_and_every_edge(page, tmp_path):
     page.set_viewport_size({"width": 688, "height": 1000})  # A4 within its margins
     page.emulate_media(media="print")
-    show(page, ce.discover(ce.simulate(variables=30, rows=300)[0], experts="ges", resamples=2), tmp_path)
+    found = ce.discover(ce.simulate(variables=30, rows=300)[0], experts="ges", resamples=2)
+    show(page, found, tmp_path)
+    assert page.locator("#edges tr:has(td)").count() == len(found.edges) > 30
     clipped = (
         "nodes => nodes.filter(n => n.scrollHeight > n.clientHeight + 1 || n.scrollWidth > n.clientWidth + 1).length"
     )
@@ -235,6 +237,7 @@ def test_boxes_hold_their_names_never_overlap_and_causes_come_first(page, size):
     graph = ce.Graph([name + "WM_long"[: i % 8] for i, name in enumerate(truth.variables)], truth.matrix)
     page.set_content(draw(graph.variables, [Edge(*edge, 0.9, "resolved") for edge in graph.edges]))
     boxes, labels = (page.locator(f".node {part}").evaluate_all(BOXES) for part in ("rect", "text"))
+    assert len(boxes) == size and graph.edges
     assert all(box[0] <= label[0] and label[2] <= box[2] for box, label in zip(boxes, labels, strict=True))
     for i, a in enumerate(boxes):
         assert all(are_apart(a, b) for b in boxes[:i])

@@ -130,8 +130,10 @@ def test_the_ui_gets_warnings_failures_and_a_history_for_each_table(flows, prefe
 
 
 def test_every_field_of_every_form_is_described(flows):
+    assert {"discover", "contest"} <= set(flows.__all__)
     for name in flows.__all__:
         schema = getattr(flows, name).parameters
+        assert schema.properties
         for fields in (schema.properties, *(own.get("properties", {}) for own in schema.definitions.values())):
             assert [field for field, own in fields.items() if not own.get("description")] == []
     assert "shapley-pc" in flows.discover.parameters.properties["experts"]["description"]

@@ -61,6 +61,15 @@ SAVED = {
 }
 
 
+def test_the_fingerprint_that_these_tests_compare_sees_values_rows_and_names():
+    changed = (
+        CLEAN.assign(income=CLEAN.income.mask(CLEAN.index == 0, 1000)),
+        CLEAN[1:],
+        CLEAN.rename(columns={"town": "ville"}),
+    )
+    assert len({read_table(frame).fingerprint for frame in (CLEAN, *changed)}) == 4
+
+
 @pytest.mark.parametrize("way", SAVED)
 def test_any_ordinary_saving_gives_the_same_table(tmp_path, way):
     assert read(tmp_path, SAVED[way]).fingerprint == read_table(CLEAN).fingerprint
@@ -149,7 +158,8 @@ def test_types_are_inferred_and_can_be_overridden(rng):
     assert categories()["code"] == {"10", "20", "99"}
     assert categories(continuous="code")["code"] == set()
     assert len(categories(categorical=["größe"])["größe"]) > 10
-    assert set(categories(drop="town,code")) == set(categories(columns=["größe", "income", "smokes"]))
+    kept = ["größe", "income", "smokes"]
+    assert set(categories(drop="town,code")) == set(categories(columns=kept)) == set(kept)
     with pytest.raises(InputError, match=r"'Town' \(nearest: 'town'\)"):
         categories(drop="Town")
 
