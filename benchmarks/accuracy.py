@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from cases import STORE, Case, default_dag, default_posterior, from_folder, in_parallel, simulated
+from cases import STORE, Case, from_folder, in_parallel, simulated
 from matplotlib.figure import Figure
 from reliability import calibration_error, reliability
 from rivals import outside_fits
@@ -22,6 +22,7 @@ from causal_ensemble.experiments.markdown import markdown_table
 from causal_ensemble.samples.views import GIVEN
 from causal_ensemble.settings import VoteOptions
 from causal_ensemble.simulation.options import ROUGHNESS
+from causal_ensemble.training.validation import default_decision
 from causal_ensemble.votes.states import edge_matrix
 from causal_ensemble.voting.decision import decide
 from causal_ensemble.voting.phases import posterior
@@ -33,10 +34,10 @@ PARTS = ("anchor alone", "experts' plurality", "one view", "no table")
 
 
 def measure(case: Case) -> dict:
-    lesson = case.lesson()
+    table = case.voted()
     outside = outside_fits(case)
-    votes = lesson.votes
-    given = lesson.evidence[GIVEN]
+    votes = table.votes
+    given = table.evidence[GIVEN]
     first = votes.in_view(GIVEN)
     parts = (
         given.as_anchor().edges,
@@ -44,10 +45,10 @@ def measure(case: Case) -> dict:
         edge_matrix(posterior(first, estimate_learned(first, {GIVEN: given}), VoteOptions())),
         edge_matrix(posterior(votes, estimate_learned(votes, {}), VoteOptions())),
     )
-    voted = default_posterior(lesson)
+    decision = default_decision(table)
     best = min(outside, key=outside.get)
-    found = voted, default_dag(lesson, voted), default_dag(lesson, voted, fdr=0.05)
-    probability, dag, limited = (case.widened(lesson, edges) for edges in found)
+    found = decision.probability, decision.dag, default_decision(table, fdr=0.05).dag
+    probability, dag, limited = (case.widened(table, edges) for edges in found)
     return {
         "table": case.name,
         "kinds": case.kinds,
@@ -58,7 +59,7 @@ def measure(case: Case) -> dict:
         "best outside": outside[best][0],
         "its F1": round(outside[best][1], 2),
         "which": best,
-        **{name: shd(case.truth, decide(case.widened(lesson, edges)).dag) for name, edges in zip(PARTS, parts)},
+        **{name: shd(case.truth, decide(case.widened(table, edges)).dag) for name, edges in zip(PARTS, parts)},
         "probability": probability.ravel(),
         "truth": case.truth.ravel() > 0,
         "fdr": (int((limited > case.truth).sum()), int(limited.sum())),
@@ -95,7 +96,7 @@ def show(title: str, groups: dict[str, pd.DataFrame], *summaries) -> None:
 
 
 def has_sure_edge(case: Case) -> bool:
-    probability = default_posterior(case.lesson())
+    probability = default_decision(case.voted()).probability
     return bool((probability + probability.T > SURE).any())
 
 

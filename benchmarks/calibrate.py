@@ -12,20 +12,21 @@ from tables import tuning_tables
 from causal_ensemble.competence.anchored import Calibration, estimate_anchored
 from causal_ensemble.samples.views import GIVEN
 from causal_ensemble.votes.states import FORWARD, NONE, pair_states
-from causal_ensemble.voting.rules import bayes_ballot
+from causal_ensemble.voting.phases import tally_of
 
 TARGET = Path(__file__).parents[1] / "ensemble/competence/calibration.json"
 
 
 def terms(case: Case) -> np.ndarray:
     """With and without the table, for each pair: the prior's and the experts' log-odds, then the truth."""
-    lesson = case.lesson(estimator="anchored")
-    shares = lesson.votes.shares
-    truth = pair_states(lesson.truth)
+    table = case.voted(estimator="anchored")
+    shares = table.votes.shares
+    truth = pair_states(table.true_edges)
     both = []
-    for anchor in (lesson.evidence[GIVEN].as_anchor(), None):
-        ballot = bayes_ballot(shares, estimate_anchored(shares, anchor, calibration=Calibration()))
-        odds = [part for rows in (ballot.edge, ballot.direction) for part in (rows[0], rows[1:].sum(axis=0))]
+    for anchor in (table.evidence[GIVEN].as_anchor(), None):
+        competence = estimate_anchored(shares, anchor, calibration=Calibration())
+        prior, experts, _ = competence.ballot(tally_of(table.votes))
+        odds = [prior.edge, sum(row.edge for row in experts), prior.direction, sum(row.direction for row in experts)]
         both.append(np.column_stack([*odds, truth[:, NONE] == 0, truth[:, FORWARD]]))
     return np.array(both)
 

@@ -1,7 +1,4 @@
-"""Benchmark tables with their votes, which are fitted once and kept, so that trying an estimator takes seconds.
-
-Delete `results/votes` after changing an expert, the anchor or the reading of tables.
-"""
+"""Benchmark tables with their votes, which are kept until the code that votes changes."""
 
 import json
 import os
@@ -17,22 +14,16 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from causal_ensemble import Graph
-from causal_ensemble.competence.learned import estimate_learned
-from causal_ensemble.competence.network import Judge
 from causal_ensemble.graphs.reading import read_truth
-from causal_ensemble.samples.views import GIVEN
-from causal_ensemble.settings import VoteOptions
 from causal_ensemble.simulation.options import Simulation
-from causal_ensemble.simulation.rough import Drawn, simulate_rough
+from causal_ensemble.simulation.rough import simulate_rough
 from causal_ensemble.simulation.structural import simulate_table
 from causal_ensemble.tables.reading import read_table
 from causal_ensemble.tables.table import Table
-from causal_ensemble.training.lessons import Lesson, take_lesson
-from causal_ensemble.votes.states import edge_matrix
-from causal_ensemble.voting.decision import decide, plain_opinion
-from causal_ensemble.voting.phases import posterior
+from causal_ensemble.training.problem import Problem, Truth
+from causal_ensemble.training.voting import VotedTable, stored_votes
 
-STORE = Path("results/votes")
+STORE = Path("results/benchmarks")
 WORKERS = int(os.environ.get("WORKERS", os.cpu_count() or 1))
 
 
@@ -72,15 +63,13 @@ class Case:
     def kinds(self) -> Sequence[str]:
         return () if isinstance(self.source, Path) else self.source.roughness
 
-    def lesson(self, **options: Any) -> Lesson:
+    def voted(self, **options: Any) -> VotedTable:
         """The votes and evidence of a run with these options."""
-        folder = STORE / "-".join([self.name, *(f"{key}={value}" for key, value in options.items())])
-        if not (folder / "truth.npz").exists():
-            take_lesson(Drawn(*self._data, np.zeros_like(self.truth)), (), **options).write(folder)
-        return Lesson.read(folder)
+        problem = Problem(self.frame, options, None, Truth(tuple(self.graph.edges)))
+        return VotedTable.read(stored_votes(problem, STORE), problem.truth)
 
-    def widened(self, lesson: Lesson, edges: np.ndarray) -> np.ndarray:
-        places = [self.graph.variables.index(name) for name in lesson.votes.variables]
+    def widened(self, table: VotedTable, edges: np.ndarray) -> np.ndarray:
+        places = [self.graph.variables.index(name) for name in table.votes.variables]
         wide = np.zeros(self.truth.shape, edges.dtype)
         wide[np.ix_(places, places)] = edges
         return wide
@@ -91,15 +80,6 @@ class Case:
             STORE.mkdir(parents=True, exist_ok=True)
             path.write_text(json.dumps(compute()))
         return json.loads(path.read_text())
-
-
-def default_posterior(lesson: Lesson, judges: Sequence[Judge] | None = None) -> np.ndarray:
-    competence = estimate_learned(lesson.votes, lesson.evidence, judges=judges)
-    return edge_matrix(posterior(lesson.votes, competence, VoteOptions()))
-
-
-def default_dag(lesson: Lesson, probability: np.ndarray, fdr: float | None = None) -> np.ndarray:
-    return decide(probability, fdr=fdr, opinion=plain_opinion(lesson.votes, lesson.evidence[GIVEN].as_anchor())).dag
 
 
 def simulated(tables: dict[str, Simulation]) -> list[Case]:

@@ -50,7 +50,7 @@ def draws(spec: Simulation) -> list[Simulation]:
     return [replace(spec, seed=seed, **shapes[seed % 3]) for seed in SEEDS]
 
 
-def judged(result: ce.Result, truth: ce.Graph) -> dict:
+def scored(result: ce.Result, truth: ce.Graph) -> dict:
     places = [result.variables.index(name) for name in truth.variables]
     probability = result.decision.probability[np.ix_(places, places)].ravel()
     found = {"ours": compare(truth, result.graph)["shd"], "empty graph": int(truth.matrix.sum())}
@@ -99,7 +99,7 @@ def series(spec: Simulation) -> dict:
     graphs["prepared"] = graphs["PCMCI+"] if spec.design == "series" else pcmci_graph(prepared, names, spec.lags)
     found = {name: lagged_f1(drawn.truth, graph) for name, graph in graphs.items()}
     across = {f"{name}, across": lagged_f1(drawn.truth, graphs[name], own_past=False) for name in ("F1", "prepared")}
-    return found | across | judged(result, drawn.truth)
+    return found | across | scored(result, drawn.truth)
 
 
 def walk_links(seed: int) -> int:
@@ -128,8 +128,8 @@ def experiment(spec: Simulation) -> dict:
     frame, truth = drawn.frame, drawn.truth
     found = {"GIES": shd(truth.matrix, gies(frame, drawn.design["targets"], truth))}
     found["pooled"] = shd_of(frame.drop(columns="regime"), truth)
-    unknown = judged(ce.discover(frame, context="regime"), truth)
-    return found | judged(ce.discover(frame, **drawn.design), truth) | {"unknown": unknown}
+    unknown = scored(ce.discover(frame, context="regime"), truth)
+    return found | scored(ce.discover(frame, **drawn.design), truth) | {"unknown": unknown}
 
 
 def sites(spec: Simulation) -> dict:
@@ -139,7 +139,7 @@ def sites(spec: Simulation) -> dict:
         "pooled": shd_of(drawn.frame.drop(columns="site"), drawn.truth),
         "without site effects": shd_of(plain.frame, plain.truth),
     }
-    return judged(ce.discover(drawn.frame, **drawn.design), drawn.truth) | found
+    return scored(ce.discover(drawn.frame, **drawn.design), drawn.truth) | found
 
 
 def groups(spec: Simulation) -> dict:
@@ -148,7 +148,7 @@ def groups(spec: Simulation) -> dict:
         "pooled": shd_of(drawn.frame.drop(columns="unit"), drawn.truth),
         "means": shd_of(drawn.frame.groupby("unit").mean(), drawn.truth),
     }
-    return judged(ce.discover(drawn.frame, **drawn.design), drawn.truth) | found
+    return scored(ce.discover(drawn.frame, **drawn.design), drawn.truth) | found
 
 
 def summary(name: str, rows: list[dict], how: str) -> dict:

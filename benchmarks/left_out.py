@@ -1,54 +1,56 @@
 """What it costs when the learned estimator has never met a kind of roughness.
 
-python benchmarks/left_out.py LESSONS
+python benchmarks/left_out.py DIR
 
-LESSONS is the folder of the training command. For each kind, one network is trained briefly without any table that
-has it, and judged on the rough tables that do. Its rival is one network, trained as briefly on all lessons.
+DIR is the folder of the training command. For each kind, one model is trained briefly without any table that has it,
+and scored on the rough tables that do. Its rival is one model, trained as briefly on all tables.
 """
 
 import sys
-from functools import cache, partial
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
-import torch
 from accuracy import honesty
-from cases import default_dag, default_posterior, in_parallel, simulated
+from cases import WORKERS, in_parallel, simulated
 from rivals import outside_fits
 from tables import rough_tables
 
 from causal_ensemble.evaluation.metrics import shd
 from causal_ensemble.experiments.markdown import markdown_table
 from causal_ensemble.simulation.options import ROUGHNESS
-from causal_ensemble.training.fitting import train
-from causal_ensemble.training.lessons import Lesson
+from causal_ensemble.training.recipes import FULL
+from causal_ensemble.training.training import Tables, fit_weights, store_tables
+from causal_ensemble.training.validation import default_decision
 
-EPOCHS = 3
-
-
-@cache
-def lessons(root: Path) -> list[Lesson]:
-    return [Lesson.read(path.parent) for path in sorted(root.glob("*/truth.npz"))]
+BRIEF = replace(FULL, model_seeds=(0,), fitting=replace(FULL.fitting, epochs=3))
 
 
-def without(root: Path, kind: str | None) -> pd.DataFrame:
-    torch.set_num_threads(1)
-    judge = train([lesson for lesson in lessons(root) if kind not in lesson.kinds], EPOCHS, 0).double()
+def without(tables: Tables, kind: str | None) -> pd.DataFrame:
+    kept = [table for table in tables.training if kind not in table.truth.roughness]
+    weights = fit_weights(BRIEF, tables._replace(training=kept))
     rows = []
     for case in simulated(rough_tables()):
         if kind is None or kind in case.kinds:
-            lesson = case.lesson()
-            outside = {name: scores[0] for name, scores in outside_fits(case).items()}
-            voted = default_posterior(lesson, [judge])
-            probability, dag = (case.widened(lesson, edges) for edges in (voted, default_dag(lesson, voted)))
-            found = {"default": shd(case.truth, dag), "empty graph": case.truth.sum()}
-            found |= {"best outside": min(outside.values()), "kinds": case.kinds}
-            rows.append(found | {"probability": probability.ravel(), "truth": case.truth.ravel() > 0})
+            table = case.voted()
+            decision = default_decision(table, weights)
+            rows.append(
+                {
+                    "default": shd(case.truth, case.widened(table, decision.dag)),
+                    "empty graph": case.truth.sum(),
+                    "best outside": min(errors for errors, _ in outside_fits(case).values()),
+                    "kinds": case.kinds,
+                    "probability": case.widened(table, decision.probability).ravel(),
+                    "truth": case.truth.ravel() > 0,
+                }
+            )
     return pd.DataFrame(rows)
 
 
 if __name__ == "__main__":
-    everything, *unseen = in_parallel(partial(without, Path(sys.argv[1])), [None, *ROUGHNESS])
+    stored = store_tables(BRIEF, Path(sys.argv[1]), WORKERS)
+    everything, *unseen = in_parallel(partial(without, stored), [None, *ROUGHNESS])
     rows = []
     for kind, frame in zip(ROUGHNESS, unseen):
         seen = everything[[kind in kinds for kinds in everything.kinds]]

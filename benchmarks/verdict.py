@@ -18,10 +18,10 @@ from causal_ensemble.runs.preparing import prepare_discovery
 
 
 def measure(case: Case) -> dict:
-    lesson = case.lesson()
+    table = case.voted()
     job = prepare_discovery(case.frame, None, None, {})
-    found = finish(Poll(job.terms, job.record, lesson.votes, job.table, job.work.views, evidence=lesson.evidence))
-    errors = shd(case.truth, case.widened(lesson, found.decision.dag)) / case.truth.sum()
+    found = finish(Poll(job.terms, job.record, table.votes, job.table, job.work.views, evidence=table.evidence))
+    errors = shd(case.truth, case.widened(table, found.decision.dag)) / case.truth.sum()
     return {"verdict": found.verdict, "is clean": not case.kinds, "errors": errors}
 
 

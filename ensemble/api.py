@@ -22,9 +22,10 @@ from .knowledge.formats import read_knowledge
 from .knowledge.rules import Knowledge
 from .options import take_options, unset, with_parameters
 from .results.findings import Findings
+from .runs.aggregating import prepare_aggregation
 from .runs.folder import is_run, read_run
 from .runs.in_process import finish
-from .runs.preparing import prepare_aggregation, prepare_discovery
+from .runs.preparing import prepare_discovery
 from .runs.result import Result
 from .samples.sample import Sample
 from .settings import SEEDS, FitOptions, TimeLimits, VoteOptions
@@ -69,7 +70,7 @@ def discover(
         workers: Threads. With a time limit, each minds a child process.
     """
     require_range("workers", workers, 1, 1024, whole=True)
-    given = {own.name: options.pop(own.name, None) for own in TimeLimits.declared()}
+    given = {limit.name: options.pop(limit.name, None) for limit in TimeLimits.declared()}
     limits = TimeLimits.among(given) if any(value is not None for value in given.values()) else None
     return _announced(finish(prepare_discovery(data, truth, knowledge, options), workers, limits))
 
@@ -87,7 +88,7 @@ def aggregate(
 
     Args:
         votes: A `votes.npz`, a run folder, or a folder that holds a folder of graph files for each expert.
-        data: The table, so that it can say whom to trust.
+        data: The table, so that it can say whom to trust. With a run folder, it must be that run's.
         truth: A graph to evaluate against.
         knowledge: What is known beforehand. It adds to a run's own knowledge.
     """
@@ -102,7 +103,8 @@ def evaluate(graph: Any, truth: Any) -> dict[str, Any]:
         truth: The graph to compare it with, in any of those forms.
     """
     found = read_run(graph) if isinstance(graph, str | Path) and is_run(graph) else graph
-    (guess, guess_lists_all), (true, truth_lists_all) = read_graph(found), read_graph(truth)
+    guess, guess_lists_all = read_graph(found)
+    true, truth_lists_all = read_graph(truth)
     if isinstance(found, Findings):
         guess = guess.over(found.nodes)
     if guess.variables and true.variables and not set(guess.variables) & set(true.variables):
@@ -157,8 +159,8 @@ def run_expert(
     """
     if isinstance(expert, str) and expert in COMMITTEES:
         raise InputError(f"{expert!r} is a committee; run_expert takes one expert")
-    own = {key: options.pop(key) for key in list(options) if key not in TableOptions.__dataclass_fields__}
-    chosen = with_options(find_expert(expert), own)
+    of_expert = {key: options.pop(key) for key in list(options) if key not in TableOptions.__dataclass_fields__}
+    chosen = with_options(find_expert(expert), of_expert)
     sample, names = _whole_sample(data, seed, knowledge, TableOptions(**options))
     if objection := chosen.objection(kind_of(sample.levels), sample.rows, sample.size):
         raise InputError(f"{chosen.name} cannot fit this table: {objection}")

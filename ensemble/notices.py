@@ -37,6 +37,8 @@ class Topic(StrEnum):
     EXPERT_NOTE = "expert note"
     REPLACED_RULE = "replaced rule"
     NO_TABLE = "no table"
+    NOT_CHECKED_AGAIN = "not checked again"
+    OLDER_STATISTICS = "older statistics"
     UNSETTLED_ESTIMATOR = "unsettled estimator"
     UNREADABLE_HISTORY = "unreadable history"
     UNSORTED = "unsorted"  # of a run that stored its notices as bare text

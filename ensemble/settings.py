@@ -1,11 +1,12 @@
 """The options of a run. Those for reading a table are in `tables.options`."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 from .errors import InputError
+from .files import shown
 from .options import Options, Step, option
 from .tables.options import MAX_ROWS, MIN_ROWS
 
@@ -49,6 +50,10 @@ class FitOptions(Options):
 @dataclass(frozen=True)
 class VoteOptions(Options):
     estimator: str = option("learned", "how competence is estimated", choices=("learned", "anchored", "ot"))
+    # Keys hold the file's digest, which its name does not tell.
+    estimator_file: str | Path | None = option(
+        None, "other weights for the learned estimator", metavar="FILE", changes=Step.NONE
+    )
     rule: str = option(
         "",
         "the voting rule: by default bayes, or linear with the ot estimator",
@@ -82,10 +87,15 @@ class VoteOptions(Options):
         # The matrices of the ot estimator serve the paper's equation 4 badly.
         object.__setattr__(self, "rule", self.rule or ("linear" if self.estimator == "ot" else "bayes"))
         super().__post_init__()
+        if self.estimator_file is not None and self.estimator != "learned":
+            raise InputError(f"estimator_file holds weights for the learned estimator, not for {self.estimator}")
         if self.within_experts and self.across_profiles:
             raise InputError("within_experts and across_profiles are two orders of the same phases; choose one")
         if self.fdr is not None and self.threshold != VoteOptions.threshold:
             raise InputError("fdr sets the threshold itself; give only one of the two")
+
+    def as_stored(self) -> dict[str, Any]:
+        return asdict(self) | {"estimator_file": self.estimator_file and shown(self.estimator_file)}
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from ..experiments import table_one, vote_simulation
 from ..experiments.grid import Grid
 from ..files import read_bytes
 from ..options import Step, unset, with_parameters
-from ..runs.stages import Stage
+from ..runs.runner import Stage
 from ..settings import Execution, FitOptions, VoteOptions
 from ..simulation.options import Simulation
 from ..simulation.output import simulation_texts, write_simulation

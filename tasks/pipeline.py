@@ -11,7 +11,7 @@ from prefect.artifacts import create_link_artifact, create_progress_artifact, up
 from prefect.cache_policies import NO_CACHE
 from prefect.states import Completed, Failed
 
-from ..runs.stages import Stage, Values
+from ..runs.runner import Stage, Values
 from ..settings import Execution
 from ..workers.fan_out import FanOut, Share
 from ..workers.progress import say

@@ -13,7 +13,8 @@ from ..devices import local_device
 from ..errors import RunError
 from ..results.findings import Findings
 from ..runs.job import Discovery, Job, Poll
-from ..runs.stages import Runner, Stage, Values, conclude, import_ahead
+from ..runs.runner import Runner, Stage, Values
+from ..runs.stages import conclude, import_ahead
 from ..workers.fan_out import FanOut
 from ..workers.progress import FitProgress, say
 from .cache import Cache

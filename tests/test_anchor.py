@@ -77,7 +77,10 @@ def test_the_walk_never_leaves_a_required_edge():
     constraints = Constraints.none(3)
     constraints.required[2, 1], constraints.allowed[1, 2] = True, False
     walk = walk_with(constraints)
+    orders = set()
     for _ in range(50):
         walk.sweep(5.0)
+        orders.add(tuple(walk.order))
         assert walk.order.index(2) < walk.order.index(1)
         assert walk.edge_probabilities(5.0)[2, 1] == 1
+    assert len(orders) == 3

@@ -1,65 +1,66 @@
-"""The learned estimator, and its training."""
+"""The learned estimator, and its file of weights."""
 
+import hashlib
 import json
 from dataclasses import replace
-from importlib.resources import files
+from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
-from safetensors import safe_open
+from safetensors.numpy import save
 
 import causal_ensemble as ce
-from causal_ensemble.competence.briefing import SEATS, brief, directed, search_votes
-from causal_ensemble.competence.learned import WEIGHTS, estimate_learned, judges_from
-from causal_ensemble.competence.network import Batch
-from causal_ensemble.training import fitting, staleness
-from causal_ensemble.training.lessons import Lesson, store_lesson
-from causal_ensemble.training.variants import example
-from causal_ensemble.votes.evidence import PAIR_IS_ALLOWED, WIDTHS
-
-SHIPPED = files("causal_ensemble.competence") / WEIGHTS
-
-
-def trained_on():
-    with safe_open(str(SHIPPED), "np") as stored:
-        return np.array(json.loads(stored.metadata()["probe"]))
+from causal_ensemble.anchor.pair_statistics import ALLOWED
+from causal_ensemble.competence.inputs import Inputs
+from causal_ensemble.competence.learned import estimate_learned
+from causal_ensemble.competence.prediction import Predictor
+from causal_ensemble.competence.weights import SHIPPED, read_weights, shipped_weights, weights_file
+from causal_ensemble.samples.views import GIVEN, RANKS, VIEWS
+from causal_ensemble.training.augmentation import plain_features
+from causal_ensemble.training.problem import Truth
+from causal_ensemble.training.voting import VotedTable
+from causal_ensemble.votes.named import Named
 
 
-def test_the_weights_are_small_and_not_stale():
-    assert len(SHIPPED.read_bytes()) < 2_000_000
-    drift = np.abs(staleness.probe() - trained_on()).max()
-    assert drift < staleness.TOLERANCE, "the network's inputs changed; run python -m causal_ensemble.training"
-
-
-def test_a_changed_statistic_makes_the_weights_stale(monkeypatch):
-    monkeypatch.setattr("causal_ensemble.anchor.evidence._strength", lambda correlation: correlation)
-    assert np.abs(staleness.probe() - trained_on()).max() > staleness.TOLERANCE
-
-
-def test_evidence_has_the_declared_layout(small):
+def test_evidence_names_its_statistics(small):
     first, *rest = small[0].columns
     result = ce.discover(small[0], knowledge=ce.Knowledge([[first], rest]), resamples=3)
-    evidence = result.evidence["given"]
-    assert {part: getattr(evidence, part).shape[-1] for part in WIDTHS} == WIDTHS
+    evidence = result.evidence[GIVEN]
+    assert evidence.pairs.names == tuple(Inputs.declared().pairs)
     a, b = (ends[evidence.places] for ends in np.triu_indices(6, 1))
-    assert (evidence.pairs[:, 1, PAIR_IS_ALLOWED] == result.constraints.allowed[b, a]).all()
-    assert not evidence.pairs[:, 1, PAIR_IS_ALLOWED].all()
+    assert (evidence.pairs[ALLOWED][:, 1] == result.constraints.allowed[b, a]).all()
+    assert set(evidence.pairs[ALLOWED][:, 1]) == {0, 1}
 
 
-def test_the_network_treats_both_ends_alike_and_no_voter_counts_against_itself(small_run):
-    votes, evidence = small_run.votes, small_run.evidence
-    seated = {voter: directed(own[votes.proposed]) for voter, own in votes.by_view.items()} | search_votes(evidence)
-    seen = brief(seated, evidence, votes.proposed, 6, 3)
-    flipped = {name: getattr(seen, name)[:, ::-1] for name in ("ends", "pairs", "shares")}
-    judge = judges_from(SHIPPED.read_bytes())[0]
-    one, other = (
-        judge(Batch.of([own], dtype=torch.float64))
-        for own in (seen, replace(seen, **flipped, triangles=seen.triangles ^ 1))
+def test_statistics_are_read_by_name_whatever_their_order(small_run):
+    def backwards(named):
+        return Named(named.names[::-1], named.values[..., ::-1])
+
+    parts = ("pairs", "columns", "table", "table_voters")
+    evidence = {
+        view: replace(of_view, **{part: backwards(getattr(of_view, part)) for part in parts})
+        for view, of_view in small_run.evidence.items()
+    }
+    assert (estimate_learned(small_run.votes, evidence).worth.values == small_run.competence.worth.values).all()
+
+
+def test_the_model_treats_both_ends_alike_and_no_voter_counts_against_itself(small_run):
+    predictor = Predictor.of(shipped_weights(), "cpu")
+    seen = plain_features(VotedTable(small_run.votes, small_run.evidence, Truth(())), predictor.inputs)
+    flipped = replace(
+        seen,
+        pair_statistics=replace(seen.pair_statistics, values=seen.pair_statistics.values[:, ::-1]),
+        pair_votes=replace(seen.pair_votes, values=seen.pair_votes.values[:, ::-1]),
+        ends=seen.ends[:, ::-1],
+        shares=seen.shares[:, ::-1],
+        triangles=seen.triangles ^ 1,
     )
-    torch.testing.assert_close(one.worth, other.worth)
-    torch.testing.assert_close(one.prior, other.prior * torch.tensor([1, -1]))
-    assert (one.worth >= 0).all() and one.worth.shape[1] == len(SEATS)
+    one, other = predictor(seen), predictor(flipped)
+    assert one.worth == pytest.approx(other.worth)
+    assert one.log_odds == pytest.approx(other.log_odds * [1, -1])
+    assert np.abs(one.log_odds).max(axis=0).min() > 2
+    assert (one.worth >= 0).all() and one.worth.shape[1] == len(predictor.inputs.slots)
 
 
 def test_a_users_good_expert_outweighs_a_random_one_which_does_no_harm(small):
@@ -88,28 +89,79 @@ def test_an_expert_may_be_named_like_a_search(small):
 
 def test_a_chosen_scale_is_kept_and_auto_adds_views(small):
     skewed = np.exp(small[0])
-    assert list(ce.discover(skewed, resamples=3).evidence) == ["given", "tamed", "ranks"]
-    assert "ranks" not in ce.discover(skewed, transform="log", resamples=3).evidence
+    assert list(ce.discover(skewed, resamples=3).evidence) == list(VIEWS)
+    assert RANKS not in ce.discover(skewed, transform="log", resamples=3).evidence
     assert not ce.discover(skewed, estimator="anchored", resamples=3).evidence
 
 
 def test_estimating_leaves_the_users_random_stream_alone():
     before = torch.get_rng_state()
-    judges_from(SHIPPED.read_bytes())
+    Predictor.of(read_weights(SHIPPED), "cpu")
     assert torch.equal(before, torch.get_rng_state())
 
 
-def test_training_lowers_the_loss_and_resumes(tmp_path):
-    folders = [store_lesson("varied", number, tmp_path) for number in (1, 2, 3, 10, 12, 20)]
-    stamp = (folders[0] / "votes.npz").stat().st_mtime_ns
-    assert (store_lesson("varied", 1, tmp_path) / "votes.npz").stat().st_mtime_ns == stamp
-    lessons = [Lesson.read(folder) for folder in folders]
-    examples = [example(lesson, np.random.default_rng(0)) for lesson in lessons]
-    first, later = (fitting.mean_loss(fitting.train(lessons, epochs, 0), examples, "cpu") for epochs in (1, 30))
-    assert later < 0.7 * first
+def write_weights(path, card=None, tensors=None):
+    shipped = shipped_weights()
+    path.write_bytes(weights_file(card or shipped.card, tensors or shipped.tensors))
+    return path
+
+
+def first_model_only():
+    return {name: array for name, array in shipped_weights().tensors.items() if name.startswith("0.")}
+
+
+def test_an_estimator_file_votes_and_is_recorded(tmp_path, small, small_run):
+    path = write_weights(tmp_path / "mine.safetensors", tensors=first_model_only())
+    result = ce.discover(small[0], resamples=6, estimator_file=path)
+    assert result.graph == small[1] and not result.pairs.equals(small_run.pairs)
+    assert result.record["estimator_digest"] == hashlib.sha256(path.read_bytes()).hexdigest()
+    assert small_run.record["estimator_digest"] == hashlib.sha256(Path(SHIPPED).read_bytes()).hexdigest()
+
+    result.save(tmp_path / "run")
+    assert ce.aggregate(tmp_path / "run").pairs.equals(small_run.pairs)
+    assert ce.aggregate(tmp_path / "run", estimator_file=path).pairs.equals(result.pairs)
+    path.unlink()  # a contest counts again what the run holds
+    contested = ce.load_run(tmp_path / "run").contest(separate=small[1].edges[:1])
+    assert contested.record["estimator_digest"] == result.record["estimator_digest"]
+
+
+@pytest.mark.slow
+def test_the_cache_tells_two_estimator_files_of_one_name_apart(tmp_path, small_csv, cli):
+    runs = []
+    for tensors in (None, first_model_only()):
+        path = write_weights(tmp_path / "mine.safetensors", tensors=tensors)
+        options = "--no-server", "--resamples", 3, "--workers", 1, "--estimator-file", path
+        assert cli("discover", small_csv, "--out", tmp_path / "run", *options)[0] == 0
+        runs.append(((tmp_path / "run/pairs.csv").read_text(), json.loads((tmp_path / "run/run.json").read_text())))
+    assert runs[1][1]["fits"]["computed"] == 0
+    assert runs[0][0] != runs[1][0]
+
+
+def test_a_bad_estimator_file_is_refused_with_its_name_and_the_cause(tmp_path, small):
+    content, card = Path(SHIPPED).read_bytes(), shipped_weights().card
+    middle = len(content) // 2
+    more_inputs = replace(card.inputs, pairs=card.inputs.pairs | {"moon phase": 0.0})
+    other_order = card.features | {"table": card.features["table"][::-1]}
+    causes = {
+        "damaged": content[:middle],
+        "no safetensors file": b"",
+        "checksum": content[:middle] + bytes([content[middle] ^ 1]) + content[middle + 1 :],
+        "does not name its inputs": save(first_model_only()),
+        "other inputs.*moon phase": weights_file(replace(card, inputs=more_inputs), first_model_only()),
+        "other inputs.*another way": weights_file(replace(card, features=other_order), first_model_only()),
+        "upgrade": weights_file(replace(card, format_version=99), first_model_only()),
+        "another shape": weights_file(card, {"0.weight": np.zeros(3)}),
+    }
+    for cause, bad in causes.items():
+        (tmp_path / "bad.safetensors").write_bytes(bad)
+        with pytest.raises(ce.InputError, match=rf"bad\.safetensors.*{cause}"):
+            ce.discover(small[0], estimator_file=tmp_path / "bad.safetensors")
+    with pytest.raises(ce.InputError, match="not for anchored"):
+        ce.discover(small[0], estimator="anchored", estimator_file=SHIPPED)
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 def test_a_gpu_gives_the_same_worth(small_run):
-    here, there = (estimate_learned(small_run.votes, small_run.evidence, device=own) for own in ("cpu", "cuda"))
+    here, there = (estimate_learned(small_run.votes, small_run.evidence, device=device) for device in ("cpu", "cuda"))
+    assert here.worth.values.std() > 0
     assert there.worth.values == pytest.approx(here.worth.values, abs=1e-8)

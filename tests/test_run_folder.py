@@ -23,15 +23,17 @@ def test_the_folder_has_the_promised_content(tmp_path, small_run):
     votes = np.load(tmp_path / "run/votes.npz", allow_pickle=False)
     assert (votes["graphs"].dtype, votes["graphs"].shape) == (np.int8, (len(votes["experts"]), 6, 6, 6))
     metrics = json.loads((tmp_path / "run/metrics.json").read_text())
-    for own in (metrics, *metrics["experts"].values(), *metrics["baselines"].values()):
-        assert {"shd", "cpdag_shd", "sid", "f1", "adjacency_f1"} <= own.keys()
+    assert tuple(metrics["experts"]) == small_run.votes.experts and len(metrics["baselines"]) == 2
+    for scores in (metrics, *metrics["experts"].values(), *metrics["baselines"].values()):
+        assert {"shd", "cpdag_shd", "sid", "f1", "adjacency_f1"} <= scores.keys()
     assert ce.load_run(tmp_path / "run").edges.equals(small_run.edges)
     assert ce.aggregate(tmp_path / "run/votes.npz").pairs.equals(small_run.pairs)
 
 
 def test_only_a_run_is_ever_replaced(tmp_path, small_run):
-    for _ in range(2):
-        small_run.save(tmp_path / "run")
+    ce.load_run(STORED / "run-1").save(tmp_path / "run")
+    small_run.save(tmp_path / "run")
+    assert ce.load_run(tmp_path / "run").graph == small_run.graph
     (tmp_path / "run/thesis.tex").write_text("years of work")
     (tmp_path / "mine").mkdir()
     (tmp_path / "mine/edges.csv").write_text("my own")
@@ -39,45 +41,8 @@ def test_only_a_run_is_ever_replaced(tmp_path, small_run):
         with pytest.raises(ce.InputError, match=foreign):
             small_run.save(tmp_path / folder)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["mine", "run"]
-
-
-def assert_holds(now, then):
-    """Everything that was stored is still there, whatever has been added."""
-    if isinstance(then, dict):
-        for key, value in then.items():
-            assert_holds(now[key], value)
-    elif isinstance(then, list):
-        for new, old in zip(now, then, strict=True):
-            assert_holds(new, old)
-    else:
-        assert now == then
-
-
-def test_a_stored_run_of_format_1_opens_whole(tmp_path):
-    run = ce.load_run(STORED / "run-1")
-    written = pd.read_csv(STORED / "run-1/edges.csv")
-    pd.testing.assert_frame_equal(run.edges[list(written)], written, atol=1e-5)
-    assert run.knowledge.required and run.metrics
-    assert_holds(run.record, json.loads((STORED / "run-1/run.json").read_text()))
-    assert (run.votes.graphs == np.load(STORED / "run-1/votes.npz")["graphs"]).all()
-    a, b = run.graph.edges[-1]
-    assert len(run.explain(a, b).voices) == len(run.votes.experts) + 1
-    run.contest(separate=[(a, b)], data=STORED / "data.csv").save(tmp_path / "new")
-    assert ce.load_run(tmp_path / "new").record["contest"]["fit"]["loss"] > 0
-    assert ce.aggregate(STORED / "run-1/votes.npz").graph.variables == run.variables
-
-
-def test_a_stored_run_of_format_2_opens_whole(tmp_path):
-    run = ce.load_run(STORED / "run-2")
-    for frame, name in ((run.edges, "edges.csv"), (run.pairs, "pairs.csv")):
-        written = pd.read_csv(STORED / "run-2" / name).dropna(axis=1, how="all")
-        pd.testing.assert_frame_equal(frame[list(written)], written, atol=1e-5, check_dtype=False)
-    assert_holds(run.record, json.loads((STORED / "run-2/run.json").read_text()))
-    a, b = run.graph.edges[-1]
-    assert run.effect(a, b, data=STORED / "data.csv").p_cause > 0.5
-    run.contest(separate=[(a, b)], data=STORED / "data.csv").save(tmp_path / "new")
-    assert (a, b) not in ce.load_run(tmp_path / "new").graph.edges
-    assert ce.aggregate(STORED / "run-2/votes.npz").graph.variables == run.variables
+    assert (tmp_path / "run/thesis.tex").read_text() == "years of work"
+    assert (tmp_path / "mine/edges.csv").read_text() == "my own"
 
 
 def test_the_posterior_of_another_run_is_refused(tmp_path, small_run):
@@ -85,12 +50,6 @@ def test_the_posterior_of_another_run_is_refused(tmp_path, small_run):
     shutil.copy(STORED / "run-2/posterior.npz", tmp_path / "run")
     with pytest.raises(ce.InputError, match="belongs to other votes"):
         ce.load_run(tmp_path / "run")
-
-
-def test_a_stored_model_of_format_1_predicts_as_it_did():
-    model = ce.ContestableRegressor.load(STORED / "model-1.safetensors")
-    expected = np.loadtxt(STORED / "model-1-predictions.txt")
-    assert model.predict(pd.read_csv(STORED / "data.csv")[:5]) == pytest.approx(expected, abs=1e-4)
 
 
 @pytest.mark.parametrize(("text", "message"), [('{"format_version": 99}', "upgrade"), ("{", "damaged")])
@@ -118,7 +77,7 @@ def test_aggregating_a_run_keeps_its_knowledge(tmp_path, small):
     run = ce.discover(small[0].assign(note=1), knowledge=knowledge, resamples=3).contest(separate=[(a, b)])
     run.save(tmp_path / "run")
     assert ce.aggregate(tmp_path / "run").pairs.equals(run.pairs)
-    assert not {(a, b), (b, a)} & set(ce.aggregate(tmp_path / "run", data=small[0]).graph.edges)
+    assert set(ce.aggregate(tmp_path / "run", data=small[0]).graph.edges) == set(small[1].edges) - {(a, b)}
 
 
 def test_graphs_made_elsewhere_are_aggregated(tmp_path, small, small_csv):

@@ -8,12 +8,13 @@ from scipy.stats import entropy
 import causal_ensemble as ce
 from causal_ensemble.competence import guidance, transport
 from causal_ensemble.competence.anchored import estimate_anchored
+from causal_ensemble.competence.matrices import PaperCompetence
+from causal_ensemble.competence.protocol import Tally
 from causal_ensemble.experiments.vote_simulation import wrong_pairs
 from causal_ensemble.graphs.orientation import cpdag, is_acyclic
 from causal_ensemble.settings import VoteOptions
 from causal_ensemble.simulation.noisy_experts import simulate_votes
 from causal_ensemble.simulation.shapes import random_dag
-from causal_ensemble.votes.competence import Competence
 from causal_ensemble.votes.states import as_graphs, as_shares, edge_matrix, mean_shares, pair_states, permitted_by
 from causal_ensemble.votes.votes import Anchor, Votes
 from causal_ensemble.voting import rules
@@ -33,11 +34,11 @@ def test_equation_4_is_bayes_rule(seed):
     for expert, own in enumerate(votes[:, 0]):
         joint *= true.matrices[expert, np.arange(6), :, own]
     expected = joint / joint.sum(axis=1, keepdims=True)
-    assert rules.apply_rule("bayes", np.eye(3)[votes[:, 0]], true) == pytest.approx(expected)
+    assert rules.apply_rule("bayes", Tally.unnamed(np.eye(3)[votes[:, 0]]), true) == pytest.approx(expected)
 
 
 def test_the_linear_rule_weighs_each_vote_by_its_expected_share():
-    competence = Competence(np.array([[0.1, 0.6, 0.3]]), np.tile(np.eye(3), (3, 1, 1, 1)), np.ones((3, 2)))
+    competence = PaperCompetence(prior=np.array([[0.1, 0.6, 0.3]]), matrices=np.tile(np.eye(3), (3, 1, 1, 1)))
     assert rules.linear(np.eye(3)[[[0], [0], [1]]], competence)[0] == pytest.approx([0.25, 0.75, 0], abs=1e-9)
 
 
@@ -103,12 +104,22 @@ def test_the_expected_false_discovery_rate_is_kept(seed, fdr):
     assert (1 - decision.probability[decision.dag > 0]).sum() <= fdr * decision.dag.sum() + 1e-9
 
 
+def test_a_false_discovery_rate_admits_as_many_edges_as_it_can_afford():
+    probability = np.diag([0.99, 0.95, 0.8, 0.6], k=1)  # the running share of false ones is 1%, 3%, 8.7% and 16.5%
+    assert [decide(probability, fdr=fdr).dag.sum() for fdr in (0.005, 0.02, 0.05, 0.1, 0.2)] == [0, 1, 2, 3, 4]
+
+
+def test_knowledge_leaves_the_edges_that_it_does_not_speak_of():
+    constraints = ce.Knowledge(required=[("a", "b")], forbidden_adjacencies=[("b", "c")]).constraints("abcd")
+    assert np.argwhere(decide(np.diag([0.1, 0.9, 0.9], k=1), constraints).dag).tolist() == [[0, 1], [2, 3]]
+
+
 def test_the_anchor_lets_one_right_expert_beat_three_wrong_ones():
     truth = random_dag(10, 2, "er", np.random.default_rng(0)).astype(float)
     shares = pair_states(np.stack([truth, truth.T, truth.T, truth.T]))
     competence = estimate_anchored(shares, Anchor(truth, np.zeros(4)))
     assert competence.weights.argmax() == 0
-    assert (decide(edge_matrix(rules.apply_rule("bayes", shares, competence))).dag == truth).all()
+    assert (decide(edge_matrix(rules.apply_rule("bayes", Tally.unnamed(shares), competence))).dag == truth).all()
 
 
 @pytest.mark.parametrize("level", ["strong", "medium", "weak"])
@@ -123,6 +134,7 @@ def test_transport_settles_and_chunking_changes_little():
     chunked, _ = transport.estimate_by_transport(shares, restarts=3, memory_budget=50_000)
     assert abs(fall) < 0.01 < transport.estimate_by_transport(shares, restarts=3, steps=20)[1]
     assert whole.matrices.sum(axis=-1) == pytest.approx(1, abs=1e-4)
+    assert not np.array_equal(whole.prior, chunked.prior)
     assert whole.prior.argmax(axis=1).tolist() == chunked.prior.argmax(axis=1).tolist()
 
 
@@ -146,6 +158,7 @@ def test_the_transport_loop_never_reads_a_value_back(monkeypatch):
 @pytest.mark.parametrize("estimator", ["anchored", "ot"])
 def test_cuda_agrees_with_the_cpu(small, estimator):
     on_gpu, on_cpu = (ce.discover(small[0], resamples=5, estimator=estimator, device=d) for d in ("cuda", "cpu"))
+    assert on_cpu.graph.edges
     assert on_gpu.decision.probability == pytest.approx(on_cpu.decision.probability, abs=0.1)
 
 
@@ -157,7 +170,7 @@ def test_guidance_follows_the_theory():
 
     one, other = np.eye(3, k=1), np.eye(3, k=-2)
     votes = Votes.gather({"a": [one], "copy": [one], "blind": [other]}, "xyz")
-    told = guidance.guidance(votes, Competence(blind, np.array([[sharp], [sharp], [blind]]), np.ones((3, 2))), None)
+    told = guidance.guidance(votes, PaperCompetence(prior=blind, matrices=np.array([[sharp], [sharp], [blind]])), None)
     assert told.experts["a"].informativeness == pytest.approx(divergence)
     assert [expert.diagonally_dominant for expert in told.experts.values()] == [True, True, False]
     assert told.near_copies == [guidance.NearCopy(("a", "copy"), 1.0)]

@@ -11,6 +11,7 @@ from causal_ensemble.runs.preparing import prepare_discovery
 from causal_ensemble.samples.candidates import candidates
 from causal_ensemble.samples.features import build_features
 from causal_ensemble.samples.imputation import impute
+from causal_ensemble.samples.views import GIVEN, RANKS, TAMED
 from causal_ensemble.settings import TimeLimits
 from causal_ensemble.votes.votes import Votes
 from causal_ensemble.workers.executor import Outcome
@@ -93,8 +94,8 @@ def test_covariance_summed_in_chunks_is_that_of_all_rows():
 def test_a_view_is_sent_its_own_fits_and_the_pairs_of_all_views():
     a_to_b, a_to_c = np.zeros((2, 3, 3), np.int8)
     a_to_b[0, 1] = a_to_c[0, 2] = 1
-    votes = Votes.gather({"one": [a_to_b, a_to_c] * 2}, "abc", {"one": ["given", "ranks"] * 2})
-    sent = proposals_for("ranks", votes)
-    assert sent.own.graphs.tolist() == [[a_to_c.tolist()] * 2]
+    votes = Votes.gather({"one": [a_to_b, a_to_c] * 2}, "abc", {"one": [GIVEN, RANKS] * 2})
+    sent = proposals_for(RANKS, votes)
+    assert sent.votes.graphs.tolist() == [[a_to_c.tolist()] * 2]
     assert sent.places.tolist() == [0, 1]
-    assert proposals_for("tamed", votes).own.valid.sum() == 4
+    assert proposals_for(TAMED, votes).votes.valid.sum() == 4

@@ -1,1 +1,1 @@
-"""A search of its own: what the table says about the edges that the experts proposed."""
+"""What the table itself says: the anchor, the other table voters, and the statistics. `evidence.py` gathers them."""

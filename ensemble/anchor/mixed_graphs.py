@@ -36,7 +36,9 @@ def _linear(sample: Sample, with_shapes: bool) -> Linear:
 
 
 def _log_prior(constraints: Constraints, a: np.ndarray, b: np.ndarray, rows: int) -> np.ndarray:
-    price, allowed = math.log(rows) / 2 + 1, constraints.allowed
+    """Pairs x 4, in nats."""
+    price = math.log(rows) / 2 + 1
+    allowed = constraints.allowed
     may_be_apart = ~(constraints.required[a, b] | constraints.required[b, a])
     is_measured = True if constraints.given is None else ~(constraints.given[a] | constraints.given[b])
     is_possible = np.column_stack([allowed[a, b], allowed[b, a], may_be_apart, may_be_apart & is_measured])
@@ -47,15 +49,20 @@ def mixed_shares(
     sample: Sample, places: np.ndarray, anchor: np.ndarray, with_shapes: bool, rng: np.random.Generator
 ) -> np.ndarray:
     """For the pairs at `places`, with the anchor's shares of them: those of a -> b, b -> a, none and a hidden cause."""
-    shares, is_walked = without_hidden_causes(anchor), anchor.sum(axis=1) > _LEAST_SHARE
+    shares = without_hidden_causes(anchor)
+    is_walked = anchor.sum(axis=1) > _LEAST_SHARE
     if sample.counted or not is_walked.any():
         return shares
     ends = np.column_stack(np.triu_indices(sample.size, 1))[places[is_walked]]
-    (a, b), edges = ends.T, np.zeros((sample.size, sample.size))
+    a, b = ends.T
+    edges = np.zeros((sample.size, sample.size))
     edges[a, b], edges[b, a] = anchor[is_walked].T
     start = without_cycles(edges * (edges + edges.T > 0.5) * (edges >= edges.T))[0] > 0
-    model, log_prior = _linear(sample, with_shapes), _log_prior(sample.constraints, a, b, sample.rows)
-    near, memo, found = near_in(edges), new_memo(sample.size), []
+    model = _linear(sample, with_shapes)
+    log_prior = _log_prior(sample.constraints, a, b, sample.rows)
+    near = near_in(edges)
+    memo = new_memo(sample.size)
+    found = []
     for _ in range(np.clip(_PAIRS_IN_ALL_WALKS // len(ends), 1, _WALKS)):
         scratch = np.empty(sample.size, np.int64), np.zeros(sample.size, bool)
         graph = Mixed(near, start.copy(), np.zeros(start.shape, bool), memo, *scratch)

@@ -34,12 +34,11 @@ class Residuals:
         root = np.linalg.cholesky(shapes @ shapes.T + 1e-4 * self.rows * np.eye(len(shapes)))
         return (np.linalg.inv(root) @ shapes).astype(np.float32)
 
-    def dependence(self, source: int, target: int, own: Iterable[int], theirs: Iterable[int]) -> tuple[float, float]:
-        """Squared correlations with the source's residual: of the target's, and of its shape.
-
-        `own` and `theirs` are the parents of the source and of the target.
-        """
-        cause = self._shapes(source, frozenset(own) - {target}, None)
-        effect = self._shapes(target, frozenset(theirs) - {source}, source)
+    def dependence(
+        self, source: int, target: int, source_parents: Iterable[int], target_parents: Iterable[int]
+    ) -> tuple[float, float]:
+        """Squared correlations with the source's residual: of the target's, and of its shape."""
+        cause = self._shapes(source, frozenset(source_parents) - {target}, None)
+        effect = self._shapes(target, frozenset(target_parents) - {source}, source)
         squares = (effect @ cause.T) ** 2  # the target's shapes x the source's
         return float(squares[0, 1:].sum()), float(squares[1:].sum())

@@ -13,9 +13,9 @@ import torch
 from torch import Tensor
 
 from ..devices import one_torch_thread, resolve_device
-from ..votes.competence import Competence
 from ..votes.states import BACKWARD, FORWARD, MIRRORED, STATES, pair_states, to_states
 from ..votes.votes import Anchor
+from .matrices import AnchoredCompetence
 
 _DOUBT = 0.03  # keeps a sure anchor from overruling every expert
 _ROUNDS = 3
@@ -44,6 +44,7 @@ def _presence_and_lean(states: Tensor) -> tuple[Tensor, Tensor]:
 
 
 def confusion_matrices(shares: Tensor, anchor: Tensor) -> Tensor:
+    """Experts x true state x vote: T[e, t, v] is in proportion to Σ over pairs p: anchor[p, t] shares[e, p, v]."""
     counts = torch.einsum("pt,epv->etv", anchor, shares)
     # Which variable of a pair comes first means nothing. The added counts are a prior that leans to being right.
     counts = counts + counts[:, MIRRORED][:, :, MIRRORED] + 0.5 + torch.eye(STATES, device=shares.device)
@@ -52,7 +53,8 @@ def confusion_matrices(shares: Tensor, anchor: Tensor) -> Tensor:
 
 def shares_of_say(shares: Tensor, anchor: Tensor) -> Tensor:
     """Experts x 2, for adjacency and direction: the inverse square of the expected number of mistakes."""
-    (presence, lean), (true_presence, true_lean) = _presence_and_lean(shares), _presence_and_lean(anchor)
+    presence, lean = _presence_and_lean(shares)
+    true_presence, true_lean = _presence_and_lean(anchor)
     misplaced = (presence - true_presence).abs().sum(dim=1)
     misdirected = (torch.minimum(presence, true_presence) * (lean - true_lean).abs()).sum(dim=1)
     # An expert that finds few edges misdirects few, which earns it nothing: each miss counts as a coin toss.
@@ -71,9 +73,13 @@ def consensus(shares: Tensor) -> Tensor:
     return agreed
 
 
+def _doubting_log_odds(probability: Tensor) -> np.ndarray:
+    return ((probability + _DOUBT) / (1 - probability + _DOUBT)).log().cpu().numpy()
+
+
 def estimate_anchored(
     states: np.ndarray, anchor: Anchor | None, device: str = "cpu", calibration: Calibration | None = None
-) -> Competence:
+) -> AnchoredCompetence:
     """From vote shares (experts x pairs x states)."""
     fitted = calibration or Calibration.stored(anchor is not None)
     with one_torch_thread():
@@ -81,14 +87,15 @@ def estimate_anchored(
         target = consensus(shares) if anchor is None else shares.new_tensor(pair_states(anchor.edges))
         presence, lean = _presence_and_lean(target)
         if anchor is None:  # the votes must not count twice, so the prior is only the share of pairs with an edge
-            presence, lean = ((presence.sum() + 1) / (len(presence) + 2)).expand_as(lean), torch.full_like(lean, 0.5)
-        edge, direction = (((p + _DOUBT) / (1 - p + _DOUBT)).log().cpu().numpy() for p in (presence, lean))
-        matrices, weights = (
-            confusion_matrices(shares, target).cpu().numpy(),
-            shares_of_say(shares, target).cpu().numpy(),
-        )
-    return Competence(
-        to_states(fitted.edge_offset + fitted.edge_prior * edge, fitted.direction_prior * direction),
-        matrices[:, None],
-        weights * [fitted.edge_experts, fitted.direction_experts],
+            presence = ((presence.sum() + 1) / (len(presence) + 2)).expand_as(lean)
+            lean = torch.full_like(lean, 0.5)
+        edge = fitted.edge_offset + fitted.edge_prior * _doubting_log_odds(presence)
+        direction = fitted.direction_prior * _doubting_log_odds(lean)
+        matrices = confusion_matrices(shares, target).cpu().numpy()
+        say = shares_of_say(shares, target).cpu().numpy()
+    return AnchoredCompetence(
+        prior=to_states(edge, direction),
+        matrices=matrices[:, None],
+        saw_table=anchor is not None,
+        exponents=say * [fitted.edge_experts, fitted.direction_experts],
     )

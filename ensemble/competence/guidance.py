@@ -5,9 +5,9 @@ from itertools import combinations
 
 import numpy as np
 
-from ..votes.competence import Competence
 from ..votes.states import STATES
 from ..votes.votes import Anchor, Votes
+from .protocol import Competence
 
 ENOUGH_EXPERTS = 2 * STATES - 1  # Theorem 2 of the voting paper
 INFORMATIVE = 0.01  # nats between the two most alike rows of a matrix
@@ -68,9 +68,10 @@ def agreement(first: np.ndarray, second: np.ndarray) -> float:
 def guidance(votes: Votes, competence: Competence, anchor: Anchor | None) -> Guidance:
     matrices = np.maximum(competence.matrices.mean(axis=1), 1e-9)
     informativeness = divergences(matrices)[:, ~np.eye(STATES, dtype=bool)].min(axis=1)
-    informative, bound = int((informativeness > INFORMATIVE).sum()), theorem_bound(matrices)
+    informative = int((informativeness > INFORMATIVE).sum())
+    bound = theorem_bound(matrices)
     scores = np.full(len(matrices), np.nan) if anchor is None else anchor.scores
-    behind = [None if np.isnan(own) else float((np.nanmax(scores) - own).round(4)) for own in scores]
+    behind = [None if np.isnan(score) else float((np.nanmax(scores) - score).round(4)) for score in scores]
     experts = {
         name: Standing(
             weight=float(weight),

@@ -1,181 +1,181 @@
-"""The learned estimator: each voter's worth on each pair, from a network that was trained on simulated tables."""
+"""The learned estimator: each voter's worth on each pair, from the worth models.
 
-from collections.abc import Mapping, Sequence
-from functools import cache
-from importlib.resources import files
+For each level of the table: votes and evidence -> features -> the models' mean prediction -> a `Worth`.
+"""
+
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 import torch
-from safetensors.torch import load
 
-from ..devices import one_torch_thread, resolve_device
-from ..samples.views import GIVEN, LEVELS, VIEWS
-from ..votes.competence import Competence, Worth, stances
+from ..anchor.table_voters import MIXED_GRAPHS
+from ..devices import resolve_device
+from ..samples.views import GIVEN, VIEWS, Level, View
 from ..votes.evidence import ANCHOR, Evidence
-from ..votes.states import HIDDEN, NONE, STATES, logistic, pair_states, to_states
-from ..votes.votes import Anchor, Votes
+from ..votes.states import HIDDEN, NONE, STATES, directed, logistic, pair_states, to_states
+from ..votes.votes import Anchor, Voter, Votes
 from .anchored import confusion_matrices, consensus, shares_of_say
-from .briefing import KNOWN_EXPERTS, OTHERS, Briefing, Voter, brief, directed, search_votes, seat_of
-from .network import Batch, Judge
+from .features import Features, features_of, heard_table_voters
+from .inputs import OTHER_EXPERTS
+from .levels import LevelEstimate, surer_level
+from .prediction import MeanPrediction, Predictor
+from .weights import Weights, shipped_weights
+from .worth import LearnedCompetence, Worth, stances
 
-WEIGHTS = "learned.safetensors"
 _UNFORCED_HIDDEN_ODDS = 2 / 3  # against an edge, at most
 
 
-def judges_from(content: bytes) -> list[Judge]:
-    """Several networks, trained apart. Their log-odds are averaged, so the vote stays a sum."""
-    judges = torch.nn.ModuleList()
-    weights = load(content)
-    with torch.random.fork_rng(devices=[]):  # making a layer draws numbers, and the user's stream is not ours
-        judges.extend(Judge() for _ in {name.split(".")[0] for name in weights})
-    judges.load_state_dict(weights)
-    return list(judges.double().eval())  # type: ignore[arg-type]
+class _Level(NamedTuple):
+    """The votes and evidence of one level, as if it were a table of its own."""
+
+    votes: Votes
+    evidence: Mapping[View, Evidence]
+    anchor: Anchor | None
+
+    @property
+    def places(self) -> np.ndarray:
+        """Of the proposed pairs."""
+        return self.evidence[GIVEN].places if self.evidence else self.votes.proposed
+
+    @property
+    def rows(self) -> np.ndarray:
+        """For each pair, its row in a prediction. All that nobody proposed share the last."""
+        rows = np.full(self.votes.permitted.shape[-1], len(self.places))
+        rows[self.places] = np.arange(len(self.places))
+        return rows
+
+    def features(self, voters: Mapping[Voter, np.ndarray], predictor: Predictor) -> Features:
+        size = len(self.votes.variables)
+        return features_of(predictor.inputs, voters, self.evidence, self.places, size, self.votes.fits_per_voter)
 
 
-@cache
-def _shipped(device: str) -> list[Judge]:
-    return [judge.to(device) for judge in judges_from(files(__package__).joinpath(WEIGHTS).read_bytes())]
+def _table_voters(level: _Level, predictor: Predictor) -> dict[Voter, np.ndarray]:
+    if level.evidence or level.anchor is None:
+        return heard_table_voters(predictor.inputs, level.evidence)
+    return {Voter(ANCHOR, GIVEN): directed(pair_states(level.anchor.edges)[level.places])}
 
 
-class _Judged(NamedTuple):
-    prior: np.ndarray
-    worth: np.ndarray
-    total: np.ndarray  # the posterior log-odds
-    hidden: np.ndarray
-    membership: np.ndarray
+def _parts_of_slot(level: _Level, known: Mapping[Voter, np.ndarray], predictor: Predictor) -> dict[Voter, float]:
+    """Experts that the model does not know share a slot in each view, by how few mistakes they seem to make.
 
-
-def _judged(briefing: Briefing, judges: Sequence[Judge]) -> _Judged:
-    batch = Batch.of([briefing], str(next(judges[0].parameters()).device), torch.float64)
-    with torch.no_grad(), one_torch_thread():
-        found = [
-            (own.prior, own.worth, own.prior + own.terms(batch).sum(dim=1), own.hidden, own.membership)
-            for own in (judge(batch) for judge in judges)
-        ]
-        return _Judged(*(torch.stack(part).mean(dim=0).cpu().numpy() for part in zip(*found)))
-
-
-def _searches(evidence: Mapping[str, Evidence], anchor: Anchor | None, places: np.ndarray) -> dict[Voter, np.ndarray]:
-    if evidence or anchor is None:
-        return search_votes(evidence)
-    return {(ANCHOR, GIVEN): directed(pair_states(anchor.edges)[places])}
-
-
-def _parts_of_seat(guests: Mapping[Voter, np.ndarray], reference: np.ndarray) -> dict[Voter, float]:
-    """Experts that the network does not know share a seat in each view, by how few mistakes they seem to make."""
+    Mistakes are counted against the vote of the `known` voters alone.
+    """
+    by_view = level.votes.by_view
+    others = [voter for voter in by_view if voter.name not in predictor.inputs.experts]
+    if not others:
+        return {}
+    if known:
+        reference = to_states(*predictor(level.features(known, predictor)).log_odds[level.rows].T)
+    else:
+        reference = consensus(torch.tensor(level.votes.shares)).numpy()
     parts: dict[Voter, float] = {}
     for view in VIEWS:
-        if voters := [voter for voter in guests if voter[1] == view]:
-            shares = torch.tensor(np.array([guests[voter] for voter in voters]))
+        if voters := [voter for voter in others if voter.view == view]:
+            shares = torch.tensor(np.array([by_view[voter] for voter in voters]))
             parts |= dict(zip(voters, shares_of_say(shares, torch.tensor(reference)).mean(dim=1).tolist()))
     return parts
 
 
-def _preferring_edges(judged: _Judged, ends: np.ndarray, walked: np.ndarray) -> _Judged:
+def _preferring_edges(predicted: MeanPrediction, ends: np.ndarray, walked: np.ndarray) -> MeanPrediction:
     """Where nothing else points at a variable, no independence tells its edge from a hidden cause.
 
     Only the shapes of noises can, and `walked` is the share of mixed graphs that have a hidden cause. Without either,
-    the network goes by the strengths that our simulator gives hidden causes, which is no reason to drop an edge.
+    the model goes by the strengths that our simulator gives hidden causes, which is no reason to drop an edge.
+    So P(hidden cause) is multiplied by a factor that keeps its odds against an edge at `_UNFORCED_HIDDEN_ODDS`.
     """
-    states, if_apart = to_states(*judged.total[:-1].T), logistic(judged.hidden)
-    has_head = directed(states)[:, ::-1] + (states[:, NONE] * if_apart)[:, None] > 0.5
-    is_unforced = (np.bincount(ends.ravel(), has_head.ravel())[ends] == has_head).any(axis=1)
-    most = _UNFORCED_HIDDEN_ODDS * np.exp(judged.total[:-1, 0]) / if_apart
-    odds = np.where(is_unforced & (walked < 0.5), np.minimum(most, 1), 1.0)
-    shift = np.zeros_like(judged.prior)
-    shift[:-1, 0] = -np.log1p(-if_apart * (1 - odds))
-    return judged._replace(prior=judged.prior + shift, total=judged.total + shift, hidden=judged.hidden + np.log(odds))
+    log_odds = predicted.log_odds[:-1]  # of the proposed pairs
+    states = to_states(*log_odds.T)
+    if_apart = logistic(predicted.hidden)
+    has_head = directed(states)[:, ::-1] + (states[:, NONE] * if_apart)[:, None] > 0.5  # pairs x 2: at a, at b
+    heads = np.bincount(ends.ravel(), has_head.ravel())  # at each variable
+    is_unforced = (heads[ends] == has_head).any(axis=1)
+    most = _UNFORCED_HIDDEN_ODDS * np.exp(log_odds[:, 0]) / if_apart
+    factor = np.where(is_unforced & (walked < 0.5), np.minimum(most, 1), 1.0)
+    shift = np.zeros_like(predicted.prior)
+    shift[:-1, 0] = -np.log1p(-if_apart * (1 - factor))
+    return predicted._replace(
+        prior=predicted.prior + shift, log_odds=predicted.log_odds + shift, hidden=predicted.hidden + np.log(factor)
+    )
 
 
-class _Level(NamedTuple):
-    prior: np.ndarray  # pairs x 2, in log-odds
-    total: np.ndarray  # likewise, with all terms
-    hidden: np.ndarray  # pairs: the log-odds of a hidden cause, if there is no edge
-    worth: Worth
+def _as_states(table_voters: Mapping[Voter, np.ndarray], proposed: int) -> np.ndarray:
+    """Table voters x rows x states. None has an edge in the last row."""
+    states = np.zeros((len(table_voters), proposed + 1, STATES))
+    for number, shares in enumerate(table_voters.values()):
+        states[number, :-1, :NONE] = shares
+    states[..., NONE] = np.maximum(1 - states.sum(axis=-1), 0)
+    return states
 
 
-def _weigh(votes: Votes, evidence: Mapping[str, Evidence], anchor: Anchor | None, judges: Sequence[Judge]) -> _Level:
-    size, fits = len(votes.variables), votes.fits_per_voter
-    places = evidence[GIVEN].places if evidence else votes.proposed
-    searches = _searches(evidence, anchor, places)
-    column = np.full(votes.permitted.shape[-1], len(places))
-    column[places] = np.arange(len(places))
+def _estimate_level(level: _Level, predictor: Predictor) -> LevelEstimate:
+    inputs, places, rows = predictor.inputs, level.places, level.rows
+    experts = {voter: directed(shares[places]) for voter, shares in level.votes.by_view.items()}
+    table_voters = _table_voters(level, predictor)
 
-    guests = {voter: shares for voter, shares in votes.by_view.items() if voter[0] not in KNOWN_EXPERTS}
-    seated = {voter: directed(own[places]) for voter, own in votes.by_view.items() if voter not in guests} | searches
-    parts: dict[Voter, float] = {}
-    if guests:
-        if seated:
-            reference = to_states(*_judged(brief(seated, evidence, places, size, fits), judges).total[column].T)
-        else:
-            reference = consensus(torch.tensor(votes.shares)).numpy()
-        parts = _parts_of_seat(guests, reference)
-        for voter, part in parts.items():
-            seated[OTHERS, voter[1]] = seated.get((OTHERS, voter[1]), 0) + part * directed(guests[voter][places])
-    briefing = brief(seated, evidence, places, size, fits)
-    walked = evidence[GIVEN].mixed[:, HIDDEN] if evidence else np.zeros(len(places))
-    prior, by_seat, total, of_proposed, membership = _preferring_edges(_judged(briefing, judges), briefing.ends, walked)
-    hidden = membership[np.array(np.triu_indices(size, 1))].sum(axis=0)
-    hidden[places] = of_proposed
+    # Fill the slots.
+    slots = {voter: shares for voter, shares in experts.items() if voter.name in inputs.experts} | table_voters
+    parts = _parts_of_slot(level, slots, predictor)
+    for voter, part in parts.items():
+        shared = Voter(OTHER_EXPERTS, voter.view)
+        slots[shared] = slots.get(shared, 0) + part * experts[voter]
 
-    taken = [((OTHERS, own[1]), parts[own]) if own in guests else (own, 1.0) for own in votes.by_view]
-    taken += [(own, 1.0) for own in searches]
-    values = np.array([part * by_seat[:, seat_of(voter)] for voter, part in taken])
-    said = np.zeros((len(searches), len(places) + 1, STATES))
-    for own, shares in zip(said, searches.values()):
-        own[:-1, :NONE] = shares
-    said[..., NONE] = np.maximum(1 - said.sum(axis=-1), 0)
-    names, views = np.array([*votes.by_view, *searches]).T
-    worth = Worth(names, views, column, values, said)
-    return _Level(prior[column], total[column], hidden, worth)
+    features = level.features(slots, predictor)
+    walked = level.evidence[GIVEN].table_voters[MIXED_GRAPHS][:, HIDDEN] if level.evidence else np.zeros(len(places))
+    predicted = _preferring_edges(predictor(features), features.ends, walked)
+
+    # Hand each slot's worth back to its voters.
+    def of_slot(voter: Voter) -> np.ndarray:
+        return predicted.worth[:, inputs.slot_of(voter)]
+
+    values = [
+        parts[voter] * of_slot(Voter(OTHER_EXPERTS, voter.view)) if voter in parts else of_slot(voter)
+        for voter in experts
+    ]
+    values += [of_slot(voter) for voter in table_voters]
+    worth = Worth.of([*experts, *table_voters], rows, np.array(values), _as_states(table_voters, len(places)))
+
+    a, b = np.triu_indices(len(level.votes.variables), 1)
+    hidden = predicted.membership[a] + predicted.membership[b]
+    hidden[places] = predicted.hidden
+    return LevelEstimate(predicted.prior[rows], predicted.log_odds[rows], hidden, worth)
 
 
-def _surer_level(votes: Votes, levels: Mapping[int, _Level]) -> _Level:
-    """An edge may show between units or within them, so each pair is left to the level that finds it likelier."""
-    totals = np.array([own.total for own in levels.values()])
-    chosen = totals[..., 0].argmax(axis=0)
-    columns = np.array([own.worth.column for own in levels.values()])
-    _, examples, column = np.unique(columns, axis=1, return_index=True, return_inverse=True)
-    experts, searches, said = dict[Voter, np.ndarray](), dict[Voter, np.ndarray](), []
-    for number, (level, (*_, worth)) in enumerate(levels.items()):
-        voters = [(name, LEVELS[level][VIEWS.index(view)]) for name, view in zip(worth.names, worth.views)]
-        values, count = (
-            worth.values[:, worth.column[examples]] * (chosen[examples, None] == number),
-            len(worth.of_experts),
-        )
-        experts |= dict(zip(voters[:count], values))
-        searches |= dict(zip(voters[count:], values[count:]))
-        said.append(worth.searches[:, worth.column[examples]])
-    values = np.array([*(experts[voter] for voter in votes.by_view), *searches.values()])
-    names, views = np.array([*votes.by_view, *searches]).T
-    worth = Worth(names, views, column.ravel(), values, np.vstack(said))
-    picked = chosen, np.arange(len(chosen))
-    hidden = np.max([own.hidden for own in levels.values()], axis=0)
-    return _Level(np.array([own.prior for own in levels.values()])[picked], totals[picked], hidden, worth)
-
-
-def _says(votes: Votes, worth: Worth) -> np.ndarray:
+def _mean_terms(votes: Votes, worth: Worth) -> np.ndarray:
     """Experts x 2: the mean size of an expert's terms on the proposed pairs."""
-    says, places = np.full((len(votes.experts), 2), 1e-6), votes.proposed
-    for ((name, _), shares), values in zip(votes.by_view.items(), worth.values):
-        says[votes.experts.index(name)] += np.abs(values[worth.column[places]] * stances(shares[places])).sum(axis=0)
-    return says / max(len(places), 1)
+    places = votes.proposed
+    sums = np.full((len(votes.experts), 2), 1e-6)
+    for (voter, shares), values in zip(votes.by_view.items(), worth.values):
+        terms = values[worth.column[places]] * stances(shares[places])
+        sums[votes.experts.index(voter.name)] += np.abs(terms).sum(axis=0)
+    return sums / max(len(places), 1)
 
 
 def estimate_learned(
     votes: Votes,
-    evidence: Mapping[str, Evidence],
+    evidence: Mapping[View, Evidence],
     anchor: Anchor | None = None,
     device: str = "cpu",
-    judges: Sequence[Judge] | None = None,
-) -> Competence:
+    weights: Weights | None = None,
+) -> LearnedCompetence:
     """Without `evidence` it goes by the votes, and by the `anchor` of an older run if there is one."""
-    judges, levels = judges or _shipped(resolve_device(device)), {}
-    for level, names in enumerate(LEVELS):
-        if cast := votes.at_level(level):
-            seen = {view: evidence[name] for view, name in zip(VIEWS, names) if name in evidence}
-            levels[level] = _weigh(cast, seen, None if level else anchor, judges)
-    prior, total, hidden, worth = levels[0] if list(levels) == [0] else _surer_level(votes, levels)
-    matrices = confusion_matrices(torch.tensor(votes.shares), torch.tensor(to_states(*total.T))).numpy()
-    return Competence(to_states(*prior.T), matrices[:, None], _says(votes, worth), worth, logistic(hidden))
+    predictor = Predictor.of(weights or shipped_weights(), resolve_device(device))
+    estimates = {}
+    for level in Level:
+        if of_level := votes.at_level(level):
+            seen = {view: evidence[View(view.scale, level)] for view in VIEWS if View(view.scale, level) in evidence}
+            level_anchor = anchor if level is Level.BETWEEN_UNITS else None
+            estimates[level] = _estimate_level(_Level(of_level, seen, level_anchor), predictor)
+    is_ungrouped = list(estimates) == [Level.BETWEEN_UNITS]
+    estimate = estimates[Level.BETWEEN_UNITS] if is_ungrouped else surer_level(votes, estimates)
+
+    posterior = to_states(*estimate.log_odds.T)
+    matrices = confusion_matrices(torch.tensor(votes.shares), torch.tensor(posterior)).numpy()
+    return LearnedCompetence(
+        prior=to_states(*estimate.prior.T),
+        matrices=matrices[:, None],
+        saw_table=bool(evidence),
+        hidden_if_apart=logistic(estimate.hidden),
+        worth=estimate.worth,
+        mean_terms=_mean_terms(votes, estimate.worth),
+    )

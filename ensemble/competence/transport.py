@@ -10,8 +10,8 @@ import torch
 from torch import Tensor
 
 from ..devices import one_torch_thread, resolve_device
-from ..votes.competence import Competence
 from ..votes.states import STATES
+from .matrices import PaperCompetence
 
 STEPS = 300
 # The paper's 0.001 moves a logit by 0.5 at most in its 500 steps, which leaves the random start in place.
@@ -55,7 +55,8 @@ def _loss(shares: Tensor, prior_logits: Tensor, matrix_logits: Tensor, backward:
 
     shares: vote x expert x 1 x pair; backward (log probabilities) and gumbel: vote x state x restart x pair.
     """
-    prior, matrices = prior_logits.softmax(dim=0), diagonally_dominant(matrix_logits)
+    prior = prior_logits.softmax(dim=0)
+    matrices = diagonally_dominant(matrix_logits)
     drawn = ((backward + gumbel) / GUMBEL_TEMPERATURE).softmax(dim=1)
     votes = torch.eye(STATES, device=shares.device)[:, :, None, None, None]
     rebuilt = _cross_entropy(votes, _product(drawn[:, :, None], matrices), dim=1)
@@ -69,7 +70,8 @@ def _fit(
     shares: Tensor, repeats: Tensor, restarts: int, chunk: int, generator: torch.Generator, steps: int
 ) -> tuple[Tensor, Tensor, Tensor]:
     """Priors and matrices summed over the restarts, and the loss at each step. Never waits for the device."""
-    device, experts = shares.device, shares.shape[1]
+    device = shares.device
+    experts = shares.shape[1]
 
     def normal(*shape: int, scale: float = 1.0) -> Tensor:
         return (torch.randn(shape, generator=generator).to(device) * scale).requires_grad_()
@@ -112,7 +114,7 @@ def estimate_by_transport(
     device: str = "cpu",
     steps: int = STEPS,
     memory_budget: int = MEMORY_BUDGET,
-) -> tuple[Competence, float]:
+) -> tuple[PaperCompetence, float]:
     """From vote shares (experts x pairs x states). Also returns the share by which the loss still fell at the end."""
     device = resolve_device(device)
     experts = len(states)
@@ -133,5 +135,5 @@ def estimate_by_transport(
             )
     *_, before, last = (part.mean() for part in np.array_split(history, min(10, steps)))
     place = place.ravel()
-    competence = Competence(prior.T[place], matrices.transpose(2, 3, 0, 1)[:, place], np.ones((experts, 2)))
+    competence = PaperCompetence(prior=prior.T[place], matrices=matrices.transpose(2, 3, 0, 1)[:, place])
     return competence, float(1 - last / before)

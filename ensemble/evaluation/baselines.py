@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from ..competence.protocol import Competence
 from ..graphs.graph import Graph
 from ..knowledge.constraints import Constraints
 from ..settings import VoteOptions
-from ..votes.competence import Competence
 from ..votes.states import edge_matrix
 from ..votes.votes import Votes
 from ..voting.decision import decide

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.sparse.csgraph import shortest_path
 
+from ..competence.protocol import Competence
 from ..graphs.orientation import topological_order
 from ..kernels.independence import TOO_LARGE
 from ..kernels.separation import implied_p_values
@@ -12,7 +13,6 @@ from ..knowledge.constraints import Constraints
 from ..samples.sample import Sample
 from ..settings import VoteOptions
 from ..streams import Stream
-from ..votes.competence import Competence
 from ..votes.states import NONE, edge_matrix
 from ..votes.votes import Votes
 from ..voting.decision import RESOLVED_SHARE, Decision, conditioned, decide

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..competence.protocol import Competence, Tally
 from ..destination import check_destination, json_text, write_texts
 from ..devices import resolve_device
 from ..files import Location
 from ..options import take_options
 from ..settings import VoteOptions
 from ..simulation.noisy_experts import COMPETENCE_LEVELS, simulate_votes
-from ..votes.competence import Competence
 from ..voting.rules import apply_rule
 from .grid import Grid
 from .markdown import markdown_table
@@ -56,7 +56,7 @@ def wrong_pairs(variables: int, experts: int, graphs: int, level: str, options: 
     profiles = [np.eye(3)[votes[np.arange(experts), pick]] for pick in picks]
 
     def mean_wrong(rule: str, competence: Competence) -> float:
-        return fmean(wrong(apply_rule(rule, profile, competence)) for profile in profiles)
+        return fmean(wrong(apply_rule(rule, Tally.unnamed(profile), competence)) for profile in profiles)
 
     rules = (("bayes", true), ("linear", estimated), ("bayes", estimated), ("plurality", true))
     errors = [mean_wrong(rule, competence) for rule, competence in rules]

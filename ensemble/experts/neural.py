@@ -16,7 +16,7 @@ _WIDEST_SPREAD = 30  # times the narrowest column's; training diverges beyond
 def fit_mlps(
     method: str, samples: list[Sample], device: str, spreads: np.ndarray | None = None, **options: float
 ) -> list[np.ndarray]:
-    from ..neural.acyclic_mlp import learn_dags
+    from ..differentiable.acyclic_mlp import learn_dags
 
     return learn_dags(
         method,
@@ -36,7 +36,7 @@ def unstandardised(expert: Expert, table: Table) -> Expert:
 
 
 def fit_castle(samples: list[Sample], device: str, *, threshold: float, epochs: float) -> list[np.ndarray]:
-    from ..neural.castle import learn_dag
+    from ..differentiable.castle import learn_dag
 
     return [
         learn_dag(sample.standardised(2000), sample.constraints.allowed, sample.seed, device, threshold, int(epochs))

@@ -17,12 +17,12 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
 from ..devices import resolve_device
+from ..differentiable.castle import JointNetwork, Training, threshold_to_dag, train
 from ..errors import InputError, require_known, require_range
 from ..files import read_bytes
 from ..graphs.graph import Graph
 from ..knowledge.formats import read_knowledge
 from ..knowledge.rules import Pair
-from ..neural.castle import JointNetwork, Training, threshold_to_dag, train
 from ..tables.options import MIN_ROWS
 from .encoding import Encoding, named_frame
 from .injection import allowed_by_graph

@@ -17,7 +17,8 @@ def edge_changes(before: Findings, after: Findings) -> list[Change]:
     """Edges gained, lost, reversed, or resolved, among the variables of both."""
     shared = set(before.variables) & set(after.variables)
     old, new = (
-        {(e.source, e.target): e for e in run.edge_list if {e.source, e.target} <= shared} for run in (before, after)
+        {(edge.source, edge.target): edge for edge in run.edge_list if {edge.source, edge.target} <= shared}
+        for run in (before, after)
     )
     kinds = {pair: "lost" for pair in old if pair not in new and pair[::-1] not in new}
     for pair, edge in new.items():
@@ -51,25 +52,30 @@ def describe_contest(before: Findings, after: Findings) -> Contest:
 
 
 def _support(run: Findings, a: str, b: str) -> tuple[np.ndarray, np.ndarray]:
-    """The mean and variance, over resamples, of the weighted vote for a -> b and for b -> a."""
+    """The mean and variance, over resamples, of the weighted vote for an edge, and for a -> b against b -> a."""
     i, j = np.array([[run.variables.index(a)], [run.variables.index(b)]])
     votes = as_shares(run.votes.permitted[:, :, pair_places(i, j, len(run.variables))[0]])
     votes = votes[:, :, [FORWARD, BACKWARD] if i < j else [BACKWARD, FORWARD]]
-    weights = (run.competence.weights[:, None] * run.votes.valid)[:, run.votes.valid.any(axis=0), None]
-    support = (weights * votes[:, run.votes.valid.any(axis=0)]).sum(axis=0) / np.maximum(weights.sum(axis=0), 1e-12)
+    was_fitted = run.votes.valid.any(axis=0)
+    weights = (run.competence.weights[:, None] * run.votes.valid)[:, was_fitted, None]  # experts x resamples x 1
+    support = (weights * votes[:, was_fitted]).sum(axis=0) / np.maximum(weights.sum(axis=0), 1e-12)
     support = np.column_stack([support.sum(axis=1), support[:, 0] - support[:, 1]])
     return support.mean(axis=0), support.var(axis=0)
 
 
 def drift(before: Findings, after: Findings) -> list[Change]:
     """Edges gained, lost or reversed whose votes moved by more than they vary between resamples."""
-    settled = [{(e.source, e.target) for e in run.edge_list if e.orientation == "resolved"} for run in (before, after)]
+    settled = [
+        {(edge.source, edge.target) for edge in run.edge_list if edge.orientation == "resolved"}
+        for run in (before, after)
+    ]
     found = []
     for change in edge_changes(before, after):
         a, b = change.source, change.target
         is_reversal = change.change == "reversed" and (b, a) in settled[0] and (a, b) in settled[1]
         if change.change in ("gained", "lost") or is_reversal:
-            (old, old_variance), (new, new_variance) = _support(before, a, b), _support(after, a, b)
+            old, old_variance = _support(before, a, b)
+            new, new_variance = _support(after, a, b)
             noise = np.maximum(_NOISE_MULTIPLE * np.sqrt(old_variance + new_variance), _LEAST_SHIFT)
             if (np.abs(new - old) > noise)[int(is_reversal)]:
                 found.append(change)

@@ -4,16 +4,16 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from ..anchor.pair_statistics import DEPENDENCE, HIDDEN_BY_FCI
+from ..anchor.table_voters import MIXED_GRAPHS
+from ..competence.protocol import Row
 from ..errors import InputError, require_known
 from ..samples.views import ALL_VIEWS, GIVEN
 from ..text import aligned, printable
-from ..votes.competence import Competence
-from ..votes.evidence import PAIR_DEPENDENCE, PAIR_FCI_HIDDEN
 from ..votes.states import FORWARD, HIDDEN, MIRRORED, NONE, State, pair_places, pair_states
 from ..votes.votes import Votes
 from ..voting.hidden import PROBABLE
-from ..voting.phases import counted_shares, expert_shares
-from ..voting.rules import bayes_ballot
+from ..voting.phases import tally_of
 from .findings import Findings
 
 ABOUT_PRIOR = {
@@ -26,7 +26,7 @@ _WORTH_SAYING = 0.1
 
 @dataclass(frozen=True)
 class Voice:
-    """The prior, an expert or a search, in all its views together. Log-odds are None under rules that have none."""
+    """The prior, an expert or a table voter, in all its views. Log-odds are None under rules that have none."""
 
     name: str
     shares: tuple[float, ...]  # for a -> b, for b -> a, and for no edge
@@ -60,8 +60,9 @@ def _as_text(explanation: Explanation) -> str:
     if voices[0].edge_log_odds is not None:
         header += ["log-odds: edge", "log-odds: direction"]
         odds = [(voice.edge_log_odds or 0.0, voice.direction_log_odds or 0.0) for voice in voices]
-        for row, own in zip(rows, [*odds, tuple(map(sum, zip(*odds)))]):
-            row += [f"{value:+.2f}" for value in own]
+        total = tuple(map(sum, zip(*odds)))
+        for row, log_odds in zip(rows, [*odds, total]):
+            row += [f"{value:+.2f}" for value in log_odds]
     rules = [f"Knowledge: {rule}" for rule in explanation.rules] or ["No rule of knowledge names this pair."]
     legend = f"Experts' rows are shares of their votes. Direction is {a} -> {b} against {b} -> {a}, before knowledge."
     legend += f"\n{ABOUT_PRIOR[voices[0].name]}"
@@ -109,79 +110,89 @@ def _verdict(result: Findings, i: int, j: int) -> str:
 
 def _signs_of_hidden(result: Findings, place: int) -> list[str]:
     """What the voters that can see a hidden cause said."""
-    shares = {name: own[place] for name, own in result.votes.hidden_shares.items()}
-    signs = [f"{name} gave it {share:.0%} of its votes." for name, share in shares.items()]
-    if (seen := result.evidence.get(GIVEN)) and place in seen.places:
-        statistics, mixed = (own[np.searchsorted(seen.places, place)] for own in (seen.pairs, seen.mixed))
-        if mixed[HIDDEN] >= _WORTH_SAYING:
-            signs.append(f"Of the linear graphs that fit the table, {mixed[HIDDEN]:.0%} have one.")
-        if share := statistics[0, PAIR_FCI_HIDDEN]:
+    signs = [f"{name} gave it {shares[place]:.0%} of its votes." for name, shares in result.votes.hidden_shares.items()]
+    evidence = result.evidence.get(GIVEN)
+    if evidence and place in evidence.places:
+        pair = np.searchsorted(evidence.places, place)
+        if (share := evidence.table_voters[MIXED_GRAPHS][pair, HIDDEN]) >= _WORTH_SAYING:
+            signs.append(f"Of the linear graphs that fit the table, {share:.0%} have one.")
+        if share := evidence.pairs[HIDDEN_BY_FCI][pair, 0]:
             signs.append("Independences point to one (FCI)." if share == 1 else "Independences allow one (FCI).")
-        if statistics[:, PAIR_DEPENDENCE].min() > _DEPENDENT:
+        if evidence.pairs[DEPENDENCE][pair].min() > _DEPENDENT:
             signs.append("An edge either way leaves the residuals dependent.")
     return signs
 
 
-def _searches(competence: Competence) -> dict[str, np.ndarray]:
-    """The shares of each of the table's own searches, averaged over its views."""
-    if not (worth := competence.worth):
-        return {}
-    names = worth.names[len(worth.of_experts) :]
-    return {name: worth.searches[names == name].mean(axis=0)[worth.column] for name in dict.fromkeys(names.tolist())}
-
-
 def _views(votes: Votes, places: np.ndarray) -> dict[str, np.ndarray]:
-    shares = {view: [own[places] for (_, seen), own in votes.by_view.items() if seen == view] for view in ALL_VIEWS}
-    return {view: np.mean(own, axis=0) for view, own in shares.items() if own}
+    """The experts' mean shares in each view that has any."""
+    means = {}
+    for view in ALL_VIEWS:
+        if in_view := [shares[places] for voter, shares in votes.by_view.items() if voter.view == view]:
+            means[str(view)] = np.mean(in_view, axis=0)
+    return means
+
+
+def _rules(result: Findings, i: int, j: int) -> list[str]:
+    known = result.constraints
+    is_ruled = not (known.allowed[i, j] and known.allowed[j, i]) or (known.hidden is not None and known.hidden[i, j])
+    rules = result.rules_on(result.variables[i], result.variables[j]) if is_ruled else []
+    return [*rules, "there are no hidden causes"] if result.options.no_hidden_causes else rules
+
+
+def _as_asked(states: np.ndarray, is_mirrored: bool) -> tuple[float, ...]:
+    """Pairs are stored with the earlier name first, and may be asked about in either order."""
+    return tuple(states[MIRRORED if is_mirrored else list(State)].tolist())
+
+
+def _voice(row: Row, pair: int, is_mirrored: bool, has_odds: bool) -> Voice:
+    shares = _as_asked(row.shares[pair], is_mirrored)
+    if not has_odds:
+        return Voice(row.name, shares, None, None)
+    direction = float(row.direction[pair])
+    return Voice(row.name, shares, float(row.edge[pair]), -direction if is_mirrored else direction)
 
 
 def explain_pairs(result: Findings, pairs: list[tuple[int, int]]) -> list[Explanation]:
-    options, competence, size = result.options, result.competence, len(result.variables)
+    options = result.options
     first, second = np.array(pairs, int).reshape(-1, 2).T
-    places = pair_places(first, second, size)
-    outcomes = pair_states(result.decision.probability)[places]
-    competence = competence.at(places)
-    ballot = bayes_ballot(counted_shares(result.votes, competence, options)[:, places], competence)
+    places = pair_places(first, second, len(result.variables))
+    ballot = result.competence.at(places).ballot(tally_of(result.votes, options.within_experts).at(places))
+    # Other rules count the experts alone, and add up no log-odds.
+    rows = ballot.rows if options.rule == "bayes" else [ballot.prior, *ballot.experts]
     has_odds = options.rule == "bayes" and not options.across_profiles
-    has_prior = result.evidence if competence.worth else result.anchor and options.estimator == "anchored"
-    searches = _searches(competence) if options.rule == "bayes" else {}
-    names = ["prior (table)" if has_prior else "prior", *result.votes.experts, *searches]
-    rows = np.array(
-        [competence.prior, *expert_shares(result.votes, options.within_experts)[:, places], *searches.values()]
-    )
+    outcomes = pair_states(result.decision.probability)[places]
     views = _views(result.votes, places)
-    explanations = []
-    for k, (i, j) in enumerate(pairs):
-        a, b = result.variables[i], result.variables[j]
-        order, sign = (list(State), 1) if i < j else (MIRRORED, -1)
-        odds = [[None] * len(names)] * 2
-        if has_odds:
-            odds = [ballot.edge[:, k].tolist(), (sign * ballot.direction[:, k]).tolist()]
-        voices = list(map(Voice, names, map(tuple, rows[:, k, order].tolist()), *odds))
-        known = result.constraints
-        is_ruled = not (known.allowed[i, j] and known.allowed[j, i]) or (
-            known.hidden is not None and known.hidden[i, j]
+    return [
+        Explanation(
+            a=result.variables[i],
+            b=result.variables[j],
+            probabilities=_as_asked(outcomes[pair], i > j),
+            verdict=_verdict(result, i, j),
+            rules=_rules(result, i, j),
+            voices=[_voice(row, pair, i > j, has_odds) for row in rows],
+            views={view: _as_asked(shares[pair], i > j) for view, shares in views.items()},
+            p_hidden=float(result.decision.hidden[i, j]),
+            signs_of_hidden=_signs_of_hidden(result, int(places[pair])),
         )
-        rules = (result.rules_on(a, b) if is_ruled else []) + ["there are no hidden causes"] * options.no_hidden_causes
-        states = tuple(outcomes[k, order].tolist())
-        seen = {view: tuple(own[k, order].tolist()) for view, own in views.items()}
-        hidden = float(result.decision.hidden[i, j]), _signs_of_hidden(result, int(places[k]))
-        explanations.append(Explanation(a, b, states, _verdict(result, i, j), rules, voices, seen, *hidden))
-    return explanations
+        for pair, (i, j) in enumerate(pairs)
+    ]
 
 
 def _at_best_lag(result: Findings, causes: list[str], effect: str) -> Explanation:
     pairs = [(result.variables.index(cause), result.variables.index(effect)) for cause in causes]
     found = explain_pairs(result, pairs)
-    best = max(found, key=lambda own: own.probabilities[FORWARD])
-    lags = ", ".join(f"{result.run.design.origin(own.a)[1]}: {own.probabilities[FORWARD]:.2f}" for own in found)
+    best = max(found, key=lambda at_lag: at_lag.probabilities[FORWARD])
+    lags = ", ".join(
+        f"{result.run.design.origin(at_lag.a)[1]}: {at_lag.probabilities[FORWARD]:.2f}" for at_lag in found
+    )
     return replace(best, verdict=f"{best.verdict} Its probability at each lag is {lags}.")
 
 
 def explain(result: Findings, a: str, b: str) -> Explanation:
     if aside := [name for name in (a, b) if name in result.set_aside]:
         raise InputError(f"column {aside[0]!r} was set aside: {result.set_aside[aside[0]]}")
-    causes, b = result.run.design.moments(a), result.run.design.moments(b)[0]
+    causes = result.run.design.moments(a)
+    b = result.run.design.moments(b)[0]
     require_known("variable", (causes[0], b), result.variables)
     if len(causes) > 1:
         return _at_best_lag(result, [cause for cause in causes if cause != b], b)

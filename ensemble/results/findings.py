@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from ..competence.protocol import Competence
 from ..experts.expert import Expert
 from ..graphs.endpoints import HIDDEN
 from ..graphs.graph import Graph
@@ -16,23 +17,23 @@ from ..graphs.hidden import from_bits
 from ..graphs.writing import Edge
 from ..knowledge.constraints import Constraints
 from ..knowledge.rules import Knowledge, RuleBook
+from ..samples.views import View
 from ..settings import VoteOptions
 from ..tables.table import CONSTANT, Table
 from ..text import in_name_order
-from ..votes.competence import Competence
 from ..votes.evidence import Evidence
 from ..votes.votes import Anchor, Votes
 from ..voting.decision import Decision
 from ..voting.hidden import PROBABLE
 from .record import Record
-from .verdict import judge
+from .verdict import verdict_of
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Findings:
     votes: Votes
     anchor: Anchor | None
-    evidence: Mapping[str, Evidence]
+    evidence: Mapping[View, Evidence]
     competence: Competence
     decision: Decision
     knowledge: Knowledge
@@ -65,10 +66,11 @@ class Findings:
         """`no objection`, `doubtful` or `contradicted`. The reasons are in `record["verdict_reasons"]`."""
         return self.run.verdict
 
-    def judged(self) -> Findings:
+    def with_verdict(self) -> Findings:
         """With the verdict that follows from the rest."""
         run = self.run
-        verdict, reasons = judge(self.decision, self.evidence, run.checks.independences, run.hidden_causes, run.notices)
+        tests = run.checks.independences
+        verdict, reasons = verdict_of(self.decision, self.evidence, tests, run.hidden_causes, run.notices)
         return replace(self, run=replace(run, verdict=verdict, verdict_reasons=reasons))
 
     @cached_property
@@ -88,7 +90,7 @@ class Findings:
     def edge_list(self) -> list[Edge]:
         """The DAG's edges, most probable first."""
         names, decision = self.variables, self.decision
-        slopes = {(own.source, own.target): own.standardised_effect or 0.0 for own in self.run.effects}
+        slopes = {(slope.source, slope.target): slope.standardised_effect or 0.0 for slope in self.run.effects}
         edges = [
             Edge(
                 names[i],

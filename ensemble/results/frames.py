@@ -30,19 +30,21 @@ class EdgeColumn:
 
 # `result.edges`, `edges.csv`, `to_networkx()` and the table in Prefect's UI all follow from this list.
 EDGE_COLUMNS = (
-    EdgeColumn("source", str, lambda own: own.origin),
-    EdgeColumn("target", str, lambda own: own.edge.target),
-    EdgeColumn("probability", float, lambda own: own.edge.probability),
-    EdgeColumn("orientation", str, lambda own: own.edge.orientation),
-    EdgeColumn("p_adjacent", float, lambda own: own.edge.p_adjacent),
-    EdgeColumn("effect", float, lambda own: own.slope.effect),
-    EdgeColumn("standardised_effect", float, lambda own: own.slope.standardised_effect),
-    EdgeColumn("sign", float, lambda own: own.slope.standardised_effect and np.sign(own.slope.standardised_effect)),
-    EdgeColumn("effect_low", float, lambda own: own.slope.low),
-    EdgeColumn("effect_high", float, lambda own: own.slope.high),
-    EdgeColumn("source_reference", object, lambda own: own.slope.source_reference),
-    EdgeColumn("target_reference", object, lambda own: own.slope.target_reference),
-    EdgeColumn("lag", int, lambda own: own.lag),
+    EdgeColumn("source", str, lambda facts: facts.origin),
+    EdgeColumn("target", str, lambda facts: facts.edge.target),
+    EdgeColumn("probability", float, lambda facts: facts.edge.probability),
+    EdgeColumn("orientation", str, lambda facts: facts.edge.orientation),
+    EdgeColumn("p_adjacent", float, lambda facts: facts.edge.p_adjacent),
+    EdgeColumn("effect", float, lambda facts: facts.slope.effect),
+    EdgeColumn("standardised_effect", float, lambda facts: facts.slope.standardised_effect),
+    EdgeColumn(
+        "sign", float, lambda facts: facts.slope.standardised_effect and np.sign(facts.slope.standardised_effect)
+    ),
+    EdgeColumn("effect_low", float, lambda facts: facts.slope.low),
+    EdgeColumn("effect_high", float, lambda facts: facts.slope.high),
+    EdgeColumn("source_reference", object, lambda facts: facts.slope.source_reference),
+    EdgeColumn("target_reference", object, lambda facts: facts.slope.target_reference),
+    EdgeColumn("lag", int, lambda facts: facts.lag),
 )
 
 
@@ -57,7 +59,7 @@ def edge_frame(found: Findings) -> pd.DataFrame:
         for edge in found.edge_list
     ]
     return pd.DataFrame(
-        {own.name: pd.Series([own.value(row) for row in rows], dtype=own.dtype) for own in EDGE_COLUMNS}
+        {column.name: pd.Series([column.value(row) for row in rows], dtype=column.dtype) for column in EDGE_COLUMNS}
     )
 
 

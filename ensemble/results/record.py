@@ -15,7 +15,7 @@ from ..notices import Notice, Severity, Topic
 from ..plain import from_plain, to_plain
 from .verdict import Reason
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 @dataclass(frozen=True)
@@ -95,6 +95,7 @@ class Provenance:
     settings: dict[str, Any]  # the value of every option, by name
     data: DataSource | None = None
     data_hash: str | None = None
+    estimator_digest: str | None = None  # SHA-256 of the learned estimator's weights
     columns: Columns = Columns()
     design: Design = field(default_factory=Design)
     fits: FitCounts = FitCounts()

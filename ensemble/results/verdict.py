@@ -10,8 +10,8 @@ import numpy as np
 from ..competence.guidance import agreement
 from ..evaluation.checks import Independences
 from ..graphs.writing import HiddenCause
-from ..notices import Notice, Topic
-from ..samples.views import LEVELS
+from ..notices import Notice, Severity, Topic
+from ..samples.views import VIEWS, View
 from ..votes.evidence import Evidence
 from ..voting.decision import Decision
 
@@ -50,7 +50,7 @@ def _sentence(text: str) -> str:
 
 
 def _from_notices(notices: tuple[Notice, ...], kinds: tuple[Topic, ...]) -> Iterator[Objection]:
-    return (_doubt(_sentence(own.message), _sentence(own.remedy)) for own in notices if own.kind in kinds)
+    return (_doubt(_sentence(notice.message), _sentence(notice.remedy)) for notice in notices if notice.kind in kinds)
 
 
 def _from_independences(tests: Independences | None, variables: int) -> Iterator[Objection]:
@@ -66,7 +66,7 @@ def _from_independences(tests: Independences | None, variables: int) -> Iterator
 
 
 def _from_factors(causes: list[HiddenCause]) -> Iterator[Objection]:
-    if factors := [own for own in causes if len(own.members) > 2]:
+    if factors := [cause for cause in causes if len(cause.members) > 2]:
         members = factors[0].members
         yield _doubt(
             f"Something outside the table moves {len(members)} columns together, such as {members[0]} and "
@@ -76,8 +76,10 @@ def _from_factors(causes: list[HiddenCause]) -> Iterator[Objection]:
 
 
 def _from_voters(decision: Decision) -> Iterator[Objection]:
-    presence, is_linked = decision.probability + decision.probability.T, (decision.dag | decision.dag.T) > 0
-    expected, edges = np.where(is_linked, 1 - presence, presence).sum() / 2, int(decision.dag.sum())
+    presence = decision.probability + decision.probability.T
+    is_linked = (decision.dag | decision.dag.T) > 0
+    expected = np.where(is_linked, 1 - presence, presence).sum() / 2
+    edges = int(decision.dag.sum())
     if expected > max(_DISPUTED * edges, 2):
         yield _doubt(
             f"The voters disagree about which pairs are linked: beside {edges} edges, expect about {expected:.0f} to "
@@ -86,8 +88,8 @@ def _from_voters(decision: Decision) -> Iterator[Objection]:
         )
 
 
-def _from_views(evidence: Mapping[str, Evidence]) -> Iterator[Objection]:
-    links = [evidence[view].anchor.sum(axis=1) for view in LEVELS[0] if view in evidence]
+def _from_views(evidence: Mapping[View, Evidence]) -> Iterator[Objection]:
+    links = [evidence[view].anchor.sum(axis=1) for view in VIEWS if view in evidence]
     overlap = min((agreement(a, b) for a, b in combinations(links, 2) if a.sum() + b.sum() > 6), default=1.0)
     if overlap < _VIEWS_AGREE:
         yield _doubt(
@@ -97,21 +99,24 @@ def _from_views(evidence: Mapping[str, Evidence]) -> Iterator[Objection]:
         )
 
 
-def judge(
+def verdict_of(
     decision: Decision,
-    evidence: Mapping[str, Evidence],
+    evidence: Mapping[View, Evidence],
     tests: Independences | None,
     hidden_causes: list[HiddenCause],
     notices: tuple[Notice, ...],
 ) -> tuple[str, list[Reason]]:
     """The gravest reason comes first; among equals, the one with the surest remedy."""
+    warnings = tuple(notice for notice in notices if notice.severity is Severity.WARNING)
     objections = [
         *_from_notices(notices, _UNDECLARED),
         *_from_factors(hidden_causes),
         *_from_independences(tests, len(decision.dag)),
         *_from_notices(notices, _WEAKENING),
+        *_from_notices(warnings, (Topic.NOT_CHECKED_AGAIN,)),
         *_from_views(evidence),
         *_from_voters(decision),
     ]
-    objections.sort(key=lambda own: -VERDICTS.index(own.verdict))
-    return objections[0].verdict if objections else NO_OBJECTION, [own.reason for own in objections[:_MOST_REASONS]]
+    objections.sort(key=lambda objection: -VERDICTS.index(objection.verdict))
+    verdict = objections[0].verdict if objections else NO_OBJECTION
+    return verdict, [objection.reason for objection in objections[:_MOST_REASONS]]

@@ -1,7 +1,7 @@
 """Preparing to vote again on an earlier run, under more knowledge."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any
 
 from ..errors import InputError
@@ -13,9 +13,7 @@ from ..knowledge.rules import Knowledge, Pair
 from ..notices import Notice, Severity, Topic
 from ..results.findings import Findings
 from ..results.record import FitCounts
-from ..samples.views import GIVEN
 from ..settings import FitOptions
-from ..studies.levels import levels_of
 from ..tables.table import Table
 from .job import Job, Poll
 from .preparing import read_terms, table_again, with_committee
@@ -42,7 +40,7 @@ def _original_committee(before: Findings) -> tuple[Expert, ...]:
         return before.committee
     options = before.run.settings.get("expert_options", {})
     # A run that lists no functions still shows one under a built-in name: it has none of that expert's options.
-    functions: dict[str, str | None] = {name: None for name, own in options.items() if has_options(name) and not own}
+    functions: dict[str, str | None] = {name: None for name in options if has_options(name) and not options[name]}
     return tuple(find_again(name, functions | before.run.function_experts) for name in options)
 
 
@@ -54,7 +52,7 @@ def prepare_contest(
     options = before.options if threshold is None else replace(before.options, threshold=threshold, fdr=None)
     record = replace(
         before.run.provenance,
-        settings=before.run.settings | asdict(options),
+        settings=before.run.settings | options.as_stored(),
         fits=FitCounts(cached=int(before.votes.valid.sum()), failed=before.run.fits.failed),
     )
     try:
@@ -71,9 +69,17 @@ def prepare_contest(
     terms = read_terms(before.variables, record, options, earlier.merged(added), truth, table)
     terms = replace(terms, contested=before)
     if not refit:
-        views = {GIVEN: levels_of(table)[0]} if table else {}
-        known = before.anchor, before.evidence, before.competence
-        return Poll(terms, record, before.votes, table, views, before.committee, *known)
+        return Poll(
+            terms,
+            record,
+            before.votes,
+            table,
+            committee=before.committee,
+            anchor=before.anchor,
+            evidence=before.evidence,
+            competence=before.competence,
+            earlier=before,
+        )
     if table is None or not record.settings.keys() >= {"experts", "expert_options"}:
         raise InputError("these votes were made elsewhere, so their experts cannot be fitted again")
     fitting = FitOptions.among(record.settings | {"experts": _original_committee(before)})

@@ -1,11 +1,13 @@
 """The run folder. docs/formats.md describes its files."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 from pydantic import ValidationError
 
+from ..competence import storage
 from ..destination import check_destination, json_text, put_texts, writing_folder
 from ..errors import InputError
 from ..files import Location, exists, inside, read_bytes
@@ -18,8 +20,7 @@ from ..results.findings import Findings
 from ..results.frames import edge_frame, pair_frame
 from ..results.record import FORMAT_VERSION, Record
 from ..settings import VoteOptions
-from ..votes.competence import Competence
-from ..votes.files import read_arrays, read_votes, write_votes
+from ..votes.files import Stored, read_arrays, read_votes, write_votes
 from ..voting.decision import Decision
 
 MARKER = "run.json"
@@ -43,7 +44,7 @@ def _csv(frame: pd.DataFrame) -> str:
 
 def write_run(result: Findings, folder: Location) -> None:
     texts = {
-        MARKER: json_text(result.run.to_json()),
+        MARKER: json_text(replace(result.run, format_version=FORMAT_VERSION).to_json()),
         "edges.csv": _csv(edge_frame(result)),
         "pairs.csv": _csv(pair_frame(result)),
         "knowledge.toml": to_toml(result.knowledge),
@@ -60,19 +61,32 @@ def write_run(result: Findings, folder: Location) -> None:
             draft / "posterior.npz",
             allow_pickle=False,
             votes=result.votes.fingerprint,
-            **result.competence.to_arrays(),
+            **storage.to_arrays(result.competence),
             **vars(result.decision),
         )
 
 
 def _require_one_run(found: Findings, arrays: dict[str, np.ndarray], folder: Location) -> None:
-    votes, size = found.votes, len(found.variables)
-    fits = found.decision.dag.shape == (size, size) and len(found.competence.exponents) == len(votes.experts)
+    votes = found.votes
+    size = len(found.variables)
+    fits = found.decision.dag.shape == (size, size) and len(found.competence.say) == len(votes.experts)
     if not fits or arrays.get("votes", votes.fingerprint) != votes.fingerprint:
         raise InputError(f"the run in {folder} is damaged: posterior.npz belongs to other votes")
     named = {name for slope in found.run.effects for name in (slope.source, slope.target)}
     if tuple(found.run.guidance.experts) != votes.experts or not named <= set(votes.variables):
         raise InputError(f"the run in {folder} is damaged: {MARKER} belongs to other votes")
+
+
+def _posterior_arrays(folder: Location, stored: Stored, options: VoteOptions) -> dict[str, np.ndarray]:
+    """With what older formats left unsaid."""
+    arrays = read_arrays(inside(folder, "posterior.npz"))
+    saw_table = {"learned": bool(stored.evidence), "anchored": stored.anchor is not None}
+    implied = {
+        "hidden": np.zeros_like(arrays["probability"]),  # format 1 assumed that there are no hidden causes
+        "estimator": np.array(options.estimator),
+        "saw_table": np.array(saw_table.get(options.estimator, False)),
+    }
+    return implied | arrays
 
 
 def read_run(folder: Location) -> Findings:
@@ -82,19 +96,21 @@ def read_run(folder: Location) -> Findings:
         record = json.loads(read_bytes(inside(folder, MARKER)))
         if record["format_version"] > FORMAT_VERSION:
             raise InputError(f"{folder} has format {record['format_version']}; upgrade causal-ensemble to open it")
-        arrays, metrics = read_arrays(inside(folder, "posterior.npz")), inside(folder, "metrics.json")
-        arrays.setdefault("hidden", np.zeros_like(arrays["probability"]))  # format 1 assumed that there are none
+        stored = read_votes(inside(folder, "votes.npz"))
+        options = VoteOptions.among(record["settings"])
+        arrays = _posterior_arrays(folder, stored, options)
+        metrics = inside(folder, "metrics.json")
         found = Findings(
-            *read_votes(inside(folder, "votes.npz")),
-            Competence.from_arrays(arrays),
+            *stored,
+            storage.from_arrays(arrays),
             Decision(*(arrays[name] for name in Decision.__dataclass_fields__)),
             read_knowledge(inside(folder, "knowledge.toml")),
-            VoteOptions.among(record["settings"]),
+            options,
             Record.from_json(record),
             json.loads(read_bytes(metrics)) if exists(metrics) else None,
         )
         _require_one_run(found, arrays, folder)
-        return found if found.verdict else found.judged()
+        return found if found.verdict else found.with_verdict()
     except InputError:
         raise
     except ValidationError as error:

@@ -11,7 +11,8 @@ from ..workers.fan_out import FanOut
 from ..workers.local import Processes, Threads
 from ..workers.progress import FitProgress, say
 from .job import Discovery, Job, Poll
-from .stages import Runner, Stage, Values, conclude
+from .runner import Runner, Stage, Values
+from .stages import conclude
 
 _QUIET_SECONDS = 10  # a short run prints nothing
 

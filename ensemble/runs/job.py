@@ -6,6 +6,8 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from ..competence.protocol import Competence
+from ..competence.weights import Weights, read_weights
 from ..errors import RunError
 from ..experts.expert import Expert
 from ..experts.fitting import Fit
@@ -15,9 +17,9 @@ from ..knowledge.rules import Knowledge
 from ..notices import Notice, Severity, Topic
 from ..results.findings import Findings
 from ..results.record import Failure, FitCounts, Provenance
+from ..samples.views import View
 from ..settings import VoteOptions
 from ..tables.table import Table
-from ..votes.competence import Competence
 from ..votes.evidence import Evidence
 from ..votes.votes import Anchor, Votes
 from ..workers.fan_out import Workload
@@ -34,6 +36,17 @@ class Terms:
     constraints: Constraints
     truth: Graph | None = None
     contested: Findings | None = None
+    weights: Weights | None = None  # of the learned estimator, unless they are the shipped ones
+
+    def with_weights_read(self) -> Terms:
+        """A run that will estimate competence finds a bad estimator file before any fit."""
+        if self.options.estimator_file is None:
+            return self
+        from ..competence.prediction import require_usable  # torch takes seconds to import
+
+        weights = read_weights(self.options.estimator_file)
+        require_usable(weights, self.options.estimator_file)
+        return replace(self, weights=weights)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,11 +57,12 @@ class Poll:
     record: Provenance
     votes: Votes
     table: Table | None = None
-    views: Mapping[str, Table] = field(default_factory=dict)  # none without the table
+    views: Mapping[View, Table] = field(default_factory=dict)  # none where the evidence is not to be gathered
     committee: tuple[Expert, ...] = ()
     anchor: Anchor | None = None
-    evidence: Mapping[str, Evidence] = field(default_factory=dict)
+    evidence: Mapping[View, Evidence] = field(default_factory=dict)
     competence: Competence | None = None
+    earlier: Findings | None = None  # the run that these votes come from
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,15 +76,16 @@ class Discovery:
 
     def with_fits(self, fits: Mapping[str, Sequence[Fit | None]]) -> Poll:
         """Gather the votes. None stands for a fit that the time budget left out."""
-        done = [(name, fit) for name, own in fits.items() for fit in own if fit is not None]
+        done = [(name, fit) for name, of_expert in fits.items() for fit in of_expert if fit is not None]
         errors = Counter((name, fit.error) for name, fit in done if fit.graph is None)
         failures = tuple(Failure(name, error, count) for (name, error), count in errors.most_common())
-        failed, cached = errors.total(), sum(fit.cached for _, fit in done)
+        failed = errors.total()
+        cached = sum(fit.cached for _, fit in done)
         unfinished = sum(map(len, fits.values())) - len(done)
-        notices = [
-            Notice(Topic.FAILED_FITS, Severity.WARNING, f"{own.expert} failed on {own.count} resamples: {own.error}")
-            for own in failures[:_LISTED_FAILURES]
-        ]
+        notices = []
+        for failure in failures[:_LISTED_FAILURES]:
+            message = f"{failure.expert} failed on {failure.count} resamples: {failure.error}"
+            notices.append(Notice(Topic.FAILED_FITS, Severity.WARNING, message))
         if unfinished:
             message = f"the time budget ran out with {unfinished} fits unfinished; {len(done) - failed} vote"
             notices.append(Notice(Topic.TIME_BUDGET, Severity.WARNING, message))
@@ -80,7 +95,7 @@ class Discovery:
             notices.append(Notice(Topic.EXPERT_NOTE, Severity.NOTE, f"{name}, on {count} resamples: {note}"))
         counts = FitCounts(len(done) - failed - cached, cached, failed)
         record = replace(self.record, fits=counts, unfinished_fits=unfinished, failures=failures).noting(*notices)
-        graphs = {name: [fit.graph if fit else None for fit in own] for name, own in fits.items()}
+        graphs = {name: [fit.graph if fit else None for fit in of_expert] for name, of_expert in fits.items()}
         views = {expert.name: self.work.views_for(expert) for expert in self.work.experts}
         votes = Votes.gather(graphs, self.table.variables, views)
         return Poll(self.terms, record, votes, self.table, self.work.views, self.work.experts)

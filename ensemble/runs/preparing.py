@@ -9,7 +9,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..experts.registry import form_committee, given_functions
-from ..files import Location, shown
+from ..files import shown
 from ..graphs.reading import read_truth
 from ..knowledge.design import Design
 from ..knowledge.formats import read_knowledge
@@ -17,7 +17,7 @@ from ..notices import Notice, Severity, Topic
 from ..options import Options, take_options
 from ..results.record import Columns, ColumnUse, DataSource, Provenance
 from ..samples.resampling import plan_resamples
-from ..samples.views import GIVEN, views_of_levels
+from ..samples.views import GIVEN, View, views_of
 from ..settings import FitOptions, VoteOptions
 from ..studies.levels import levels_of
 from ..studies.options import DesignOptions
@@ -25,10 +25,8 @@ from ..studies.reading import read_study, with_targets_read
 from ..tables.options import MIN_ROWS, TableOptions
 from ..tables.reading import read_known_table
 from ..tables.table import FEWEST_NAMED, Table, Variable
-from ..votes.files import read_votes
 from ..workers.fan_out import Workload
-from .folder import is_run, read_run
-from .job import Discovery, Poll, Terms
+from .job import Discovery, Terms
 
 MAX_VOTE_BYTES = 2 * 1024**3
 
@@ -40,14 +38,14 @@ def _stored_levels(column: Variable, values: np.ndarray) -> list[str]:
     return column.levels_in_order if is_shown else []
 
 
-def _table_record(data: Any, table: Table, *options: Options) -> Provenance:
+def table_record(data: Any, table: Table, *options: Options) -> Provenance:
     location = shown(data) if isinstance(data, str | Path) else None
     used = {
         column.name: ColumnUse(column.kind.value, _stored_levels(column, values), int(np.isnan(values).sum()))
         for column, values in zip(table.columns, table.values)
     }
     return Provenance(
-        settings={name: value for own in options for name, value in asdict(own).items()},
+        settings={name: value for group in options for name, value in asdict(group).items()},
         data=DataSource(location, table.rows + table.structure.left_out, table.kind),
         data_hash=table.data_hash,
         columns=Columns(used, table.set_aside),
@@ -60,16 +58,16 @@ def read_terms(
     variables: Sequence[str], record: Provenance, options: VoteOptions, knowledge: Any, truth: Any, table: Table | None
 ) -> Terms:
     design, set_aside = record.design, record.columns.set_aside
-    rules = read_knowledge(knowledge).joining({own.name: own.parts for own in table.columns} if table else {})
+    rules = read_knowledge(knowledge).joining({column.name: column.parts for column in table.columns} if table else {})
     true_graph = None if truth is None else read_truth(truth, variables, set_aside, filter(design.is_given, variables))
     return Terms(options, rules, design.constraints(rules, variables, set_aside), true_graph)
 
 
-def _views(table: Table, options: VoteOptions, record: Provenance) -> dict[str, Table]:
+def views_for(table: Table, options: VoteOptions, record: Provenance) -> dict[View, Table]:
     """Only the learned estimator can weigh views against each other."""
     if options.estimator != "learned":
         return {GIVEN: levels_of(table)[0]}
-    return views_of_levels(table, may_rescale=record.settings.get("transform", "auto") == "auto")
+    return views_of(table, may_rescale=record.settings.get("transform", "auto") == "auto")
 
 
 def table_again(data: Any, before: Provenance, variables: Sequence[str]) -> Table:
@@ -78,18 +76,19 @@ def table_again(data: Any, before: Provenance, variables: Sequence[str]) -> Tabl
     if design == DesignOptions():
         return read_known_table(data, reading, variables, before.data_hash)
     table = read_study(data, reading, design)
-    if table.data_hash != before.data_hash:
+    if before.data_hash not in (None, table.data_hash) or table.variables != tuple(variables):
         raise InputError("the table is not the one that the run was made from")
     return table
 
 
-def _for_estimator(reading: TableOptions, options: VoteOptions) -> TableOptions:
+def for_estimator(reading: TableOptions, options: VoteOptions) -> TableOptions:
     is_single = reading.transform == "auto" and options.estimator != "learned"
     return replace(reading, transform="none") if is_single else reading
 
 
 def with_committee(terms: Terms, record: Provenance, table: Table, fitting: FitOptions) -> Discovery:
-    size, views = len(table.variables), _views(table, terms.options, record)
+    size = len(table.variables)
+    views = views_for(table, terms.options, record)
     resamples = plan_resamples(fitting.resampling, fitting.resamples, terms.options.seed, fitting.max_rows)
     rows = min(len(resamples[-1].rows_of(view, resamples[-1].generator())) for view in views.values())
     if fitting.resampling == "partition" and rows < MIN_ROWS:
@@ -123,39 +122,14 @@ def with_committee(terms: Terms, record: Provenance, table: Table, fitting: FitO
         notices=tuple(notices),
     )
     work = Workload(views, terms.constraints, tuple(experts), resamples, terms.options.device)
-    return Discovery(terms, record, table, work)
+    return Discovery(terms.with_weights_read(), record, table, work)
 
 
 def prepare_discovery(data: Any, truth: Any, knowledge: Any, options: Mapping[str, Any]) -> Discovery:
     reading, design, fitting, voting = take_options(options, TableOptions, DesignOptions, FitOptions, VoteOptions)
-    reading, design = _for_estimator(reading, voting), with_targets_read(design)
+    reading = for_estimator(reading, voting)
+    design = with_targets_read(design)
     table = read_study(data, reading, design)
-    record = _table_record(data, table, reading, design, voting)
+    record = table_record(data, table, reading, design)
+    record = replace(record, settings=record.settings | voting.as_stored())
     return with_committee(read_terms(table.variables, record, voting, knowledge, truth, table), record, table, fitting)
-
-
-def prepare_aggregation(source: Location, data: Any, truth: Any, knowledge: Any, options: Mapping[str, Any]) -> Poll:
-    reading, voting = take_options(options, TableOptions, VoteOptions)
-    table, record = None, Provenance(settings=asdict(voting))
-    earlier = read_run(source) if is_run(source) else None
-    if earlier:
-        votes, anchor, evidence = earlier.votes, earlier.anchor, earlier.evidence
-        knowledge = earlier.knowledge.merged(read_knowledge(knowledge))
-        # The knowledge may name columns that were set aside.
-        record = replace(record, columns=earlier.run.columns, design=earlier.run.design)
-    else:
-        votes, anchor, evidence = read_votes(source)
-    if data is not None and earlier and (design := DesignOptions.among(earlier.run.settings)) != DesignOptions():
-        table, anchor, evidence = table_again(data, earlier.run, votes.variables), None, {}
-        record = _table_record(data, table, TableOptions.among(earlier.run.settings), design, voting)
-    elif data is not None:
-        reading = _for_estimator(reading, voting)
-        table, anchor, evidence = read_known_table(data, reading, votes.variables, None), None, {}
-        table = replace(table, set_aside=table.set_aside | record.columns.set_aside)
-        record = _table_record(data, table, reading, voting)
-    elif anchor is None and voting.estimator != "ot":
-        message = "without the table, competence rests on agreement alone"
-        record = record.noting(Notice(Topic.NO_TABLE, Severity.WARNING, message, remedy="give it with --data"))
-    terms = read_terms(votes.variables, record, voting, knowledge, truth, table)
-    views = _views(table, voting, record) if table else {}
-    return Poll(terms, record, votes, table, views, anchor=anchor, evidence=evidence)

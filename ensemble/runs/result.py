@@ -62,7 +62,8 @@ class Result(Findings):
         """The DAG, with the columns of `edges` as attributes. In a series, the past has nodes such as `x[t-1]`."""
         graph = self.graph.to_networkx()
         for edge, row in zip(self.edge_list, self.edges.drop(columns=["source", "target"]).to_dict("records")):
-            graph.edges[edge.source, edge.target].update({key: own for key, own in row.items() if not pd.isna(own)})
+            known = {column: value for column, value in row.items() if not pd.isna(value)}
+            graph.edges[edge.source, edge.target].update(known)
         return graph
 
     def explain(self, a: str, b: str) -> Explanation:

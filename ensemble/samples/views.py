@@ -1,6 +1,8 @@
 """Views of a table. Each makes other assumptions about what its numbers mean, so they fail in different places."""
 
 from dataclasses import replace
+from enum import IntEnum
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,11 +10,37 @@ from ..studies.levels import levels_of
 from ..tables.scaling import transformed, z_scores
 from ..tables.table import Kind, Scale, Table, Variable
 
-# Places in this tuple are stored with votes, and the learned estimator knows views by them.
-GIVEN, TAMED, RANKS = VIEWS = ("given", "tamed", "ranks")
-# Grouped rows have two levels. The views above are then of the units' means, and these of the deviations from them.
-WITHIN_VIEWS = tuple(f"{view} within units" for view in VIEWS)
-LEVELS, ALL_VIEWS = (VIEWS, WITHIN_VIEWS), (*VIEWS, *WITHIN_VIEWS)
+
+class Scaling(IntEnum):
+    """What the numbers of a view mean. Seeds depend on these values."""
+
+    GIVEN = 0
+    TAMED = 1
+    RANKS = 2
+
+
+class Level(IntEnum):
+    BETWEEN_UNITS = 0  # the units' means; without groups, each row is a unit
+    WITHIN_UNITS = 1  # the deviations from them
+
+
+class View(NamedTuple):
+    scale: Scaling
+    level: Level = Level.BETWEEN_UNITS
+
+    def __str__(self) -> str:
+        """As it is shown and stored."""
+        return self.scale.name.lower() + (" within units" if self.level is Level.WITHIN_UNITS else "")
+
+    @staticmethod
+    def named(name: str) -> "View":
+        return ALL_VIEWS[VIEW_NAMES.index(name)]
+
+
+GIVEN, TAMED, RANKS = VIEWS = tuple(View(scale) for scale in Scaling)
+ALL_VIEWS = tuple(View(scale, level) for level in Level for scale in Scaling)  # `Votes.views` holds places in this
+VIEW_NAMES = tuple(map(str, ALL_VIEWS))
+
 _LOPSIDED = 2.0  # one tail, from the median to the 95th percentile, is this many times the other
 _OUTLYING = 1.6  # times the range of the middle 80%; for a Gaussian, 4.1 standard deviations
 _HEAP = 0.2  # where one value holds this share of the rows, percentiles no longer tell the spread
@@ -27,7 +55,8 @@ def largest_share(values: np.ndarray) -> float:
 
 def with_quantities(table: Table, *, also_codes: bool = True) -> Table:
     """Ordered categories as numbers. Two values stay categories, which lose nothing by it."""
-    columns, values = list(table.columns), table.values.copy()
+    columns = list(table.columns)
+    values = table.values.copy()
     for place, column in enumerate(table.columns):
         if len(column.numbers) > 2 and (also_codes or column.kind is not Kind.CATEGORICAL):
             numbers = np.append(column.numbers, np.nan)[np.nan_to_num(values[place], nan=-1).astype(int)]
@@ -57,30 +86,40 @@ def _tamed(values: np.ndarray, may_rescale: bool) -> np.ndarray:
     return tamed
 
 
-def _rescaled(table: Table, values: dict[int, np.ndarray], columns: tuple[Variable, ...]) -> Table:
+def _rescaled(table: Table, new_values: dict[int, np.ndarray], columns: tuple[Variable, ...]) -> Table:
     changed = table.values.copy()
-    for place, own in values.items():
-        if np.nanmin(own) < np.nanmax(own):
-            changed[place] = z_scores(own)[0]
+    for place, values in new_values.items():
+        if np.nanmin(values) < np.nanmax(values):
+            changed[place] = z_scores(values)[0]
     changed[np.isnan(changed)] = np.nan
     return replace(table, columns=columns, values=changed)
 
 
-def views_of(table: Table, may_rescale: bool = True) -> dict[str, Table]:
-    """The views that differ. Without `may_rescale`, quantities stay on the scale that the user chose."""
-    views, numeric = {GIVEN: table}, with_quantities(table)
+def _scalings(table: Table, may_rescale: bool) -> dict[Scaling, Table]:
+    """Those that differ. Without `may_rescale`, quantities stay on the scale that the user chose."""
+    scalings = {Scaling.GIVEN: table}
+    numeric = with_quantities(table)
     quantities = {place: numeric.values[place].astype(float) for place in np.flatnonzero(numeric.levels == 0).tolist()}
-    tamed = {place: new for place, own in quantities.items() if (new := _tamed(own, may_rescale)) is not own}
-    if tamed or (numeric.levels != table.levels).any():
-        views[TAMED] = _rescaled(numeric, tamed, numeric.columns)
+
+    tamed = {place: _tamed(values, may_rescale) for place, values in quantities.items()}
+    changed = {place: values for place, values in tamed.items() if values is not quantities[place]}
+    if changed or (numeric.levels != table.levels).any():
+        scalings[Scaling.TAMED] = _rescaled(numeric, changed, numeric.columns)
+
     if quantities and may_rescale:
-        coarse = {place for place, own in quantities.items() if largest_share(own) > _TIED}
-        columns = tuple(replace(own, is_coarse=place in coarse) for place, own in enumerate(numeric.columns))
-        views[RANKS] = _rescaled(numeric, {k: transformed(own, "rank") for k, own in quantities.items()}, columns)
-    return views
+        coarse = {place for place, values in quantities.items() if largest_share(values) > _TIED}
+        columns = tuple(replace(column, is_coarse=place in coarse) for place, column in enumerate(numeric.columns))
+        ranks = {place: transformed(values, "rank") for place, values in quantities.items()}
+        scalings[Scaling.RANKS] = _rescaled(numeric, ranks, columns)
+    return scalings
 
 
-def views_of_levels(table: Table, may_rescale: bool) -> dict[str, Table]:
+def views_of(table: Table, may_rescale: bool = True) -> dict[View, Table]:
     """The levels take turns, so that even few resamples reach both."""
-    found = [views_of(level, may_rescale) for level in levels_of(table)]
-    return {names[k]: own[view] for k, view in enumerate(VIEWS) for names, own in zip(LEVELS, found) if view in own}
+    by_level = {level: _scalings(rows, may_rescale) for level, rows in zip(Level, levels_of(table))}
+    return {
+        View(scale, level): scalings[scale]
+        for scale in Scaling
+        for level, scalings in by_level.items()
+        if scale in scalings
+    }

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..votes.competence import Competence
+from ..competence.matrices import PaperCompetence
 
 # The range of the chance that an expert names a pair's true state.
 COMPETENCE_LEVELS = {"strong": (0.5, 1.0), "medium": (0.4, 0.6), "weak": (0.3, 0.5)}
@@ -17,7 +17,7 @@ def _draw(probabilities: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 
 def simulate_votes(
     variables: int, experts: int, graphs: int, level: str, seed: int
-) -> tuple[np.ndarray, np.ndarray, Competence]:
+) -> tuple[np.ndarray, np.ndarray, PaperCompetence]:
     """Each pair's true state, the votes (experts x graphs x pairs) and the parameters behind them.
 
     With one seed, a larger committee is a smaller one with more members.
@@ -37,4 +37,4 @@ def simulate_votes(
         matrices[expert] = np.stack([np.roll(rows[:, state], state, axis=-1) for state in range(3)], axis=1)
         given_truth = matrices[expert, np.arange(pairs), truth]
         votes[expert] = _draw(np.broadcast_to(given_truth, (graphs, pairs, 3)), expert_rng)
-    return truth, votes, Competence(prior, matrices, np.ones((experts, 2)))
+    return truth, votes, PaperCompetence(prior=prior, matrices=matrices)

@@ -1,1 +1,1 @@
-"""Rebuilding the learned estimator's weights from the simulator."""
+"""Making the learned estimator's weights. `training.py` is the place to start."""

@@ -1,51 +1,61 @@
-"""Rebuild the learned estimator's weights:  python -m causal_ensemble.training FOLDER
-
-FOLDER keeps every finished lesson and network, so a second call goes on where the first stopped.
-"""
+"""Train the learned estimator. The same command again goes on where it stopped."""
 
 import argparse
-import json
 import os
-from concurrent.futures import ProcessPoolExecutor
-from functools import partial
-from importlib.resources import files
-from multiprocessing import get_context
+import sys
 from pathlib import Path
 
-from safetensors.torch import load_file, save
-from threadpoolctl import threadpool_limits
-
-from ..competence.learned import WEIGHTS
+from ..competence.weights import SHIPPED
 from ..devices import resolve_device
+from ..errors import InputError, require_range
+from ..files import require_writable
 from ..settings import DEVICES
-from .fitting import store_network
-from .lessons import COURSES, store_lesson
-from .staleness import probe
-
-_NETWORKS = 2
+from .keys import written_whole
+from .recipes import FULL, RECIPES
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="for lessons and networks; use a new one after changing the code")
-    parser.add_argument("--out", type=Path, default=str(files("causal_ensemble.competence") / WEIGHTS))
-    parser.add_argument("--workers", type=int, default=os.cpu_count())
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="python -m causal_ensemble.training", description=__doc__)
+    parser.add_argument(
+        "folder", type=Path, metavar="DIR", help="keeps votes and unfinished models; it may be a used one"
+    )
+    parser.add_argument("--recipe", choices=RECIPES, default=FULL.name, help="smoke only shows that training works")
+    parser.add_argument(
+        "--out", type=Path, metavar="FILE", help="by default the installed weights, or DIR/smoke.safetensors"
+    )
+    parser.add_argument("--workers", type=int, default=os.cpu_count() or 1, metavar="N")
     parser.add_argument("--device", choices=DEVICES, default="auto")
-    given = parser.parse_args()
-    wanted = [(course, number) for course, (count, _) in COURSES.items() for number in range(count)]
-    lessons = []
-    with ProcessPoolExecutor(given.workers, get_context("spawn"), threadpool_limits, (1,)) as pool:
-        for done, folder in enumerate(pool.map(partial(store_lesson, root=given.folder), *zip(*wanted)), 1):
-            lessons += [folder] if folder else []
-            if not done % 200:
-                print(f"{done} of {len(wanted)} lessons", flush=True)
-        print(f"training {_NETWORKS} networks on {len(lessons)} lessons", flush=True)
-        work = partial(store_network, lessons=lessons, root=given.folder, device=resolve_device(given.device))
-        networks = list(pool.map(work, range(_NETWORKS)))
-    weights = {f"{k}.{name}": tensor for k, path in enumerate(networks) for name, tensor in load_file(path).items()}
-    given.out.write_bytes(save(weights, {"probe": json.dumps(probe()), "lessons": str(len(lessons))}))
-    print(f"wrote {given.out}")
+    return parser
+
+
+def _train(given: argparse.Namespace) -> None:
+    from .training import train
+
+    recipe = RECIPES[given.recipe]
+    default_out = Path(SHIPPED) if recipe is FULL else given.folder / f"{recipe.name}.safetensors"
+    out = (given.out or default_out).resolve()
+    require_range("workers", given.workers, 1, 10_000, whole=True)
+    require_writable(given.folder.absolute(), "name another folder")
+    require_writable(out.parent, "name another file with --out")
+    if out.is_dir():
+        raise InputError(f"{out} is a folder; name a file with --out")
+    content = train(recipe, given.folder, given.workers, resolve_device(given.device))
+    with written_whole(out) as draft:
+        draft.write_bytes(content)
+    print(f"wrote {out}")
+
+
+def main() -> int:
+    try:
+        _train(_parser().parse_args())
+    except InputError as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("stopped; the same command goes on from here", file=sys.stderr)
+        return 1
+    return 0
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

@@ -1,4 +1,4 @@
-"""Training one network on stored lessons."""
+"""Training one worth model. An epoch depends only on the seed, its number and the state before it."""
 
 import math
 from collections.abc import Sequence
@@ -6,77 +6,92 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from safetensors.torch import save_file
-from torch import Tensor
-from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy, logsigmoid
 
-from ..competence.network import Batch, Judge
+from ..competence.inputs import Inputs
+from ..competence.worth_model import WorthModel
 from ..devices import one_torch_thread
-from ..votes.states import NONE
-from .lessons import Lesson
-from .variants import Example, example
-
-_TABLES_PER_STEP, _LEARNING_RATE, _WEIGHT_DECAY = 24, 4e-3, 0.05
-_EPOCHS = 40
-_HIDDEN_WEIGHT = 0.6  # of the loss on hidden causes, beside that on edges
-_GAP_WEIGHT = 0.15  # one factor makes hundreds of such pairs, which are one fact
-# Many sums give one posterior. This small price on squares picks the one that spreads it over the voters that agree.
-_TERM_PRICE = 6e-4
+from .augmentation import augmented_features, plain_features
+from .keys import written_whole
+from .loss import Targets, mean_loss
+from .progress import Progress
+from .recipes import Fitting
+from .voting import VotedTable
 
 
-def _loss_on_gaps(membership: Tensor, examples: Sequence[Example]) -> Tensor:
-    """For hidden causes among the pairs that have no edge, and that nobody proposed."""
-    firsts = np.cumsum([0, *(len(own.briefing.columns) for own in examples)])
-    gaps = np.vstack([own.gaps + np.array([first, first, 0]) for own, first in zip(examples, firsts)])
-    a, b, is_confounded = torch.tensor(gaps.T.copy(), device=membership.device)
-    log_odds = membership.index_select(0, a) + membership.index_select(0, b)
-    return _GAP_WEIGHT * binary_cross_entropy_with_logits(log_odds, is_confounded.float(), reduction="sum")
+def _learning_rate(done: float, fitting: Fitting) -> float:
+    """A straight rise and then half a cosine, as the share of steps that are `done` goes from 0 to 1."""
+    if done < fitting.warm_up:
+        return fitting.learning_rate * done / fitting.warm_up
+    return fitting.learning_rate * (1 + math.cos(math.pi * (done - fitting.warm_up) / (1 - fitting.warm_up))) / 2
 
 
-def mean_loss(judge: Judge, examples: Sequence[Example], device: str) -> Tensor:
-    """The negative log likelihood of the true states under the knowledge, for each table."""
-    batch = Batch.of([own.briefing for own in examples], device)
-    states, is_allowed, is_confounded = (
-        torch.tensor(np.concatenate([getattr(own, part) for own in examples]), device=device)
-        for part in ("states", "is_allowed", "is_confounded")
-    )
-    edges, gaps = batch.arcs.new_tensor(np.array([own.others for own in examples])).T
-    found, count = judge(batch), len(states)
-    terms = found.terms(batch)
-    edge, direction = (found.prior + terms.sum(dim=1)).T
-    ways = logsigmoid(edge[:count, None]) + logsigmoid(torch.stack([direction, -direction], dim=1)[:count])
-    logits = torch.cat([ways.masked_fill(~is_allowed, -30), logsigmoid(-edge[:count, None])], dim=1)
-    is_apart = states == NONE
-    hidden = binary_cross_entropy_with_logits(found.hidden[is_apart], is_confounded[is_apart].float(), reduction="sum")
-    hidden += _loss_on_gaps(found.membership, examples)
-    loss = cross_entropy(logits, states, reduction="sum") - edges @ logsigmoid(edge[count:])
-    loss -= gaps @ logsigmoid(-edge[count:])
-    price = found.worth.square().sum() + found.prior.square().sum() / 8
-    return (loss + _HIDDEN_WEIGHT * hidden + _TERM_PRICE * price) / len(examples)
+class Trainer:
+    def __init__(self, inputs: Inputs, tables: Sequence[VotedTable], fitting: Fitting, seed: int, device: str) -> None:
+        torch.manual_seed(seed)
+        self.model = WorthModel(inputs).to(device)
+        self.epochs_done = 0
+        self._optimiser = torch.optim.AdamW(self.model.parameters(), weight_decay=fitting.weight_decay, fused=True)
+        self._inputs = inputs
+        self._tables = tables
+        self._targets = [Targets.of(table) for table in tables]
+        self._fitting = fitting
+        self._seed = seed
+
+    def run_epoch(self) -> float:
+        """Returns the mean loss."""
+        fitting = self._fitting
+        rng = np.random.default_rng([self._seed, self.epochs_done])
+        torch.manual_seed(int(rng.integers(2**31)))  # for dropout
+        self.model.train()
+        steps = math.ceil(len(self._tables) / fitting.tables_per_step)
+        losses = []
+        for step, chosen in enumerate(np.array_split(rng.permutation(len(self._tables)), steps)):
+            done = (self.epochs_done + (step + 0.5) / steps) / fitting.epochs
+            self._optimiser.param_groups[0]["lr"] = _learning_rate(done, fitting)
+            features = [augmented_features(self._tables[k], self._inputs, fitting.augmentation, rng) for k in chosen]
+            loss = mean_loss(self.model, features, [self._targets[k] for k in chosen], fitting)
+            self._optimiser.zero_grad()
+            loss.backward()
+            torch.nn.utils.clip_grad_norm_(self.model.parameters(), fitting.largest_gradient)
+            self._optimiser.step()
+            losses.append(loss.detach())
+        self.epochs_done += 1
+        return float(torch.stack(losses).mean())
+
+    def loss_on(self, tables: Sequence[VotedTable]) -> float:
+        features = [plain_features(table, self._inputs) for table in tables]
+        with torch.no_grad():
+            return float(mean_loss(self.model.eval(), features, list(map(Targets.of, tables)), self._fitting))
+
+    def save(self, path: Path) -> None:
+        state = {"model": self.model.state_dict(), "optimiser": self._optimiser.state_dict(), "done": self.epochs_done}
+        with written_whole(path) as draft:
+            torch.save(state, draft)
+
+    def restore(self, path: Path) -> None:
+        state = torch.load(path, weights_only=True)
+        self.model.load_state_dict(state["model"])
+        self._optimiser.load_state_dict(state["optimiser"])
+        self.epochs_done = state["done"]
 
 
-def train(lessons: Sequence[Lesson], epochs: int, seed: int, device: str = "cpu") -> Judge:
-    rng = np.random.default_rng(seed)
-    torch.manual_seed(seed)
-    judge, steps = Judge().to(device), math.ceil(len(lessons) / _TABLES_PER_STEP)
-    optimiser = torch.optim.AdamW(judge.parameters(), _LEARNING_RATE, weight_decay=_WEIGHT_DECAY, fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, _LEARNING_RATE, epochs * steps, pct_start=0.1)
-    for _ in range(epochs):
-        for chosen in np.array_split(rng.permutation(len(lessons)), steps):
-            optimiser.zero_grad()
-            mean_loss(judge, [example(lessons[number], rng) for number in chosen], device).backward()
-            torch.nn.utils.clip_grad_norm_(judge.parameters(), 5.0)
-            optimiser.step()
-            schedule.step()
-    return judge.eval()
-
-
-def store_network(seed: int, lessons: Sequence[Path], root: Path, device: str) -> Path:
-    """Its file, made unless it is there."""
-    path = root / f"network-{seed}.safetensors"
-    if not path.exists():
-        with one_torch_thread():
-            judge = train([Lesson.read(folder) for folder in lessons], _EPOCHS, seed, device)
-        save_file(judge.cpu().half().state_dict(), path.with_suffix(".part"))
-        path.with_suffix(".part").replace(path)
-    return path
+def fit_model(
+    inputs: Inputs,
+    training: Sequence[VotedTable],
+    validation: Sequence[VotedTable],
+    fitting: Fitting,
+    seed: int,
+    checkpoint: Path,
+    device: str = "cpu",
+) -> dict[str, np.ndarray]:
+    """The model's tensors. It goes on from `checkpoint` if that is there, and writes it after every epoch."""
+    with one_torch_thread():
+        trainer = Trainer(inputs, training, fitting, seed, device)
+        if checkpoint.exists():
+            trainer.restore(checkpoint)
+        progress = Progress(f"model {seed}, epoch", fitting.epochs, trainer.epochs_done)
+        while trainer.epochs_done < fitting.epochs:
+            loss = trainer.run_epoch()
+            trainer.save(checkpoint)
+            progress.show(trainer.epochs_done, f"loss {loss:.3f}, validation {trainer.loss_on(validation):.3f}")
+    return {name: tensor.cpu().half().numpy() for name, tensor in trainer.model.state_dict().items()}

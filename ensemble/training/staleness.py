@@ -1,27 +1,58 @@
 """Whether the weights were trained on what the code now computes.
 
-A digest of the source would cry wolf at every comment. So a few lessons are taken again, and the mean of each input of
-the network is compared with that at training.
+A digest of the source would cry wolf at every change. So a few tables are voted on again, and a signed summary of each
+of the model's features is compared with that at training, by name.
 """
+
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from ..competence.briefing import KNOWN_EXPERTS, brief, directed, search_votes
-from ..samples.views import GIVEN
-from .lessons import lesson_of
+from ..competence.inputs import Inputs
+from .augmentation import plain_features
+from .recipes import TableId
+from .voting import VotedTable
 
-_PROBED = {"varied": (1, 3, 9, 10, 13, 21, 28, 36), "textbook": (0,)}
-# Another processor rounds otherwise, which can turn a search at a near tie.
-TOLERANCE = 0.05
+Probe = Mapping[str, Sequence[float]]
+
+# Small tables that between them give every statistic a value of its own.
+PROBED = (
+    *(TableId("varied", 1_000_000 + number) for number in (1, 3, 9, 10, 13, 21, 28, 36)),
+    TableId("designed", 3_000_000),
+    TableId("confounded", 5_000_000),
+)
+# Relative to a summary's length. Another processor rounds otherwise, which can turn a search at a near tie.
+_TOLERANCE = 0.1
+_NEGLIGIBLE = 0.005
 
 
-def probe() -> list[float]:
-    means = []
-    for course, numbers in _PROBED.items():
-        for number in numbers:
-            lesson = lesson_of(course, number)
-            votes, places = lesson.votes, lesson.evidence[GIVEN].places
-            seated = {voter: directed(own[places]) for voter, own in votes.by_view.items() if voter[0] in KNOWN_EXPERTS}
-            seen = brief(seated | search_votes(lesson.evidence), lesson.evidence, places, len(lesson.truth), 1)
-            means.append([*np.abs(seen.pairs).mean(axis=(0, 1)), *np.abs(seen.columns).mean(axis=0), *seen.table])
-    return np.mean(means, axis=0).round(4).tolist()
+def _summary(values: np.ndarray) -> np.ndarray:
+    """Two numbers for each feature (the last axis): its mean, and a contrast, since a lead's mean is always 0."""
+    if values.ndim == 1:
+        return np.array([values, np.zeros_like(values)])
+    if values.ndim == 2:  # of variables: the first half against the second
+        signs = np.where(np.arange(len(values)) < len(values) / 2, 1, -1)
+        return np.array([values.mean(axis=0), signs @ values / len(values)])
+    pairs = max(len(values), 1)  # of pairs: a -> b against b -> a
+    forward, backward = values.sum(axis=0) / pairs
+    return np.array([forward + backward, forward - backward]) / 2
+
+
+def probe(tables: Sequence[VotedTable], inputs: Inputs) -> dict[str, list[float]]:
+    """`tables` are those of `PROBED`."""
+    summaries: dict[str, list[float]] = {}
+    for table in tables:
+        for part, named in plain_features(table, inputs).named.items():
+            for name, summary in zip(named.names, _summary(named.values).T):
+                summaries.setdefault(f"{part}: {name}", []).extend(summary.round(3).tolist())
+    return summaries
+
+
+def stale_features(now: Probe, at_training: Probe) -> list[str]:
+    """Those that are new, gone or changed."""
+
+    def has_changed(name: str) -> bool:
+        distance = np.linalg.norm(np.subtract(now[name], at_training[name]))
+        return bool(distance > _TOLERANCE * np.linalg.norm(at_training[name]) + _NEGLIGIBLE)
+
+    return [name for name in {**now, **at_training} if name not in now or name not in at_training or has_changed(name)]

@@ -1,1 +1,1 @@
-"""The types that pass between fitting, estimating competence and voting, and their files."""
+"""The states of a pair, the votes on them, the evidence of the table, and their files."""

@@ -1,17 +1,18 @@
 """What the table itself says about the pairs that experts proposed. It holds statistics, and no rows."""
 
+from __future__ import annotations
+
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
-from .states import HIDDEN, NONE
+from .named import Named
+from .states import HIDDEN, directed
 from .votes import Anchor
 
-ANCHOR, TREE, STRONG, FCI, MIXED = "anchor", "tree", "strong edges", "FCI on all rows", "mixed graphs"
-WIDTHS = {"pairs": 32, "columns": 19, "table": 8}  # the number of statistics in each array
-# The places of three statistics: whether knowledge allows the edge; the dependence that it leaves between residuals;
-# and FCI's share for a hidden cause.
-PAIR_IS_ALLOWED, PAIR_DEPENDENCE, PAIR_FCI_HIDDEN = 13, 26, 30
+ANCHOR = "anchor"
+NAMED_PARTS = ("pairs", "columns", "table", "table_voters")
 
 
 def without_hidden_causes(edges: np.ndarray) -> np.ndarray:
@@ -21,29 +22,45 @@ def without_hidden_causes(edges: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """Of one view. An axis of length 2 holds a -> b, and then b -> a. `anchor.evidence` names the statistics."""
+    """Of one view. The subpackage `anchor` declares the statistics and the table voters."""
 
     places: np.ndarray  # of the proposed pairs, among all pairs
-    pairs: np.ndarray  # proposed pairs x 2 x statistics
-    columns: np.ndarray  # variables x statistics
-    table: np.ndarray  # statistics
-    # Four voters that see the whole table once; each is proposed pairs x 2.
-    anchor: np.ndarray
-    tree: np.ndarray
-    strong: np.ndarray
-    fci: np.ndarray
-    mixed: np.ndarray  # a fifth, which has all four states: a -> b, b -> a, none, and a hidden cause
+    pairs: Named  # proposed pairs x 2 x statistics, for a -> b and then b -> a
+    columns: Named  # variables x statistics
+    table: Named  # statistics
+    table_voters: Named  # proposed pairs x 4 x voters: shares of a -> b, b -> a, none and a hidden cause
     scores: np.ndarray  # each expert's median neutral score, in nats per row; NaN if it has no fit in this view
 
+    def __post_init__(self) -> None:
+        proposed = len(self.places)
+        fits_pairs = self.pairs.values.shape[:-1] == (proposed, 2)
+        fits_voters = self.table_voters.values.shape[:-1] == (proposed, HIDDEN + 1) and ANCHOR in self.table_voters
+        if not (fits_pairs and fits_voters):
+            raise ValueError("the evidence does not fit the proposed pairs")
+
     @property
-    def of_mixed_graphs(self) -> np.ndarray:
-        """Proposed pairs x 2 x 4: that voter's shares for the edge and for a hidden cause, and their log-odds."""
-        shares = np.stack([self.mixed[:, :NONE], self.mixed[:, [HIDDEN, HIDDEN]]], axis=-1)
-        return np.concatenate([shares, np.log((shares + 0.01) / (1.01 - shares)) / 4], axis=-1)
+    def size(self) -> int:
+        return len(self.columns.values)
+
+    @property
+    def anchor(self) -> np.ndarray:
+        """Proposed pairs x 2: the anchor's shares of a -> b and b -> a."""
+        return directed(self.table_voters[ANCHOR])
 
     def as_anchor(self) -> Anchor:
-        size = len(self.columns)
-        a, b = (ends[self.places] for ends in np.triu_indices(size, 1))
-        edges = np.zeros((size, size))
+        a, b = (ends[self.places] for ends in np.triu_indices(self.size, 1))
+        edges = np.zeros((self.size, self.size))
         edges[a, b], edges[b, a] = self.anchor.T
         return Anchor(edges, self.scores)
+
+    def to_arrays(self) -> dict[str, np.ndarray]:
+        arrays = {"places": self.places, "scores": self.scores}
+        for part in NAMED_PARTS:
+            arrays[part] = getattr(self, part).values
+            arrays[f"{part}_names"] = np.array(getattr(self, part).names)
+        return arrays
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> Evidence:
+        named = {part: Named(tuple(arrays[f"{part}_names"].tolist()), arrays[part]) for part in NAMED_PARTS}
+        return cls(places=arrays["places"], scores=arrays["scores"], **named)

@@ -3,7 +3,6 @@
 import io
 import zlib
 from collections.abc import Mapping
-from dataclasses import fields
 from pathlib import Path
 from typing import NamedTuple
 from zipfile import BadZipFile
@@ -15,11 +14,11 @@ from ..files import Location, exists, inside, is_folder, names_in, read_bytes
 from ..graphs.endpoints import HIDDEN
 from ..graphs.hidden import to_bits
 from ..graphs.reading import read_graph
-from ..samples.views import ALL_VIEWS, GIVEN
+from ..samples.views import ALL_VIEWS, GIVEN, VIEW_NAMES, View
 from ..tables.options import refuse_oversize
 from ..text import in_name_order
-from . import states
-from .evidence import Evidence, without_hidden_causes
+from . import format_2, states
+from .evidence import Evidence
 from .states import permitted_by, symmetric
 from .votes import Anchor, Votes
 
@@ -36,15 +35,16 @@ def read_arrays(location: Location) -> dict[str, np.ndarray]:
 class Stored(NamedTuple):
     votes: Votes
     anchor: Anchor | None
-    evidence: dict[str, Evidence]  # by view
+    evidence: dict[View, Evidence]
 
 
-def write_votes(path: Path, votes: Votes, anchor: Anchor | None, evidence: Mapping[str, Evidence]) -> None:
+def write_votes(path: Path, votes: Votes, anchor: Anchor | None, evidence: Mapping[View, Evidence]) -> None:
     arrays = {"graphs": votes.graphs, "experts": votes.experts, "variables": votes.variables, "valid": votes.valid}
-    arrays["views"] = np.array(ALL_VIEWS)[votes.views]
+    arrays["views"] = np.array(VIEW_NAMES)[votes.views]
     if votes.hidden_shares:
         arrays["hidden"] = symmetric(votes.permitted >> states.HIDDEN)
-    arrays |= {f"{view}_{name}": array for view, own in evidence.items() for name, array in vars(own).items()}
+    for view, of_view in evidence.items():
+        arrays |= {f"{view}_{name}": array for name, array in of_view.to_arrays().items()}
     if anchor is not None:
         arrays |= {"anchor_edges": anchor.edges, "anchor_scores": anchor.scores}
     np.savez_compressed(path, allow_pickle=False, **arrays)  # type: ignore[arg-type]
@@ -86,10 +86,11 @@ def _from_arrays(arrays: dict[str, np.ndarray]) -> Stored:
         if arrays["hidden"].shape != graphs.shape:
             raise InputError("hidden must have the shape of graphs")
         graphs = graphs.astype(np.int8) | (arrays["hidden"] != 0) * np.int8(HIDDEN)
-    seen = arrays.get("views", np.full(valid.shape, GIVEN))
-    if seen.shape != valid.shape or not np.isin(seen, ALL_VIEWS).all():
-        raise InputError(f"views must be experts x resamples, each one of {', '.join(ALL_VIEWS)}")
-    names, views = in_name_order(variables), (seen[..., None] == ALL_VIEWS).argmax(axis=-1).astype(np.int8)
+    seen = arrays.get("views", np.full(valid.shape, str(GIVEN)))
+    if seen.shape != valid.shape or not np.isin(seen, VIEW_NAMES).all():
+        raise InputError(f"views must be experts x resamples, each one of {', '.join(VIEW_NAMES)}")
+    views = (seen[..., None] == VIEW_NAMES).argmax(axis=-1).astype(np.int8)
+    names = in_name_order(variables)
     order = [variables.index(name) for name in names]
     votes = Votes(permitted_by(graphs.take(order, axis=2).take(order, axis=3)), tuple(experts), names, valid, views)
     # Statistics of pairs hold only in the order in which they were stored.
@@ -102,15 +103,21 @@ def _from_arrays(arrays: dict[str, np.ndarray]) -> Stored:
     return Stored(votes, Anchor(edges[np.ix_(order, order)], scores), evidence)
 
 
-def _evidence(arrays: dict[str, np.ndarray], variables: int, experts: int) -> dict[str, Evidence]:
+def _evidence(arrays: dict[str, np.ndarray], variables: int, experts: int) -> dict[View, Evidence]:
     found = {}
-    for view in (view for view in ALL_VIEWS if f"{view}_places" in arrays):
-        if f"{view}_mixed" not in arrays and f"{view}_anchor" in arrays:  # the earliest runs of format 2 lack it
-            arrays[f"{view}_mixed"] = without_hidden_causes(arrays[f"{view}_anchor"])
-        own = [arrays.get(f"{view}_{item.name}") for item in fields(Evidence)]
-        evidence = found[view] = Evidence(*(np.empty(0) if array is None else array for array in own))
-        if any(array is None for array in own) or (len(evidence.columns), len(evidence.scores)) != (variables, experts):
-            raise InputError(f"the arrays named {view}_* do not match the graphs; remove them, and give --data")
+    for view in ALL_VIEWS:
+        prefix = f"{view}_"
+        of_view = {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}
+        if "places" not in of_view:
+            continue
+        mismatch = InputError(f"the arrays named {prefix}* do not match the graphs; remove them, and give --data")
+        try:
+            evidence = Evidence.from_arrays(of_view if "pairs_names" in of_view else format_2.with_names(of_view))
+        except (KeyError, ValueError) as error:
+            raise mismatch from error
+        if (evidence.size, len(evidence.scores)) != (variables, experts):
+            raise mismatch
+        found[view] = evidence
     return found
 
 
@@ -118,8 +125,8 @@ def _from_folders(root: Location) -> Votes:
     def visible(folder: Location) -> dict[str, str]:
         return {name: inside(folder, name) for name in in_name_order(names_in(folder)) if not name.startswith(".")}
 
-    folders = {name: own for name, own in visible(root).items() if is_folder(own)}
-    graphs = {name: [read_graph(file)[0] for file in visible(own).values()] for name, own in folders.items()}
+    folders = {name: path for name, path in visible(root).items() if is_folder(path)}
+    graphs = {name: [read_graph(file)[0] for file in visible(folder).values()] for name, folder in folders.items()}
     if silent := [name for name, found in graphs.items() if not found]:
         raise InputError(f"{folders[silent[0]]} holds no graph file")
     names = in_name_order({name for found in graphs.values() for graph in found for name in graph.variables})

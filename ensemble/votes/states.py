@@ -23,6 +23,7 @@ TINY = 1e-12
 # A vote is a set of permitted states, as one bit for each. It is shared equally among them.
 # One more bit stands for a hidden common cause and no edge. On an axis of states, it is part of NONE.
 HIDDEN = STATES
+# These three have a row for each possible vote: its four bits, its shares of them, and its shares of the states.
 _MEMBERS = (np.arange(2 ** (HIDDEN + 1))[:, None] >> np.arange(HIDDEN + 1)) & 1
 _PARTS = _MEMBERS / np.maximum(_MEMBERS.sum(axis=1, keepdims=True), 1)
 _SHARES = _PARTS[:, :HIDDEN] + np.outer(_PARTS[:, HIDDEN], np.arange(STATES) == NONE)
@@ -32,7 +33,8 @@ def permitted_by(graphs: np.ndarray) -> np.ndarray:
     """From graphs (..., d, d) to votes (..., pairs). An undirected edge permits both directions."""
     a, b = np.triu_indices(graphs.shape[-1], 1)
     above, below = graphs[..., a, b].astype(np.uint8), graphs[..., b, a].astype(np.uint8)
-    forward, backward, hidden = above & endpoints.CAUSES, below & endpoints.CAUSES, (above | below) // endpoints.HIDDEN
+    forward, backward = above & endpoints.CAUSES, below & endpoints.CAUSES
+    hidden = (above | below) // endpoints.HIDDEN
     none = 1 - (forward | backward | hidden)
     return forward << int(FORWARD) | backward << int(BACKWARD) | none << int(NONE) | hidden << HIDDEN
 
@@ -55,6 +57,11 @@ def symmetric(of_pairs: np.ndarray) -> np.ndarray:
 def as_shares(permitted: np.ndarray) -> np.ndarray:
     """From votes (...) to each state's share of them (..., states)."""
     return _SHARES[permitted]
+
+
+def directed(shares: np.ndarray) -> np.ndarray:
+    """From shares (..., states) to those of a -> b and b -> a."""
+    return shares[..., [FORWARD, BACKWARD]]
 
 
 def mean_shares(permitted: np.ndarray) -> np.ndarray:
@@ -98,7 +105,8 @@ def logistic(log_odds: np.ndarray) -> np.ndarray:
 
 def to_states(edge: np.ndarray, direction: np.ndarray) -> np.ndarray:
     """From the log-odds of an edge, and of forward against backward."""
-    states, present = np.zeros((*edge.shape, STATES)), logistic(edge)
+    states = np.zeros((*edge.shape, STATES))
+    present = logistic(edge)
     states[..., FORWARD], states[..., BACKWARD] = present * logistic(direction), present * logistic(-direction)
     states[..., NONE] = logistic(-edge)
     return states

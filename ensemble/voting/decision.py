@@ -30,7 +30,10 @@ class Decision:
 
 
 def conditioned(probability: np.ndarray, constraints: Constraints) -> np.ndarray:
-    """Rule out what knowledge forbids, and share its probability among the states that remain."""
+    """Rule out what knowledge forbids, and share its probability among the states that remain.
+
+    P(i -> j | knowledge) = allowed[i, j] P(i -> j) / (allowed[i, j] P(i -> j) + allowed[j, i] P(j -> i) + P(no edge))
+    """
     if constraints.allowed.sum() == len(probability) * (len(probability) - 1):
         return probability
     kept = probability * constraints.allowed
@@ -39,8 +42,9 @@ def conditioned(probability: np.ndarray, constraints: Constraints) -> np.ndarray
 
 
 def _closure(adjacent: np.ndarray, *arrows: np.ndarray) -> PartialDag:
+    """The skeleton with these arrows, earlier ones first, and with what Meek's rules make of them."""
     graph = PartialDag(adjacent)
-    for a, b in np.vstack([np.argwhere(own) for own in arrows]).tolist():
+    for a, b in np.vstack([np.argwhere(matrix) for matrix in arrows]).tolist():
         graph.direct(a, b)
     graph.propagate()
     return graph
@@ -52,6 +56,7 @@ def _arrows(graph: PartialDag) -> np.ndarray:
 
 
 def _in_colliders(arrows: np.ndarray, adjacent: np.ndarray) -> np.ndarray:
+    """The arrows a -> c for which there is also some b -> c, with a and b not adjacent."""
     apart = ~adjacent & ~np.eye(len(adjacent), dtype=bool)
     return arrows & (apart.astype(np.float32) @ arrows.astype(np.float32) > 0)
 
@@ -130,25 +135,39 @@ def decide(
     hidden_if_apart: np.ndarray | float = 0.0,
     opinion: np.ndarray | None = None,
 ) -> Decision:
-    """Ties go to the variable that comes first, so callers keep variables in name order.
+    """The steps are those under "From posterior to DAG" in docs/method.md. All matrices are d x d.
 
-    `opinion` holds the voters' mean share for each edge. It changes no probability.
+    Ties go to the variable that comes first, so callers keep variables in name order.
+
+    Args:
+        probability: Of i -> j, before knowledge.
+        constraints: What knowledge allows and requires.
+        threshold: A pair is adjacent if P(i -> j) + P(j -> i) is above it.
+        fdr: In place of the threshold, the expected share of false edges.
+        hidden_if_apart: The probability of a hidden cause, given that there is no edge.
+        opinion: The voters' mean share for each edge. It breaks near ties, and changes no probability.
     """
     constraints = constraints or Constraints.none(len(probability))
+    # Steps 1 and 2: knowledge, and adjacency.
     # Rounding makes ties of differences that only the order of a sum, or the device, can cause.
     probability = conditioned(probability, constraints).round(9)
     hidden = (np.maximum(1 - probability - probability.T, 0) * hidden_if_apart).round(9)
     adjacent = _adjacent(probability, threshold if fdr is None else _FDR_FLOOR) & (hidden <= PROBABLE)
 
+    # Steps 3 and 4: resolved directions, less those that close a cycle.
     leading = adjacent & _holding(RESOLVED_SHARE, probability)
-    dropped = leading & (without_cycles(leading * (probability + constraints.required))[0] == 0)
+    acyclic = without_cycles(leading * (probability + constraints.required))[0]
+    dropped = leading & (acyclic == 0)
     adjacent &= ~(dropped | dropped.T)
     firm, resolved = _resolved(probability, adjacent, leading & ~dropped)
 
+    # A direction that follows from knowledge takes all of its pair's probability.
     # Where implications conflict, those that the vote agrees with come first.
     graph = _closure(adjacent, resolved, _leaning_colliders(probability, adjacent, constraints))
     implied = _implied_by_knowledge(graph, adjacent, firm, constraints) & _arrows(_closure(adjacent, resolved))
     probability = np.where(implied, probability + probability.T, probability * ~implied.T)
+
+    # Step 5: the open directions.
     # What other edges imply may settle an open direction, but never overturns a clear vote.
     clear = adjacent & _holding(_CLEAR_SHARE, probability)
     leans = _leans(probability, opinion)
@@ -158,4 +177,5 @@ def decide(
     dag = _arrows(graph)
     if fdr is not None:
         dag = _within_rate(dag, probability, constraints.required, fdr)
-    return Decision(probability, dag.astype(np.int8), dag & ~resolved & ~implied, implied & dag, dropped, hidden)
+    unresolved = dag & ~resolved & ~implied
+    return Decision(probability, dag.astype(np.int8), unresolved, implied & dag, dropped, hidden)

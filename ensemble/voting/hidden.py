@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from ..competence.protocol import Competence
 from ..knowledge.constraints import Constraints
-from ..votes.competence import Competence
 from ..votes.states import NONE, symmetric
 from ..votes.votes import Votes
 
@@ -12,25 +12,31 @@ _SMALLEST_FACTOR = 4
 _EXPERTS_SAY = 0.5  # the most that experts have beside an estimator that saw the table
 
 
-def hidden_if_apart(votes: Votes, competence: Competence, saw_table: bool) -> np.ndarray:
+def hidden_if_apart(votes: Votes, competence: Competence) -> np.ndarray:
     """d x d: the probability of a hidden cause where there is no edge.
 
-    It is the estimator's, pooled with the votes of any experts that can see hidden causes, each by its weight.
+    It is the estimator's, pooled with the votes of any experts that can see hidden causes, each by its weight w:
+    (Σ w share[hidden cause] + rest estimate) / (Σ w share[no edge] + rest), where rest = 1 - Σ w.
     """
-    judged = np.zeros(votes.permitted.shape[-1]) if competence.hidden_if_apart is None else competence.hidden_if_apart
+    has_estimate = competence.hidden_if_apart is not None
+    estimate = np.zeros(len(competence.prior)) if competence.hidden_if_apart is None else competence.hidden_if_apart
     if not votes.hidden_shares:
-        return symmetric(judged)
-    seers = [votes.experts.index(name) for name in votes.hidden_shares]
-    weights = competence.weights[seers] * (_EXPERTS_SAY if saw_table and competence.worth else 1)
+        return symmetric(estimate)
+    experts = [votes.experts.index(name) for name in votes.hidden_shares]
+    weights = competence.weights[experts] * (_EXPERTS_SAY if has_estimate and competence.saw_table else 1)
     rest = max(1 - weights.sum(), 1e-6)
-    hidden = weights @ np.array(list(votes.hidden_shares.values())) + rest * judged
-    return symmetric(hidden / (weights @ votes.shares[seers, :, NONE] + rest))
+    hidden = weights @ np.array(list(votes.hidden_shares.values())) + rest * estimate
+    apart = weights @ votes.shares[experts, :, NONE] + rest
+    return symmetric(hidden / apart)
 
 
 def under_knowledge(
     probability: np.ndarray, if_apart: np.ndarray, constraints: Constraints, assumes_none: bool
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Both matrices, once the probability of each hidden cause that is ruled out has gone to the other states."""
+    """Both matrices, once the probability of each hidden cause that is ruled out has gone to the other states.
+
+    P(edge | no hidden cause) = P(edge) / (1 - P(no edge) P(hidden cause | no edge))
+    """
     rules = np.zeros(probability.shape) if constraints.hidden is None else constraints.hidden
     if constraints.given is not None:  # a context or the past is taken to have no cause, hidden or not
         if_apart = if_apart * ~(constraints.given | constraints.given[:, None])
@@ -50,7 +56,8 @@ def _dense_core(links: np.ndarray) -> np.ndarray:
 
 def hidden_groups(hidden: np.ndarray) -> list[np.ndarray]:
     """The probable hidden causes: each factor behind many variables once, and then the remaining pairs."""
-    links, factors = hidden > PROBABLE, []
+    links = hidden > PROBABLE
+    factors = []
     while len(members := _dense_core(links)) >= _SMALLEST_FACTOR:
         factors.append(members)
         links[np.ix_(members, members)] = False

@@ -21,6 +21,7 @@ from ..experts.fitting import Fit, fit_samples
 from ..knowledge.constraints import Constraints
 from ..samples.resampling import Resample
 from ..samples.sample import Sample
+from ..samples.views import View
 from ..settings import TimeLimits
 from ..tables.table import Table
 from .executor import Executor, Pending, Store
@@ -34,15 +35,15 @@ _TASKS_PER_THREAD = 4  # of the work that is left, so that all threads finish to
 
 @dataclass(frozen=True, eq=False)
 class Workload:
-    views: Mapping[str, Table]
+    views: Mapping[View, Table]
     constraints: Constraints
     experts: tuple[Expert, ...]
     resamples: Sequence[Resample]
     device: str
 
-    def views_for(self, expert: Expert) -> list[str]:
+    def views_for(self, expert: Expert) -> list[View]:
         """The view of each resample. They take turns, among those that the expert can fit."""
-        usable = [name for name, table in self.views.items() if table.kind in expert.kinds]
+        usable = [view for view, table in self.views.items() if table.kind in expert.kinds]
         return [usable[place % len(usable)] for place in range(len(self.resamples))]
 
 
@@ -50,15 +51,15 @@ class Workload:
 class Workbench:
     """What a worker holds between fits: the table's views, and its latest resamples with their statistics."""
 
-    views: Mapping[str, Table]
+    views: Mapping[View, Table]
     constraints: Constraints
-    samples: dict[tuple[str, Resample], Sample] = field(default_factory=dict)
+    samples: dict[tuple[View, Resample], Sample] = field(default_factory=dict)
 
     def __copy__(self) -> Workbench:
         """For another thread, which must not share the samples' scratch space."""
         return Workbench(self.views, self.constraints)
 
-    def sample(self, view: str, resample: Resample) -> Sample:
+    def sample(self, view: View, resample: Resample) -> Sample:
         if (view, resample) not in self.samples:
             while len(self.samples) >= _KEPT_SAMPLES:
                 del self.samples[next(iter(self.samples))]
@@ -66,7 +67,7 @@ class Workbench:
         return self.samples[view, resample]
 
 
-def _fit(parts: list[tuple[Expert, list[tuple[str, Resample]], str]], bench: Workbench) -> list[list[Fit]]:
+def _fit(parts: list[tuple[Expert, list[tuple[View, Resample]], str]], bench: Workbench) -> list[list[Fit]]:
     return [
         fit_samples(expert, [bench.sample(view, resample) for view, resample in drawn], device)
         for expert, drawn, device in parts

@@ -1,0 +1,90 @@
+"""What every estimator hands to the vote: a competence, which turns the experts' votes into a ballot."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple, Self
+
+import numpy as np
+
+from ..votes.states import to_states
+
+
+class Tally(NamedTuple):
+    """The experts' votes, as shares of the states of each pair."""
+
+    experts: Sequence[str]
+    shares: np.ndarray  # experts x pairs x states
+    # Pairs x states for each key of `Votes.by_view`. None where an expert's views cannot be told apart.
+    by_view: Sequence[np.ndarray] | None = None
+
+    @classmethod
+    def unnamed(cls, shares: np.ndarray) -> Tally:
+        return cls([f"expert {number}" for number in range(1, len(shares) + 1)], shares)
+
+    def at(self, places: np.ndarray) -> Tally:
+        by_view = self.by_view and [shares[places] for shares in self.by_view]
+        return Tally(self.experts, self.shares[:, places], by_view)
+
+
+class Row(NamedTuple):
+    """One voter on a ballot, in all its views together."""
+
+    name: str
+    shares: np.ndarray  # pairs x states: what it said
+    edge: np.ndarray  # pairs: what it adds to the log-odds of an edge against none
+    direction: np.ndarray  # pairs: what it adds to those of a -> b against b -> a
+
+
+class Ballot(NamedTuple):
+    """Rows whose log-odds add up to the posterior's."""
+
+    prior: Row
+    experts: Sequence[Row]
+    table_voters: Sequence[Row] = ()
+
+    @property
+    def rows(self) -> list[Row]:
+        return [self.prior, *self.experts, *self.table_voters]
+
+    def states(self) -> np.ndarray:
+        """Pairs x states: the posterior."""
+        edge = np.sum([row.edge for row in self.rows], axis=0)
+        direction = np.sum([row.direction for row in self.rows], axis=0)
+        return to_states(edge, direction)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Competence(ABC):
+    estimator: ClassVar[str]  # the option's value
+    # Whether a nearly tied direction is better left to the voters' plain opinion than to this ballot.
+    defers_on_ties: ClassVar[bool] = False
+
+    prior: np.ndarray  # pairs x states
+    # Experts x (pairs or 1) x true state x vote. They describe the experts, and the linear rule votes with them.
+    matrices: np.ndarray
+    saw_table: bool = False  # whether the prior comes from the table, or only from the votes
+    # For each pair, the probability of a hidden common cause if there is no edge. None where it was not estimated.
+    hidden_if_apart: np.ndarray | None = None
+
+    @abstractmethod
+    def ballot(self, tally: Tally) -> Ballot: ...
+
+    @property
+    @abstractmethod
+    def say(self) -> np.ndarray:
+        """Experts x 2: how much each counts, for adjacency and for direction."""
+
+    @abstractmethod
+    def at(self, places: np.ndarray) -> Self:
+        """For some pairs only."""
+
+    @property
+    def weights(self) -> np.ndarray:
+        """Each expert's share of the experts' say."""
+        return (self.say / self.say.sum(axis=0)).mean(axis=1)
+
+    def prior_row(self, edge: np.ndarray, direction: np.ndarray) -> Row:
+        return Row("prior (table)" if self.saw_table else "prior", self.prior, edge, direction)

@@ -1,0 +1,52 @@
+"""A competence as plain arrays, for `posterior.npz` and the cache."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from .matrices import AnchoredCompetence, PaperCompetence
+from .protocol import Competence
+from .worth import LearnedCompetence, Worth
+
+# The name of each field of `Worth` in a file.
+_WORTH_KEYS = {
+    "names": "worth_names",
+    "views": "worth_views",
+    "column": "worth_column",
+    "values": "worth_values",
+    "table_votes": "worth_searches",
+}
+
+
+def to_arrays(competence: Competence) -> dict[str, np.ndarray]:
+    arrays = {
+        "estimator": np.array(competence.estimator),
+        "saw_table": np.array(competence.saw_table),
+        "prior": competence.prior,
+        "matrices": competence.matrices,
+        "exponents": competence.say,
+    }
+    if competence.hidden_if_apart is not None:
+        arrays["hidden_if_apart"] = competence.hidden_if_apart
+    if isinstance(competence, LearnedCompetence):
+        arrays |= {key: getattr(competence.worth, field) for field, key in _WORTH_KEYS.items()}
+    return arrays
+
+
+def from_arrays(arrays: Mapping[str, np.ndarray]) -> Competence:
+    common: dict[str, Any] = {
+        "prior": arrays["prior"],
+        "matrices": arrays["matrices"],
+        "saw_table": bool(arrays["saw_table"]),
+        "hidden_if_apart": arrays.get("hidden_if_apart"),
+    }
+    match str(arrays["estimator"]):
+        case LearnedCompetence.estimator:
+            worth = Worth(**{field: arrays[key] for field, key in _WORTH_KEYS.items()})
+            return LearnedCompetence(**common, worth=worth, mean_terms=arrays["exponents"])
+        case AnchoredCompetence.estimator:
+            return AnchoredCompetence(**common, exponents=arrays["exponents"])
+        case PaperCompetence.estimator:
+            return PaperCompetence(**common)
+    raise ValueError(f"unknown estimator {arrays['estimator']}")

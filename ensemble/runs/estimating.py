@@ -1,0 +1,118 @@
+"""The stages from votes to competence: the evidence of each view, the anchor, and the estimator."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+
+from ..anchor.evidence import Proposals, gather_evidence, proposals_for
+from ..anchor.search import find_anchor
+from ..competence import storage
+from ..competence.protocol import Competence
+from ..competence.weights import Weights, shipped_weights
+from ..knowledge.constraints import Constraints
+from ..notices import Notice, Severity, Topic
+from ..options import Step
+from ..samples.views import GIVEN, View
+from ..settings import VoteOptions
+from ..tables.table import Table
+from ..votes.evidence import Evidence
+from ..votes.votes import Anchor, Votes
+from .job import Poll
+from .runner import Runner, Stage, Values, digest_of
+
+_SETTLED = 0.01  # the share by which a loss may still fall at the end
+
+
+def _scoring_inputs(poll: Poll, table: Table) -> list[object]:
+    terms = poll.terms
+    return [table.fingerprint, poll.votes.fingerprint, terms.constraints.fingerprint, terms.options.key(Step.ANCHOR)]
+
+
+def _evidence_values(proposals: Proposals, table: Table, constraints: Constraints, seed: int) -> Values:
+    return gather_evidence(proposals, table, constraints, seed).to_arrays()
+
+
+def _evidence(poll: Poll, run: Runner) -> Mapping[View, Evidence]:
+    options, constraints = poll.terms.options, poll.terms.constraints
+    if poll.evidence or options.estimator != "learned":
+        return poll.evidence
+    stages = []
+    for view, table in poll.views.items():
+        compute = partial(_evidence_values, proposals_for(view, poll.votes), table, constraints, options.seed)
+        stages.append(Stage(f"score the votes in the view '{view}'", _scoring_inputs(poll, table), compute))
+    return {view: Evidence.from_arrays(values) for view, values in zip(poll.views, run.stages(stages))}
+
+
+def _anchor(poll: Poll, run: Runner) -> Anchor | None:
+    if poll.anchor is not None:
+        return poll.anchor
+    if poll.evidence:
+        return poll.evidence[GIVEN].as_anchor()
+    table = poll.views.get(GIVEN)
+    options, constraints = poll.terms.options, poll.terms.constraints
+    if table is None or options.estimator != "anchored":
+        return None
+
+    def compute() -> Values:
+        return vars(find_anchor(table, poll.votes, constraints, options.seed))
+
+    return Anchor(**run.stage(Stage("score the votes", _scoring_inputs(poll, table), compute)))
+
+
+def _competence_values(
+    votes: Votes,
+    evidence: Mapping[View, Evidence],
+    anchor: Anchor | None,
+    options: VoteOptions,
+    weights: Weights | None,
+) -> Values:
+    # torch takes seconds to import, and a cached run does without it.
+    from ..competence.anchored import estimate_anchored
+    from ..competence.learned import estimate_learned
+    from ..competence.transport import estimate_by_transport
+
+    competence: Competence
+    fall = 0.0
+    if options.estimator == "learned":
+        competence = estimate_learned(votes, evidence, anchor, options.device, weights)
+    elif options.estimator == "anchored":
+        competence = estimate_anchored(votes.shares, anchor, options.device)
+    else:
+        competence, fall = estimate_by_transport(
+            votes.shares, restarts=options.restarts, seed=options.seed, device=options.device
+        )
+    return {**storage.to_arrays(competence), "fall": fall}
+
+
+def _notices(poll: Poll, weights: Weights | None, fall: float) -> list[Notice]:
+    notices = []
+    if fall > _SETTLED:
+        message = f"the estimator's loss was still falling by {fall:.1%} at its last steps"
+        notices.append(Notice(Topic.UNSETTLED_ESTIMATOR, Severity.NOTE, message))
+    if weights and poll.evidence and (lacking := weights.card.inputs.beyond(poll.evidence[GIVEN])):
+        message = (
+            f"these votes were stored without {len(lacking)} of the estimator's inputs, such as {lacking[0]!r}, "
+            "so typical values stand in"
+        )
+        notices.append(Notice(Topic.OLDER_STATISTICS, Severity.NOTE, message, remedy="give the table with --data"))
+    return notices
+
+
+def with_competence(poll: Poll, run: Runner) -> tuple[Poll, Competence]:
+    """The poll then also has its evidence and its anchor."""
+    if poll.competence is not None:
+        return poll, poll.competence
+    poll = replace(poll, evidence=_evidence(poll, run))
+    poll = replace(poll, anchor=_anchor(poll, run))
+
+    options = poll.terms.options
+    weights = (poll.terms.weights or shipped_weights()) if options.estimator == "learned" else None
+    estimator_digest = weights.digest if weights else None
+    seen = {str(view): digest_of(*evidence.to_arrays().values()) for view, evidence in poll.evidence.items()}
+    anchor_digest = poll.anchor and digest_of(poll.anchor.edges, poll.anchor.scores)
+    inputs = [poll.votes.fingerprint, seen, anchor_digest, estimator_digest, options.key(Step.COMPETENCE)]
+    compute = partial(_competence_values, poll.votes, poll.evidence, poll.anchor, options, weights)
+    values = run.stage(Stage("estimate competence", inputs, compute, options.device))
+
+    record = replace(poll.record, estimator_digest=estimator_digest).noting(*_notices(poll, weights, values["fall"]))
+    return replace(poll, record=record), storage.from_arrays(values)

@@ -1,0 +1,70 @@
+"""One table, shown in the many ways in which users call the estimator: other committees, fewer views, no table."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..competence.features import Features, features_of, heard_table_voters
+from ..competence.inputs import OTHER_EXPERTS, Inputs
+from ..samples.views import GIVEN, RANKS, VIEWS, View
+from ..votes.evidence import ANCHOR, Evidence
+from ..votes.states import directed
+from ..votes.votes import Voter
+from .recipes import Augmentation
+from .voting import VotedTable
+
+
+class _Shown(NamedTuple):
+    expert_views: Sequence[View]
+    evidence: Mapping[View, Evidence]
+    table_voters: Mapping[Voter, np.ndarray]
+
+
+def _what_is_shown(table: VotedTable, inputs: Inputs, chances: Augmentation, rng: np.random.Generator) -> _Shown:
+    views = [view for view in VIEWS if view in table.evidence]
+    if rng.random() < chances.fewer_views:
+        views = [GIVEN] if rng.random() < 0.5 else [view for view in views if view != RANKS]
+    draw = rng.random()
+    if draw < chances.no_table + chances.only_anchor:
+        anchor = {Voter(ANCHOR, GIVEN): table.evidence[GIVEN].anchor} if draw < chances.only_anchor else {}
+        return _Shown([GIVEN] if rng.random() < 0.7 else views, {}, anchor)
+    evidence = {view: table.evidence[view] for view in views}
+    expert_views = [GIVEN] if draw > 1 - chances.votes_from_elsewhere else views
+    return _Shown(expert_views, evidence, heard_table_voters(inputs, evidence))
+
+
+def _committee(
+    table: VotedTable, views: Sequence[View], inputs: Inputs, chances: Augmentation, rng: np.random.Generator
+) -> dict[Voter, np.ndarray]:
+    names = [name for name in table.votes.experts if name in inputs.experts or rng.random() < chances.other_expert_kept]
+    if rng.random() < chances.fewer_experts:
+        names = rng.permutation(names)[: rng.integers(1, len(names))].tolist()
+    known = inputs.experts
+    if rng.random() < chances.unknown_experts:
+        known = tuple(rng.permutation(known)[: rng.choice([0, 0, 2, 4])])
+
+    places = table.evidence[GIVEN].places
+    slots: dict[Voter, list[np.ndarray]] = {}
+    for (name, view), shares in table.votes.by_view.items():
+        if name in names and view in views:
+            slots.setdefault(Voter(name if name in known else OTHER_EXPERTS, view), []).append(directed(shares[places]))
+    if rng.random() < chances.random_expert or not slots:
+        concentration = np.array([1, 1, rng.uniform(1, 12)]) * rng.choice([0.02, 0.3, 3])
+        noise = directed(rng.dirichlet(concentration, len(places)))
+        slots |= {Voter(OTHER_EXPERTS, view): [noise] for view in views}
+    return {voter: sum(members[1:], members[0]) / len(members) for voter, members in slots.items()}
+
+
+def augmented_features(table: VotedTable, inputs: Inputs, chances: Augmentation, rng: np.random.Generator) -> Features:
+    shown = _what_is_shown(table, inputs, chances, rng)
+    voters = _committee(table, shown.expert_views, inputs, chances, rng) | dict(shown.table_voters)
+    votes = table.votes
+    places = table.evidence[GIVEN].places
+    return features_of(inputs, voters, shown.evidence, places, len(votes.variables), votes.fits_per_voter)
+
+
+def plain_features(table: VotedTable, inputs: Inputs) -> Features:
+    """As its run would show it."""
+    unchanged = Augmentation(**dict.fromkeys(vars(Augmentation()), 0.0) | {"other_expert_kept": 1.0})
+    return augmented_features(table, inputs, unchanged, np.random.default_rng(0))

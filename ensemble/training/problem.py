@@ -1,0 +1,46 @@
+"""A table to learn from, with what is true of it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..graphs.graph import Graph
+from ..knowledge.rules import Knowledge, Pair
+from ..simulation.rough import Drawn
+
+
+@dataclass(frozen=True)
+class Truth:
+    """By the columns' names, since a run may set some aside or add their past."""
+
+    edges: tuple[Pair, ...]
+    confounded: tuple[Pair, ...] = ()  # the pairs that have no edge and share a hidden cause, in both orders
+    roughness: tuple[str, ...] = ()
+
+
+def as_matrix(pairs: Sequence[Pair], variables: Sequence[str]) -> np.ndarray:
+    return Graph.from_edges(pairs).among(variables).matrix
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """A run is given all of this but the truth."""
+
+    frame: pd.DataFrame
+    options: dict[str, Any]
+    knowledge: Knowledge | None
+    truth: Truth
+
+    @classmethod
+    def of(
+        cls, drawn: Drawn, roughness: Sequence[str] = (), knowledge: Knowledge | None = None, **options: Any
+    ) -> Problem:
+        names = drawn.truth.variables
+        confounded = tuple((names[a], names[b]) for a, b in np.argwhere(drawn.confounded))
+        truth = Truth((*drawn.truth.edges, *drawn.shifts), confounded, tuple(roughness))
+        return cls(drawn.frame, drawn.design | options, knowledge, truth)

@@ -1,0 +1,77 @@
+"""The kinds of training table. A seed gives one table, its truth, and the options of the run that votes on it."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from ..graphs.orientation import topological_order
+from ..knowledge.rules import Knowledge
+from ..simulation import variety
+from ..simulation.options import Simulation
+from ..simulation.rough import Drawn, simulate_rough
+from ..simulation.structural import simulate_table
+from ..simulation.studies import simulate_study
+from .problem import Problem
+
+_WITH_TIERS, _WITH_OTHER_EXPERT = 0.1, 0.2
+_WIDE = 35
+_OTHER_EXPERTS = ("pc", "direct-lingam", "ica-lingam", "cam")  # they stand for those that the model does not know
+
+
+def _tiers(drawn: Drawn, rng: np.random.Generator) -> Knowledge:
+    """What a user might know: that some variables come before the others."""
+    order = topological_order(drawn.truth.matrix, rng.permutation(len(drawn.truth.matrix)).tolist())
+    cuts = np.unique(rng.integers(1, len(order), rng.integers(1, 3)))
+    return Knowledge([tier.tolist() for tier in np.split(np.array(drawn.truth.variables)[order], cuts)])
+
+
+def _varied(seed: int) -> Problem:
+    spec = variety.varied(seed)
+    if spec.variables > _WIDE:  # with many rows as well, a hairball takes as long as hundreds of other tables
+        spec = replace(spec, rows=min(spec.rows, 1500))
+    drawn = simulate_rough(spec)
+    rng = np.random.default_rng([seed, 2])
+    knowledge = _tiers(drawn, rng) if rng.random() < _WITH_TIERS else None
+    others = [str(rng.choice(_OTHER_EXPERTS))] if rng.random() < _WITH_OTHER_EXPERT else []
+    # Few resamples make a table cheap. Small tables can afford the default, and so show what more of them change.
+    is_small = spec.variables * spec.rows < 6000
+    resamples = int(rng.choice([3, 6, 12, 24, 50] if is_small else [3, 6, 6, 9, 12]))
+    return Problem.of(drawn, spec.roughness, knowledge, experts=["default", *others], resamples=resamples)
+
+
+def _textbook(seed: int) -> Problem:
+    frame, truth = simulate_table(variety.textbook(seed))
+    return Problem.of(Drawn(frame, truth, np.zeros_like(truth.matrix)), resamples=(6, 12, 18)[seed % 3])
+
+
+def _study(kind: Callable[[int], Simulation], seed: int) -> Problem:
+    spec = kind(seed)
+    drawn = simulate_study(spec)
+    rng = np.random.default_rng([seed, 2])
+    options = {"resamples": int(rng.choice([6, 9, 18]))}
+    if "targets" in drawn.design and rng.random() < 0.4:
+        drawn = replace(drawn, design={"context": drawn.design["context"]})
+    if kind is variety.narrow and rng.random() < 0.7:  # conditions are simulated in blocks, unlike many real rows
+        drawn = replace(drawn, frame=drawn.frame.sample(frac=1, random_state=rng))
+    if "lags" in drawn.design:  # users often allow more lags than there are
+        options["lags"] = spec.lags + int(rng.random() < 0.25)
+    return Problem.of(drawn, (*spec.roughness, spec.design), None, **options)
+
+
+def _rough(kind: Callable[[int], Simulation], seed: int) -> Problem:
+    spec = kind(seed)
+    return Problem.of(simulate_rough(spec), spec.roughness, resamples=(6, 9, 12)[seed % 3])
+
+
+MAKERS: dict[str, Callable[[int], Problem]] = {
+    "varied": _varied,
+    "textbook": _textbook,
+    "designed": partial(_study, variety.designed),
+    "instruments": partial(_rough, variety.instrumented),
+    "confounded": partial(_rough, variety.confounded),
+    "questionnaires": partial(_rough, variety.questionnaire),
+    "narrow": partial(_study, variety.narrow),
+    "unconfounded": partial(_rough, variety.unconfounded),
+}

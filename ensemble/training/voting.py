@@ -1,0 +1,64 @@
+"""Voting on a training table with the very code of a run, and keeping the votes, so that a new model takes no fits."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from ..anchor.evidence import gather_evidence, proposals_for
+from ..runs.in_process import fit_here
+from ..runs.preparing import prepare_discovery
+from ..samples.views import View
+from ..votes.evidence import Evidence
+from ..votes.files import read_votes, write_votes
+from ..votes.votes import Votes
+from .keys import key_of, voting_code, written_whole
+from .problem import Problem, Truth, as_matrix
+
+
+@dataclass(frozen=True, eq=False)
+class VotedTable:
+    votes: Votes
+    evidence: Mapping[View, Evidence]
+    truth: Truth
+
+    @classmethod
+    def read(cls, path: Path, truth: Truth) -> VotedTable:
+        votes, _, evidence = read_votes(path)
+        return cls(votes, evidence, truth)
+
+    @cached_property
+    def true_edges(self) -> np.ndarray:
+        """d x d, over the variables that were voted on."""
+        return as_matrix(self.truth.edges, self.votes.variables)
+
+    @cached_property
+    def confounded(self) -> np.ndarray:
+        return as_matrix(self.truth.confounded, self.votes.variables)
+
+
+def vote_on(problem: Problem) -> VotedTable:
+    poll = fit_here(prepare_discovery(problem.frame, None, problem.knowledge, problem.options))
+    terms = poll.terms
+    evidence = {
+        view: gather_evidence(proposals_for(view, poll.votes), table, terms.constraints, terms.options.seed)
+        for view, table in poll.views.items()
+    }
+    return VotedTable(poll.votes, evidence, problem.truth)
+
+
+def stored_votes(problem: Problem, folder: Path) -> Path:
+    """The file of its votes and evidence, made unless this code has already voted on this very table."""
+    cells = pd.util.hash_pandas_object(problem.frame, index=False).to_numpy().tobytes()
+    key = key_of(voting_code(), cells, list(problem.frame.dtypes.items()), problem.options, problem.knowledge)
+    path = folder / "votes" / f"{key}.npz"
+    if not path.exists():
+        table = vote_on(problem)
+        with written_whole(path) as draft:
+            write_votes(draft, table.votes, None, table.evidence)
+    return path

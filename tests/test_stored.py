@@ -1,0 +1,84 @@
+"""What a release stored opens whole. Each fixture was made by the code of its release, and is never made again."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import causal_ensemble as ce
+
+STORED = Path(__file__).with_name("stored")
+TABLES = {
+    "run-1": "data.csv",
+    "run-2": "data.csv",
+    "run-2-grouped": "grouped.csv",
+    "run-2-series": "series.csv",
+    "run-3": "data.csv",
+}
+
+
+def assert_holds(now, then):
+    """Everything that was stored is still there, whatever has been added."""
+    if isinstance(then, dict):
+        for key, value in then.items():
+            assert_holds(now[key], value)
+    elif isinstance(then, list):
+        for new, old in zip(now, then, strict=True):
+            assert_holds(new, old)
+    else:
+        assert now == then
+
+
+def assert_gives_what_was_written(run, name):
+    for frame, file in ((run.edges, "edges.csv"), (run.pairs, "pairs.csv")):
+        written = pd.read_csv(STORED / name / file).dropna(axis=1, how="all")
+        assert len(written)
+        pd.testing.assert_frame_equal(frame[list(written)], written, atol=1e-5, check_dtype=False)
+
+
+@pytest.mark.parametrize("name", TABLES)
+def test_a_stored_run_opens_whole_and_can_be_saved_again(tmp_path, name):
+    run = ce.load_run(STORED / name)
+    assert_gives_what_was_written(run, name)
+    assert_holds(run.record, json.loads((STORED / name / "run.json").read_text()))
+    assert (run.votes.graphs == np.load(STORED / name / "votes.npz")["graphs"]).all()
+    run.save(tmp_path / "again")
+    assert_gives_what_was_written(ce.load_run(tmp_path / "again"), name)
+
+
+@pytest.mark.parametrize("name", TABLES)
+def test_counting_a_stored_run_again_gives_its_probabilities(name):
+    recounted = ce.load_run(STORED / name).contest(threshold=0.5, data=STORED / TABLES[name])
+    written = pd.read_csv(STORED / name / "pairs.csv")
+    pd.testing.assert_frame_equal(recounted.pairs[list(written)], written, atol=1e-5, check_dtype=False)
+
+
+@pytest.mark.parametrize("name", TABLES)
+def test_a_stored_run_is_explained_contested_and_aggregated(tmp_path, name):
+    run, data = ce.load_run(STORED / name), STORED / TABLES[name]
+    a, b = [edge for edge in run.graph.edges if edge not in run.knowledge.required][-1]
+    voices = run.explain(a, b).voices
+    assert [voice.name for voice in voices[1 : 1 + len(run.votes.experts)]] == list(run.votes.experts)
+    assert sum(voice.edge_log_odds for voice in voices) > 0
+    effect = run.effect(a, b, data=data)
+    assert effect.p_cause == pytest.approx(run.explain(a, b).probabilities[0], abs=0.05) and effect.estimate != 0
+
+    run.contest(separate=[(a, b)], data=data).save(tmp_path / "new")
+    contested = ce.load_run(tmp_path / "new")
+    assert (a, b) not in contested.graph.edges and contested.record["contest"]["fit"]["loss"] > 0
+    for source in (STORED / name, STORED / name / "votes.npz"):
+        assert ce.evaluate(ce.aggregate(source).graph, run.graph)["adjacency_f1"] > 0.8
+
+
+def test_a_stored_run_of_format_1_keeps_its_knowledge_and_metrics():
+    run = ce.load_run(STORED / "run-1")
+    assert run.knowledge.required and run.metrics
+    assert len(run.explain(*run.graph.edges[-1]).voices) == len(run.votes.experts) + 1
+
+
+def test_a_stored_model_of_format_1_predicts_as_it_did():
+    model = ce.ContestableRegressor.load(STORED / "model-1.safetensors")
+    expected = np.loadtxt(STORED / "model-1-predictions.txt")
+    assert model.predict(pd.read_csv(STORED / "data.csv")[:5]) == pytest.approx(expected, abs=1e-4)

@@ -1,0 +1,141 @@
+"""Recipes, the training folder, and the test of whether the shipped weights are stale."""
+
+import subprocess
+import sys
+from dataclasses import replace
+from itertools import combinations
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import causal_ensemble as ce
+from causal_ensemble.anchor.column_statistics import COLUMN_STATISTICS
+from causal_ensemble.anchor.pair_statistics import PAIR_STATISTICS
+from causal_ensemble.anchor.table_voters import TABLE_VOTERS, TableVoter, shares_of_graph
+from causal_ensemble.competence.inputs import Inputs
+from causal_ensemble.competence.weights import SHIPPED, read_weights, shipped_weights
+from causal_ensemble.samples.views import GIVEN
+from causal_ensemble.training import keys, staleness, training
+from causal_ensemble.training.fitting import Trainer
+from causal_ensemble.training.recipes import FIRST_SEED, FULL, Fitting, Recipe, TableId, TableSet
+from causal_ensemble.training.table_sets import MAKERS
+from causal_ensemble.training.voting import vote_on
+
+STORED = Path(__file__).with_name("stored")
+TINY = Recipe("tiny", (TableSet("narrow", 7_000_000, training=4, validation=1),), (0,), Fitting(epochs=2))
+
+
+def voted(ids):
+    return [vote_on(MAKERS[kind](seed)) for kind, seed in ids]
+
+
+@pytest.fixture(scope="module")
+def probed():
+    return voted(staleness.PROBED)
+
+
+@pytest.fixture
+def quick_probe(monkeypatch):
+    monkeypatch.setattr(training, "PROBED", [TableId("narrow", 7_000_000)])
+
+
+def stale(tables):
+    return staleness.stale_features(staleness.probe(tables, Inputs.declared()), shipped_weights().card.probe)
+
+
+def test_the_shipped_weights_are_small_and_not_stale(probed):
+    assert Path(SHIPPED).stat().st_size < 2_000_000
+    assert stale(probed) == [], "the model's inputs changed; run python -m causal_ensemble.training"
+
+
+def test_a_statistic_whose_sign_flips_makes_them_stale(monkeypatch):
+    lead = PAIR_STATISTICS["lead"]
+    monkeypatch.setitem(PAIR_STATISTICS, "lead", lambda arc: -lead(arc))
+    assert stale(voted(staleness.PROBED)) == [f"pair_statistics: {view}: lead" for view in ("given", "tamed", "ranks")]
+
+
+def test_every_flip_of_a_feature_and_every_swap_of_two_statistics_would_show():
+    probe = shipped_weights().card.probe
+    is_seen = {name for name in probe if staleness.stale_features({name: -np.array(probe[name])}, {name: probe[name]})}
+    assert is_seen == set(probe)
+    for part in ("pair_statistics", "column_statistics", "table"):
+        for a, b in combinations([name for name in probe if name.startswith(f"{part}: given")], 2):
+            assert staleness.stale_features({a: probe[b], b: probe[a]}, {a: probe[a], b: probe[b]}), (a, b)
+
+
+def test_one_declaration_takes_a_statistic_or_a_voter_to_the_model_the_run_and_the_ballot(
+    monkeypatch, tmp_path, small, quick_probe
+):
+    def correlated(analysis):
+        return shares_of_graph(analysis, analysis.associations.marginal > 0)
+
+    monkeypatch.setitem(COLUMN_STATISTICS, "range", lambda column: np.ptp(column.z) / 4)
+    monkeypatch.setitem(TABLE_VOTERS, "correlated", TableVoter(correlated))
+    weights = tmp_path / "toy.safetensors"
+    weights.write_bytes(training.train(TINY, tmp_path))
+    card = read_weights(weights).card
+    assert "given: range" in card.features["column_statistics"] and card.inputs.columns["range"] > 0
+
+    ce.discover(small[0], resamples=3, estimator_file=weights).save(tmp_path / "run")
+    run = ce.load_run(tmp_path / "run")
+    assert run.evidence[GIVEN].columns["range"].min() > 0.5
+    voice = run.explain(*small[1].edges[0]).voices[-1]
+    assert (voice.name, voice.shares) == ("correlated", (0.5, 0.5, 0)) and voice.edge_log_odds > 0
+    assert "correlated" in (tmp_path / "run/report.html").read_text()
+
+    # Older weights and older runs go on working.
+    assert ce.discover(small[0], resamples=6).graph == small[1]
+    older = ce.aggregate(STORED / "run-3", estimator_file=weights)
+    assert "without 2 of the estimator's inputs, such as 'range'" in " ".join(older.notices)
+    assert older.explain(*older.variables[:2]).voices[-1].name != "correlated"
+
+
+def test_training_lowers_the_loss(probed):
+    trainer = Trainer(Inputs.declared(), probed, Fitting(epochs=30), 0, "cpu")
+    before = trainer.loss_on(probed)
+    for _ in range(30):
+        trainer.run_epoch()
+    assert trainer.loss_on(probed) < 0.5 * before
+
+
+def test_a_used_folder_gives_back_only_what_is_not_stale(monkeypatch, tmp_path, quick_probe):
+    def files():
+        return [len(list(tmp_path.glob(pattern))) for pattern in ("votes/*", "models/*")]
+
+    first = training.train(TINY, tmp_path)
+    assert training.train(TINY, tmp_path) == first and files() == [5, 1]
+    training.train(replace(TINY, fitting=Fitting(epochs=2, learning_rate=0.01)), tmp_path)
+    assert files() == [5, 2]
+
+    meaning, edited = keys._meaning, set()
+    monkeypatch.setattr(keys, "_meaning", lambda path: "other code" if path.name in edited else meaning(path))
+    for source, expected in (("worth_model.py", [5, 3]), ("pair_statistics.py", [10, 4])):
+        edited.add(source)
+        training.train(TINY, tmp_path)
+        assert files() == expected
+
+
+def test_no_two_tables_share_a_seed_and_none_has_a_benchmarks():
+    seeds = [table.seed for validation in (False, True) for table in FULL.ids(validation=validation)]
+    assert len(set(seeds)) == len(seeds) and min(seeds) >= FIRST_SEED
+
+
+def smoke(folder, workers):
+    command = [sys.executable, "-m", "causal_ensemble.training", folder, "--recipe", "smoke", "--device", "cpu"]
+    return subprocess.Popen([*command, "--workers", str(workers)], stderr=subprocess.PIPE, text=True)
+
+
+@pytest.mark.slow
+def test_the_smoke_recipe_writes_the_same_bytes_when_killed_and_resumed(tmp_path):
+    assert smoke(tmp_path / "whole", 2).communicate() and (tmp_path / "whole/smoke.safetensors").exists()
+    for sign in ("voting on training table 10", "epoch 3 of"):
+        with smoke(tmp_path / "killed", 1) as process:
+            assert any(sign in line for line in process.stderr)
+            process.kill()
+    assert not (tmp_path / "killed/smoke.safetensors").exists()
+    said = smoke(tmp_path / "killed", 1).communicate()[1]
+    assert "model 0, epoch 1 of" not in said and "validation" in said and "s left" in said
+    assert (tmp_path / "killed/smoke.safetensors").read_bytes() == (tmp_path / "whole/smoke.safetensors").read_bytes()
+    card = read_weights(tmp_path / "whole/smoke.safetensors").card
+    assert card.recipe["name"] == "smoke" and card.validation["varied"]["tables"] == 1
