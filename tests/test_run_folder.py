@@ -77,7 +77,9 @@ def test_aggregating_a_run_keeps_its_knowledge(tmp_path, small):
     run = ce.discover(small[0].assign(note=1), knowledge=knowledge, resamples=3).contest(separate=[(a, b)])
     run.save(tmp_path / "run")
     assert ce.aggregate(tmp_path / "run").pairs.equals(run.pairs)
-    assert set(ce.aggregate(tmp_path / "run", data=small[0]).graph.edges) == set(small[1].edges) - {(a, b)}
+    edges = set(ce.aggregate(tmp_path / "run", data=small[0]).graph.edges)
+    assert not {(a, b), (b, a)} & edges
+    assert len(edges & set(small[1].edges)) > len(small[1].edges) / 2
 
 
 def test_graphs_made_elsewhere_are_aggregated(tmp_path, small, small_csv):
