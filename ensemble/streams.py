@@ -18,6 +18,7 @@ class Stream(IntEnum):
     EVIDENCE = 7
     EFFECT = 8
     MIXED_GRAPHS = 9
+    SCREEN = 10
 
     def generator(self, seed: int, *index: int) -> np.random.Generator:
         return np.random.default_rng([seed, int(self), *index])

@@ -13,6 +13,7 @@ import causal_ensemble as ce
 from causal_ensemble.anchor.column_statistics import COLUMN_STATISTICS
 from causal_ensemble.anchor.pair_statistics import PAIR_STATISTICS
 from causal_ensemble.anchor.table_voters import TABLE_VOTERS, TableVoter, shares_of_graph
+from causal_ensemble.competence.features import without_screened_pairs
 from causal_ensemble.competence.inputs import Inputs
 from causal_ensemble.competence.weights import SHIPPED, read_weights, shipped_weights
 from causal_ensemble.samples.views import GIVEN
@@ -22,7 +23,6 @@ from causal_ensemble.training.recipes import FIRST_SEED, FULL, Fitting, Recipe, 
 from causal_ensemble.training.table_sets import MAKERS
 from causal_ensemble.training.voting import vote_on
 
-STORED = Path(__file__).with_name("stored")
 TINY = Recipe("tiny", (TableSet("narrow", 7_000_000, training=4, validation=1),), (0,), Fitting(epochs=2))
 
 
@@ -41,7 +41,10 @@ def quick_probe(monkeypatch):
 
 
 def stale(tables):
-    return staleness.stale_features(staleness.probe(tables, Inputs.declared()), shipped_weights().card.probe)
+    card = shipped_weights().card
+    if not card.knows_screened_pairs:
+        tables = [replace(table, evidence=without_screened_pairs(table.votes, table.evidence)) for table in tables]
+    return staleness.stale_features(staleness.probe(tables, card.inputs), card.probe)
 
 
 def test_the_shipped_weights_are_small_and_not_stale(probed):
@@ -65,8 +68,10 @@ def test_every_flip_of_a_feature_and_every_swap_of_two_statistics_would_show():
 
 
 def test_one_declaration_takes_a_statistic_or_a_voter_to_the_model_the_run_and_the_ballot(
-    monkeypatch, tmp_path, small, quick_probe
+    monkeypatch, tmp_path, small, small_run, quick_probe
 ):
+    small_run.save(tmp_path / "older")
+
     def correlated(analysis):
         return shares_of_graph(analysis, analysis.associations.marginal > 0)
 
@@ -86,7 +91,7 @@ def test_one_declaration_takes_a_statistic_or_a_voter_to_the_model_the_run_and_t
 
     # Older weights and older runs go on working.
     assert ce.discover(small[0], resamples=6).graph == small[1]
-    older = ce.aggregate(STORED / "run-3", estimator_file=weights)
+    older = ce.aggregate(tmp_path / "older", estimator_file=weights)
     assert "without 2 of the estimator's inputs, such as 'range'" in " ".join(older.notices)
     assert older.explain(*older.variables[:2]).voices[-1].name != "correlated"
 

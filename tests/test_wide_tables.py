@@ -95,7 +95,7 @@ def test_a_view_is_sent_its_own_fits_and_the_pairs_of_all_views():
     a_to_b, a_to_c = np.zeros((2, 3, 3), np.int8)
     a_to_b[0, 1] = a_to_c[0, 2] = 1
     votes = Votes.gather({"one": [a_to_b, a_to_c] * 2}, "abc", {"one": [GIVEN, RANKS] * 2})
-    sent = proposals_for(RANKS, votes)
+    sent = proposals_for(RANKS, votes, votes.proposed)
     assert sent.votes.graphs.tolist() == [[a_to_c.tolist()] * 2]
     assert sent.places.tolist() == [0, 1]
-    assert proposals_for(TAMED, votes).votes.valid.sum() == 4
+    assert proposals_for(TAMED, votes, votes.proposed).votes.valid.sum() == 4

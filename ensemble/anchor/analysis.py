@@ -11,6 +11,7 @@ from ..samples.views import View
 from ..tables.table import Table
 from ..votes.states import permitted_by
 from .association import Associations
+from .conditionals import Conditionals
 from .residuals import Residuals
 from .search import SCORED_ROWS, Search
 
@@ -39,6 +40,7 @@ class Analysis:
         self.seed = seed
         self.associations = Associations(sample)
         self.residuals = Residuals(sample)
+        self.conditionals = Conditionals(sample)
         self.ends = np.column_stack(np.triu_indices(sample.size, 1))[places]  # proposed pairs x 2
 
     @cached_property

@@ -8,7 +8,8 @@ import numpy as np
 from ..samples.views import largest_share
 from ..tables.table import Kind
 from ..votes.named import Named
-from .analysis import Analysis, compressed, strength
+from .analysis import SIGNIFICANT, Analysis, compressed, strength
+from .conditionals import entropy
 from .search import SCORED_ROWS
 
 
@@ -22,12 +23,40 @@ class Column:
         self.known = self.values[is_known].astype(float) if is_known.any() else np.zeros(2)
         # Codes of categories have no shape, so their z-scores are all 0.
         self.z = (self.known - self.known.mean()) / (self.known.std() + 1e-9) * (not self.variable.categories)
+        self.counts = np.unique(self.known, return_counts=True)[1]  # of each value, from the lowest up
+        self.shares = self.counts / len(self.known)
+        self.other_z = np.delete(self.associations.marginal[place], place) * math.sqrt(analysis.sample.rows)
         self._score = analysis.search.score
         self.alone = self._score.family(place, ())
         self.with_parents = self._score.family(place, analysis.search.parents[place])
 
     def per_row(self, nats: float) -> float:
         return np.clip(nats / self._score.rows, 0, 4)
+
+
+def _imbalance(column: Column) -> float:
+    """Pearson's χ² per degree of freedom, against equal counts. Only a designed factor has far less than 1."""
+    expected = column.counts.mean()
+    if expected < 2:
+        return 0.0
+    chi_squared = ((column.counts - expected) ** 2).sum() / expected
+    return math.log(0.02 + chi_squared / max(len(column.counts) - 1, 1)) / 4
+
+
+def _filling(column: Column) -> float:
+    """How evenly a quantity fills its range: the entropy of ten equal bins, from 0 to 1."""
+    return entropy(np.histogram(column.z, 10)[0]) / math.log(10)
+
+
+def _runs(column: Column) -> float:
+    """How much more often than by chance a row repeats the value before it, from 0 to 1."""
+    chance = column.shares @ column.shares
+    repeats = np.count_nonzero(column.known[1:] == column.known[:-1]) / max(len(column.known) - 1, 1)
+    return max(repeats - chance, 0) / (1.01 - chance)
+
+
+def _heap_at_an_end(column: Column) -> float:
+    return 0.0 if column.variable.categories else math.sqrt(max(column.shares[0], column.shares[-1]))
 
 
 def _is_of(kind: Kind) -> Callable[[Column], float]:
@@ -53,6 +82,17 @@ COLUMN_STATISTICS: dict[str, Callable[[Column], float]] = {
         column.per_row(column.with_parents.total - column.with_parents.gaussian)
     ),
     "bends": lambda column: math.log1p(column.with_parents.bends) / 2,
+    "two values": lambda column: len(column.counts) == 2,
+    "number of values": lambda column: math.log(len(column.counts)) / 3 - 1,
+    "values per row": lambda column: math.sqrt(len(column.counts) / len(column.known)),
+    "entropy": lambda column: entropy(column.counts) / 3 - 1,
+    "evenness": lambda column: 3 * (entropy(column.counts) / math.log(max(len(column.counts), 2)) - 1),
+    "imbalance": _imbalance,
+    "filling of its range": _filling,
+    "runs": _runs,
+    "heap at an end": _heap_at_an_end,
+    "associated columns": lambda column: np.mean(column.other_z > SIGNIFICANT),
+    "orthogonal columns": lambda column: np.mean(column.other_z < 0.1),
 }
 
 

@@ -28,15 +28,15 @@ class Proposals(NamedTuple):
 
     view: View  # as if its level were a table of its own
     votes: Votes  # the fits of this view, or all if it has none
-    places: np.ndarray  # the pairs that were proposed in any view of its level
+    places: np.ndarray  # the pairs that the screen, or an expert in any view of its level, proposed
     experts: tuple[str, ...]  # the whole committee
 
 
-def proposals_for(view: View, votes: Votes) -> Proposals:
+def proposals_for(view: View, votes: Votes, places: np.ndarray) -> Proposals:
     of_level = votes.at_level(view.level) or votes
     alone = View(view.scale)
     of_view = replace(of_level.in_view(alone) or of_level)  # a copy, so that what it has cached need not travel
-    return Proposals(alone, of_view, of_level.proposed, votes.experts)
+    return Proposals(alone, of_view, places, votes.experts)
 
 
 def _scored_rows(view: View, table: Table) -> int:

@@ -56,6 +56,7 @@ class Arc:
         self.lead = self.gain.total - _gain(analysis, target, source, parents[source]).total
         self.lone_lead = _gain(analysis, source, target, nobody).total - _gain(analysis, target, source, nobody).total
         self.in_mean, self.in_shape = analysis.residuals.dependence(source, target, parents[source], parents[target])
+        self.conditional = analysis.conditionals(source, target)
         self.reach = reach_of_causes(analysis.sample, analysis.possible_parents, source, target)
 
     def against_strongest(self, sizes: np.ndarray) -> float:
@@ -99,6 +100,10 @@ PAIR_STATISTICS: dict[str, Callable[[Arc], float]] = {
     "lead of a hidden cause": lambda arc: min(max(arc.reach.lead, -3), 3),
     HIDDEN_BY_FCI: lambda arc: float(arc.pair.hidden_by_fci),
     "surely hidden by FCI": lambda arc: float(arc.pair.hidden_by_fci == 1),
+    "explained within bins": lambda arc: math.sqrt(arc.conditional.explained),
+    "information within bins": lambda arc: math.sqrt(arc.conditional.information),
+    "uneven spread": lambda arc: math.sqrt(arc.conditional.uneven_spread),
+    "uneven skew": lambda arc: math.sqrt(arc.conditional.uneven_skew),
 }
 
 

@@ -14,7 +14,7 @@ from ..samples.views import Scaling
 from ..streams import Stream
 from ..votes.evidence import ANCHOR, without_hidden_causes
 from ..votes.named import Named
-from ..votes.states import as_shares, directed, permitted_by
+from ..votes.states import as_shares, directed, logistic, permitted_by
 from .analysis import SIGNIFICANT, Analysis
 from .mixed_graphs import mixed_shares
 
@@ -60,6 +60,16 @@ def _strong_edges(analysis: Analysis) -> np.ndarray:
     return shares_of_graph(analysis, cpdag(dag) * sample.constraints.allowed)
 
 
+def _partial_correlations(analysis: Analysis) -> np.ndarray:
+    """For an edge, either way, where two columns go together given all others. At a significant z it is undecided."""
+    a, b = analysis.ends.T
+    z = analysis.associations.partial[a, b] * math.sqrt(analysis.sample.rows)
+    allowed = analysis.sample.constraints.allowed
+    ways = np.column_stack([allowed[a, b], allowed[b, a]])
+    presence = logistic(2 * (z - SIGNIFICANT))
+    return without_hidden_causes(ways * (presence / np.maximum(ways.sum(axis=1), 1))[:, None])
+
+
 def _fci(analysis: Analysis) -> np.ndarray:
     return without_hidden_causes(directed(as_shares(analysis.fci_votes)))
 
@@ -75,6 +85,7 @@ TABLE_VOTERS = {
     ANCHOR: TableVoter(lambda analysis: without_hidden_causes(analysis.anchor), Heard.IN_EVERY_VIEW),
     "tree": TableVoter(_tree),
     "strong edges": TableVoter(_strong_edges),
+    "partial correlations": TableVoter(_partial_correlations),
     "FCI on all rows": TableVoter(_fci),
     MIXED_GRAPHS: TableVoter(_mixed_graphs, Heard.AS_GIVEN, sees_hidden_causes=True),
 }

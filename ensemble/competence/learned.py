@@ -16,7 +16,7 @@ from ..votes.evidence import ANCHOR, Evidence
 from ..votes.states import HIDDEN, NONE, STATES, directed, logistic, pair_states, to_states
 from ..votes.votes import Anchor, Voter, Votes
 from .anchored import confusion_matrices, consensus, shares_of_say
-from .features import Features, features_of, heard_table_voters
+from .features import Features, features_of, heard_table_voters, without_screened_pairs
 from .inputs import OTHER_EXPERTS
 from .levels import LevelEstimate, surer_level
 from .prediction import MeanPrediction, Predictor
@@ -159,11 +159,14 @@ def estimate_learned(
     weights: Weights | None = None,
 ) -> LearnedCompetence:
     """Without `evidence` it goes by the votes, and by the `anchor` of an older run if there is one."""
-    predictor = Predictor.of(weights or shipped_weights(), resolve_device(device))
+    weights = weights or shipped_weights()
+    predictor = Predictor.of(weights, resolve_device(device))
     estimates = {}
     for level in Level:
         if of_level := votes.at_level(level):
             seen = {view: evidence[View(view.scale, level)] for view in VIEWS if View(view.scale, level) in evidence}
+            if not weights.card.knows_screened_pairs:
+                seen = without_screened_pairs(of_level, seen)
             level_anchor = anchor if level is Level.BETWEEN_UNITS else None
             estimates[level] = _estimate_level(_Level(of_level, seen, level_anchor), predictor)
     is_ungrouped = list(estimates) == [Level.BETWEEN_UNITS]

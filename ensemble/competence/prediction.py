@@ -40,7 +40,7 @@ class Predictor:
     def of(weights: Weights, device: str) -> Predictor:
         count = len({name.split(".")[0] for name in weights.tensors})
         with torch.random.fork_rng(devices=[]):  # making a layer draws numbers, and the user's stream is not ours
-            models = [WorthModel(weights.card.inputs) for _ in range(max(count, 1))]
+            models = [WorthModel(weights.card.inputs, weights.card.prior_width) for _ in range(max(count, 1))]
         together = torch.nn.ModuleList(models)
         together.load_state_dict({name: torch.tensor(array) for name, array in weights.tensors.items()})
         together.double().eval().to(device)

@@ -4,7 +4,10 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
+
 from ..anchor.evidence import Proposals, gather_evidence, proposals_for
+from ..anchor.screen import screened_pairs
 from ..anchor.search import find_anchor
 from ..competence import storage
 from ..competence.protocol import Competence
@@ -12,7 +15,7 @@ from ..competence.weights import Weights, shipped_weights
 from ..knowledge.constraints import Constraints
 from ..notices import Notice, Severity, Topic
 from ..options import Step
-from ..samples.views import GIVEN, View
+from ..samples.views import GIVEN, Level, View
 from ..settings import VoteOptions
 from ..tables.table import Table
 from ..votes.evidence import Evidence
@@ -32,14 +35,27 @@ def _evidence_values(proposals: Proposals, table: Table, constraints: Constraint
     return gather_evidence(proposals, table, constraints, seed).to_arrays()
 
 
-def _evidence(poll: Poll, run: Runner) -> Mapping[View, Evidence]:
+def _places(poll: Poll, level: Level, run: Runner) -> np.ndarray:
+    """Of the pairs that are proposed at one level. The screen reads the most robust view."""
+    table = poll.views[max(view for view in poll.views if view.level is level)]
+
+    def compute() -> Values:
+        proposed = (poll.votes.at_level(level) or poll.votes).proposed
+        return {"places": screened_pairs(table, proposed, poll.terms.constraints, poll.terms.options.seed)}
+
+    name = "screen all pairs" + (" within units" if level is Level.WITHIN_UNITS else "")
+    return run.stage(Stage(name, _scoring_inputs(poll, table), compute))["places"]
+
+
+def evidence_of(poll: Poll, run: Runner) -> dict[View, Evidence]:
     options, constraints = poll.terms.options, poll.terms.constraints
-    if poll.evidence or options.estimator != "learned":
-        return poll.evidence
+    places = {level: _places(poll, level, run) for level in sorted({view.level for view in poll.views})}
     stages = []
     for view, table in poll.views.items():
-        compute = partial(_evidence_values, proposals_for(view, poll.votes), table, constraints, options.seed)
-        stages.append(Stage(f"score the votes in the view '{view}'", _scoring_inputs(poll, table), compute))
+        proposals = proposals_for(view, poll.votes, places[view.level])
+        inputs = [*_scoring_inputs(poll, table), digest_of(proposals.places)]
+        compute = partial(_evidence_values, proposals, table, constraints, options.seed)
+        stages.append(Stage(f"score the votes in the view '{view}'", inputs, compute))
     return {view: Evidence.from_arrays(values) for view, values in zip(poll.views, run.stages(stages))}
 
 
@@ -102,10 +118,11 @@ def with_competence(poll: Poll, run: Runner) -> tuple[Poll, Competence]:
     """The poll then also has its evidence and its anchor."""
     if poll.competence is not None:
         return poll, poll.competence
-    poll = replace(poll, evidence=_evidence(poll, run))
+    options = poll.terms.options
+    if options.estimator == "learned" and not poll.evidence:
+        poll = replace(poll, evidence=evidence_of(poll, run))
     poll = replace(poll, anchor=_anchor(poll, run))
 
-    options = poll.terms.options
     weights = (poll.terms.weights or shipped_weights()) if options.estimator == "learned" else None
     estimator_digest = weights.digest if weights else None
     seen = {str(view): digest_of(*evidence.to_arrays().values()) for view, evidence in poll.evidence.items()}

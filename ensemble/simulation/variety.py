@@ -102,6 +102,36 @@ def designed(seed: int) -> Simulation:
     )
 
 
+def rough_categories(seed: int) -> Simulation:
+    """Categories alone. There, repeated rows can pass for rows that are equal by chance, and so stay in."""
+    rng = np.random.default_rng([seed, 5])
+    spec = varied(seed)
+    kinds = {str(kind) for kind in rng.choice(_OF_CATEGORIES, rng.integers(1, 3))}
+    if rng.random() < 0.5:
+        kinds.add("repeated-rows")
+    return replace(
+        spec,
+        variables=min(spec.variables, 18),
+        rows=min(spec.rows, 5000),
+        categorical_share=1.0,
+        roughness=sorted(kinds),
+    )
+
+
+def pure_noise(seed: int) -> Simulation:
+    """Independent columns, often many, among whose pairs the screen finds a few by chance."""
+    rng = np.random.default_rng([seed, 5])
+    kinds = [kind for kind in ("zeros", "skew", "counts", "ratings", "missing") if rng.random() < 0.25]
+    return Simulation(
+        variables=_pick({4: 0.15, 6: 0.25, 10: 0.2, 16: 0.15, 28: 0.15, 45: 0.1}, rng),
+        rows=round(np.exp(rng.uniform(*np.log([80, 800])))),
+        edges_per_variable=0.0,
+        noise=str(rng.choice(["gauss", *NOISES])),
+        roughness=kinds,
+        seed=seed,
+    )
+
+
 def instrumented(seed: int) -> Simulation:
     """Exact instruments, which round their readings, and may share a disturbance."""
     rng = np.random.default_rng([seed, 5])

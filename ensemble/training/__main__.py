@@ -21,7 +21,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--recipe", choices=RECIPES, default=FULL.name, help="smoke only shows that training works")
     parser.add_argument(
-        "--out", type=Path, metavar="FILE", help="by default the installed weights, or DIR/smoke.safetensors"
+        "--out", type=Path, metavar="FILE", help="by default DIR/RECIPE.safetensors; for full, the installed weights"
     )
     parser.add_argument("--workers", type=int, default=os.cpu_count() or 1, metavar="N")
     parser.add_argument("--device", choices=DEVICES, default="auto")

@@ -1,6 +1,7 @@
 """One table, shown in the many ways in which users call the estimator: other committees, fewer views, no table."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -8,17 +9,46 @@ import numpy as np
 from ..competence.features import Features, features_of, heard_table_voters
 from ..competence.inputs import OTHER_EXPERTS, Inputs
 from ..samples.views import GIVEN, RANKS, VIEWS, View
+from ..votes import format_2
 from ..votes.evidence import ANCHOR, Evidence
+from ..votes.named import Named
 from ..votes.states import directed
 from ..votes.votes import Voter
 from .recipes import Augmentation
 from .voting import VotedTable
+
+_VOTERS_OF_FORMAT_2 = (ANCHOR, "tree", "strong edges", "FCI on all rows", "mixed graphs")
 
 
 class _Shown(NamedTuple):
     expert_views: Sequence[View]
     evidence: Mapping[View, Evidence]
     table_voters: Mapping[Voter, np.ndarray]
+
+
+def _as_in_format_2(evidence: Evidence) -> Evidence:
+    def only(named: Named, names: Sequence[str]) -> Named:
+        return named.selected(dict.fromkeys(names, 0.0))
+
+    return replace(
+        evidence,
+        pairs=only(evidence.pairs, format_2.PAIR_STATISTICS),
+        columns=only(evidence.columns, format_2.COLUMN_STATISTICS),
+        table=only(evidence.table, format_2.TABLE_STATISTICS),
+        table_voters=only(evidence.table_voters, _VOTERS_OF_FORMAT_2),
+    )
+
+
+def _jittered(features: Features, size: float, rng: np.random.Generator) -> Features:
+    def noisy(named: Named) -> Named:
+        return Named(named.names, named.values + size * rng.standard_normal(named.values.shape, np.float32))
+
+    return replace(
+        features,
+        pair_statistics=noisy(features.pair_statistics),
+        column_statistics=noisy(features.column_statistics),
+        table=noisy(features.table),
+    )
 
 
 def _what_is_shown(table: VotedTable, inputs: Inputs, chances: Augmentation, rng: np.random.Generator) -> _Shown:
@@ -30,6 +60,8 @@ def _what_is_shown(table: VotedTable, inputs: Inputs, chances: Augmentation, rng
         anchor = {Voter(ANCHOR, GIVEN): table.evidence[GIVEN].anchor} if draw < chances.only_anchor else {}
         return _Shown([GIVEN] if rng.random() < 0.7 else views, {}, anchor)
     evidence = {view: table.evidence[view] for view in views}
+    if rng.random() < chances.older_run:
+        evidence = {view: _as_in_format_2(of_view) for view, of_view in evidence.items()}
     expert_views = [GIVEN] if draw > 1 - chances.votes_from_elsewhere else views
     return _Shown(expert_views, evidence, heard_table_voters(inputs, evidence))
 
@@ -61,7 +93,8 @@ def augmented_features(table: VotedTable, inputs: Inputs, chances: Augmentation,
     voters = _committee(table, shown.expert_views, inputs, chances, rng) | dict(shown.table_voters)
     votes = table.votes
     places = table.evidence[GIVEN].places
-    return features_of(inputs, voters, shown.evidence, places, len(votes.variables), votes.fits_per_voter)
+    features = features_of(inputs, voters, shown.evidence, places, len(votes.variables), votes.fits_per_voter)
+    return _jittered(features, chances.jitter, rng) if table.truth.is_partial and shown.evidence else features
 
 
 def plain_features(table: VotedTable, inputs: Inputs) -> Features:

@@ -8,14 +8,18 @@ import numpy as np
 import torch
 
 from ..competence.inputs import Inputs
+from ..competence.prediction import Predictor
+from ..competence.weights import read_weights
 from ..competence.worth_model import WorthModel
 from ..devices import one_torch_thread
 from .augmentation import augmented_features, plain_features
 from .keys import written_whole
-from .loss import Targets, mean_loss
+from .loss import mean_loss
 from .progress import Progress
-from .recipes import Fitting
+from .recipes import Fitting, start_file
+from .targets import targets_of
 from .voting import VotedTable
+from .warm_start import start_from
 
 
 def _learning_rate(done: float, fitting: Fitting) -> float:
@@ -28,12 +32,16 @@ def _learning_rate(done: float, fitting: Fitting) -> float:
 class Trainer:
     def __init__(self, inputs: Inputs, tables: Sequence[VotedTable], fitting: Fitting, seed: int, device: str) -> None:
         torch.manual_seed(seed)
-        self.model = WorthModel(inputs).to(device)
+        self.model = WorthModel(inputs, fitting.prior_width).to(device)
+        start = None
+        if path := start_file(fitting):
+            start = Predictor.of(read_weights(path), "cpu")
+            start_from(self.model, start.models[seed % len(start.models)])
         self.epochs_done = 0
         self._optimiser = torch.optim.AdamW(self.model.parameters(), weight_decay=fitting.weight_decay, fused=True)
         self._inputs = inputs
         self._tables = tables
-        self._targets = [Targets.of(table) for table in tables]
+        self._targets = [targets_of(table, fitting, start) for table in tables]
         self._fitting = fitting
         self._seed = seed
 
@@ -60,8 +68,9 @@ class Trainer:
 
     def loss_on(self, tables: Sequence[VotedTable]) -> float:
         features = [plain_features(table, self._inputs) for table in tables]
+        targets = [targets_of(table, self._fitting) for table in tables]
         with torch.no_grad():
-            return float(mean_loss(self.model.eval(), features, list(map(Targets.of, tables)), self._fitting))
+            return float(mean_loss(self.model.eval(), features, targets, self._fitting))
 
     def save(self, path: Path) -> None:
         state = {"model": self.model.state_dict(), "optimiser": self._optimiser.state_dict(), "done": self.epochs_done}

@@ -13,11 +13,12 @@ from ..workers.identity import library_versions
 
 _PACKAGE = Path(__file__).parents[1]
 # No vote depends on these, so trying a model keeps the votes. A table is keyed by its cells, whatever made them.
-_BESIDE_VOTING = {
-    *("competence", "voting", "evaluation", "results", "effects", "report", "simulation"),
-    *("experiments", "networks", "training", "tasks", "flows"),
-}
-_OF_FITTING = {"competence", "training"}
+_BESIDE_VOTING = (
+    *("competence/", "voting/", "evaluation/", "results/", "effects/", "report/", "simulation/"),
+    *("experiments/", "networks/", "training/", "tasks/", "flows/"),
+    *("api.py", "runs/stages.py", "runs/aggregating.py", "runs/contest.py", "runs/folder.py", "runs/result.py"),
+)
+_OF_FITTING = ("competence/", "training/")
 
 
 def key_of(*parts: object) -> str:
@@ -33,18 +34,19 @@ def _meaning(path: Path) -> str:
 
 @cache
 def _sources() -> list[tuple[str, Path]]:
-    """Each with its subpackage."""
-    return [(path.relative_to(_PACKAGE).parts[0], path) for path in sorted(_PACKAGE.rglob("*.py"))]
+    """Each with its name inside the package."""
+    return [(path.relative_to(_PACKAGE).as_posix(), path) for path in sorted(_PACKAGE.rglob("*.py"))]
 
 
 def voting_code() -> str:
-    paths = [path for subpackage, path in _sources() if subpackage not in _BESIDE_VOTING]
+    paths = [path for name, path in _sources() if not name.startswith(_BESIDE_VOTING)]
     paths.append(_PACKAGE / "training" / "voting.py")
     return key_of(list(map(_meaning, paths)), library_versions(), Inputs.declared())
 
 
 def fitting_code() -> str:
-    return key_of([_meaning(path) for subpackage, path in _sources() if subpackage in _OF_FITTING])
+    starts = [hashlib.sha256(path.read_bytes()).digest() for path in sorted(_PACKAGE.glob("training/*.safetensors"))]
+    return key_of([_meaning(path) for name, path in _sources() if name.startswith(_OF_FITTING)], starts)
 
 
 @contextmanager

@@ -1,62 +1,44 @@
 """The loss: the negative log likelihood of each pair's true state, under the run's knowledge."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy, logsigmoid
 
-from ..anchor.pair_statistics import ALLOWED
 from ..competence.features import Features
 from ..competence.worth_model import Batch, Prediction, WorthModel
-from ..samples.views import GIVEN
-from ..votes.states import NONE, pair_states
+from ..votes.states import NONE
 from .recipes import Fitting
-from .voting import VotedTable
+from .targets import Targets
 
 _IMPOSSIBLE = -30.0  # the logit of a direction that knowledge forbids
 
 
-class Targets(NamedTuple):
-    """Of one table."""
-
-    states: np.ndarray  # proposed pairs
-    is_allowed: np.ndarray  # proposed pairs x 2
-    is_confounded: np.ndarray  # proposed pairs
-    missed_edges: int  # among the pairs that nobody proposed
-    gaps: np.ndarray  # the rest of those x 3: their two variables, and whether they share a hidden cause
-
-    @classmethod
-    def of(cls, table: VotedTable) -> Targets:
-        given = table.evidence[GIVEN]
-        a, b = np.triu_indices(given.size, 1)
-        states = pair_states(table.true_edges).argmax(axis=1)
-        is_confounded = table.confounded[a, b] > 0
-        unproposed = np.delete(np.arange(len(states)), given.places)
-        gaps = unproposed[states[unproposed] == NONE]
-        return cls(
-            states=states[given.places],
-            is_allowed=given.pairs[ALLOWED] > 0,
-            is_confounded=is_confounded[given.places],
-            missed_edges=len(unproposed) - len(gaps),
-            gaps=np.column_stack([a, b, is_confounded])[gaps],
-        )
-
-
 def _joined(targets: Sequence[Targets], field: str, like: Tensor) -> Tensor:
-    return torch.tensor(np.concatenate([getattr(table, field) for table in targets]), device=like.device)
+    return like.new_tensor(np.concatenate([getattr(table, field) for table in targets]))
 
 
 def _on_proposed(log_odds: Tensor, targets: Sequence[Targets]) -> Tensor:
     """P(a -> b) = s(edge) s(direction), P(b -> a) = s(edge) s(-direction), P(none) = s(-edge); s is the logistic."""
     edge, direction = log_odds[:, :1], log_odds[:, 1:]
+    is_allowed = _joined(targets, "is_allowed", edge)
     ways = logsigmoid(edge) + logsigmoid(torch.cat([direction, -direction], dim=1))
-    ways = ways.masked_fill(~_joined(targets, "is_allowed", edge), _IMPOSSIBLE)
-    return cross_entropy(torch.cat([ways, logsigmoid(-edge)], dim=1), _joined(targets, "states", edge), reduction="sum")
+    logits = torch.cat([ways.masked_fill(is_allowed == 0, _IMPOSSIBLE), logsigmoid(-edge)], dim=1)
+    states = _joined(targets, "states", edge)
+    states[:, :NONE] *= is_allowed
+    return cross_entropy(logits, states, reduction="sum")
+
+
+def _on_order(log_odds: Tensor, targets: Sequence[Targets]) -> Tensor:
+    """Between tiers only the direction is known: -P(edge) log P(the right direction | edge).
+
+    P(edge) is held fixed, or the model could escape the loss by dropping the edge.
+    """
+    edge, direction = log_odds.T
+    order = _joined(targets, "order", edge)
+    return -(order.abs() * edge.detach().sigmoid()) @ logsigmoid(order * direction)
 
 
 def _on_unproposed(edge: Tensor, targets: Sequence[Targets]) -> Tensor:
@@ -68,9 +50,9 @@ def _on_unproposed(edge: Tensor, targets: Sequence[Targets]) -> Tensor:
 
 def _on_hidden_causes(predicted: Prediction, batch: Batch, targets: Sequence[Targets], fitting: Fitting) -> Tensor:
     """Among the pairs that have no edge."""
-    is_apart = _joined(targets, "states", predicted.hidden) == NONE
-    is_confounded = _joined(targets, "is_confounded", predicted.hidden)[is_apart].float()
-    on_proposed = binary_cross_entropy_with_logits(predicted.hidden[is_apart], is_confounded, reduction="sum")
+    is_apart = _joined(targets, "states", predicted.hidden)[:, NONE]
+    is_confounded = _joined(targets, "is_confounded", predicted.hidden)
+    on_proposed = binary_cross_entropy_with_logits(predicted.hidden, is_confounded, is_apart, reduction="sum")
 
     first_columns = np.cumsum([0, *torch.bincount(batch.table_of_column).tolist()])
     gaps = np.vstack([table.gaps + np.array([first, first, 0]) for table, first in zip(targets, first_columns)])
@@ -87,6 +69,7 @@ def mean_loss(model: WorthModel, features: Sequence[Features], targets: Sequence
     proposed = len(batch.shares)
     loss = (
         _on_proposed(predicted.log_odds[:proposed], targets)
+        + fitting.order_weight * _on_order(predicted.log_odds[:proposed], targets)
         + _on_unproposed(predicted.log_odds[proposed:, 0], targets)
         + fitting.hidden_weight * _on_hidden_causes(predicted, batch, targets, fitting)
         + fitting.term_price * (predicted.worth.square().sum() + predicted.prior.square().sum() / 8)

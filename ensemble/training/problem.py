@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,20 @@ class Truth:
     edges: tuple[Pair, ...]
     confounded: tuple[Pair, ...] = ()  # the pairs that have no edge and share a hidden cause, in both orders
     roughness: tuple[str, ...] = ()
+    is_familiar: bool = False  # of a kind that the starting weights were trained on
+    # Of a real table the edges are not known, but these are.
+    tiers: tuple[tuple[str, ...], ...] = ()
+    links: tuple[Pair, ...] = ()
+
+    @property
+    def is_partial(self) -> bool:
+        return bool(self.tiers)
+
+    def comes_before(self, variables: Sequence[str]) -> np.ndarray:
+        """d x d: whether i is in an earlier tier than j. A variable that the reader made up is in none."""
+        tier_of = {name: number for number, tier in enumerate(self.tiers) for name in tier}
+        tiers = np.array([tier_of.get(name, np.nan) for name in variables])
+        return tiers[:, None] < tiers
 
 
 def as_matrix(pairs: Sequence[Pair], variables: Sequence[str]) -> np.ndarray:
@@ -35,6 +49,9 @@ class Problem:
     options: dict[str, Any]
     knowledge: Knowledge | None
     truth: Truth
+
+    def familiar(self) -> Problem:
+        return replace(self, truth=replace(self.truth, is_familiar=True))
 
     @classmethod
     def of(

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import NamedTuple
 
 FIRST_SEED = 1_000_000  # lower ones are never trained or tuned on, so that benchmarks and tests can use them
@@ -34,25 +35,38 @@ class Augmentation:
     no_table: float = 0.07
     only_anchor: float = 0.03  # as in a run of format 1
     votes_from_elsewhere: float = 0.05  # of the table as given alone
+    older_run: float = 0.05  # of format 2, which lacks the later statistics and table voters
     fewer_experts: float = 0.1
     unknown_experts: float = 0.08  # known ones under other names
     random_expert: float = 0.03
+    jitter: float = 0.1  # no chance, but the noise on a real table's statistics, by which it would be recognised
     other_expert_kept: float = 0.6  # of those that were fitted beside the default committee
 
 
 @dataclass(frozen=True)
 class Fitting:
+    start: str | None = None  # a file of weights in this folder, in place of random ones
+    # On tables like those that the start knows, this share of each target is its prediction. Far more tables taught it
+    # than are at hand now, so that keeps it from forgetting (distillation: Hinton, Vinyals and Dean 2015).
+    rehearsal: float = 0.0
+    prior_width: int = 64
     epochs: int = 40
     tables_per_step: int = 24
     learning_rate: float = 4e-3  # at its peak
     warm_up: float = 0.1  # the share of steps before the peak
     weight_decay: float = 0.05
     largest_gradient: float = 5.0
+    order_weight: float = 1.5  # of the loss on directions between the tiers of real tables
+    link_weight: float = 1.5  # of that on their plain links
     hidden_weight: float = 0.6  # of the loss on hidden causes, beside that on edges
     unproposed_weight: float = 0.15  # within that; one factor makes hundreds of such pairs, which are one fact
     # Many sums give one posterior. This small price on squares picks the one that spreads it over the voters.
     term_price: float = 6e-4
     augmentation: Augmentation = Augmentation()
+
+
+def start_file(fitting: Fitting) -> Path | None:
+    return None if fitting.start is None else Path(__file__).with_name(fitting.start)
 
 
 @dataclass(frozen=True)
@@ -66,26 +80,71 @@ class Recipe:
         return [table for table_set in self.table_sets for table in table_set.ids(validation=validation)]
 
 
+_EVERYDAY_TABLES, _HELD_OUT_TABLES = 391, 94  # so many seeds go once through each side of `labels.csv`
+
+# From random weights.
 FULL = Recipe(
     name="full",
     table_sets=(
-        TableSet("varied", 1_000_000, training=1800, validation=60),
-        TableSet("textbook", 2_000_000, training=150, validation=10),
-        TableSet("designed", 3_000_000, training=400, validation=20),
-        TableSet("instruments", 4_000_000, training=150, validation=10),
-        TableSet("confounded", 5_000_000, training=800, validation=40),
-        TableSet("questionnaires", 6_000_000, training=100, validation=10),
-        TableSet("narrow", 7_000_000, training=1300, validation=60),
-        TableSet("unconfounded", 8_000_000, training=800, validation=40),
+        TableSet("varied", 1_000_000, training=900, validation=30),
+        TableSet("textbook", 2_000_000, training=60, validation=5),
+        TableSet("designed", 3_000_000, training=200, validation=10),
+        TableSet("instruments", 4_000_000, training=70, validation=5),
+        TableSet("confounded", 5_000_000, training=350, validation=20),
+        TableSet("questionnaires", 6_000_000, training=50, validation=5),
+        TableSet("narrow", 7_000_000, training=900, validation=30),
+        TableSet("unconfounded", 8_000_000, training=250, validation=10),
+        TableSet("everyday", 9_000_000, training=_EVERYDAY_TABLES, validation=0),
+        TableSet("refitted", 10_000_000, training=2 * _EVERYDAY_TABLES, validation=0),
+        TableSet("dense and weak", 11_000_000, training=80, validation=5),
+        TableSet("cascades", 12_000_000, training=80, validation=5),
+        TableSet("sensors", 13_000_000, training=60, validation=5),
+        TableSet("smooth signals", 14_000_000, training=60, validation=5),
+        TableSet("hidden of any strength", 15_000_000, training=120, validation=5),
+        TableSet("elicited networks", 16_000_000, training=200, validation=10),
+        TableSet("everyday, held out", 17_000_000, training=0, validation=_HELD_OUT_TABLES),
+        TableSet("rough categories", 18_000_000, training=100, validation=0),
+        TableSet("pure noise", 19_000_000, training=50, validation=0),
     ),
     model_seeds=(0, 1),
     fitting=Fitting(),
 )
+# From weights that know the simulator already, so it needs few of those tables, and takes fresh ones.
+TUNE = Recipe(
+    name="tune",
+    table_sets=(
+        TableSet("varied", 1_500_000, training=270, validation=0),
+        TableSet("textbook", 2_500_000, training=10, validation=0),
+        TableSet("designed", 3_500_000, training=35, validation=0),
+        TableSet("instruments", 4_500_000, training=20, validation=0),
+        TableSet("confounded", 5_500_000, training=120, validation=0),
+        TableSet("questionnaires", 6_500_000, training=18, validation=0),
+        TableSet("narrow", 7_500_000, training=220, validation=0),
+        TableSet("unconfounded", 8_500_000, training=35, validation=0),
+        TableSet("everyday", 9_000_000, training=_EVERYDAY_TABLES, validation=0),
+        TableSet("refitted", 10_000_000, training=300, validation=0),
+        TableSet("dense and weak", 11_000_000, training=50, validation=0),
+        TableSet("cascades", 12_000_000, training=45, validation=0),
+        TableSet("sensors", 13_000_000, training=35, validation=0),
+        TableSet("smooth signals", 14_000_000, training=40, validation=0),
+        TableSet("hidden of any strength", 15_000_000, training=60, validation=0),
+        TableSet("elicited networks", 16_000_000, training=110, validation=0),
+        TableSet("everyday, held out", 17_000_000, training=0, validation=_HELD_OUT_TABLES),
+        TableSet("rough categories", 18_000_000, training=100, validation=0),
+        TableSet("pure noise", 19_000_000, training=50, validation=0),
+    ),
+    model_seeds=(0, 1),
+    fitting=Fitting(start="start.safetensors", rehearsal=0.8, epochs=20, learning_rate=2e-3),
+)
+_SMOKE_VALIDATION = ("varied", "narrow", "everyday, held out")
 # It goes through every step of the full recipe, and its weights are of no use.
 SMOKE = Recipe(
     name="smoke",
-    table_sets=tuple(replace(table_set, training=2, validation=1) for table_set in FULL.table_sets),
+    table_sets=tuple(
+        replace(table_set, training=min(table_set.training, 1), validation=int(table_set.kind in _SMOKE_VALIDATION))
+        for table_set in FULL.table_sets
+    ),
     model_seeds=(0, 1),
     fitting=Fitting(epochs=20, tables_per_step=4),
 )
-RECIPES = {recipe.name: recipe for recipe in (FULL, SMOKE)}
+RECIPES = {recipe.name: recipe for recipe in (FULL, TUNE, SMOKE)}

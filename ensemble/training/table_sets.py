@@ -8,12 +8,14 @@ import numpy as np
 
 from ..graphs.orientation import topological_order
 from ..knowledge.rules import Knowledge
-from ..simulation import variety
+from ..simulation import systems, variety
 from ..simulation.options import Simulation
 from ..simulation.rough import Drawn, simulate_rough
 from ..simulation.structural import simulate_table
 from ..simulation.studies import simulate_study
+from .everyday import everyday, held_out_everyday
 from .problem import Problem
+from .refitted import refitted_table
 
 _WITH_TIERS, _WITH_OTHER_EXPERT = 0.1, 0.2
 _WIDE = 35
@@ -38,12 +40,12 @@ def _varied(seed: int) -> Problem:
     # Few resamples make a table cheap. Small tables can afford the default, and so show what more of them change.
     is_small = spec.variables * spec.rows < 6000
     resamples = int(rng.choice([3, 6, 12, 24, 50] if is_small else [3, 6, 6, 9, 12]))
-    return Problem.of(drawn, spec.roughness, knowledge, experts=["default", *others], resamples=resamples)
+    return Problem.of(drawn, spec.roughness, knowledge, experts=["default", *others], resamples=resamples).familiar()
 
 
 def _textbook(seed: int) -> Problem:
     frame, truth = simulate_table(variety.textbook(seed))
-    return Problem.of(Drawn(frame, truth, np.zeros_like(truth.matrix)), resamples=(6, 12, 18)[seed % 3])
+    return Problem.of(Drawn(frame, truth, np.zeros_like(truth.matrix)), resamples=(6, 12, 18)[seed % 3]).familiar()
 
 
 def _study(kind: Callable[[int], Simulation], seed: int) -> Problem:
@@ -57,12 +59,16 @@ def _study(kind: Callable[[int], Simulation], seed: int) -> Problem:
         drawn = replace(drawn, frame=drawn.frame.sample(frac=1, random_state=rng))
     if "lags" in drawn.design:  # users often allow more lags than there are
         options["lags"] = spec.lags + int(rng.random() < 0.25)
-    return Problem.of(drawn, (*spec.roughness, spec.design), None, **options)
+    return Problem.of(drawn, (*spec.roughness, spec.design), None, **options).familiar()
 
 
 def _rough(kind: Callable[[int], Simulation], seed: int) -> Problem:
     spec = kind(seed)
-    return Problem.of(simulate_rough(spec), spec.roughness, resamples=(6, 9, 12)[seed % 3])
+    return Problem.of(simulate_rough(spec), spec.roughness, resamples=(6, 9, 12)[seed % 3]).familiar()
+
+
+def _system(draw: Callable[[int], Drawn], seed: int) -> Problem:
+    return Problem.of(draw(seed), resamples=(6, 9, 12)[seed % 3])
 
 
 MAKERS: dict[str, Callable[[int], Problem]] = {
@@ -74,4 +80,15 @@ MAKERS: dict[str, Callable[[int], Problem]] = {
     "questionnaires": partial(_rough, variety.questionnaire),
     "narrow": partial(_study, variety.narrow),
     "unconfounded": partial(_rough, variety.unconfounded),
+    "rough categories": partial(_rough, variety.rough_categories),
+    "pure noise": partial(_rough, variety.pure_noise),
+    "dense and weak": partial(_system, systems.dense_and_weak),
+    "cascades": partial(_system, systems.cascade),
+    "sensors": partial(_system, systems.sensors),
+    "smooth signals": partial(_system, systems.smooth_signals),
+    "hidden of any strength": partial(_system, systems.hidden_of_any_strength),
+    "elicited networks": partial(_system, systems.elicited_network),
+    "everyday": everyday,
+    "refitted": refitted_table,
+    "everyday, held out": held_out_everyday,
 }

@@ -122,7 +122,10 @@ def fit_weights(recipe: Recipe, tables: Tables, workers: int = 1, device: str = 
         fitted = list(mapped(partial(_fit, fitting=recipe.fitting, tables=tables, device=device), recipe.model_seeds))
     inputs = fitted[0][0]
     tensors = {f"{number}.{name}": array for number, (_, model) in enumerate(fitted) for name, array in model.items()}
-    return Weights(Card(inputs, feature_names(inputs), to_plain(recipe)), tensors, digest="")
+    card = Card(
+        inputs, feature_names(inputs), recipe.fitting.prior_width, knows_screened_pairs=True, recipe=to_plain(recipe)
+    )
+    return Weights(card, tensors, digest="")
 
 
 def train(recipe: Recipe, folder: Path, workers: int = 1, device: str = "cpu") -> bytes:

@@ -10,9 +10,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ..anchor.evidence import gather_evidence, proposals_for
+from ..runs.estimating import evidence_of
 from ..runs.in_process import fit_here
 from ..runs.preparing import prepare_discovery
+from ..runs.runner import Runner
 from ..samples.views import View
 from ..votes.evidence import Evidence
 from ..votes.files import read_votes, write_votes
@@ -44,12 +45,7 @@ class VotedTable:
 
 def vote_on(problem: Problem) -> VotedTable:
     poll = fit_here(prepare_discovery(problem.frame, None, problem.knowledge, problem.options))
-    terms = poll.terms
-    evidence = {
-        view: gather_evidence(proposals_for(view, poll.votes), table, terms.constraints, terms.options.seed)
-        for view, table in poll.views.items()
-    }
-    return VotedTable(poll.votes, evidence, problem.truth)
+    return VotedTable(poll.votes, evidence_of(poll, Runner()), problem.truth)
 
 
 def stored_votes(problem: Problem, folder: Path) -> Path:

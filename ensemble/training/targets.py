@@ -1,0 +1,96 @@
+"""What the model should say of one table's pairs, from a truth that is whole or partial."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..anchor.pair_statistics import ALLOWED
+from ..anchor.table_voters import MIXED_GRAPHS
+from ..competence.prediction import Predictor
+from ..samples.views import GIVEN
+from ..votes.states import HIDDEN, NONE, STATES, TINY, logistic, pair_states, to_states
+from .augmentation import plain_features
+from .problem import as_matrix
+from .recipes import Fitting
+from .voting import VotedTable
+
+# The states of a pair with a hidden cause that has left no evidence of its own: a -> b, b -> a, none, and within
+# that the hidden cause.
+_WITHOUT_EVIDENCE = (0.3, 0.3, 0.4, 0.4)
+
+
+class Targets(NamedTuple):
+    states: np.ndarray  # proposed pairs x states: weights, which are all 0 where the state is not known
+    order: np.ndarray  # proposed pairs: 1 where only a -> b is possible, -1 for b -> a; of a partial truth alone
+    is_allowed: np.ndarray  # proposed pairs x 2
+    is_confounded: np.ndarray  # proposed pairs: the probability of a hidden cause, if there is no edge
+    missed_edges: int  # among the pairs that nobody proposed
+    gaps: np.ndarray  # the rest of those x 3: their two variables, and whether they share a hidden cause
+
+
+def _looks_like_an_edge(table: VotedTable) -> np.ndarray:
+    """Of each proposed pair: whether a hidden cause there would have no evidence of its own.
+
+    Where nothing else points at one of its ends, no independence tells it from an edge. Only the shapes of noises can,
+    which the walk over mixed graphs reads. Without either, a model would go by the strengths that our simulator happens
+    to give hidden causes, which is no reason to drop an edge.
+    """
+    given = table.evidence[GIVEN]
+    a, b = (ends[given.places] for ends in np.triu_indices(given.size, 1))
+    arrowheads = table.true_edges.sum(axis=0) + table.confounded.sum(axis=0)
+    has_a_free_end = np.minimum(arrowheads[a], arrowheads[b]) <= 1
+    return has_a_free_end & (given.table_voters[MIXED_GRAPHS][:, HIDDEN] < 0.5) & (given.anchor.sum(axis=1) > 0.5)
+
+
+def _rehearsed(table: VotedTable, start: Predictor, share: float, truth: np.ndarray) -> np.ndarray:
+    """`truth` (proposed pairs x 4, with a hidden cause last), mixed with the prediction of the starting weights."""
+    predicted = start(plain_features(table, start.inputs))
+    states = to_states(*predicted.log_odds[:-1].T)
+    hidden = states[:, NONE] * logistic(predicted.hidden)
+    return (1 - share) * truth + share * np.column_stack([states, hidden])
+
+
+def _of_whole_truth(table: VotedTable, fitting: Fitting, start: Predictor | None) -> Targets:
+    given = table.evidence[GIVEN]
+    a, b = np.triu_indices(given.size, 1)
+    states = pair_states(table.true_edges)
+    is_confounded = table.confounded[a, b] > 0
+    unproposed = np.delete(np.arange(len(states)), given.places)
+    gaps = unproposed[states[unproposed, NONE] > 0]
+    of_proposed = np.column_stack([states, is_confounded])[given.places]
+    if start is not None and table.truth.is_familiar:
+        of_proposed = _rehearsed(table, start, fitting.rehearsal, of_proposed)
+    of_proposed[is_confounded[given.places] & _looks_like_an_edge(table)] = _WITHOUT_EVIDENCE
+    return Targets(
+        states=of_proposed[:, :STATES],
+        order=np.zeros(len(given.places)),
+        is_allowed=given.pairs[ALLOWED] > 0,
+        is_confounded=of_proposed[:, HIDDEN] / np.maximum(of_proposed[:, NONE], TINY),
+        missed_edges=len(unproposed) - len(gaps),
+        gaps=np.column_stack([a, b, is_confounded])[gaps],
+    )
+
+
+def _of_partial_truth(table: VotedTable, link_weight: float) -> Targets:
+    """A plain link may be indirect, so it is taken for an edge only where most fits of the experts have one."""
+    given, variables = table.evidence[GIVEN], table.votes.variables
+    a, b = (ends[given.places] for ends in np.triu_indices(given.size, 1))
+    before = table.truth.comes_before(variables).astype(float)
+    links = as_matrix(table.truth.links, variables)
+    is_direct = table.votes.shares[:, given.places, NONE].mean(axis=0) < 0.5
+    states = np.zeros((len(a), STATES))
+    states[:, :NONE] = np.column_stack([links[a, b], links[b, a]]) * is_direct[:, None] * link_weight
+    return Targets(
+        states=states,
+        order=before[a, b] - before[b, a],
+        is_allowed=given.pairs[ALLOWED] > 0,
+        is_confounded=np.zeros(len(a), bool),
+        missed_edges=0,
+        gaps=np.zeros((0, 3), int),
+    )
+
+
+def targets_of(table: VotedTable, fitting: Fitting, start: Predictor | None = None) -> Targets:
+    if table.truth.is_partial:
+        return _of_partial_truth(table, fitting.link_weight)
+    return _of_whole_truth(table, fitting, start)
