@@ -30,10 +30,12 @@ WORKERS = int(os.environ.get("WORKERS", os.cpu_count() or 1))
 @dataclass
 class Case:
     name: str
-    source: Simulation | Path
+    source: Simulation | Path | tuple[pd.DataFrame, Graph]
 
     @cached_property
     def _data(self) -> tuple[pd.DataFrame, Graph]:
+        if isinstance(self.source, tuple):
+            return self.source
         if isinstance(self.source, Path):
             frame = pd.read_csv(self.source / "data.csv", keep_default_na=False).drop(columns="regime", errors="ignore")
             return frame, read_truth(self.source / "truth.csv", list(frame.columns))
@@ -61,7 +63,7 @@ class Case:
 
     @property
     def kinds(self) -> Sequence[str]:
-        return () if isinstance(self.source, Path) else self.source.roughness
+        return self.source.roughness if isinstance(self.source, Simulation) else ()
 
     def voted(self, **options: Any) -> VotedTable:
         """The votes and evidence of a run with these options."""

@@ -1,0 +1,113 @@
+"""The default on real tables: everyday ones with a known order, and outside ones with a known graph.
+
+python benchmarks/real_tables.py [DATA] [--estimator-file FILE]
+
+The everyday tables are the fold that shares no study with training, under meaningless names. DATA may hold `real` and
+`suite`, each with a folder of data.csv and truth.csv for each table, and `published/networks.json`.
+"""
+
+import argparse
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from accuracy import SERIES, honesty
+from cases import STORE, Case, from_folder, in_parallel
+from published import discrete_networks
+from rivals import outside_dags, outside_fits
+
+from causal_ensemble import InputError
+from causal_ensemble.competence.weights import SHIPPED, Weights, read_weights
+from causal_ensemble.evaluation.metrics import f1, shd
+from causal_ensemble.experiments.markdown import markdown_table
+from causal_ensemble.training.everyday import Labelled, as_a_user_would, labelled_tables
+from causal_ensemble.training.validation import default_decision, order_counts, order_figures
+from causal_ensemble.training.voting import VotedTable, stored_votes
+from causal_ensemble.voting.decision import Decision
+
+OF_THE_SUITE = ("arctic", "sachs", "sangiovese")
+PEERS = ("andrey pc", "andrey ges", "andrey boss")  # those that take every kind of column
+
+
+def as_certain(dag: np.ndarray) -> Decision:
+    nothing = np.zeros(dag.shape)
+    return Decision(dag.astype(float), dag, nothing, nothing, nothing, nothing)
+
+
+def everyday(weights: Weights, labelled: Labelled) -> dict[str, dict]:
+    """The counts of each method on one table."""
+    problem = as_a_user_would(labelled)
+    table = VotedTable.read(stored_votes(problem, STORE), problem.truth)
+    counts = {"default": order_counts(problem.truth, table.votes.variables, default_decision(table, weights))}
+    dags = outside_dags(problem.frame, labelled.item, PEERS)
+    empty = np.zeros((problem.frame.shape[1],) * 2, np.int8)
+    for name in (*PEERS, "empty graph"):
+        counts[name] = order_counts(problem.truth, list(problem.frame), as_certain(dags.get(name, empty)))
+    return counts
+
+
+def show_everyday(weights: Weights) -> None:
+    tables = labelled_tables(held_out=True)
+    counted = in_parallel(partial(everyday, weights), tables)
+    rows = []
+    for field in sorted({table.field for table in tables}):
+        in_field = [counts["default"] for table, counts in zip(tables, counted) if table.field == field]
+        rows.append({"everyday tables": field} | order_figures(in_field))
+    rows.append({"everyday tables": "all"} | order_figures([counts["default"] for counts in counted]))
+    for name in (*PEERS, "empty graph"):  # a single graph gives no probabilities
+        figures = order_figures([counts[name] for counts in counted]) | {"log loss": None}
+        rows.append({"everyday tables": f"all, by {name}"} | figures)
+    print(markdown_table(pd.DataFrame(rows)))
+
+
+def with_known_graph(weights: Weights, case: Case) -> dict:
+    try:
+        table = case.voted()
+    except InputError as error:
+        print(f"{case.name} is refused, and counts as the empty graph: {error}")
+        dag, probability = np.zeros_like(case.truth), np.zeros(case.truth.shape)
+    else:
+        decision = default_decision(table, weights)
+        dag, probability = (case.widened(table, matrix) for matrix in (decision.dag, decision.probability))
+    outside = outside_fits(case)
+    best = min(outside, key=outside.get)
+    return {
+        "table": case.name,
+        "empty graph": shd(case.truth, np.zeros_like(dag)),
+        "default": shd(case.truth, dag),
+        "F1": round(f1(case.truth, dag), 2),
+        "best outside": outside[best][0],
+        "its F1": round(outside[best][1], 2),
+        "which": best,
+        "probability": probability.ravel(),
+        "truth": case.truth.ravel() > 0,
+    }
+
+
+def show_known_graphs(weights: Weights, data: Path) -> None:
+    networks = discrete_networks(data / "published/networks.json")
+    groups = {
+        "real": [case for case in from_folder(data / "real") if case.name not in SERIES],
+        "suite": [case for case in from_folder(data / "suite") if case.name in OF_THE_SUITE],
+        "published": [Case(name, drawn) for name, drawn in networks.items()],
+    }
+    totals = []
+    for name, cases in groups.items():
+        frame = pd.DataFrame(in_parallel(partial(with_known_graph, weights), cases))
+        if name != "published":
+            print(markdown_table(frame.loc[:, "table":"which"]))
+        sums = {column: int(frame[column].sum()) for column in ("default", "empty graph", "best outside")}
+        totals.append({"tables": f"{name} ({len(frame)})", **sums, **honesty(frame)})
+    print(markdown_table(pd.DataFrame(totals)))
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser()
+    parser.add_argument("data", nargs="?", type=Path)
+    parser.add_argument("--estimator-file", default=SHIPPED)
+    given = parser.parse_args()
+    chosen = read_weights(given.estimator_file)
+    show_everyday(chosen)
+    if given.data:
+        show_known_graphs(chosen, given.data)

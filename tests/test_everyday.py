@@ -1,0 +1,186 @@
+"""The labelled real tables, and what is made of them for training."""
+
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from scipy.stats import spearmanr
+
+import causal_ensemble as ce
+from causal_ensemble.anchor.screen import screened_pairs
+from causal_ensemble.competence.inputs import Inputs
+from causal_ensemble.competence.learned import estimate_learned
+from causal_ensemble.competence.prediction import Predictor
+from causal_ensemble.competence.weights import read_weights, shipped_weights
+from causal_ensemble.competence.worth_model import Batch, WorthModel
+from causal_ensemble.knowledge.constraints import Constraints
+from causal_ensemble.samples.views import GIVEN
+from causal_ensemble.simulation import systems
+from causal_ensemble.tables.reading import read_table
+from causal_ensemble.training import everyday, recipes, refitted
+from causal_ensemble.training.augmentation import plain_features
+from causal_ensemble.training.problem import Truth
+from causal_ensemble.training.validation import order_counts, order_figures
+from causal_ensemble.training.voting import VotedTable
+from causal_ensemble.training.warm_start import start_from
+from causal_ensemble.votes.states import pair_places
+from causal_ensemble.voting.decision import decide
+
+EVERYDAY_WEIGHTS = Path(__file__).parents[1] / "examples/everyday.safetensors"
+TRAINED_ON, HELD_OUT = (everyday.labelled_tables(held_out=side) for side in (False, True))
+RESERVED = {
+    "carData",
+    "ISLR",
+    "openintro",
+    "mosaicData",
+    "modeldata",
+    "nycflights13",
+    "DAAG",
+    "Stat2Data",
+    "medicaldata",
+}
+
+
+def test_the_labels_are_many_and_broad_and_no_study_is_on_both_sides():
+    tables = [*TRAINED_ON, *HELD_OUT]
+    fields = Counter(table.field for table in tables)
+    assert len({(table.package, table.item) for table in tables}) == len(tables) >= 300
+    assert len(fields) == 7 and min(fields.values()) >= 20
+    assert not RESERVED & {table.package for table in tables}
+    assert not {table.study for table in TRAINED_ON} & {table.study for table in HELD_OUT}
+
+
+def test_every_label_names_columns_of_its_table_and_no_link_runs_backwards():
+    for table in (*TRAINED_ON, *HELD_OUT):
+        tier_of = {name: number for number, tier in enumerate(table.tiers) for name in tier}
+        assert list(table.read()) == list(tier_of) and len(table.tiers) > 1, table.item
+        assert all(tier_of[a] <= tier_of[b] for a, b in table.links), table.item
+
+
+@pytest.mark.parametrize("recipe", [recipes.FULL, recipes.TUNE], ids=lambda recipe: recipe.name)
+def test_a_recipe_reaches_every_labelled_table_on_its_own_side(recipe):
+    assert "everyday, held out" not in {table.kind for table in recipe.ids(validation=False)}
+    for kind, side, tables in (("everyday", False, TRAINED_ON), ("everyday, held out", True, HELD_OUT)):
+        seeds = [table.seed for table in recipe.ids(validation=side) if table.kind == kind]
+        assert {everyday.table_for(seed, held_out=side) for seed in seeds} == set(tables)
+
+
+def test_a_refitted_table_keeps_its_margins_and_has_the_independences_of_its_graph():
+    rng = np.random.default_rng(0)
+    a, noise, c, last = rng.normal(size=(4, 2000))
+    real = pd.DataFrame({"a": a, "b": np.exp(a + noise).round(1), "c": c > 0, "d": a + noise + last})
+    frame, dag = refitted.refit(real, rng)
+    assert np.argwhere(dag).tolist() == [[0, 1], [1, 3]]
+    assert all(sorted(frame[name]) == sorted(real[name]) and not frame[name].equals(real[name]) for name in real)
+    correlation = spearmanr(frame).statistic
+    assert correlation[0, 1] == pytest.approx(spearmanr(real).statistic[0, 1], abs=0.08)
+    assert correlation[0, 3] == pytest.approx(correlation[0, 1] * correlation[1, 3], abs=0.05)
+
+
+def test_a_column_that_is_left_out_becomes_a_hidden_cause():
+    dag = ce.Graph.from_edges([("a", "h"), ("h", "b"), ("h", "c"), ("h", "d"), ("c", "d")], list("ahbcd")).matrix
+    edges, confounded = systems.without_column(dag, 1)
+    assert np.argwhere(edges).tolist() == [[0, 1], [0, 2], [0, 3], [2, 3]]
+    assert np.argwhere(np.triu(confounded)).tolist() == [[1, 2], [1, 3]]
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        *(systems.dense_and_weak, systems.cascade, systems.sensors),
+        *(systems.smooth_signals, systems.hidden_of_any_strength, systems.elicited_network),
+    ],
+)
+def test_in_each_kind_of_system_columns_go_together_as_the_graph_says(draw):
+    linked, apart = [], []
+    for drawn in map(draw, range(12)):
+        assert drawn.frame.notna().all(axis=None) and nx.is_directed_acyclic_graph(drawn.truth.to_networkx())
+        codes = drawn.frame.apply(lambda column: pd.factorize(column, sort=True)[0])
+        sizes = np.nan_to_num(codes.corr().abs().to_numpy())
+        reach = np.linalg.matrix_power(np.eye(len(sizes)) + drawn.truth.matrix, len(sizes))
+        shares_a_cause = reach.T @ (np.eye(len(sizes)) + drawn.confounded) @ reach > 0
+        linked += sizes[drawn.truth.matrix > 0].tolist()
+        apart += sizes[~shares_a_cause].tolist()
+    assert np.mean(linked) > 3 * np.mean(apart) > 0
+    assert draw(3).frame.equals(draw(3).frame)
+
+
+def test_the_figures_of_a_partial_truth():
+    truth = Truth((), tiers=(("a",), ("b", "c"), ("d",)), links=(("a", "c"), ("c", "d"), ("a", "gone")))
+    probability = np.zeros((4, 4))
+    probability[0, 1], probability[1, 0], probability[1, 2], probability[3, 2], probability[2, 3] = (
+        0.8,
+        0.2,
+        1,
+        0.9,
+        0.1,
+    )
+    counts = order_counts(truth, "abcd", decide(probability))
+    assert [counts[name] for name in ("edges", "edges between tiers", "forward", "plain links", "shown")] == [
+        3,
+        2,
+        1,
+        3,
+        1,
+    ]
+    assert counts["log loss"] == pytest.approx(-np.log(0.8 * 0.1))
+
+
+def test_a_model_that_starts_from_one_with_fewer_inputs_gives_its_prior(small_run):
+    old = Predictor.of(read_weights(recipes.start_file(recipes.TUNE.fitting)), "cpu")
+    new = WorthModel(Inputs.declared(), 64).double().eval()
+    start_from(new, old.models[0])
+    table = VotedTable(small_run.votes, small_run.evidence, Truth(()))
+    before = old.models[0](Batch.of([plain_features(table, old.inputs)], dtype=torch.float64))
+    after = new(Batch.of([plain_features(table, Inputs.declared())], dtype=torch.float64))
+    assert Inputs.declared().beyond(old.inputs) and before.prior.abs().max() > 0.1
+    torch.testing.assert_close(after.prior[:-1], before.prior[:-1])  # the last row has heard the voters, now one more
+
+
+def test_the_screen_adds_a_faint_pair_and_no_independent_or_forbidden_one():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(20_000, 6)), columns=list("abcdef"))
+    frame["b"] += 0.04 * frame.a
+    table, proposed = read_table(frame), np.array([14])
+    assert screened_pairs(table, proposed, Constraints.none(6), 0).tolist() == [0, 14]
+    apart = ce.Knowledge(forbidden_adjacencies=[("a", "b")]).constraints(table.variables)
+    assert screened_pairs(table, proposed, apart, 0).tolist() == [14]
+
+
+def test_a_pair_that_no_expert_proposes_comes_before_weights_that_know_the_screen(small):
+    def blind(frame):
+        return ce.Graph.from_edges(small[1].edges[1:], list(frame.columns)).matrix
+
+    result = ce.discover(small[0], experts=[blind], resamples=3)
+    places = result.evidence[GIVEN].places
+    missed = pair_places(*map(result.variables.index, small[1].edges[0]), 6)
+    assert missed in places and missed not in result.votes.proposed
+    for knows_screen in (False, True):
+        weights = replace(shipped_weights(), card=replace(shipped_weights().card, knows_screened_pairs=knows_screen))
+        worth = estimate_learned(result.votes, result.evidence, weights=weights).worth
+        assert (worth.column[missed] < worth.values.shape[1] - 1) == knows_screen
+
+
+def test_the_everyday_weights_beat_a_coin_on_held_out_tables_and_see_few_hidden_causes():
+    small = [problem for problem in map(everyday.as_a_user_would, HELD_OUT) if problem.frame.size < 2500]
+    counts = []
+    for problem in small[:30]:
+        result = ce.discover(problem.frame, resamples=6, estimator_file=EVERYDAY_WEIGHTS)
+        counts.append(order_counts(problem.truth, result.variables, result.decision))
+    figures = order_figures(counts)
+    assert figures["edges between tiers"] > 50
+    assert figures["forward"] >= 0.73 and figures["log loss"] <= 0.57
+    assert figures["hidden causes"] <= figures["edges"] / 3
+
+
+def test_the_everyday_weights_take_no_column_for_a_hidden_factor():
+    rng = np.random.default_rng(0)
+    hub = rng.random(500)
+    targets = {f"y{k}": hub**2 / (hub**2 + rng.uniform(0.1, 0.6)) + rng.normal(0, 0.03, 500) for k in range(8)}
+    result = ce.discover(pd.DataFrame(targets | {"x": hub}), resamples=6, estimator_file=EVERYDAY_WEIGHTS)
+    assert not result.graph.confounded
+    assert sum(source == "x" for source, _ in result.graph.edges) >= 7
