@@ -69,7 +69,7 @@ def cascade(seed: int) -> Drawn:
     for node in range(size):
         parents = np.flatnonzero(dag[:, node])
         if len(parents):
-            level = np.ones(rows)
+            level: np.ndarray = np.ones(rows)
         else:
             concentration = rng.choice([1, 1, 3])
             level = rng.beta(concentration, concentration, rows)
