@@ -6,7 +6,6 @@ Each FOLDER holds a folder with data.csv and truth.csv for each table. Without o
 """
 
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -17,9 +16,7 @@ from reliability import calibration_error, reliability
 from rivals import outside_fits
 from tables import clean_tables, noise_tables, rough_tables
 
-from causal_ensemble.competence.features import without_screened_pairs
 from causal_ensemble.competence.learned import estimate_learned
-from causal_ensemble.competence.weights import shipped_weights
 from causal_ensemble.evaluation.metrics import f1, shd
 from causal_ensemble.experiments.markdown import markdown_table
 from causal_ensemble.samples.views import GIVEN
@@ -43,10 +40,7 @@ def measure(case: Case) -> dict:
     given = table.evidence[GIVEN]
     first = votes.in_view(GIVEN)
     # One view still looks at the pairs that any view proposed.
-    weights = shipped_weights()
-    proposed = table.evidence if weights.card.knows_screened_pairs else without_screened_pairs(votes, table.evidence)
-    on_all_of_them = replace(weights, card=replace(weights.card, knows_screened_pairs=True))
-    of_one_view = estimate_learned(first, {GIVEN: proposed[GIVEN]}, weights=on_all_of_them)
+    of_one_view = estimate_learned(first, {GIVEN: given})
     parts = (
         given.as_anchor().edges,
         edge_matrix(plurality(votes.shares)),

@@ -16,11 +16,11 @@ from causal_ensemble.tables.reading import read_table
 from causal_ensemble.tables.table import RowStructure
 
 
-def test_sachs_beats_the_papers_shd_and_f1():
+def test_sachs_beats_the_empty_graph_and_the_papers_f1():
     metrics = ce.discover(ROOT / "examples/sachs/data.csv", truth=ROOT / "examples/sachs/truth.csv").metrics
     assert metrics["f1"] >= 0.28
     assert metrics["adjacency_f1"] >= 0.5
-    assert metrics["shd"] < 26
+    assert metrics["shd"] < 18  # the number of true edges
     assert (metrics["sid"], metrics["sid_reason"]) == (None, "the true graph has a cycle")
 
 

@@ -1,8 +1,6 @@
 """The labelled real tables, and what is made of them for training."""
 
 from collections import Counter
-from dataclasses import replace
-from pathlib import Path
 
 import networkx as nx
 import numpy as np
@@ -14,12 +12,10 @@ from scipy.stats import spearmanr
 import causal_ensemble as ce
 from causal_ensemble.anchor.screen import screened_pairs
 from causal_ensemble.competence.inputs import Inputs
-from causal_ensemble.competence.learned import estimate_learned
 from causal_ensemble.competence.prediction import Predictor
-from causal_ensemble.competence.weights import read_weights, shipped_weights
+from causal_ensemble.competence.weights import read_weights
 from causal_ensemble.competence.worth_model import Batch, WorthModel
 from causal_ensemble.knowledge.constraints import Constraints
-from causal_ensemble.samples.views import GIVEN
 from causal_ensemble.simulation import systems
 from causal_ensemble.tables.reading import read_table
 from causal_ensemble.training import everyday, recipes, refitted
@@ -31,7 +27,6 @@ from causal_ensemble.training.warm_start import start_from
 from causal_ensemble.votes.states import pair_places
 from causal_ensemble.voting.decision import decide
 
-EVERYDAY_WEIGHTS = Path(__file__).parents[1] / "examples/everyday.safetensors"
 TRAINED_ON, HELD_OUT = (everyday.labelled_tables(held_out=side) for side in (False, True))
 RESERVED = {
     "carData",
@@ -151,25 +146,21 @@ def test_the_screen_adds_a_faint_pair_and_no_independent_or_forbidden_one():
     assert screened_pairs(table, proposed, apart, 0).tolist() == [14]
 
 
-def test_a_pair_that_no_expert_proposes_comes_before_weights_that_know_the_screen(small):
+def test_an_edge_that_no_expert_proposes_is_found(small):
     def blind(frame):
         return ce.Graph.from_edges(small[1].edges[1:], list(frame.columns)).matrix
 
     result = ce.discover(small[0], experts=[blind], resamples=3)
-    places = result.evidence[GIVEN].places
-    missed = pair_places(*map(result.variables.index, small[1].edges[0]), 6)
-    assert missed in places and missed not in result.votes.proposed
-    for knows_screen in (False, True):
-        weights = replace(shipped_weights(), card=replace(shipped_weights().card, knows_screened_pairs=knows_screen))
-        worth = estimate_learned(result.votes, result.evidence, weights=weights).worth
-        assert (worth.column[missed] < worth.values.shape[1] - 1) == knows_screen
+    missed = small[1].edges[0]
+    assert pair_places(*map(result.variables.index, missed), 6) not in result.votes.proposed
+    assert missed in result.graph.edges
 
 
-def test_the_everyday_weights_beat_a_coin_on_held_out_tables_and_see_few_hidden_causes():
+def test_the_default_beats_a_coin_on_held_out_tables_and_sees_few_hidden_causes():
     small = [problem for problem in map(everyday.as_a_user_would, HELD_OUT) if problem.frame.size < 2500]
     counts = []
     for problem in small[:30]:
-        result = ce.discover(problem.frame, resamples=6, estimator_file=EVERYDAY_WEIGHTS)
+        result = ce.discover(problem.frame, resamples=6)
         counts.append(order_counts(problem.truth, result.variables, result.decision))
     figures = order_figures(counts)
     assert figures["edges between tiers"] > 50
@@ -177,10 +168,10 @@ def test_the_everyday_weights_beat_a_coin_on_held_out_tables_and_see_few_hidden_
     assert figures["hidden causes"] <= figures["edges"] / 3
 
 
-def test_the_everyday_weights_take_no_column_for_a_hidden_factor():
+def test_no_column_is_taken_for_a_hidden_factor():
     rng = np.random.default_rng(0)
     hub = rng.random(500)
     targets = {f"y{k}": hub**2 / (hub**2 + rng.uniform(0.1, 0.6)) + rng.normal(0, 0.03, 500) for k in range(8)}
-    result = ce.discover(pd.DataFrame(targets | {"x": hub}), resamples=6, estimator_file=EVERYDAY_WEIGHTS)
+    result = ce.discover(pd.DataFrame(targets | {"x": hub}), resamples=6)
     assert not result.graph.confounded
     assert sum(source == "x" for source, _ in result.graph.edges) >= 7

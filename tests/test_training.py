@@ -13,7 +13,6 @@ import causal_ensemble as ce
 from causal_ensemble.anchor.column_statistics import COLUMN_STATISTICS
 from causal_ensemble.anchor.pair_statistics import PAIR_STATISTICS
 from causal_ensemble.anchor.table_voters import TABLE_VOTERS, TableVoter, shares_of_graph
-from causal_ensemble.competence.features import without_screened_pairs
 from causal_ensemble.competence.inputs import Inputs
 from causal_ensemble.competence.weights import SHIPPED, read_weights, shipped_weights
 from causal_ensemble.samples.views import GIVEN
@@ -42,8 +41,6 @@ def quick_probe(monkeypatch):
 
 def stale(tables):
     card = shipped_weights().card
-    if not card.knows_screened_pairs:
-        tables = [replace(table, evidence=without_screened_pairs(table.votes, table.evidence)) for table in tables]
     return staleness.stale_features(staleness.probe(tables, card.inputs), card.probe)
 
 

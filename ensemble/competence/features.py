@@ -1,7 +1,7 @@
 """What a worth model is shown of one table: named arrays of a fixed width, whatever the committee."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache, partial
 
 import numpy as np
@@ -11,7 +11,7 @@ from ..samples.views import GIVEN, VIEWS, View
 from ..votes.evidence import ANCHOR, Evidence
 from ..votes.named import Named
 from ..votes.states import HIDDEN, directed
-from ..votes.votes import Voter, Votes
+from ..votes.votes import Voter
 from .inputs import OTHER_EXPERTS, Inputs, Slot
 
 # A panel is the mean vote of several slots.
@@ -35,21 +35,6 @@ class Features:
     @property
     def named(self) -> dict[str, Named]:
         return {part: value for part, value in vars(self).items() if isinstance(value, Named)}
-
-
-def without_screened_pairs(votes: Votes, evidence: Mapping[View, Evidence]) -> dict[View, Evidence]:
-    """The evidence of one level, on the pairs that its experts proposed."""
-
-    def of_proposed(whole: Evidence) -> Evidence:
-        is_kept = np.isin(whole.places, votes.proposed)
-        return replace(
-            whole,
-            places=whole.places[is_kept],
-            pairs=Named(whole.pairs.names, whole.pairs.values[is_kept]),
-            table_voters=Named(whole.table_voters.names, whole.table_voters.values[is_kept]),
-        )
-
-    return {view: of_proposed(whole) for view, whole in evidence.items()}
 
 
 def heard_table_voters(inputs: Inputs, evidence: Mapping[View, Evidence]) -> dict[Voter, np.ndarray]:

@@ -9,21 +9,18 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from ..anchor.table_voters import MIXED_GRAPHS
 from ..devices import resolve_device
 from ..samples.views import GIVEN, VIEWS, Level, View
 from ..votes.evidence import ANCHOR, Evidence
-from ..votes.states import HIDDEN, NONE, STATES, directed, logistic, pair_states, to_states
+from ..votes.states import NONE, STATES, directed, logistic, pair_states, to_states
 from ..votes.votes import Anchor, Voter, Votes
 from .anchored import confusion_matrices, consensus, shares_of_say
-from .features import Features, features_of, heard_table_voters, without_screened_pairs
+from .features import Features, features_of, heard_table_voters
 from .inputs import OTHER_EXPERTS
 from .levels import LevelEstimate, surer_level
-from .prediction import MeanPrediction, Predictor
+from .prediction import Predictor
 from .weights import Weights, shipped_weights
 from .worth import LearnedCompetence, Worth, stances
-
-_UNFORCED_HIDDEN_ODDS = 2 / 3  # against an edge, at most
 
 
 class _Level(NamedTuple):
@@ -77,28 +74,6 @@ def _parts_of_slot(level: _Level, known: Mapping[Voter, np.ndarray], predictor: 
     return parts
 
 
-def _preferring_edges(predicted: MeanPrediction, ends: np.ndarray, walked: np.ndarray) -> MeanPrediction:
-    """Where nothing else points at a variable, no independence tells its edge from a hidden cause.
-
-    Only the shapes of noises can, and `walked` is the share of mixed graphs that have a hidden cause. Without either,
-    the model goes by the strengths that our simulator gives hidden causes, which is no reason to drop an edge.
-    So P(hidden cause) is multiplied by a factor that keeps its odds against an edge at `_UNFORCED_HIDDEN_ODDS`.
-    """
-    log_odds = predicted.log_odds[:-1]  # of the proposed pairs
-    states = to_states(*log_odds.T)
-    if_apart = logistic(predicted.hidden)
-    has_head = directed(states)[:, ::-1] + (states[:, NONE] * if_apart)[:, None] > 0.5  # pairs x 2: at a, at b
-    heads = np.bincount(ends.ravel(), has_head.ravel())  # at each variable
-    is_unforced = (heads[ends] == has_head).any(axis=1)
-    most = _UNFORCED_HIDDEN_ODDS * np.exp(log_odds[:, 0]) / if_apart
-    factor = np.where(is_unforced & (walked < 0.5), np.minimum(most, 1), 1.0)
-    shift = np.zeros_like(predicted.prior)
-    shift[:-1, 0] = -np.log1p(-if_apart * (1 - factor))
-    return predicted._replace(
-        prior=predicted.prior + shift, log_odds=predicted.log_odds + shift, hidden=predicted.hidden + np.log(factor)
-    )
-
-
 def _as_states(table_voters: Mapping[Voter, np.ndarray], proposed: int) -> np.ndarray:
     """Table voters x rows x states. None has an edge in the last row."""
     states = np.zeros((len(table_voters), proposed + 1, STATES))
@@ -120,9 +95,7 @@ def _estimate_level(level: _Level, predictor: Predictor) -> LevelEstimate:
         shared = Voter(OTHER_EXPERTS, voter.view)
         slots[shared] = slots.get(shared, 0) + part * experts[voter]
 
-    features = level.features(slots, predictor)
-    walked = level.evidence[GIVEN].table_voters[MIXED_GRAPHS][:, HIDDEN] if level.evidence else np.zeros(len(places))
-    predicted = _preferring_edges(predictor(features), features.ends, walked)
+    predicted = predictor(level.features(slots, predictor))
 
     # Hand each slot's worth back to its voters.
     def of_slot(voter: Voter) -> np.ndarray:
@@ -165,8 +138,6 @@ def estimate_learned(
     for level in Level:
         if of_level := votes.at_level(level):
             seen = {view: evidence[View(view.scale, level)] for view in VIEWS if View(view.scale, level) in evidence}
-            if not weights.card.knows_screened_pairs:
-                seen = without_screened_pairs(of_level, seen)
             level_anchor = anchor if level is Level.BETWEEN_UNITS else None
             estimates[level] = _estimate_level(_Level(of_level, seen, level_anchor), predictor)
     is_ungrouped = list(estimates) == [Level.BETWEEN_UNITS]

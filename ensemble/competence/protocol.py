@@ -59,8 +59,6 @@ class Ballot(NamedTuple):
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Competence(ABC):
     estimator: ClassVar[str]  # the option's value
-    # Whether a nearly tied direction is better left to the voters' plain opinion than to this ballot.
-    defers_on_ties: ClassVar[bool] = False
 
     prior: np.ndarray  # pairs x states
     # Experts x (pairs or 1) x true state x vote. They describe the experts, and the linear rule votes with them.

@@ -28,7 +28,6 @@ class Card:
     inputs: Inputs
     features: dict[str, tuple[str, ...]]  # the names that those inputs gave, in the order that the model reads them
     prior_width: int = 24  # hidden units of the network that gives the prior
-    knows_screened_pairs: bool = False  # otherwise it is shown only those that an expert proposed
     recipe: dict[str, Any] | None = None
     validation: dict[str, dict[str, float]] = field(default_factory=dict)
     probe: dict[str, list[float]] = field(default_factory=dict)  # see `training.staleness`

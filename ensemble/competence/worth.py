@@ -53,7 +53,6 @@ class Worth:
 @dataclass(frozen=True, eq=False, kw_only=True)
 class LearnedCompetence(Competence):
     estimator = "learned"
-    defers_on_ties = True  # the model looks at each pair, and does not keep to one member of an equivalence class
 
     worth: Worth
     mean_terms: np.ndarray  # experts x 2: the mean size of an expert's terms on the proposed pairs

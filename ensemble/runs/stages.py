@@ -29,7 +29,7 @@ from ..streams import Stream
 from ..studies.levels import levels_of
 from ..tables.table import Table
 from ..votes.states import edge_matrix
-from ..voting.decision import Decision, conditioned, decide, plain_opinion
+from ..voting.decision import Decision, conditioned, decide
 from ..voting.hidden import PROBABLE, hidden_groups, hidden_if_apart, under_knowledge
 from ..voting.phases import posterior
 from .estimating import with_competence
@@ -63,10 +63,7 @@ def with_decision(poll: Poll, competence: Competence) -> tuple[Poll, Decision]:
     if_apart = hidden_if_apart(votes, competence)
     probability, if_apart = under_knowledge(probability, if_apart, poll.terms.constraints, options.no_hidden_causes)
     terms = _with_lags_settled(poll, probability)
-    opinion = None
-    if poll.anchor and competence.defers_on_ties and options.rule == "bayes":
-        opinion = plain_opinion(votes, poll.anchor)
-    decision = decide(probability, terms.constraints, options.threshold, options.fdr, if_apart, opinion)
+    decision = decide(probability, terms.constraints, options.threshold, options.fdr, if_apart)
     return replace(poll, terms=terms), decision
 
 

@@ -132,6 +132,27 @@ def pure_noise(seed: int) -> Simulation:
     )
 
 
+def lopsided_noise(seed: int) -> Simulation:
+    """Independent columns with long tails, where a few rows that are high in two columns look like a strong link."""
+    rng = np.random.default_rng([seed, 7])
+    kinds = [["zeros"], ["zeros"], ["skew"], ["zeros", "skew"], ["counts", "zeros"]][rng.integers(5)]
+    variables = _pick({12: 0.2, 20: 0.3, 35: 0.3, 50: 0.2}, rng)
+    return replace(pure_noise(seed), variables=variables, rows=int(rng.integers(100, 500)), roughness=kinds)
+
+
+def short_survey(seed: int) -> Simulation:
+    """A few linear, Gaussian columns, often ratings. Nothing but colliders tells their directions."""
+    rng = np.random.default_rng([seed, 5])
+    return Simulation(
+        variables=_pick({4: 0.3, 5: 0.35, 6: 0.2, 8: 0.15}, rng),
+        rows=round(np.exp(rng.uniform(*np.log([150, 1200])))),
+        edges_per_variable=_pick({0.6: 0.2, 0.75: 0.35, 1.0: 0.35, 1.2: 0.1}, rng),
+        strength=float(rng.choice([0.6, 0.8, 1.0])),
+        roughness=[["ratings"], ["ratings"], ["missing"], [], []][rng.integers(5)],
+        seed=seed,
+    )
+
+
 def instrumented(seed: int) -> Simulation:
     """Exact instruments, which round their readings, and may share a disturbance."""
     rng = np.random.default_rng([seed, 5])

@@ -39,7 +39,7 @@ class Augmentation:
     fewer_experts: float = 0.1
     unknown_experts: float = 0.08  # known ones under other names
     random_expert: float = 0.03
-    jitter: float = 0.1  # no chance, but the noise on a real table's statistics, by which it would be recognised
+    jitter: float = 0.3  # no chance, but the noise on a real table's statistics, by which it would be recognised
     other_expert_kept: float = 0.6  # of those that were fitted beside the default committee
 
 
@@ -49,6 +49,7 @@ class Fitting:
     # On tables like those that the start knows, this share of each target is its prediction. Far more tables taught it
     # than are at hand now, so that keeps it from forgetting (distillation: Hinton, Vinyals and Dean 2015).
     rehearsal: float = 0.0
+    experts_say_on_ties: float = 0.3  # in the target, where the anchor cannot tell a direction
     prior_width: int = 64
     epochs: int = 40
     tables_per_step: int = 24
@@ -56,7 +57,7 @@ class Fitting:
     warm_up: float = 0.1  # the share of steps before the peak
     weight_decay: float = 0.05
     largest_gradient: float = 5.0
-    order_weight: float = 1.5  # of the loss on directions between the tiers of real tables
+    order_weight: float = 2.25  # of the loss on directions between the tiers of real tables
     link_weight: float = 1.5  # of that on their plain links
     hidden_weight: float = 0.6  # of the loss on hidden causes, beside that on edges
     unproposed_weight: float = 0.15  # within that; one factor makes hundreds of such pairs, which are one fact
@@ -94,17 +95,19 @@ FULL = Recipe(
         TableSet("questionnaires", 6_000_000, training=50, validation=5),
         TableSet("narrow", 7_000_000, training=900, validation=30),
         TableSet("unconfounded", 8_000_000, training=250, validation=10),
-        TableSet("everyday", 9_000_000, training=_EVERYDAY_TABLES, validation=0),
+        TableSet("everyday", 9_000_000, training=2 * _EVERYDAY_TABLES, validation=0),
         TableSet("refitted", 10_000_000, training=2 * _EVERYDAY_TABLES, validation=0),
         TableSet("dense and weak", 11_000_000, training=80, validation=5),
         TableSet("cascades", 12_000_000, training=80, validation=5),
         TableSet("sensors", 13_000_000, training=60, validation=5),
         TableSet("smooth signals", 14_000_000, training=60, validation=5),
         TableSet("hidden of any strength", 15_000_000, training=120, validation=5),
-        TableSet("elicited networks", 16_000_000, training=200, validation=10),
+        TableSet("elicited networks", 16_000_000, training=250, validation=10),
         TableSet("everyday, held out", 17_000_000, training=0, validation=_HELD_OUT_TABLES),
         TableSet("rough categories", 18_000_000, training=100, validation=0),
         TableSet("pure noise", 19_000_000, training=50, validation=0),
+        TableSet("short surveys", 20_000_000, training=240, validation=0),
+        TableSet("lopsided noise", 21_000_000, training=30, validation=0),
     ),
     model_seeds=(0, 1),
     fitting=Fitting(),
@@ -113,7 +116,7 @@ FULL = Recipe(
 TUNE = Recipe(
     name="tune",
     table_sets=(
-        TableSet("varied", 1_500_000, training=270, validation=0),
+        TableSet("varied", 1_500_000, training=400, validation=0),
         TableSet("textbook", 2_500_000, training=10, validation=0),
         TableSet("designed", 3_500_000, training=35, validation=0),
         TableSet("instruments", 4_500_000, training=20, validation=0),
@@ -121,20 +124,22 @@ TUNE = Recipe(
         TableSet("questionnaires", 6_500_000, training=18, validation=0),
         TableSet("narrow", 7_500_000, training=220, validation=0),
         TableSet("unconfounded", 8_500_000, training=35, validation=0),
-        TableSet("everyday", 9_000_000, training=_EVERYDAY_TABLES, validation=0),
-        TableSet("refitted", 10_000_000, training=300, validation=0),
-        TableSet("dense and weak", 11_000_000, training=50, validation=0),
+        TableSet("everyday", 9_000_000, training=2 * _EVERYDAY_TABLES, validation=0),
+        TableSet("refitted", 10_000_000, training=600, validation=0),
+        TableSet("dense and weak", 11_000_000, training=70, validation=0),
         TableSet("cascades", 12_000_000, training=45, validation=0),
-        TableSet("sensors", 13_000_000, training=35, validation=0),
+        TableSet("sensors", 13_000_000, training=60, validation=0),
         TableSet("smooth signals", 14_000_000, training=40, validation=0),
         TableSet("hidden of any strength", 15_000_000, training=60, validation=0),
-        TableSet("elicited networks", 16_000_000, training=110, validation=0),
+        TableSet("elicited networks", 16_000_000, training=250, validation=0),
         TableSet("everyday, held out", 17_000_000, training=0, validation=_HELD_OUT_TABLES),
         TableSet("rough categories", 18_000_000, training=100, validation=0),
         TableSet("pure noise", 19_000_000, training=50, validation=0),
+        TableSet("short surveys", 20_000_000, training=240, validation=0),
+        TableSet("lopsided noise", 21_000_000, training=30, validation=0),
     ),
-    model_seeds=(0, 1),
-    fitting=Fitting(start="start.safetensors", rehearsal=0.8, epochs=20, learning_rate=2e-3),
+    model_seeds=(0, 1, 2, 3),
+    fitting=Fitting(start="start.safetensors", rehearsal=0.8, epochs=15, learning_rate=2e-3),
 )
 _SMOKE_VALIDATION = ("varied", "narrow", "everyday, held out")
 # It goes through every step of the full recipe, and its weights are of no use.

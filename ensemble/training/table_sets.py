@@ -62,9 +62,13 @@ def _study(kind: Callable[[int], Simulation], seed: int) -> Problem:
     return Problem.of(drawn, (*spec.roughness, spec.design), None, **options).familiar()
 
 
-def _rough(kind: Callable[[int], Simulation], seed: int) -> Problem:
+def _unrehearsed(kind: Callable[[int], Simulation], seed: int) -> Problem:
     spec = kind(seed)
-    return Problem.of(simulate_rough(spec), spec.roughness, resamples=(6, 9, 12)[seed % 3]).familiar()
+    return Problem.of(simulate_rough(spec), spec.roughness, resamples=(6, 9, 12)[seed % 3])
+
+
+def _rough(kind: Callable[[int], Simulation], seed: int) -> Problem:
+    return _unrehearsed(kind, seed).familiar()
 
 
 def _system(draw: Callable[[int], Drawn], seed: int) -> Problem:
@@ -82,6 +86,8 @@ MAKERS: dict[str, Callable[[int], Problem]] = {
     "unconfounded": partial(_rough, variety.unconfounded),
     "rough categories": partial(_rough, variety.rough_categories),
     "pure noise": partial(_rough, variety.pure_noise),
+    "lopsided noise": partial(_unrehearsed, variety.lopsided_noise),
+    "short surveys": partial(_unrehearsed, variety.short_survey),
     "dense and weak": partial(_system, systems.dense_and_weak),
     "cascades": partial(_system, systems.cascade),
     "sensors": partial(_system, systems.sensors),

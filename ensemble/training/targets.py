@@ -8,15 +8,14 @@ from ..anchor.pair_statistics import ALLOWED
 from ..anchor.table_voters import MIXED_GRAPHS
 from ..competence.prediction import Predictor
 from ..samples.views import GIVEN
-from ..votes.states import HIDDEN, NONE, STATES, TINY, logistic, pair_states, to_states
+from ..votes.states import HIDDEN, NONE, STATES, TINY, directed, logistic, pair_states, to_states
 from .augmentation import plain_features
 from .problem import as_matrix
 from .recipes import Fitting
 from .voting import VotedTable
 
-# The states of a pair with a hidden cause that has left no evidence of its own: a -> b, b -> a, none, and within
-# that the hidden cause.
-_WITHOUT_EVIDENCE = (0.3, 0.3, 0.4, 0.4)
+_MOST_HIDDEN = 0.4  # a hidden cause's share of a link, where it has left no evidence of its own
+_NEAR_TIE = 0.25  # the least share of the rarer direction
 
 
 class Targets(NamedTuple):
@@ -42,6 +41,26 @@ def _looks_like_an_edge(table: VotedTable) -> np.ndarray:
     return has_a_free_end & (given.table_voters[MIXED_GRAPHS][:, HIDDEN] < 0.5) & (given.anchor.sum(axis=1) > 0.5)
 
 
+def _preferring_edges(states: np.ndarray) -> np.ndarray:
+    """Pairs x 4, with a hidden cause last. What it has beyond `_MOST_HIDDEN` goes to the two directions."""
+    link = directed(states).sum(axis=1) + states[:, HIDDEN]
+    excess = np.maximum(states[:, HIDDEN] - _MOST_HIDDEN * link, 0)
+    return states + np.outer(excess, [0.5, 0.5, -1, -1])
+
+
+def _leaning_on_ties(table: VotedTable, states: np.ndarray, experts_say: float) -> np.ndarray:
+    """Where the anchor is tied on a direction, the target leans to the experts', which is that of whole graphs.
+
+    Pair by pair, a model cannot keep to one member of an equivalence class, and would break such ties at random.
+    """
+    given = table.evidence[GIVEN]
+    is_tied = (given.anchor >= _NEAR_TIE * given.anchor.sum(axis=1, keepdims=True)).all(axis=1, keepdims=True)
+    opinion = directed(table.votes.shares[:, given.places].mean(axis=0)) + TINY
+    by_experts = directed(states).sum(axis=1, keepdims=True) * opinion / opinion.sum(axis=1, keepdims=True)
+    leaning = directed(states) + is_tied * experts_say * (by_experts - directed(states))
+    return np.column_stack([leaning, states[:, NONE:]])
+
+
 def _rehearsed(table: VotedTable, start: Predictor, share: float, truth: np.ndarray) -> np.ndarray:
     """`truth` (proposed pairs x 4, with a hidden cause last), mixed with the prediction of the starting weights."""
     predicted = start(plain_features(table, start.inputs))
@@ -60,7 +79,10 @@ def _of_whole_truth(table: VotedTable, fitting: Fitting, start: Predictor | None
     of_proposed = np.column_stack([states, is_confounded])[given.places]
     if start is not None and table.truth.is_familiar:
         of_proposed = _rehearsed(table, start, fitting.rehearsal, of_proposed)
-    of_proposed[is_confounded[given.places] & _looks_like_an_edge(table)] = _WITHOUT_EVIDENCE
+    of_proposed = _leaning_on_ties(table, of_proposed, fitting.experts_say_on_ties)
+    is_linked = (is_confounded | (states[:, NONE] == 0))[given.places]
+    lacks_evidence = is_linked & _looks_like_an_edge(table)
+    of_proposed[lacks_evidence] = _preferring_edges(of_proposed[lacks_evidence])
     return Targets(
         states=of_proposed[:, :STATES],
         order=np.zeros(len(given.places)),

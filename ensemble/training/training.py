@@ -122,9 +122,7 @@ def fit_weights(recipe: Recipe, tables: Tables, workers: int = 1, device: str = 
         fitted = list(mapped(partial(_fit, fitting=recipe.fitting, tables=tables, device=device), recipe.model_seeds))
     inputs = fitted[0][0]
     tensors = {f"{number}.{name}": array for number, (_, model) in enumerate(fitted) for name, array in model.items()}
-    card = Card(
-        inputs, feature_names(inputs), recipe.fitting.prior_width, knows_screened_pairs=True, recipe=to_plain(recipe)
-    )
+    card = Card(inputs, feature_names(inputs), recipe.fitting.prior_width, recipe=to_plain(recipe))
     return Weights(card, tensors, digest="")
 
 

@@ -13,7 +13,7 @@ from ..knowledge.constraints import Constraints
 from ..samples.views import GIVEN
 from ..settings import VoteOptions
 from ..votes.states import edge_matrix
-from ..voting.decision import Decision, decide, plain_opinion
+from ..voting.decision import Decision, decide
 from ..voting.hidden import PROBABLE, hidden_if_apart
 from ..voting.phases import posterior
 from .problem import Truth, as_matrix
@@ -34,7 +34,6 @@ def default_decision(table: VotedTable, weights: Weights | None = None, fdr: flo
         constraints,
         fdr=fdr,
         hidden_if_apart=hidden_if_apart(votes, competence),
-        opinion=plain_opinion(votes, given.as_anchor()),
     )
 
 

@@ -6,14 +6,12 @@ import numpy as np
 
 from ..graphs.orientation import PartialDag, without_cycles
 from ..knowledge.constraints import Constraints
-from ..votes.votes import Anchor, Votes
 from .hidden import PROBABLE
 
 # The share of an edge's probability that resolves its direction. Among graphs that the data cannot
 # tell apart, most may run one way, so an edge that no collider compels needs more.
 RESOLVED_SHARE, UNCOMPELLED_SHARE = 0.8, 0.95
 _LEANING_SHARE, _CLEAR_SHARE = 0.58, 0.7
-_NEAR_TIE, _VOTERS_SAY = 0.4, 2 / 3
 _FDR_FLOOR = 0.1  # edges less probable than this are never admitted to use up a false discovery rate
 
 
@@ -113,27 +111,12 @@ def _follow_leans(graph: PartialDag, open_edges: np.ndarray, probability: np.nda
             graph.propagate()
 
 
-def plain_opinion(votes: Votes, anchor: Anchor) -> np.ndarray:
-    """Half the experts' mean share for each edge, and half the anchor's."""
-    return (votes.edge_shares.mean(axis=0) + anchor.edges) / 2
-
-
-def _leans(probability: np.ndarray, opinion: np.ndarray | None) -> np.ndarray:
-    """Where the posterior is nearly tied on a direction, the voters' plain opinion has most of the say."""
-    if opinion is None:
-        return probability
-    is_open = _holding(_NEAR_TIE, probability) & _holding(_NEAR_TIE, probability).T
-    by_voters = (probability + probability.T) * (opinion + 1e-9) / (opinion + opinion.T + 2e-9)
-    return np.where(is_open, _VOTERS_SAY * by_voters + (1 - _VOTERS_SAY) * probability, probability).round(9)
-
-
 def decide(
     probability: np.ndarray,
     constraints: Constraints | None = None,
     threshold: float = 0.5,
     fdr: float | None = None,
     hidden_if_apart: np.ndarray | float = 0.0,
-    opinion: np.ndarray | None = None,
 ) -> Decision:
     """The steps are those under "From posterior to DAG" in docs/method.md. All matrices are d x d.
 
@@ -145,7 +128,6 @@ def decide(
         threshold: A pair is adjacent if P(i -> j) + P(j -> i) is above it.
         fdr: In place of the threshold, the expected share of false edges.
         hidden_if_apart: The probability of a hidden cause, given that there is no edge.
-        opinion: The voters' mean share for each edge. It breaks near ties, and changes no probability.
     """
     constraints = constraints or Constraints.none(len(probability))
     # Steps 1 and 2: knowledge, and adjacency.
@@ -170,9 +152,8 @@ def decide(
     # Step 5: the open directions.
     # What other edges imply may settle an open direction, but never overturns a clear vote.
     clear = adjacent & _holding(_CLEAR_SHARE, probability)
-    leans = _leans(probability, opinion)
-    graph = _closure(adjacent, resolved, implied, _leaning_colliders(leans, adjacent, constraints), clear)
-    _follow_leans(graph, adjacent & ~resolved & ~resolved.T, leans)
+    graph = _closure(adjacent, resolved, implied, _leaning_colliders(probability, adjacent, constraints), clear)
+    _follow_leans(graph, adjacent & ~resolved & ~resolved.T, probability)
 
     dag = _arrows(graph)
     if fdr is not None:
