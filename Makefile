@@ -20,7 +20,7 @@ $(VENV)/.linked: $(VENV)/.installed $(SOURCES)
 	touch $@
 
 demo: install
-	$(BIN)/causal-ensemble discover examples/sachs/data.csv --truth examples/sachs/truth.csv --out run
+	$(BIN)/causal-ensemble discover examples/nhefs/data.csv --out run
 
 test: install
 	$(BIN)/pytest --numprocesses 2 --dist loadfile -m 'not slow'

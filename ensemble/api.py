@@ -28,7 +28,7 @@ from .runs.in_process import finish
 from .runs.preparing import prepare_discovery
 from .runs.result import Result
 from .samples.sample import Sample
-from .settings import SEEDS, FitOptions, TimeLimits, VoteOptions
+from .settings import SEEDS, FitOptions, KnownColumns, TimeLimits, VoteOptions
 from .studies.options import DesignOptions
 from .tables.options import TableOptions
 from .tables.reading import LEFT_OUT, as_frame, read_table
@@ -54,6 +54,7 @@ def _announced(found: Findings) -> Result:
 @with_parameters(
     FitOptions.declared(),
     VoteOptions.declared(),
+    KnownColumns.declared(),
     TableOptions.declared(),
     DesignOptions.declared(),
     unset(TimeLimits.declared()),
@@ -75,7 +76,7 @@ def discover(
     return _announced(finish(prepare_discovery(data, truth, knowledge, options), workers, limits))
 
 
-@with_parameters(VoteOptions.declared(), TableOptions.declared())
+@with_parameters(VoteOptions.declared(), KnownColumns.declared(), TableOptions.declared())
 def aggregate(
     votes: Location,
     *,

@@ -1,7 +1,7 @@
 """The options of a run. Those for reading a table are in `tables.options`."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -79,6 +79,15 @@ class VoteOptions(Options):
     no_hidden_causes: bool = option(
         False, "assert that nothing outside the table causes two of its columns", changes=Step.DECISION
     )
+    no_name_hints: bool = option(False, "give the columns' names no say in directions", changes=Step.DECISION)
+    # Keys hold what the descriptions add to the vote.
+    codebook: str | Path | Mapping[str, str] | None = option(
+        None,
+        "what the columns mean, as rows of name,description",
+        metavar="FILE",
+        form=str | dict[str, str],
+        changes=Step.NONE,
+    )
     seed: int = option(0, "one seed gives one result", bounds=SEEDS)
     # Keys hold the device that is really used, which "auto" does not tell.
     device: str = option("auto", "where torch computes", choices=DEVICES, changes=Step.NONE)
@@ -95,7 +104,22 @@ class VoteOptions(Options):
             raise InputError("fdr sets the threshold itself; give only one of the two")
 
     def as_stored(self) -> dict[str, Any]:
-        return asdict(self) | {"estimator_file": self.estimator_file and shown(self.estimator_file)}
+        """A run stores the descriptions themselves, beside its settings."""
+        files = {"estimator_file": self.estimator_file, "codebook": self.codebook}
+        locations = {name: shown(file) if isinstance(file, str | Path) else None for name, file in files.items()}
+        return vars(self) | locations
+
+
+@dataclass(frozen=True)
+class KnownColumns(Options):
+    """Short for the keys of a knowledge file that have these names."""
+
+    exogenous: Sequence[str] = option(
+        (), "nothing in the table causes these columns", metavar="NAME", form=str | list[str]
+    )
+    randomised: Sequence[str] = option(
+        (), "these columns were assigned by chance", metavar="NAME", form=str | list[str]
+    )
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from ..options import Option, with_parameters
 from ..report.summary import columns_text, verdict_text
 from ..results.verdict import NO_OBJECTION
 from ..runs.result import Result
-from ..settings import Execution, FitOptions, VoteOptions
+from ..settings import Execution, FitOptions, KnownColumns, VoteOptions
 from ..studies.options import DesignOptions
 from ..tables.options import TableOptions
 from ..tasks.artifacts import publish, publish_drift
@@ -45,7 +45,12 @@ def _in_the_ui(plan: Plan) -> Result:
 
 @named_flow("discover")
 @with_parameters(
-    DesignOptions.declared(), _form_of_fitting(), VoteOptions.declared(), Execution.declared(), in_form=True
+    DesignOptions.declared(),
+    _form_of_fitting(),
+    VoteOptions.declared(),
+    KnownColumns.declared(),
+    Execution.declared(),
+    in_form=True,
 )
 def discover(
     data: str | Path,
@@ -72,7 +77,7 @@ def discover(
 
 
 @named_flow("contest")
-@with_parameters(Execution.declared(), in_form=True)
+@with_parameters(KnownColumns.declared(), Execution.declared(), in_form=True)
 def contest(
     run: str | Path,
     out: str | Path,

@@ -18,7 +18,7 @@ from ..runs.history import next_folder, with_drift
 from ..runs.job import Discovery, Job
 from ..runs.preparing import prepare_discovery
 from ..runs.result import Result
-from ..settings import Execution
+from ..settings import Execution, KnownColumns
 from ..tables.options import TableOptions
 from ..tasks.execution import check_execution
 from ..tasks.unwatched import Fitting, Unwatched
@@ -99,7 +99,7 @@ def plan_contest(
     if is_within(out, run):
         raise InputError("a contest leaves the old run untouched, so --out must be another folder")
     check_run_destination(out)
-    added = objections(forbid or (), require or (), separate or (), knowledge)
+    added = objections(forbid or (), require or (), separate or (), knowledge, KnownColumns.among(options))
     job = prepare_contest(before, added, refit=refit, data=data, truth=truth, threshold=threshold)
     if refit:
         check_execution(execution, job.terms.options.device)

@@ -1,7 +1,6 @@
 """Competence as a matrix T[true state, vote] for each expert, and the two ballots that such matrices give."""
 
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -19,11 +18,7 @@ class PaperCompetence(Competence):
     def say(self) -> np.ndarray:
         return np.ones((len(self.matrices), 2))
 
-    def at(self, places: np.ndarray) -> Self:
-        matrices = self.matrices if self.matrices.shape[1] == 1 else self.matrices[:, places]
-        return replace(self, prior=self.prior[places], matrices=matrices)
-
-    def ballot(self, tally: Tally) -> Ballot:
+    def _weighed(self, tally: Tally) -> Ballot:
         """Equation 4 of the voting paper.
 
         log P(state) = log prior[state] + Σ over experts Σ over votes: share[vote] log T[state, vote] + constant
@@ -52,10 +47,7 @@ class AnchoredCompetence(Competence):
     def say(self) -> np.ndarray:
         return self.exponents
 
-    def at(self, places: np.ndarray) -> Self:
-        return replace(self, prior=self.prior[places])
-
-    def ballot(self, tally: Tally) -> Ballot:
+    def _weighed(self, tally: Tally) -> Ballot:
         """An expert adds: exponent Σ over votes: share[vote] log(T[one state, vote] / T[the other, vote])."""
         forward, backward, none = (np.maximum(self.matrices[:, :, state], TINY) for state in (FORWARD, BACKWARD, NONE))
         for_edge = (tally.shares * np.log((forward + backward) / 2 / none)).sum(axis=-1)  # experts x pairs

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
 from ..votes.states import to_states
+
+NAMES, BELIEFS = "names", "beliefs"
 
 
 class Tally(NamedTuple):
@@ -44,16 +46,20 @@ class Ballot(NamedTuple):
     prior: Row
     experts: Sequence[Row]
     table_voters: Sequence[Row] = ()
+    leanings: Sequence[Row] = ()  # of the names and the user's beliefs, which add nothing to an edge
 
     @property
     def rows(self) -> list[Row]:
-        return [self.prior, *self.experts, *self.table_voters]
+        return [self.prior, *self.experts, *self.table_voters, *self.leanings]
+
+    @property
+    def direction(self) -> np.ndarray:
+        return np.sum([row.direction for row in self.rows], axis=0)
 
     def states(self) -> np.ndarray:
         """Pairs x states: the posterior."""
         edge = np.sum([row.edge for row in self.rows], axis=0)
-        direction = np.sum([row.direction for row in self.rows], axis=0)
-        return to_states(edge, direction)
+        return to_states(edge, self.direction)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -66,18 +72,35 @@ class Competence(ABC):
     saw_table: bool = False  # whether the prior comes from the table, or only from the votes
     # For each pair, the probability of a hidden common cause if there is no edge. None where it was not estimated.
     hidden_if_apart: np.ndarray | None = None
+    by_names: np.ndarray | None = None  # pairs: the log-odds that names add to a -> b against b -> a
+    leanings: Mapping[str, np.ndarray] = field(default_factory=dict)  # the same, by voter and under the knowledge
 
     @abstractmethod
-    def ballot(self, tally: Tally) -> Ballot: ...
+    def _weighed(self, tally: Tally) -> Ballot:
+        """The ballot of those who saw the rows."""
+
+    def ballot(self, tally: Tally) -> Ballot:
+        leanings = [
+            Row(name, to_states(np.full_like(direction, np.inf), direction), np.zeros_like(direction), direction)
+            for name, direction in self.leanings.items()
+        ]
+        return self._weighed(tally)._replace(leanings=leanings)
 
     @property
     @abstractmethod
     def say(self) -> np.ndarray:
         """Experts x 2: how much each counts, for adjacency and for direction."""
 
-    @abstractmethod
     def at(self, places: np.ndarray) -> Self:
         """For some pairs only."""
+        return replace(
+            self,
+            prior=self.prior[places],
+            matrices=self.matrices if self.matrices.shape[1] == 1 else self.matrices[:, places],
+            hidden_if_apart=None if self.hidden_if_apart is None else self.hidden_if_apart[places],
+            by_names=None if self.by_names is None else self.by_names[places],
+            leanings={name: direction[places] for name, direction in self.leanings.items()},
+        )
 
     @property
     def weights(self) -> np.ndarray:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .matrices import AnchoredCompetence, PaperCompetence
-from .protocol import Competence
+from .protocol import BELIEFS, NAMES, Competence
 from .worth import LearnedCompetence, Worth
 
 # The name of each field of `Worth` in a file.
@@ -29,6 +29,9 @@ def to_arrays(competence: Competence) -> dict[str, np.ndarray]:
     }
     if competence.hidden_if_apart is not None:
         arrays["hidden_if_apart"] = competence.hidden_if_apart
+    if competence.by_names is not None:
+        arrays["by_names"] = competence.by_names
+    arrays |= {f"leaning_{name}": direction for name, direction in competence.leanings.items()}
     if isinstance(competence, LearnedCompetence):
         arrays |= {key: getattr(competence.worth, field) for field, key in _WORTH_KEYS.items()}
     return arrays
@@ -40,6 +43,8 @@ def from_arrays(arrays: Mapping[str, np.ndarray]) -> Competence:
         "matrices": arrays["matrices"],
         "saw_table": bool(arrays["saw_table"]),
         "hidden_if_apart": arrays.get("hidden_if_apart"),
+        "by_names": arrays.get("by_names"),
+        "leanings": {name: arrays[f"leaning_{name}"] for name in (NAMES, BELIEFS) if f"leaning_{name}" in arrays},
     }
     match str(arrays["estimator"]):
         case LearnedCompetence.estimator:

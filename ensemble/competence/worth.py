@@ -62,9 +62,7 @@ class LearnedCompetence(Competence):
         return self.mean_terms
 
     def at(self, places: np.ndarray) -> Self:
-        hidden = None if self.hidden_if_apart is None else self.hidden_if_apart[places]
-        worth = replace(self.worth, column=self.worth.column[places])
-        return replace(self, prior=self.prior[places], worth=worth, hidden_if_apart=hidden)
+        return replace(super().at(places), worth=replace(self.worth, column=self.worth.column[places]))
 
     def _expert_row(self, tally: Tally, name: str, shares: np.ndarray) -> Row:
         """Shares that are not given view by view count in every view."""
@@ -79,7 +77,7 @@ class LearnedCompetence(Competence):
         terms = [self.worth.terms(first + voter, shares) for voter, shares in zip(voters, by_view)]
         return Row(name, by_view.mean(axis=0), *np.sum(terms, axis=0).T)
 
-    def ballot(self, tally: Tally) -> Ballot:
+    def _weighed(self, tally: Tally) -> Ballot:
         table_voters = dict.fromkeys(self.worth.names[self.worth.expert_count :].tolist())
         return Ballot(
             self.prior_row(*to_log_odds(self.prior)),

@@ -15,7 +15,7 @@ from ..settings import VoteOptions
 from ..streams import Stream
 from ..votes.states import NONE, edge_matrix
 from ..votes.votes import Votes
-from ..voting.decision import RESOLVED_SHARE, Decision, conditioned, decide
+from ..voting.decision import RESOLVED_SHARE, Decision, conditioned, decide, overruled, turned
 from ..voting.hidden import PROBABLE
 from ..voting.phases import posterior, vote_per_profile
 
@@ -85,12 +85,13 @@ def edges_per_profile(votes: Votes, competence: Competence, options: VoteOptions
 def stability(votes: Votes, competence: Competence, constraints: Constraints, options: VoteOptions) -> Stability:
     """Vote again on resamples drawn from those at hand, with competence fixed, and see what moves."""
     states = posterior(votes, competence, options)
+    is_overruled = overruled(votes, constraints)
     places, votes, competence = _contested(votes, competence, options)
 
     def outcome(cast: Votes) -> tuple[np.ndarray, np.ndarray]:
         """Each edge's probability, and the pairs that are kept."""
         states[places] = posterior(cast, competence, options)
-        voted = edge_matrix(states)
+        voted = turned(edge_matrix(states), is_overruled)
         probability = conditioned(voted, constraints)
         if options.fdr is None:
             return probability, probability + probability.T > options.threshold
@@ -106,8 +107,8 @@ def stability(votes: Votes, competence: Competence, constraints: Constraints, op
         if redrawn.by_view.keys() != votes.by_view.keys():
             continue  # a voter would have no vote
         again, kept = outcome(redrawn)
-        turned = arrows & (again < again.T)
-        changes += ((kept != adjacent) | turned | turned.T) / _REDRAWS
+        is_reversed = arrows & (again < again.T)
+        changes += ((kept != adjacent) | is_reversed | is_reversed.T) / _REDRAWS
     unstable = np.argwhere(np.triu(changes) >= _UNSTABLE).tolist()
     unstable.sort(key=lambda pair: -changes[pair[0], pair[1]])
     names = votes.variables

@@ -17,6 +17,7 @@ class Edge(NamedTuple):
     reverse_probability: float = 0.0
     sign: int = 0  # of the slope; 0 where there is none
     is_required: bool = False
+    names: str = ""  # the role of the columns' names in its direction
 
     @property
     def p_adjacent(self) -> float:

@@ -17,6 +17,8 @@ class Constraints:
     required: np.ndarray
     given: np.ndarray | None = None  # the variables that have no cause by the study's design
     hidden: np.ndarray | None = None  # 1 where a hidden common cause is asserted, and -1 where one is ruled out
+    exogenous: np.ndarray | None = None  # the variables that the user knows to have no cause in the table
+    beliefs: np.ndarray | None = None  # the log-odds of i -> j against j -> i, and NaN where there is no belief
 
     @classmethod
     def none(cls, variables: int) -> Constraints:
@@ -26,6 +28,12 @@ class Constraints:
     def fingerprint(self) -> str:
         """Of what searches obey."""
         return hashlib.sha256(self.allowed.tobytes() + self.required.tobytes()).hexdigest()
+
+    @property
+    def uncaused(self) -> np.ndarray:
+        """The variables whose causes are not sought."""
+        marks = [mark for mark in (self.given, self.exogenous) if mark is not None]
+        return np.any([np.zeros(len(self.allowed), bool), *marks], axis=0)
 
     def without_causes_of(self, given: np.ndarray) -> Constraints:
         """Also forbid every edge into the variables that `given` marks."""

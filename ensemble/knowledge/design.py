@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 
@@ -66,8 +67,16 @@ class Design:
     def _lacks_lag(self, pair: Pair) -> bool:
         return pair[0] in self._copies and pair[1] not in self.past
 
+    def _spared(self, knowledge: Knowledge) -> frozenset[Pair]:
+        """Sites may differ in an exogenous or a randomised column, and an exogenous series has a memory."""
+        patterns = (*knowledge.exogenous, *knowledge.randomised)
+        exogenous = {name for pattern in knowledge.exogenous for name in matches(pattern, self._copies)}
+        from_past = {(name, origin) for name, (origin, _) in self.past.items() if origin in exogenous}
+        return frozenset(from_past | set(product(self.contexts, patterns)))
+
     def spelled_out(self, knowledge: Knowledge) -> Knowledge:
         """A rule on a name holds at every lag. One that requires a link at some lag waits for `settled`."""
+        knowledge = replace(knowledge, spared=self._spared(knowledge))
         if not self.past:
             return knowledge
         return replace(

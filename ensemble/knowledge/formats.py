@@ -12,7 +12,7 @@ import tomli_w
 
 from ..errors import InputError, require_known
 from ..files import Location, read_text
-from .rules import PAIR_RULES, Knowledge
+from .rules import COLUMN_RULES, PAIR_RULES, Knowledge
 
 _TETRAD_SECTIONS = ("addtemporal", "forbiddirect", "requiredirect", "forbiddengroup", "requiredgroup")
 _STRING_OR_COMMENT = re.compile(r"""#.*|"(?:[^"\\\n]|\\.)*"|'[^'\n]*'""")
@@ -50,8 +50,10 @@ def _from_toml(text: str, source: Location) -> Knowledge:
 def _origins(knowledge: Knowledge, text: str, source: Location) -> Iterator[tuple[tuple[str, tuple[str, ...]], str]]:
     """tomllib keeps no positions, so each rule is looked for among the strings that follow the rule before it."""
     line_starts = [0, *(found.end() for found in re.finditer("\n", text))]
-    rules = {"tiers": [(name,) for tier in knowledge.tiers for name in tier]}
+    rules: dict[str, list[tuple[str, ...]]] = {"tiers": [(name,) for tier in knowledge.tiers for name in tier]}
     rules |= {key: getattr(knowledge, key) for key in PAIR_RULES}
+    rules |= {key: [(name,) for name in getattr(knowledge, key)] for key in COLUMN_RULES}
+    rules["beliefs"] = [belief[:2] for belief in knowledge.beliefs]
     for key, entries in rules.items():
         start = re.search(rf"^[ \t]*[\"']?{key}[\"']?\s*=", text, re.M)
         place = start.end() if start else 0

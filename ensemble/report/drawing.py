@@ -11,9 +11,11 @@ from ..graphs.orientation import without_cycles
 from ..graphs.writing import Edge, HiddenCause
 from ..knowledge.design import Design
 from ..results.findings import Findings
+from ..results.names import NamesRole
 from .geometry import HALF_HEIGHT, MARGIN, Geometry, Point, labels_of, path_through
 from .templating import render
 
+_BY_NAMES = "*"
 _PLAIN = Design()
 _CAPTIONED_LINES = 120  # with more, numbers on the lines would hide them
 _AGAINST = 0.45  # a direction with a smaller share than this gets no arrowhead
@@ -68,7 +70,7 @@ def _number(probability: float) -> str:
 def _line(edges: Sequence[Edge], index: dict[str, int], design: Design, is_spare: bool) -> Line:
     edge = edges[0]
     share = edge.probability / max(edge.p_adjacent, 1e-9)
-    words = [_number(edge.p_adjacent), _SIGNS[edge.sign]]
+    words = [_number(edge.p_adjacent), _SIGNS[edge.sign], _BY_NAMES * NamesRole(edge.names).carries_the_edge]
     if design.past and edge.source not in design.contexts:
         lags = sorted(design.origin(link.source)[1] for link in edges)
         words.insert(0, "lag " + ",".join(map(str, lags)))
@@ -97,6 +99,8 @@ def _legend(lines: Sequence[Line], factors: Sequence[HiddenCause]) -> list[tuple
         entries.append(("0.87", "probability of a link, where below 1"))
     if set(captions) & set(_SIGNS.values()):
         entries.append(("+ \u2212", "raises or lowers its effect"))
+    if _BY_NAMES in captions:
+        entries.append((_BY_NAMES, "its direction rests on the columns' names"))
     return entries
 
 

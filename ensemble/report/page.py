@@ -7,6 +7,7 @@ from ..evaluation.metrics import METRICS
 from ..graphs.writing import Edge
 from ..results.explanation import explain_pairs
 from ..results.findings import Findings
+from ..results.names import IN_WORDS
 from ..results.verdict import MEANINGS
 from ..voting.decision import RESOLVED_SHARE
 from ..voting.hidden import PROBABLE
@@ -58,6 +59,7 @@ def render_report(result: Findings) -> str:
         slopes={(slope.source, slope.target): slope for slope in record.effects},
         present=[name for name in result.variables if name not in record.design.past],
         disputes=explain_pairs(result, _disputes(result)),
+        roles_of_names=IN_WORDS,
         metric_names=METRICS,
         metric_rows=metric_rows(result.metrics) if result.metrics else [],
         fit_sentence=fit_sentence(record.contest.fit) if record.contest else "",

@@ -3,8 +3,9 @@
 from typing import Any
 
 from ..evaluation.metrics import METRICS
-from ..graphs.writing import HiddenCause
+from ..graphs.writing import Edge, HiddenCause
 from ..results.findings import Findings
+from ..results.names import NamesRole
 from ..results.record import Change, FitLoss, Provenance, Record
 from ..results.verdict import MEANINGS
 from ..tables.table import Kind
@@ -75,6 +76,14 @@ def _hidden_text(result: Findings) -> list[str]:
     return ["\n".join(["Probably joined by a cause outside the table", *lines[:_STRONGEST], *rest])] if lines else []
 
 
+def _names_text(edges: list[Edge]) -> list[str]:
+    carried = sum(NamesRole(edge.names).carries_the_edge for edge in edges)
+    if not carried:
+        return []
+    remedy = "--no-name-hints leaves it to the rows"
+    return [f"The direction of {carried} of {len(edges)} edges rests on the columns' names; {remedy}."]
+
+
 def _shifts_text(result: Findings) -> list[str]:
     lines = []
     for context in result.run.design.contexts:
@@ -111,13 +120,15 @@ def result_text(result: Findings) -> str:
             f"{edge.source} -> {edge.target}",
             *(f"{chance:.2f}" for chance in (edge.probability, edge.p_adjacent)),
             "required" if edge.is_required else edge.orientation,
+            edge.names,
         ]
         for edge in among[:_STRONGEST]
     ]
-    header = ["edge", "probability", "either way", "orientation"]
+    header = ["edge", "probability", "either way", "orientation", "names" if any(row[-1] for row in rows) else ""]
     parts = [
         verdict_text(record),
         f"Strongest of {len(among)} edges\n{aligned(header, rows)}" if rows else "No edge passed the threshold.",
+        *_names_text(among),
         *_hidden_text(result),
         *_shifts_text(result),
     ]

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..anchor.pair_statistics import DEPENDENCE, HIDDEN_BY_FCI
 from ..anchor.table_voters import MIXED_GRAPHS
-from ..competence.protocol import Row
+from ..competence.protocol import NAMES, Row
 from ..errors import InputError, require_known
 from ..samples.views import ALL_VIEWS, GIVEN
 from ..text import aligned, printable
@@ -15,11 +15,13 @@ from ..votes.votes import Votes
 from ..voting.hidden import PROBABLE
 from ..voting.phases import tally_of
 from .findings import Findings
+from .names import IN_WORDS, NamesRole
 
 ABOUT_PRIOR = {
     "prior (table)": "The prior is what the table's own statistics say of this pair, before any vote is counted.",
     "prior": "The prior is how common edges are in this run, before the votes on this pair are counted.",
 }
+ABOUT_NAMES = "The row of names is what the columns' names suggest if the two are linked; at a half each, it abstains."
 _DEPENDENT = 0.45  # on the scale of that statistic, a multiple correlation of 0.15
 _WORTH_SAYING = 0.1
 
@@ -66,6 +68,8 @@ def _as_text(explanation: Explanation) -> str:
     rules = [f"Knowledge: {rule}" for rule in explanation.rules] or ["No rule of knowledge names this pair."]
     legend = f"Experts' rows are shares of their votes. Direction is {a} -> {b} against {b} -> {a}, before knowledge."
     legend += f"\n{ABOUT_PRIOR[voices[0].name]}"
+    if any(voice.name == NAMES for voice in voices):
+        legend += f"\n{ABOUT_NAMES}"
     signs = "".join(f" {sign}" for sign in explanation.signs_of_hidden)
     hidden = f"Of 'no edge', {explanation.p_hidden:.3f} is for a hidden cause of both.{signs}"
     lines = [explanation.verdict, *rules, "", aligned(header, rows), "", hidden, legend]
@@ -108,6 +112,11 @@ def _verdict(result: Findings, i: int, j: int) -> str:
     return f"There is no edge. {a} -> {b} is allowed, but the vote gives it {presence:.3f}, too low for {bar}."
 
 
+def _of_names(result: Findings, i: int, j: int) -> str:
+    roles = result.roles_of_names
+    return IN_WORDS[roles.get((i, j)) or roles.get((j, i)) or NamesRole.NONE]
+
+
 def _signs_of_hidden(result: Findings, place: int) -> list[str]:
     """What the voters that can see a hidden cause said."""
     signs = [f"{name} gave it {shares[place]:.0%} of its votes." for name, shares in result.votes.hidden_shares.items()]
@@ -135,6 +144,7 @@ def _views(votes: Votes, places: np.ndarray) -> dict[str, np.ndarray]:
 def _rules(result: Findings, i: int, j: int) -> list[str]:
     known = result.constraints
     is_ruled = not (known.allowed[i, j] and known.allowed[j, i]) or (known.hidden is not None and known.hidden[i, j])
+    is_ruled = is_ruled or (known.beliefs is not None and not np.isnan(known.beliefs[i, j]))
     rules = result.rules_on(result.variables[i], result.variables[j]) if is_ruled else []
     return [*rules, "there are no hidden causes"] if result.options.no_hidden_causes else rules
 
@@ -167,7 +177,7 @@ def explain_pairs(result: Findings, pairs: list[tuple[int, int]]) -> list[Explan
             a=result.variables[i],
             b=result.variables[j],
             probabilities=_as_asked(outcomes[pair], i > j),
-            verdict=_verdict(result, i, j),
+            verdict=f"{_verdict(result, i, j)} {_of_names(result, i, j)}".rstrip(),
             rules=_rules(result, i, j),
             voices=[_voice(row, pair, i > j, has_odds) for row in rows],
             views={view: _as_asked(shares[pair], i > j) for view, shares in views.items()},

@@ -25,6 +25,8 @@ from ..votes.evidence import Evidence
 from ..votes.votes import Anchor, Votes
 from ..voting.decision import Decision
 from ..voting.hidden import PROBABLE
+from ..voting.phases import tally_of
+from .names import NamesRole, roles_of_names
 from .record import Record
 from .verdict import verdict_of
 
@@ -87,6 +89,10 @@ class Findings:
         return dict(self.run.columns.set_aside)
 
     @cached_property
+    def roles_of_names(self) -> dict[tuple[int, int], NamesRole]:
+        return roles_of_names(self.decision.dag, self.competence, tally_of(self.votes, self.options.within_experts))
+
+    @cached_property
     def edge_list(self) -> list[Edge]:
         """The DAG's edges, most probable first."""
         names, decision = self.variables, self.decision
@@ -100,6 +106,7 @@ class Findings:
                 float(decision.probability[j, i]),
                 int(np.sign(slopes.get((names[i], names[j]), 0))),
                 bool(self.constraints.required[i, j]),
+                self.roles_of_names.get((i, j), NamesRole.NONE).value,
             )
             for i, j in np.argwhere(decision.dag)
         ]

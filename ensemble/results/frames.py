@@ -45,6 +45,7 @@ EDGE_COLUMNS = (
     EdgeColumn("source_reference", object, lambda facts: facts.slope.source_reference),
     EdgeColumn("target_reference", object, lambda facts: facts.slope.target_reference),
     EdgeColumn("lag", int, lambda facts: facts.lag),
+    EdgeColumn("names", object, lambda facts: facts.edge.names or None),
 )
 
 

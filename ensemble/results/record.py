@@ -97,6 +97,7 @@ class Provenance:
     data_hash: str | None = None
     estimator_digest: str | None = None  # SHA-256 of the learned estimator's weights
     columns: Columns = Columns()
+    descriptions: dict[str, str] = field(default_factory=dict)  # of the columns that have one
     design: Design = field(default_factory=Design)
     fits: FitCounts = FitCounts()
     unfinished_fits: int = 0

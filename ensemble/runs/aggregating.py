@@ -8,13 +8,15 @@ from typing import Any
 from ..errors import InputError
 from ..files import Location
 from ..knowledge.formats import read_knowledge
+from ..knowledge.rules import Knowledge
+from ..names.codebook import read_codebook, take_descriptions
 from ..notices import Notice, Severity, Topic
 from ..options import take_options
 from ..results.findings import Findings
 from ..results.record import FitCounts, Provenance
-from ..settings import VoteOptions
+from ..settings import KnownColumns, VoteOptions
 from ..tables.options import TableOptions
-from ..tables.reading import read_known_table
+from ..tables.reading import as_frame, read_known_table
 from ..tables.table import Table
 from ..votes.files import read_votes
 from .contest import original_table
@@ -45,6 +47,11 @@ def _inherited(earlier: Findings, voting: VoteOptions) -> Provenance:
     )
 
 
+def _of_the_file(earlier: Findings | None, options: Mapping[str, Any]) -> TableOptions:
+    given = {name: value for name, value in options.items() if value is not None}
+    return TableOptions.among((earlier.run.settings if earlier else {}) | given)
+
+
 def _table_of_run(data: Any, record: Provenance, variables: tuple[str, ...], given: Mapping[str, Any]) -> Table:
     """`given` reading options replace the run's. The table must be the run's, read in one way or the other."""
     as_then = replace(record, settings=record.settings | {name: given[name] for name in _OF_THE_FILE if name in given})
@@ -71,23 +78,28 @@ def _with_table(record: Provenance, data: Any, table: Table, reading: TableOptio
 
 
 def prepare_aggregation(source: Location, data: Any, truth: Any, knowledge: Any, options: Mapping[str, Any]) -> Poll:
-    reading, voting = take_options(options, TableOptions, VoteOptions)
+    reading, voting, known = take_options(options, TableOptions, VoteOptions, KnownColumns)
+    knowledge = read_knowledge(knowledge).merged(Knowledge(**vars(known)))
     earlier = read_run(source) if is_run(source) else None
     table = None
+    frame = None if data is None else as_frame(data, _of_the_file(earlier, options))
+    descriptions = {} if frame is None else take_descriptions(frame, None)
     if earlier is None:
         votes, anchor, evidence = read_votes(source)
         record = Provenance(settings=voting.as_stored())
         if data is not None:
-            table = read_known_table(data, for_estimator(reading, voting), votes.variables, None)
+            table = read_known_table(frame, for_estimator(reading, voting), votes.variables, None)
     else:
         votes, anchor, evidence = earlier.votes, earlier.anchor, dict(earlier.evidence)
-        knowledge = earlier.knowledge.merged(read_knowledge(knowledge))
+        knowledge = earlier.knowledge.merged(knowledge)
         record = _inherited(earlier, voting)
         if data is not None:
             given = {name: value for name, value in asdict(reading).items() if options.get(name) is not None}
-            table = _table_of_run(data, record, votes.variables, given)
+            table = _table_of_run(frame, record, votes.variables, given)
             reading = TableOptions.among(record.settings | given)
 
+    descriptions |= record.descriptions | read_codebook(voting.codebook, list(votes.variables))
+    record = replace(record, descriptions=descriptions)
     views = {}
     if table is not None:  # what it says is found anew
         record = _with_table(record, data, table, for_estimator(reading, voting))

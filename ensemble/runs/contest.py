@@ -13,16 +13,22 @@ from ..knowledge.rules import Knowledge, Pair
 from ..notices import Notice, Severity, Topic
 from ..results.findings import Findings
 from ..results.record import FitCounts
-from ..settings import FitOptions
+from ..settings import FitOptions, KnownColumns
 from ..tables.table import Table
 from .job import Job, Poll
 from .preparing import read_terms, table_again, with_committee
 
 
 def objections(
-    forbid: Iterable[Pair], require: Iterable[Pair], separate: Iterable[Pair], knowledge: Knowledge | Location | None
+    forbid: Iterable[Pair],
+    require: Iterable[Pair],
+    separate: Iterable[Pair],
+    knowledge: Knowledge | Location | None,
+    known: KnownColumns,
 ) -> Knowledge:
-    stated = Knowledge(forbidden=list(forbid), required=list(require), forbidden_adjacencies=list(separate))
+    stated = Knowledge(
+        forbidden=list(forbid), required=list(require), forbidden_adjacencies=list(separate), **vars(known)
+    )
     return read_knowledge(knowledge).merged(stated)
 
 

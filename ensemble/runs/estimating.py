@@ -21,6 +21,7 @@ from ..tables.table import Table
 from ..votes.evidence import Evidence
 from ..votes.votes import Anchor, Votes
 from .job import Poll
+from .naming import with_names
 from .runner import Runner, Stage, Values, digest_of
 
 _SETTLED = 0.01  # the share by which a loss may still fall at the end
@@ -132,4 +133,4 @@ def with_competence(poll: Poll, run: Runner) -> tuple[Poll, Competence]:
     values = run.stage(Stage("estimate competence", inputs, compute, options.device))
 
     record = replace(poll.record, estimator_digest=estimator_digest).noting(*_notices(poll, weights, values["fall"]))
-    return replace(poll, record=record), storage.from_arrays(values)
+    return replace(poll, record=record), with_names(poll, storage.from_arrays(values))

@@ -13,17 +13,19 @@ from ..files import shown
 from ..graphs.reading import read_truth
 from ..knowledge.design import Design
 from ..knowledge.formats import read_knowledge
+from ..knowledge.rules import Knowledge
+from ..names.codebook import take_descriptions
 from ..notices import Notice, Severity, Topic
 from ..options import Options, take_options
 from ..results.record import Columns, ColumnUse, DataSource, Provenance
 from ..samples.resampling import plan_resamples
 from ..samples.views import GIVEN, View, views_of
-from ..settings import FitOptions, VoteOptions
+from ..settings import FitOptions, KnownColumns, VoteOptions
 from ..studies.levels import levels_of
 from ..studies.options import DesignOptions
 from ..studies.reading import read_study, with_targets_read
 from ..tables.options import MIN_ROWS, TableOptions
-from ..tables.reading import read_known_table
+from ..tables.reading import as_frame, read_known_table
 from ..tables.table import FEWEST_NAMED, Table, Variable
 from ..workers.fan_out import Workload
 from .job import Discovery, Terms
@@ -59,6 +61,8 @@ def read_terms(
 ) -> Terms:
     design, set_aside = record.design, record.columns.set_aside
     rules = read_knowledge(knowledge).joining({column.name: column.parts for column in table.columns} if table else {})
+    if rules.beliefs and options.rule != "bayes":
+        raise InputError(f"beliefs are odds, which the rule {options.rule} does not count; use the rule bayes")
     true_graph = None if truth is None else read_truth(truth, variables, set_aside, filter(design.is_given, variables))
     return Terms(options, rules, design.constraints(rules, variables, set_aside), true_graph)
 
@@ -126,10 +130,16 @@ def with_committee(terms: Terms, record: Provenance, table: Table, fitting: FitO
 
 
 def prepare_discovery(data: Any, truth: Any, knowledge: Any, options: Mapping[str, Any]) -> Discovery:
-    reading, design, fitting, voting = take_options(options, TableOptions, DesignOptions, FitOptions, VoteOptions)
+    reading, design, fitting, voting, known = take_options(
+        options, TableOptions, DesignOptions, FitOptions, VoteOptions, KnownColumns
+    )
     reading = for_estimator(reading, voting)
     design = with_targets_read(design)
-    table = read_study(data, reading, design)
+    frame = as_frame(data, reading)
+    descriptions = take_descriptions(frame, voting.codebook)
+    table = read_study(frame, reading, design)
+    del frame
     record = table_record(data, table, reading, design)
-    record = replace(record, settings=record.settings | voting.as_stored())
+    record = replace(record, settings=record.settings | voting.as_stored(), descriptions=descriptions)
+    knowledge = read_knowledge(knowledge).merged(Knowledge(**vars(known)))
     return with_committee(read_terms(table.variables, record, voting, knowledge, truth, table), record, table, fitting)

@@ -19,6 +19,8 @@ from ..report.page import render_for_notebook
 from ..results.explanation import Explanation, explain
 from ..results.findings import Findings
 from ..results.frames import edge_frame, pair_frame
+from ..results.questions import question_frame
+from ..settings import KnownColumns
 from .contest import objections, original_table, prepare_contest
 from .folder import read_run, write_run
 from .in_process import finish
@@ -70,6 +72,17 @@ class Result(Findings):
         """Why the edge between the variables `a` and `b` is there or not."""
         return explain(self, a, b)
 
+    def questions(self, n: int = 5) -> pd.DataFrame:
+        """What to ask someone who knows the subject, best first: `a`, `b`, `text` and `gain`.
+
+        Each asks which of `a` and `b` comes first or, where `b` is empty, whether anything here can cause `a`. The
+        gain is the number of directions that an answer is expected to correct.
+
+        Args:
+            n: The most questions.
+        """
+        return question_frame(self, n)
+
     def effect(
         self, cause: str, outcome: str, *, between: Sequence[Any] | None = None, level: Any = None, data: Any = None
     ) -> Effect:
@@ -100,6 +113,8 @@ class Result(Findings):
         data: Any = None,
         truth: Any = None,
         threshold: float | None = None,
+        exogenous: Sequence[str] = (),
+        randomised: Sequence[str] = (),
     ) -> Result:
         """Vote again under more knowledge. `record["contest"]` of the new result says what changed.
 
@@ -112,8 +127,10 @@ class Result(Findings):
             data: The run's table, if it has moved.
             truth: A graph to evaluate against.
             threshold: A new threshold for keeping an edge.
+            exogenous: Columns that nothing in the table causes.
+            randomised: Columns that were assigned by chance.
         """
-        added = objections(forbid, require, separate, knowledge)
+        added = objections(forbid, require, separate, knowledge, KnownColumns(exogenous, randomised))
         return Result.of(finish(prepare_contest(self, added, refit=refit, data=data, truth=truth, threshold=threshold)))
 
     def save(self, folder: Location) -> None:

@@ -29,8 +29,9 @@ from ..streams import Stream
 from ..studies.levels import levels_of
 from ..tables.table import Table
 from ..votes.states import edge_matrix
-from ..voting.decision import Decision, conditioned, decide
+from ..voting.decision import Decision, conditioned, decide, overruled, turned
 from ..voting.hidden import PROBABLE, hidden_groups, hidden_if_apart, under_knowledge
+from ..voting.leanings import with_leanings
 from ..voting.phases import posterior
 from .estimating import with_competence
 from .job import Poll, Terms
@@ -59,7 +60,7 @@ def _with_lags_settled(poll: Poll, probability: np.ndarray) -> Terms:
 def with_decision(poll: Poll, competence: Competence) -> tuple[Poll, Decision]:
     """The vote itself: the posterior of each pair, and from it the DAG."""
     votes, options = poll.votes, poll.terms.options
-    probability = edge_matrix(posterior(votes, competence, options))
+    probability = turned(edge_matrix(posterior(votes, competence, options)), overruled(votes, poll.terms.constraints))
     if_apart = hidden_if_apart(votes, competence)
     probability, if_apart = under_knowledge(probability, if_apart, poll.terms.constraints, options.no_hidden_causes)
     terms = _with_lags_settled(poll, probability)
@@ -82,7 +83,7 @@ def _check_values(poll: Poll, competence: Competence, decision: Decision) -> Val
         first_level = levels_of(poll.table)[0]
         if first_level is not poll.table:  # the tests need independent rows
             sample = sample_of(with_quantities(first_level, also_codes=False))
-        independences = rejected_independences(sample, decision, poll.terms.constraints.given)
+        independences = rejected_independences(sample, decision, poll.terms.constraints.uncaused)
     checks = Checks(
         stability(poll.votes, competence, poll.terms.constraints, options),
         edges_per_profile(poll.votes, competence, options),
@@ -127,6 +128,7 @@ def _record(poll: Poll, competence: Competence, decision: Decision, check_values
 def conclude(poll: Poll, run: Runner) -> Findings:
     """From votes to what they show."""
     poll, competence = with_competence(poll, run)
+    competence = with_leanings(competence, poll.votes, poll.anchor, poll.terms.constraints, poll.terms.options)
     poll, decision = with_decision(poll, competence)
     votes, table, terms = poll.votes, poll.table, poll.terms
 
@@ -134,6 +136,7 @@ def conclude(poll: Poll, run: Runner) -> Findings:
         votes.fingerprint,
         digest_of(*storage.to_arrays(competence).values()),
         terms.constraints.fingerprint,
+        digest_of(terms.constraints.uncaused),
         terms.options.key(Step.DECISION),
         digest_of(decision.dag, decision.hidden > PROBABLE),
     ]

@@ -10,6 +10,7 @@ from ..files import Location, ending, is_folder, opened, read_bytes
 from .frames import from_arrow
 from .options import TableOptions, refuse_oversize
 
+DESCRIPTIONS = "column descriptions"  # the key of a frame's attrs that holds those of its file
 _PARQUET = (".parquet", ".pq")
 _FEATHER = (".feather", ".arrow", ".ipc")
 _STATISTICAL = {".dta": "dta", ".sav": "sav", ".zsav": "sav", ".sas7bdat": "sas7bdat", ".xpt": "xport"}
@@ -56,6 +57,7 @@ def _read_statistical(location: Location, options: TableOptions) -> pd.DataFrame
         if name in frame and name not in options.continuous:
             is_ordered = meta.variable_measure.get(name) == "ordinal" or name in options.ordinal
             frame[name] = _with_labels(frame[name], labels, is_ordered)
+    frame.attrs[DESCRIPTIONS] = {name: label for name, label in meta.column_names_to_labels.items() if label}
     return frame
 
 

@@ -6,6 +6,8 @@ import numpy as np
 
 from ..graphs.orientation import PartialDag, without_cycles
 from ..knowledge.constraints import Constraints
+from ..votes.states import edge_matrix
+from ..votes.votes import Votes
 from .hidden import PROBABLE
 
 # The share of an edge's probability that resolves its direction. Among graphs that the data cannot
@@ -39,6 +41,18 @@ def conditioned(probability: np.ndarray, constraints: Constraints) -> np.ndarray
     return np.where(constraints.required, 1.0, kept / (kept + kept.T + none))
 
 
+def turned(probability: np.ndarray, is_overruled: np.ndarray) -> np.ndarray:
+    """A rule against a direction that the voters drew says nothing against their link, so the other way takes it."""
+    moved = probability * is_overruled
+    return probability - moved + moved.T
+
+
+def overruled(votes: Votes, constraints: Constraints) -> np.ndarray:
+    """The forbidden directions that fits drew, which they do only if the rule came after them."""
+    is_one_way = ~constraints.allowed & constraints.allowed.T
+    return is_one_way & (edge_matrix(votes.shares.sum(axis=0)) > 0) if is_one_way.any() else is_one_way
+
+
 def _closure(adjacent: np.ndarray, *arrows: np.ndarray) -> PartialDag:
     """The skeleton with these arrows, earlier ones first, and with what Meek's rules make of them."""
     graph = PartialDag(adjacent)
@@ -53,7 +67,7 @@ def _arrows(graph: PartialDag) -> np.ndarray:
     return matrix > matrix.T
 
 
-def _in_colliders(arrows: np.ndarray, adjacent: np.ndarray) -> np.ndarray:
+def in_colliders(arrows: np.ndarray, adjacent: np.ndarray) -> np.ndarray:
     """The arrows a -> c for which there is also some b -> c, with a and b not adjacent."""
     apart = ~adjacent & ~np.eye(len(adjacent), dtype=bool)
     return arrows & (apart.astype(np.float32) @ arrows.astype(np.float32) > 0)
@@ -72,14 +86,14 @@ def _adjacent(probability: np.ndarray, threshold: float) -> np.ndarray:
     return (presence > threshold) | (presence >= 1 - 1e-9)  # a required edge passes even a threshold of 1
 
 
-def _holding(share: float, probability: np.ndarray) -> np.ndarray:
+def holding(share: float, probability: np.ndarray) -> np.ndarray:
     """The directions that hold at least this share of their edge's probability."""
     return probability >= share * (probability + probability.T)
 
 
 def _resolved(probability: np.ndarray, adjacent: np.ndarray, leading: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The leading directions that are firm by themselves, and those that are firm or follow from firm ones."""
-    firm = leading & (_holding(UNCOMPELLED_SHARE, probability) | _in_colliders(leading, adjacent))
+    firm = leading & (holding(UNCOMPELLED_SHARE, probability) | in_colliders(leading, adjacent))
     return firm, leading & _arrows(_closure(adjacent, firm))
 
 
@@ -96,7 +110,7 @@ def _implied_by_knowledge(graph: PartialDag, adjacent: np.ndarray, firm: np.ndar
 def _leaning_colliders(probability: np.ndarray, adjacent: np.ndarray, rules: Constraints) -> np.ndarray:
     """Arrows that lean into a collider. Without one, the shares of two such arrows could not add up to more than 1."""
     is_voted = rules.allowed.T if rules.given is None else rules.allowed.T | rules.given[:, None]
-    return _in_colliders(adjacent & is_voted & _holding(_LEANING_SHARE, probability), adjacent)
+    return in_colliders(adjacent & is_voted & holding(_LEANING_SHARE, probability), adjacent)
 
 
 def _follow_leans(graph: PartialDag, open_edges: np.ndarray, probability: np.ndarray) -> None:
@@ -137,21 +151,22 @@ def decide(
     adjacent = _adjacent(probability, threshold if fdr is None else _FDR_FLOOR) & (hidden <= PROBABLE)
 
     # Steps 3 and 4: resolved directions, less those that close a cycle.
-    leading = adjacent & _holding(RESOLVED_SHARE, probability)
+    leading = adjacent & holding(RESOLVED_SHARE, probability)
     acyclic = without_cycles(leading * (probability + constraints.required))[0]
     dropped = leading & (acyclic == 0)
     adjacent &= ~(dropped | dropped.T)
     firm, resolved = _resolved(probability, adjacent, leading & ~dropped)
 
-    # A direction that follows from knowledge takes all of its pair's probability.
+    # A direction that follows from knowledge takes all of its pair's probability, unless the vote leans against it.
     # Where implications conflict, those that the vote agrees with come first.
     graph = _closure(adjacent, resolved, _leaning_colliders(probability, adjacent, constraints))
     implied = _implied_by_knowledge(graph, adjacent, firm, constraints) & _arrows(_closure(adjacent, resolved))
+    implied &= ~holding(_LEANING_SHARE, probability).T
     probability = np.where(implied, probability + probability.T, probability * ~implied.T)
 
     # Step 5: the open directions.
     # What other edges imply may settle an open direction, but never overturns a clear vote.
-    clear = adjacent & _holding(_CLEAR_SHARE, probability)
+    clear = adjacent & holding(_CLEAR_SHARE, probability)
     graph = _closure(adjacent, resolved, implied, _leaning_colliders(probability, adjacent, constraints), clear)
     _follow_leans(graph, adjacent & ~resolved & ~resolved.T, probability)
 

@@ -41,6 +41,10 @@ def under_knowledge(
     if constraints.given is not None:  # a context or the past is taken to have no cause, hidden or not
         if_apart = if_apart * ~(constraints.given | constraints.given[:, None])
     is_ruled_out = (rules < 0) | (assumes_none & (rules == 0))
+    if constraints.exogenous is not None:  # a link between two such columns can only be a hidden cause
+        is_between = np.outer(constraints.exogenous, constraints.exogenous) & ~is_ruled_out
+        edge = probability + probability.T
+        if_apart = np.where(is_between, edge + (1 - edge) * if_apart, if_apart)
     lost = np.maximum(1 - probability - probability.T, 0) * np.minimum(if_apart, 1 - 1e-6) * is_ruled_out
     return probability / (1 - lost), np.where(rules > 0, 1.0, if_apart * ~is_ruled_out)
 

@@ -14,11 +14,12 @@ from typing import Any
 
 from ... import flows
 from ...errors import InputError, require_range
-from ...files import absolute, file_name
+from ...files import absolute, file_name, is_within
 from ...tables.options import TableOptions
 
 Given = dict[str, Any]
 _HEAD_START_SECONDS = 3  # importing Prefect holds the interpreter, which the first fits need to be sent off
+_LOCATIONS = ("data", "out", "truth", "knowledge", "targets", "cache", "codebook", "estimator_file")
 _SECRET = re.compile(r"(?i)://(?:[^/]*:[^/]*@|.*[?&][\w-]*(?:sig|token|key|secret|passw|credential|auth))")
 
 
@@ -107,6 +108,31 @@ def effect(given: Given) -> None:
     print(to_json(found, indent=1, inf_nan_mode="null").decode() if as_json else found)
 
 
+def questions(given: Given) -> None:
+    from ...runs.folder import check_run_destination
+    from ...runs.result import load_run
+    from .interview import interview, questions_text
+
+    result = load_run(given["run"])
+    if "out" not in given:
+        frame = result.questions(given["n"])
+        print(frame.to_json(orient="records", indent=1) if "json" in given else questions_text(frame))
+        return
+    if is_within(given["out"], given["run"]):
+        raise InputError("the old run stays untouched, so --out must be another folder")
+    check_run_destination(given["out"])
+    if answered := interview(result, given["n"]):
+        _save(answered, given["out"])
+    else:
+        print("Nothing was answered, so no run is written.")
+
+
+def suggest(given: Given) -> None:
+    from ...suggestions.suggesting import write_suggestion
+
+    write_suggestion(**_with_table_options(given))
+
+
 def contest(given: Given) -> None:
     from ...runs.in_process import finish
     from ..plans import handing_over, plan_contest
@@ -153,9 +179,7 @@ def serve(given: Given) -> None:
             "give credentials through the environment or fsspec's configuration"
         )
     # Deployed runs start in a folder of their own.
-    given |= {
-        key: absolute(given[key]) for key in ("data", "out", "truth", "knowledge", "targets", "cache") if key in given
-    }
+    given |= {key: absolute(given[key]) for key in _LOCATIONS if key in given}
     parameters: Given = _with_table_options(given) | {"keep_history": True}
     plan_discovery(**parameters)
     with prefect_api(port, lambda: flows.discover) as address:

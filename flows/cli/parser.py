@@ -5,7 +5,7 @@ from typing import Any, NoReturn
 
 from ...errors import InputError
 from ...experiments.grid import Grid
-from ...settings import Execution, FitOptions, VoteOptions
+from ...settings import Execution, FitOptions, KnownColumns, VoteOptions
 from ...simulation.options import Simulation
 from ...studies.options import DesignOptions
 from ...tables.options import TableOptions
@@ -32,6 +32,7 @@ def _out(parser: _Parser, text: str = "the run folder to write") -> None:
 def _truth_and_knowledge(parser: _Parser) -> None:
     parser.add_argument("--truth", metavar="GRAPH", help="a true graph to evaluate against")
     parser.add_argument("--knowledge", metavar="FILE", help="tiers, forbidden and required edges: TOML or Tetrad")
+    add_flags(parser, "what is known of single columns", KnownColumns.declared())
 
 
 def _reading(parser: _Parser) -> None:
@@ -90,6 +91,21 @@ def _add_run_commands(add: Any) -> None:
     parser.add_argument("--level", help="the outcome's category whose probability is watched")
     parser.add_argument("--data", help="the run's table, if it has moved")
     parser.add_argument("--json", action="store_true")
+
+    parser = add("questions", "list what to ask someone who knows the subject, or ask it")
+    parser.add_argument("run", metavar="RUN")
+    parser.add_argument("-n", type=int, default=5, metavar="N", help="the most questions; default 5")
+    parser.add_argument("--out", metavar="DIR", help="ask them in turn, and write the new run with its knowledge here")
+    parser.add_argument("--json", action="store_true")
+
+    parser = add("suggest", "draft a knowledge file from the columns' names, to review")
+    parser.add_argument("data", metavar="DATA")
+    parser.add_argument("--out", required=True, metavar="FILE", help="the knowledge file to write; never replaced")
+    parser.add_argument("--model-url", metavar="URL", help="ask a language model at this OpenAI-compatible endpoint")
+    parser.add_argument("--model", metavar="NAME", help="that model's name; any key comes from $OPENAI_API_KEY")
+    parser.add_argument("--timeout", type=float, metavar="SECONDS", help="how long to wait for it; default 120")
+    _voting(parser, "codebook")
+    _reading(parser)
 
     parser = add("contest", "vote again under more knowledge")
     parser.add_argument("run", metavar="RUN")

@@ -1,0 +1,1 @@
+"""What the names of columns say about which comes first."""

@@ -1,0 +1,125 @@
+"""The model of names: the log-odds that one column comes before another, if the two are linked.
+
+    log-odds(a -> b) = lateness[b] - lateness[a] + gives[a] . takes[b] - gives[b] . takes[a] + marks of time
+
+A column's lateness and its two short vectors come from its words. Several such models are averaged.
+"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping, Sequence
+from enum import IntEnum
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from safetensors import safe_open
+from scipy.special import softmax
+
+from .moments import time_orders
+from .words import Lexicon, is_anonymous
+
+SHIPPED = Path(__file__).with_name("names.safetensors")
+_BOLDNESS = 1.25  # dropout, and the pull of pairs in one tier towards a half, leave the models too timid
+_SUREST = np.log(99)
+# What a birth or a calendar fixes. A column with such a name has no cause in any table.
+_FIXED = frozenset(("age", "sex", "gender", "female", "male", "race", "ethnicity", "year", "season"))
+_MOST_WORDS, _MOST_LABELS, _LONGEST_TEXT = 16, 8, 300
+# Any kind of column has such labels.
+_PLAIN_LABELS = frozenset(
+    """yes no not true false none other unknown missing low lower medium middle moderate high higher very level small
+    large present absent one two three group type class category""".split()  # noqa: SIM905
+)
+
+
+class Heading(NamedTuple):
+    """All that is written about one column."""
+
+    name: str
+    description: str = ""
+    labels: Sequence[str] = ()  # of its categories
+
+    @property
+    def is_anonymous(self) -> bool:
+        return is_anonymous(self.name) and (not self.description or is_anonymous(self.description))
+
+
+class Place(IntEnum):
+    """Where a word stands, which bears on how much it counts."""
+
+    NAME = 0
+    END_OF_NAME = 1
+    LABEL = 2
+
+
+def placed_words(heading: Heading, lexicon: Lexicon) -> list[tuple[str, Place]]:
+    """A description is a better name, where there is one."""
+    if heading.is_anonymous:
+        return []
+    words = lexicon.words(heading.description[:_LONGEST_TEXT]) or lexicon.words(heading.name[:_LONGEST_TEXT])
+    placed = [(word, Place.NAME) for word in words[:-1]][:_MOST_WORDS]
+    placed += [(word, Place.END_OF_NAME) for word in words[-1:]]
+    labels = lexicon.whole_words(" ".join(sorted(heading.labels))[:_LONGEST_TEXT])
+    telling = [word for word in dict.fromkeys(labels) if word not in _PLAIN_LABELS]
+    return placed + [(word, Place.LABEL) for word in telling[:_MOST_LABELS]]
+
+
+def marks_of_time(headings: Sequence[Heading]) -> np.ndarray:
+    """d x d x 2, as in `time_orders`. The numbers in anonymous names are no times, but a description's can be."""
+    return time_orders(
+        [(heading.description if is_anonymous(heading.name) else heading.name)[:_LONGEST_TEXT] for heading in headings]
+    )
+
+
+class NameModel:
+    """Every tensor's first axis counts the models. `training/names/network.py` is the same network in torch."""
+
+    def __init__(self, vocabulary: Sequence[str], common: int, tensors: Mapping[str, np.ndarray]) -> None:
+        """The first `common` words of the vocabulary are common in names."""
+        self._row = {word: row for row, word in enumerate(vocabulary)}
+        self._lexicon = Lexicon(self._row, vocabulary[:common])
+        self._tensors = tensors
+
+    @classmethod
+    def read(cls, path: Path) -> NameModel:
+        with safe_open(path, "numpy") as file:
+            card = json.loads(file.metadata()["card"])
+            tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        return cls(card["vocabulary"].split(), card["common"], tensors)
+
+    def knows(self, heading: Heading) -> bool:
+        return bool(placed_words(heading, self._lexicon))
+
+    def has_no_cause(self, heading: Heading) -> bool:
+        words = {word for word, place in placed_words(heading, self._lexicon) if place is not Place.LABEL}
+        return bool(words & _FIXED) and words <= _FIXED | {"years"}
+
+    def _pooled(self, placed: Sequence[tuple[str, Place]]) -> np.ndarray:
+        """Models x features: a weighted mean of the words' vectors, and their maximum. All 0 without words."""
+        table = self._tensors["words"]
+        if not placed:
+            return np.zeros((len(table), 2 * (table.shape[-1] - 1)))
+        words = table[:, [self._row[word] for word, _ in placed]].astype(float)
+        vectors = words[..., 1:]
+        weights = softmax(words[..., 0] + self._tensors["place"][:, [place for _, place in placed]], axis=1)
+        return np.hstack([(weights[..., None] * vectors).sum(axis=1), vectors.max(axis=1)])
+
+    def log_odds(self, headings: Sequence[Heading]) -> np.ndarray:
+        """d x d: of i -> j against j -> i. It is 0 where both names are unknown, or either is anonymous."""
+        tensors = {name: tensor.astype(float) for name, tensor in self._tensors.items() if name != "words"}
+        pooled = np.stack([self._pooled(placed_words(heading, self._lexicon)) for heading in headings], axis=1)
+        hidden = np.maximum(pooled @ tensors["hidden.weight"].mT + tensors["hidden.bias"][:, None], 0)
+        outputs = hidden @ tensors["out.weight"].mT  # models x d x outputs
+        lateness = outputs[..., 0].mean(axis=0)
+        gives, takes = (np.hstack(list(half)) for half in np.split(outputs[..., 1:], 2, axis=-1))
+        forward = lateness + gives @ takes.T / len(outputs)
+        log_odds = forward - forward.T + marks_of_time(headings) @ tensors["time"].mean(axis=0)
+        is_named = np.array([not heading.is_anonymous for heading in headings])
+        return (np.clip(_BOLDNESS * log_odds, -_SUREST, _SUREST) * np.outer(is_named, is_named)).round(6) + 0.0
+
+
+@cache
+def shipped_name_model() -> NameModel:
+    return NameModel.read(SHIPPED)

@@ -1,0 +1,1 @@
+"""Drafting a knowledge file from what the columns are called."""

@@ -1,0 +1,1 @@
+"""What makes the model of names."""

@@ -1,0 +1,131 @@
+"""Drafts of knowledge, from the shipped model and from language models on loopback."""
+
+import json
+import threading
+import time
+from contextlib import contextmanager, suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import httpx
+import numpy as np
+import pandas as pd
+import pytest
+from processes import free_port, running, wait_for
+
+import causal_ensemble as ce
+from causal_ensemble.knowledge.formats import read_knowledge
+
+NHEFS = Path(__file__).parents[1] / "examples/nhefs/data.csv"
+SMALL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+
+
+@contextmanager
+def endpoint(reply, status=200, seconds_per_byte=0):
+    """Yields its address, and the requests that it got. A `reply` in bytes is the whole body."""
+    requests = []
+    body = reply if isinstance(reply, bytes) else json.dumps({"choices": [{"message": {"content": reply}}]}).encode()
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            requests.append((self.headers, self.rfile.read(int(self.headers["Content-Length"])).decode()))
+            self.send_response(status)
+            self.send_header("Content-Type", "application/json")
+            self.end_headers()
+            with suppress(OSError):
+                for byte in body:
+                    self.wfile.write(bytes([byte]))
+                    time.sleep(seconds_per_byte)
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}/v1", requests
+        server.shutdown()
+
+
+@pytest.fixture
+def ask(cli, tmp_path):
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(50, 3)), columns=["age", "wage", "v3"])
+    frame.assign(town=["Secretville", "Hiddenham"] * 25).to_csv(tmp_path / "data.csv", index=False)
+
+    def run(url, *options, model="m"):
+        arguments = ("--out", tmp_path / "k.toml", "--model-url", url, "--model", model, *options)
+        return cli("suggest", tmp_path / "data.csv", *arguments)
+
+    return run
+
+
+def test_the_shipped_model_drafts_a_file_that_a_run_takes_and_never_replaces_one(cli, tmp_path):
+    assert cli("suggest", NHEFS, "--out", tmp_path / "k.toml")[0] == 0
+    knowledge = read_knowledge(tmp_path / "k.toml")
+    assert set(knowledge.exogenous) == {"age", "sex"} and "died_by_1992" in knowledge.tiers[-1]
+    assert ("weight_1971", "weight_1982") in [belief[:2] for belief in knowledge.beliefs]
+    assert ("age", "died_by_1992") in ce.discover(NHEFS, knowledge=knowledge, resamples=2).graph.edges
+    status, _, error = cli("suggest", NHEFS, "--out", tmp_path / "k.toml")
+    assert status == 2 and "there already" in error
+
+
+def test_unknown_and_awkward_names_give_a_valid_file(cli, tmp_path, small):
+    names = ['age "years"\\', "death\nrequired = 1", "x1", 'zq\nforbidden = [["x1", "x2"]]', "x2", "]"]
+    small[0].set_axis(names, axis=1).to_csv(tmp_path / "data.csv", index=False)
+    assert cli("suggest", tmp_path / "data.csv", "--out", tmp_path / "k.toml")[0] == 0
+    knowledge = read_knowledge(tmp_path / "k.toml")
+    assert not knowledge.constraints(names).allowed[1, 0] and not knowledge.forbidden
+    assert "unknown to it" in (tmp_path / "k.toml").read_text()
+
+
+def test_a_language_model_gets_no_rows_and_its_reply_becomes_beliefs(ask, tmp_path, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "sesame")
+    (tmp_path / "book.csv").write_text("name,description\nv3,hours worked\n")
+    with endpoint("Sure!\n1. age, luck\n2. `v3`\n3. wage") as (url, requests):
+        status, _, error = ask(url, "--codebook", tmp_path / "book.csv")
+    ((headers, sent),) = requests
+    assert status == 0 and error.startswith("sending the names and descriptions of 4 columns, and no rows")
+    assert "v3: hours worked" in sent and "Secretville" not in sent and headers["Authorization"] == "Bearer sesame"
+    beliefs = [("age", "v3", 0.8), ("age", "wage", 0.8), ("v3", "wage", 0.8)]
+    assert read_knowledge(tmp_path / "k.toml") == ce.Knowledge(beliefs=beliefs)
+    assert "sesame" not in (tmp_path / "k.toml").read_text() + error
+
+
+@pytest.mark.parametrize(
+    ("server", "cause"),
+    [
+        ({"reply": "As a table, I like age\nage\nage"}, "gave no order of the columns"),
+        ({"reply": b"<html>"}, "no OpenAI-compatible endpoint"),
+        ({"reply": b"{}"}, "no OpenAI-compatible endpoint"),
+        ({"reply": b'{"error": "sesame may not use m"}', "status": 404}, "refused the model 'm'"),
+        ({"reply": b"{}", "status": 401}, "set OPENAI_API_KEY"),
+        ({"reply": "age\nwage\nv3", "seconds_per_byte": 0.2}, "did not answer within 2 seconds"),
+    ],
+)
+def test_a_bad_server_gets_one_error_and_no_file(ask, tmp_path, monkeypatch, server, cause):
+    monkeypatch.setenv("OPENAI_API_KEY", "sesame")
+    with endpoint(**server) as (url, _):
+        status, _, error = ask(url, "--timeout", 2 if "seconds_per_byte" in server else 60)
+    assert status in (1, 2) and error.count("error:") == 1 and cause in error and "sesame" not in error
+    assert not (tmp_path / "k.toml").exists()
+
+
+def test_a_server_that_has_stopped_and_a_bad_address(ask):
+    with endpoint("") as (url, _):
+        pass
+    assert "no server answers" in ask(url)[2]
+    assert "must be an address" in ask("my model")[2]
+
+
+@pytest.mark.slow
+def test_a_real_server_with_a_small_model_is_understood(ask, tmp_path):
+    """The model is too small to be right, so this holds only that its reply is read, and checked."""
+    port = free_port()
+    with running("transformers", "serve", "--host", "127.0.0.1", "--port", port, "--device", "cpu"):
+        wait_for(lambda: httpx.get(f"http://127.0.0.1:{port}/health").is_success)
+        status, _, error = ask(f"http://127.0.0.1:{port}/v1", "--timeout", 300, model=SMALL_MODEL)
+    if status == 0:
+        knowledge = read_knowledge(tmp_path / "k.toml")
+        assert knowledge.beliefs and knowledge == ce.Knowledge(beliefs=knowledge.beliefs)
+        knowledge.constraints(["age", "wage", "v3", "town"])
+    else:
+        assert "gave no order of the columns, but: '" in error and "but: ''" not in error
