@@ -26,7 +26,9 @@ def test_sachs_beats_the_empty_graph_and_the_papers_f1():
 
 def test_child_is_recovered():
     frame, truth = ce.simulate(network=ROOT / "examples/networks/child.bif", rows=10_000)
-    assert ce.discover(frame, truth=truth, resamples=10).metrics["cpdag_shd"] <= 1
+    assert ce.discover(frame, truth=truth, resamples=10, no_name_hints=True).metrics["cpdag_shd"] <= 1
+    # Its `Age` is that at which the disease shows, which the names take for a cause.
+    assert ce.discover(frame, truth=truth, resamples=10).metrics["shd"] <= 2
 
 
 def test_nonlinear_data_are_not_left_to_the_linear_majority():

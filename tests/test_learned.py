@@ -84,7 +84,8 @@ def test_an_expert_may_be_named_like_a_search(small):
 
     result = ce.discover(small[0], experts=[anchor], resamples=2)
     names = [voice.name for voice in result.explain(*small[1].edges[0]).voices]
-    assert names[1:] == ["anchor", "anchor", "tree", "strong edges", "FCI on all rows", "mixed graphs"]
+    searches = ["anchor", "tree", "strong edges", "partial correlations", "FCI on all rows", "mixed graphs"]
+    assert names[1:] == ["anchor", *searches, "names"]
 
 
 def test_a_chosen_scale_is_kept_and_auto_adds_views(small):

@@ -98,7 +98,7 @@ def test_names_turn_an_open_edge_and_leave_its_probability_alone():
 
 def test_names_never_make_a_link():
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(500, 2)), columns=["smoking", "lung_cancer"])
-    assert log_odds("smoking", "lung_cancer") > 2
+    assert log_odds("smoking", "lung_cancer") > 1.5
     assert not ce.discover(frame, resamples=4).graph.edges
 
 

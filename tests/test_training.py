@@ -55,6 +55,12 @@ def test_a_statistic_whose_sign_flips_makes_them_stale(monkeypatch):
     assert stale(voted(staleness.PROBED)) == [f"pair_statistics: {view}: lead" for view in ("given", "tamed", "ranks")]
 
 
+def test_one_table_may_differ_on_another_processor_and_two_may_not():
+    trained = {"lead": [1.0, 0.5] * 10}
+    assert staleness.stale_features({"lead": [1.5, 0.5] + [1.0, 0.5] * 9}, trained) == []
+    assert staleness.stale_features({"lead": [1.5, 0.5] * 2 + [1.0, 0.5] * 8}, trained) == ["lead"]
+
+
 def test_every_flip_of_a_feature_and_every_swap_of_two_statistics_would_show():
     probe = shipped_weights().card.probe
     is_seen = {name for name in probe if staleness.stale_features({name: -np.array(probe[name])}, {name: probe[name]})}
@@ -82,7 +88,7 @@ def test_one_declaration_takes_a_statistic_or_a_voter_to_the_model_the_run_and_t
     ce.discover(small[0], resamples=3, estimator_file=weights).save(tmp_path / "run")
     run = ce.load_run(tmp_path / "run")
     assert run.evidence[GIVEN].columns["range"].min() > 0.5
-    voice = run.explain(*small[1].edges[0]).voices[-1]
+    voice = run.explain(*small[1].edges[0]).voices[-2]
     assert (voice.name, voice.shares) == ("correlated", (0.5, 0.5, 0)) and voice.edge_log_odds > 0
     assert "correlated" in (tmp_path / "run/report.html").read_text()
 
@@ -90,7 +96,7 @@ def test_one_declaration_takes_a_statistic_or_a_voter_to_the_model_the_run_and_t
     assert ce.discover(small[0], resamples=6).graph == small[1]
     older = ce.aggregate(tmp_path / "older", estimator_file=weights)
     assert "without 2 of the estimator's inputs, such as 'range'" in " ".join(older.notices)
-    assert older.explain(*older.variables[:2]).voices[-1].name != "correlated"
+    assert older.explain(*older.variables[:2]).voices[-2].name != "correlated"
 
 
 def test_training_lowers_the_loss(probed):

@@ -21,8 +21,9 @@ PROBED = (
     TableId("designed", 3_000_000),
     TableId("confounded", 5_000_000),
 )
-# Relative to a summary's length. Another processor rounds otherwise, which can turn a search at a near tie.
-_TOLERANCE = 0.1
+_TOLERANCE = 0.1  # relative to a summary's length
+# Another processor rounds otherwise, which can turn a search at a near tie. So one table may differ if so many agree.
+_WITNESSES = 5
 _NEGLIGIBLE = 0.005
 
 
@@ -52,7 +53,11 @@ def stale_features(now: Probe, at_training: Probe) -> list[str]:
     """Those that are new, gone or changed."""
 
     def has_changed(name: str) -> bool:
-        distance = np.linalg.norm(np.subtract(now[name], at_training[name]))
-        return bool(distance > _TOLERANCE * np.linalg.norm(at_training[name]) + _NEGLIGIBLE)
+        before, after = (np.reshape(summaries[name], (-1, 2)) for summaries in (at_training, now))  # tables x 2
+        sizes, distances = np.linalg.norm(before, axis=1), np.linalg.norm(after - before, axis=1)
+        is_same = distances < _NEGLIGIBLE
+        if (~is_same).sum() == 1 and (sizes[is_same] > 10 * _NEGLIGIBLE).sum() >= _WITNESSES:
+            return False
+        return bool(np.linalg.norm(distances) > _TOLERANCE * np.linalg.norm(sizes) + _NEGLIGIBLE)
 
     return [name for name in {**now, **at_training} if name not in now or name not in at_training or has_changed(name)]

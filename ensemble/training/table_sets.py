@@ -71,6 +71,16 @@ def _rough(kind: Callable[[int], Simulation], seed: int) -> Problem:
     return _unrehearsed(kind, seed).familiar()
 
 
+def _overruled(seed: int) -> Problem:
+    """The user forbids the true direction of a few links. Those are still links, so the truth has them turned."""
+    drawn = simulate_rough(replace(variety.unconfounded(seed), variables=4 + seed % 7))
+    problem = Problem.of(drawn, resamples=(3, 6, 9)[seed % 3])
+    edges = problem.truth.edges
+    forbidden = [edges[place] for place in np.random.default_rng([seed, 2]).permutation(len(edges))[: 1 + seed % 2]]
+    turned = tuple(edge[::-1] if edge in forbidden else edge for edge in edges)
+    return replace(problem, knowledge=Knowledge(forbidden=forbidden), truth=replace(problem.truth, edges=turned))
+
+
 def _system(draw: Callable[[int], Drawn], seed: int) -> Problem:
     return Problem.of(draw(seed), resamples=(6, 9, 12)[seed % 3])
 
@@ -88,6 +98,7 @@ MAKERS: dict[str, Callable[[int], Problem]] = {
     "pure noise": partial(_rough, variety.pure_noise),
     "lopsided noise": partial(_unrehearsed, variety.lopsided_noise),
     "short surveys": partial(_unrehearsed, variety.short_survey),
+    "overruled": _overruled,
     "dense and weak": partial(_system, systems.dense_and_weak),
     "cascades": partial(_system, systems.cascade),
     "sensors": partial(_system, systems.sensors),

@@ -157,11 +157,11 @@ def decide(
     adjacent &= ~(dropped | dropped.T)
     firm, resolved = _resolved(probability, adjacent, leading & ~dropped)
 
-    # A direction that follows from knowledge takes all of its pair's probability, unless the vote leans against it.
+    # A direction that follows from knowledge takes all of its pair's probability, unless the vote is clearly against.
     # Where implications conflict, those that the vote agrees with come first.
     graph = _closure(adjacent, resolved, _leaning_colliders(probability, adjacent, constraints))
     implied = _implied_by_knowledge(graph, adjacent, firm, constraints) & _arrows(_closure(adjacent, resolved))
-    implied &= ~holding(_LEANING_SHARE, probability).T
+    implied &= ~holding(_CLEAR_SHARE, probability).T
     probability = np.where(implied, probability + probability.T, probability * ~implied.T)
 
     # Step 5: the open directions.
