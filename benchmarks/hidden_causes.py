@@ -8,16 +8,15 @@ from itertools import permutations
 from typing import NamedTuple
 
 import andrey
+import networkx as nx
 import numpy as np
 import pandas as pd
+import statsmodels.api as sm
 from cases import in_parallel
 from peers import andrey_edges
 from reliability import calibration_error
 
 import causal_ensemble as ce
-from causal_ensemble.effects.adjustment import plan_adjustment
-from causal_ensemble.effects.contrast import Contrast
-from causal_ensemble.effects.draws import Draw
 from causal_ensemble.evaluation.metrics import f1, shd
 from causal_ensemble.experiments.markdown import markdown_table
 from causal_ensemble.graphs.orientation import extension
@@ -27,7 +26,7 @@ from causal_ensemble.simulation.shapes import random_dag
 SEEDS = range(50_000, 50_060)
 SIZE = 12
 ROWS = 3000
-PAIRS_ASKED = 12
+PAIRS_ASKED = 4
 SHAPES = ("gauss", "uniform", "exp")
 logging.disable(logging.WARNING)
 
@@ -65,13 +64,13 @@ def world(seed: int, kind: str) -> World:
     return World(pd.DataFrame(values, columns=[f"x{k:02}" for k in range(SIZE)]), dag, confounded, effects, shape)
 
 
-def one_dag(result: ce.Result, dag: np.ndarray, a: int, b: int) -> tuple[float, float]:
-    """The usual way: take a DAG as certain, and regress."""
-    plan = plan_adjustment(Draw(frozenset(map(tuple, np.argwhere(dag).tolist())), frozenset()), a, b)
-    if not plan.on_the_way:
+def one_dag(frame: pd.DataFrame, dag: np.ndarray, a: int, b: int) -> tuple[float, float]:
+    """The usual way: take a DAG as certain, and regress on the cause and its parents."""
+    if not nx.has_path(nx.DiGraph(dag), a, b):
         return 0.0, 0.0
-    found = Contrast(result.table, a, b, None, None).estimate(plan.adjustment, plan.on_the_way)
-    return found.value - 1.96 * found.error, found.value + 1.96 * found.error
+    regressors = sm.add_constant(frame.iloc[:, [a, *np.flatnonzero(dag[:, a])]])
+    low, high = sm.OLS(frame.iloc[:, b], regressors, missing="drop").fit(cov_type="HC1").conf_int().iloc[1]
+    return low, high
 
 
 def intervals(result: ce.Result, model: World, seed: int) -> list[dict]:
@@ -83,12 +82,12 @@ def intervals(result: ce.Result, model: World, seed: int) -> list[dict]:
         for a, b in [pair for pair in pairs if (abs(model.effects[pair]) > 1e-9) == has_effect][:PAIRS_ASKED]:
             truth = model.effects[a, b] * has_effect
             ours = result.effect(result.variables[a], result.variables[b]).interval
-            single = one_dag(result, result.graph.matrix, a, b)
+            single = one_dag(model.frame, result.graph.matrix, a, b)
             row = {"has effect": has_effect, "shape": model.shape, "refused": np.isnan(ours[0])}
             row |= {"ours": ours[0] <= truth <= ours[1], "one DAG": single[0] <= truth <= single[1]}
             is_compared = has_effect and model.shape != "gauss" and not model.confounded.any()
             rows.append(
-                row | {"width": np.ptp(ours) / np.ptp(one_dag(result, model.dag, a, b)) if is_compared else np.nan}
+                row | {"width": np.ptp(ours) / np.ptp(one_dag(model.frame, model.dag, a, b)) if is_compared else np.nan}
             )
     return rows
 

@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .api import aggregate, discover, evaluate, run_expert, shapley_values
+    from .api import aggregate, audit, discover, evaluate, run_expert, shapley_values
     from .errors import InputError, RunError
     from .experts.registry import register_expert
     from .graphs.graph import Graph
@@ -22,6 +22,7 @@ __all__ = [
     "Result",
     "RunError",
     "aggregate",
+    "audit",
     "discover",
     "evaluate",
     "load_run",

@@ -23,6 +23,7 @@ from .knowledge.rules import Knowledge
 from .options import take_options, unset, with_parameters
 from .results.findings import Findings
 from .runs.aggregating import prepare_aggregation
+from .runs.auditing import run_audit
 from .runs.folder import is_run, read_run
 from .runs.in_process import finish
 from .runs.preparing import prepare_discovery
@@ -94,6 +95,25 @@ def aggregate(
         knowledge: What is known beforehand. It adds to a run's own knowledge.
     """
     return _announced(finish(prepare_aggregation(votes, data, truth, knowledge, options)))
+
+
+@with_parameters(
+    FitOptions.declared(),
+    VoteOptions.declared(),
+    KnownColumns.declared(),
+    TableOptions.declared(),
+    DesignOptions.declared(),
+)
+def audit(graph: Any, data: Any, *, workers: int = 1, **options: Any) -> Result:
+    """A run whose DAG is yours. Its notices say which independences fail, and what the vote would add, drop or turn.
+
+    Args:
+        graph: A DAG: a file such as dagitty's, a `Graph`, a networkx graph or (source, target) pairs.
+        data: A DataFrame, an array, a path or a URL.
+        workers: Threads.
+    """
+    require_range("workers", workers, 1, 1024, whole=True)
+    return _announced(run_audit(graph, data, options, workers))
 
 
 def evaluate(graph: Any, truth: Any) -> dict[str, Any]:

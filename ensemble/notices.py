@@ -31,6 +31,8 @@ class Topic(StrEnum):
     UNDECLARED_GROUP = "undeclared group"
     UNDECLARED_CONTEXT = "undeclared context"
     UNDECLARED_TIME = "undeclared time"
+    UNDECLARED_SURVEY = "undeclared survey"
+    AUDIT = "audit"
     SKIPPED_EXPERT = "skipped expert"
     FAILED_FITS = "failed fits"
     TIME_BUDGET = "time budget"

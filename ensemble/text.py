@@ -20,6 +20,11 @@ def listed(names: Sequence[str], most: int = 5) -> str:
     return ", ".join(map(repr, names[:most])) + rest
 
 
+def in_a_row(names: Sequence[str], most: int = 20) -> str:
+    """As `listed`, for sentences in which names need no quotes."""
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
+
+
 def aligned(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     table = [header, *rows]
     widths = [max(len(row[column]) for row in table) for column in range(len(header))]

@@ -63,7 +63,9 @@ def test_it_agrees_with_dowhy_on_the_same_graph(farm):
     found = given(farm, ("rain", "fertiliser"), ("rain", "crop"), ("fertiliser", "growth"), ("growth", "crop"))
     model = dowhy.CausalModel(farm, "fertiliser", "crop", graph=found.to_networkx())
     theirs = model.estimate_effect(model.identify_effect(), method_name="backdoor.linear_regression")
-    assert found.effect("fertiliser", "crop").estimate == pytest.approx(theirs.value, rel=1e-4)
+    assert found.effect("fertiliser", "crop").estimate == pytest.approx(
+        theirs.value, abs=0.01
+    )  # a fifth of the interval
 
 
 def test_a_trial_gives_the_difference_of_means():
@@ -79,15 +81,38 @@ def test_a_hidden_cause_is_no_effect():
     effect = found.effect("x", "y")
     assert effect.p_cause < 0.2 and effect.interval[0] <= 0 <= effect.interval[1]
     assert "go together because of a hidden cause" in str(effect)
+    assert "probably does not change" in str(found.effect("x", "a"))
 
 
-def test_a_hidden_cause_can_prevent_an_answer():
-    hidden, *own = noise(4)
-    frame = pd.DataFrame({"x": hidden + own[0], "m": hidden + own[0] + own[1]})
-    frame["y"] = frame.m + hidden + own[2]
-    known = ce.Knowledge(required=[("x", "m"), ("m", "y")], hidden_causes=[("x", "y")])
-    effect = ce.discover(frame, knowledge=known, resamples=2).effect("x", "y")
+def test_a_hidden_cause_beside_an_edge_prevents_an_answer_unless_there_is_a_way_round(tmp_path):
+    hidden, *own = noise(5)
+    frame = pd.DataFrame({"z": own[3], "x": own[3] + hidden + own[0]})
+    frame["m"] = frame.x + own[1]
+    frame["y"] = frame.m + 2 * hidden + own[2]
+    direct = ce.Knowledge(required=[("x", "y")], hidden_causes=[("x", "y")])
+    frame.drop(columns="m").to_csv(tmp_path / "data.csv", index=False)
+    ce.discover(tmp_path / "data.csv", knowledge=direct, resamples=2).save(tmp_path / "run")
+    found = ce.load_run(tmp_path / "run")
+    assert ("x", "y") in found.graph.edges and ("x", "y") in found.graph.confounded
+    effect = found.effect("x", "y")
     assert np.isnan(effect.estimate) and effect.p_cause == 1 and "a hidden cause mimics it" in str(effect)
+    assert holds(found.effect("x", "y", instrument="z"), 1)
+    mediated = ce.Knowledge(required=[("x", "m"), ("m", "y")], hidden_causes=[("x", "y")])
+    effect = ce.discover(frame, knowledge=mediated, resamples=2).effect("x", "y")
+    assert holds(effect, 1) and "front door through m" in effect.method
+
+
+def test_dowhy_gets_a_hidden_cause_as_an_unobserved_node(tmp_path):
+    dowhy = pytest.importorskip("dowhy")
+    frame = pd.read_csv(FAULTS / "frontdoor.csv")
+    known = ce.Knowledge(required=[("x", "m"), ("m", "y")], hidden_causes=[("x", "y")])
+    found = ce.discover(frame, knowledge=known, resamples=2)
+    found.save(tmp_path / "run")
+    for graph in (found.to_networkx(), (tmp_path / "run/graph.gml").read_text(), str(tmp_path / "run/graph.dot")):
+        estimands = dowhy.CausalModel(frame, "x", "y", graph=graph).identify_effect().estimands
+        assert estimands["backdoor"] is None and estimands["frontdoor"] is not None
+    for name in ("graph.gml", "graph.graphml", "graph.dagitty"):
+        assert ce.evaluate(tmp_path / "run" / name, found)["hidden_f1"] == 1
 
 
 def test_an_open_direction_gives_rival_answers_and_names_what_would_settle_them(chain):

@@ -1,1 +1,1 @@
-"""The total effect of one variable on another, averaged over plausible graphs."""
+"""The total effect of one variable on another. The graph chooses what to adjust for, and never decides the size."""

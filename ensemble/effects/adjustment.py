@@ -1,51 +1,83 @@
-"""What to hold fixed in one graph, so that a regression gives the total effect."""
+"""What to hold fixed in one graph.
 
-from collections.abc import Iterable
+A faint confounder is missed like any faint edge, so the set is generous: all that may cause the cause or the outcome,
+and is caused by neither (VanderWeele 2019).
+"""
+
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 import networkx as nx
 
-from .draws import Draw
+from .draws import Draw, Pair
+
+
+class Timing(NamedTuple):
+    """What knowledge and the design say of the other variables, whatever the graph."""
+
+    earlier: frozenset[int] = frozenset()  # always held fixed
+    never: frozenset[int] = frozenset()
 
 
 class Plan(NamedTuple):
     on_the_way: frozenset[int]  # the mediators and the outcome; empty where there is no causal path
-    adjustment: frozenset[int] | None  # None where a hidden cause leaves no valid set
-    effects: frozenset[int]  # all that the cause affects
+    adjustment: frozenset[int]  # as if there were a path
+    effects: frozenset[int]  # all that the cause or the outcome affects
+    is_reversed: bool  # the outcome is among the cause's causes
+    is_confounded: bool  # a hidden cause leaves a back door that no set closes
 
 
-def _blocks_back_doors(graph: nx.DiGraph, draw: Draw, cause: int, outcome: int, given: set[int]) -> bool:
-    """`graph` lacks the first edge of each causal path."""
-    relevant = _with_ancestors(graph, {cause, outcome, *given})
-    graph = graph.subgraph(relevant).copy()
-    # A confounded pair is itself the node that stands for its hidden cause.
-    hidden_causes = [pair for pair in draw.confounded if relevant.issuperset(pair)]
-    graph.add_edges_from((pair, end) for pair in hidden_causes for end in pair)
-    return nx.is_d_separator(graph, cause, outcome, given)
+def _graph(draw: Draw, *nodes: int) -> nx.DiGraph:
+    graph: nx.DiGraph = nx.DiGraph(list(draw.edges))
+    graph.add_nodes_from(nodes)
+    return graph
 
 
 def _with_ancestors(graph: nx.DiGraph, nodes: Iterable[int]) -> set[int]:
     return {node for layer in nx.bfs_layers(graph.reverse(copy=False), list(nodes)) for node in layer}
 
 
-def plan_adjustment(draw: Draw, cause: int, outcome: int) -> Plan:
-    """The optimal set of Henckel et al. (2022) where it is valid.
+def _is_separated(graph: nx.DiGraph, confounded: Iterable[Pair], a: int, b: int, given: set[int]) -> bool:
+    relevant = _with_ancestors(graph, {a, b, *given})
+    graph = graph.subgraph(relevant).copy()
+    # A confounded pair is itself the node that stands for its hidden cause.
+    graph.add_edges_from((pair, end) for pair in confounded if relevant.issuperset(pair) for end in pair)
+    return nx.is_d_separator(graph, a, b, given)
 
-    Under hidden causes it may not be. The ancestors are then valid if any set is (Perković et al. 2018).
-    """
-    graph: nx.DiGraph = nx.DiGraph(list(draw.edges))
-    graph.add_nodes_from((cause, outcome))
-    effects = frozenset(nx.descendants(graph, cause))
-    if outcome not in effects:
-        return Plan(frozenset(), frozenset(), effects)
-    on_the_way = effects & _with_ancestors(graph, [outcome])
-    parents = {parent for node in on_the_way for parent in graph.predecessors(node)}
-    optimal = parents - effects - {cause}
-    if not draw.confounded:
-        return Plan(on_the_way, frozenset(optimal), effects)
-    ancestors = _with_ancestors(graph, [outcome]) - effects - {cause}
+
+def plan_adjustment(draw: Draw, cause: int, outcome: int, timing: Timing = Timing()) -> Plan:  # noqa: B008
+    """Under hidden causes, the ancestors close the back doors if any set does (Perković et al. 2018)."""
+    graph = _graph(draw, cause, outcome)
+    of_cause, of_outcome = (nx.descendants(graph, end) for end in (cause, outcome))
+    effects = frozenset(of_cause | of_outcome) - {cause}
+    on_the_way = frozenset(of_cause & _with_ancestors(graph, [outcome]))
+    ancestors = _with_ancestors(graph, [cause, outcome]) - effects - {cause, outcome}
+    is_reversed = cause in of_outcome
     graph.remove_edges_from((cause, node) for node in on_the_way)
-    for given in (optimal, optimal | set(graph.predecessors(cause)), ancestors):
-        if _blocks_back_doors(graph, draw, cause, outcome, given):
-            return Plan(on_the_way, frozenset(given), effects)
-    return Plan(on_the_way, None, effects)
+    may_be_confounded = bool(draw.confounded) and not is_reversed
+    is_confounded = may_be_confounded and not _is_separated(graph, draw.confounded, cause, outcome, ancestors)
+    return Plan(on_the_way, frozenset(ancestors - timing.never) | timing.earlier, effects, is_reversed, is_confounded)
+
+
+def closes_back_doors(draw: Draw, plan: Plan, cause: int, outcome: int, held: Collection[int]) -> bool:
+    graph = _graph(draw, cause, outcome, *held)
+    graph.remove_edges_from((cause, node) for node in plan.on_the_way)
+    return _is_separated(graph, draw.confounded, cause, outcome, set(held))
+
+
+def front_door(draw: Draw, plan: Plan, cause: int, outcome: int) -> frozenset[int]:
+    """The mediators through which the whole effect passes, if both steps can be estimated (Pearl 1995). Else none."""
+    graph = _graph(draw, cause, outcome, *plan.adjustment)
+    mediators = plan.on_the_way.intersection(graph.successors(cause))
+    if outcome in mediators:
+        return frozenset()
+    first_step = nx.restricted_view(graph, [], [(cause, mediator) for mediator in mediators])
+    second_step = nx.restricted_view(graph, [], list(graph.out_edges(mediators)))
+    for mediator in mediators:
+        held = {cause, *plan.adjustment, *mediators} - {mediator}
+        if not (
+            _is_separated(first_step, draw.confounded, cause, mediator, set(plan.adjustment))
+            and _is_separated(second_step, draw.confounded, mediator, outcome, held)
+        ):
+            return frozenset()
+    return mediators

@@ -1,11 +1,13 @@
 """A total effect, and how it reads."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from ..text import printable
+import pandas as pd
 
-NO_PATH, NO_ANSWER = "no effect", "no answer"
+from ..text import in_a_row, printable
+
+Interval = tuple[float, float]
 
 
 @dataclass(frozen=True)
@@ -18,55 +20,153 @@ class Rival:
 
 
 @dataclass(frozen=True)
+class Risks:
+    """The probability of the outcome's level at the cause's two values. `estimate` is their difference."""
+
+    before: float
+    after: float
+    ratio: float
+    ratio_interval: Interval
+
+
+@dataclass(frozen=True)
+class Subgroup:
+    estimate: float  # NaN where it has too few rows
+    interval: Interval
+    rows: int
+    risks: Risks | None = None
+
+
+@dataclass(frozen=True)
+class Sensitivity:
+    """A strength is the share that something explains of what is left of the cause, and of the outcome."""
+
+    erasing_strength: float  # of a hidden cause that would bring the estimate to 0
+    strongest: str | None  # of the columns that are held fixed
+    strongest_strength: float
+
+
+def _with_interval(estimate: float, interval: Interval) -> str:
+    if math.isnan(estimate):
+        return "too few rows"
+    if math.isinf(interval[1]):
+        return f"{estimate:+.3g} (95%: any value)"
+    low, high = interval
+    # A narrow interval needs more digits, or its ends would read alike.
+    digits = 3 + int(math.log10(max(abs(estimate) / (10 * (high - low)), 0.1)) + 1) if high > low else 3
+    return f"{_number(estimate, '+', digits)} (95%: {_number(low, '', digits)} to {_number(high, '', digits)})"
+
+
+def _number(value: float, sign: str, digits: int = 3) -> str:
+    return f"{value:{sign},.0f}" if 10 ** (digits - 1) <= abs(value) < 1e12 else f"{value:{sign}.{digits}g}"
+
+
+@dataclass(frozen=True)
 class Effect:
-    """`estimate` and `interval` are NaN where most plausible graphs allow no answer."""
+    """`estimate` and `interval` are NaN where the table allows no answer. The first warning then says why."""
 
     cause: str
     outcome: str
     estimate: float
-    interval: tuple[float, float]  # 95%, with the doubt about the graph
+    interval: Interval  # 95%; it also spans the rivals
     p_cause: float  # of any causal path
-    adjustment: list[str]  # in the most probable graphs that have such a path
-    do_not_adjust: list[str]  # the cause's other effects in those graphs
-    p_unanswerable: float
+    adjustment: list[str]
+    do_not_adjust: list[str]  # what the cause or the outcome affects
+    p_unanswerable: float  # that a hidden cause leaves a back door open; 1 where there is no answer
     rivals: list[Rival]  # empty where plausible graphs agree
     crux: str | None  # the open question that divides the rivals most
     change: str
     measure: str
     remarks: list[str]
+    reference: str | None = None  # the value of the cause that the change starts from
+    rows: int = 0
+    rows_lost: dict[str, int] = field(default_factory=dict)  # by reason
+    rows_with_holes: int = 0  # among those used
+    method: str = ""
+    warnings: list[str] = field(default_factory=list)
+    sensitivity: Sensitivity | None = None
+    risks: Risks | None = None
+    by: str | None = None
+    groups: dict[str, Subgroup] = field(default_factory=dict)
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for all rows together, and one for each subgroup."""
+        records = []
+        for label, part in [("all", self), *self.groups.items()]:
+            assert isinstance(part, Effect | Subgroup)
+            record = {"group": label, "estimate": part.estimate, "low": part.interval[0], "high": part.interval[1]}
+            record["rows"] = part.rows
+            if risks := part.risks:
+                record |= {"risk_before": risks.before, "risk_after": risks.after, "risk_ratio": risks.ratio}
+                record |= dict(zip(("risk_ratio_low", "risk_ratio_high"), risks.ratio_interval))
+            records.append(record)
+        return pd.DataFrame(records)
 
     def __str__(self) -> str:
-        return printable("\n".join([self._headline(), *self._advice(), *self._doubts(), *self.remarks]))
-
-    def _headline(self) -> str:
-        chance = f"The probability that {self.cause} affects {self.outcome} at all is {self.p_cause:.2f}."
+        chance = (
+            f"From the graph alone, the probability that {self.cause} affects {self.outcome} is {self.p_cause:.2f}."
+        )
         if math.isnan(self.estimate):
-            why = next(rival.reason for rival in self.rivals if math.isnan(rival.estimate))
-            return f"The table cannot tell how much {self.cause} changes {self.measure}: {why}.\n{chance}"
-        low, high = self.interval
-        if self.p_cause < 0.5:
-            size = f"Over all plausible graphs the effect is {self.estimate:+.3g} (95%: {low:.3g} to {high:.3g})."
-            return f"{self.change} probably does not change {self.measure}. {size}\n{chance}"
-        return f"{self.change} changes {self.measure} by {self.estimate:+.3g} (95%: {low:.3g} to {high:.3g}).\n{chance}"
+            refusal = f"The table cannot tell how much {self.cause} changes {self.measure}. {self.warnings[0]}"
+            return printable("\n".join([refusal, chance, *self.remarks]))
+        warnings = [f"Warning: {warning}" for warning in self.warnings]
+        if self.interval == (0, 0):
+            denial = f"{self.change} does not change {self.measure}: {self.method}."
+            return printable("\n".join([denial, *warnings]))
+        if self.p_cause < 0.5 and self.estimate:
+            chance += " The graph misses faint effects, and the estimate does not rest on it."
+        lines = [*self._findings(), *warnings, *self._doubts(), *self._basis(), chance, *self.remarks]
+        return printable("\n".join(lines))
 
-    def _advice(self) -> list[str]:
-        if self.p_cause < 0.5 or math.isnan(self.estimate):
-            return []
-        lines = [f"Adjust for {', '.join(self.adjustment)}." if self.adjustment else "Nothing needs adjusting for."]
-        if self.do_not_adjust:
-            lines.append(f"Do not adjust for {', '.join(self.do_not_adjust)}, which {self.cause} affects.")
+    def _findings(self) -> list[str]:
+        low, high = self.interval
+        if not self.estimate and self.rivals:
+            lines = [f"{self.change} probably does not change {self.measure}: {size_of(self)}."]
+        elif low <= 0 <= high:
+            lines = [f"{self.change} may or may not change {self.measure}. The estimate is {size_of(self)}."]
+        else:
+            lines = [f"{self.change} changes {self.measure} by {size_of(self)}."]
+        if risks := self.risks:
+            lines.append(f"It goes from {risks.before:.1%} to {risks.after:.1%}")
+            if not math.isnan(risks.ratio):
+                lines[-1] += ", a ratio of {:.2f} (95%: {:.2f} to {:.2f})".format(risks.ratio, *risks.ratio_interval)
+            lines[-1] += "."
+        for label, group in self.groups.items():
+            lines.append(f"  {self.by} {label}: {_with_interval(group.estimate, group.interval)}, {group.rows:,} rows")
         return lines
 
     def _doubts(self) -> list[str]:
         if len(self.rivals) < 2:
             return []
-        lines = ["Plausible graphs disagree:"]
+        lines = ["Plausible graphs disagree, and the interval spans them:"]
         for rival in self.rivals:
-            if math.isnan(rival.estimate):
-                answer = NO_ANSWER
-            else:
-                answer = f"{rival.estimate:+.3g}" if rival.estimate else NO_PATH
+            answer = _number(rival.estimate, "+") if rival.estimate else "no effect"
             lines.append(f"  {rival.probability:4.0%}  {answer}: {rival.reason}")
         if self.crux:
             lines.append(f"It would help most to settle {self.crux}.")
         return lines
+
+    def _basis(self) -> list[str]:
+        lines = [f"Adjust for {in_a_row(self.adjustment)}." if self.adjustment else "Nothing is adjusted for."]
+        if self.do_not_adjust:
+            lines.append(
+                f"Do not adjust for {in_a_row(self.do_not_adjust)}, which {self.cause} or {self.outcome} affects."
+            )
+        holes = f", of which {self.rows_with_holes:,} have holes that were imputed" if self.rows_with_holes else ""
+        lost = "; ".join(f"{count:,} {reason}" for reason, count in self.rows_lost.items())
+        lines.append(f"Method: {self.method}. Rows used: {self.rows:,}{holes}. Rows lost: {lost or 'none'}.")
+        if sensitivity := self.sensitivity:
+            lines.append(
+                f"A hidden cause would erase the effect if it explained {sensitivity.erasing_strength:.1%} of what is "
+                f"left of both {self.cause} and {self.outcome}."
+            )
+            if sensitivity.strongest:
+                lines[-1] += (
+                    f" The strongest measured one, {sensitivity.strongest}, has {sensitivity.strongest_strength:.1%}."
+                )
+        return lines
+
+
+def size_of(effect: Effect) -> str:
+    """The estimate with its interval, in words."""
+    return "unknown" if math.isnan(effect.estimate) else _with_interval(effect.estimate, effect.interval)

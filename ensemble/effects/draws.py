@@ -28,6 +28,13 @@ class Draw(NamedTuple):
         return 2 if pair in self.confounded else 3
 
 
+def asserted_pairs(constraints: Constraints) -> frozenset[Pair]:
+    """Those to which knowledge gives a hidden cause."""
+    if constraints.hidden is None:
+        return frozenset()
+    return frozenset((a, b) for a, b in np.argwhere(np.triu(constraints.hidden > 0)).tolist())
+
+
 def _open_directions(leans: dict[Pair, float], rng: np.random.Generator) -> Iterator[Pair]:
     """Direct these pairs, each with its own probability, and with as few colliders as those allow.
 
@@ -76,6 +83,7 @@ def draw_graphs(decision: Decision, constraints: Constraints, count: int, rng: n
     present = forward + probability[b, a]
     lean = forward / np.maximum(present, 1e-12)
     is_open = (present > 0.5) & (np.minimum(lean, 1 - lean) > _OPEN)
+    asserted = asserted_pairs(constraints)
     draws = []
     # Each pair's draws are spread evenly, so that its states come up in their exact shares.
     in_order = np.tile(np.arange(count, dtype=np.int16), (len(pairs), 1))  # pairs x draws
@@ -89,5 +97,5 @@ def draw_graphs(decision: Decision, constraints: Constraints, count: int, rng: n
         edges = [pairs[k] if point[k] < forward[k] else pairs[k][::-1] for k in settled]
         edges += _open_directions({pairs[k]: lean[k] for k in np.flatnonzero(has_edge & is_open)}, rng)
         confounded = np.flatnonzero(~has_edge & (point < present + decision.hidden[a, b]))
-        draws.append(Draw(_acyclic(edges, probability, constraints), frozenset(pairs[k] for k in confounded)))
+        draws.append(Draw(_acyclic(edges, probability, constraints), asserted.union(pairs[k] for k in confounded)))
     return draws

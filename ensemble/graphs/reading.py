@@ -1,4 +1,4 @@
-"""Graphs from files: edge lists, labelled adjacency matrices, GraphML, GML and Tetrad text."""
+"""Graphs from files: edge lists, labelled adjacency matrices, GraphML, GML, dagitty and Tetrad text."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ import numpy as np
 from ..errors import InputError, require_known
 from ..files import Location, inside, is_folder, read_text
 from ..text import lagged, split_lag
+from .dagitty import is_dagitty, read_dagitty
 from .escaping import from_cell, from_tetrad
 from .graph import Graph
 from .hidden import graph_with, without_latents
@@ -134,6 +135,8 @@ def _read_file(path: Location) -> tuple[Graph, bool]:
             return read_graph(_by_name(nx.parse_gml(text, label="id"), "label", "name"))
     except (nx.NetworkXError, ParseError) as error:
         raise InputError(f"{path} is not a valid graph file: {error}") from error
+    if is_dagitty(text):
+        return read_dagitty(text, path).graph, True
     if re.search(r"^\s*Graph Nodes:", text, re.M | re.I):
         return _from_tetrad(text, path), True
     return _from_text_table(text, path)
@@ -194,7 +197,7 @@ def _from_text_table(text: str, path: Location) -> tuple[Graph, bool]:
             return _from_matrix(header, body, path), True
     raise InputError(
         f"{path} is not a graph: expected an edge list with the header source,target, "
-        "a matrix with the same names on its rows and columns, GraphML, GML or Tetrad text"
+        "a matrix with the same names on its rows and columns, GraphML, GML, dagitty or Tetrad text"
     )
 
 

@@ -3,10 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import count
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..text import printable
 from .escaping import dot_label, quoted, to_dagitty, to_tetrad
+
+if TYPE_CHECKING:
+    import networkx as nx
 
 
 class Edge(NamedTuple):
@@ -30,11 +33,25 @@ class HiddenCause:
     probability: float  # the mean over their pairs
 
 
-def _dot(variables: Sequence[str], edges: Sequence[Edge]) -> str:
+def _latent_nodes(variables: Sequence[str], hidden: Sequence[HiddenCause]) -> dict[str, HiddenCause]:
+    return dict(zip((name for number in count(1) if (name := f"hidden{number}") not in variables), hidden))
+
+
+def add_latents(graph: "nx.DiGraph", hidden: Sequence[HiddenCause]) -> None:
+    """A node for each hidden cause, marked as DoWhy marks them."""
+    for name, cause in _latent_nodes(list(graph), hidden).items():
+        graph.add_node(name, observed="no")
+        graph.add_edges_from(((name, member) for member in cause.members), probability=round(cause.probability, 6))
+
+
+def _dot(variables: Sequence[str], edges: Sequence[Edge], hidden: Sequence[HiddenCause]) -> str:
     lines = [f"  {quoted(name)} [label={dot_label(name)}];" for name in variables]
     for source, target, probability, orientation, *_ in edges:
         style = "solid" if orientation == "resolved" else "dashed"
         lines.append(f'  {quoted(source)} -> {quoted(target)} [label="{probability:.2f}", style={style}];')
+    for name, cause in _latent_nodes(variables, hidden).items():
+        lines.append(f'  {quoted(name)} [observed="no", style=dotted];')
+        lines += [f"  {quoted(name)} -> {quoted(member)} [style=dotted];" for member in cause.members]
     return "\n".join(["digraph {", *lines, "}\n"])
 
 
@@ -42,11 +59,10 @@ def _with_latents(
     variables: Sequence[str], edges: Sequence[Edge], hidden: Sequence[HiddenCause]
 ) -> tuple[list[str], list[tuple[str, bool, str]]]:
     """A latent node for each factor; and every link, with whether it has two heads."""
-    latents = (name for number in count(1) if (name := f"hidden{number}") not in variables)
-    factors = dict(zip(latents, (cause.members for cause in hidden if len(cause.members) > 2)))
+    factors = _latent_nodes(variables, [cause for cause in hidden if len(cause.members) > 2])
     links = [(edge.source, False, edge.target) for edge in edges]
     links += [(cause.members[0], True, cause.members[1]) for cause in hidden if len(cause.members) == 2]
-    links += [(name, False, member) for name, members in factors.items() for member in members]
+    links += [(name, False, member) for name, cause in factors.items() for member in cause.members]
     return list(factors), links
 
 
@@ -68,15 +84,16 @@ def _tetrad(variables: Sequence[str], edges: Sequence[Edge], hidden: Sequence[Hi
 
 
 def graph_files(variables: Sequence[str], edges: Sequence[Edge], hidden: Sequence[HiddenCause] = ()) -> dict[str, str]:
-    """The text of each export, by file name. Those that DoWhy loads stay DAGs, so they hold no hidden causes."""
+    """The text of each export, by file name."""
     import networkx as nx
 
     graph: nx.DiGraph = nx.DiGraph()
     graph.add_nodes_from(variables)
     for source, target, probability, orientation, *_ in edges:
         graph.add_edge(source, target, probability=round(probability, 6), orientation=orientation)
+    add_latents(graph, hidden)
     return {
-        "graph.dot": _dot(variables, edges),
+        "graph.dot": _dot(variables, edges, hidden),
         "graph.dagitty": _dagitty(variables, edges, hidden),
         "graph.tetrad.txt": _tetrad(variables, edges, hidden),
         "graph.gml": "\n".join(nx.generate_gml(graph)) + "\n",

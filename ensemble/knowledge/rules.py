@@ -24,13 +24,13 @@ _WORDS = {
     "forbidden": "{a} -> {b} is forbidden",
     "forbidden_adjacencies": "{a} and {b} may not be adjacent",
     "required": "{a} -> {b} is required",
-    "hidden_causes": "{a} and {b} share a hidden cause, and no edge",
+    "hidden_causes": "{a} and {b} share a hidden cause, and no edge unless one is required",
     "no_hidden_causes": "{a} and {b} share no hidden cause",
     "exogenous": "nothing in the table causes {a}",
     "randomised": "{a} was assigned by chance",
     "beliefs": "if {a} and {b} are linked, {a} is the cause with probability {chance:g}",
 }
-# For a rule on (a, b), the rules that it cannot stand with: on (a, b) as 1, and on (b, a) as -1.
+# For a rule on (a, b), the newer rules that replace it: on (a, b) as 1, and on (b, a) as -1.
 _CONTRADICTIONS = {
     "forbidden": [("required", 1)],
     "forbidden_adjacencies": [("required", 1), ("required", -1)],
@@ -102,7 +102,7 @@ class Knowledge:
     required: Sequence[Pair] = ()
     # For messages: where each (kind of rule, its names) was written.
     origins: Mapping[tuple[str, tuple[str, ...]], str] = field(default_factory=dict, compare=False, repr=False)
-    hidden_causes: Sequence[Pair] = ()  # the two share a hidden cause, and neither causes the other
+    hidden_causes: Sequence[Pair] = ()  # the two share a hidden cause, and no edge unless `required` has it
     no_hidden_causes: Sequence[Pair] = ()
     exogenous: Sequence[str] = ()  # nothing in the table causes them, and hidden causes join them only to each other
     randomised: Sequence[str] = ()  # the same, with no hidden cause at all
@@ -278,7 +278,7 @@ class Knowledge:
         return f" ({origin})" if origin else ""
 
     def _check_names(self, columns: Sequence[str]) -> None:
-        written = [("tiers", (name,)) for tier in self.tiers for name in tier]
+        written: list[tuple[str, tuple[str, ...]]] = [("tiers", (name,)) for tier in self.tiers for name in tier]
         written += [(key, pair) for key in PAIR_RULES for pair in getattr(self, key)]
         written += [(key, (name,)) for key in COLUMN_RULES for name in getattr(self, key)]
         written += [("beliefs", belief[:2]) for belief in self.beliefs]
@@ -320,7 +320,10 @@ class Knowledge:
                 for name in names:
                     spared = {cause for cause, effect in self.spared if effect in (name, pattern)}
                     yield False, [other for other in columns if other not in spared], [name], text
-        yield from ((False, a, b, text) for asserts, a, b, text in self._on_hidden_causes(columns) if asserts)
+        required = {edge for a, b in self.required for edge in product(matches(a, columns), matches(b, columns))}
+        for asserts, sources, targets, text in self._on_hidden_causes(columns):
+            for source in sources if asserts else ():
+                yield False, [source], [target for target in targets if (source, target) not in required], text
         for key in ("forbidden", "forbidden_adjacencies", "required"):
             for a, b in getattr(self, key):
                 sources, targets = matches(a, columns), matches(b, columns)

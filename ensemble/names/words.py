@@ -48,7 +48,7 @@ def is_anonymous(name: str) -> bool:
 @cache
 def glossary() -> dict[str, list[str]]:
     """The English words for each abbreviation and foreign word. Both files are model-labelled."""
-    meanings = {}
+    meanings: dict[str, list[str]] = {}
     for name in ("translations.csv", "abbreviations.csv"):
         rows = csv.DictReader((files(__package__) / name).read_text("utf-8").splitlines())
         meanings |= {row["written"]: row["meaning"].split() for row in rows}

@@ -2,8 +2,11 @@
 
 from typing import Any
 
+import pandas as pd
+
 from ..evaluation.metrics import METRICS
 from ..graphs.writing import Edge, HiddenCause
+from ..notices import Topic
 from ..results.findings import Findings
 from ..results.names import NamesRole
 from ..results.record import Change, FitLoss, Provenance, Record
@@ -112,6 +115,20 @@ def _details_text(record: Record) -> str:
     return "\n".join(lines)
 
 
+def drivers_text(frame: pd.DataFrame, outcome: str) -> str:
+    def cells(row: Any) -> list[str]:
+        if pd.isna(row.effect):
+            return ["", "", ""]
+        return [f"{row.effect:+.3g}", f"{row.low:.3g} to {row.high:.3g}", f"{row.p_cause:.2f}"]
+
+    if frame.empty:
+        return printable(f"No column causes {outcome}, or goes along with it, as far as the table shows.")
+    rows = [[str(row.variable), str(row.role), *cells(row)] for row in frame.itertuples()]
+    table = aligned(["variable", "role", "effect", "95% interval", "p_cause"], rows)
+    notes = [f"{row.variable}: {row.note}" for row in frame.itertuples() if row.note]
+    return printable("\n".join([f"Effects on {outcome}, for one standard deviation of each variable", table, *notes]))
+
+
 def result_text(result: Findings) -> str:
     record = result.run
     among = [edge for edge in result.edge_list if edge.source not in record.design.contexts]
@@ -136,6 +153,10 @@ def result_text(result: Findings) -> str:
         parts.append("Dropped to break cycles: " + ", ".join(f"{edge.source} -> {edge.target}" for edge in dropped))
     if result.metrics:
         parts.append("Against the true graph\n" + aligned(["", *METRICS], metric_rows(result.metrics)))
+    if record.audit:
+        parts.append(
+            "\n  ".join(["Audit", *(notice.message for notice in record.notices if notice.kind is Topic.AUDIT)])
+        )
     if contest := record.contest:
         parts += [_changes_text("Changes", contest.changes), fit_sentence(contest.fit)]
     if record.drift:

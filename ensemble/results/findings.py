@@ -24,7 +24,7 @@ from ..text import in_name_order
 from ..votes.evidence import Evidence
 from ..votes.votes import Anchor, Votes
 from ..voting.decision import Decision
-from ..voting.hidden import PROBABLE
+from ..voting.hidden import PROBABLE, with_asserted
 from ..voting.phases import tally_of
 from .names import NamesRole, roles_of_names
 from .record import Record
@@ -52,7 +52,8 @@ class Findings:
 
     @cached_property
     def graph(self) -> Graph:
-        return from_bits(self.variables, self.decision.dag | HIDDEN * (self.decision.hidden > PROBABLE))
+        is_confounded = with_asserted(self.decision.hidden, self.constraints) > PROBABLE
+        return from_bits(self.variables, self.decision.dag | HIDDEN * is_confounded)
 
     @property
     def nodes(self) -> tuple[str, ...]:

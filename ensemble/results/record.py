@@ -82,6 +82,11 @@ class Contest:
 
 
 @dataclass(frozen=True)
+class Audit:
+    changes: list[Change]  # from the user's graph to the vote's
+
+
+@dataclass(frozen=True)
 class Drift:
     previous: str
     data_changed: bool
@@ -129,6 +134,7 @@ class Record(Provenance):
     verdict_reasons: list[Reason] = field(default_factory=list)
     date: str | None = None
     contest: Contest | None = None
+    audit: Audit | None = None
     drift: Drift | None = None
     in_history: bool = False  # the first run of a history has no drift, but says so
 
@@ -141,8 +147,9 @@ class Record(Provenance):
         content |= {"notices": [str(notice) for notice in self.notices], "notice_details": content["notices"]}
         if not content.pop("in_history"):
             del content["drift"]
-        if self.contest is None:
-            del content["contest"]
+        for key in ("contest", "audit"):
+            if content[key] is None:
+                del content[key]
         return content
 
     @classmethod

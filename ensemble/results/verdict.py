@@ -26,7 +26,10 @@ _MOST_REASONS = 3
 _SOME_REJECTED, _MANY_REJECTED = 0.1, 0.25  # as a share of the tests, of which at most three per variable count
 _DISPUTED = 0.35  # pairs that are expected to be wrongly linked or unlinked, per edge
 _VIEWS_AGREE = 0.7
-_UNDECLARED = (Topic.UNDECLARED_GROUP, Topic.UNDECLARED_CONTEXT, Topic.UNDECLARED_TIME, Topic.SERIAL_ROWS)
+UNDECLARED = (
+    *(Topic.UNDECLARED_GROUP, Topic.UNDECLARED_CONTEXT, Topic.UNDECLARED_TIME),
+    *(Topic.UNDECLARED_SURVEY, Topic.SERIAL_ROWS),
+)
 _WEAKENING = (Topic.NO_TABLE, Topic.FEW_ROWS)
 
 
@@ -109,11 +112,11 @@ def verdict_of(
     """The gravest reason comes first; among equals, the one with the surest remedy."""
     warnings = tuple(notice for notice in notices if notice.severity is Severity.WARNING)
     objections = [
-        *_from_notices(notices, _UNDECLARED),
+        *_from_notices(notices, UNDECLARED),
         *_from_factors(hidden_causes),
         *_from_independences(tests, len(decision.dag)),
         *_from_notices(notices, _WEAKENING),
-        *_from_notices(warnings, (Topic.NOT_CHECKED_AGAIN,)),
+        *_from_notices(warnings, (Topic.NOT_CHECKED_AGAIN, Topic.AUDIT)),
         *_from_views(evidence),
         *_from_voters(decision),
     ]

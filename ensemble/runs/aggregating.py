@@ -28,7 +28,7 @@ _OF_THE_FILE = ("names", "separator", "decimal", "encoding", "sheet")  # these d
 # Notices of these kinds are about one count of the votes, and not about the table or the fits.
 _OF_ONE_COUNT = (
     *(Topic.NO_TABLE, Topic.UNSETTLED_ESTIMATOR, Topic.OLDER_STATISTICS),
-    *(Topic.REPLACED_RULE, Topic.UNREADABLE_HISTORY),
+    *(Topic.REPLACED_RULE, Topic.UNREADABLE_HISTORY, Topic.AUDIT),
 )
 
 

@@ -60,6 +60,7 @@ def prepare_contest(
         before.run.provenance,
         settings=before.run.settings | options.as_stored(),
         fits=FitCounts(cached=int(before.votes.valid.sum()), failed=before.run.fits.failed),
+        notices=tuple(notice for notice in before.run.notices if notice.kind is not Topic.AUDIT),
     )
     try:
         table = original_table(before, data)

@@ -1,6 +1,7 @@
 """A job from start to end, with no server and no cache."""
 
 import time
+from collections.abc import Callable
 
 from threadpoolctl import threadpool_limits
 
@@ -15,15 +16,26 @@ from .runner import Runner, Stage, Values
 from .stages import conclude
 
 _QUIET_SECONDS = 10  # a short run prints nothing
+_MANY_ROWS = 200_000
+
+
+def progress_after_a_while(rows: int = 0) -> Callable[[str], None]:
+    """Says each step once the work has taken long, or at once if the rows are so many that it will."""
+    quiet_until = time.monotonic() + _QUIET_SECONDS * (rows < _MANY_ROWS)
+
+    def progress(step: str) -> None:
+        if time.monotonic() >= quiet_until:
+            say(f"{step}...")
+
+    return progress
 
 
 class _Announcing(Runner):
     def __init__(self) -> None:
-        self._quiet_until = time.monotonic() + _QUIET_SECONDS
+        self._progress = progress_after_a_while()
 
     def stage(self, stage: Stage) -> Values:
-        if time.monotonic() > self._quiet_until:
-            say(f"{stage.name}...")
+        self._progress(stage.name)
         return stage.compute()
 
 

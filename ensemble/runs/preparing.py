@@ -69,6 +69,7 @@ def read_terms(
 
 def views_for(table: Table, options: VoteOptions, record: Provenance) -> dict[View, Table]:
     """Only the learned estimator can weigh views against each other."""
+    table = replace(table, source=None)  # workers have no use for it
     if options.estimator != "learned":
         return {GIVEN: levels_of(table)[0]}
     return views_of(table, may_rescale=record.settings.get("transform", "auto") == "auto")

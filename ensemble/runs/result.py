@@ -10,9 +10,12 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from ..effects.answer import Effect
-from ..effects.mixture import total_effect
+from ..effects.drivers import driver_frame
+from ..effects.question import Question
+from ..effects.total import draws_of, total_effect
 from ..errors import InputError
 from ..files import Location
+from ..graphs.writing import add_latents
 from ..knowledge.rules import Knowledge, Pair
 from ..report.drawing import draw_findings
 from ..report.page import render_for_notebook
@@ -21,9 +24,11 @@ from ..results.findings import Findings
 from ..results.frames import edge_frame, pair_frame
 from ..results.questions import question_frame
 from ..settings import KnownColumns
+from ..tables.table import Table
+from .auditing import as_voted, beside_the_vote
 from .contest import objections, original_table, prepare_contest
 from .folder import read_run, write_run
-from .in_process import finish
+from .in_process import finish, progress_after_a_while
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -61,11 +66,15 @@ class Result(Findings):
         return pd.DataFrame.from_dict(self.record["guidance"]["experts"], orient="index")
 
     def to_networkx(self) -> nx.DiGraph:
-        """The DAG, with the columns of `edges` as attributes. In a series, the past has nodes such as `x[t-1]`."""
+        """The DAG, with the columns of `edges` as attributes. In a series, the past has nodes such as `x[t-1]`.
+
+        Each hidden cause is a node with `observed="no"`.
+        """
         graph = self.graph.to_networkx()
         for edge, row in zip(self.edge_list, self.edges.drop(columns=["source", "target"]).to_dict("records")):
             known = {column: value for column, value in row.items() if not pd.isna(value)}
             graph.edges[edge.source, edge.target].update(known)
+        add_latents(graph, self.run.hidden_causes)
         return graph
 
     def explain(self, a: str, b: str) -> Explanation:
@@ -83,10 +92,26 @@ class Result(Findings):
         """
         return question_frame(self, n)
 
+    def _table(self, data: Any) -> Table:
+        try:
+            return original_table(self, data)
+        except InputError as error:
+            raise InputError(f"{error}; give the run's table with --data") from error
+
     def effect(
-        self, cause: str, outcome: str, *, between: Sequence[Any] | None = None, level: Any = None, data: Any = None
+        self,
+        cause: str,
+        outcome: str,
+        *,
+        between: Sequence[Any] | None = None,
+        level: Any = None,
+        data: Any = None,
+        population: str = "all",
+        by: str | None = None,
+        instrument: str | None = None,
+        adjust: Sequence[str] | None = None,
     ) -> Effect:
-        """The total effect, in the table's units, averaged over graphs drawn from the posterior.
+        """The total effect, in the table's units. The graph chooses what to adjust for, and the rows give the size.
 
         Args:
             cause: The variable that is changed. In a series, a bare name means the first lag with a probable effect.
@@ -95,12 +120,33 @@ class Result(Findings):
             level: The category of the outcome whose probability is watched. By default the second of two, or the
                 commonest of more.
             data: The run's table, if it has moved.
+            population: `all`, or `treated` for the rows that have the second of the cause's two values.
+            by: A column whose values, or thirds, each get an answer in `groups`.
+            instrument: A column that moves the cause, and reaches the outcome in no other way.
+            adjust: The columns to hold fixed, in place of those that the graph chooses.
         """
-        try:
-            table = original_table(self, data)
-        except InputError as error:
-            raise InputError(f"{error}; give the run's table with --data") from error
-        return total_effect(self, table, cause, outcome, between, level)
+        question = Question(cause, outcome, between, level, population, by, instrument, adjust)
+        table = self._table(data)
+        progress = progress_after_a_while(table.rows)
+        effect = total_effect(self, table, draws_of(self), question, progress)
+        if self.run.audit is None:
+            return effect
+        voted = as_voted(self)
+        return beside_the_vote(effect, total_effect(voted, table, draws_of(voted), question, progress))
+
+    def drivers(self, outcome: str, *, level: Any = None, data: Any = None) -> pd.DataFrame:
+        """The outcome's causes, largest first, and then the columns that only go along with it.
+
+        `effect`, `low` and `high` are the outcome's change for one standard deviation of the `variable`, and `estimate`
+        is that for the `change` in the table's units.
+
+        Args:
+            outcome: The variable that is watched.
+            level: The category of the outcome whose probability is watched.
+            data: The run's table, if it has moved.
+        """
+        table = self._table(data)
+        return driver_frame(self, table, outcome, level, progress_after_a_while(table.rows))
 
     def contest(
         self,

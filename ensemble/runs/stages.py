@@ -30,7 +30,7 @@ from ..studies.levels import levels_of
 from ..tables.table import Table
 from ..votes.states import edge_matrix
 from ..voting.decision import Decision, conditioned, decide, overruled, turned
-from ..voting.hidden import PROBABLE, hidden_groups, hidden_if_apart, under_knowledge
+from ..voting.hidden import PROBABLE, hidden_groups, hidden_if_apart, under_knowledge, with_asserted
 from ..voting.leanings import with_leanings
 from ..voting.phases import posterior
 from .estimating import with_competence
@@ -83,7 +83,9 @@ def _check_values(poll: Poll, competence: Competence, decision: Decision) -> Val
         first_level = levels_of(poll.table)[0]
         if first_level is not poll.table:  # the tests need independent rows
             sample = sample_of(with_quantities(first_level, also_codes=False))
-        independences = rejected_independences(sample, decision, poll.terms.constraints.uncaused)
+        constraints = poll.terms.constraints
+        stated = replace(decision, hidden=with_asserted(decision.hidden, constraints))
+        independences = rejected_independences(sample, stated, constraints.uncaused)
     checks = Checks(
         stability(poll.votes, competence, poll.terms.constraints, options),
         edges_per_profile(poll.votes, competence, options),
@@ -103,14 +105,15 @@ def _checked(poll: Poll, decision: Decision, values: Values) -> tuple[Provenance
     return replace(record, notices=notices), checks, from_plain(list[Slope], values["slopes"])
 
 
-def _hidden_cause(names: Sequence[str], decision: Decision, members: np.ndarray) -> HiddenCause:
-    among = decision.hidden[np.ix_(members, members)][np.triu_indices(len(members), 1)]
+def _hidden_cause(names: Sequence[str], hidden: np.ndarray, members: np.ndarray) -> HiddenCause:
+    among = hidden[np.ix_(members, members)][np.triu_indices(len(members), 1)]
     return HiddenCause(tuple(names[place] for place in members), float(among.mean()))
 
 
 def _record(poll: Poll, competence: Competence, decision: Decision, check_values: Values) -> Record:
     names = poll.votes.variables
     provenance, checks, slopes = _checked(poll, decision, check_values)
+    hidden = with_asserted(decision.hidden, poll.terms.constraints)
     return Record(
         **vars(provenance),
         checks=checks,
@@ -118,7 +121,7 @@ def _record(poll: Poll, competence: Competence, decision: Decision, check_values
         date=datetime.now(UTC).date().isoformat(),
         versions={library: version(library) for library in _LIBRARIES},
         guidance=guidance(poll.votes, competence, poll.anchor),
-        hidden_causes=[_hidden_cause(names, decision, members) for members in hidden_groups(decision.hidden)],
+        hidden_causes=[_hidden_cause(names, hidden, members) for members in hidden_groups(hidden)],
         dropped_edges=[
             DroppedEdge(names[i], names[j], float(decision.probability[i, j])) for i, j in np.argwhere(decision.dropped)
         ],
@@ -138,7 +141,7 @@ def conclude(poll: Poll, run: Runner) -> Findings:
         terms.constraints.fingerprint,
         digest_of(terms.constraints.uncaused),
         terms.options.key(Step.DECISION),
-        digest_of(decision.dag, decision.hidden > PROBABLE),
+        digest_of(decision.dag, with_asserted(decision.hidden, terms.constraints) > PROBABLE),
     ]
     inputs: list[object] = [*decided, table and [table.fingerprint, repr(table.columns)]]
     check_values = run.stage(Stage("check the DAG", inputs, partial(_check_values, poll, competence, decision)))

@@ -65,7 +65,7 @@ def _predict(targets: np.ndarray, predictors: np.ndarray, seen: np.ndarray) -> n
     return weights.T @ design
 
 
-def _draw_quantities(known: np.ndarray, fitted: np.ndarray, seen: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def draw_quantities(known: np.ndarray, fitted: np.ndarray, seen: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     # Borrowing the residual of a row with a like prediction keeps skew and uneven noise.
     order = np.argsort(fitted[seen], kind="stable")
     near = np.searchsorted(fitted[seen][order], fitted[~seen])
@@ -74,7 +74,7 @@ def _draw_quantities(known: np.ndarray, fitted: np.ndarray, seen: np.ndarray, rn
     return fitted[~seen] + (known - fitted[seen])[donors]
 
 
-def _draw_categories(known: np.ndarray, fitted: np.ndarray, seen: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def draw_categories(known: np.ndarray, fitted: np.ndarray, seen: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     # Of a few dozen random rows, copy the one whose predicted shares are nearest.
     candidates = rng.integers(len(known), size=((~seen).sum(), _DONORS))
     distance = np.zeros(candidates.shape)
@@ -127,8 +127,8 @@ def impute(values: np.ndarray, levels: np.ndarray, rng: np.random.Generator, coa
                     row[observed] = draw_between(*limits[place], fitted[0, observed], spread, rng)
                 if not observed.all():
                     if levels[place]:
-                        row[~observed] = _draw_categories(row[observed], fitted, observed, rng)
+                        row[~observed] = draw_categories(row[observed], fitted, observed, rng)
                     else:
-                        row[~observed] = _draw_quantities(row[observed], fitted[0], observed, rng)
+                        row[~observed] = draw_quantities(row[observed], fitted[0], observed, rng)
                 basis[owner == place] = _basis(row, levels[place])
     return values

@@ -8,6 +8,8 @@ from ..tables.columns import MISSING_MARKS, where
 from ..tables.numbers import decimal_mark, written_numbers
 from ..tables.options import MAX_ROWS, TableOptions
 
+_IF_A_SURVEY = "If each row is one respondent, use --survey-weights"
+
 
 def labels_of(cells: pd.Series, reading: TableOptions) -> pd.Series:
     """As text, with "" for a blank. A whole number reads the same whether its column has holes or not."""
@@ -40,7 +42,7 @@ def unit_numbers(cells: pd.Series, reading: TableOptions) -> np.ndarray:
 def frequencies(cells: pd.Series, reading: TableOptions) -> np.ndarray:
     counts = numbers_of(cells, reading)
     is_count = np.isfinite(counts) & (counts >= 0) & (np.rint(counts) == counts)
-    refuse_first(~is_count, cells, "weights count rows, so they are whole numbers from 0 up")
+    refuse_first(~is_count, cells, "weights count rows, so they are whole numbers from 0 up; or use --survey-weights")
     if counts.sum() > MAX_ROWS:
-        raise InputError(f"the weights add up to {counts.sum():,.0f} rows; the limit is {MAX_ROWS:,}")
+        raise InputError(f"the weights add up to {counts.sum():,.0f} rows; the limit is {MAX_ROWS:,}. {_IF_A_SURVEY}")
     return counts.astype(np.int64)

@@ -31,6 +31,7 @@ class DesignOptions(Options):
     time: str | None = option(None, "this column orders a series, or with a group a panel", metavar="NAME")
     lags: int | str | None = option(None, "look this many steps back for causes, or auto", metavar="N|auto")
     window: int | None = option(None, "use only the latest time steps or rows, this many", bounds=(MIN_ROWS, MAX_ROWS))
+    survey_weights: str | None = option(None, "this column says how many people each row stands for", metavar="NAME")
 
     def __post_init__(self) -> None:
         context: Any = [self.context] if isinstance(self.context, str) else self.context
@@ -44,7 +45,9 @@ class DesignOptions(Options):
         super().__post_init__()
         if self.targets is not None and len(self.context) != 1:
             raise InputError("targets need exactly one context: the column that names each row's condition")
-        if self.weights is not None and self.is_series:
+        if self.weights is not None and self.survey_weights is not None:
+            raise InputError("give weights, which count rows that occurred, or survey weights, but not both")
+        if (self.weights or self.survey_weights) is not None and self.is_series:
             raise InputError("a series has one row for each step, so weights go with neither time nor lags")
         if len(set(self.columns)) < len(self.columns):
             raise InputError("group, context, weights and time must name different columns")
@@ -55,4 +58,5 @@ class DesignOptions(Options):
 
     @property
     def columns(self) -> list[str]:
-        return [name for name in (self.group, self.weights, self.time, *self.context) if name is not None]
+        named = (self.group, self.weights, self.survey_weights, self.time, *self.context)
+        return [name for name in named if name is not None]

@@ -10,13 +10,14 @@ from ..errors import InputError, require_known
 from ..notices import Notice, Severity, Topic
 from ..tables.options import MIN_ROWS, TableOptions
 from ..tables.reading import as_frame, read_every_row, with_traits, with_useful_rows
-from ..tables.table import RowStructure, Table
+from ..tables.table import RowStructure, Source, Table
 from .cells import frequencies, labels_of, unit_numbers
 from .clock import Clock, read_clock
 from .contexts import context_variables, read_targets
 from .levels import levels_of
 from .options import DesignOptions
 from .series import unrolled
+from .survey import in_proportion, survey_notices, survey_weights
 from .undeclared import undeclared_design
 
 
@@ -52,6 +53,7 @@ def _with_contexts(table: Table, frame: pd.DataFrame, reading: TableOptions, des
     reasons = {
         design.group: "it names the units",
         design.weights: "it holds the weights",
+        design.survey_weights: "it holds the weights",
         design.time: "it holds the time",
     }
     set_aside = {name: reasons.get(name, why) for name, why in table.set_aside.items() if name not in design.context}
@@ -86,6 +88,7 @@ def _noting_levels(table: Table, name: str) -> Table:
 def read_study(data: Any, reading: TableOptions, design: DesignOptions) -> Table:
     frame = as_frame(data, reading)
     require_known("column", design.columns, frame.columns)
+    of_weights = [] if design.weights is None else survey_notices(frame, reading, design.weights)
     frame, units, clock = _arranged(frame, reading, design)
     table = read_every_row(frame, replace(reading, drop=(*reading.drop, *design.columns)))
     if design.columns:
@@ -96,9 +99,16 @@ def read_study(data: Any, reading: TableOptions, design: DesignOptions) -> Table
         strata = pd.factorize(strata * (len(frame) + 1) + codes)[0]  # one number for each (stratum, code)
     if design.weights is None:  # repeating a row for its weight makes it resemble the one before
         table = replace(table, notices=(*table.notices, *undeclared_design(frame, table, design, strata)))
+    else:
+        table = replace(table, notices=(*table.notices, *of_weights))
+    weights = None if design.survey_weights is None else survey_weights(frame[design.survey_weights], reading)
+    structure = RowStructure(None if design.group is None else units, weights=weights)
     if design.lags is not None:
-        return unrolled(with_traits(table, reading), units, clock, design.lags)
-    if design.group is None:
-        return with_traits(with_useful_rows(table, drop_copies=design.weights is None), reading)
-    table = with_useful_rows(replace(table, structure=RowStructure(units)), drop_copies=False)
-    return _noting_levels(with_traits(table, reading), design.group)
+        series = unrolled(with_traits(table, reading), units, clock, design.lags)
+        is_panel = units.any()
+        return replace(series, source=Source(replace(table, structure=structure), clock.steps)) if is_panel else series
+    may_hold_copies = design.weights is None and design.group is None
+    table = with_traits(with_useful_rows(replace(table, structure=structure), drop_copies=may_hold_copies), reading)
+    if weights is not None:
+        table = in_proportion(table)
+    return table if design.group is None else _noting_levels(table, design.group)

@@ -22,7 +22,7 @@ from .copies import original_rows
 from .frames import in_memory
 from .numbers import decimal_mark
 from .options import MIN_ROWS, TableOptions, refuse_oversize
-from .scaling import transformed, z_scores
+from .scaling import knots_of, transformed, z_scores
 from .screening import redundant_columns
 from .table import RowStructure, Scale, Table, Variable
 from .traits import trait_notices
@@ -201,7 +201,8 @@ def _standardised(draft: _Draft) -> tuple[list[Variable], np.ndarray]:
         else:
             numbers = transformed(column.values, transform)
             values[place], unit = z_scores(numbers)
-            scale = Scale(transform, unit, _mean(numbers / unit) * unit)
+            knots = () if transform == "none" else knots_of(column.values, numbers)
+            scale = Scale(transform, unit, _mean(numbers / unit) * unit, knots)
         variables.append(Variable(name, column.kind, column.categories, scale, column.numbers, column.parts))
     values[np.isnan(values)] = np.nan  # one bit pattern, for the hashes
     return variables, values

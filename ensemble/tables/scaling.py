@@ -5,6 +5,7 @@ import pandas as pd
 
 # z-scores are rounded to this grid, which wipes out the rounding that a change of unit leaves.
 _RESOLUTION = 2.0**-20
+_KNOTS = 257
 
 
 def transformed(values: np.ndarray, transform: str) -> np.ndarray:
@@ -19,6 +20,14 @@ def transformed(values: np.ndarray, transform: str) -> np.ndarray:
         return np.log(values)
     # The inverse hyperbolic sine is a logarithm that also takes zeros and negative values.
     return np.arcsinh(values / np.nanmedian(np.abs(values[values != 0])))
+
+
+def knots_of(raw: np.ndarray, changed: np.ndarray) -> tuple[tuple[float, float], ...]:
+    """Points through which a transform can be followed from the user's units."""
+    known = np.flatnonzero(~np.isnan(raw))
+    distinct = known[np.unique(raw[known], return_index=True)[1]]
+    rows = distinct[np.unique(np.linspace(0, len(distinct) - 1, _KNOTS).round().astype(int))]
+    return tuple(zip(raw[rows].tolist(), changed[rows].tolist()))
 
 
 def z_scores(values: np.ndarray) -> tuple[np.ndarray, float]:

@@ -46,6 +46,8 @@ class Scale:
     transform: str = "none"
     unit: float = 1.0
     centre: float = 0.0
+    # Some of the user's values in rising order, each with what `transform` made of it.
+    knots: tuple[tuple[float, float], ...] = field(default=(), repr=False, compare=False)
 
 
 @dataclass(frozen=True)
@@ -78,6 +80,15 @@ class RowStructure:
     units: np.ndarray | None = None  # each row's unit, numbered from 0; None where rows are independent
     left_out: int = 0  # rows that were read, but add nothing
     is_series: bool = False  # the units are then blocks of steps
+    weights: np.ndarray | None = None  # of a survey
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """All rows as they were read, where the search for a graph needed them changed. Effects are estimated from it."""
+
+    table: Table
+    periods: np.ndarray | None = None  # each row's step, in a panel
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,6 +100,7 @@ class Table:
     structure: RowStructure = RowStructure()
     set_aside: dict[str, str] = field(default_factory=dict)
     notices: tuple[Notice, ...] = ()
+    source: Source | None = None
 
     @classmethod
     def of(
@@ -110,7 +122,8 @@ class Table:
         left_out = self.structure.left_out + int((~is_kept).sum())
         if units is not None:
             units = np.unique(units[is_kept], return_inverse=True)[1]
-        structure = replace(self.structure, units=units, left_out=left_out)
+        weights = None if self.structure.weights is None else self.structure.weights[is_kept]
+        structure = replace(self.structure, units=units, left_out=left_out, weights=weights)
         return replace(self, values=self.values.compress(is_kept, axis=1), structure=structure)
 
     @cached_property

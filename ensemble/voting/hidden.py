@@ -49,6 +49,11 @@ def under_knowledge(
     return probability / (1 - lost), np.where(rules > 0, 1.0, if_apart * ~is_ruled_out)
 
 
+def with_asserted(hidden: np.ndarray, constraints: Constraints) -> np.ndarray:
+    """The probability of a hidden cause, also beside an edge, where only knowledge can put one."""
+    return hidden if constraints.hidden is None else np.where(constraints.hidden > 0, 1.0, hidden)
+
+
 def _dense_core(links: np.ndarray) -> np.ndarray:
     """Among the best linked variable and its neighbours, those that are linked with most of the others."""
     centre = int(links.sum(axis=1).argmax())

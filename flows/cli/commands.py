@@ -108,6 +108,29 @@ def effect(given: Given) -> None:
     print(to_json(found, indent=1, inf_nan_mode="null").decode() if as_json else found)
 
 
+def drivers(given: Given) -> None:
+    from ...report.summary import drivers_text
+    from ...runs.result import load_run
+
+    as_json = given.pop("json", False)
+    frame = load_run(given.pop("run")).drivers(**given)
+    print(frame.to_json(orient="records", indent=1) if as_json else drivers_text(frame, given["outcome"]))
+
+
+def audit(given: Given) -> None:
+    from ... import api
+    from ...runs.auditing import marked_question
+    from ...runs.folder import check_run_destination
+
+    out = given.pop("out")
+    check_run_destination(out)
+    question = given.pop("effect", None) or marked_question(given["graph"])
+    result = api.audit(**given)
+    _save(result, out)
+    if question:
+        print(f"\n{result.effect(*question)}")
+
+
 def questions(given: Given) -> None:
     from ...runs.folder import check_run_destination
     from ...runs.result import load_run

@@ -29,10 +29,20 @@ def _out(parser: _Parser, text: str = "the run folder to write") -> None:
     parser.add_argument("--out", required=True, metavar="DIR", help=text)
 
 
+def _watching(parser: _Parser) -> None:
+    parser.add_argument("--level", help="the outcome's category whose probability is watched")
+    parser.add_argument("--data", help="the run's table, if it has moved")
+    parser.add_argument("--json", action="store_true")
+
+
+def _known_columns(parser: _Parser) -> None:
+    add_flags(parser, "what is known of single columns", KnownColumns.declared())
+
+
 def _truth_and_knowledge(parser: _Parser) -> None:
     parser.add_argument("--truth", metavar="GRAPH", help="a true graph to evaluate against")
     parser.add_argument("--knowledge", metavar="FILE", help="tiers, forbidden and required edges: TOML or Tetrad")
-    add_flags(parser, "what is known of single columns", KnownColumns.declared())
+    _known_columns(parser)
 
 
 def _reading(parser: _Parser) -> None:
@@ -88,9 +98,25 @@ def _add_run_commands(add: Any) -> None:
     for name in ("run", "cause", "outcome"):
         parser.add_argument(name, metavar=name.upper())
     parser.add_argument("--between", nargs=2, metavar=("FROM", "TO"), help="two values of the cause to compare")
-    parser.add_argument("--level", help="the outcome's category whose probability is watched")
-    parser.add_argument("--data", help="the run's table, if it has moved")
-    parser.add_argument("--json", action="store_true")
+    parser.add_argument("--population", choices=("all", "treated"), help="whose average effect; default all")
+    parser.add_argument("--by", metavar="NAME", help="also answer for each value, or third, of this column")
+    parser.add_argument("--instrument", metavar="NAME", help="moves the cause, and reaches the outcome in no other way")
+    parser.add_argument("--adjust", nargs="*", action="extend", metavar="NAME", help="hold these fixed, and no others")
+    _watching(parser)
+
+    parser = add("drivers", "rank the causes of one variable")
+    for name in ("run", "outcome"):
+        parser.add_argument(name, metavar=name.upper())
+    _watching(parser)
+
+    parser = add("audit", "hold a DAG that you drew against the table and the vote")
+    parser.add_argument("graph", metavar="GRAPH", help="dagitty, an edge list, a matrix, GraphML, GML or Tetrad text")
+    parser.add_argument("data", metavar="DATA")
+    _out(parser)
+    text = "compare this effect under both graphs; default: dagitty's exposure and outcome"
+    parser.add_argument("--effect", nargs=2, metavar=("CAUSE", "OUTCOME"), help=text)
+    for add_options in (_known_columns, _reading, _design, _fitting, _voting):
+        add_options(parser)
 
     parser = add("questions", "list what to ask someone who knows the subject, or ask it")
     parser.add_argument("run", metavar="RUN")

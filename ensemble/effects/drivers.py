@@ -1,0 +1,101 @@
+"""The causes of one outcome, ranked, beside the columns that only go along with it."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError
+from ..results.findings import Findings
+from ..samples.views import with_quantities
+from ..tables.table import Table
+from .answer import Effect, size_of
+from .contrast import FROM, TO, Contrast
+from .question import Question, place_of
+from .rows import GLANCED_ROWS, by_association
+from .timing import reachable
+from .total import draws_of, total_effect
+
+DIRECT, INDIRECT, POSSIBLE, ALONG = ROLES = ("direct cause", "indirect cause", "possible cause", "only goes along")
+_COLUMNS = ["variable", "role", "effect", "low", "high", "p_cause", "estimate", "change", "note"]
+_MOST_ESTIMATED = 30
+_ASSOCIATED = 3.0  # standard errors of a correlation
+_COMMON = 0.05  # the least share of rows in a level that is compared
+
+
+def _extreme_levels(contrast: Contrast) -> list[str] | None:
+    """Of many categories, the common ones with the lowest and the highest outcome."""
+    table = contrast.table
+    if table.levels[contrast.cause] < 3:
+        return None
+    by_level = pd.Series(contrast.watched(table.values[contrast.outcome])).groupby(table.values[contrast.cause])
+    means = by_level.mean()[by_level.count() >= _COMMON * table.rows]
+    if means.nunique() < 2:
+        return None
+    return [table.categories[contrast.cause][int(code)] for code in (means.idxmin(), means.idxmax())]
+
+
+def _deviation(contrast: Contrast) -> float:
+    """The cause's standard deviation, in units of the change."""
+    changed = contrast.changed(contrast.table.values[contrast.cause])
+    if not contrast.has_arms:
+        return float(np.nanstd(changed))
+    before, after = (np.mean(changed == arm) for arm in (FROM, TO))
+    return math.sqrt(before * after / (before + after))
+
+
+def _row(effect: Effect, role: str, deviation: float) -> dict[str, Any]:
+    low, high = effect.interval
+    if role == ALONG and effect.estimate and (low > 0 or high < 0):
+        role = POSSIBLE
+    row = {"role": role, "p_cause": effect.p_cause, "estimate": effect.estimate, "change": effect.change}
+    notes = [] if effect.reference is None else [f"{effect.change} gives {size_of(effect)}."]
+    notes += [f"It is open {effect.crux}."] if effect.crux else []
+    notes += effect.warnings
+    return row | {
+        "effect": effect.estimate * deviation,
+        "low": low * deviation,
+        "high": high * deviation,
+        "note": " ".join(notes),
+    }
+
+
+def driver_frame(
+    found: Findings, table: Table, outcome: str, level: Any, progress: Callable[[str], None]
+) -> pd.DataFrame:
+    target = place_of(outcome, table)
+    if table.columns[target].is_given:
+        raise InputError(f"nothing in the table can change {outcome!r}, as it is a context or lies in the past")
+    origins = np.array([found.run.design.origin(name)[0] for name in table.variables])
+    is_origin = np.equal.outer(origins, table.variables)
+    links = is_origin.T @ (found.decision.dag > 0)  # over all lags
+    is_cause, is_effect = reachable(links.T, target), reachable(links, target)
+    others = [place for place, column in enumerate(table.columns) if not column.lag and place != target]
+    strengths = by_association(with_quantities(table, also_codes=False), others, [target])
+    least = _ASSOCIATED / math.sqrt(min(table.rows, GLANCED_ROWS))
+    chosen = sorted(
+        (place for place in strengths if is_cause[place] or strengths[place] > least),
+        key=lambda place: not is_cause[place],
+    )
+    draws = draws_of(found)
+    rows = []
+    for number, place in enumerate(chosen):
+        name = table.variables[place]
+        role = DIRECT if links[place, target] else INDIRECT if is_cause[place] else ALONG
+        if role == ALONG and is_effect[place]:
+            rows.append({"variable": name, "role": role, "note": f"It is probably an effect of {outcome}."})
+        elif number >= _MOST_ESTIMATED:
+            rows.append({"variable": name, "role": role, "note": "It is not among the strongest; ask for its effect."})
+        else:
+            progress(f"estimating the effect of {name}")
+            between = _extreme_levels(Contrast(table, place, target, None, level))
+            effect = total_effect(found, table, draws, Question(name, outcome, between, level), lambda _: None)
+            rows.append(
+                {"variable": name} | _row(effect, role, _deviation(Contrast(table, place, target, between, level)))
+            )
+    frame = pd.DataFrame(rows, columns=_COLUMNS)
+    is_along = frame.role == ALONG
+    order = np.lexsort((-frame.effect.astype(float).abs().fillna(0) * ~is_along, is_along))
+    return frame.iloc[order].reset_index(drop=True)

@@ -1,0 +1,98 @@
+"""From one completed table to the scorer that suits a cause."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ..samples.features import build_features
+from ..samples.sample import CURVES
+from .contrast import FROM, OTHER, TO
+from .learners import CrossFitting
+from .rows import Covariates, Rows
+from .scores import ArmScorer, Curves, SlopeScorer, gram
+
+_MOST_MODIFIERS = 20
+
+
+def left_by_line(values: np.ndarray, features: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The residuals of weighted least squares with a constant, for each column of `values`."""
+    design = np.column_stack([np.ones(len(values), np.float32), features])
+    coefficients = np.linalg.lstsq(gram(design, weights), design.T @ (values.T * weights).T, rcond=1e-9)[0]
+    return values - design @ coefficients
+
+
+def _curves_of(values: np.ndarray) -> np.ndarray:
+    """Rows x curves, smoothest first."""
+    return (
+        build_features(((values - values.mean()) / (values.std() + 1e-300))[None], np.zeros(1, int), CURVES)
+        .columns[1:]
+        .T
+    )
+
+
+class Bends(NamedTuple):
+    curves: Curves  # as many as Akaike's criterion keeps
+    are_plain: bool  # whether the stricter criterion of Schwarz keeps any
+
+
+@dataclass(frozen=True, eq=False)
+class Regressions:
+    rows: Rows
+    fitting: CrossFitting
+    covariates: Covariates
+    assigning: Covariates  # those on which the cause may depend
+
+    def left(self, role: str, values: np.ndarray, covariates: Covariates) -> np.ndarray:
+        """What the covariates, and any units and periods, do not explain."""
+        weights = self.rows.weights
+        if self.rows.is_within:
+            return left_by_line(
+                self.rows.deviations(values[:, None])[:, 0], self.rows.deviations(covariates.values), weights
+            )
+        left = values - self.fitting.means(role, covariates, values)[0]
+        return left - np.average(left, weights=weights)
+
+    def slope(self, role: str, cause: np.ndarray, outcome: np.ndarray, *, may_vary: bool = True) -> SlopeScorer:
+        cause_left = self.left(f"{role}: cause", cause, self.assigning)
+        outcome_left = self.left(f"{role}: outcome", outcome, self.covariates)
+        is_plain = self.rows.is_within or self.fitting.has_few_clusters or not may_vary
+        modifiers = self.covariates.values[:, : 0 if is_plain else _MOST_MODIFIERS]
+        return SlopeScorer(cause, cause_left, outcome, outcome_left, modifiers)
+
+    def bends(self, scorer: SlopeScorer, ends: list[float] | None) -> Bends:
+        weights = self.rows.weights
+        count = len(weights)
+        at_rows, at_ends = np.split(_curves_of(np.r_[scorer.cause, ends or [scorer.cause[0]] * 2]), [count])
+        if self.rows.is_within:
+            left = left_by_line(self.rows.deviations(at_rows), self.rows.deviations(self.covariates.values), weights)
+        else:
+            expected = scorer.cause - scorer.cause_left
+            predictors = [self.covariates.values, _curves_of(expected)] if self.assigning.owners.size else []
+            left = left_by_line(at_rows, np.hstack([at_rows[:, :0], *predictors]), weights)
+        moments = gram(
+            np.column_stack([scorer.cause_left / scorer.cause_left.std(), left, scorer.outcome_left]), weights
+        )
+        losses = []
+        for width in range(1, len(moments)):
+            explained = np.linalg.lstsq(moments[:width, :width], moments[:width, -1])[0] @ moments[:width, -1]
+            losses.append(count * np.log(max(moments[-1, -1] - explained, 1e-12 * moments[-1, -1] + 1e-300)))
+        kept = int(np.argmin(losses + 2 * np.arange(len(losses))))
+        are_plain = bool(np.argmin(losses + 2 * np.log(count) * np.arange(len(losses))))
+        return Bends(Curves(left[:, :kept], at_rows[:, :kept], at_ends[:, :kept]), are_plain)
+
+    def arms(self, role: str, arms: np.ndarray, outcome: np.ndarray, *, is_on_treated: bool) -> ArmScorer:
+        to_treated = self.fitting.propensity("to", self.assigning, arms == TO)
+        has_others = (arms == OTHER).any()
+        to_reference = self.fitting.propensity("from", self.assigning, arms == FROM) if has_others else 1 - to_treated
+        means = self.fitting.means(role, self.covariates, outcome, arms)
+        propensities = np.array([to_reference, to_treated])
+        return ArmScorer(arms, outcome, means, propensities, self.assigning.values, is_on_treated)
+
+    def arms_within(self, role: str, arms: np.ndarray, outcome: np.ndarray, codes: np.ndarray) -> SlopeScorer:
+        """Each unit is its own control. The cause's other levels, whose `codes` are given, are held fixed."""
+        others = (codes[:, None] == np.unique(codes[arms == OTHER])).astype(np.float32)
+        held = self.covariates._replace(values=np.hstack([self.covariates.values, others]))
+        is_treated = (arms == TO).astype(float)
+        cause_left, outcome_left = (self.left(role, values, held) for values in (is_treated, outcome))
+        return SlopeScorer(is_treated, cause_left, outcome, outcome_left, others[:, :0], [0.0, 1.0])

@@ -1,0 +1,88 @@
+"""An estimate as the fields of an `Effect`."""
+
+import math
+from dataclasses import replace
+
+from . import cautions
+from .answer import Effect, Risks, Sensitivity, Subgroup
+from .estimation import Answer
+from .fitting import Fit
+from .sensitivity import Lines
+
+
+def _risks(fit: Fit, answer: Answer) -> Risks | None:
+    if fit.contrast.level_code is None or fit.contrast.ends is None or fit.strategy.tools:
+        return None
+    difference, before = map(float, answer.moments.values)
+    after = before + difference
+    if min(before, after) < 1e-6:
+        return Risks(min(max(before, 0), 1), min(max(after, 0), 1), math.nan, (math.nan, math.nan))
+    log_ratio = answer.moments.derived(math.log(after / before), [1 / after, 1 / after - 1 / before])
+    low, high = (math.exp(min(end, 700)) for end in log_ratio.interval)
+    return Risks(min(before, 1), min(after, 1), after / before, (low, high))
+
+
+def _method(fit: Fit) -> str:
+    strategy, rows = fit.strategy, fit.rows
+    names = fit.contrast.table.variables
+    if strategy.instrument is not None:
+        method = f"the instrument {names[strategy.instrument]}, on those whom it moves"
+    elif strategy.mediators:
+        method = f"the front door through {', '.join(names[place] for place in strategy.mediators)}"
+    elif rows.is_within:
+        method = "least squares"
+    else:
+        method = "doubly robust and cross-fitted, on average over " + (
+            "the treated" if strategy.is_on_treated else "all"
+        )
+    if rows.is_within:
+        method += ", with fixed effects of units" + " and periods" * (rows.periods is not None)
+    if strategy.is_randomised:
+        method += ", taking the cause as randomised"
+    if fit.contrast.table.structure.weights is not None:
+        method += ", with survey weights"
+    if rows.clusters is not None:
+        clusters = "blocks of time" if fit.contrast.table.structure.is_series else "units"
+        method += f"; errors are clustered in {rows.clusters.max() + 1:,} {clusters}"
+    return method
+
+
+def _sensitivity(fit: Fit) -> Sensitivity | None:
+    if fit.strategy.tools:
+        return None
+    held = fit.strategy.adjustment
+    lines = Lines(fit.contrast, held)
+    strengths = {fit.contrast.table.variables[place]: lines.strength_of(place, held) for place in held}
+    strongest = max(strengths, key=strengths.__getitem__, default=None)
+    return Sensitivity(fit.estimated.signs.erasing_strength, strongest, max(strengths.values(), default=math.nan))
+
+
+def _subgroup(fit: Fit, label: str) -> Subgroup:
+    count = int(fit.groups[label].sum())
+    if (answer := fit.estimated.groups.get(label)) is None:
+        return Subgroup(math.nan, (math.nan, math.nan), count)
+    return Subgroup(answer.estimate.value, answer.interval, count, _risks(fit, answer))
+
+
+def with_fit(effect: Effect, fit: Fit) -> Effect:
+    contrast, signs, overall = fit.contrast, fit.estimated.signs, fit.estimated.overall
+    remarks = []
+    if signs.is_curved and not contrast.may_bend:
+        remarks.append("The effect is curved, and this is its average slope. Name two values with --between.")
+    if contrast.table.levels[contrast.cause] > 2 and not contrast.may_bend:
+        remarks.append("These are the cause's two commonest values. Compare others with --between.")
+    return replace(
+        effect,
+        estimate=overall.estimate.value,
+        interval=overall.interval,
+        adjustment=sorted(contrast.table.variables[place] for place in fit.strategy.adjustment),
+        rows=len(fit.rows),
+        rows_lost=fit.rows.lost,
+        rows_with_holes=signs.rows_with_holes,
+        method=_method(fit),
+        warnings=[*effect.warnings, *cautions.of_fit(fit)],
+        remarks=[*remarks, *effect.remarks],
+        sensitivity=_sensitivity(fit),
+        risks=_risks(fit, overall),
+        groups={label: _subgroup(fit, label) for label in fit.groups},
+    )

@@ -1,0 +1,141 @@
+"""The rows and columns that one question is answered from."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ..studies.levels import unit_means
+from ..tables.table import Kind, Table
+from ..tables.wild import beyond_a_gap
+from .contrast import Contrast
+
+_FAR, _GAP = 3.0, 1.5  # less than for a slip, as one such row in a cause can halve a slope
+_WIDEST = 5.0  # standard deviations of a covariate
+_VARYING = 0.05  # of a variance
+GLANCED_ROWS = 5000
+_SWEEPS = 200
+
+
+class Covariates(NamedTuple):
+    values: np.ndarray  # rows x features, centred
+    owners: np.ndarray  # for each feature, the place of its variable in the table
+    is_quantity: np.ndarray
+
+    def of(self, places: Collection[int]) -> "Covariates":
+        is_kept = np.isin(self.owners, list(places))
+        return Covariates(self.values[:, is_kept], self.owners[is_kept], self.is_quantity[is_kept])
+
+
+def encoded(values: Sequence[np.ndarray], places: Sequence[int], levels: np.ndarray, rows: int) -> Covariates:
+    """A quantity is one feature, and a category one for each level but its first. A hole counts as the mean."""
+    widths = [max(levels[place] - 1, 1) for place in places]
+    owners = np.repeat(np.array(places, int), widths)
+    features = np.empty((rows, len(owners)), np.float32, order="F")
+    for column, place, start in zip(values, places, np.cumsum([0, *widths])):
+        if not levels[place]:
+            features[:, start] = np.nan_to_num(np.clip(column, -_WIDEST, _WIDEST))
+        for code in range(1, levels[place]):
+            # Twice an indicator varies about as much as a z-score, unless its level is rare.
+            features[:, start + code - 1] = 2 * np.where(np.isnan(column), np.mean(column == code), column == code)
+    features -= features.mean(axis=0, dtype=float).astype(np.float32)
+    return Covariates(features, owners, levels[owners] == 0)
+
+
+def glance(table: Table, places: Sequence[int]) -> tuple[np.ndarray, Covariates]:
+    """Some evenly spaced rows, and these variables in them."""
+    rows = np.arange(0, table.rows, 1 + table.rows // GLANCED_ROWS)
+    return rows, encoded([table.values[place, rows] for place in places], places, table.levels, len(rows))
+
+
+def by_association(table: Table, places: Collection[int], ends: Sequence[int]) -> dict[int, float]:
+    """Each variable's largest absolute correlation with any of `ends`, strongest first."""
+    ordered = sorted(places)
+    features, of_ends = (glance(table, group)[1] for group in (ordered, ends))
+    left, right = (part.values / (np.linalg.norm(part.values, axis=0) + 1e-9) for part in (features, of_ends))
+    strengths = np.abs(left.T @ right).max(axis=1, initial=0)
+    found = {place: float(strengths[features.owners == place].max()) for place in ordered}
+    return dict(sorted(found.items(), key=lambda item: -round(item[1], 6)))
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    places: np.ndarray  # in the table
+    lost: dict[str, int]  # by reason
+    weights: np.ndarray  # with a mean of 1
+    clusters: np.ndarray | None
+    periods: np.ndarray | None  # of a panel
+    is_within: bool  # whether each unit is compared with itself
+
+    def __len__(self) -> int:
+        return len(self.places)
+
+    def varies_within(self, column: np.ndarray) -> bool:
+        """Whether a variable varies enough within units for them to be their own controls."""
+        if self.clusters is None or not len(self):
+            return False
+        values = column[self.places].astype(float)
+        within = values - unit_means(values[None], self.clusters)[0, self.clusters]
+        return bool(np.nanvar(within) > _VARYING * np.nanvar(values))
+
+    def deviations(self, values: np.ndarray) -> np.ndarray:
+        """Rows x columns, without the levels of units and periods, by alternating projections (Gaure 2013)."""
+        factors = [factor for factor in (self.clusters, self.periods) if factor is not None]
+        result = np.array(values, float, order="F")
+        for column in result.T:
+            for _ in range(_SWEEPS if len(factors) > 1 else 1):
+                before = column.copy()
+                for factor in factors:
+                    column -= (np.bincount(factor, self.weights * column) / np.bincount(factor, self.weights))[factor]
+                if np.abs(column - before).max() <= 1e-7 * np.abs(column).max():
+                    break
+        return result
+
+
+def _is_cut(table: Table, cause: int, on_the_way: Collection[int]) -> np.ndarray:
+    names = {table.variables[place] for place in on_the_way}
+    acting = [place for place, column in enumerate(table.columns) if names & set(column.targets) and place != cause]
+    return table.values[acting].sum(axis=0) > 0
+
+
+def _is_far(table: Table, place: int) -> np.ndarray:
+    column = table.columns[place]
+    is_far = np.zeros(table.rows, bool)
+    if column.kind is Kind.CONTINUOUS and not column.categories:
+        is_far[
+            beyond_a_gap(table.values[place].astype(float) + column.scale.centre / column.scale.unit, _FAR, _GAP)
+        ] = 1
+    return is_far
+
+
+def _numbered(labels: np.ndarray | None, places: np.ndarray) -> np.ndarray | None:
+    return None if labels is None else np.unique(labels[places], return_inverse=True)[1]
+
+
+def rows_for(contrast: Contrast, on_the_way: Collection[int], periods: np.ndarray | None) -> Rows:
+    table = contrast.table
+    structure = table.structure
+    cause, outcome = (table.variables[place] for place in (contrast.cause, contrast.outcome))
+    is_hole = np.isnan(table.values[[contrast.cause, contrast.outcome]])
+    weights = np.ones(table.rows) if structure.weights is None else structure.weights
+    reasons = {
+        f"without {cause} and {outcome}": is_hole.all(axis=0),
+        # Drawn values would know nothing of a row's unit.
+        f"without {cause} or {outcome}": is_hole.any(axis=0) & (structure.units is not None),
+        "from a condition that acts on the way": _is_cut(table, contrast.cause, on_the_way),
+        f"with a value of {cause} far from all others": _is_far(table, contrast.cause),
+        "with a weight of 0": weights == 0,
+    }
+    unread = "without a whole past" if structure.is_series else "empty or copied"
+    lost = {unread: structure.left_out} if structure.left_out else {}
+    is_kept = np.ones(table.rows, bool)
+    for reason, is_lost in reasons.items():
+        if count := int((is_kept & is_lost).sum()):
+            lost[reason] = count
+        is_kept &= ~is_lost
+    places = np.flatnonzero(is_kept)
+    weights = weights[places] / weights[places].mean() if len(places) else weights[places]
+    rows = Rows(places, lost, weights, _numbered(structure.units, places), _numbered(periods, places), is_within=False)
+    is_grouped = not structure.is_series and rows.varies_within(table.values[contrast.cause])
+    return replace(rows, is_within=periods is not None or is_grouped)

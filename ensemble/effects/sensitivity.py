@@ -1,0 +1,66 @@
+"""How strong a hidden cause would have to be to erase an effect (Cinelli and Hazlett 2020).
+
+A strength is the share of the otherwise unexplained variance that a cause explains, alike in the cause and the outcome.
+One of strength s can move an estimate by up to s / sqrt(1 - s) times the root of E[residual²] E[balance²], for any
+doubly robust score (Chernozhukov et al. 2022).
+"""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from .contrast import OTHER, Contrast
+from .rows import Covariates, glance
+from .scores import Score
+
+
+def _strength(squared_shift: float) -> float:
+    """The s with s² / (1 - s) = `squared_shift`."""
+    return 2 / (1 + math.sqrt(1 + 4 / squared_shift)) if squared_shift > 0 else 0.0
+
+
+def erasing_strength(score: Score, weights: np.ndarray) -> float:
+    takes_part = weights * (score.balance != 0)
+    residual = np.average(score.residual**2, weights=takes_part)
+    balance = np.average(score.balance**2, weights=weights)
+    return _strength(float(np.average(score.terms, weights=weights) ** 2 / max(residual * balance, 1e-300)))
+
+
+class Lines:
+    """Least squares on some of the rows, for any set of these variables. It compares sets, and answers nothing."""
+
+    def __init__(self, contrast: Contrast, places: Sequence[int]) -> None:
+        table = contrast.table
+        rows, covariates = glance(table, places)
+        cause = table.values[contrast.cause, rows]
+        ends = np.column_stack([contrast.changed(cause), contrast.watched(table.values[contrast.outcome, rows])])
+        is_used = ~np.isnan(ends).any(axis=1) & ~np.isnan(cause) & ((ends[:, 0] != OTHER) | (not contrast.has_arms))
+        columns = np.hstack([ends, covariates.values])[is_used]
+        columns -= columns.sum(axis=0) / max(len(columns), 1)
+        self._rows = len(columns)
+        self._gram = columns.T @ columns
+        self._covariates: Covariates = covariates
+        self._step = contrast.ends[1] - contrast.ends[0] if contrast.ends and not contrast.has_arms else 1.0
+
+    def _left(self, held: Sequence[int] | frozenset[int]) -> np.ndarray:
+        """The 2 x 2 sums of squares and products that `held` leaves of the cause and the outcome."""
+        used = 2 + np.flatnonzero(np.isin(self._covariates.owners, list(held)))
+        cross = self._gram[used, :2]
+        square = self._gram[np.ix_(used, used)] + 1e-6 * np.eye(len(used))
+        return self._gram[:2, :2] - cross.T @ np.linalg.solve(square, cross) + 1e-300 * np.eye(2)
+
+    def effect(self, held: frozenset[int]) -> tuple[float, float]:
+        """With its standard error."""
+        (of_cause, product), (_, of_outcome) = self._left(held)
+        slope = product / of_cause
+        error = math.sqrt(abs((of_outcome - slope * product) / of_cause) / max(self._rows, 1))
+        return float(slope * self._step), error * abs(self._step)
+
+    def strength_of(self, place: int, held: Sequence[int]) -> float:
+        """That of a measured variable, were it hidden."""
+        full, partial = self._left(held), self._left([other for other in held if other != place])
+        on_cause = 1 - full[0, 0] / partial[0, 0]
+        left = [sums[1, 1] - sums[0, 1] ** 2 / sums[0, 0] for sums in (full, partial)]
+        on_outcome = 1 - left[0] / max(left[1], 1e-300)
+        return _strength(float(on_outcome * on_cause / max(1 - on_cause, 1e-12)))

@@ -1,0 +1,136 @@
+"""Tables on which effects were once confidently wrong, and real studies with a published answer."""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import causal_ensemble as ce
+
+sys.path.append(str(Path(__file__).parents[1] / "benchmarks"))
+from known_answers import STUDIES
+
+FAULTS = Path(__file__).parent / "faults"
+
+
+def run(name, **options):
+    return ce.discover(FAULTS / f"{name}.csv", resamples=3, **options)
+
+
+def under_tiers(name, cause, outcome, **question):
+    earlier = [column for column in pd.read_csv(FAULTS / f"{name}.csv") if column not in (cause, outcome)]
+    return run(name, knowledge=ce.Knowledge([earlier, [cause], [outcome]])).effect(cause, outcome, **question)
+
+
+def holds(effect, truth):
+    return effect.interval[0] < truth < effect.interval[1]
+
+
+def test_a_faint_effect_in_a_trial_is_not_zero():
+    effect = under_tiers("weak-trial", "x", "y")
+    assert (effect.estimate, *effect.interval) == pytest.approx((0.22, 0.02, 0.41), abs=0.02)
+
+
+def test_a_few_doses_or_codes_are_compared_as_they_are():
+    assert run("dose-groups").effect("dose", "y", between=(0, 5)).estimate == pytest.approx(2, abs=0.1)
+    effect = run("drug-codes").effect("drug", "pulse", between=(1, 4))
+    assert holds(effect, 0) and effect.reference == "1"
+
+
+def test_a_varying_effect_is_averaged_over_the_population_that_was_asked_for():
+    effect = under_tiers("modifier", "treated", "outcome", by="old")
+    assert effect.estimate == pytest.approx(3, abs=0.25)
+    frame = effect.to_frame().set_index("group")
+    assert frame.estimate[["0", "1"]].tolist() == pytest.approx([1, 5], abs=0.25) and frame.rows.tolist() == [
+        2000,
+        969,
+        1031,
+    ]
+    old_among_treated = pd.read_csv(FAULTS / "modifier.csv").query("treated == 1").old.mean()
+    assert holds(under_tiers("modifier", "treated", "outcome", population="treated"), 1 + 4 * old_among_treated)
+
+
+def test_arms_that_hardly_overlap_get_a_warning_and_a_wide_interval():
+    effect = under_tiers("overlap", "treated", "outcome")
+    assert holds(effect, 0.5) and "Poor overlap" in effect.warnings[0]
+
+
+def test_holes_that_depend_on_the_outcome_are_imputed_and_counted():
+    effect = under_tiers("holes-by-outcome", "x", "y")
+    assert effect.estimate == pytest.approx(1, abs=0.1) and (effect.rows, effect.rows_with_holes) == (1000, 390)
+
+
+def test_an_instrument_and_a_weak_one():
+    found = run("instrument")
+    effect = found.effect("x", "y", instrument="z")
+    assert holds(effect, 0.5) and np.ptp(effect.interval) < 0.2 and not effect.warnings
+    weak = found.effect("x", "y", instrument="w")
+    assert "weak instrument" in weak.warnings[0] and holds(weak, 0.5)
+
+
+def test_the_front_door():
+    known = ce.Knowledge(required=[("x", "m"), ("m", "y")], hidden_causes=[("x", "y")])
+    effect = run("frontdoor", knowledge=known).effect("x", "y")
+    assert holds(effect, 0.4) and np.ptp(effect.interval) < 0.15
+
+
+def test_ten_clusters_give_the_interval_of_a_t_test_on_their_means():
+    from scipy import stats
+
+    means = pd.read_csv(FAULTS / "ten-clusters.csv").groupby("unit").mean()
+    theirs = stats.ttest_ind(means.y[means.x == 1], means.y[means.x == 0]).confidence_interval()
+    effect = run("ten-clusters", group="unit").effect("x", "y")
+    assert holds(effect, 3) and effect.interval == pytest.approx(theirs, abs=0.05)
+
+
+def test_a_cause_that_is_constant_within_sites_is_refused_with_a_remedy_that_works():
+    known = ce.Knowledge(required=[("treated", "y")])
+    effect = run("treated-sites", context="site", knowledge=known).effect("treated", "y")
+    assert np.isnan(effect.estimate) and "never varies within a site" in str(effect) and "--group site" in str(effect)
+    assert run("treated-sites", group="site", knowledge=known).effect("treated", "y").rows == 600
+
+
+def test_survey_weights_add_no_evidence():
+    found = run("rounded-weights", survey_weights="wt")
+    assert not [edge for edge in found.graph.edges if "noise" in "".join(edge)]
+    effect = found.effect("treated", "outcome")
+    assert holds(effect, 1.6) and 0.2 < np.ptp(effect.interval) < 0.4 and effect.rows == 1500
+    frame = pd.read_csv(FAULTS / "rounded-weights.csv")
+    scaled = ce.discover(frame.assign(wt=frame.wt / 1024), survey_weights="wt", resamples=3)
+    assert scaled.effect("treated", "outcome").interval == effect.interval
+
+
+def test_survey_weights_that_are_given_as_counts_get_a_warning_and_real_counts_do_not():
+    frame = pd.read_csv(FAULTS / "rounded-weights.csv")
+    found = ce.discover(frame.assign(wt=frame.wt // 200), weights="wt", resamples=1)
+    assert found.verdict != "no objection" and "--survey-weights wt" in str(found.effect("treated", "outcome"))
+    counts = frame.groupby(["old", "treated", "noise2"]).size().reset_index(name="n")
+    assert "survey" not in "".join(ce.discover(counts, weights="n", resamples=1).notices)
+
+
+def test_three_waves():
+    known = ce.Knowledge(forbidden=[("wage", "hours")])
+    effect = run("three-waves", group="person", time="year", knowledge=known).effect("hours", "wage")
+    assert holds(effect, 0.5) and effect.interval[0] > 0.4
+
+
+@pytest.mark.parametrize(
+    ("study", "least", "most", "known"),
+    [
+        ("quitting smoking, on weight", 3.2, 3.7, 3.45),
+        ("job training, randomised", 1600, 2000, 1794),
+        ("job training, against a survey", 1000, 2600, 1794),
+        ("401(k), on assets", 7.8, 9.2, 8.5),
+        ("schooling, by an instrument", 0.11, 0.14, 0.124),
+        ("incentives, by village", 0.42, 0.48, 0.45),
+        ("chemotherapy, on death", -0.15, -0.11, -0.13),
+        ("cigarette prices, a panel", -1.04, -1.02, -1.03),
+    ],
+)
+def test_a_published_answer_is_met(study, least, most, known):
+    effect = STUDIES[study].effect(resamples=2)
+    assert least < effect.estimate < most and holds(effect, known)
+    assert ("Poor overlap" in str(effect)) == (study == "job training, against a survey")
+    assert holds(effect, 0) <= (study == "job training, against a survey")
