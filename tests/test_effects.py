@@ -50,7 +50,7 @@ def test_the_total_effect_adjusts_for_the_confounder_and_not_the_mediator(run):
     assert holds(effect, 2) and effect.p_cause > 0.95
     assert (effect.adjustment, effect.do_not_adjust) == (["rain"], ["growth"])
     assert "Adjust for rain." in str(effect) and "Do not adjust for growth" in str(effect)
-    assert run.effect("crop", "rain").p_cause < 0.05
+    assert run.effect("crop", "rain").p_cause < 0.05 and "probably does not change" in str(run.effect("crop", "rain"))
 
 
 def test_direct_slopes_have_intervals(run):
@@ -81,7 +81,6 @@ def test_a_hidden_cause_is_no_effect():
     effect = found.effect("x", "y")
     assert effect.p_cause < 0.2 and effect.interval[0] <= 0 <= effect.interval[1]
     assert "go together because of a hidden cause" in str(effect)
-    assert "probably does not change" in str(found.effect("x", "a"))
 
 
 def test_a_hidden_cause_beside_an_edge_prevents_an_answer_unless_there_is_a_way_round(tmp_path):
@@ -120,6 +119,7 @@ def test_an_open_direction_gives_rival_answers_and_names_what_would_settle_them(
     effect = found.effect("b", "c")
     assert effect.interval[0] <= 0 and effect.interval[1] > 0.98
     assert {round(rival.estimate) for rival in effect.rivals} == {0, 1}
+    assert "if b comes first" in str(effect) and effect.estimate in [rival.estimate for rival in effect.rivals]
     assert effect.crux.count("c causes") == effect.crux.count("causes c") == 1
     assert holds(found.contest(require=[("b", "c")]).effect("b", "c"), np.polyfit(chain.b, chain.c, 1)[0])
 

@@ -34,11 +34,13 @@ def test_a_confounded_pair_is_not_drawn_as_a_cause(run):
     assert "Of the linear graphs that fit the table" in str(run.explain("x", "y"))
 
 
-def test_exports_hold_it_where_they_can_and_stay_dags_elsewhere(run, tmp_path):
+def test_every_export_holds_it(run, tmp_path):
     run.save(tmp_path / "run")
     assert '"x" <-> "y"' in (tmp_path / "run/graph.dagitty").read_text()
     assert read_graph(tmp_path / "run/graph.tetrad.txt")[0].confounded == (("x", "y"),)
-    assert nx.read_gml(tmp_path / "run/graph.gml").number_of_edges() == 2
+    exported = nx.read_gml(tmp_path / "run/graph.gml")
+    assert set(exported.edges) == {*run.graph.edges, ("hidden1", "x"), ("hidden1", "y")}
+    assert dict(exported.nodes(data="observed"))["hidden1"] == "no"
     pd.testing.assert_frame_equal(ce.load_run(tmp_path / "run").pairs, run.pairs)
     assert list(pd.read_csv(tmp_path / "run/edges.csv").columns) == list(run.edges.columns)
 
@@ -49,9 +51,10 @@ def test_knowledge_rules_it_out_or_asserts_it(run):
     asserted = run.contest(knowledge=ce.Knowledge(hidden_causes=[("a", "x")]))
     assert pair(asserted, "a", "x").p_hidden == 1
     assert "knowledge says" in asserted.explain("a", "x").verdict
-    for rules in ({"required": [("a", "x")]}, {"no_hidden_causes": [("x", "a")]}):
-        with pytest.raises(ce.InputError, match="contradictory"):
-            run.contest(knowledge=ce.Knowledge(hidden_causes=[("a", "x")], **rules))
+    with pytest.raises(ce.InputError, match="contradictory"):
+        run.contest(knowledge=ce.Knowledge(hidden_causes=[("a", "x")], no_hidden_causes=[("x", "a")]))
+    both = run.contest(knowledge=ce.Knowledge(hidden_causes=[("a", "x")], required=[("a", "x")]))
+    assert ("a", "x") in both.graph.edges and ("a", "x") in both.graph.confounded
 
 
 def test_the_user_may_assert_that_there_are_none(run, tmp_path, cli):

@@ -150,6 +150,7 @@ def test_a_bad_codebook_is_refused(tmp_path, text, cause):
 
 def test_the_demo_is_believable():
     result = ce.discover(NHEFS, resamples=9)
+    assert "--group" not in "".join(result.notices)  # whole numbers with blanks are no labels of units
     edges = set(result.graph.edges)
     assert {("sex", "height_cm"), ("age", "died_by_1992"), ("weight_1971", "weight_1982")} <= edges
     assert not [edge for edge in edges if edge[1] in ("age", "sex") or edge[0] == "died_by_1992"]

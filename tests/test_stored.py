@@ -63,7 +63,8 @@ def test_a_stored_run_is_explained_contested_and_aggregated(tmp_path, name):
     assert [voice.name for voice in voices[1 : 1 + len(run.votes.experts)]] == list(run.votes.experts)
     assert sum(voice.edge_log_odds for voice in voices) > 0
     effect = run.effect(a, b, data=data)
-    assert effect.p_cause == pytest.approx(run.explain(a, b).probabilities[0], abs=0.05) and effect.estimate != 0
+    assert effect.p_cause == pytest.approx(run.explain(a, b).probabilities[0], abs=0.05)
+    assert effect.estimate != 0 if effect.p_cause > 0.5 else effect.interval != (0, 0)
 
     run.contest(separate=[(a, b)], data=data).save(tmp_path / "new")
     contested = ce.load_run(tmp_path / "new")

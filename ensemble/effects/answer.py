@@ -9,6 +9,8 @@ from ..text import in_a_row, printable
 
 Interval = tuple[float, float]
 
+_CLEAR = 0.9  # the probability from which the other direction is not worth the headline
+
 
 @dataclass(frozen=True)
 class Rival:
@@ -118,14 +120,24 @@ class Effect:
         lines = [*self._findings(), *warnings, *self._doubts(), *self._basis(), chance, *self.remarks]
         return printable("\n".join(lines))
 
-    def _findings(self) -> list[str]:
+    def _headline(self) -> str:
         low, high = self.interval
-        if not self.estimate and self.rivals:
-            lines = [f"{self.change} probably does not change {self.measure}: {size_of(self)}."]
-        elif low <= 0 <= high:
-            lines = [f"{self.change} may or may not change {self.measure}. The estimate is {size_of(self)}."]
-        else:
-            lines = [f"{self.change} changes {self.measure} by {size_of(self)}."]
+        size = size_of(self)
+        reverse = sum(rival.probability for rival in self.rivals if not rival.estimate)
+        if not self.estimate and reverse >= _CLEAR:
+            return f"{self.change} probably does not change {self.measure}: {size}."
+        if reverse and 0 in self.interval:
+            forward = next((rival.estimate for rival in self.rivals if rival.estimate), 0.0)
+            return (
+                f"{self.change} changes {self.measure} by {_number(forward, '+')} if {self.cause} comes first, which "
+                f"has probability {1 - reverse:.2f}, and otherwise not at all. The estimate is {size}."
+            )
+        if low <= 0 <= high:
+            return f"{self.change} may or may not change {self.measure}. The estimate is {size}."
+        return f"{self.change} changes {self.measure} by {size}."
+
+    def _findings(self) -> list[str]:
+        lines = [self._headline()]
         if risks := self.risks:
             lines.append(f"It goes from {risks.before:.1%} to {risks.after:.1%}")
             if not math.isnan(risks.ratio):

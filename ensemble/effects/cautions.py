@@ -118,7 +118,7 @@ def _open_doors(graphs: Graphs, held: Sequence[int]) -> Iterator[str]:
     if colliders := [names[place] for place in held if not is_open([other for other in held if other != place])]:
         yield f"{in_a_row(colliders)} is a collider: holding it fixed opens a path that was closed."
     else:
-        missing = [names[place] for place in sorted(graphs.usual_plan.adjustment.difference(held))]
+        missing = [names[place] for place in graphs.usual(lambda plan: plan.adjustment) if place not in held]
         yield f"By the graph, your set leaves a back door open. It would also adjust for {in_a_row(missing)}."
 
 

@@ -15,12 +15,13 @@ from .answer import Effect, size_of
 from .contrast import FROM, TO, Contrast
 from .question import Question, place_of
 from .rows import GLANCED_ROWS, by_association
-from .timing import reachable
+from .timing import is_ruled_out, reachable
 from .total import draws_of, total_effect
 
 DIRECT, INDIRECT, POSSIBLE, ALONG = ROLES = ("direct cause", "indirect cause", "possible cause", "only goes along")
 _COLUMNS = ["variable", "role", "effect", "low", "high", "p_cause", "estimate", "change", "note"]
 _MOST_ESTIMATED = 30
+_SURELY_AN_EFFECT = 0.8
 _ASSOCIATED = 3.0  # standard errors of a correlation
 _COMMON = 0.05  # the least share of rows in a level that is compared
 
@@ -48,7 +49,10 @@ def _deviation(contrast: Contrast) -> float:
 
 def _row(effect: Effect, role: str, deviation: float) -> dict[str, Any]:
     low, high = effect.interval
-    if role == ALONG and effect.estimate and (low > 0 or high < 0):
+    reverse = sum(rival.probability for rival in effect.rivals if not rival.estimate)
+    if role == ALONG and reverse > _SURELY_AN_EFFECT:
+        return {"role": role, "p_cause": effect.p_cause, "note": f"It is probably an effect of {effect.outcome}."}
+    if role == ALONG and (low >= 0 or high <= 0) and low < high:
         role = POSSIBLE
     row = {"role": role, "p_cause": effect.p_cause, "estimate": effect.estimate, "change": effect.change}
     notes = [] if effect.reference is None else [f"{effect.change} gives {size_of(effect)}."]
@@ -71,7 +75,7 @@ def driver_frame(
     origins = np.array([found.run.design.origin(name)[0] for name in table.variables])
     is_origin = np.equal.outer(origins, table.variables)
     links = is_origin.T @ (found.decision.dag > 0)  # over all lags
-    is_cause, is_effect = reachable(links.T, target), reachable(links, target)
+    is_cause = reachable(links.T, target)
     others = [place for place, column in enumerate(table.columns) if not column.lag and place != target]
     strengths = by_association(with_quantities(table, also_codes=False), others, [target])
     least = _ASSOCIATED / math.sqrt(min(table.rows, GLANCED_ROWS))
@@ -84,17 +88,16 @@ def driver_frame(
     for number, place in enumerate(chosen):
         name = table.variables[place]
         role = DIRECT if links[place, target] else INDIRECT if is_cause[place] else ALONG
-        if role == ALONG and is_effect[place]:
-            rows.append({"variable": name, "role": role, "note": f"It is probably an effect of {outcome}."})
+        if role == ALONG and not found.run.design.past and is_ruled_out(found, place, target):
+            row = {"role": role, "note": "By your knowledge it is no cause."}
         elif number >= _MOST_ESTIMATED:
-            rows.append({"variable": name, "role": role, "note": "It is not among the strongest; ask for its effect."})
+            row = {"role": role, "note": "It is not among the strongest; ask for its effect."}
         else:
             progress(f"estimating the effect of {name}")
             between = _extreme_levels(Contrast(table, place, target, None, level))
             effect = total_effect(found, table, draws, Question(name, outcome, between, level), lambda _: None)
-            rows.append(
-                {"variable": name} | _row(effect, role, _deviation(Contrast(table, place, target, between, level)))
-            )
+            row = _row(effect, role, _deviation(Contrast(table, place, target, between, level)))
+        rows.append({"variable": name} | row)
     frame = pd.DataFrame(rows, columns=_COLUMNS)
     is_along = frame.role == ALONG
     order = np.lexsort((-frame.effect.astype(float).abs().fillna(0) * ~is_along, is_along))

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-from scipy.optimize import nnls
+from scipy.optimize import lsq_linear
 from scipy.special import expit
 
 from .rows import Covariates, Rows
@@ -102,7 +102,8 @@ def _least_squares_mixture(predictions: np.ndarray, target: np.ndarray, weights:
     """Shares that add up to 1. `predictions` is rows x learners."""
     errors = (predictions - target[:, None]) * np.sqrt(weights)[:, None]
     errors /= np.linalg.norm(errors) + 1e-300
-    shares = nnls(np.vstack([errors, np.ones(errors.shape[1])]), np.r_[np.zeros(len(target)), 1.0])[0]
+    system = np.vstack([np.linalg.qr(errors, mode="r"), np.ones(errors.shape[1])])
+    shares = lsq_linear(system, np.eye(len(system))[-1], bounds=(0, np.inf), method="bvls").x
     return shares / shares.sum()
 
 

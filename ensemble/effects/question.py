@@ -14,6 +14,7 @@ from .past import with_longer_past
 from .timing import timing_of
 
 POPULATIONS = ("all", "treated")
+_LIKELY_LAG = 0.1  # where no lag has this probability, the shortest is meant
 
 
 @dataclass(frozen=True)
@@ -72,11 +73,11 @@ class Graphs:
     def p_cause(self) -> float:
         return self.share(lambda plan: plan.on_the_way)
 
-    @property
-    def usual_plan(self) -> Plan:
-        """The commonest among those with the cause first, and among those with a path if it is probable."""
-        forward = [plan for plan in self.plans if (plan.on_the_way if self.p_cause > 0.5 else not plan.is_reversed)]
-        return Counter(forward or self.plans).most_common(1)[0][0]
+    def usual(self, members_of: Callable[[Plan], frozenset[int]]) -> list[int]:
+        """The variables that most plans with the cause first have in such a set."""
+        forward = [plan for plan in self.plans if not plan.is_reversed] or self.plans
+        counts = Counter(place for plan in forward for place in members_of(plan))
+        return sorted(place for place, count in counts.items() if count > len(forward) / 2)
 
 
 def _ends(found: Findings, table: Table, question: Question) -> tuple[list[int], int]:
@@ -106,4 +107,4 @@ def graphs_for(found: Findings, table: Table, draws: list[Draw], question: Quest
         tried.append(Graphs(longer, cause, outcome, drawn, [known[draw] for draw in drawn], timing.never))
         if tried[-1].p_cause > 0.5:
             break
-    return max(tried, key=lambda graphs: graphs.p_cause)
+    return max(tried, key=lambda graphs: graphs.p_cause * (graphs.p_cause > _LIKELY_LAG))

@@ -13,14 +13,22 @@ from .sensitivity import Lines
 
 PLAUSIBLE = 0.05
 _ALIKE = 1.5  # standard errors
+_OFTEN = 0.2
 
 
 class Reading(NamedTuple):
     draws: list[Draw]
     probability: float
-    adjustment: frozenset[int] | None  # the commonest set; None where the outcome is among the cause's causes
+    adjustment: frozenset[int] | None  # None where the outcome is among the cause's causes
     shift: float = 0.0  # of its answer, from that of the first reading
     error_ratio: float = 1.0
+
+
+def _generous_set(plans: Sequence[Plan]) -> frozenset[int]:
+    """What these plans plausibly hold fixed. In a large graph no two are alike, so the commonest is an accident."""
+    held = Counter(place for plan in plans for place in plan.adjustment)
+    affected = Counter(place for plan in plans for place in plan.effects)
+    return frozenset(place for place, count in held.items() if count > max(affected[place], _OFTEN * len(plans)))
 
 
 def readings_of(draws: Sequence[Draw], plans: Sequence[Plan], lines: Lines) -> list[Reading]:
@@ -42,12 +50,16 @@ def readings_of(draws: Sequence[Draw], plans: Sequence[Plan], lines: Lines) -> l
         camps.setdefault(None if plan.is_reversed else leader_of[plan.adjustment], []).append(draw)
     first = max(leader_of.values(), key=lambda lead: len(camps[lead]))
 
+    plan_of = dict(zip(draws, plans))
+    chosen = _generous_set([plan_of[draw] for draw in camps[first] or draws])
+    chosen_value, chosen_error = lines.effect(chosen)
+
     def reading(held: frozenset[int] | None) -> Reading:
-        found = Reading(camps[held], len(camps[held]) / len(draws), held)
-        if held is None:
+        found = Reading(camps[held], len(camps[held]) / len(draws), chosen if held == first else held)
+        if held is None or held == first:
             return found
-        ratio = (effects[held][1] + 1e-300) / (effects[first][1] + 1e-300)
-        return found._replace(shift=effects[held][0] - effects[first][0], error_ratio=ratio)
+        value, error = effects[held]
+        return found._replace(shift=value - chosen_value, error_ratio=(error + 1e-300) / (chosen_error + 1e-300))
 
     others = sorted((reading(held) for held in camps if held != first), key=lambda other: -other.probability)
     return [reading(first), *(other for other in others if other.probability >= PLAUSIBLE)]

@@ -66,6 +66,7 @@ def _subgroup(fit: Fit, label: str) -> Subgroup:
 
 def with_fit(effect: Effect, fit: Fit) -> Effect:
     contrast, signs, overall = fit.contrast, fit.estimated.signs, fit.estimated.overall
+    held = sorted(contrast.table.variables[place] for place in fit.strategy.adjustment)
     remarks = []
     if signs.is_curved and not contrast.may_bend:
         remarks.append("The effect is curved, and this is its average slope. Name two values with --between.")
@@ -75,7 +76,8 @@ def with_fit(effect: Effect, fit: Fit) -> Effect:
         effect,
         estimate=overall.estimate.value,
         interval=overall.interval,
-        adjustment=sorted(contrast.table.variables[place] for place in fit.strategy.adjustment),
+        adjustment=held,
+        do_not_adjust=[name for name in effect.do_not_adjust if name not in held],
         rows=len(fit.rows),
         rows_lost=fit.rows.lost,
         rows_with_holes=signs.rows_with_holes,

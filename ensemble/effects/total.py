@@ -71,12 +71,7 @@ class _Inquiry:
     def _without_estimate(self) -> Effect:
         graphs, found = self._graphs, self._found
         contrast = self._contrast(self._sources[0].table)
-        after = graphs.usual_plan.effects - {graphs.outcome}
-        notices = [
-            notice
-            for notice in found.run.notices
-            if notice.kind in UNDECLARED and (notice.kind is not Topic.SERIAL_ROWS or self._outcome in notice.columns)
-        ]
+        after = set(graphs.usual(lambda plan: plan.effects)) - {graphs.outcome}
         return Effect(
             cause=self._cause,
             outcome=self._outcome,
@@ -92,7 +87,7 @@ class _Inquiry:
             measure=contrast.measure,
             remarks=[],
             reference=contrast.reference,
-            warnings=[*cautions.objections(graphs, self._question), *(f"{notice}." for notice in notices)],
+            warnings=cautions.objections(graphs, self._question),
             by=self._question.by,
         )
 
@@ -142,7 +137,7 @@ class _Inquiry:
     def _route(self, readings: list[Reading]) -> Route:
         graphs = self._graphs
         held = self._names(readings[0].adjustment or ()) if self._question.adjust is None else self._question.adjust
-        on_the_way = self._names(graphs.usual_plan.on_the_way)
+        on_the_way = self._names(graphs.usual(lambda plan: plan.on_the_way))
         return Route(self._cause, self._outcome, held, on_the_way, is_randomised(self._found, graphs.cause))
 
     def answer(self) -> Effect:
@@ -179,3 +174,13 @@ def total_effect(
     found: Findings, table: Table, draws: list[Draw], question: Question, progress: Callable[[str], None]
 ) -> Effect:
     return _Inquiry(found, graphs_for(found, table, draws, question), question, progress).answer()
+
+
+def with_design_warnings(effect: Effect, found: Findings) -> Effect:
+    """A design that was not declared makes intervals too narrow."""
+    notices = [
+        f"{notice}."
+        for notice in found.run.notices
+        if notice.kind in UNDECLARED and (notice.kind is not Topic.SERIAL_ROWS or effect.outcome in notice.columns)
+    ]
+    return replace(effect, warnings=[*effect.warnings, *notices])

@@ -12,7 +12,7 @@ import pandas as pd
 from ..effects.answer import Effect
 from ..effects.drivers import driver_frame
 from ..effects.question import Question
-from ..effects.total import draws_of, total_effect
+from ..effects.total import draws_of, total_effect, with_design_warnings
 from ..errors import InputError
 from ..files import Location
 from ..graphs.writing import add_latents
@@ -128,7 +128,7 @@ class Result(Findings):
         question = Question(cause, outcome, between, level, population, by, instrument, adjust)
         table = self._table(data)
         progress = progress_after_a_while(table.rows)
-        effect = total_effect(self, table, draws_of(self), question, progress)
+        effect = with_design_warnings(total_effect(self, table, draws_of(self), question, progress), self)
         if self.run.audit is None:
             return effect
         voted = as_voted(self)

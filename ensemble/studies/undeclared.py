@@ -54,7 +54,8 @@ def _labelling(name: str, cells: pd.Series, table: Table) -> tuple[str, int] | N
     reason = table.set_aside.get(name, "")
     if not 1 < count <= len(codes) / 1.5 or reason == DATES or _CLOCK.search(name):
         return None
-    is_numbered = bool(head.str.fullmatch(r"\d+(\.0)?").all())
+    is_quantity = name in table.variables and not table.levels[table.variables.index(name)]  # whatever marks its holes
+    is_numbered = is_quantity or bool(head.str.fullmatch(r"\d+(\.0)?").all())
     is_in_runs = is_numbered and count > 2 and np.count_nonzero(np.diff(codes)) < count
     is_named = "identifier" in reason or _UNIT.search(name) or re.search(r"(?i)(^|[\W_])id$", name)
     if not (is_named or is_in_runs or _SITE.search(name) or (count > KEPT_LEVELS and not is_numbered)):
