@@ -139,6 +139,7 @@ def test_descriptions_come_from_a_codebook_or_the_file_and_stay_with_the_run(tmp
     [
         ("v1,pain\nv2,dose\n", "must have the header name,description"),
         ("name,description\nv1,pain\nv1,dose\n", "describes 'v1' twice"),
+        ("name,description\nv1,\n", "but no description"),
         ("name,description\nV_1,pain\n", "describes none.*nearest: 'v1'"),
     ],
 )

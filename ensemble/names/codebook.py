@@ -36,6 +36,8 @@ def _read(source: Location) -> dict[str, str]:
             raise InputError(f"{source}: the row of {name!r} has more cells than the header; put its text in quotes")
         if name and descriptions.setdefault(name, description) != description:
             raise InputError(f"{source} describes {name!r} twice")
+    if not any(descriptions.values()):
+        raise InputError(f"{source} has its header, but no description")
     return descriptions
 
 
