@@ -21,8 +21,9 @@ import pandas as pd
 from cases import STORE, in_parallel
 
 import causal_ensemble as ce
+from causal_ensemble.competence.weights import shipped_weights
 from causal_ensemble.experiments.markdown import markdown_table
-from causal_ensemble.names.model import Heading, NameModel, shipped_name_model
+from causal_ensemble.names.model import SHIPPED, Heading, NameModel, shipped_name_model
 from causal_ensemble.results.questions import question_frame
 from causal_ensemble.suggestions.language_model import from_language_model
 from causal_ensemble.training.everyday import Labelled, as_a_user_would, labelled_tables
@@ -65,12 +66,17 @@ def interviewed(result: ce.Result, labelled: Labelled) -> ce.Result:
     return latest
 
 
+@cache
+def digest_of_names() -> str:
+    return key_of(SHIPPED.read_bytes())
+
+
 def variants(labelled: Labelled) -> dict[str, dict]:
     """The counts of each way to run one table. All share one set of fits."""
     problem = as_a_user_would(labelled)
     names = {hidden: name for tiers in zip(problem.truth.tiers, labelled.tiers) for hidden, name in zip(*tiers)}
     frame = problem.frame.rename(columns=names)
-    folder = STORE / "named" / key_of(voting_code(), labelled)
+    folder = STORE / "named" / key_of(voting_code(), labelled, shipped_weights().digest, digest_of_names())
     if not folder.exists():
         ce.discover(frame).save(folder)
     hidden = ce.aggregate(folder, no_name_hints=True)

@@ -70,7 +70,7 @@ def with_known_graph(weights: Weights, case: Case) -> dict:
     else:
         decision = default_decision(table, weights)
         dag, probability = (case.widened(table, matrix) for matrix in (decision.dag, decision.probability))
-    outside = outside_fits(case)
+    outside = outside_fits(case) or {"none could fit it": (shd(case.truth, np.zeros_like(dag)), 0.0)}
     best = min(outside, key=outside.get)
     return {
         "table": case.name,

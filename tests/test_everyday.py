@@ -146,14 +146,18 @@ def test_the_screen_adds_a_faint_pair_and_no_independent_or_forbidden_one():
     assert screened_pairs(table, proposed, apart, 0).tolist() == [14]
 
 
-def test_an_edge_that_no_expert_proposes_is_found(small):
-    def blind(frame):
-        return ce.Graph.from_edges(small[1].edges[1:], list(frame.columns)).matrix
+def test_edges_that_no_expert_proposes_are_mostly_found(small):
+    found = []
+    for missed in small[1].edges:
+        others = ce.Graph.from_edges([edge for edge in small[1].edges if edge != missed])
 
-    result = ce.discover(small[0], experts=[blind], resamples=3)
-    missed = small[1].edges[0]
-    assert pair_places(*map(result.variables.index, missed), 6) not in result.votes.proposed
-    assert missed in result.graph.edges
+        def blind(frame, others=others):
+            return others.over(list(frame.columns)).matrix
+
+        result = ce.discover(small[0], experts=[blind], resamples=3)
+        assert pair_places(*map(result.variables.index, missed), 6) not in result.votes.proposed
+        found.append(missed in result.graph.edges)
+    assert np.mean(found) > 0.6
 
 
 def test_the_default_beats_a_coin_on_held_out_tables_and_sees_few_hidden_causes():

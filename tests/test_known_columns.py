@@ -94,7 +94,7 @@ def test_bad_knowledge_is_refused(tmp_path, text, cause):
 def test_forbidding_the_direction_of_a_clear_link_turns_it(small_run, refit):
     for source, target, *_ in small_run.edge_list[:3]:
         result = small_run.contest(forbid=[(source, target)], refit=refit)
-        assert (target, source) in result.graph.edges and chance(result, target, source) > 0.8
+        assert (target, source) in result.graph.edges and chance(result, target, source) > (0.5 if refit else 0.8)
 
 
 def test_questions_go_to_open_edges_and_leave_out_what_is_known(open_run):

@@ -30,13 +30,14 @@ class Proposals(NamedTuple):
     votes: Votes  # the fits of this view, or all if it has none
     places: np.ndarray  # the pairs that the screen, or an expert in any view of its level, proposed
     experts: tuple[str, ...]  # the whole committee
+    screened: list[int]  # the places that only the screen proposed
 
 
 def proposals_for(view: View, votes: Votes, places: np.ndarray) -> Proposals:
     of_level = votes.at_level(view.level) or votes
     alone = View(view.scale)
     of_view = replace(of_level.in_view(alone) or of_level)  # a copy, so that what it has cached need not travel
-    return Proposals(alone, of_view, places, votes.experts)
+    return Proposals(alone, of_view, places, votes.experts, np.setdiff1d(places, of_level.proposed).tolist())
 
 
 def _scored_rows(view: View, table: Table) -> int:
@@ -47,10 +48,10 @@ def _scored_rows(view: View, table: Table) -> int:
 
 def gather_evidence(proposals: Proposals, table: Table, constraints: Constraints, seed: int) -> Evidence:
     """`table` is the view that the proposals are for."""
-    view, votes, places, experts = proposals
+    view, votes, places, experts, screened = proposals
     rng = Stream.EVIDENCE.generator(seed, view.scale)
     sample = replace(Sample.in_order(table, _scored_rows(view, table), rng), constraints=constraints)
-    analysis = Analysis(view, table, sample, search(sample, votes, rng), places, seed)
+    analysis = Analysis(view, table, sample, search(sample, votes, rng, screened), places, seed)
     scores = dict(zip(votes.experts, analysis.search.anchor.scores))
     return Evidence(
         places=places,

@@ -4,6 +4,7 @@ Agreement is not competence, since like-minded experts err together. So their gr
 the table, and the best are recombined by walks over causal orders under the same score.
 """
 
+from collections.abc import Sequence
 from copy import copy
 from dataclasses import replace
 from typing import NamedTuple
@@ -81,8 +82,8 @@ class Search(NamedTuple):
     parents: list[Family]  # of the best graph that it met
 
 
-def search(sample: Sample, votes: Votes, rng: np.random.Generator) -> Search:
-    """On one completion of the table."""
+def search(sample: Sample, votes: Votes, rng: np.random.Generator, screened: Sequence[int] = ()) -> Search:
+    """On one completion of the table. `screened` are the places of further pairs, which no expert proposed."""
     constraints = sample.constraints
     score = NeutralScore(sample, _density(votes))
     experts = range(len(votes.experts))
@@ -98,7 +99,10 @@ def search(sample: Sample, votes: Votes, rng: np.random.Generator) -> Search:
     starts.append(linear_dag)
     starts = sorted(starts, key=score.of_graph, reverse=True)[: _WALKS if sample.size <= WIDE else 1]
 
-    families = Families(score, _proposed(votes), constraints)
+    is_walked = _proposed(votes)
+    a, b = (ends[list(screened)] for ends in np.triu_indices(sample.size, 1))
+    is_walked[a, b] = is_walked[b, a] = True
+    families = Families(score, is_walked, constraints)
     walks = []
     for dag in starts:
         order = constraints.conforming_order(np.array(topological_order(dag)))

@@ -81,6 +81,31 @@ def _overruled(seed: int) -> Problem:
     return replace(problem, knowledge=Knowledge(forbidden=forbidden), truth=replace(problem.truth, edges=turned))
 
 
+def _unknown_targets(seed: int) -> Problem:
+    """Conditions without their targets. Where one cuts a variable off from its causes, that shows their direction."""
+    rng = np.random.default_rng([seed, 2])
+    spec = variety.narrow(seed)
+    drawn = simulate_study(replace(spec, design="experiments", roughness=(), rows=max(spec.rows, 400)))
+    drawn = replace(drawn, frame=drawn.frame.sample(frac=1, random_state=rng), design={"context": "regime"})
+    return Problem.of(drawn, resamples=(6, 9, 12)[seed % 3])
+
+
+def _memoryless(seed: int) -> Problem:
+    """A series or a short panel in which no step bears on the next. The simulated series nearly all remember."""
+    rng = np.random.default_rng([seed, 2])
+    spec = replace(variety.narrow(seed), design="", roughness=(), variables=2 + seed % 4)
+    drawn = simulate_rough(replace(spec, rows=max(spec.rows, 300)))
+    design: dict[str, object] = {"lags": int(rng.integers(1, 3))}
+    frame = drawn.frame.copy()
+    if rng.random() < 0.7:
+        unit = np.arange(len(frame)) // rng.integers(5, 12)
+        for name in frame.select_dtypes("float"):
+            frame[name] += rng.uniform(0, 2) * frame[name].std() * rng.normal(size=unit[-1] + 1)[unit]
+        frame["unit"] = unit
+        design["group"] = "unit"
+    return Problem.of(replace(drawn, frame=frame, design=design), resamples=(6, 9, 12)[seed % 3])
+
+
 def _system(draw: Callable[[int], Drawn], seed: int) -> Problem:
     return Problem.of(draw(seed), resamples=(6, 9, 12)[seed % 3])
 
@@ -99,6 +124,8 @@ MAKERS: dict[str, Callable[[int], Problem]] = {
     "lopsided noise": partial(_unrehearsed, variety.lopsided_noise),
     "short surveys": partial(_unrehearsed, variety.short_survey),
     "overruled": _overruled,
+    "unknown targets": _unknown_targets,
+    "memoryless": _memoryless,
     "dense and weak": partial(_system, systems.dense_and_weak),
     "cascades": partial(_system, systems.cascade),
     "sensors": partial(_system, systems.sensors),

@@ -13,7 +13,7 @@ from .hidden import PROBABLE
 # The share of an edge's probability that resolves its direction. Among graphs that the data cannot
 # tell apart, most may run one way, so an edge that no collider compels needs more.
 RESOLVED_SHARE, UNCOMPELLED_SHARE = 0.8, 0.95
-_LEANING_SHARE, _CLEAR_SHARE = 0.58, 0.7
+_LEANING_SHARE, _CLEAR_SHARE = 0.55, 0.7
 _FDR_FLOOR = 0.1  # edges less probable than this are never admitted to use up a false discovery rate
 
 
