@@ -1,5 +1,6 @@
 PYTHON ?= python3
 VENV ?= .venv
+MARKS ?= slow
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 SOURCES := $(shell find ensemble tasks flows -type f -not -path '*/__pycache__/*')
@@ -26,7 +27,7 @@ test: install
 	$(BIN)/pytest --numprocesses 2 --dist loadfile -m 'not slow'
 
 test-slow: install
-	$(BIN)/pytest --numprocesses 2 --dist loadfile -m slow
+	$(BIN)/pytest --numprocesses 2 --dist loadfile -m '$(MARKS)'
 
 lint: install
 	$(BIN)/ruff check .

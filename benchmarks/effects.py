@@ -25,7 +25,9 @@ import causal_ensemble as ce
 from causal_ensemble.experiments.markdown import markdown_table
 
 SIZES = {"zero": 0.0, "faint": 0.1, "large": 0.8}  # in standard deviations of the noise
-COVARIATES = [f"w{number}" for number in range(6)]
+TIERS = ce.Knowledge([["w*"], ["x"], ["y"]])
+# Under these tiers every graph gives one adjustment set, so a full vote would add only time.
+CHEAP_VOTE = {"resamples": 1, "experts": ["hc"], "estimator": "anchored"}
 logging.disable(logging.WARNING)
 
 
@@ -86,7 +88,7 @@ class Cell(NamedTuple):
     shape: str
 
 
-def drawn(cell: Cell, seed: int, covariates: int = len(COVARIATES)) -> pd.DataFrame:
+def drawn(cell: Cell, seed: int, covariates: int = 6) -> pd.DataFrame:
     """Odd seeds give a quantity as the cause, and even ones two arms. The average effect is the cell's size."""
     rng = np.random.default_rng([seed, cell.rows, *f"{cell}".encode()])
     w = rng.normal(size=(covariates, cell.rows))
@@ -102,7 +104,7 @@ def asked(case: tuple[Cell, int]) -> dict:
     cell, seed = case
     frame = drawn(cell, seed)
     randomised = ["x"] if cell.design == "randomised" else []
-    result = ce.discover(frame, knowledge=ce.Knowledge([COVARIATES, ["x"], ["y"]]), randomised=randomised, resamples=1)
+    result = ce.discover(frame, knowledge=TIERS, randomised=randomised, **CHEAP_VOTE)
     effect = result.effect("x", "y")
     line = sm.OLS(frame.y, sm.add_constant(frame[["x", "w0", "w1", "w2", "w4"]])).fit(cov_type="HC1")
     truth = SIZES[cell.size]
@@ -135,8 +137,7 @@ def speed() -> None:
     """The peak of memory is the whole process's, with the table and its run."""
     for rows, seed in product((10_000, 1_000_000), range(2)):
         frame = drawn(Cell("confounded", rows, "faint", "varying"), seed, covariates=18).astype(np.float32)
-        tiers = ce.Knowledge([["w*"], ["x"], ["y"]])
-        result = ce.discover(frame, knowledge=tiers, resamples=1, experts=["hc"], estimator="anchored")
+        result = ce.discover(frame, knowledge=TIERS, **CHEAP_VOTE)
         del frame
         started = time.process_time()
         effect = result.effect("x", "y")

@@ -14,6 +14,7 @@ pytestmark = pytest.mark.slow
 QUICK = ("--resamples", 2, "--experts", "ges,pc")
 
 
+@pytest.mark.long
 def test_our_own_server_is_not_called_through_a_proxy_and_a_newer_database_has_a_remedy(small_csv, tmp_path):
     closed, home = f"http://127.0.0.1:{free_port()}", tmp_path / "home"
     command = ("causal-ensemble", "discover", small_csv, "--out", tmp_path / "run", *QUICK)
@@ -24,6 +25,7 @@ def test_our_own_server_is_not_called_through_a_proxy_and_a_newer_database_has_a
     assert "upgrade Prefect" in run(*command, status=1, PREFECT_HOME=home).stderr
 
 
+@pytest.mark.long
 def test_a_server_that_wants_a_key_says_so(small_csv, tmp_path):
     port, guarded = free_port(), {"PREFECT_HOME": tmp_path, "PREFECT_SERVER_API_AUTH_STRING": "ann:sesame"}
     with running("prefect", "server", "start", "--host", "127.0.0.1", "--port", port, "--no-ui", **guarded):

@@ -203,6 +203,7 @@ def test_a_full_disk_is_a_clear_error_and_spoils_no_earlier_run(small_run, tmp_p
 
 
 @needs_root
+@pytest.mark.long
 def test_workers_in_other_network_namespaces_give_the_local_result(small_csv):
     script = ROOT / "deployments/namespaces.sh"
     assert "equals the local run" in run(script, small_csv, "--resamples", 4).stdout

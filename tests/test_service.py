@@ -226,6 +226,7 @@ def test_a_deployment_runs_on_schedule_and_reports_drift(prefect_api, small, sma
     assert event["payload"]["changes"] == latest.record["drift"]["changes"] and event["payload"]["data_changed"]
 
 
+@pytest.mark.long
 def test_serve_runs_on_its_schedule_and_the_ui_shows_the_history(small_csv, tmp_path):
     port, home = free_port(), {"PREFECT_HOME": tmp_path / "home", "PREFECT_RUNNER_POLL_FREQUENCY": 1}
     api, options = f"http://127.0.0.1:{port}/api", ("--experts", "ges", "--resamples", 2, "--port", port)

@@ -117,6 +117,7 @@ def test_a_server_that_has_stopped_and_a_bad_address(ask):
 
 
 @pytest.mark.slow
+@pytest.mark.long
 def test_a_real_server_with_a_small_model_is_understood(ask, tmp_path):
     """The model is too small to be right, so this holds only that its reply is read, and checked."""
     port = free_port()

@@ -135,6 +135,7 @@ def smoke(folder, workers):
 
 
 @pytest.mark.slow
+@pytest.mark.long
 def test_the_smoke_recipe_writes_the_same_bytes_when_killed_and_resumed(tmp_path):
     assert smoke(tmp_path / "whole", 2).communicate() and (tmp_path / "whole/smoke.safetensors").exists()
     for sign in ("voting on training table 10", "epoch 3 of"):
