@@ -7,12 +7,15 @@ import pytest
 
 import causal_ensemble as ce
 from causal_ensemble.anchor.evidence import proposals_for
+from causal_ensemble.experts.orders import first_order
 from causal_ensemble.runs.preparing import prepare_discovery
 from causal_ensemble.samples.candidates import candidates
 from causal_ensemble.samples.features import build_features
 from causal_ensemble.samples.imputation import impute
+from causal_ensemble.samples.sample import Sample
 from causal_ensemble.samples.views import GIVEN, RANKS, TAMED
 from causal_ensemble.settings import TimeLimits
+from causal_ensemble.tables.reading import read_table
 from causal_ensemble.votes.votes import Votes
 from causal_ensemble.workers.executor import Outcome
 from causal_ensemble.workers.fan_out import FanOut
@@ -99,3 +102,9 @@ def test_a_view_is_sent_its_own_fits_and_the_pairs_of_all_views():
     assert sent.votes.graphs.tolist() == [[a_to_c.tolist()] * 2]
     assert sent.places.tolist() == [0, 1]
     assert proposals_for(TAMED, votes, votes.proposed).votes.valid.sum() == 4
+
+
+def test_the_first_order_holds_every_column_where_they_outnumber_the_rows():
+    table = read_table(ce.simulate(variables=400, rows=150, edges_per_variable=1)[0], screen=False)
+    order = first_order(Sample.in_order(table, table.rows, np.random.default_rng(0)))
+    assert sorted(order) == list(range(400))

@@ -34,9 +34,12 @@ def first_order(sample: Sample) -> np.ndarray:
     order = [0]
     for step in range(sample.size - 1):
         last = order[-1]
-        factor[step] = (gram[last] - factor[:step, last] @ factor[:step]) / math.sqrt(max(unexplained[last], 1e-6))
-        unexplained -= factor[step] ** 2
+        row = (gram[last] - factor[:step, last] @ factor[:step]) / math.sqrt(max(unexplained[last], 1e-6))
         unexplained[last] = np.inf
+        # With more columns than rows only rounding is left at the end, which must not grow beyond what is unexplained.
+        most = np.sqrt(np.where(np.isinf(unexplained), 0, np.maximum(unexplained, 0)))
+        factor[step] = np.clip(row, -most, most)
+        unexplained -= factor[step] ** 2
         order.append(int(unexplained.argmin()))
     return np.array(order)
 
