@@ -42,7 +42,7 @@ def farm():
 
 @pytest.fixture(scope="module")
 def run(farm):
-    return ce.discover(farm, resamples=9)
+    return ce.discover(farm, resamples=9, no_name_hints=True)  # the names take a crop for a cause of growth
 
 
 def test_the_total_effect_adjusts_for_the_confounder_and_not_the_mediator(run):
@@ -76,7 +76,7 @@ def test_a_trial_gives_the_difference_of_means():
 
 
 def test_a_hidden_cause_is_no_effect():
-    found = ce.discover(FAULTS / "hidden-cause.csv", resamples=9)
+    found = ce.discover(FAULTS / "hidden-cause.csv")
     assert found.effect("a", "x").p_cause > 0.5
     effect = found.effect("x", "y")
     assert effect.p_cause < 0.2 and effect.interval[0] <= 0 <= effect.interval[1]
