@@ -96,7 +96,7 @@ def test_one_declaration_takes_a_statistic_or_a_voter_to_the_model_the_run_and_t
     assert ce.discover(small[0], resamples=6).graph == small[1]
     older = ce.aggregate(tmp_path / "older", estimator_file=weights)
     assert "without 2 of the estimator's inputs, such as 'range'" in " ".join(older.notices)
-    assert older.explain(*older.variables[:2]).voices[-2].name != "correlated"
+    assert "correlated" not in [voice.name for voice in older.explain(*older.variables[:2]).voices]
 
 
 def test_training_lowers_the_loss(probed):

@@ -7,18 +7,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError
 from ..results.findings import Findings
 from ..samples.views import with_quantities
 from ..tables.table import Table
 from .answer import Effect, size_of
 from .contrast import FROM, TO, Contrast
-from .question import Question, place_of
+from .question import Question, place_of_outcome
 from .rows import GLANCED_ROWS, by_association
 from .timing import is_ruled_out, reachable
 from .total import draws_of, total_effect
 
-DIRECT, INDIRECT, POSSIBLE, ALONG = ROLES = ("direct cause", "indirect cause", "possible cause", "only goes along")
+DIRECT, INDIRECT, POSSIBLE, ALONG = ("direct cause", "indirect cause", "possible cause", "only goes along")
 _COLUMNS = ["variable", "role", "effect", "low", "high", "p_cause", "estimate", "change", "note"]
 _MOST_ESTIMATED = 30
 _SURELY_AN_EFFECT = 0.8
@@ -69,9 +68,7 @@ def _row(effect: Effect, role: str, deviation: float) -> dict[str, Any]:
 def driver_frame(
     found: Findings, table: Table, outcome: str, level: Any, progress: Callable[[str], None]
 ) -> pd.DataFrame:
-    target = place_of(outcome, table)
-    if table.columns[target].is_given:
-        raise InputError(f"nothing in the table can change {outcome!r}, as it is a context or lies in the past")
+    target = place_of_outcome(outcome, table)
     origins = np.array([found.run.design.origin(name)[0] for name in table.variables])
     is_origin = np.equal.outer(origins, table.variables)
     links = is_origin.T @ (found.decision.dag > 0)  # over all lags

@@ -55,6 +55,13 @@ def place_of(name: str, table: Table) -> int:
     return table.variables.index(name)
 
 
+def place_of_outcome(name: str, table: Table) -> int:
+    place = place_of(name, table)
+    if table.columns[place].is_given:
+        raise InputError(f"nothing in the table can change {name!r}, as it is a context or lies in the past")
+    return place
+
+
 @dataclass(frozen=True, eq=False)
 class Graphs:
     """The drawn graphs, each with its plan for one cause and one outcome."""
@@ -86,10 +93,7 @@ def _ends(found: Findings, table: Table, question: Question) -> tuple[list[int],
         raise InputError(f"column {aside[0]!r} was set aside: {found.set_aside[aside[0]]}")
     design = found.run.design
     causes = [place_of(name, table) for name in design.moments(question.cause)]
-    outcome = place_of(design.moments(question.outcome)[0], table)
-    if table.columns[outcome].is_given:
-        name = table.variables[outcome]
-        raise InputError(f"nothing in the table can change {name!r}, as it is a context or lies in the past")
+    outcome = place_of_outcome(design.moments(question.outcome)[0], table)
     if causes == [outcome]:
         raise InputError(f"an effect needs two different variables; got {question.cause!r} twice")
     return sorted(set(causes) - {outcome}, key=lambda place: table.columns[place].lag), outcome
