@@ -77,7 +77,8 @@ def test_tied_directions_are_unresolved_and_invent_no_collider(seed, size):
     rng = np.random.default_rng(seed)
     order = rng.permutation(size)
     pattern = cpdag(random_dag(size, 1.5, "er", rng)[np.ix_(order, order)])
-    lean = np.triu(rng.uniform(-0.07, 0.07, (size, size)) * (pattern & pattern.T))
+    # From a share of 55%, two arrows that lean into a collider make one, as the test above wants.
+    lean = np.triu(rng.uniform(-0.049, 0.049, (size, size)) * (pattern & pattern.T))
     decision = decide(0.99 * edge_matrix(as_shares(permitted_by(pattern))) + lean - lean.T)
     assert (cpdag(decision.dag) == pattern).all()
     assert (decision.unresolved == (decision.dag & pattern.T)).all()
