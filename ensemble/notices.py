@@ -28,6 +28,7 @@ class Topic(StrEnum):
     SKEW = "skew"
     SERIAL_ROWS = "serial rows"
     DESIGN = "design"
+    BREAK = "break"
     UNDECLARED_GROUP = "undeclared group"
     UNDECLARED_CONTEXT = "undeclared context"
     UNDECLARED_TIME = "undeclared time"

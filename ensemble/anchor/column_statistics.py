@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..samples.views import largest_share
+from ..tables.scaling import largest_share
 from ..tables.table import Kind
 from ..votes.named import Named
 from .analysis import SIGNIFICANT, Analysis, compressed, strength

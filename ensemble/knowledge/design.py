@@ -32,6 +32,11 @@ class Design:
     def origin(self, name: str) -> tuple[str, int]:
         return self.past.get(name, (name, 0))
 
+    @property
+    def lags(self) -> dict[str, tuple[int, ...]]:
+        """Of each variable that has a past."""
+        return {name: tuple(sorted(self.past[copy][1] for copy in copies[1:])) for name, copies in self._copies.items()}
+
     def is_given(self, name: str) -> bool:
         return name in self.past or name in self.contexts
 

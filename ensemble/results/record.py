@@ -13,6 +13,7 @@ from ..graphs.writing import HiddenCause
 from ..knowledge.design import Design
 from ..notices import Notice, Severity, Topic
 from ..plain import from_plain, to_plain
+from ..studies.series.plan import SeriesPlan
 from .verdict import Reason
 
 FORMAT_VERSION = 3
@@ -104,6 +105,7 @@ class Provenance:
     columns: Columns = Columns()
     descriptions: dict[str, str] = field(default_factory=dict)  # of the columns that have one
     design: Design = field(default_factory=Design)
+    series: SeriesPlan | None = None
     fits: FitCounts = FitCounts()
     unfinished_fits: int = 0
     failures: tuple[Failure, ...] = ()

@@ -58,7 +58,7 @@ def _table_of_run(data: Any, record: Provenance, variables: tuple[str, ...], giv
     if TableOptions.among(record.settings | dict(given)) == TableOptions.among(as_then.settings):
         return table_again(data, as_then, variables)
     table = table_again(data, replace(record, settings=record.settings | dict(given), data_hash=None), variables)
-    if record.data_hash not in (None, table.data_hash):
+    if record.data_hash not in (None, table.source_hash):
         table_again(data, as_then, variables)
     return table
 

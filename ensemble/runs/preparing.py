@@ -23,7 +23,8 @@ from ..samples.views import GIVEN, View, views_of
 from ..settings import FitOptions, KnownColumns, VoteOptions
 from ..studies.levels import levels_of
 from ..studies.options import DesignOptions
-from ..studies.reading import read_study, with_targets_read
+from ..studies.reading import Earlier, read_study, with_targets_read, with_time_of_index
+from ..studies.series.table import SeriesTable
 from ..tables.options import MIN_ROWS, TableOptions
 from ..tables.reading import as_frame, read_known_table
 from ..tables.table import FEWEST_NAMED, Table, Variable
@@ -42,6 +43,7 @@ def _stored_levels(column: Variable, values: np.ndarray) -> list[str]:
 
 def table_record(data: Any, table: Table, *options: Options) -> Provenance:
     location = shown(data) if isinstance(data, str | Path) else None
+    history = table.history if isinstance(table, SeriesTable) else None
     used = {
         column.name: ColumnUse(column.kind.value, _stored_levels(column, values), int(np.isnan(values).sum()))
         for column, values in zip(table.columns, table.values)
@@ -49,9 +51,10 @@ def table_record(data: Any, table: Table, *options: Options) -> Provenance:
     return Provenance(
         settings={name: value for group in options for name, value in asdict(group).items()},
         data=DataSource(location, table.rows + table.structure.left_out, table.kind),
-        data_hash=table.data_hash,
+        data_hash=table.source_hash,
         columns=Columns(used, table.set_aside),
         design=Design.of(table),
+        series=history.plan if history and not history.is_of_format_2 else None,
         notices=table.notices,
     )
 
@@ -69,10 +72,14 @@ def read_terms(
 
 def views_for(table: Table, options: VoteOptions, record: Provenance) -> dict[View, Table]:
     """Only the learned estimator can weigh views against each other."""
-    table = replace(table, source=None)  # workers have no use for it
+    table = Table(table.columns, table.values, table.structure)  # workers have no use for the rest
     if options.estimator != "learned":
         return {GIVEN: levels_of(table)[0]}
     return views_of(table, may_rescale=record.settings.get("transform", "auto") == "auto")
+
+
+def as_earlier(run: Provenance) -> Earlier:
+    return Earlier(run.series, run.design.lags, is_of_format_2="steady" not in run.settings)
 
 
 def table_again(data: Any, before: Provenance, variables: Sequence[str]) -> Table:
@@ -80,8 +87,8 @@ def table_again(data: Any, before: Provenance, variables: Sequence[str]) -> Tabl
     reading, design = TableOptions.among(before.settings), DesignOptions.among(before.settings)
     if design == DesignOptions():
         return read_known_table(data, reading, variables, before.data_hash)
-    table = read_study(data, reading, design)
-    if before.data_hash not in (None, table.data_hash) or table.variables != tuple(variables):
+    table = read_study(data, reading, design, as_earlier(before))
+    if before.data_hash not in (None, table.source_hash) or table.variables != tuple(variables):
         raise InputError("the table is not the one that the run was made from")
     return table
 
@@ -138,6 +145,7 @@ def prepare_discovery(data: Any, truth: Any, knowledge: Any, options: Mapping[st
     design = with_targets_read(design)
     frame = as_frame(data, reading)
     descriptions = take_descriptions(frame, voting.codebook)
+    frame, design = with_time_of_index(frame, design)
     table = read_study(frame, reading, design)
     del frame
     record = table_record(data, table, reading, design)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..studies.levels import levels_of
-from ..tables.scaling import transformed, z_scores
+from ..tables.scaling import largest_share, transformed, z_scores
 from ..tables.table import Kind, Scale, Table, Variable
 
 
@@ -45,12 +45,6 @@ _LOPSIDED = 2.0  # one tail, from the median to the 95th percentile, is this man
 _OUTLYING = 1.6  # times the range of the middle 80%; for a Gaussian, 4.1 standard deviations
 _HEAP = 0.2  # where one value holds this share of the rows, percentiles no longer tell the spread
 _TIED = 0.02
-
-
-def largest_share(values: np.ndarray) -> float:
-    """Of the rows that hold one and the same value."""
-    counts = np.unique(values[~np.isnan(values)], return_counts=True)[1]
-    return float((counts.max() - 1) / counts.sum()) if len(counts) else 0.0
 
 
 def with_quantities(table: Table, *, also_codes: bool = True) -> Table:

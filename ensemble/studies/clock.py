@@ -1,8 +1,9 @@
-"""From time stamps, as people write them, to whole steps."""
+"""From time stamps, as people write them, to steps."""
 
 import re
 import warnings
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -13,9 +14,10 @@ from ..tables.columns import where
 from ..tables.options import TableOptions
 from .cells import labels_of, numbers_of, refuse_first
 
-_DAY = 86_400  # seconds
+DAY = 86_400  # seconds
 _YEAR = 365.25  # days
-_TIME_UNITS = (("day", _DAY), ("hour", 3600), ("minute", 60), ("second", 1))
+_A_MONDAY = np.datetime64("1970-01-05")
+_TIME_UNITS = (("day", DAY), ("hour", 3600), ("minute", 60), ("second", 1))
 # Usual forms that pandas does not guess.
 _UNGUESSED = (
     *("%b %Y", "%B %Y", "%b-%y", "%d-%b-%y", "%m/%Y", "%H:%M", "%H:%M:%S"),
@@ -25,11 +27,78 @@ _MOST_JITTER = 0.3  # of a step
 _MOST_UNEVEN = 0.2  # of the intervals
 
 
+@dataclass(frozen=True)
+class Pace:
+    """The length of a step."""
+
+    length: float = 1.0
+    unit: str = ""  # second, month or working day; without dates, the length counts readings
+
+    @property
+    def seconds(self) -> float:
+        """0 without dates."""
+        return self.length * {"second": 1, "month": _YEAR * DAY / 12, "working day": DAY * 7 / 5, "": 0}[self.unit]
+
+    @property
+    def periods(self) -> tuple[float, ...]:
+        """The calendar's cycles, in steps."""
+        cycles = {"second": (DAY, 7 * DAY, _YEAR * DAY), "month": (12,), "working day": (5, _YEAR * 5 / 7), "": ()}
+        return tuple(cycle / self.length for cycle in cycles[self.unit])
+
+    def in_words(self, *steps: int) -> str:
+        """The time of one step, of that many, or from the first number to the second."""
+        lengths = [count * self.length for count in steps or (1,)]
+        word, size = self.unit or ("step" if self.length == 1 else "reading"), 1
+        if self.unit == "second":
+            fitting = [unit for unit in _TIME_UNITS if max(*lengths, self.length) >= unit[1]] or [_TIME_UNITS[-1]]
+            whole = [unit for unit in fitting[:2] if not any(length % unit[1] for length in lengths)]
+            word, size = (whole or fitting)[0]
+        return " to ".join(f"{length / size:.4g}" for length in lengths) + f" {word}" + "s" * (lengths != [size])
+
+
 @dataclass(frozen=True, eq=False)
 class Clock:
-    steps: np.ndarray  # of each row, counted from the earliest
-    pace: str = ""  # in words, where the stamps are dates
-    periods: tuple[float, ...] = ()  # the calendar's cycles, in steps
+    positions: np.ndarray  # of each row, in steps from the earliest; whole numbers unless the times are uneven
+    pace: Pace = Pace()
+    stamps: np.ndarray | None = None  # of each row: a date or a number
+
+    @cached_property
+    def steps(self) -> np.ndarray:
+        return self.positions.astype(np.int64)
+
+    @property
+    def is_even(self) -> bool:
+        return self.positions.dtype.kind == "i"
+
+    @property
+    def is_weekend(self) -> np.ndarray:
+        assert self.stamps is not None
+        return ~np.is_busday(self.stamps.astype("datetime64[D]"))
+
+    def phase(self, length: float) -> float:
+        """The steps by which the earliest row is past the start of an hour, a day or the like of that many steps."""
+        if self.stamps is None or not self.pace.unit:
+            return 0.0
+        first = self.stamps.min()
+        if self.pace.unit == "second":
+            since = (first - _A_MONDAY) / np.timedelta64(1, "s")
+        elif self.pace.unit == "month":
+            since = first.astype("datetime64[M]").astype(int)
+        else:
+            since = np.busday_count(_A_MONDAY, first.astype("datetime64[D]"))
+        return float(since / self.pace.length % length)
+
+    def moment(self, row: int) -> str:
+        """A row's time, in words."""
+        if self.stamps is None:
+            return f"row {self.steps[row] * self.pace.length + 1:,.0f}"
+        if not self.pace.unit:
+            return f"the time {self.stamps[row]:.10g}"
+        return str(pd.Timestamp(self.stamps[row]).round("s")).removesuffix(" 00:00:00")
+
+    def of_rows(self, rows: slice | np.ndarray) -> "Clock":
+        positions = self.positions[rows]
+        return Clock(positions - positions.min(), self.pace, None if self.stamps is None else self.stamps[rows])
 
 
 def _irregularity(stamps: pd.Series) -> int:
@@ -61,8 +130,8 @@ def _dates(cells: pd.Series, text: pd.Series) -> pd.Series:
     return best
 
 
-def _even_steps(times: np.ndarray, name: str) -> tuple[np.ndarray, float]:
-    """Steps of the usual interval, and its length. Each interval is rounded by itself, so jitter does not add up."""
+def _positions(times: np.ndarray, name: str) -> tuple[np.ndarray, float]:
+    """In steps of the usual interval, and its length. Each interval is rounded by itself, so jitter does not add up."""
     distinct, place = np.unique(times, return_inverse=True)
     if len(distinct) < 2:
         raise InputError(f"{name!r} has only one value, so it cannot order a series")
@@ -70,31 +139,27 @@ def _even_steps(times: np.ndarray, name: str) -> tuple[np.ndarray, float]:
     usual = float(np.quantile(intervals, 0.4, method="nearest"))
     counts = np.maximum(np.rint(intervals / usual), 1)
     if np.mean(np.abs(intervals / usual - counts) > _MOST_JITTER) > _MOST_UNEVEN:
-        raise InputError(
-            f"the times in {name!r} are not evenly spaced, so a lag has no one length. Average the rows to even "
-            "steps, or sort them and give --lags without --time to count in rows"
-        )
+        return (times - distinct[0]) / usual, usual
     return np.r_[0, np.cumsum(counts)].astype(np.int64)[place], usual
 
 
 def _calendar(stamps: pd.Series, name: str) -> Clock:
     local = stamps.dt.tz_localize(None)
+    dates = local.to_numpy()
     days = local.to_numpy("datetime64[D]")
     spacing = np.diff(np.unique(days)).astype(int)
     is_daily_or_slower = len(spacing) > 0 and len(spacing) + 1 == stamps.nunique()
     if is_daily_or_slower and spacing.min() >= 28 and (local.dt.day.nunique() == 1 or local.dt.day.min() >= 25):
-        steps, months = _even_steps(days.astype("datetime64[M]").astype(int), name)
-        return Clock(steps, f"{months:g} month" + ("" if months == 1 else "s"), (12 / months,))
+        positions, months = _positions(days.astype("datetime64[M]").astype(int), name)
+        return Clock(positions, Pace(months, "month"), dates)
     if is_daily_or_slower and np.median(spacing) == 1 and np.is_busday(days).all() and spacing.max() > 2:
-        return Clock(np.busday_count(days.min(), days), "1 working day", (5, _YEAR * 5 / 7))
+        return Clock(np.busday_count(days.min(), days), Pace(1, "working day"), dates)
     if is_daily_or_slower:
-        seconds = (days - days.min()).astype(int) * _DAY
+        seconds = (days - days.min()).astype(int) * DAY
     else:
         seconds = (stamps - stamps.min()).dt.total_seconds()
-    steps, usual = _even_steps(np.asarray(seconds, float), name)
-    word, length = next(((word, length) for word, length in _TIME_UNITS if usual >= length), _TIME_UNITS[-1])
-    pace = f"{usual / length:.3g} {word}" + ("" if usual == length else "s")
-    return Clock(steps, pace, tuple(cycle * _DAY / usual for cycle in (1, 7, _YEAR)))
+    positions, usual = _positions(np.asarray(seconds, float), name)
+    return Clock(positions, Pace(usual, "second"), dates)
 
 
 def _as_numbers(cells: pd.Series, text: pd.Series, reading: TableOptions) -> np.ndarray | None:
@@ -116,10 +181,10 @@ def read_clock(cells: pd.Series, units: np.ndarray, reading: TableOptions) -> Cl
     elif text.str.fullmatch(r"(19|20)\d\d(0[1-9]|1[0-2])([0-3]\d)?").all() and _compact_dates(text).notna().all():
         clock = _calendar(_compact_dates(text), name)
     elif (numbers := _as_numbers(cells, text, reading)) is not None:
-        clock = Clock(_even_steps(numbers, name)[0])
+        clock = Clock(_positions(numbers, name)[0], stamps=numbers)
     else:
         clock = _calendar(_dates(cells, text), name)
-    moments = pd.DataFrame({"unit": units, "step": clock.steps})
+    moments = pd.DataFrame({"unit": units, "step": clock.positions})
     is_repeat = moments.duplicated().to_numpy()
     if is_repeat.any():
         later = int(is_repeat.argmax())

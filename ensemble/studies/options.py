@@ -1,7 +1,9 @@
 """What the user knows about how the rows came about."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +11,36 @@ from ..errors import InputError, require_range
 from ..options import Options, option
 from ..tables.options import MAX_ROWS, MIN_ROWS
 
-MAX_LAGS = 100
+MAX_LAGS, LONGEST_LAG = 100, 10_000
+
+
+def _as_lags(lags: Any) -> int | str | tuple[int, ...] | None:
+    if isinstance(lags, str) and lags != "auto":
+        numbers = [int(word) if word.strip().isdecimal() else word for word in lags.removesuffix(",").split(",")]
+        lags = numbers if "," in lags else numbers[0]
+    if isinstance(lags, str | None) and lags in (None, "auto"):
+        return lags
+    if isinstance(lags, str) or not isinstance(lags, Iterable):
+        require_range("lags, unless auto or a list,", lags, 0, MAX_LAGS, whole=True)
+        return int(lags)
+    lags = list(lags)
+    for lag in lags:
+        require_range("each of the lags", lag, 0, LONGEST_LAG, whole=True)
+    return tuple(sorted({int(lag) for lag in lags} - {0}))
+
+
+def _as_step(step: Any) -> int | str | None:
+    if isinstance(step, timedelta):
+        step = f"{step.total_seconds():g}s"
+    if step in (None, "auto"):
+        return step
+    if not isinstance(step, str) or step.isdecimal():
+        rows = int(step) if isinstance(step, str) else step
+        require_range("step, unless auto or a time,", rows, 1, MAX_ROWS, whole=True)
+        return int(rows)
+    if not re.fullmatch(r"\d+(\.\d+)? ?(ms|s|sec|seconds?|min|minutes?|h|hours?|D|days?|W)", step):
+        raise InputError(f"step must be auto, a number of rows, or a time such as 15min, 3h or 7D; got {step!r}")
+    return step
 
 
 @dataclass(frozen=True)
@@ -29,20 +60,28 @@ class DesignOptions(Options):
     )
     weights: str | None = option(None, "this column says how many times each row occurred", metavar="NAME")
     time: str | None = option(None, "this column orders a series, or with a group a panel", metavar="NAME")
-    lags: int | str | None = option(None, "look this many steps back for causes, or auto", metavar="N|auto")
+    lags: int | str | Sequence[int] | None = option(
+        None,
+        "look up to this many steps back for causes, at the listed lags alone, or auto",
+        metavar="N|1,7,96|auto",
+        form=int | str | list[int],
+    )
     window: int | None = option(None, "use only the latest time steps or rows, this many", bounds=(MIN_ROWS, MAX_ROWS))
     survey_weights: str | None = option(None, "this column says how many people each row stands for", metavar="NAME")
+    step: int | str | None = option(
+        None, "average a series to steps of this time or number of rows; auto with automatic lags", metavar="auto|3h|12"
+    )
+    steady: str = option("auto", "what is removed from a series", choices=("auto", "none", "difference"))
 
     def __post_init__(self) -> None:
         context: Any = [self.context] if isinstance(self.context, str) else self.context
         object.__setattr__(self, "context", tuple(dict.fromkeys(map(str, context))))
-        if self.lags is None and self.time is not None:
-            object.__setattr__(self, "lags", "auto")
-        if isinstance(self.lags, str) and self.lags.isdecimal():
-            object.__setattr__(self, "lags", int(self.lags))
-        if self.lags not in (None, "auto"):
-            require_range("lags, unless auto,", self.lags, 0, MAX_LAGS, whole=True)
+        is_series = self.time is not None or self.step is not None
+        object.__setattr__(self, "lags", _as_lags("auto" if self.lags is None and is_series else self.lags))
+        object.__setattr__(self, "step", _as_step("auto" if self.step is None and self.lags == "auto" else self.step))
         super().__post_init__()
+        if self.steady != "auto" and not self.is_series:
+            raise InputError("steady is for a series; name its column of times with --time, or give --lags")
         if self.targets is not None and len(self.context) != 1:
             raise InputError("targets need exactly one context: the column that names each row's condition")
         if self.weights is not None and self.survey_weights is not None:

@@ -1,6 +1,7 @@
 """From the user's table and design to the `Table` that experts see."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,15 +11,27 @@ from ..errors import InputError, require_known
 from ..notices import Notice, Severity, Topic
 from ..tables.options import MIN_ROWS, TableOptions
 from ..tables.reading import as_frame, read_every_row, with_traits, with_useful_rows
-from ..tables.table import RowStructure, Source, Table
+from ..tables.table import RowStructure, Table
 from .cells import frequencies, labels_of, unit_numbers
 from .clock import Clock, read_clock
 from .contexts import context_variables, read_targets
 from .levels import levels_of
 from .options import DesignOptions
-from .series import unrolled
+from .series.plan import SeriesPlan
+from .series.table import Steps
+from .series.timeline import Timeline
+from .series.unrolling import unrolled, unrolled_again, unrolled_as_in_format_2
 from .survey import in_proportion, survey_notices, survey_weights
 from .undeclared import undeclared_design
+
+
+@dataclass(frozen=True)
+class Earlier:
+    """How an earlier run read its table, as far as its options leave that open."""
+
+    plan: SeriesPlan | None
+    lags: dict[str, tuple[int, ...]]
+    is_of_format_2: bool  # such a run has no plan, and read neither an index as its time nor an incident as data
 
 
 def with_targets_read(design: DesignOptions) -> DesignOptions:
@@ -42,11 +55,10 @@ def _arranged(
         clock = Clock(np.arange(len(units)))
     if not (design.is_series or design.window):
         return frame, units, clock
-    rows = np.lexsort((clock.steps, units)) if design.is_series else np.arange(len(frame))
+    rows = np.lexsort((clock.positions, units)) if design.is_series else np.arange(len(frame))
     if design.window:
         rows = rows[clock.steps[rows] > clock.steps.max() - design.window]
-    steps = clock.steps[rows] - clock.steps[rows].min()
-    return frame.iloc[rows], np.unique(units[rows], return_inverse=True)[1], replace(clock, steps=steps)
+    return frame.iloc[rows], np.unique(units[rows], return_inverse=True)[1], clock.of_rows(rows)
 
 
 def _with_contexts(table: Table, frame: pd.DataFrame, reading: TableOptions, design: DesignOptions) -> Table:
@@ -85,12 +97,52 @@ def _noting_levels(table: Table, name: str) -> Table:
     return replace(table, notices=(*table.notices, notice))
 
 
-def read_study(data: Any, reading: TableOptions, design: DesignOptions) -> Table:
+def with_time_of_index(frame: pd.DataFrame, design: DesignOptions) -> tuple[pd.DataFrame, DesignOptions]:
+    """An index of dates is the time, unless dates repeat, as they do in a table of events."""
+    index = frame.index
+    if not isinstance(index, pd.DatetimeIndex | pd.PeriodIndex):
+        return frame, design
+    name = "time" if index.name is None else str(index.name)
+    while name in frame.columns:
+        name += " (index)"
+    if design.time is None:
+        units = frame[design.group] if design.group in frame.columns else np.zeros(len(frame))
+        repeats = pd.MultiIndex.from_arrays([index, units]).has_duplicates
+        if repeats or index.hasnans or design.weights or design.survey_weights:
+            return frame, design
+        design = replace(design, time=name)
+    return (frame.assign(**{name: index}) if design.time == name else frame), design
+
+
+def _incidents(strata: np.ndarray | None, timeline: Timeline | None, far: np.ndarray) -> np.ndarray:
+    """Marks the far rows that are no slips: they follow each other in time, or are most of their context."""
+    is_incident = np.zeros(len(far), bool)
+    if timeline is not None:
+        is_incident |= np.isin(timeline.earlier(1, far), far) | np.isin(timeline.earlier(-1, far), far)
+    if strata is not None:
+        counts = np.bincount(strata)
+        is_incident |= (2 * np.bincount(strata[far], minlength=len(counts)) > counts)[strata[far]]
+    return is_incident
+
+
+def _as_series(readings: Steps, design: DesignOptions, earlier: Earlier | None) -> Table:
+    if earlier is None:
+        return unrolled(readings, design)
+    return unrolled_again(readings, earlier.plan) if earlier.plan else unrolled_as_in_format_2(readings, earlier.lags)
+
+
+def read_study(data: Any, reading: TableOptions, design: DesignOptions, earlier: Earlier | None = None) -> Table:
     frame = as_frame(data, reading)
+    is_of_format_2 = earlier is not None and earlier.is_of_format_2
+    if design.time is not None:
+        frame = with_time_of_index(frame, design)[0]
     require_known("column", design.columns, frame.columns)
     of_weights = [] if design.weights is None else survey_notices(frame, reading, design.weights)
     frame, units, clock = _arranged(frame, reading, design)
-    table = read_every_row(frame, replace(reading, drop=(*reading.drop, *design.columns)))
+    timeline = Timeline(units, clock) if design.is_series else None
+    contexts = frame.groupby(list(design.context), dropna=False).ngroup().to_numpy() if design.context else None
+    incidents = None if is_of_format_2 else partial(_incidents, contexts, timeline)
+    table = read_every_row(frame, replace(reading, drop=(*reading.drop, *design.columns)), incidents=incidents)
     if design.columns:
         table = _with_contexts(table, frame, reading, design)
     strata = units
@@ -103,10 +155,8 @@ def read_study(data: Any, reading: TableOptions, design: DesignOptions) -> Table
         table = replace(table, notices=(*table.notices, *of_weights))
     weights = None if design.survey_weights is None else survey_weights(frame[design.survey_weights], reading)
     structure = RowStructure(None if design.group is None else units, weights=weights)
-    if design.lags is not None:
-        series = unrolled(with_traits(table, reading), units, clock, design.lags)
-        is_panel = units.any()
-        return replace(series, source=Source(replace(table, structure=structure), clock.steps)) if is_panel else series
+    if timeline is not None:
+        return _as_series(Steps(with_traits(replace(table, structure=structure), reading), timeline), design, earlier)
     may_hold_copies = design.weights is None and design.group is None
     table = with_traits(with_useful_rows(replace(table, structure=structure), drop_copies=may_hold_copies), reading)
     if weights is not None:

@@ -27,7 +27,7 @@ from .screening import redundant_columns
 from .table import RowStructure, Scale, Table, Variable
 from .traits import trait_notices
 from .typed_files import is_typed, read_typed
-from .wild import blank_wild_values
+from .wild import Incidents, blank_wild_values
 
 LEFT_OUT = "you left it out"
 _COLUMN_LISTS = ("columns", "drop", "categorical", "continuous", "ordinal")
@@ -152,10 +152,10 @@ def read_columns(data: Any, options: TableOptions) -> tuple[dict[str, Column], d
     return columns, draft.set_aside
 
 
-def _clean(draft: _Draft) -> None:
+def _clean(draft: _Draft, incidents: Incidents | None) -> None:
     """Blank wild values, set computed columns aside, and join dummies."""
     options = draft.options
-    cleaned, draft.notices = blank_wild_values(draft.quantities(3), draft.index, options.not_missing)
+    cleaned, draft.notices = blank_wild_values(draft.quantities(3), draft.index, options.not_missing, incidents)
     for name, values in cleaned.items():
         draft.put(name, numeric_column(name, values, options))
     declared = (*options.continuous, *options.ordinal)
@@ -208,11 +208,13 @@ def _standardised(draft: _Draft) -> tuple[list[Variable], np.ndarray]:
     return variables, values
 
 
-def read_every_row(data: Any, options: TableOptions, *, screen: bool = True) -> Table:
+def read_every_row(
+    data: Any, options: TableOptions, *, screen: bool = True, incidents: Incidents | None = None
+) -> Table:
     """Type, standardise and screen the columns. Without `screen`, all values stay."""
     draft = _typed(data, options)
     if screen:
-        _clean(draft)
+        _clean(draft, incidents)
     variables, values = _standardised(draft)
     if screen:
         levels = np.array([len(variable.categories) for variable in variables], np.int64)

@@ -22,6 +22,12 @@ def transformed(values: np.ndarray, transform: str) -> np.ndarray:
     return np.arcsinh(values / np.nanmedian(np.abs(values[values != 0])))
 
 
+def largest_share(values: np.ndarray) -> float:
+    """Of the rows that hold one and the same value."""
+    counts = np.unique(values[~np.isnan(values)], return_counts=True)[1]
+    return float((counts.max() - 1) / counts.sum()) if len(counts) else 0.0
+
+
 def knots_of(raw: np.ndarray, changed: np.ndarray) -> tuple[tuple[float, float], ...]:
     """Points through which a transform can be followed from the user's units."""
     known = np.flatnonzero(~np.isnan(raw))

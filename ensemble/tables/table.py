@@ -148,10 +148,15 @@ class Table:
 
     @cached_property
     def data_hash(self) -> str:
-        """Of names, labels and values. Runs store it to recognise their table, so its recipe never changes."""
+        """Of names, labels and values. Runs store it, so its recipe never changes."""
         digest = hashlib.sha256(json.dumps([self.variables, self.categories]).encode())
         digest.update(np.ascontiguousarray(self.values).data)
         return digest.hexdigest()
+
+    @cached_property
+    def source_hash(self) -> str:
+        """What a run stores to recognise its table."""
+        return self.data_hash
 
     @cached_property
     def fingerprint(self) -> str:

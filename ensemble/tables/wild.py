@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -18,6 +18,8 @@ _FAR, _GAP = 20, 10
 _FAR_IN_LOGS = 5  # standard deviations
 _RAREST = 0.01
 _LISTED_ROWS = 3
+
+Incidents = Callable[[np.ndarray], np.ndarray]  # marks those of a column's far rows that the design explains
 
 
 def _text(value: float) -> str:
@@ -87,7 +89,7 @@ def _slip_notices(slips: Mapping[int, dict[str, float]], index: pd.Index) -> Ite
 
 
 def blank_wild_values(
-    quantities: Mapping[str, np.ndarray], index: pd.Index, genuine: Sequence[str]
+    quantities: Mapping[str, np.ndarray], index: pd.Index, genuine: Sequence[str], incidents: Incidents | None = None
 ) -> tuple[dict[str, np.ndarray], list[Notice]]:
     """The columns that had wild values, with holes in their place. `genuine` values stay."""
     kept = []
@@ -108,7 +110,8 @@ def blank_wild_values(
                 coded[code][name] = np.flatnonzero(found)
                 wild |= found
         if (~wild & ~np.isnan(values)).any():
-            for row in beyond_a_gap(np.where(wild, np.nan, values)).tolist():
+            far = beyond_a_gap(np.where(wild, np.nan, values))
+            for row in (far[~incidents(far)] if incidents and len(far) else far).tolist():
                 if float(_text(values[row])) not in kept:
                     slips[row][name] = values[row]
                     wild[row] = True

@@ -1,64 +1,22 @@
-"""Removing what drives every column of a series at once: unit levels, seasons, trends and unit roots."""
+"""The steadying of run format 2, kept as it was: those runs know their table by the hash of its steadied values."""
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 from scipy import stats
 
-from ..text import listed
-from .clock import Clock
-from .levels import unit_means
+from .plan import Season, Steadying
+from .regression import p_value_of, residuals
+from .timeline import Timeline
 
-_ALPHA = 0.002  # for all columns together; removing what is not there costs a few rows' worth of evidence
+_ALPHA = 0.002
 _HARMONICS = 6
 _FEWEST_CYCLES = 3
-_SHORTEST_TESTED = 30  # steps of one unit; in fewer, a unit root cannot be told from a level
+_SHORTEST_TESTED = 30
+_MEMORY = 2
 _MOST_MEMORY = 0.9
-
-
-@dataclass(frozen=True, eq=False)
-class Series:
-    """Rows in order of unit and time."""
-
-    names: Sequence[str]
-    units: np.ndarray
-    clock: Clock
-
-    def earlier(self, lag: int) -> np.ndarray:
-        """For each row the row `lag` steps before it in its unit, or -1."""
-        # One rising number for each (unit, step), with units so far apart that no lag reaches the one before.
-        stride = 2 * int(self.clock.steps.max()) + 2 + lag
-        moments = self.units * stride + self.clock.steps
-        place = np.minimum(np.searchsorted(moments, moments - lag), len(moments) - 1)
-        return np.where(moments[place] == moments - lag, place, -1)
-
-    def shifted(self, values: np.ndarray, lag: int) -> np.ndarray:
-        place = self.earlier(lag)
-        return np.where(place >= 0, values[..., place], np.nan)
-
-    def centred(self, values: np.ndarray) -> np.ndarray:
-        return values - unit_means(values, self.units)[:, self.units]
-
-
-def _residuals(regressors: np.ndarray, values: np.ndarray) -> np.ndarray:
-    design = np.vstack([np.ones(len(values)), regressors]).T
-    known = ~(np.isnan(values) | np.isnan(design).any(axis=1))
-    return values - design @ np.linalg.lstsq(design[known], values[known])[0]
-
-
-def _p_value(series: Series, values: np.ndarray, regressors: np.ndarray, given: np.ndarray) -> float:
-    """An F test of the regressors. The column's own past is held fixed, since memory alone mimics a trend."""
-    given = np.vstack([given, series.shifted(values, 1), series.shifted(values, 2)])
-    restricted = _residuals(given, values)
-    full = _residuals(np.vstack([given, regressors]), values)
-    freedom = np.count_nonzero(~np.isnan(full)) - len(given) - len(regressors) - 1
-    if freedom < 5:
-        return 1.0
-    # F = (RSS_restricted / RSS_full - 1) * freedom / regressors
-    ratio = (np.nansum(restricted**2) / (np.nansum(full**2) + 1e-12) - 1) * freedom / len(regressors)
-    return float(stats.f.sf(ratio, len(regressors), freedom))
 
 
 def _waves(steps: np.ndarray, period: float) -> np.ndarray:
@@ -69,9 +27,9 @@ def _waves(steps: np.ndarray, period: float) -> np.ndarray:
     return waves[waves.std(axis=1) > 1e-6]
 
 
-def _likely_periods(series: Series, values: np.ndarray) -> list[float]:
+def _likely_periods(series: Timeline, values: np.ndarray) -> list[float]:
     """Without a calendar: the usual cycles of months, days and hours, and the highest peak of the spectrum."""
-    steps = series.clock.steps
+    steps = series.steps
     changes = np.nan_to_num(values - series.shifted(values, 1))
     length = int(steps.max()) + 1
     if length > 50 * len(steps):
@@ -86,12 +44,12 @@ def _likely_periods(series: Series, values: np.ndarray) -> list[float]:
     return [4, 7, 12, 24, 52, 365.25, round(peak) if is_nearly_whole else peak]
 
 
-def _seasons(series: Series, values: np.ndarray) -> tuple[list[float], np.ndarray]:
-    steps = series.clock.steps
+def _seasons(series: Timeline, values: np.ndarray) -> tuple[list[float], np.ndarray]:
+    steps = series.steps
     found: list[float] = []
-    periods = series.clock.periods if series.clock.pace else _likely_periods(series, values)
+    periods = series.clock.pace.periods if series.clock.pace.unit else _likely_periods(series, values)
     # A peak was picked among all frequencies, which its test must pay for.
-    alpha = _ALPHA / len(values) / (1 if series.clock.pace else len(np.unique(steps)))
+    alpha = _ALPHA / len(values) / (1 if series.clock.pace.unit else len(np.unique(steps)))
     periods = [period for period in periods if 2 <= period <= (steps.max() + 1) / _FEWEST_CYCLES]
     waves: np.ndarray = np.empty((0, len(steps)))
     while periods:
@@ -99,7 +57,7 @@ def _seasons(series: Series, values: np.ndarray) -> tuple[list[float], np.ndarra
         p_values = []
         for period in periods:
             season = _waves(steps, period)
-            p_values.append(min(_p_value(series, column, season, given) for column in values))
+            p_values.append(min(p_value_of(series, column, season, given, _MEMORY) for column in values))
         if min(p_values) > alpha:
             break
         found.append(periods.pop(int(np.argmin(p_values))))
@@ -107,7 +65,7 @@ def _seasons(series: Series, values: np.ndarray) -> tuple[list[float], np.ndarra
     return found, waves
 
 
-def _unit_roots(series: Series, values: np.ndarray) -> np.ndarray:
+def _unit_roots(series: Timeline, values: np.ndarray) -> np.ndarray:
     """The columns that wander, by the augmented Dickey-Fuller test (Said and Dickey 1984) with a trend."""
     from statsmodels.tsa.stattools import adfuller
 
@@ -127,7 +85,7 @@ def _unit_roots(series: Series, values: np.ndarray) -> np.ndarray:
     return p_values > (0.001 if most_wander else 0.4)
 
 
-def _without_unit_levels(series: Series, values: np.ndarray) -> np.ndarray:
+def _without_unit_levels(series: Timeline, values: np.ndarray) -> np.ndarray:
     """A unit's mean holds its level, and also the mean of its shocks. Removing both makes the past look like a negative
     cause (Nickell 1981), so a random draw with the covariance of the second is put back."""
     centred = series.centred(values)
@@ -164,28 +122,20 @@ def _without_unit_levels(series: Series, values: np.ndarray) -> np.ndarray:
     return centred + levels[:, series.units]
 
 
-def steadied(series: Series, values: np.ndarray) -> tuple[np.ndarray, list[str]]:
-    """Quantities x rows, and what was done in words. A regressor is removed from every column, which leaves the
-    links among them as they were (Frisch and Waugh 1933)."""
-    is_panel = bool(series.units.any())
-    done = []
-    line = (series.clock.steps / series.clock.steps.max())[None]
+def steadied(series: Timeline, names: Sequence[str], values: np.ndarray) -> tuple[np.ndarray, Steadying]:
+    """Quantities x rows, and what was done."""
+    if not names:
+        return values, Steadying()
+    line = (series.steps / series.steps.max())[None]
     periods, waves = _seasons(series, series.centred(values))
-    if periods:
-        done.append("removed a season of " + " and one of ".join(f"{period:.4g} steps" for period in periods))
-    wandering = _unit_roots(series, np.array([_residuals(waves, column) for column in values]))
-    if wandering.any():
-        values = np.where(wandering[:, None], values - series.shifted(values, 1), values)
-        names = [name for name, wanders in zip(series.names, wandering) if wanders]
-        done.append(f"took the change per step in place of {listed(names)}, which wander and do not return to a level")
+    wandering = _unit_roots(series, np.array([residuals(waves, column) for column in values]))
+    values = np.where(wandering[:, None], series.changes(values), values)
     centred = series.centred(values)
-    regressors = waves
-    if min(_p_value(series, column, line, waves) for column in centred) < _ALPHA * 5 / len(values):
-        regressors = np.vstack([waves, line])
-        done.append("removed a straight trend")
+    has_trend = min(p_value_of(series, column, line, waves, _MEMORY) for column in centred) < _ALPHA * 5 / len(values)
+    regressors = np.vstack([waves, line]) if has_trend else waves
     if len(regressors):
-        values = np.array([_residuals(series.centred(regressors), column) for column in centred])
-    if is_panel:
+        values = np.array([residuals(series.centred(regressors), column) for column in centred])
+    if series.is_panel:
         values = _without_unit_levels(series, values)
-        done.append("removed each unit's own level")
-    return values, done
+    seasons = tuple(Season(period, _HARMONICS) for period in periods)
+    return values, Steadying(seasons, tuple(compress(names, wandering)), has_trend)

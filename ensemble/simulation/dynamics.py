@@ -1,0 +1,158 @@
+"""Processes in time, at the pace at which they run. Each returns variables x steps, and causes x effects."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.signal import lfilter
+
+from .mechanisms import NOISES
+from .shapes import Rng, random_dag
+
+Process = tuple[np.ndarray, np.ndarray]
+
+
+@dataclass(frozen=True)
+class Dynamics:
+    memory: float = 1.0  # steps in which a typical variable forgets a shock
+    longest_delay: int = 3
+    instant_share: float = 0.15  # of the links
+    noise: str = "gauss"  # one of NOISES, or tails, bursts or spells
+    curved_share: float = 0.0
+    strength: float = 1.0
+    is_rounded_off: bool = False  # whether shocks build up gradually too
+    drivers: int = 0  # hidden, and shared by many variables
+    turning_share: float = 0.0  # of the links, which change in size or sign at `turn`
+    turn: float = 0.5  # of the time
+
+
+def between(low: float, high: float, rng: Rng) -> float:
+    """Uniform in its logarithm."""
+    return float(np.exp(rng.uniform(np.log(low), np.log(high))))
+
+
+def z_scores(values: np.ndarray) -> np.ndarray:
+    return (values - values.mean(axis=-1, keepdims=True)) / (values.std(axis=-1, keepdims=True) + 1e-12)
+
+
+def remembered(values: np.ndarray, memory: float) -> np.ndarray:
+    """An exponential average over about `memory` steps."""
+    kept = np.exp(-1 / max(memory, 1e-3))
+    return lfilter([1 - kept], [1, -kept], values)
+
+
+def delayed(values: np.ndarray, delay: int) -> np.ndarray:
+    return np.r_[np.full(delay, values[0]), values[: len(values) - delay]]
+
+
+def _shocks(noise: str, size: int, steps: int, rng: Rng) -> np.ndarray:
+    if noise in NOISES:
+        return NOISES[noise](rng, size * steps).reshape(size, steps)
+    normal = rng.normal(size=(size, steps))
+    if noise == "tails":
+        return z_scores(rng.standard_t(rng.uniform(2.5, 6), (size, steps)))
+    if noise == "bursts":
+        return z_scores(rng.exponential(size=(size, steps)) * (rng.random((size, steps)) < 0.1) + 0.05 * normal)
+    # Spells of calm and of turmoil, which the variables partly share.
+    turmoil = z_scores(remembered(rng.normal(size=(size + 1, steps)), between(5, 100, rng)))
+    return z_scores(normal * np.exp(rng.uniform(0.2, 0.6) * turmoil[0] + 0.3 * turmoil[1:]))
+
+
+def _delay(dynamics: Dynamics, rng: Rng) -> int:
+    if rng.random() < dynamics.instant_share:
+        return 0
+    return int(rng.integers(1, dynamics.longest_delay + 1))
+
+
+def _bent(values: np.ndarray, rng: Rng) -> np.ndarray:
+    shapes = (np.tanh(1.5 * values), np.maximum(values, 0), np.minimum(values**2, 6), np.sin(1.3 * values))
+    return z_scores(shapes[rng.choice(4, p=[0.5, 0.25, 0.15, 0.1])])
+
+
+def cascade(dag: np.ndarray, steps: int, dynamics: Dynamics, rng: Rng) -> Process:
+    """Each variable smooths its own shocks, its delayed causes and any hidden drivers. `dag` is upper triangular."""
+    size = len(dag)
+    shocks = _shocks(dynamics.noise, size + dynamics.drivers, steps, rng)
+    drivers = [z_scores(remembered(shock, dynamics.memory * between(0.2, 5, rng))) for shock in shocks[size:]]
+    reach = between(0.3, 2, rng)
+    is_passed_on = rng.random() < 0.7  # or else a driver only shows in the readings, as a market does in returns
+    are_drivers_late = rng.random() < 0.3
+    positive_share = rng.choice([0.5, 0.8, 1.0])
+    has_turned = np.arange(steps) > dynamics.turn * steps
+    values = np.zeros((size, steps))
+    shared = np.zeros((size, steps))
+    for node in range(size):
+        memory = dynamics.memory * between(0.4, 2, rng)
+        rise = memory * rng.uniform(0.1, 0.6) * dynamics.is_rounded_off
+
+        def response(signal: np.ndarray, memory: float = memory, rise: float = rise) -> np.ndarray:
+            sign = 1 if rng.random() < positive_share else -1
+            return sign * z_scores(remembered(remembered(signal, memory), rise))
+
+        total = z_scores(remembered(remembered(shocks[node], memory), rise))
+        for cause in np.flatnonzero(dag[:, node]):
+            signal = _bent(values[cause], rng) if rng.random() < dynamics.curved_share else values[cause]
+            signal = delayed(signal, _delay(dynamics, rng))
+            if rng.random() < dynamics.turning_share:
+                signal = signal * np.where(has_turned, *rng.permutation([1, rng.choice([-1, -0.5, 0])]))
+            total += dynamics.strength * rng.uniform(0.35, 1.1) * response(signal)
+        for driver in drivers:
+            signal = delayed(driver, _delay(dynamics, rng) * are_drivers_late)
+            shared[node] += reach * rng.uniform(0.3, 1.2) * (rng.random() < 0.85) * response(signal)
+        values[node] = z_scores(total + shared[node] * is_passed_on)
+    return values + shared * (not is_passed_on), dag > 0
+
+
+def with_feedback(links: np.ndarray, steps: int, dynamics: Dynamics, rng: Rng) -> Process:
+    """Each variable relaxes towards a saturating sum of its delayed causes, among which there may be cycles."""
+    size = len(links)
+    causes, effects = np.nonzero(links)
+    weights = links * dynamics.strength * rng.uniform(0.4, 1.3, links.shape) * rng.choice([-1, 1], links.shape)
+    weights /= max(1.0, np.abs(np.linalg.eigvals(weights)).max())
+    delays = rng.integers(1, dynamics.longest_delay + 1, len(causes))
+    kept = np.exp(-1 / (dynamics.memory * np.exp(rng.uniform(-0.7, 0.7, size))))
+    shocks = _shocks(dynamics.noise, size + 1, steps, rng)
+    shocks = shocks[1:] + bool(dynamics.drivers) * rng.uniform(0.2, 1, (size, 1)) * shocks[0]
+    values = shocks.T * np.sqrt(1 - kept**2)
+    gains = weights[causes, effects] * (1 - kept[effects])
+    ceiling = 1.5 if dynamics.curved_share else 5.0
+    for step in range(dynamics.longest_delay, steps):
+        pulls = gains * ceiling * np.tanh(values[step - delays, causes] / ceiling)
+        values[step] += kept * values[step - 1] + np.bincount(effects, pulls, size)
+    return values.T, links > 0
+
+
+def _tree(size: int, rng: Rng) -> np.ndarray:
+    """Each node feeds a later one. Some gather many."""
+    tree = random_dag(size, 1, "confluent", rng)
+    if rng.random() < 0.5:
+        appeal = rng.pareto(1.0, size) + 0.1
+        tree[:] = 0
+        for node in range(size - 1):
+            tree[node, node + 1 + rng.choice(size - node - 1, p=appeal[node + 1 :] / appeal[node + 1 :].sum())] = 1
+    return tree
+
+
+def flow_network(size: int, steps: int, memory: float, rng: Rng) -> Process:
+    """Streams that join, as of water, traffic or orders. Bursts feed all of them, and each passes its load on late.
+
+    The wider the area that a stream drains, the slower it is.
+    """
+    tree = _tree(size, rng)
+    storms = rng.exponential(size=steps) * (rng.random(steps) < between(3, 100, rng) / steps)
+    storms = remembered(storms, memory * between(0.1, 2, rng))
+    locality = rng.uniform(0.2, 1.2)
+    areas = np.exp(rng.normal(scale=rng.uniform(0.5, 1.8), size=size))
+    flows = np.zeros((size, steps))
+    for node in range(size):
+        patches = z_scores(remembered(rng.normal(size=(2, steps)), memory * between(0.3, 3, rng)))
+        rain = delayed(storms, int(memory * rng.uniform(0, 0.4))) * np.exp(locality * patches[0])
+        rain = rain / (rain.mean() + 1e-12) + between(0.02, 0.5, rng) * np.exp(patches[1])
+        slowness = memory * areas[node] ** 0.3 * between(0.5, 2, rng)
+        quick = remembered(remembered(rain, slowness / 3), slowness)
+        flows[node] = areas[node] * (quick + rng.uniform(0.2, 2) * remembered(rain, 10 * slowness) + rng.uniform(0, 1))
+        for source in np.flatnonzero(tree[:, node]):
+            travel = memory * between(0.1, 2, rng)
+            flows[node] += remembered(delayed(flows[source], int(travel)), travel * rng.uniform(0.1, 0.8))
+        if rng.random() < 0.3:  # a gate or a weir
+            flows[node] *= np.exp(between(0.01, 0.15, rng) * z_scores(remembered(rng.normal(size=steps), memory)))
+    return flows ** rng.choice([0.4, 0.6, 1.0]), tree > 0

@@ -1,0 +1,59 @@
+"""The moment at which a series changed its ways, if there is one."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .regression import standardised
+from .timeline import Timeline
+
+_ENDS = 0.1  # the share of rows at either end in which no break is sought
+_FEWEST_ROWS = 60
+_MOST_ROWS, _MOST_COLUMNS = 20_000, 50
+_ALPHA = 0.005
+
+
+class Break(NamedTuple):
+    row: int  # the first one after it
+    target: int
+    source: int | None  # the column whose bearing on the target changed; None where the target's level did
+
+
+def _cumulative_sums(scores: np.ndarray) -> np.ndarray:
+    """Series x rows: the χ² for a shift in each series' mean after each row."""
+    count = scores.shape[1]
+    centred = scores - scores.mean(axis=1, keepdims=True)
+    # Sums of a few rows have the variance that counts, even if neighbours are correlated.
+    width = max(1, round(count ** (1 / 3) / 2))
+    blocks = centred[:, : count - count % width].reshape(len(scores), -1, width).sum(axis=2)
+    variance = np.maximum(np.diff(blocks).var(axis=1) / (2 * width), centred.var(axis=1)) + 1e-12
+    share = np.arange(1, count + 1) / (count + 1)
+    statistics = centred.cumsum(axis=1) ** 2 / (variance[:, None] * count * share * (1 - share))
+    return statistics * ((share > _ENDS) & (share < 1 - _ENDS))
+
+
+def find_break(timeline: Timeline, values: np.ndarray, lags: list[list[int]]) -> Break | None:
+    """The largest Lagrange multiplier test over all dates (Andrews 1993), for each level and each slope of a vector
+    autoregression on the quantities x rows."""
+    scores = standardised(values[:_MOST_COLUMNS], widest=4)
+    size = len(scores)
+    columns = [(place, lag) for place in range(size) for lag in lags[place]]
+    places = {lag: timeline.earlier(lag) for _, lag in columns}
+    rows = np.flatnonzero(np.all([earlier >= 0 for earlier in places.values()], axis=0)) if places else np.empty(0, int)
+    rows = rows[np.argsort(timeline.steps[rows], kind="stable")][:: 1 + len(rows) // _MOST_ROWS]
+    if len(rows) < max(_FEWEST_ROWS, 2 * len(columns)):
+        return None
+    past = np.vstack([np.ones(len(rows)), *(scores[place, places[lag][rows]] for place, lag in columns)])
+    shocks = scores[:, rows] - np.linalg.lstsq(past.T, scores[:, rows].T)[0].T @ past
+    sources = [None, *(place for place, _ in columns), *range(size)]
+    largest, found = 0.0, None
+    for target, shock in enumerate(shocks):
+        statistics = _cumulative_sums(np.vstack([past, shocks[:target]]) * shock)
+        regressor, row = np.unravel_index(statistics.argmax(), statistics.shape)
+        if statistics[regressor, row] > largest:
+            largest = statistics[regressor, row]
+            found = Break(int(rows[row + 1]), target, sources[regressor])
+    # The tail of the largest χ² over dates (Miller and Siegmund 1982), times the number of slopes.
+    root = np.sqrt(max(largest, 1.0))
+    p_value = np.exp(-largest / 2) / np.sqrt(2 * np.pi) * root * 2 * np.log((1 - _ENDS) / _ENDS)
+    return found if p_value * size * len(sources) < _ALPHA else None

@@ -1,0 +1,136 @@
+"""What a panel's units have of their own, and what they all share."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import stats
+
+from .regression import innovations
+from .timeline import Timeline
+
+_FEWEST_UNITS = 5  # with fewer, the mean of a step is mostly each unit's own noise
+_ALPHA = 0.002
+_SHARED = 1e-6  # of a column's variance may differ between units
+_ROUNDS = 100
+_MOST_WORK = 2e9  # operations, which caps the rounds of a wide panel
+_SETTLED = 1e-4
+
+
+def is_shared(timeline: Timeline, values: np.ndarray) -> np.ndarray:
+    """Marks the columns that are the same for all units, such as a national price index."""
+    return np.nanvar(values - timeline.period_means(values), axis=1) <= _SHARED * np.nanvar(values, axis=1)
+
+
+def shares_shocks(timeline: Timeline, values: np.ndarray) -> bool:
+    """Whether units move together, beyond their memory and the shared columns: an F test of the steps' means."""
+    periods = np.unique(timeline.steps, return_inverse=True)[1]
+    if len(timeline) < _FEWEST_UNITS * (periods.max() + 1):
+        return False
+    shared = is_shared(timeline, values)
+    own = timeline.centred(values[~shared])
+    # In a short panel, holding the past fixed would cost most of the steps.
+    shocks = innovations(timeline, own, 1) if timeline.longest > 4 else own
+    explaining = np.vstack([np.ones(len(timeline)), values[shared], timeline.shifted(values[shared], 1)])
+    for shock in shocks:
+        rows = ~np.isnan(shock)
+        places = np.unique(periods[rows], return_inverse=True)[1]
+        means = (np.bincount(places, shock[rows]) / np.bincount(places))[places]
+        design = np.nan_to_num(explaining[:, rows]).T
+        weights, _, rank, _ = np.linalg.lstsq(design, means)
+        count = places.max(initial=0) + 1
+        if count <= rank or rows.sum() <= count:
+            continue
+        between = np.sum((means - design @ weights) ** 2) / (count - rank)
+        within = np.sum((shock[rows] - means) ** 2) / (rows.sum() - count)
+        if stats.f.sf(between / (within + 1e-12), count - rank, rows.sum() - count) < _ALPHA / len(shocks):
+            return True
+    return False
+
+
+def without_shared_shocks(timeline: Timeline, values: np.ndarray) -> np.ndarray:
+    """Less the means of units and of steps, by alternating projections (Gaure 2013)."""
+    for _ in range(_ROUNDS):
+        values = timeline.centred(values)
+        shocks = timeline.period_means(values)
+        values = values - shocks
+        if np.nanmax(np.abs(shocks)) < 1e-7:
+            break
+    return values
+
+
+@dataclass(frozen=True, eq=False)
+class _Windows:
+    """Sums over the windows w = (z_t, z_(t-1), ..., z_(t-k)) of some rows, for centred values z."""
+
+    squares: np.ndarray  # of w w'
+    sums: np.ndarray  # units x (k + 1) quantities
+    counts: np.ndarray  # units
+
+    @classmethod
+    def of(cls, centred: np.ndarray, places: np.ndarray, units: np.ndarray) -> "_Windows":
+        """`places` is (k + 1) x rows."""
+        stacked = np.vstack([centred[:, at_lag] for at_lag in places])
+        owners = units[places[0]]
+        sums = np.array([np.bincount(owners, column, units.max() + 1) for column in stacked]).T
+        return cls(stacked @ stacked.T, sums, np.bincount(owners, minlength=units.max() + 1))
+
+    def filter(self, means: np.ndarray, spread: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """F = [I, -A_1, ..., -A_k], which turns a window into its shock, and the precision of that shock.
+
+        Both are fitted to x = z + m, where m has these `means` (units x quantities), and `spread` is the sum of its
+        covariance over the windows.
+        """
+        size = means.shape[1]
+        repeats = len(self.squares) // size
+        tiled = np.tile(means, repeats)
+        cross = self.sums.T @ tiled
+        moments = self.squares + cross + cross.T + (tiled.T * self.counts) @ tiled + np.tile(spread, (repeats, repeats))
+        moments = moments / self.counts.sum() + 1e-6 * np.eye(len(moments))
+        memory = np.linalg.solve(moments[size:, size:], moments[size:, :size]).T
+        shock = np.hstack([np.eye(size), -memory])
+        return shock, np.linalg.inv(shock @ moments @ shock.T)
+
+
+def without_unit_levels(timeline: Timeline, values: np.ndarray) -> np.ndarray:
+    """A unit's mean holds its level, and also the mean m of its own swings. Removing both makes the past look like a
+    negative cause (Nickell 1981), so m is drawn from what the rest says of it, and put back.
+
+    The swings are a stationary vector autoregression, fitted by expectation-maximisation. With D = I - Σ A_k and the
+    shocks' precision Q, each row adds D' Q D to the precision of m, and -D' Q F w to precision times mean. A row with
+    less past uses the autoregression of that lower order.
+    """
+    centred = timeline.centred(values)
+    scale = np.nanstd(centred, axis=1, keepdims=True) + 1e-12
+    known = np.nan_to_num(centred / scale)
+    size, units = len(values), timeline.units
+    order = int(np.digitize(np.median(np.bincount(units)), [3, 6]))
+    places = np.array([timeline.earlier(lag) for lag in range(order + 1)])
+    depth = np.cumprod(places[1:] >= 0, axis=0).sum(axis=0)
+    depths = [k for k in range(order + 1) if (depth >= k).any()]
+    fitted = [_Windows.of(known, places[: k + 1, depth >= k], units) for k in depths]
+    applied = [_Windows.of(known, places[: k + 1, depth == k], units) for k in depths]
+    # Units with the same counts of rows share a precision.
+    patterns, pattern_of = np.unique(np.array([windows.counts for windows in applied]).T, axis=0, return_inverse=True)
+    means = np.zeros((units.max() + 1, size))
+    covariances = np.zeros((len(patterns), size, size))
+    for _ in range(int(np.clip(_MOST_WORK / (size**3 * (len(patterns) + 30)), 3, _ROUNDS))):
+        precisions = np.zeros_like(covariances)
+        pulls = np.zeros_like(means)
+        for all_rows, own_rows, counts in zip(fitted, applied, patterns.T):
+            spread = np.tensordot(np.bincount(pattern_of, all_rows.counts), covariances, 1)
+            shock, precision = all_rows.filter(means, spread)
+            lasting = shock.reshape(size, -1, size).sum(axis=1)
+            precisions += counts[:, None, None] * (lasting.T @ precision @ lasting)
+            pulls -= own_rows.sums @ shock.T @ precision @ lasting
+        covariances = np.linalg.inv(precisions)
+        before = means.copy()
+        for pattern, covariance in enumerate(covariances):
+            means[pattern_of == pattern] = pulls[pattern_of == pattern] @ covariance
+        if np.abs(means - before).max() < _SETTLED:
+            break
+    draws = np.random.default_rng(0).normal(size=means.shape)
+    if len(draws) > size:  # whitened, so that chance adds no covariance of its own
+        draws = np.linalg.qr(draws)[0] * len(draws) ** 0.5
+    for pattern, covariance in enumerate(covariances):
+        means[pattern_of == pattern] += draws[pattern_of == pattern] @ np.linalg.cholesky(covariance).T
+    return centred + scale * means.T[:, units]

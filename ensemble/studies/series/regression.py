@@ -1,0 +1,45 @@
+"""Least squares on series with holes. Regressors are stacked as rows."""
+
+import numpy as np
+from scipy import stats
+
+from .timeline import Timeline
+
+_FEWEST_FREEDOM = 5
+
+
+def residuals(regressors: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Of one column, after a constant and the regressors."""
+    design = np.vstack([np.ones(len(values)), regressors]).T
+    known = ~(np.isnan(values) | np.isnan(design).any(axis=1))
+    return values - design @ np.linalg.lstsq(design[known], values[known])[0]
+
+
+def p_value_of(timeline: Timeline, values: np.ndarray, regressors: np.ndarray, given: np.ndarray, memory: int) -> float:
+    """An F test of the regressors. `memory` lags of the column are held fixed, since memory alone mimics a trend."""
+    given = np.vstack([given, *(timeline.shifted(values, lag) for lag in range(1, memory + 1))])
+    restricted = residuals(given, values)
+    full = residuals(np.vstack([given, regressors]), values)
+    freedom = np.count_nonzero(~np.isnan(full)) - len(given) - len(regressors) - 1
+    if freedom < _FEWEST_FREEDOM:
+        return 1.0
+    # F = (RSS_restricted / RSS_full - 1) * freedom / regressors
+    ratio = (np.nansum(restricted**2) / (np.nansum(full**2) + 1e-12) - 1) * freedom / len(regressors)
+    return float(stats.f.sf(ratio, len(regressors), freedom))
+
+
+def innovations(timeline: Timeline, values: np.ndarray, memory: int) -> np.ndarray:
+    """Quantities x rows: what each column's own last `memory` values leave of it."""
+    past = np.array([timeline.shifted(values, lag) for lag in range(1, memory + 1)])
+    return np.array([residuals(past[:, place], column) for place, column in enumerate(values)])
+
+
+def standardised(values: np.ndarray, widest: float = np.inf) -> np.ndarray:
+    """Quantities x rows as z-scores of at most `widest`, with 0 for a hole."""
+    is_known = ~np.isnan(values)
+    counts = np.maximum(is_known.sum(axis=1, keepdims=True), 1)
+    centred = np.where(is_known, values - np.nansum(values, axis=1, keepdims=True) / counts, 0)
+    scores = centred / (np.sqrt((centred**2).sum(axis=1, keepdims=True) / counts) + 1e-12)
+    if np.abs(scores).max(initial=0) <= widest:
+        return scores
+    return standardised(np.where(is_known, np.clip(scores, -widest, widest), np.nan))

@@ -1,0 +1,106 @@
+"""Removing what drives every column of a series at once: unit levels, shared shocks, seasons, trends and unit roots."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import compress
+
+import numpy as np
+
+from ...text import listed
+from .panels import shares_shocks, without_shared_shocks, without_unit_levels
+from .plan import Season, Steadying
+from .regression import p_value_of, residuals
+from .roots import moving_together, wandering
+from .seasons import find_seasons, waves_of
+from .timeline import Timeline
+
+_ALPHA = 0.01
+_MEMORY = 2
+_HEAPED = 0.1  # the share of rows that hold one and the same value
+
+
+def _line(timeline: Timeline) -> np.ndarray:
+    return (timeline.steps / timeline.steps.max())[None]
+
+
+def _heap(column: np.ndarray) -> float:
+    """The distance from the commonest value to the next, if a heap of rows holds it, and otherwise 0."""
+    distinct, counts = np.unique(np.round(column[~np.isnan(column)], 5), return_counts=True)
+    if len(distinct) < 2 or counts.max() - 1 < _HEAPED * counts.sum():
+        return 0.0
+    return float(np.partition(np.abs(distinct - distinct[counts.argmax()]), 1)[1])
+
+
+def without_cycles(timeline: Timeline, values: np.ndarray, steadying: Steadying) -> np.ndarray:
+    """Quantities x rows, around 0. A regressor is removed from every column, which leaves the links among them as they
+    were (Frisch and Waugh 1933).
+
+    Equal readings are the exception: what is removed would put them in the clock's order, alike in all such columns.
+    So they stay unless they follow the regressors, and are then spread over the width to which they were rounded.
+    """
+    if steadying.has_shared_shocks:
+        return without_shared_shocks(timeline, values)
+    centred = timeline.centred(values)
+    regressors = np.vstack([waves_of(timeline, steadying.seasons), _line(timeline)[: int(steadying.has_trend)]])
+    if not len(regressors):
+        return centred
+    regressors = timeline.centred(regressors)
+    rng = np.random.default_rng(0)
+    for place, column in enumerate(centred):
+        width = _heap(values[place])
+        if not width or p_value_of(timeline, column, regressors, regressors[:0], _MEMORY) < _ALPHA:
+            centred[place] = residuals(regressors, column) + width * rng.uniform(-0.5, 0.5, len(column))
+    return centred
+
+
+def _differenced(timeline: Timeline, names: Sequence[str], values: np.ndarray, steadying: Steadying) -> np.ndarray:
+    return np.where(np.isin(names, steadying.differenced)[:, None], timeline.changes(values), values)
+
+
+def choose_steadying(timeline: Timeline, names: Sequence[str], values: np.ndarray) -> Steadying:
+    """No more than tests find in the quantities x rows."""
+    if timeline.is_panel and shares_shocks(timeline, values):
+        steadying = Steadying(has_shared_shocks=True)
+    else:
+        steadying = Steadying(find_seasons(timeline, timeline.centred(values)))
+    levels = without_cycles(timeline, values, steadying)
+    wanders = wandering(timeline, levels)
+    if wanders.sum() > 1:
+        wanders[wanders] = ~moving_together(timeline, levels[wanders])
+    steadying = replace(steadying, differenced=tuple(compress(names, wanders)))
+    if steadying.has_shared_shocks:
+        return steadying
+    waves = waves_of(timeline, steadying.seasons)
+    centred = timeline.centred(_differenced(timeline, names, values, steadying))
+    p_value = min(p_value_of(timeline, column, _line(timeline), waves, _MEMORY) for column in centred)
+    return replace(steadying, has_trend=p_value < _ALPHA / len(values))
+
+
+def steadied(timeline: Timeline, names: Sequence[str], values: np.ndarray, steadying: Steadying) -> np.ndarray:
+    """Quantities x rows. Each keeps its mean."""
+    values = _differenced(timeline, names, values, steadying)
+    swings = without_cycles(timeline, values, steadying)
+    if timeline.is_panel:
+        moves = np.nanvar(swings, axis=1) > 1e-9 * np.nanvar(values, axis=1)
+        if moves.any():
+            swings[moves] = without_unit_levels(timeline, swings[moves])
+    return swings + np.nanmean(values, axis=1, keepdims=True)
+
+
+def _in_words(season: Season) -> str:
+    return "the weekend's own daily shape" if season.is_of_weekends else f"a season of {season.period:.4g} steps"
+
+
+def steadying_in_words(steadying: Steadying, is_panel: bool) -> list[str]:
+    done = []
+    if steadying.seasons:
+        done.append("removed " + " and ".join(map(_in_words, steadying.seasons)))
+    if steadying.has_shared_shocks:
+        done.append("removed the shocks that all units share at each step")
+    if steadying.differenced:
+        done.append(f"took the change per step in place of {listed(steadying.differenced)}")
+    if steadying.has_trend:
+        done.append("removed a straight trend")
+    if is_panel:
+        done.append("removed each unit's own level")
+    return done

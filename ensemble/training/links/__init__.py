@@ -1,0 +1,1 @@
+"""Training the model of links in series."""

@@ -1,0 +1,49 @@
+"""Simulated series, prepared as a run prepares them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...errors import InputError
+from ...links.features import Features, features_of
+from ...simulation.logged import KINDS, Logged, simulate_logged
+from ...studies.options import DesignOptions
+from ...studies.reading import read_study
+from ...studies.series.table import SeriesTable
+from ...tables.options import TableOptions
+
+_OFTENER = {"autoregression": 3.0, "flows": 2.0, "shared drivers": 1.5, "sticky": 0.5, "breaks": 0.7}
+_SIZES = {2: 3, 3: 6, 4: 8, 5: 10, 6: 9, 8: 9, 10: 7, 12: 3, 16: 2, 24: 1.2, 40: 0.4}  # few, so that batches fill
+
+
+class Example(NamedTuple):
+    kind: str
+    features: Features
+    is_link: np.ndarray  # sources x targets
+
+
+def draw_series(seed: int) -> tuple[str, Logged]:
+    rng = np.random.default_rng([seed, 7])
+    weights = np.array([_OFTENER.get(kind, 1.0) for kind in KINDS])
+    kind = str(rng.choice(KINDS, p=weights / weights.sum()))
+    size = int(rng.choice(list(_SIZES), p=np.array(list(_SIZES.values())) / sum(_SIZES.values())))
+    logged = simulate_logged(kind, size, seed)
+    if logged.design == {"lags": "auto"} and kind != "long delays" and rng.random() < 0.15:
+        logged.design["lags"] = int(rng.integers(1, 5))  # the user's choice, which leaves the readings as they are
+    return kind, logged
+
+
+def is_link_among(names: list[str], logged: Logged) -> np.ndarray:
+    return np.array([[(source, target) in logged.links for target in names] for source in names])
+
+
+def example_of(seed: int) -> Example | None:
+    """None for a series that a run would refuse."""
+    kind, logged = draw_series(seed)
+    try:
+        table = read_study(logged.frame, TableOptions(), DesignOptions(**logged.design))
+    except InputError:
+        return None
+    assert isinstance(table, SeriesTable)
+    names = list(table.history.plan.lags)
+    return Example(kind, features_of(table.history), is_link_among(names, logged)) if len(names) > 1 else None
