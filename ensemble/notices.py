@@ -29,6 +29,7 @@ class Topic(StrEnum):
     SERIAL_ROWS = "serial rows"
     DESIGN = "design"
     BREAK = "break"
+    CHANGING_LINK = "changing link"
     UNDECLARED_GROUP = "undeclared group"
     UNDECLARED_CONTEXT = "undeclared context"
     UNDECLARED_TIME = "undeclared time"

@@ -8,7 +8,7 @@ from typing import Any
 from ..experts.registry import expert_names
 from ..files import shown
 from ..options import Option, with_parameters
-from ..report.summary import columns_text, verdict_text
+from ..report.summary import columns_text, drift_text, verdict_text
 from ..results.verdict import NO_OBJECTION
 from ..runs.result import Result
 from ..settings import Execution, FitOptions, KnownColumns, VoteOptions
@@ -36,8 +36,9 @@ def _in_the_ui(plan: Plan) -> Result:
         result, folder = carry_out(plan, pipeline)
         as_task("write the run folder", lambda: result.save(folder))()
         publish(result)
-        if result.run.drift:
-            publish_drift(result, result.run.drift, shown(plan.out), shown(folder))
+        if drift := result.run.drift:
+            publish_drift(result, drift, shown(plan.out), shown(folder))
+            JOURNAL.log(logging.WARNING if drift.changes or drift.mechanisms else logging.INFO, "%s", drift_text(drift))
         JOURNAL.log(logging.INFO if result.verdict == NO_OBJECTION else logging.WARNING, "%s", verdict_text(result.run))
         say(f"wrote {folder}; open report.html there")
     return result

@@ -85,12 +85,15 @@ def publish_drift(result: Findings, drift: Drift, history: str, folder: str) -> 
     changes = [{key: value for key, value in vars(change).items() if key != "asked"} for change in drift.changes]
     rows = changes or [{"change": "none beyond resampling noise"}]
     publish_table(_key("drift", result), "Drift since the last run with these settings", rows)
-    if changes:
+    shifts = [{"variable": shift.variable, "what": shift.what, "detail": shift.detail} for shift in drift.mechanisms]
+    publish_table(_key("mechanisms", result), "Variables that follow from their causes in a new way", shifts)
+    if changes or shifts:
+        shortened = replace(drift, changes=drift.changes[:_MOST_ROWS], mechanisms=drift.mechanisms[:_MOST_ROWS])
         emit_event(
             DRIFT_EVENT,
             resource={
                 "prefect.resource.id": f"causal-ensemble.history.{deployment.name or flow_run.flow_name}",
                 "history": history[-400:],
             },
-            payload={"run": folder, **to_plain(replace(drift, changes=drift.changes[:_MOST_ROWS]))},
+            payload={"run": folder, **to_plain(shortened)},
         )

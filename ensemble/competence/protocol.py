@@ -11,7 +11,7 @@ import numpy as np
 
 from ..votes.states import to_states
 
-NAMES, BELIEFS = "names", "beliefs"
+NAMES, BELIEFS, ALL_LAGS = "names", "beliefs", "all lags"
 
 
 class Tally(NamedTuple):
@@ -56,10 +56,26 @@ class Ballot(NamedTuple):
     def direction(self) -> np.ndarray:
         return np.sum([row.direction for row in self.rows], axis=0)
 
+    @property
+    def edge(self) -> np.ndarray:
+        return np.sum([row.edge for row in self.rows], axis=0)
+
     def states(self) -> np.ndarray:
         """Pairs x states: the posterior."""
-        edge = np.sum([row.edge for row in self.rows], axis=0)
-        return to_states(edge, self.direction)
+        return to_states(self.edge, self.direction)
+
+
+class LinkVote(NamedTuple):
+    """What the model of links says of a series. Entry [i, j] of a matrix is about i's variable, at all lags, and j."""
+
+    log_odds: np.ndarray  # NaN where it has no say
+    lag_shares: np.ndarray  # the probability that the link acts at i's lag, if it is there
+    lags_per_link: np.ndarray  # how many it is expected to act at
+    shares: np.ndarray  # pairs x states
+    terms: np.ndarray  # pairs x 2: what it adds to the log-odds of an edge, and of its direction
+
+    def at(self, places: np.ndarray) -> LinkVote:
+        return self._replace(shares=self.shares[places], terms=self.terms[places])
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -74,6 +90,7 @@ class Competence(ABC):
     hidden_if_apart: np.ndarray | None = None
     by_names: np.ndarray | None = None  # pairs: the log-odds that names add to a -> b against b -> a
     leanings: Mapping[str, np.ndarray] = field(default_factory=dict)  # the same, by voter and under the knowledge
+    link_vote: LinkVote | None = None
 
     @abstractmethod
     def _weighed(self, tally: Tally) -> Ballot:
@@ -84,7 +101,9 @@ class Competence(ABC):
             Row(name, to_states(np.full_like(direction, np.inf), direction), np.zeros_like(direction), direction)
             for name, direction in self.leanings.items()
         ]
-        return self._weighed(tally)._replace(leanings=leanings)
+        weighed = self._weighed(tally)
+        links = [Row(ALL_LAGS, self.link_vote.shares, *self.link_vote.terms.T)] if self.link_vote else []
+        return weighed._replace(table_voters=[*weighed.table_voters, *links], leanings=leanings)
 
     @property
     @abstractmethod
@@ -100,6 +119,7 @@ class Competence(ABC):
             hidden_if_apart=None if self.hidden_if_apart is None else self.hidden_if_apart[places],
             by_names=None if self.by_names is None else self.by_names[places],
             leanings={name: direction[places] for name, direction in self.leanings.items()},
+            link_vote=self.link_vote and self.link_vote.at(places),
         )
 
     @property

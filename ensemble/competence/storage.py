@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .matrices import AnchoredCompetence, PaperCompetence
-from .protocol import BELIEFS, NAMES, Competence
+from .protocol import BELIEFS, NAMES, Competence, LinkVote
 from .worth import LearnedCompetence, Worth
 
 # The name of each field of `Worth` in a file.
@@ -32,6 +32,8 @@ def to_arrays(competence: Competence) -> dict[str, np.ndarray]:
     if competence.by_names is not None:
         arrays["by_names"] = competence.by_names
     arrays |= {f"leaning_{name}": direction for name, direction in competence.leanings.items()}
+    if competence.link_vote is not None:
+        arrays |= {f"link_{field}": values for field, values in competence.link_vote._asdict().items()}
     if isinstance(competence, LearnedCompetence):
         arrays |= {key: getattr(competence.worth, field) for field, key in _WORTH_KEYS.items()}
     return arrays
@@ -46,6 +48,8 @@ def from_arrays(arrays: Mapping[str, np.ndarray]) -> Competence:
         "by_names": arrays.get("by_names"),
         "leanings": {name: arrays[f"leaning_{name}"] for name in (NAMES, BELIEFS) if f"leaning_{name}" in arrays},
     }
+    if "link_terms" in arrays:
+        common["link_vote"] = LinkVote(*(arrays[f"link_{field}"] for field in LinkVote._fields))
     match str(arrays["estimator"]):
         case LearnedCompetence.estimator:
             worth = Worth(**{field: arrays[key] for field, key in _WORTH_KEYS.items()})

@@ -18,6 +18,7 @@ from .regressions import Regressions
 from .rows import Covariates, Rows, by_association, encoded
 from .scores import ArmScorer, Score, Scorer
 from .sensitivity import erasing_strength
+from .staggered import ImputationScorer, is_staggered
 
 _HELPING = 8  # other columns, which only help to fill holes
 
@@ -48,6 +49,7 @@ class Signs:
     completions: int
     rows_with_holes: int
     is_curved: bool = False
+    is_staggered: bool = False
     erasing_strength: float = math.nan
     arms: np.ndarray | None = None
     propensities: np.ndarray | None = None  # 2 x rows
@@ -102,6 +104,9 @@ class _Estimator:
         if contrast.has_arms:
             require_arms(contrast, cause, self._rows)
         regressions = self._regressions(contrast.cause, varied, strategy.adjustment, strategy.is_randomised)
+        if contrast.has_arms and is_staggered(cause, self._rows):
+            self.signs.is_staggered = True
+            return ImputationScorer(self._rows, cause == TO, outcome, regressions.covariates.values)
         if contrast.has_arms and self._rows.is_within:
             return regressions.arms_within(role, cause, outcome, self.values[0])
         if contrast.has_arms:

@@ -1,41 +1,48 @@
-"""A series, followed further into the past.
+"""A series, laid out for an effect that takes some steps.
 
-An effect at lag 2 passes through lag 1, whose own causes lie further back than the run looked. The links are the same
-at every step, so the graph and the table are both repeated backwards.
+The cause and all that it may depend on are a row of the run's own table. So that table is moved back in time, and the
+outcome is put beside it.
 """
 
-from dataclasses import replace
+from collections.abc import Iterable
 
 import numpy as np
 
-from ..tables.table import Role, Table
-from ..text import lagged
-from .draws import Draw
+from ..errors import InputError
+from ..studies.levels import rescaled
+from ..studies.series.table import History, SeriesTable
+from ..tables.options import MIN_ROWS
+from ..tables.table import Role, Table, Variable
 
 
-def with_longer_past(table: Table, draws: list[Draw], steps: int) -> tuple[Table, list[Draw]]:
-    """The new variables come last, so the others keep their places."""
-    columns = list(table.columns)
-    values = list(table.values)
-    place = {(column.origin or column.name, column.lag): k for k, column in enumerate(columns)}
-    longest = max(column.lag for column in columns)
-    origins = [column.origin for column in columns if column.lag == 1]
-    now = np.nan_to_num(table.values[[place[name, 0] for name in origins]])
-    before = np.nan_to_num(table.values[[place[name, 1] for name in origins]])
-    follows = np.r_[False, (before[:, 1:] == now[:, :-1]).all(axis=0)]  # no gap or unit's start lies between
-    for lag in range(longest + 1, longest + steps + 1):
-        for name in origins:
-            nearer = place[name, lag - 1]
-            place[name, lag] = len(columns)
-            columns.append(replace(columns[nearer], name=lagged(name, lag), lag=lag))
-            values.append(np.where(follows, np.roll(values[nearer], 1), np.nan))
+def _level(history: History, name: str, summed: range, rows: np.ndarray) -> tuple[Variable, np.ndarray]:
+    """Of a differenced column, the changes at these lags add up to that of its level."""
+    column, values = history.steady.at_lag(name, 0, rows)
+    if len(summed) == 1:
+        return column, values
+    return rescaled(column, np.sum([history.steady.at_lag(name, lag, rows)[1] for lag in summed], axis=0, dtype=float))
 
-    def earlier(node: int, back: int) -> int:
-        column = columns[node]
-        return node if column.role is Role.CONTEXT else place[column.origin or column.name, column.lag + back]
 
-    def repeated(pairs: frozenset[tuple[int, int]]) -> frozenset[tuple[int, int]]:
-        return frozenset((earlier(a, back), earlier(b, back)) for a, b in pairs for back in range(steps + 1))
+def looking_back(table: SeriesTable, outcome: int, lag: int, first: int, named: Iterable[tuple[str, int]]) -> Table:
+    """The run's variables keep their places, `lag` steps earlier. The outcome follows, and then any `named` others.
 
-    longer = replace(table, columns=tuple(columns), values=np.array(values))
-    return longer, [Draw(repeated(draw.edges), repeated(draw.confounded)) for draw in draws]
+    `first` is the shortest lag at which the cause probably acts.
+    """
+    history = table.history
+    steady, name = history.steady, table.variables[outcome]
+    wanted = [(column.origin or column.name, column.lag + lag) for column in table.columns]
+    others = [moment for moment in dict.fromkeys(named) if moment not in wanted and moment[0] in history.plan.lags]
+    others = [moment for moment in others if moment != (name, 0)]
+    summed = range(1 + max(lag - first, 0) * (name in history.plan.steadying.differenced))
+    rows = steady.rows_with([*summed, *(steps for _, steps in (*wanted, *others))])
+    if len(rows) < MIN_ROWS:
+        raise InputError(
+            f"only {len(rows)} rows have a past of {lag} steps and the run's own lags; {MIN_ROWS} are needed"
+        )
+    pairs = [
+        steady.at_lag(origin, 0 if column.role is Role.CONTEXT else steps, rows)
+        for column, (origin, steps) in zip(table.columns, wanted)
+    ]
+    pairs += [_level(history, name, summed, rows), *(steady.at_lag(*moment, rows) for moment in others)]
+    columns, values = zip(*pairs)
+    return Table(columns, np.array(values, np.float32), steady.structure_of(rows), table.set_aside)

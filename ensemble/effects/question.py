@@ -2,19 +2,23 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ..errors import InputError, require_known
+from ..knowledge.design import NOW, Design
 from ..results.findings import Findings
+from ..streams import Stream
+from ..studies.series.table import SeriesTable
 from ..tables.table import Table
+from ..text import split_lag
 from .adjustment import Plan, plan_adjustment
 from .draws import Draw
-from .past import with_longer_past
+from .past import looking_back
+from .paths import Paths, p_of_a_path
 from .timing import timing_of
 
 POPULATIONS = ("all", "treated")
-_LIKELY_LAG = 0.1  # where no lag has this probability, the shortest is meant
 
 
 @dataclass(frozen=True)
@@ -72,13 +76,11 @@ class Graphs:
     draws: list[Draw]
     plans: list[Plan]
     never_held: frozenset[int]
+    p_cause: float
+    in_between: Sequence[str] = ()  # what the cause affects at later steps, which are not in the table
 
     def share(self, holds: Callable[[Plan], object]) -> float:
         return sum(bool(holds(plan)) for plan in self.plans) / len(self.plans)
-
-    @property
-    def p_cause(self) -> float:
-        return self.share(lambda plan: plan.on_the_way)
 
     def usual(self, members_of: Callable[[Plan], frozenset[int]]) -> list[int]:
         """The variables that most plans with the cause first have in such a set."""
@@ -87,28 +89,56 @@ class Graphs:
         return sorted(place for place, count in counts.items() if count > len(forward) / 2)
 
 
-def _ends(found: Findings, table: Table, question: Question) -> tuple[list[int], int]:
-    """The places of the cause at each lag that its name can mean, shortest first; and that of the outcome."""
+def _require_in_use(found: Findings, question: Question) -> None:
     if aside := [name for name in (question.cause, question.outcome) if name in found.set_aside]:
         raise InputError(f"column {aside[0]!r} was set aside: {found.set_aside[aside[0]]}")
-    design = found.run.design
-    causes = [place_of(name, table) for name in design.moments(question.cause)]
-    outcome = place_of_outcome(design.moments(question.outcome)[0], table)
-    if causes == [outcome]:
-        raise InputError(f"an effect needs two different variables; got {question.cause!r} twice")
-    return sorted(set(causes) - {outcome}, key=lambda place: table.columns[place].lag), outcome
+
+
+def _with_plans(found: Findings, table: Table, draws: list[Draw], cause: int, outcome: int) -> Graphs:
+    timing = timing_of(found, table, cause, outcome)
+    known = {draw: plan_adjustment(draw, cause, outcome, timing) for draw in set(draws)}
+    plans = [known[draw] for draw in draws]
+    p_cause = sum(bool(plan.on_the_way) for plan in plans) / len(plans)
+    return Graphs(table, cause, outcome, draws, plans, timing.never, p_cause)
+
+
+def _origin_and_lag(name: str, design: Design) -> tuple[str, int | None]:
+    """A bare name has no lag. One with a lag may reach further back than the run looked."""
+    if name.endswith(NOW) and name.removesuffix(NOW) in design.lags:
+        return name.removesuffix(NOW), 0
+    origin, lag = split_lag(name)
+    return (origin, lag) if lag and origin in design.lags and name not in design.lags else (name, None)
+
+
+def _across_time(found: Findings, table: SeriesTable, draws: list[Draw], question: Question, outcome: int) -> Graphs:
+    origin, asked_lag = _origin_and_lag(question.cause, found.run.design)
+    cause = place_of(origin, table)
+    paths = Paths(table, draws)
+    first = paths.first_lag(cause, outcome)
+    lag = first if asked_lag is None else asked_lag
+    if lag:
+        named = [question.by, question.instrument, *(question.adjust or ())]
+        moments = [_origin_and_lag(name, found.run.design) for name in named if name is not None]
+        longer = looking_back(table, outcome, lag, first, [(name, steps or 0) for name, steps in moments])
+        graphs = _with_plans(found, longer, paths.with_later(outcome, lag), cause, len(table.columns))
+        graphs = replace(graphs, in_between=paths.in_between(cause, lag))
+    else:
+        graphs = _with_plans(found, table, draws, cause, outcome)
+    if asked_lag is None and cause != outcome:
+        rng = Stream.EFFECT.generator(found.options.seed, 2)
+        return replace(graphs, p_cause=p_of_a_path(found.link_probabilities, cause, outcome, rng))
+    return graphs
 
 
 def graphs_for(found: Findings, table: Table, draws: list[Draw], question: Question) -> Graphs:
-    """In a series, at the shortest lag at which an effect is probable, or else the likeliest."""
-    causes, outcome = _ends(found, table, question)
-    tried = []
-    for cause in causes:
-        lag = table.columns[cause].lag
-        longer, drawn = with_longer_past(table, draws, lag) if lag else (table, draws)
-        timing = timing_of(found, longer, cause, outcome)
-        known = {draw: plan_adjustment(draw, cause, outcome, timing) for draw in set(drawn)}
-        tried.append(Graphs(longer, cause, outcome, drawn, [known[draw] for draw in drawn], timing.never))
-        if tried[-1].p_cause > 0.5:
-            break
-    return max(tried, key=lambda graphs: graphs.p_cause * (graphs.p_cause > _LIKELY_LAG))
+    """In a series, a bare name means the shortest lag at which an effect is probable, or else the likeliest."""
+    _require_in_use(found, question)
+    design = found.run.design
+    origin, lag = _origin_and_lag(question.cause, design)
+    cause = place_of(origin, table)
+    outcome = place_of_outcome(design.moments(question.outcome)[0], table)
+    if cause == outcome and (lag == 0 or origin not in design.lags):
+        raise InputError(f"an effect needs two different variables; got {question.cause!r} twice")
+    if isinstance(table, SeriesTable) and origin in design.lags:
+        return _across_time(found, table, draws, question, outcome)
+    return _with_plans(found, table, draws, cause, outcome)

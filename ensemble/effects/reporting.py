@@ -29,6 +29,8 @@ def _method(fit: Fit) -> str:
         method = f"the instrument {names[strategy.instrument]}, on those whom it moves"
     elif strategy.mediators:
         method = f"the front door through {', '.join(names[place] for place in strategy.mediators)}"
+    elif fit.estimated.signs.is_staggered:
+        method = "for staggered adoption, the treated against what the untreated rows predict for them"
     elif rows.is_within:
         method = "least squares"
     else:

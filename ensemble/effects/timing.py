@@ -55,11 +55,11 @@ def timing_of(found: Findings, table: Table, cause: int, outcome: int) -> Timing
     return Timing(earlier, never)
 
 
-def is_ruled_out(found: Findings, cause: int, outcome: int) -> bool:
-    """Whether knowledge leaves no way from the cause to the outcome."""
+def is_ruled_out(found: Findings, cause: int, outcome: int, *, is_later: bool = False) -> bool:
+    """Whether knowledge leaves no way from the cause to the outcome, within one step or at a later one."""
     constraints = found.constraints
-    origins, lags = zip(*map(found.run.design.origin, found.variables))
-    if not lags[cause]:
+    if not is_later:
         return not reachable(constraints.allowed, cause)[outcome] or reachable(constraints.required, outcome)[cause]
+    origins = found.run.design.origin_places(found.variables)
     same = np.equal.outer(origins, origins)  # a way across time may pass through any lag of a variable
     return not reachable(constraints.allowed | same, cause)[outcome]

@@ -10,6 +10,7 @@ from ..notices import Topic
 from ..results.findings import Findings
 from ..results.verdict import UNDECLARED
 from ..streams import Stream
+from ..studies.series.plan import SeriesPlan
 from ..tables.table import Source, Table
 from . import cautions
 from .adjustment import front_door, plan_adjustment
@@ -29,7 +30,8 @@ from .timing import is_randomised, is_ruled_out
 DRAWS = 400
 _NO_ANSWER = (math.nan, math.nan)
 _LASTING = "a lasting change, with each unit compared with itself and with the others in the same period"
-_BRIEF = "a change that lasts one step, given the past and after any differencing or detrending"
+_BRIEF = "a change that lasts one step, given the past"
+_KEPT = "a change that stays, given the past"
 
 
 def draws_of(found: Findings) -> list[Draw]:
@@ -69,7 +71,7 @@ class _Inquiry:
         return Contrast(table, cause, outcome, self._question.between, self._question.level)
 
     def _without_estimate(self) -> Effect:
-        graphs, found = self._graphs, self._found
+        graphs = self._graphs
         contrast = self._contrast(self._sources[0].table)
         after = set(graphs.usual(lambda plan: plan.effects)) - {graphs.outcome}
         return Effect(
@@ -79,7 +81,7 @@ class _Inquiry:
             interval=_NO_ANSWER,
             p_cause=graphs.p_cause,
             adjustment=[],
-            do_not_adjust=sorted(self._names(place for place in after if place < len(found.variables))),
+            do_not_adjust=sorted([*self._names(after), *graphs.in_between]),
             p_unanswerable=graphs.share(lambda plan: plan.is_confounded),
             rivals=[],
             crux=None,
@@ -125,9 +127,16 @@ class _Inquiry:
             return effect
 
         def change_in(source: Source) -> str:
-            return _BRIEF if source.periods is None else _LASTING
+            if source.periods is not None:
+                return _LASTING
+            return _KEPT if self._found.variables[self._graphs.cause] in plan.steadying.differenced else _BRIEF
 
+        plan = self._found.run.series or SeriesPlan()
         remarks = [f"This is about {change_in(self._sources[0])}."]
+        if lag := self._graphs.table.columns[self._graphs.cause].lag:
+            remarks[0] += (
+                f" {self._outcome} is watched {plan.pace.in_words(lag)} later; --horizon follows it over time."
+            )
         if len(self._sources) > 1 and self._question == Question(self._question.cause, self._question.outcome):
             with suppress(NotEstimable):
                 other = self._estimated(effect, route, self._sources[1])
@@ -144,7 +153,9 @@ class _Inquiry:
         graphs, question = self._graphs, self._question
         effect = self._without_estimate()
         # To name an instrument is to say that the effect may be there.
-        if is_ruled_out(self._found, graphs.cause, graphs.outcome) and question.instrument is None:
+        outcome = self._found.variables.index(self._outcome)
+        is_later = bool(graphs.table.columns[graphs.cause].lag)
+        if is_ruled_out(self._found, graphs.cause, outcome, is_later=is_later) and question.instrument is None:
             method = "your knowledge or the order of time rules that out"
             return replace(effect, estimate=0.0, interval=(0.0, 0.0), p_unanswerable=0.0, method=method)
         readings = self._readings()

@@ -37,6 +37,11 @@ class Design:
         """Of each variable that has a past."""
         return {name: tuple(sorted(self.past[copy][1] for copy in copies[1:])) for name, copies in self._copies.items()}
 
+    def origin_places(self, variables: Sequence[str]) -> np.ndarray:
+        """For each variable, the place of the one whose past it is, or else its own."""
+        place = {name: k for k, name in enumerate(variables)}
+        return np.array([place[self.origin(name)[0]] for name in variables])
+
     def is_given(self, name: str) -> bool:
         return name in self.past or name in self.contexts
 

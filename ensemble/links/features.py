@@ -5,15 +5,15 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import softmax
 
-from ..tables.scaling import largest_share
 from ..studies.series.regression import standardised
 from ..studies.series.table import History
 from ..studies.series.unrolling import numbers_of
+from ..tables.scaling import largest_share
 from .regressions import Lagged, Named, chi_square, significance
 from .scales import Trace, level_trace, steady_trace
 
 _FEWEST_ROWS = 25
-_LEADS = (0, 1, 2, 4, 8)
+_LEADS = (0, 1, 2, 4, 8, 16)
 _FINER_LAGS = (1, 2, 3, 4)
 _COARSER = 3
 _COST_OF_REGIMES = 8.0  # in χ², before their own slopes may choose the lag
@@ -79,7 +79,9 @@ def _of_variables(history: History, steady: Trace, levels: Trace, shocks: np.nda
     readings = history.readings
     numbers = numbers_of(history.steady)
     is_kept = np.isin([readings.table.variables[place] for place in readings.measured], list(history.plan.lags))
-    jumps = readings.timeline.changes(numbers_of(readings)[is_kept])
+    read = numbers_of(readings)[is_kept]
+    jumps = readings.timeline.changes(standardised(read) + 0 * read)  # holes stay holes
+    step_jumps = levels.timeline.changes(levels.values)
 
     def memory(trace: Trace, lag: int) -> np.ndarray:
         products = trace.values * trace.timeline.shifted(trace.values, lag)
@@ -96,6 +98,9 @@ def _of_variables(history: History, steady: Trace, levels: Trace, shocks: np.nda
         "skew of changes": np.arcsinh((changes.values**3).mean(axis=1)),
         "tails of shocks": np.log((shocks**4).mean(axis=1) / 3 + 0.1),
         "ties": 2 * np.array([largest_share(column.round(5)) for column in jumps]),
+        "roughness of readings": np.log(np.nansum(jumps**2, axis=1) / jumps.shape[1] + 1e-6) / 3 + 1,
+        "roughness of steps": np.log(np.nansum(step_jumps**2, axis=1) / step_jumps.shape[1] + 1e-6) / 3 + 1,
+        "distinct values": np.log([len(np.unique(column)) / len(column) for column in read]) / 2,
         "holes": 5 * np.isnan(numbers).mean(axis=1),
         "lags": np.log([len(lags) for lags in history.plan.lags.values()]),
         "is differenced": np.isin(list(history.plan.lags), history.plan.steadying.differenced) * 1.0,
@@ -138,7 +143,8 @@ def features_of(history: History) -> Features:
     can_coarsen = bool(plan.longest_screened) and steady.timeline.longest >= 4 * _COARSER
     coarser = level_trace(history, _COARSER) if can_coarsen else levels
 
-    regimes = [part for regime in history.regimes if (part := lagged.during(regime)).rows >= _FEWEST_ROWS] or [lagged]
+    during = map(lagged.during, history.regimes.values())
+    regimes = [part for part in during if part.rows >= _FEWEST_ROWS] or [lagged]
     by_regime = np.sum([chi_square(part.given_the_best(with_present=True) ** 2, part.rows) for part in regimes], axis=0)
     pairs = {
         **_prefixed("steady", lagged.tests() | _shapes(lagged)),

@@ -1,9 +1,10 @@
 """The trained model of links, and its file."""
 
+import hashlib
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -45,6 +46,10 @@ class LinkModel:
         card = {"features": list(self.features), "pool": self.pool._asdict(), **about}
         return save({name: values.astype(np.float16) for name, values in stacked.items()}, {"card": json.dumps(card)})
 
+    @cached_property
+    def digest(self) -> str:
+        return hashlib.sha256(self.to_bytes()).hexdigest()
+
     def log_odds(self, features: Features) -> np.ndarray:
         """Sources x targets."""
         import torch  # it takes seconds, and a cached run does without it
@@ -58,7 +63,7 @@ class LinkModel:
         with one_torch_thread(), torch.no_grad():
             for tensors in self.networks:
                 network.load_state_dict({name: torch.tensor(values) for name, values in tensors.items()})
-                found.append(network(torch.from_numpy(features.values)[None])[0].numpy())
+                found.append(network(torch.from_numpy(features.values).float()[None])[0].numpy())
         return np.mean(found, axis=0, dtype=float)
 
 

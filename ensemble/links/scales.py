@@ -45,7 +45,7 @@ def steady_trace(history: History) -> Trace:
     steps = history.steady
     values = numbers_of(steps)
     if len(steps.measured) < len(steps.table.columns):
-        for regime in history.regimes:
+        for regime in history.regimes.values():
             values[:, regime] = values[:, regime] - pd.DataFrame(values[:, regime].T).mean().to_numpy()[:, None]
     return Trace.of(steps.timeline, values)
 

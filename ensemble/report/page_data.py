@@ -68,7 +68,7 @@ def page_data(result: Findings) -> dict[str, Any]:
         "run": hashlib.sha256((result.votes.fingerprint + repr(knowledge)).encode()).hexdigest()[:16],
         "variables": result.variables,
         "asCauses": design.exact_names(result.variables),
-        "origins": [place[design.origin(name)[0]] for name in result.variables],
+        "origins": design.origin_places(result.variables).tolist(),
         "threshold": round(result.options.threshold if result.options.fdr is None else kept - 0.01, 2),
         "dag": [[place[edge.source], place[edge.target], edge.orientation] for edge in result.edge_list],
         "confounded": [[place[name] for name in cause.members] for cause in result.run.hidden_causes],

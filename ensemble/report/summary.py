@@ -1,20 +1,24 @@
 """Results as plain text, for the terminal."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
 
 from ..evaluation.metrics import METRICS
 from ..graphs.writing import Edge, HiddenCause
+from ..mechanisms.comparison import Shift
 from ..notices import Topic
 from ..results.findings import Findings
+from ..results.links import link_frame
 from ..results.names import NamesRole
-from ..results.record import Change, FitLoss, Provenance, Record
+from ..results.record import Change, Drift, FitLoss, Provenance, Record
 from ..results.verdict import MEANINGS
 from ..tables.table import Kind
 from ..text import aligned, printable
 
 _STRONGEST = 15
+_SIGNS: dict[Any, str] = {1: "+", -1: "-"}
 
 
 def metric_rows(metrics: dict[str, Any]) -> list[list[str]]:
@@ -67,6 +71,42 @@ def _changes_text(title: str, changes: list[Change]) -> str:
     return f"{title}\n{aligned(['edge', 'change', 'before', 'after'], rows)}" if rows else f"{title}: none"
 
 
+def shifts_text(shifts: Sequence[Shift]) -> str:
+    changed = [f"  {shift.variable} ({shift.what}): {shift.detail}" for shift in shifts if shift.changed]
+    unknown = [f"  {shift.variable}: {shift.detail}" for shift in shifts if shift.detail and not shift.changed]
+    title = "Changed mechanisms" if changed else "No mechanism has changed, as far as the rows show."
+    return printable("\n".join([title, *changed, *unknown]))
+
+
+def drift_text(drift: Drift) -> str:
+    mechanisms = [shifts_text(drift.mechanisms)] if drift.data_changed else []
+    return printable("\n\n".join([_changes_text("Drift", drift.changes), *mechanisms]))
+
+
+def response_text(frame: pd.DataFrame, cause: str, outcome: str) -> str:
+    rows = [
+        [str(row.lag), str(row.delay), f"{row.estimate:+.3g}", f"{row.low:.3g} to {row.high:.3g}"]
+        for row in frame.itertuples()
+    ]
+    table = aligned(["lag", "after", "estimate", "95% interval"], rows)
+    return printable(f"How {outcome} moves after one unit is added to {cause} at one step\n{table}")
+
+
+def _links_text(result: Findings) -> list[str]:
+    if not result.run.design.past:
+        return []
+    links = link_frame(result)
+    links = links[(links.probability > result.options.threshold) & ~links.source.isin(result.run.design.contexts)]
+    rows = [
+        [f"{row.source} -> {row.target}", f"{row.probability:.2f}", str(row.delay), _SIGNS.get(row.sign, "")]
+        for row in links[:_STRONGEST].itertuples()
+    ]
+    table = aligned(["link", "probability", "delay", "sign"], rows)
+    return [
+        f"Strongest of {len(links)} links, over all lags\n{table}" if rows else "No link between variables is probable."
+    ]
+
+
 def hidden_sentence(cause: HiddenCause) -> str:
     if len(cause.members) == 2:
         return f"{cause.members[0]} <-> {cause.members[1]} ({cause.probability:.2f})"
@@ -87,7 +127,7 @@ def _names_text(edges: list[Edge]) -> list[str]:
     return [f"The direction of {carried} of {len(edges)} edges rests on the columns' names; {remedy}."]
 
 
-def _shifts_text(result: Findings) -> list[str]:
+def _contexts_text(result: Findings) -> list[str]:
     lines = []
     for context in result.run.design.contexts:
         shifted = [f"{edge.target} ({edge.probability:.2f})" for edge in result.edge_list if edge.source == context]
@@ -144,10 +184,11 @@ def result_text(result: Findings) -> str:
     header = ["edge", "probability", "either way", "orientation", "names" if any(row[-1] for row in rows) else ""]
     parts = [
         verdict_text(record),
+        *_links_text(result),
         f"Strongest of {len(among)} edges\n{aligned(header, rows)}" if rows else "No edge passed the threshold.",
         *_names_text(among),
         *_hidden_text(result),
-        *_shifts_text(result),
+        *_contexts_text(result),
     ]
     if dropped := record.dropped_edges:
         parts.append("Dropped to break cycles: " + ", ".join(f"{edge.source} -> {edge.target}" for edge in dropped))
@@ -160,5 +201,5 @@ def result_text(result: Findings) -> str:
     if contest := record.contest:
         parts += [_changes_text("Changes", contest.changes), fit_sentence(contest.fit)]
     if record.drift:
-        parts.append(_changes_text("Drift", record.drift.changes))
+        parts.append(drift_text(record.drift))
     return printable("\n\n".join([*parts, _details_text(record)]))

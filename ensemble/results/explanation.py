@@ -6,7 +6,7 @@ import numpy as np
 
 from ..anchor.pair_statistics import DEPENDENCE, HIDDEN_BY_FCI
 from ..anchor.table_voters import MIXED_GRAPHS
-from ..competence.protocol import NAMES, Row
+from ..competence.protocol import ALL_LAGS, NAMES, Row
 from ..errors import InputError, require_known
 from ..samples.views import ALL_VIEWS, GIVEN
 from ..text import aligned, printable
@@ -22,6 +22,9 @@ ABOUT_PRIOR = {
     "prior": "The prior is how common edges are in this run, before the votes on this pair are counted.",
 }
 ABOUT_NAMES = "The row of names is what the columns' names suggest if the two are linked; at a half each, it abstains."
+ABOUT_ALL_LAGS = (
+    "The row of all lags judges the link between the two variables as a whole, and shares it among its lags."
+)
 _DEPENDENT = 0.45  # on the scale of that statistic, a multiple correlation of 0.15
 _WORTH_SAYING = 0.1
 
@@ -70,6 +73,8 @@ def _as_text(explanation: Explanation) -> str:
     legend += f"\n{ABOUT_PRIOR[voices[0].name]}"
     if any(voice.name == NAMES for voice in voices):
         legend += f"\n{ABOUT_NAMES}"
+    if any(voice.name == ALL_LAGS for voice in voices):
+        legend += f"\n{ABOUT_ALL_LAGS}"
     signs = "".join(f" {sign}" for sign in explanation.signs_of_hidden)
     hidden = f"Of 'no edge', {explanation.p_hidden:.3f} is for a hidden cause of both.{signs}"
     lines = [explanation.verdict, *rules, "", aligned(header, rows), "", hidden, legend]
@@ -92,6 +97,8 @@ def _verdict(result: Findings, i: int, j: int) -> str:
             return f"{edge} is in the DAG. Its direction follows from knowledge about other edges."
         if decision.unresolved[source, target]:
             return f"{edge} is in the DAG, but its direction is unresolved: it was chosen to fit the other edges."
+        if decision.dag[source, target] and options.fdr is None and presence <= options.threshold < 1:
+            return f"{edge} is in the DAG as the likeliest lag of a probable link."
         if decision.dag[source, target]:
             return f"{edge} is in the DAG, and was not pruned."
     if all(result.run.design.is_given(result.variables[end]) for end in (i, j)):
@@ -195,7 +202,10 @@ def _at_best_lag(result: Findings, causes: list[str], effect: str) -> Explanatio
     lags = ", ".join(
         f"{result.run.design.origin(at_lag.a)[1]}: {at_lag.probabilities[FORWARD]:.2f}" for at_lag in found
     )
-    return replace(best, verdict=f"{best.verdict} Its probability at each lag is {lags}.")
+    overall = result.link_probabilities[pairs[0]]
+    return replace(
+        best, verdict=f"{best.verdict} Its probability is {overall:.2f} over all lags, and at each lag {lags}."
+    )
 
 
 def explain(result: Findings, a: str, b: str) -> Explanation:

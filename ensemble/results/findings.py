@@ -17,6 +17,7 @@ from ..graphs.hidden import from_bits
 from ..graphs.writing import Edge
 from ..knowledge.constraints import Constraints
 from ..knowledge.rules import Knowledge, RuleBook
+from ..mechanisms.summary import Mechanism
 from ..samples.views import View
 from ..settings import VoteOptions
 from ..tables.table import CONSTANT, Table
@@ -25,6 +26,7 @@ from ..votes.evidence import Evidence
 from ..votes.votes import Anchor, Votes
 from ..voting.decision import Decision
 from ..voting.hidden import PROBABLE, with_asserted
+from ..voting.links import over_all_lags
 from ..voting.phases import tally_of
 from .names import NamesRole, roles_of_names
 from .record import Record
@@ -42,6 +44,7 @@ class Findings:
     options: VoteOptions
     run: Record
     metrics: dict[str, Any] | None = None
+    mechanisms: list[Mechanism] | None = None  # None without the table
     # These two are kept in memory only.
     table: Table | None = None
     committee: tuple[Expert, ...] = ()
@@ -88,6 +91,12 @@ class Findings:
     def set_aside(self) -> dict[str, str]:
         """The columns that are no variables, each with the reason."""
         return dict(self.run.columns.set_aside)
+
+    @cached_property
+    def link_probabilities(self) -> np.ndarray:
+        """Entry [i, j] is the probability that i's variable causes j, at any lag."""
+        origins = self.run.design.origin_places(self.variables)
+        return over_all_lags(self.decision.probability, origins, self.competence.link_vote)
 
     @cached_property
     def roles_of_names(self) -> dict[tuple[int, int], NamesRole]:

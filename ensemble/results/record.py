@@ -11,6 +11,7 @@ from ..evaluation.checks import Checks
 from ..evaluation.effects import Slope
 from ..graphs.writing import HiddenCause
 from ..knowledge.design import Design
+from ..mechanisms.comparison import Shift
 from ..notices import Notice, Severity, Topic
 from ..plain import from_plain, to_plain
 from ..studies.series.plan import SeriesPlan
@@ -92,6 +93,7 @@ class Drift:
     previous: str
     data_changed: bool
     changes: list[Change]
+    mechanisms: list[Shift] = field(default_factory=list)  # those that changed
 
 
 @dataclass(frozen=True, kw_only=True)

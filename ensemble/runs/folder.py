@@ -14,18 +14,22 @@ from ..files import Location, exists, inside, read_bytes
 from ..graphs.escaping import csv_text
 from ..graphs.writing import graph_files
 from ..knowledge.formats import read_knowledge, to_toml
+from ..mechanisms.summary import Mechanism
+from ..plain import from_plain, to_plain
 from ..report.drawing import draw_findings
 from ..report.page import render_report
 from ..results.findings import Findings
 from ..results.frames import edge_frame, pair_frame
+from ..results.links import link_frame
 from ..results.record import FORMAT_VERSION, Record
 from ..settings import VoteOptions
 from ..votes.files import Stored, read_arrays, read_votes, write_votes
 from ..voting.decision import Decision
 
-MARKER = "run.json"
+MARKER, MECHANISMS = "run.json", "mechanisms.json"
 FILES = (
     *(MARKER, "edges.csv", "pairs.csv", "votes.npz", "posterior.npz", "knowledge.toml", "metrics.json", "report.html"),
+    *("links.csv", MECHANISMS),
     *(f"graph.{ending}" for ending in ("svg", "dot", "gml", "graphml", "dagitty", "tetrad.txt")),
 )
 
@@ -52,6 +56,10 @@ def write_run(result: Findings, folder: Location) -> None:
         "graph.svg": draw_findings(result),
         **graph_files(result.nodes, result.edge_list, result.run.hidden_causes),
     }
+    if result.run.design.past:
+        texts["links.csv"] = _csv(link_frame(result))
+    if result.mechanisms is not None:
+        texts[MECHANISMS] = json.dumps([to_plain(mechanism) for mechanism in result.mechanisms])
     if result.metrics is not None:
         texts["metrics.json"] = json_text(result.metrics)
     with writing_folder(folder, MARKER, FILES) as draft:
@@ -100,6 +108,7 @@ def read_run(folder: Location) -> Findings:
         options = VoteOptions.among(record["settings"])
         arrays = _posterior_arrays(folder, stored, options)
         metrics = inside(folder, "metrics.json")
+        mechanisms = inside(folder, MECHANISMS)
         found = Findings(
             *stored,
             storage.from_arrays(arrays),
@@ -108,6 +117,7 @@ def read_run(folder: Location) -> Findings:
             options,
             Record.from_json(record),
             json.loads(read_bytes(metrics)) if exists(metrics) else None,
+            from_plain(list[Mechanism], json.loads(read_bytes(mechanisms))) if exists(mechanisms) else None,
         )
         _require_one_run(found, arrays, folder)
         return found if found.verdict else found.with_verdict()

@@ -11,6 +11,7 @@ from ..results.changes import drift
 from ..results.findings import Findings
 from ..results.record import Drift
 from .folder import MARKER, check_run_destination, read_run
+from .new_data import shifts_between
 
 _NAME = re.compile(r"\d{8}T\d{6}\.\d{6}Z")
 
@@ -44,6 +45,13 @@ def with_drift(result: Findings, history: Location) -> Findings:
         if not _are_alike(previous, result):
             continue
         changed = previous.run.data_hash != record.data_hash
-        record = replace(record, drift=Drift(name, changed, drift(previous, result)))
+        try:
+            shifts = shifts_between(previous, result) if changed else []
+        except InputError as error:  # the new rows may be too few for the earlier run's step or lags
+            shifts = []
+            record = record.noting(
+                Notice(Topic.UNREADABLE_HISTORY, Severity.NOTE, f"drift skips the mechanisms: {error}")
+            )
+        record = replace(record, drift=Drift(name, changed, drift(previous, result), shifts))
         break
     return replace(result, run=record)

@@ -12,16 +12,19 @@ import pandas as pd
 from ..effects.answer import Effect
 from ..effects.drivers import driver_frame
 from ..effects.question import Question
+from ..effects.response import response_frame
 from ..effects.total import draws_of, total_effect, with_design_warnings
 from ..errors import InputError
 from ..files import Location
 from ..graphs.writing import add_latents
 from ..knowledge.rules import Knowledge, Pair
+from ..mechanisms.comparison import Shift
 from ..report.drawing import draw_findings
 from ..report.page import render_for_notebook
 from ..results.explanation import Explanation, explain
 from ..results.findings import Findings
 from ..results.frames import edge_frame, pair_frame
+from ..results.links import link_frame
 from ..results.questions import question_frame
 from ..settings import KnownColumns
 from ..tables.table import Table
@@ -29,6 +32,7 @@ from .auditing import as_voted, beside_the_vote
 from .contest import objections, original_table, prepare_contest
 from .folder import read_run, write_run
 from .in_process import finish, progress_after_a_while
+from .new_data import shifts_in_data
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -59,6 +63,14 @@ class Result(Findings):
     def pairs(self) -> pd.DataFrame:
         """The probability of each state of every pair."""
         return pair_frame(self)
+
+    @property
+    def links(self) -> pd.DataFrame:
+        """Each ordered pair of a series' variables over all lags, most probable first.
+
+        `lag` is the likeliest, `lag_low` to `lag_high` are plausible, and `delay` gives those in real time.
+        """
+        return link_frame(self)
 
     @property
     def experts(self) -> pd.DataFrame:
@@ -133,6 +145,31 @@ class Result(Findings):
             return effect
         voted = as_voted(self)
         return beside_the_vote(effect, total_effect(voted, table, draws_of(voted), question, progress))
+
+    def response(self, cause: str, outcome: str, horizon: int, *, data: Any = None) -> pd.DataFrame:
+        """In a series, how the outcome moves after one unit is added to the cause at one step.
+
+        For each `lag` from 0 to the horizon, `estimate` has the 95% interval from `low` to `high`. It includes all that
+        passes through other variables, and through the memory of both.
+
+        Args:
+            cause: The variable that is changed.
+            outcome: The variable that is watched. It may be the cause itself.
+            horizon: The last step at which it is watched.
+            data: The run's table, if it has moved.
+        """
+        return response_frame(self, self._table(data), draws_of(self), cause, outcome, horizon)
+
+    def changes(self, data: Any) -> pd.DataFrame:
+        """Which variables follow from their causes otherwise in new data, apart from those that only inherit a change.
+
+        For each `variable` that `changed`, `what` names the level, a slope or the noise, and `detail` gives the sizes.
+
+        Args:
+            data: A table with the run's columns. It is read with the run's options.
+        """
+        shifts = sorted(shifts_in_data(self, data), key=lambda shift: not shift.changed)
+        return pd.DataFrame(map(vars, shifts), columns=[item.name for item in fields(Shift)])
 
     def drivers(self, outcome: str, *, level: Any = None, data: Any = None) -> pd.DataFrame:
         """The outcome's causes, largest first, and then the columns that only go along with it.

@@ -15,7 +15,9 @@ from ..competence.protocol import Competence
 from ..evaluation.baselines import evaluate_run
 from ..evaluation.checks import Checks, edges_per_profile, rejected_independences, stability
 from ..evaluation.effects import Slope, edge_slopes
+from ..evaluation.regimes import changing_links
 from ..graphs.writing import HiddenCause
+from ..mechanisms.summary import summarise
 from ..notices import Topic
 from ..options import Step
 from ..plain import from_plain, to_plain
@@ -27,14 +29,17 @@ from ..samples.sample import Sample
 from ..samples.views import with_quantities
 from ..streams import Stream
 from ..studies.levels import levels_of
+from ..studies.series.table import SeriesTable
 from ..tables.table import Table
 from ..votes.states import edge_matrix
 from ..voting.decision import Decision, conditioned, decide, overruled, turned
 from ..voting.hidden import PROBABLE, hidden_groups, hidden_if_apart, under_knowledge, with_asserted
 from ..voting.leanings import with_leanings
+from ..voting.links import likeliest_lags
 from ..voting.phases import posterior
 from .estimating import with_competence
 from .job import Poll, Terms
+from .linking import with_link_vote
 from .runner import Runner, Stage, Values, digest_of
 
 _LIBRARIES = ("causal-ensemble", "numpy", "scipy", "pandas", "numba", "torch", "prefect", "dask", "gadjid")
@@ -64,7 +69,12 @@ def with_decision(poll: Poll, competence: Competence) -> tuple[Poll, Decision]:
     if_apart = hidden_if_apart(votes, competence)
     probability, if_apart = under_knowledge(probability, if_apart, poll.terms.constraints, options.no_hidden_causes)
     terms = _with_lags_settled(poll, probability)
-    decision = decide(probability, terms.constraints, options.threshold, options.fdr, if_apart)
+    is_kept = None
+    if competence.link_vote and options.fdr is None:
+        origins = poll.record.design.origin_places(votes.variables)
+        known = conditioned(probability, terms.constraints)
+        is_kept = likeliest_lags(known, origins, competence.link_vote, options.threshold)
+    decision = decide(probability, terms.constraints, options.threshold, options.fdr, if_apart, is_kept)
     return replace(poll, terms=terms), decision
 
 
@@ -113,6 +123,9 @@ def _hidden_cause(names: Sequence[str], hidden: np.ndarray, members: np.ndarray)
 def _record(poll: Poll, competence: Competence, decision: Decision, check_values: Values) -> Record:
     names = poll.votes.variables
     provenance, checks, slopes = _checked(poll, decision, check_values)
+    if isinstance(poll.table, SeriesTable):
+        others = tuple(notice for notice in provenance.notices if notice.kind is not Topic.CHANGING_LINK)
+        provenance = replace(provenance, notices=(*others, *changing_links(poll.table, decision.dag)))
     hidden = with_asserted(decision.hidden, poll.terms.constraints)
     return Record(
         **vars(provenance),
@@ -131,6 +144,8 @@ def _record(poll: Poll, competence: Competence, decision: Decision, check_values
 def conclude(poll: Poll, run: Runner) -> Findings:
     """From votes to what they show."""
     poll, competence = with_competence(poll, run)
+    if poll.competence is None:
+        competence = with_link_vote(poll, competence, run)
     competence = with_leanings(competence, poll.votes, poll.anchor, poll.terms.constraints, poll.terms.options)
     poll, decision = with_decision(poll, competence)
     votes, table, terms = poll.votes, poll.table, poll.terms
@@ -154,6 +169,7 @@ def conclude(poll: Poll, run: Runner) -> Findings:
         knowledge=terms.knowledge,
         options=terms.options,
         run=_record(poll, competence, decision, check_values),
+        mechanisms=None if table is None else summarise(table, decision.probability, decision.dag),
         table=table,
         committee=poll.committee,
     ).with_verdict()

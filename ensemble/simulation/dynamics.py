@@ -6,7 +6,7 @@ import numpy as np
 from scipy.signal import lfilter
 
 from .mechanisms import NOISES
-from .shapes import Rng, random_dag
+from .shapes import Rng
 
 Process = tuple[np.ndarray, np.ndarray]
 
@@ -119,40 +119,3 @@ def with_feedback(links: np.ndarray, steps: int, dynamics: Dynamics, rng: Rng) -
         pulls = gains * ceiling * np.tanh(values[step - delays, causes] / ceiling)
         values[step] += kept * values[step - 1] + np.bincount(effects, pulls, size)
     return values.T, links > 0
-
-
-def _tree(size: int, rng: Rng) -> np.ndarray:
-    """Each node feeds a later one. Some gather many."""
-    tree = random_dag(size, 1, "confluent", rng)
-    if rng.random() < 0.5:
-        appeal = rng.pareto(1.0, size) + 0.1
-        tree[:] = 0
-        for node in range(size - 1):
-            tree[node, node + 1 + rng.choice(size - node - 1, p=appeal[node + 1 :] / appeal[node + 1 :].sum())] = 1
-    return tree
-
-
-def flow_network(size: int, steps: int, memory: float, rng: Rng) -> Process:
-    """Streams that join, as of water, traffic or orders. Bursts feed all of them, and each passes its load on late.
-
-    The wider the area that a stream drains, the slower it is.
-    """
-    tree = _tree(size, rng)
-    storms = rng.exponential(size=steps) * (rng.random(steps) < between(3, 100, rng) / steps)
-    storms = remembered(storms, memory * between(0.1, 2, rng))
-    locality = rng.uniform(0.2, 1.2)
-    areas = np.exp(rng.normal(scale=rng.uniform(0.5, 1.8), size=size))
-    flows = np.zeros((size, steps))
-    for node in range(size):
-        patches = z_scores(remembered(rng.normal(size=(2, steps)), memory * between(0.3, 3, rng)))
-        rain = delayed(storms, int(memory * rng.uniform(0, 0.4))) * np.exp(locality * patches[0])
-        rain = rain / (rain.mean() + 1e-12) + between(0.02, 0.5, rng) * np.exp(patches[1])
-        slowness = memory * areas[node] ** 0.3 * between(0.5, 2, rng)
-        quick = remembered(remembered(rain, slowness / 3), slowness)
-        flows[node] = areas[node] * (quick + rng.uniform(0.2, 2) * remembered(rain, 10 * slowness) + rng.uniform(0, 1))
-        for source in np.flatnonzero(tree[:, node]):
-            travel = memory * between(0.1, 2, rng)
-            flows[node] += remembered(delayed(flows[source], int(travel)), travel * rng.uniform(0.1, 0.8))
-        if rng.random() < 0.3:  # a gate or a weir
-            flows[node] *= np.exp(between(0.01, 0.15, rng) * z_scores(remembered(rng.normal(size=steps), memory)))
-    return flows ** rng.choice([0.4, 0.6, 1.0]), tree > 0

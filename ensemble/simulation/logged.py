@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from ..text import split_lag
-from .dynamics import Dynamics, Process, between, cascade, flow_network, remembered, with_feedback, z_scores
+from .dynamics import Dynamics, Process, between, cascade, remembered, with_feedback, z_scores
+from .flows import flow_network
 from .options import Simulation
 from .series import simulate_series
 from .shapes import Rng, random_dag
@@ -99,10 +100,7 @@ def _shared_drivers(size: int, rng: Rng) -> Process:
 
 def _flows(size: int, rng: Rng) -> Process:
     memory = between(1, 60, rng)
-    steps = round(np.clip(memory * between(30, 200, rng), 200, 6000))
-    values, links = flow_network(size, steps + round(10 * memory), memory, rng)
-    values = _with_error(z_scores(values[:, -steps:]), 0.05, rng)
-    return _rounded(values, between(0.005, 0.3, rng), rng), links
+    return flow_network(size, round(np.clip(memory * between(40, 250, rng), 200, 5000)), memory, rng)
 
 
 def _averaged(size: int, rng: Rng) -> Process:

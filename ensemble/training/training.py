@@ -58,7 +58,7 @@ def _start_worker() -> None:
 
 
 @contextmanager
-def _mapping(workers: int) -> Iterator[Map]:
+def mapping(workers: int) -> Iterator[Map]:
     if workers == 1:
         with threadpool_limits(1):
             yield map
@@ -102,7 +102,7 @@ def _with_means(inputs: Inputs, tables: Sequence[VotedTable]) -> Inputs:
 
 
 def store_tables(recipe: Recipe, folder: Path, workers: int = 1) -> Tables:
-    with _mapping(workers) as mapped:
+    with mapping(workers) as mapped:
         training = _store_all("training", recipe.ids(validation=False), folder, mapped)
         validation = _store_all("validation", recipe.ids(validation=True), folder, mapped)
         return Tables(folder, training, validation, _store_all("probed", PROBED, folder, mapped))
@@ -118,7 +118,7 @@ def _fit(seed: int, fitting: Fitting, tables: Tables, device: str) -> tuple[Inpu
 
 
 def fit_weights(recipe: Recipe, tables: Tables, workers: int = 1, device: str = "cpu") -> Weights:
-    with _mapping(min(workers, len(recipe.model_seeds))) as mapped:
+    with mapping(min(workers, len(recipe.model_seeds))) as mapped:
         fitted = list(mapped(partial(_fit, fitting=recipe.fitting, tables=tables, device=device), recipe.model_seeds))
     inputs = fitted[0][0]
     tensors = {f"{number}.{name}": array for number, (_, model) in enumerate(fitted) for name, array in model.items()}

@@ -131,6 +131,7 @@ def decide(
     threshold: float = 0.5,
     fdr: float | None = None,
     hidden_if_apart: np.ndarray | float = 0.0,
+    is_kept: np.ndarray | None = None,
 ) -> Decision:
     """The steps are those under "From posterior to DAG" in docs/method.md. All matrices are d x d.
 
@@ -142,13 +143,17 @@ def decide(
         threshold: A pair is adjacent if P(i -> j) + P(j -> i) is above it.
         fdr: In place of the threshold, the expected share of false edges.
         hidden_if_apart: The probability of a hidden cause, given that there is no edge.
+        is_kept: Edges that are adjacent whatever their probability.
     """
     constraints = constraints or Constraints.none(len(probability))
     # Steps 1 and 2: knowledge, and adjacency.
     # Rounding makes ties of differences that only the order of a sum, or the device, can cause.
     probability = conditioned(probability, constraints).round(9)
     hidden = (np.maximum(1 - probability - probability.T, 0) * hidden_if_apart).round(9)
-    adjacent = _adjacent(probability, threshold if fdr is None else _FDR_FLOOR) & (hidden <= PROBABLE)
+    adjacent = _adjacent(probability, threshold if fdr is None else _FDR_FLOOR)
+    if is_kept is not None:
+        adjacent |= is_kept | is_kept.T
+    adjacent &= hidden <= PROBABLE
 
     # Steps 3 and 4: resolved directions, less those that close a cycle.
     leading = adjacent & holding(RESOLVED_SHARE, probability)

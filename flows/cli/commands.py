@@ -98,11 +98,35 @@ def explain(given: Given) -> None:
     print(json.dumps(asdict(explanation), indent=1) if "json" in given else explanation)
 
 
+def _response(given: Given) -> None:
+    from ...report.summary import response_text
+    from ...runs.result import load_run
+
+    as_json = given.pop("json", False)
+    if others := sorted(given.keys() - {"run", "cause", "outcome", "horizon", "data"}):
+        raise InputError(f"--horizon follows a change of one unit in all rows, so it goes with no --{others[0]}")
+    frame = load_run(given.pop("run")).response(**given)
+    print(
+        frame.to_json(orient="records", indent=1) if as_json else response_text(frame, given["cause"], given["outcome"])
+    )
+
+
+def changes(given: Given) -> None:
+    from ...report.summary import shifts_text
+    from ...runs.folder import read_run
+    from ...runs.new_data import shifts_in_data
+
+    shifts = shifts_in_data(read_run(given["run"]), given["data"])
+    print(json.dumps([asdict(shift) for shift in shifts], indent=1) if "json" in given else shifts_text(shifts))
+
+
 def effect(given: Given) -> None:
     from pydantic_core import to_json
 
     from ...runs.result import load_run
 
+    if "horizon" in given:
+        return _response(given)
     as_json = given.pop("json", False)
     found = load_run(given.pop("run")).effect(**given)
     print(to_json(found, indent=1, inf_nan_mode="null").decode() if as_json else found)

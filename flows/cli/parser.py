@@ -102,7 +102,13 @@ def _add_run_commands(add: Any) -> None:
     parser.add_argument("--by", metavar="NAME", help="also answer for each value, or third, of this column")
     parser.add_argument("--instrument", metavar="NAME", help="moves the cause, and reaches the outcome in no other way")
     parser.add_argument("--adjust", nargs="*", action="extend", metavar="NAME", help="hold these fixed, and no others")
+    parser.add_argument("--horizon", type=int, metavar="STEPS", help="in a series, follow the outcome for this long")
     _watching(parser)
+
+    parser = add("changes", "say which variables follow from their causes otherwise in new data")
+    for name in ("run", "data"):
+        parser.add_argument(name, metavar=name.upper())
+    parser.add_argument("--json", action="store_true")
 
     parser = add("drivers", "rank the causes of one variable")
     for name in ("run", "outcome"):

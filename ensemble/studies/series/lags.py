@@ -18,7 +18,10 @@ _ALPHA_AT_2, _ALPHA = 0.2, 0.02  # a needless second lag costs time and little e
 _ALIKE = 4.0  # nats by which a neighbouring lag may fit worse, and still be kept
 _NEIGHBOURS = 3
 _SHORT = 3
-_BLOCKS, _LENIENCE, _IN_A_HALF = 100, 0.8, 2.0
+_DEARNESS = 8  # a long lag costs the table its first rows
+_BLOCKS, _TRIMMED = 100, 0.05
+_LENIENCE = 0.8  # of the critical value, as a robust test has less power
+_IN_A_HALF = 2.0  # standard errors
 _LONGEST_IN_A_REGIME = 12
 
 Lag = tuple[int, int]  # a column's place, and the steps back
@@ -35,15 +38,24 @@ def _orthonormal(columns: np.ndarray) -> np.ndarray:
     return axes[:, sizes > 1e-6 * sizes[0]].T
 
 
-def _is_steady(lagged: np.ndarray, target: np.ndarray, left: np.ndarray, critical: float, lag: int) -> bool:
-    """Two bursts would pass for a link at the lag between them. So the test has White's (1980) variance, over blocks
-    of rows for a long lag, which must also show in both halves."""
-    width = 1 + len(target) // _BLOCKS * (lag > _SHORT)
+def _is_steady(lagged: np.ndarray, target: np.ndarray, critical: float, lag: int) -> bool:
+    """Two bursts would pass for a link at the lag between them, so the test has White's (1980) variance.
+
+    A long lag must also hold without the largest values, over blocks of rows, and in both halves.
+    """
+    width = 1
+    if lag > _SHORT:
+        lagged, target = (
+            np.clip(values, *np.quantile(values, [_TRIMMED, 1 - _TRIMMED])) for values in (lagged, target)
+        )
+        lagged, target = lagged - lagged.mean(), target - target.mean()
+        halves = np.array_split(lagged * target * np.sign(lagged @ target), 2)
+        if any(half.sum() < _IN_A_HALF * np.linalg.norm(half) for half in halves):
+            return False
+        width += len(target) // _BLOCKS
+    left = target - (lagged @ target) / (lagged @ lagged + 1e-12) * lagged
     scores = np.add.reduceat(lagged * left, np.arange(0, len(target), width))
-    if (lagged @ target) ** 2 < _LENIENCE * critical * (scores @ scores):
-        return False
-    halves = np.array_split(lagged * target * np.sign(lagged @ target), 2)
-    return lag <= _SHORT or all(half.sum() > _IN_A_HALF * np.linalg.norm(half) for half in halves)
+    return bool((lagged @ target) ** 2 > _LENIENCE * critical * (scores @ scores))
 
 
 def _screened(timeline: Timeline, values: np.ndarray, rows: np.ndarray, longest: int, tests: int) -> dict[Lag, float]:
@@ -53,7 +65,7 @@ def _screened(timeline: Timeline, values: np.ndarray, rows: np.ndarray, longest:
     places = np.where(places < 0, places[0], places)  # what is missing repeats lag 1, and so adds nothing
     candidates = values[:, places[1:]].reshape(-1, len(rows))  # (columns x lags) x rows
     lags = np.tile(np.arange(2, longest + 1), size)
-    critical = _critical(lags, tests)
+    critical = _critical(lags, tests) * (1 + _DEARNESS * lags / timeline.longest)
     base = _orthonormal(np.vstack([np.ones(len(rows)), values[:, places[0]]]))
     candidates -= candidates @ base.T @ base
     targets = values[:, rows] - values[:, rows] @ base.T @ base
@@ -65,13 +77,14 @@ def _screened(timeline: Timeline, values: np.ndarray, rows: np.ndarray, longest:
         for _ in range(_ROUNDS):
             freedom = len(rows) - len(base) - len(entered)
             # χ² = -n log(1 - r²), for the partial correlation r.
-            explained = (candidates @ target) ** 2 / np.maximum(squares, 1e-6 * whole_squares) / (target @ target + 1e-12)
+            explained = (
+                (candidates @ target) ** 2 / np.maximum(squares, 1e-6 * whole_squares) / (target @ target + 1e-12)
+            )
             gains = -freedom * np.log1p(-np.minimum(explained, 1 - 1e-9))
             best = int(np.argmax(gains - critical))
             new = candidates[best] - entered @ candidates[best] @ entered
             new /= np.linalg.norm(new) + 1e-12
-            left = target - (new @ target) * new
-            if gains[best] < critical[best] or not _is_steady(new, target, left, critical[best], lags[best]):
+            if gains[best] < critical[best] or not _is_steady(new, target, critical[best], lags[best]):
                 break
             column, lag = best // (longest - 1), int(lags[best])
             for near in range(max(2, lag - _NEIGHBOURS), min(longest, lag + _NEIGHBOURS) + 1):
@@ -80,7 +93,7 @@ def _screened(timeline: Timeline, values: np.ndarray, rows: np.ndarray, longest:
                     found[column, near] = max(found.get((column, near), 0), gain)
             squares -= (candidates @ new) ** 2
             entered = np.vstack([entered, new])
-            target = left
+            target = target - (new @ target) * new
     return found
 
 

@@ -85,7 +85,8 @@ class _Windows:
         tiled = np.tile(means, repeats)
         cross = self.sums.T @ tiled
         moments = self.squares + cross + cross.T + (tiled.T * self.counts) @ tiled + np.tile(spread, (repeats, repeats))
-        moments = moments / self.counts.sum() + 1e-6 * np.eye(len(moments))
+        rows = self.counts.sum()
+        moments = moments / rows + (1e-6 + (len(moments) / rows) ** 2) * np.eye(len(moments))  # few rows need a ridge
         memory = np.linalg.solve(moments[size:, size:], moments[size:, :size]).T
         shock = np.hstack([np.eye(size), -memory])
         return shock, np.linalg.inv(shock @ moments @ shock.T)

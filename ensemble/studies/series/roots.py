@@ -54,7 +54,9 @@ def _partners(change: np.ndarray, own: np.ndarray, others: np.ndarray) -> list[i
         squares = (others**2).sum(axis=1, keepdims=True) + 1e-12
         changes = change - (others @ change)[:, None] / squares * others
         levels = own - (others @ own)[:, None] / squares * others
-        correlations = (changes * levels).sum(axis=1) / np.sqrt((changes**2).sum(axis=1) * (levels**2).sum(axis=1) + 1e-24)
+        correlations = (changes * levels).sum(axis=1) / np.sqrt(
+            (changes**2).sum(axis=1) * (levels**2).sum(axis=1) + 1e-24
+        )
         best = int(np.argmin(correlations))
         chosen.append(best)
         t = correlations[best] * np.sqrt(len(change) / max(1 - correlations[best] ** 2, 1e-12))

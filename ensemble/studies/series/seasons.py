@@ -16,7 +16,7 @@ _FIRST_HARMONICS, _MOST_HARMONICS = 6, 24
 _USUAL_PERIODS = (4, 7, 12, 24, 52, 365.25)  # of quarters, days, months and hours that came without dates
 _CYCLES_OF_CALENDAR, _CYCLES_OF_USUAL, _CYCLES_OF_OTHER = 2, 3, 10
 _MEMORY = 3
-_TESTED_HARMONICS, _NEIGHBOURS, _ALPHA_OF_POWER = 3, 15, 0.005
+_NEIGHBOURS, _ALPHA_OF_POWER = 15, 0.01
 _CLEAR = 1e-8
 _TESTED_ROWS, _TESTED_COLUMNS = 5000, 100
 
@@ -50,22 +50,19 @@ def _highest_peak(timeline: Timeline, values: np.ndarray) -> Iterator[float]:
 
 
 def _stands_out(timeline: Timeline, values: np.ndarray, period: float, tests: float) -> bool:
-    """Whether a harmonic has far more power than the frequencies around it, which memory alone never gives it.
+    """Whether a period has far more power than the frequencies around it, which memory alone never gives it.
 
     For a smooth spectrum, the power at one frequency over the mean of m others is F(2, 2m).
     """
     length = int(timeline.steps.max()) + 1
     cycles = length / period
-    changes = np.nan_to_num(timeline.changes(values))
-    p_values = []
-    for harmonic in range(1, min(_TESTED_HARMONICS, int(period // 2)) + 1):
-        around = harmonic * cycles + np.arange(-_NEIGHBOURS, _NEIGHBOURS + 1)  # in cycles over the whole length
-        is_apart = np.abs(around / cycles - np.round(around / cycles)) * cycles > 0.75
-        counts = np.r_[harmonic * cycles, around[is_apart & (around > 0.5) & (around < length / 2)]]
-        power = np.abs(changes @ np.exp(2j * np.pi * np.outer(timeline.steps, counts / length))) ** 2
-        if len(counts) > 1:
-            p_values += stats.f.sf(power[:, 0] / (power[:, 1:].mean(axis=1) + 1e-12), 2, 2 * len(counts) - 2).tolist()
-    return bool(p_values) and min(p_values) * len(p_values) * tests < _ALPHA_OF_POWER
+    around = cycles + np.arange(-_NEIGHBOURS, _NEIGHBOURS + 1)  # in cycles over the whole length
+    is_no_harmonic = np.abs(around - cycles * np.round(around / cycles)) > 0.75
+    others = around[is_no_harmonic & (around > 0.5) & (around < length / 2)]
+    waves = np.exp(2j * np.pi * np.outer(timeline.steps, np.r_[cycles, others] / length))
+    power = np.abs(np.nan_to_num(timeline.changes(values)) @ waves) ** 2
+    ratio = np.max(power[:, 0] * len(others) / (power[:, 1:].sum(axis=1) + 1e-12))
+    return bool(stats.f.sf(ratio, 2, 2 * len(others)) * len(values) * tests < _ALPHA_OF_POWER)
 
 
 def _candidates(timeline: Timeline, values: np.ndarray) -> dict[Season, float]:
@@ -116,10 +113,13 @@ def find_seasons(timeline: Timeline, values: np.ndarray) -> tuple[Season, ...]:
     """From quantities x rows, without the units' levels."""
     search = _Search(timeline, values[:_TESTED_COLUMNS])
     candidates = _candidates(timeline, values[:_TESTED_COLUMNS])
+    # Among clear seasons, a day comes before the week that holds it. Without dates, 24 steps come before their half.
+    order = 1 if timeline.clock.pace.unit else -1
     while candidates:
-        p_values = {season: tests * search.p_value(_waves(timeline, season), season) for season, tests in candidates.items()}
-        # A week holds the day's shape too, in far more waves, so among clear seasons the shortest comes first.
-        clearest = min(candidates, key=lambda season: (max(p_values[season], _CLEAR), season.period))
+        p_values = {
+            season: tests * search.p_value(_waves(timeline, season), season) for season, tests in candidates.items()
+        }
+        clearest = min(candidates, key=lambda season: (max(p_values[season], _CLEAR), order * season.period))
         if p_values[clearest] > _ALPHA:
             break
         del candidates[clearest]

@@ -1,8 +1,8 @@
 """A series as a table, together with the steps that it was laid out from."""
 
 import hashlib
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -54,8 +54,14 @@ class History:
     readings: Steps  # as they were read
     steady: Steps  # averaged to steps, and steadied
     plan: SeriesPlan
-    regimes: tuple[np.ndarray, ...] = ()  # each marks the steps of a context, or of one side of a likely break
+    # Each marks the steps of a context, of one side of a break, or else of one half.
+    regimes: Mapping[str, np.ndarray] = field(default_factory=dict)
     is_of_format_2: bool = False
+
+    @property
+    def rows(self) -> np.ndarray:
+        """The steps that have their whole past, which are the table's rows."""
+        return self.steady.rows_with(lag for lags in self.plan.lags.values() for lag in lags)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -22,6 +22,7 @@ from .steadying import choose_steadying, steadied, steadying_in_words
 from .table import History, SeriesTable, Steps
 
 Lags = dict[str, tuple[int, ...]]
+Regimes = dict[str, np.ndarray]
 _MOST_REGIMES = 4
 
 
@@ -57,7 +58,9 @@ def _in_steps(readings: Steps, readings_per_step: float) -> Steps:
         return Steps(readings.table, timeline)
     why = "the readings" if readings.timeline.clock.is_even else "the times are uneven, so the readings"
     message = f"{why} are averaged to {len(timeline):,} steps of {length}"
-    return _noting(Steps(scale.averaged(readings.table, places), timeline), _note(message, "choose another with --step"))
+    return _noting(
+        Steps(scale.averaged(readings.table, places), timeline), _note(message, "choose another with --step")
+    )
 
 
 def _steadying(quantities: Quantities, steady: str) -> Steadying:
@@ -76,18 +79,28 @@ def _steady_steps(quantities: Quantities, steadying: Steadying) -> Steps:
     return quantities.replaced(steady, steadying_in_words(steadying, timeline.is_panel))
 
 
-def _contexts(steps: Steps) -> tuple[np.ndarray, ...]:
-    """Marks the rows of each of the commonest contexts."""
-    given = [place for place, column in enumerate(steps.table.columns) if column.role is Role.CONTEXT]
+def _contexts(steps: Steps) -> Regimes:
+    """The commonest, in the order in which they first come."""
+    table = steps.table
+    given = [place for place, column in enumerate(table.columns) if column.role is Role.CONTEXT]
     if not given:
-        return ()
-    codes = np.unique(steps.table.values[given], axis=1, return_inverse=True)[1].ravel()
-    return tuple(codes == code for code in pd.Series(codes).value_counts().index[:_MOST_REGIMES])
+        return {}
+    codes = pd.DataFrame(table.values[given].T).groupby(list(range(len(given))), sort=False).ngroup().to_numpy()
+
+    def label(row: int) -> str:
+        levels = {table.variables[place]: table.categories[place][int(table.values[place, row])] for place in given}
+        return "where " + " and ".join(f"{name} is {level}" for name, level in levels.items())
+
+    commonest = np.sort(np.argsort(-np.bincount(codes), kind="stable")[:_MOST_REGIMES])
+    return {label(int(np.argmax(codes == code))): codes == code for code in commonest}
 
 
-def _halves(steps: Steps, first_after: float) -> tuple[np.ndarray, ...]:
-    is_later = steps.timeline.steps >= first_after
-    return ~is_later, is_later
+def _sides(steps: Steps, row: int | None = None) -> Regimes:
+    """Before a row's time and from then on; by default that of the middle row."""
+    timeline = steps.timeline
+    row = int(np.argsort(timeline.steps)[len(timeline) // 2]) if row is None else row
+    is_later = timeline.steps >= timeline.steps[row]
+    return {f"before {timeline.clock.moment(row)}": ~is_later, "from then on": is_later}
 
 
 def _lags_notice(lags: Lags, tried: int) -> Notice:
@@ -110,20 +123,20 @@ def _with_lags(steps: Steps, asked: int | str | Sequence[int] | None) -> tuple[S
         return steps, dict.fromkeys(names, tuple(range(1, asked + 1))), 0
     if isinstance(asked, tuple):
         return steps, dict.fromkeys(names, asked), 0
-    regimes = _contexts(steps) or _halves(steps, np.median(steps.timeline.steps))
-    chosen, tried = choose_lags(steps.timeline, numbers_of(steps), regimes)
+    regimes = _contexts(steps) or _sides(steps)
+    chosen, tried = choose_lags(steps.timeline, numbers_of(steps), list(regimes.values()))
     lags = dict(zip(names, map(tuple, chosen)))
     return _noting(steps, _lags_notice(lags, tried)), lags, tried
 
 
-def _with_regimes(steps: Steps, lags: Lags) -> tuple[Steps, tuple[np.ndarray, ...]]:
+def _with_regimes(steps: Steps, lags: Lags) -> tuple[Steps, Regimes]:
     """The contexts, or else the two sides of a break, which gets a notice. Without either, the two halves."""
     if contexts := _contexts(steps):
         return steps, contexts
     timeline = steps.timeline
     found = find_break(timeline, numbers_of(steps), [list(of_name) for of_name in lags.values()])
     if found is None:
-        return steps, _halves(steps, np.median(timeline.steps))
+        return steps, _sides(steps)
     names = list(lags)
     target = names[found.target]
     involved = (target,) if found.source in (None, found.target) else (names[found.source or 0], target)
@@ -134,7 +147,7 @@ def _with_regimes(steps: Steps, lags: Lags) -> tuple[Steps, tuple[np.ndarray, ..
     message = f"the series has a break near {timeline.clock.moment(found.row)}, where {what} changes"
     remedy = "name the periods in a column and give it as --context, or study the latest with --window"
     notice = Notice(Topic.BREAK, Severity.WARNING, message, involved, remedy)
-    return _noting(steps, notice), _halves(steps, timeline.steps[found.row])
+    return _noting(steps, notice), _sides(steps, found.row)
 
 
 def _laid_out(history: History) -> SeriesTable:
@@ -145,8 +158,10 @@ def _laid_out(history: History) -> SeriesTable:
     longest = max(lag for _, lag in wanted)
     distinct = len({lag for _, lag in wanted}) - 1
     if len(wanted) > MAX_COLUMNS:
-        raise InputError(f"{distinct} lags make {len(wanted):,} columns; the limit is {MAX_COLUMNS:,}. Use fewer of either")
-    rows = steps.rows_with(lag for _, lag in wanted)
+        raise InputError(
+            f"{distinct} lags make {len(wanted):,} columns; the limit is {MAX_COLUMNS:,}. Use fewer of either"
+        )
+    rows = history.rows
     if len(rows) < (needed := max(MIN_ROWS, 2 * distinct)):
         raise InputError(
             f"with lags up to {longest}, only {len(rows)} of {table.rows} rows have their whole past, and {needed} are "

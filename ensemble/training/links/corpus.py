@@ -12,7 +12,7 @@ from ...studies.reading import read_study
 from ...studies.series.table import SeriesTable
 from ...tables.options import TableOptions
 
-_OFTENER = {"autoregression": 3.0, "flows": 2.0, "shared drivers": 1.5, "sticky": 0.5, "breaks": 0.7}
+_OFTENER = {"autoregression": 3.0, "flows": 3.0, "shared drivers": 1.5, "sticky": 0.5, "breaks": 0.7}
 _SIZES = {2: 3, 3: 6, 4: 8, 5: 10, 6: 9, 8: 9, 10: 7, 12: 3, 16: 2, 24: 1.2, 40: 0.4}  # few, so that batches fill
 
 
@@ -46,4 +46,7 @@ def example_of(seed: int) -> Example | None:
         return None
     assert isinstance(table, SeriesTable)
     names = list(table.history.plan.lags)
-    return Example(kind, features_of(table.history), is_link_among(names, logged)) if len(names) > 1 else None
+    if len(names) < 2:
+        return None
+    features = features_of(table.history)
+    return Example(kind, features._replace(values=features.values.astype(np.float16)), is_link_among(names, logged))

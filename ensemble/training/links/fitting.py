@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch.nn.functional import binary_cross_entropy_with_logits
 
+from ...devices import one_torch_thread
 from ...links.network import LinkNetwork
 from .corpus import Example
 
@@ -26,6 +27,7 @@ def _batches(examples: Sequence[Example], rng: np.random.Generator) -> list[list
     return [batches[place] for place in rng.permutation(len(batches))]
 
 
+@one_torch_thread()
 def fit_network(examples: Sequence[Example], epochs: int, seed: int) -> dict[str, np.ndarray]:
     rng = np.random.default_rng(seed)
     torch.manual_seed(seed)

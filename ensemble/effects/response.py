@@ -1,0 +1,147 @@
+"""How an outcome responds to one change, step by step: local projections (Jordà 2005).
+
+The outcome h steps on is regressed on the cause, given the past and the cause's own causes within its step. So the
+answer holds every path, and rests on the graph only for the order within that step.
+"""
+
+from collections import Counter
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from ..errors import InputError, require_range
+from ..results.findings import Findings
+from ..samples.views import with_quantities
+from ..studies.series.table import SeriesTable, Steps
+from ..tables.options import MIN_ROWS
+from ..tables.table import Role, Table
+from .contrast import in_units
+from .draws import Draw
+from .question import place_of, place_of_outcome
+from .readings import PLAUSIBLE
+from .rows import by_association, encoded
+from .timing import is_ruled_out
+
+_LONGEST_HORIZON = 1000
+_MOST_RIVALS = 4
+_MOST_HELD, _ROWS_PER_HELD = 80, 5
+_MOST_ROWS = 200_000
+
+
+class _Projection(NamedTuple):
+    estimate: float
+    low: float
+    high: float
+
+
+def _orders(table: Table, draws: list[Draw], cause: int) -> list[frozenset[int]]:
+    """The plausible sets of variables that come before the cause within its step, likeliest first."""
+
+    def before(draw: Draw) -> frozenset[int]:
+        parents = {source for source, target in draw.edges if target == cause}
+        partners = {end for pair in draw.confounded if cause in pair for end in pair} - {cause}
+        return frozenset(place for place in parents | partners if not table.columns[place].is_given)
+
+    counts = Counter(map(before, draws))
+    likeliest = counts.most_common(1)[0][0]
+    # In a wide table hardly two sets are alike, so each doubtful member also gets a rival of its own.
+    members = Counter(place for held, count in counts.items() for place in held for _ in range(count))
+    doubts = {place: abs(count / len(draws) - (place in likeliest)) for place, count in members.items()}
+    doubtful = sorted((place for place in doubts if doubts[place] >= PLAUSIBLE), key=lambda place: -doubts[place])
+    rivals = [likeliest ^ {place} for place in doubtful[:_MOST_RIVALS]]
+    return list(dict.fromkeys([likeliest, *rivals, likeliest.union(doubtful), likeliest.difference(doubtful)]))
+
+
+def _past_to_hold(table: Table, draws: list[Draw], cause: int, outcome: int) -> list[int]:
+    """Contexts and the cause's own causes first, and then as much of the rest as the rows can bear."""
+    given = [place for place, column in enumerate(table.columns) if column.is_given]
+    causing = Counter(source for draw in draws for source, target in draw.edges if target == cause)
+    ranked = list(by_association(table, given, [cause, outcome]))
+    ranked.sort(
+        key=lambda place: table.columns[place].role is not Role.CONTEXT and causing[place] < PLAUSIBLE * len(draws)
+    )
+    return ranked[: min(_MOST_HELD, table.rows // _ROWS_PER_HELD)]
+
+
+def _projection(cause: np.ndarray, outcome: np.ndarray, held: np.ndarray, clusters: np.ndarray) -> _Projection:
+    """The wider of two intervals. With the past held fixed, one for independent rows is valid (Montiel Olea and
+    Plagborg-Møller 2021), and one for clusters allows for a past that was too short."""
+    axes, sizes, _ = np.linalg.svd(np.column_stack([np.ones(len(cause)), held]), full_matrices=False)
+    axes = axes[:, sizes > 1e-6 * sizes[0]]
+    cause_left, outcome_left = (values - axes @ (axes.T @ values) for values in (cause, outcome))
+    variation = cause_left @ cause_left
+    if variation <= 1e-9 * len(cause) * cause.var():
+        return _Projection(np.nan, np.nan, np.nan)
+    slope = cause_left @ outcome_left / variation
+    leverage = np.minimum((axes**2).sum(axis=1) + cause_left**2 / variation, 0.9)
+    influence = cause_left * (outcome_left - slope * cause_left) / (1 - leverage) / variation
+    sums = np.bincount(clusters, influence)
+    reaches = [
+        stats.t.ppf(0.975, max(np.count_nonzero(part) - 1, 1)) * np.linalg.norm(part) for part in (influence, sums)
+    ]
+    return _Projection(slope, slope - max(reaches), slope + max(reaches))
+
+
+def _outcomes(steps: Steps, name: str, rows: np.ndarray, horizon: int, *, is_differenced: bool) -> np.ndarray:
+    """Horizons x rows, in the table's units. A differenced column's changes add up to that of its level."""
+    table = with_quantities(steps.table, also_codes=False)
+    place = table.variables.index(name)
+    values = np.append(in_units(table.columns[place], table.values[place]), np.nan)  # row -1 picks the NaN
+    later = values[steps.timeline.earlier(-np.arange(horizon + 1)[:, None], rows)]
+    return later.cumsum(axis=0) if is_differenced else later
+
+
+def _ends(table: Table, cause: str, outcome: str) -> tuple[int, int]:
+    places = place_of(cause, table), place_of_outcome(outcome, table)
+    if table.columns[places[0]].is_given:
+        raise InputError(f"a response follows a change in a measured variable, named without a lag; got {cause!r}")
+    for place in places:
+        if table.levels[place] > 2:
+            raise InputError(
+                f"a response is between quantities or columns with two values, and {table.variables[place]!r} has "
+                f"{table.levels[place]} categories"
+            )
+    return places
+
+
+def response_frame(
+    found: Findings, series: Table, draws: list[Draw], cause: str, outcome: str, horizon: int
+) -> pd.DataFrame:
+    if not isinstance(series, SeriesTable):
+        raise InputError("a response needs a series; discover with --time or --lags")
+    require_range("horizon", horizon, 0, _LONGEST_HORIZON, whole=True)
+    history = series.history
+    table = with_quantities(series, also_codes=False)
+    changed, watched = _ends(table, cause, outcome)
+    recent = slice(-min(_MOST_ROWS, 100 * _MOST_ROWS // (horizon + 1)), None)
+    rows = history.rows[recent]
+    is_differenced = outcome in history.plan.steadying.differenced
+    outcomes = _outcomes(history.steady, outcome, rows, horizon, is_differenced=is_differenced)
+    causes = in_units(table.columns[changed], table.values[changed, recent])
+    is_usable = ~np.isnan(outcomes) & ~np.isnan(causes)
+    past = _past_to_hold(table, draws, changed, watched)
+    counts = is_usable.sum(axis=1)
+    if (is_short := counts < MIN_ROWS + len(past)).any():
+        raise InputError(f"too few rows have a future of {is_short.argmax()} steps; choose a shorter horizon")
+
+    orders = _orders(table, draws, changed)
+    places = sorted({*past, *frozenset[int]().union(*orders)})
+    covariates = encoded([table.values[place, recent] for place in places], places, table.levels, len(rows))
+    assert table.structure.units is not None
+    blocks = table.structure.units[recent]
+    records = []
+    for lag, (values, is_kept) in enumerate(zip(outcomes, is_usable)):
+        is_impossible = cause != outcome and is_ruled_out(found, changed, watched, is_later=lag > 0)
+        answers = []
+        for before in orders:
+            if is_impossible or (not lag and watched in before):
+                answers.append(_Projection(0.0, 0.0, 0.0))
+            else:
+                held = covariates.of([*past, *before]).values[is_kept].astype(float)
+                answers.append(_projection(causes[is_kept], values[is_kept], held, blocks[is_kept]))
+        _, lows, highs = np.array(answers).T
+        delay = history.plan.pace.in_words(lag)
+        records.append((lag, answers[0].estimate, lows.min(), highs.max(), delay))
+    return pd.DataFrame(records, columns=["lag", "estimate", "low", "high", "delay"])

@@ -1,0 +1,1 @@
+"""How each variable follows from its causes, and whether it still does in new data."""

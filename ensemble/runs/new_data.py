@@ -1,0 +1,73 @@
+"""Holding new data against the mechanisms of a run."""
+
+from dataclasses import replace
+from typing import Any
+
+from ..errors import InputError, require_known
+from ..mechanisms.comparison import Shift, shifts_in
+from ..mechanisms.summary import Mechanism, summarise
+from ..results.findings import Findings
+from ..studies.options import DesignOptions
+from ..studies.reading import Earlier, read_study, with_time_of_index
+from ..studies.series.plan import SeriesPlan
+from ..studies.series.table import SeriesTable
+from ..studies.series.unrolling import unrolled_again
+from ..tables.options import TableOptions
+from ..tables.reading import as_frame
+from ..tables.table import Table
+from .contest import original_table
+
+_CYCLES = 3  # in fewer, a season moves the mean
+
+
+def _has_level(table: Table) -> bool:
+    """Whether its means can be compared with those of another stretch of time."""
+    if not isinstance(table, SeriesTable):
+        return True
+    steadying = table.history.plan.steadying
+    is_short = any(table.history.steady.timeline.longest < _CYCLES * season.period for season in steadying.seasons)
+    return not (steadying.has_trend or steadying.has_shared_shocks or is_short)
+
+
+def _mechanisms_and_plan(found: Findings) -> tuple[list[Mechanism], SeriesPlan | None]:
+    """An older run stored neither, so both come from its table."""
+    if found.mechanisms is not None and (found.run.series or not found.run.design.past):
+        return found.mechanisms, found.run.series
+    try:
+        table = original_table(found, None)
+    except InputError as error:
+        raise InputError(f"this run holds no mechanisms, and {error}; aggregate it again with --data") from error
+    plan = table.history.plan if isinstance(table, SeriesTable) else None
+    if isinstance(table, SeriesTable):
+        table = unrolled_again(table.history.readings, table.history.plan)
+    return summarise(table, found.decision.probability, found.decision.dag), plan
+
+
+def shifts_in_data(found: Findings, data: Any) -> list[Shift]:
+    reading, design = TableOptions.among(found.run.settings), DesignOptions.among(found.run.settings)
+    if reading.transform == "rank":
+        raise InputError("ranks of two tables cannot be compared; discover without --transform rank")
+    mechanisms, plan = _mechanisms_and_plan(found)
+    frame = with_time_of_index(as_frame(data, reading), design)[0]
+    # Joined dummies and conditions are variables without being columns.
+    is_made = [name for name, why in found.set_aside.items() if why.startswith("it is a dummy")]
+    needed = is_made or [mechanism.variable for mechanism in mechanisms]
+    require_known("column", needed, frame.columns, "the new data do not fit the run: ")
+    reading = replace(reading, drop=[name for name in reading.drop if name in frame.columns])
+    table = read_study(frame, reading, design, Earlier(plan, {}, is_of_format_2=False))
+    if isinstance(table, SeriesTable) and plan and table.history.steady.timeline.clock.pace != plan.pace:
+        paces = (pace.in_words() for pace in (table.history.steady.timeline.clock.pace, plan.pace))
+        raise InputError("the new data have a step of {}, and the run one of {}".format(*paces))
+    return shifts_in(table, mechanisms, has_level=_has_level(table))
+
+
+def shifts_between(previous: Findings, result: Findings) -> list[Shift]:
+    """Those that changed, from one run's table to that of a later run with the same settings."""
+    table = result.table
+    if previous.mechanisms is None or table is None or result.run.settings.get("transform") == "rank":
+        return []
+    if isinstance(table, SeriesTable):
+        if previous.run.series is None:
+            return []
+        table = unrolled_again(table.history.readings, previous.run.series)
+    return [shift for shift in shifts_in(table, previous.mechanisms, has_level=_has_level(table)) if shift.changed]
