@@ -2,7 +2,7 @@
 
 python benchmarks/designs.py [FOLDER...]
 
-A FOLDER may hold danube-daily, flood, arctic, sachs-conditions and chamber-conditions.
+A FOLDER may hold danube-daily, arctic, sachs-conditions and chamber-conditions.
 """
 
 import contextlib
@@ -169,10 +169,9 @@ def real(folder: Path) -> dict:
         }
         graphs["peer"] = ce.Graph(truth.variables, gies(frame, targets, truth))
     else:
-        result = ce.discover(frame, lags="auto", resamples=6 if folder.name == "flood" else 50)  # 50 take 20 minutes
-        graphs = {"ours": result.graph}
-        if folder.name != "flood":  # there PCMCI+ does not finish in minutes, even with one lag
-            graphs["peer"] = pcmci_graph(frame.to_numpy()[None], names, max(int(result.edges.lag.max()), 1))
+        result = ce.discover(frame, lags="auto")
+        longest = max(map(max, result.run.design.lags.values()))
+        graphs = {"ours": result.graph, "peer": pcmci_graph(frame.to_numpy()[None], names, min(longest, 12))}
     graphs["empty graph"] = ce.Graph.from_edges([], names)
     found = {}
     for name, graph in graphs.items():
@@ -198,6 +197,6 @@ if __name__ == "__main__":
     print(markdown_table(pd.DataFrame(rows)), flush=True)
     ratios = [speed_ratio(spec) for spec in draws(SERIES["150 steps"])[:2]]
     print(f"bagged PCMCI+ takes {ratios[-1]:.1f} times our CPU time")
-    names = ("danube-daily", "flood", "arctic", "sachs-conditions", "chamber-conditions")
+    names = ("danube-daily", "arctic", "sachs-conditions", "chamber-conditions")
     if folders := [Path(root, name) for root in sys.argv[1:] for name in names if Path(root, name).exists()]:
         print(markdown_table(pd.DataFrame(in_parallel(real, folders))))

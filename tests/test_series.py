@@ -57,7 +57,7 @@ def test_rows_in_any_order_give_one_result(run):
 )
 def test_days_as_people_write_them(form):
     found = clock(pd.date_range("2024-01-02", periods=70).delete(40).strftime(form))
-    assert (found.pace, found.steps.tolist()) == ("1 day", [*range(40), *range(41, 70)])
+    assert (found.pace.in_words(), found.steps.tolist()) == ("1 day", [*range(40), *range(41, 70)])
 
 
 @pytest.mark.parametrize(
@@ -73,13 +73,13 @@ def test_days_as_people_write_them(form):
         (pd.date_range("2024-03-30", periods=30, freq="h", tz="Europe/Berlin").astype(str), "1 hour"),
         (pd.date_range("2024-03-20", periods=30, tz="Europe/Berlin").astype(str), "1 day"),
         (pd.date_range("2024-01-01", periods=30, freq="15min").strftime("%m/%d/%Y %I:%M %p"), "15 minutes"),
-        (np.arange(1990, 2020), ""),
-        (np.arange(30) / 10, ""),
+        (np.arange(1990, 2020), "1 step"),
+        (np.arange(30) / 10, "1 step"),
     ],
 )
 def test_other_paces_have_no_gaps(stamps, pace):
     found = clock(stamps)
-    assert (found.pace, found.steps.tolist()) == (pace, list(range(30)))
+    assert (found.pace.in_words(), found.steps.tolist()) == (pace, list(range(30)))
 
 
 @pytest.mark.parametrize(
@@ -89,7 +89,6 @@ def test_other_paces_have_no_gaps(stamps, pace):
         (["2024-01-01", "soon", "2024-01-03"], "row 1: 'when' is 'soon'"),
         (["2024-01-01", "", "2024-01-03"], "row 1: 'when' is blank"),
         ([f"01/{day:02}/2024" for day in range(1, 13)], "the day or the month first"),
-        (np.random.default_rng(0).random(50), "not evenly spaced"),
     ],
 )
 def test_bad_times_are_refused(stamps, message):

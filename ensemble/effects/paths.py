@@ -53,7 +53,7 @@ class Paths:
         return shortest + int(np.argmax(shares > min(0.5, shares.max() / 2)))
 
     def with_later(self, outcome: int, lag: int) -> list[Draw]:
-        """The draws with a new last node, the outcome `lag` steps on. Each path to it through later steps is an edge."""
+        """The draws with a new last node, the outcome `lag` steps on. A path to it through later steps is an edge."""
         leads_on = self._reached(outcome, lag - 1, backwards=True)
         later = len(self._lags)
         sources = defaultdict(set)

@@ -1,7 +1,7 @@
 """Units that adopt a treatment at different times, and keep it.
 
-Fixed effects would compare late adopters with earlier ones, whose effect may still be growing. So the outcome is modelled
-on untreated rows alone, and each treated row is held against that (Borusyak, Jaravel and Spiess 2024).
+Fixed effects would compare late adopters with earlier ones, whose effect may still be growing. So the outcome is
+modelled on untreated rows alone, and each treated row is held against that (Borusyak, Jaravel and Spiess 2024).
 """
 
 from dataclasses import dataclass

@@ -83,6 +83,17 @@ class Lagged:
         """Variables x rows: its residuals."""
         return standardised(self.values[: self.size] - self.weights.T @ self.values[self.size :], widest=5)
 
+    def robust_tests(self) -> Named:
+        """With White's (1980) variances, which a few large coincidences cannot fool."""
+        shocks = self.values[: self.size] - self.weights.T @ self.values[self.size :]
+        influence = self._past_precision @ self.values[self.size :] / self.rows
+        past = self.weights**2 / (influence**2 @ (shocks**2).T + 1e-12)
+        present = (shocks @ shocks.T) ** 2 / (shocks**2 @ (shocks**2).T + 1e-12)
+        return {
+            "robust, past": significance(self.strongest_past(np.vstack([present, past]))),
+            "robust, present": significance(present),
+        }
+
     def _of_blocks(self, weights: np.ndarray, precision: np.ndarray) -> np.ndarray:
         """w' P^-1 w, over the lags of each source."""
         blocks = [np.flatnonzero(self.owners[self.size :] == source) for source in range(self.size)]
@@ -163,6 +174,7 @@ class Lagged:
     def tests(self) -> Named:
         return {
             **self.block_tests(),
+            **self.robust_tests(),
             **self.summaries("given own past", self.given_own_past()),
             **self.summaries("given the best past", self.given_the_best(with_present=False)),
             **self.summaries("given the best", self.given_the_best(with_present=True)),

@@ -20,6 +20,7 @@ LEVEL, SLOPE, NOISE = "level", "slope", "noise"
 _ALPHA = 0.02  # for all variables together
 # With many rows any departure from the model is significant, so a change must also have some size.
 _OF_THE_NOISE, _OF_THE_VARIABLE, _OF_THE_SLOPE, _NOISE_RATIO = 0.1, 0.03, 0.15, 1.12
+_FOR_A_RIVAL = 0.3  # of those sizes, since a change looks smaller where a true cause is left out
 
 
 @dataclass(frozen=True)
@@ -39,16 +40,23 @@ def _variances(influence: np.ndarray, clusters: np.ndarray | None) -> np.ndarray
 
 
 class _Comparison:
-    """Of one outcome, under one set of causes."""
+    """Of one outcome, under one set of causes. `tolerance` scales the least sizes of a change."""
 
     def __init__(
-        self, mechanism: Mechanism, kept: list[int], outcome: int, values: np.ndarray, clusters: np.ndarray | None
+        self,
+        mechanism: Mechanism,
+        kept: list[int],
+        outcome: int,
+        values: np.ndarray,
+        clusters: np.ndarray | None,
+        tolerance: float,
     ) -> None:
         products = np.array(mechanism.products)
         place = len(mechanism.terms) + outcome
         self._mechanism = mechanism
         self._outcome = mechanism.outcomes[outcome]
         self._clusters = clusters
+        self._tolerance = tolerance
         self._inverse = np.linalg.pinv(products[np.ix_(kept, kept)], rcond=1e-9, hermitian=True)
         weights = self._inverse @ products[kept, place]
         unexplained = max(products[place, place] - weights @ products[kept, place], 1e-10)
@@ -77,8 +85,8 @@ class _Comparison:
         freedom = len(np.unique(self._clusters)) - 1 if self._clusters is not None else len(self._gap) - len(lines)
         is_clear = np.abs(shifts) > stats.t.isf(alpha / 2, max(freedom, 1)) * np.sqrt(of_new + of_old * unevenness)
         sizes = np.abs(shifts) * np.r_[1, self._lines.std(axis=1)]
-        is_clear &= sizes > max(_OF_THE_NOISE * np.sqrt(self._old_variance), _OF_THE_VARIABLE)
-        turned = np.flatnonzero(is_clear[1:] & (np.abs(shifts) > _OF_THE_SLOPE * np.abs(before))[1:])
+        is_clear &= sizes > self._tolerance * max(_OF_THE_NOISE * np.sqrt(self._old_variance), _OF_THE_VARIABLE)
+        turned = np.flatnonzero(is_clear[1:] & (np.abs(shifts) > self._tolerance * _OF_THE_SLOPE * np.abs(before))[1:])
         for place in turned:
             cause = self._straight[place]
             old, new = np.cumsum([before[place + 1], shifts[place + 1]]) * self._outcome.unit / cause.unit
@@ -111,7 +119,11 @@ class _Comparison:
         excess = max(of_new * rows, self._mechanism.kurtosis - 1)
         log_ratio = np.log(variance / self._old_variance)
         is_clear = abs(log_ratio) > stats.norm.isf(alpha / 2) * np.sqrt(excess / rows + excess / self._mechanism.rows)
-        if is_clear and abs(log_ratio) > 2 * np.log(_NOISE_RATIO) and not self._may_inherit_its_spread():
+        if (
+            is_clear
+            and abs(log_ratio) > 2 * self._tolerance * np.log(_NOISE_RATIO)
+            and not self._may_inherit_its_spread()
+        ):
             old, new = np.sqrt([self._old_variance, variance]) * self._outcome.unit
             yield NOISE, f"the standard deviation of its noise went from {old:.3g} to {new:.3g}"
 
@@ -142,9 +154,10 @@ def _shift(mechanism: Mechanism, table: Table, alpha: float, *, has_level: bool)
     by_set = []
     for causes in _sets_of_causes(mechanism):
         kept = [place for place, term in enumerate(mechanism.terms) if {factor.variable for factor in term} <= causes]
+        tolerance = _FOR_A_RIVAL if by_set else 1.0
         findings = []
         for outcome in range(len(mechanism.outcomes)):
-            comparison = _Comparison(mechanism, kept, outcome, values[:, is_usable], clusters)
+            comparison = _Comparison(mechanism, kept, outcome, values[:, is_usable], clusters, tolerance)
             findings += [*comparison.means(alpha, has_level=has_level), *comparison.spread(alpha)]
         if not findings:
             return Shift(name, False)

@@ -46,6 +46,5 @@ def with_link_vote(poll: Poll, competence: Competence, run: Runner) -> Competenc
         return competence
     ballot = competence.ballot(tally_of(poll.votes, options.within_experts))
     origins = design.origin_places(poll.votes.variables)
-    allowed = poll.terms.constraints.allowed
-    vote = link_vote(ballot, judged["log_odds"], judged["lag_shares"], origins, allowed, model.pool)
+    vote = link_vote(ballot, judged["log_odds"], judged["lag_shares"], origins, poll.terms.constraints, model.pool)
     return replace(competence, link_vote=vote)

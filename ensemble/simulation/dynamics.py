@@ -14,6 +14,7 @@ Process = tuple[np.ndarray, np.ndarray]
 @dataclass(frozen=True)
 class Dynamics:
     memory: float = 1.0  # steps in which a typical variable forgets a shock
+    memory_spread: float = 0.5  # of its logarithm; where it is wide, some variables wander and others follow them
     longest_delay: int = 3
     instant_share: float = 0.15  # of the links
     noise: str = "gauss"  # one of NOISES, or tails, bursts or spells
@@ -81,7 +82,7 @@ def cascade(dag: np.ndarray, steps: int, dynamics: Dynamics, rng: Rng) -> Proces
     values = np.zeros((size, steps))
     shared = np.zeros((size, steps))
     for node in range(size):
-        memory = dynamics.memory * between(0.4, 2, rng)
+        memory = dynamics.memory * np.exp(dynamics.memory_spread * rng.normal())
         rise = memory * rng.uniform(0.1, 0.6) * dynamics.is_rounded_off
 
         def response(signal: np.ndarray, memory: float = memory, rise: float = rise) -> np.ndarray:
@@ -109,7 +110,7 @@ def with_feedback(links: np.ndarray, steps: int, dynamics: Dynamics, rng: Rng) -
     weights = links * dynamics.strength * rng.uniform(0.4, 1.3, links.shape) * rng.choice([-1, 1], links.shape)
     weights /= max(1.0, np.abs(np.linalg.eigvals(weights)).max())
     delays = rng.integers(1, dynamics.longest_delay + 1, len(causes))
-    kept = np.exp(-1 / (dynamics.memory * np.exp(rng.uniform(-0.7, 0.7, size))))
+    kept = np.exp(-1 / (dynamics.memory * np.exp(dynamics.memory_spread * rng.normal(size=size))))
     shocks = _shocks(dynamics.noise, size + 1, steps, rng)
     shocks = shocks[1:] + bool(dynamics.drivers) * rng.uniform(0.2, 1, (size, 1)) * shocks[0]
     values = shocks.T * np.sqrt(1 - kept**2)

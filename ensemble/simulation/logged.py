@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..text import split_lag
-from .dynamics import Dynamics, Process, between, cascade, remembered, with_feedback, z_scores
+from .dynamics import Dynamics, Process, between, cascade, delayed, remembered, with_feedback, z_scores
 from .flows import flow_network
 from .options import Simulation
 from .series import simulate_series
@@ -27,6 +27,7 @@ class Logged:
 def _dynamics(rng: Rng, **chosen: Any) -> Dynamics:
     usual = Dynamics(
         memory=between(0.3, 3, rng),
+        memory_spread=rng.choice([0.4, 1.2], p=[0.7, 0.3]),
         longest_delay=int(rng.integers(1, 5)),
         instant_share=rng.choice([0, 0.15, 0.4]),
         noise=rng.choice(list(_NOISES), p=list(_NOISES.values())),
@@ -39,7 +40,7 @@ def _dynamics(rng: Rng, **chosen: Any) -> Dynamics:
 
 
 def _process(size: int, steps: int, dynamics: Dynamics, rng: Rng) -> Process:
-    density = rng.choice([0, 0.5, 1, 1.5, 2.2], p=[0.1, 0.2, 0.35, 0.25, 0.1])
+    density = rng.choice([0, 0.5, 1, 1.5, 2.2], p=[0.14, 0.22, 0.32, 0.22, 0.1])
     dag = random_dag(size, min(density, (size - 1) * 0.4), rng.choice(["er", "er", "sf", "confluent"]), rng)
     warm_up = round(5 * dynamics.memory + 2 * dynamics.longest_delay + 20)
     if rng.random() < 0.3 and not dynamics.turning_share:
@@ -124,6 +125,23 @@ def _breaking(size: int, rng: Rng) -> Process:
     return values + shifts * (np.arange(steps) > turn * steps), links
 
 
+def _wandering(size: int, rng: Rng) -> Process:
+    """Random walks, and variables that return to a level or follow one of them."""
+    steps = _steps(rng)
+    dag = random_dag(size, min(rng.choice([0, 0.3, 0.7, 1.2]), (size - 1) * 0.4), "er", rng)
+    values = rng.normal(size=(size, steps))
+    walk_share = rng.uniform(0.4, 1)
+    for node in range(size):
+        causes = np.flatnonzero(dag[:, node])
+        memory = between(1, 30, rng)
+        is_walk = rng.random() < (0.3 if len(causes) else walk_share)
+        values[node] = values[node].cumsum() if is_walk else remembered(values[node], memory) * memory
+        for cause in causes:
+            slope = rng.uniform(0.4, 1.5) * rng.choice([-1, 1, 1]) / np.diff(values[cause]).std()
+            values[node] += slope * remembered(delayed(values[cause], int(rng.integers(3))), memory * rng.random())
+    return z_scores(values), dag > 0
+
+
 def _sticky(size: int, rng: Rng) -> Process:
     """Readings that stand still, and then catch up."""
     values, links = _process(size, _steps(rng), _dynamics(rng), rng)
@@ -144,6 +162,7 @@ PROCESSES: dict[str, Callable[[int, Rng], Process]] = {
     "short": _short,
     "breaks": _breaking,
     "sticky": _sticky,
+    "walks": _wandering,
 }
 KINDS = (*PROCESSES, "autoregression")
 

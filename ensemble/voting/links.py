@@ -7,11 +7,14 @@ import numpy as np
 from scipy.special import expit, logit
 
 from ..competence.protocol import Ballot, LinkVote
+from ..knowledge.constraints import Constraints
 from ..links.model import Pool
 from ..votes.states import edge_matrix, pair_states, to_log_odds
+from .decision import conditioned
 
 _SUREST_VOTE = 0.99  # the vote counts lags one by one, and on smooth series is surer than it should be
 _SUREST = 1 - 1e-6
+_ONE_LAG = 1.3  # expected lags of a link, up to which they are taken for rivals
 
 
 def _summed(values: np.ndarray, origins: np.ndarray) -> np.ndarray:
@@ -24,6 +27,11 @@ def _summed(values: np.ndarray, origins: np.ndarray) -> np.ndarray:
 def _at_any_lag(probability: np.ndarray, origins: np.ndarray) -> np.ndarray:
     """If the lags were independent."""
     return -np.expm1(_summed(np.log1p(-np.minimum(probability, 1 - 1e-12)), origins))
+
+
+def voted_edges(ballot: Ballot, is_given: np.ndarray) -> np.ndarray:
+    """Under the design alone: nothing causes a context or the past."""
+    return conditioned(edge_matrix(ballot.states()), Constraints.none(len(is_given)).without_causes_of(is_given))
 
 
 def log_odds_of_vote(probability: np.ndarray, origins: np.ndarray) -> np.ndarray:
@@ -41,21 +49,38 @@ def _as_states(edges: np.ndarray) -> np.ndarray:
     return pair_states(edges / np.maximum((edges + edges.T) / _SUREST, 1))
 
 
+def _given_link(voted: np.ndarray, lag_shares: np.ndarray, origins: np.ndarray) -> np.ndarray:
+    """The experts name the lags as far as they saw the link, and the lags' own fits do so for the rest.
+
+    Resamples share most rows, so they agree on one of several lags that fit alike. There the fits have half the say.
+    """
+    chances = voted + np.maximum(1 - _summed(voted, origins), 0) * lag_shares
+    is_past = (origins != np.arange(len(origins)))[:, None]
+    count, fitting = (_summed(values * is_past, origins) for values in (chances, lag_shares))
+    is_single = is_past & (count < _ONE_LAG) & (fitting > 1e-6)
+    return np.where(is_single, (chances + np.minimum(count, 1) * lag_shares / (fitting + 1e-12)) / 2, chances)
+
+
 def link_vote(
-    ballot: Ballot, log_odds: np.ndarray, lag_shares: np.ndarray, origins: np.ndarray, allowed: np.ndarray, pool: Pool
+    ballot: Ballot,
+    log_odds: np.ndarray,
+    lag_shares: np.ndarray,
+    origins: np.ndarray,
+    constraints: Constraints,
+    pool: Pool,
 ) -> LinkVote:
     """The terms that take the vote's probabilities p_k of a link's lags to P q_k, where
 
         logit P = pool.of_model * log_odds + pool.of_vote * logit(1 - Π(1 - p_k)) + pool.constant
-        q_k = p_k + max(1 - Σ p_k, 0) * lag_share_k
 
-    So the experts name the lags as far as they saw the link, and the lags' own fits do so for the rest.
+    and q_k is the probability of lag k, given the link.
     """
-    voted = edge_matrix(ballot.states())
+    assert constraints.given is not None
+    voted = voted_edges(ballot, constraints.given)
     has_say = ~np.isnan(log_odds)
-    by_model = _under_knowledge(expit(log_odds), lag_shares, origins, allowed)
+    by_model = _under_knowledge(expit(log_odds), lag_shares, origins, constraints.allowed)
     pooled = expit(pool.of_model * logit(by_model) + pool.of_vote * log_odds_of_vote(voted, origins) + pool.constant)
-    given_link = voted + np.maximum(1 - _summed(voted, origins), 0) * lag_shares
+    given_link = _given_link(voted, lag_shares, origins)
     after = _as_states(np.where(has_say, pooled * given_link, voted))
     terms = np.column_stack(to_log_odds(after)) - np.column_stack([ballot.edge, ballot.direction])
     terms *= (has_say | has_say.T)[np.triu_indices(len(voted), 1)][:, None]

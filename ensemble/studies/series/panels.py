@@ -14,6 +14,7 @@ _SHARED = 1e-6  # of a column's variance may differ between units
 _ROUNDS = 100
 _MOST_WORK = 2e9  # operations, which caps the rounds of a wide panel
 _SETTLED = 1e-4
+_WIDEST_MEAN = 5.0  # a loose prior, in standard deviations within units, without which a wandering series has no answer
 
 
 def is_shared(timeline: Timeline, values: np.ndarray) -> np.ndarray:
@@ -27,6 +28,8 @@ def shares_shocks(timeline: Timeline, values: np.ndarray) -> bool:
     if len(timeline) < _FEWEST_UNITS * (periods.max() + 1):
         return False
     shared = is_shared(timeline, values)
+    if shared.all():
+        return False
     own = timeline.centred(values[~shared])
     # In a short panel, holding the past fixed would cost most of the steps.
     shocks = innovations(timeline, own, 1) if timeline.longest > 4 else own
@@ -115,7 +118,7 @@ def without_unit_levels(timeline: Timeline, values: np.ndarray) -> np.ndarray:
     means = np.zeros((units.max() + 1, size))
     covariances = np.zeros((len(patterns), size, size))
     for _ in range(int(np.clip(_MOST_WORK / (size**3 * (len(patterns) + 30)), 3, _ROUNDS))):
-        precisions = np.zeros_like(covariances)
+        precisions = np.zeros_like(covariances) + np.eye(size) / _WIDEST_MEAN**2
         pulls = np.zeros_like(means)
         for all_rows, own_rows, counts in zip(fitted, applied, patterns.T):
             spread = np.tensordot(np.bincount(pattern_of, all_rows.counts), covariances, 1)

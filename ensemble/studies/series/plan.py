@@ -18,6 +18,7 @@ class Steadying:
     differenced: tuple[str, ...] = ()
     has_trend: bool = False
     has_shared_shocks: bool = False  # of a panel
+    indicators: tuple[str, ...] = ()  # columns with two values that follow the clock, and so count as quantities
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """The columns of a series that can be steadied, and the table in which they have been."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -22,8 +22,8 @@ class Quantities:
     notices: tuple[Notice, ...]
 
     @classmethod
-    def of(cls, steps: Steps) -> "Quantities":
-        """A column with two values counts as a quantity only if units differ in it."""
+    def of(cls, steps: Steps, indicators: Collection[str] = ()) -> "Quantities":
+        """A column with two values counts as a quantity only if units differ in it, or it is among the `indicators`."""
         timeline = steps.timeline
         numeric = {}
         constant = []
@@ -33,7 +33,8 @@ class Quantities:
                 constant.append(column.name)
                 continue
             needs_centring = timeline.is_panel and is_clustered(column, values, timeline.units)
-            if column.role is Role.MEASURED and (needs_centring or len(column.numbers) > 2 or not column.categories):
+            has_numbers = len(column.numbers) > 2 or not column.categories or column.name in indicators
+            if column.role is Role.MEASURED and (needs_centring or has_numbers):
                 if quantity := as_quantity(column, values):
                     numeric[column.name] = quantity
                 else:

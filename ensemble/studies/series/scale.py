@@ -30,7 +30,7 @@ _FILLED = 0.9  # the share of steps that hold a reading, where times are uneven
 
 
 def binned(timeline: Timeline, readings_per_step: float) -> tuple[Timeline, np.ndarray]:
-    """The steps that hold a reading, and each reading's place among them. Steps follow the calendar's hours and days."""
+    """The steps that hold a reading, and each reading's place among them. Steps follow the calendar."""
     clock = timeline.clock
     steps = np.floor((clock.positions + clock.phase(readings_per_step)) / readings_per_step + 1e-9).astype(np.int64)
     is_first = np.r_[True, (np.diff(steps) != 0) | (np.diff(timeline.units) != 0)]

@@ -7,7 +7,7 @@ from itertools import compress
 import numpy as np
 
 from ...text import listed
-from .panels import shares_shocks, without_shared_shocks, without_unit_levels
+from .panels import is_shared, shares_shocks, without_shared_shocks, without_unit_levels
 from .plan import Season, Steadying
 from .regression import p_value_of, residuals
 from .roots import moving_together, wandering
@@ -17,10 +17,20 @@ from .timeline import Timeline
 _ALPHA = 0.01
 _MEMORY = 2
 _HEAPED = 0.1  # the share of rows that hold one and the same value
+_WIDEST_SPREAD = 0.2  # standard deviations, which takes under half a percent from a slope
 
 
 def _line(timeline: Timeline) -> np.ndarray:
     return (timeline.steps / timeline.steps.max())[None]
+
+
+def _regressors(timeline: Timeline, steadying: Steadying) -> np.ndarray:
+    line = _line(timeline)[: int(steadying.has_trend)]
+    return timeline.centred(np.vstack([waves_of(timeline, steadying.seasons), line]))
+
+
+def _has_two_values(column: np.ndarray) -> bool:
+    return len(np.unique(column[~np.isnan(column)])) <= 2
 
 
 def _heap(column: np.ndarray) -> float:
@@ -41,15 +51,16 @@ def without_cycles(timeline: Timeline, values: np.ndarray, steadying: Steadying)
     if steadying.has_shared_shocks:
         return without_shared_shocks(timeline, values)
     centred = timeline.centred(values)
-    regressors = np.vstack([waves_of(timeline, steadying.seasons), _line(timeline)[: int(steadying.has_trend)]])
-    if not len(regressors):
+    if not (steadying.seasons or steadying.has_trend):
         return centred
-    regressors = timeline.centred(regressors)
+    regressors = _regressors(timeline, steadying)
     rng = np.random.default_rng(0)
     for place, column in enumerate(centred):
         width = _heap(values[place])
-        if not width or p_value_of(timeline, column, regressors, regressors[:0], _MEMORY) < _ALPHA:
-            centred[place] = residuals(regressors, column) + width * rng.uniform(-0.5, 0.5, len(column))
+        memory = 0 if _has_two_values(values[place]) else _MEMORY  # a switch that stays on is all memory
+        if not width or p_value_of(timeline, column, regressors, regressors[:0], memory) < _ALPHA:
+            spread = min(width, _WIDEST_SPREAD * np.nanstd(column))
+            centred[place] = residuals(regressors, column) + spread * rng.uniform(-0.5, 0.5, len(column))
     return centred
 
 
@@ -64,7 +75,7 @@ def choose_steadying(timeline: Timeline, names: Sequence[str], values: np.ndarra
     else:
         steadying = Steadying(find_seasons(timeline, timeline.centred(values)))
     levels = without_cycles(timeline, values, steadying)
-    wanders = wandering(timeline, levels)
+    wanders = wandering(timeline, levels) & ~np.array([_has_two_values(column) for column in values])
     if wanders.sum() > 1:
         wanders[wanders] = ~moving_together(timeline, levels[wanders])
     steadying = replace(steadying, differenced=tuple(compress(names, wanders)))
@@ -74,6 +85,16 @@ def choose_steadying(timeline: Timeline, names: Sequence[str], values: np.ndarra
     centred = timeline.centred(_differenced(timeline, names, values, steadying))
     p_value = min(p_value_of(timeline, column, _line(timeline), waves, _MEMORY) for column in centred)
     return replace(steadying, has_trend=p_value < _ALPHA / len(values))
+
+
+def follows_the_clock(timeline: Timeline, indicator: np.ndarray, steadying: Steadying) -> bool:
+    """If so, its effects on the other columns would be removed from them in part, unless it is steadied too."""
+    if steadying.has_shared_shocks:
+        return is_shared(timeline, indicator[None])[0] or shares_shocks(timeline, indicator[None])
+    if not (steadying.seasons or steadying.has_trend):
+        return False
+    regressors = _regressors(timeline, steadying)
+    return p_value_of(timeline, indicator, regressors, regressors[:0], 0) < _ALPHA / 10
 
 
 def steadied(timeline: Timeline, names: Sequence[str], values: np.ndarray, steadying: Steadying) -> np.ndarray:

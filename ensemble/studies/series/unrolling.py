@@ -18,7 +18,7 @@ from .breaks import find_break
 from .lags import choose_lags
 from .plan import SeriesPlan, Steadying
 from .quantities import Quantities
-from .steadying import choose_steadying, steadied, steadying_in_words
+from .steadying import choose_steadying, follows_the_clock, steadied, steadying_in_words
 from .table import History, SeriesTable, Steps
 
 Lags = dict[str, tuple[int, ...]]
@@ -63,20 +63,29 @@ def _in_steps(readings: Steps, readings_per_step: float) -> Steps:
     )
 
 
-def _steadying(quantities: Quantities, steady: str) -> Steadying:
+def _steadying(steps: Steps, steady: str) -> Steadying:
+    quantities = Quantities.of(steps)
     if steady == "none" or not quantities.names:
         return Steadying()
     if steady == "difference":
         return Steadying(differenced=tuple(quantities.names))
-    return choose_steadying(quantities.steps.timeline, quantities.names, quantities.values)
+    steadying = choose_steadying(steps.timeline, quantities.names, quantities.values)
+    table = steps.table
+    two_valued = [place for place in steps.measured if table.levels[place] == 2]
+    indicators = [
+        table.variables[place]
+        for place in two_valued
+        if follows_the_clock(steps.timeline, table.values[place].astype(float), steadying)
+    ]
+    return replace(steadying, indicators=tuple(indicators))
 
 
-def _steady_steps(quantities: Quantities, steadying: Steadying) -> Steps:
-    timeline = quantities.steps.timeline
+def _steady_steps(steps: Steps, steadying: Steadying) -> Steps:
+    quantities = Quantities.of(steps, steadying.indicators)
     if not quantities.names:
         return quantities.replaced(quantities.values, [])
-    steady = steadied(timeline, quantities.names, quantities.values, steadying)
-    return quantities.replaced(steady, steadying_in_words(steadying, timeline.is_panel))
+    steady = steadied(steps.timeline, quantities.names, quantities.values, steadying)
+    return quantities.replaced(steady, steadying_in_words(steadying, steps.timeline.is_panel))
 
 
 def _contexts(steps: Steps) -> Regimes:
@@ -181,9 +190,9 @@ def _laid_out(history: History) -> SeriesTable:
 def unrolled(readings: Steps, design: DesignOptions) -> SeriesTable:
     """With the step, the steadying and the lags that the design names, or else that the readings call for."""
     readings_per_step = _readings_per_step(readings, design)
-    quantities = Quantities.of(_in_steps(readings, readings_per_step))
-    steadying = _steadying(quantities, design.steady)
-    steps, lags, screened = _with_lags(_steady_steps(quantities, steadying), design.lags)
+    steps = _in_steps(readings, readings_per_step)
+    steadying = _steadying(steps, design.steady)
+    steps, lags, screened = _with_lags(_steady_steps(steps, steadying), design.lags)
     steps, regimes = _with_regimes(steps, lags)
     plan = SeriesPlan(readings_per_step, steps.timeline.clock.pace, steadying, lags, screened)
     return _laid_out(History(readings, steps, plan, regimes))
@@ -191,7 +200,7 @@ def unrolled(readings: Steps, design: DesignOptions) -> SeriesTable:
 
 def unrolled_again(readings: Steps, plan: SeriesPlan) -> SeriesTable:
     """As an earlier run's plan says."""
-    steps = _steady_steps(Quantities.of(_in_steps(readings, plan.readings_per_step)), plan.steadying)
+    steps = _steady_steps(_in_steps(readings, plan.readings_per_step), plan.steadying)
     names = [steps.table.variables[place] for place in steps.measured]
     steps, regimes = _with_regimes(steps, {name: plan.lags.get(name, ()) for name in names})
     return _laid_out(History(readings, steps, plan, regimes))

@@ -12,7 +12,7 @@ from ...studies.reading import read_study
 from ...studies.series.table import SeriesTable
 from ...tables.options import TableOptions
 
-_OFTENER = {"autoregression": 3.0, "flows": 3.0, "shared drivers": 1.5, "sticky": 0.5, "breaks": 0.7}
+_OFTENER = {"autoregression": 3.0, "flows": 3.0, "shared drivers": 1.5, "sticky": 0.7, "breaks": 0.7}
 _SIZES = {2: 3, 3: 6, 4: 8, 5: 10, 6: 9, 8: 9, 10: 7, 12: 3, 16: 2, 24: 1.2, 40: 0.4}  # few, so that batches fill
 
 

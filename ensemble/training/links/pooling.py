@@ -14,9 +14,8 @@ from ...runs.in_process import fit_here
 from ...runs.preparing import prepare_discovery
 from ...runs.runner import Runner
 from ...studies.series.table import SeriesTable
-from ...votes.states import edge_matrix
-from ...voting.links import log_odds_of_vote
-from ...voting.phases import posterior
+from ...voting.links import log_odds_of_vote, voted_edges
+from ...voting.phases import tally_of
 from .corpus import draw_series, is_link_among
 
 _RESAMPLES = 6
@@ -41,7 +40,8 @@ def voted_series(seed: int) -> VotedSeries | None:
         return None
     poll, competence = with_competence(fit_here(job), Runner())
     variables = poll.votes.variables
-    voted = edge_matrix(posterior(poll.votes, competence, poll.terms.options))
+    is_given = np.array([column.is_given for column in job.table.columns])
+    voted = voted_edges(competence.ballot(tally_of(poll.votes)), is_given)
     by_vote = log_odds_of_vote(voted, poll.record.design.origin_places(variables))
     places = [variables.index(name) for name in names]
     return VotedSeries(features_of(job.table.history), by_vote[np.ix_(places, places)], is_link_among(names, logged))

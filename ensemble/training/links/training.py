@@ -12,7 +12,7 @@ from .corpus import example_of
 from .fitting import fit_network
 from .pooling import fit_pool, voted_series
 
-_FIRST_VOTED = 500_000  # benchmarks take their seeds from a million on
+_FIRST_VOTED = 500_000  # tests and benchmarks take their seeds from a million on
 _REPORTS = 20
 
 
