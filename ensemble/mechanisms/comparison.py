@@ -151,7 +151,7 @@ def _shift(mechanism: Mechanism, table: Table, alpha: float, *, has_level: bool)
         return Shift(name, False, detail="not compared, as too few new rows are whole and have causes like the old")
     clusters = None if table.structure.units is None else table.structure.units[rows][is_usable]
     alpha /= len(mechanism.outcomes) * (2 + len(mechanism.causes))
-    by_set = []
+    by_set: list[list[tuple[str, str]]] = []
     for causes in _sets_of_causes(mechanism):
         kept = [place for place, term in enumerate(mechanism.terms) if {factor.variable for factor in term} <= causes]
         tolerance = _FOR_A_RIVAL if by_set else 1.0

@@ -116,7 +116,7 @@ def without_unit_levels(timeline: Timeline, values: np.ndarray) -> np.ndarray:
     # Units with the same counts of rows share a precision.
     patterns, pattern_of = np.unique(np.array([windows.counts for windows in applied]).T, axis=0, return_inverse=True)
     means = np.zeros((units.max() + 1, size))
-    covariances = np.zeros((len(patterns), size, size))
+    covariances: np.ndarray = np.zeros((len(patterns), size, size))
     for _ in range(int(np.clip(_MOST_WORK / (size**3 * (len(patterns) + 30)), 3, _ROUNDS))):
         precisions = np.zeros_like(covariances) + np.eye(size) / _WIDEST_MEAN**2
         pulls = np.zeros_like(means)
@@ -132,7 +132,7 @@ def without_unit_levels(timeline: Timeline, values: np.ndarray) -> np.ndarray:
             means[pattern_of == pattern] = pulls[pattern_of == pattern] @ covariance
         if np.abs(means - before).max() < _SETTLED:
             break
-    draws = np.random.default_rng(0).normal(size=means.shape)
+    draws: np.ndarray = np.random.default_rng(0).normal(size=means.shape)
     if len(draws) > size:  # whitened, so that chance adds no covariance of its own
         draws = np.linalg.qr(draws)[0] * len(draws) ** 0.5
     for pattern, covariance in enumerate(covariances):
