@@ -70,6 +70,18 @@ def writing_folder(folder: Location, marker: str, own_files: Collection[str]) ->
         shutil.rmtree(draft, ignore_errors=True)
 
 
+@contextmanager
+def written_whole(path: Path) -> Iterator[Path]:
+    """Yields a draft, which takes the place of `path` once the block has ended well."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".draft-{uuid.uuid4().hex}{path.suffix}")
+    try:
+        yield draft
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
 def write_texts(folder: Location, marker: str, texts: Mapping[str, str]) -> None:
     with writing_folder(folder, marker, texts) as draft:
         put_texts(draft, texts)

@@ -40,6 +40,7 @@ class Topic(StrEnum):
     TIME_BUDGET = "time budget"
     EXPERT_NOTE = "expert note"
     REPLACED_RULE = "replaced rule"
+    OVERRULED_EDGE = "overruled edge"
     NO_TABLE = "no table"
     NOT_CHECKED_AGAIN = "not checked again"
     OLDER_STATISTICS = "older statistics"

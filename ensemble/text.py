@@ -1,5 +1,6 @@
 """Names and small tables, as text."""
 
+import math
 import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
@@ -23,6 +24,16 @@ def listed(names: Sequence[str], most: int = 5) -> str:
 def in_a_row(names: Sequence[str], most: int = 20) -> str:
     """As `listed`, for sentences in which names need no quotes."""
     return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
+
+
+def number(value: float, sign: str = "", digits: int = 3) -> str:
+    """As people write it: 2,460 and 0.000012. `sign` is "+" to show that too."""
+    size = abs(value)
+    if 10 ** (digits - 1) <= size < 1e12:
+        return f"{value:{sign},.0f}"
+    if 1e-8 <= size < 1e-4:
+        return f"{value:{sign}.{digits - 1 - math.floor(math.log10(size))}f}".rstrip("0")
+    return f"{value:{sign}.{digits}g}"
 
 
 def aligned(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:

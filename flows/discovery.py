@@ -91,6 +91,7 @@ def contest(
     refit: bool = False,
     data: str | Path | None = None,
     truth: str | Path | None = None,
+    replace_knowledge: bool = False,
     **options: Any,
 ) -> Result:
     """Vote again on an earlier run under more knowledge.
@@ -106,7 +107,9 @@ def contest(
         refit: Run the experts again under the knowledge.
         data: The run's table, if it has moved.
         truth: A graph to evaluate against.
+        replace_knowledge: Withdraw the run's own rules, so that only those given here hold.
     """
     options |= {"forbid": forbid, "require": require, "separate": separate, "knowledge": knowledge}
     options |= {"threshold": threshold, "refit": refit, "data": data, "truth": truth}
+    options |= {"replace_knowledge": replace_knowledge}
     return _in_the_ui(handed_over_or(lambda: plan_contest(run, out, **options)))

@@ -92,6 +92,7 @@ def plan_contest(
     refit: bool = False,
     data: Location | None = None,
     truth: Location | None = None,
+    replace_knowledge: bool = False,
     **options: Any,
 ) -> Plan:
     execution = Execution.among(options)
@@ -100,7 +101,9 @@ def plan_contest(
         raise InputError("a contest leaves the old run untouched, so --out must be another folder")
     check_run_destination(out)
     added = objections(forbid or (), require or (), separate or (), knowledge, KnownColumns.among(options))
-    job = prepare_contest(before, added, refit=refit, data=data, truth=truth, threshold=threshold)
+    job = prepare_contest(
+        before, added, refit=refit, data=data, truth=truth, threshold=threshold, replaces=replace_knowledge
+    )
     if refit:
         check_execution(execution, job.terms.options.device)
     return Plan(job, execution, out)

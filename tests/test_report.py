@@ -11,7 +11,8 @@ from processes import ROOT
 import causal_ensemble as ce
 from causal_ensemble.graphs.writing import Edge, HiddenCause
 from causal_ensemble.knowledge.formats import read_knowledge
-from causal_ensemble.report.drawing import draw
+from causal_ensemble.report.drawing import as_svg
+from causal_ensemble.report.scene import arrange
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs Chromium on PATH")
@@ -19,6 +20,10 @@ NAMES = ["<img src=x onerror=alert(1)>", "</script><b>", 'say "hi"', "=1+1", "ä½
 
 
 BOXES = "nodes => nodes.map(n => n.getBBox()).map(b => [b.x, b.y, b.x + b.width, b.y + b.height])"
+
+
+def draw(*arguments, **options):
+    return as_svg(arrange(*arguments, **options))
 
 
 def are_apart(a, b):

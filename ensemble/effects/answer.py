@@ -2,10 +2,14 @@
 
 import math
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from ..text import in_a_row, printable
+from ..text import in_a_row, number, printable
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 Interval = tuple[float, float]
 
@@ -48,6 +52,15 @@ class Sensitivity:
     strongest_strength: float
 
 
+@dataclass(frozen=True)
+class Overlap:
+    """The rows of each of the cause's two values, by their chance of the second given what is held fixed."""
+
+    edges: list[float]  # of the bins
+    reference: list[int]
+    treated: list[int]
+
+
 def _with_interval(estimate: float, interval: Interval) -> str:
     if math.isnan(estimate):
         return "too few rows"
@@ -56,11 +69,7 @@ def _with_interval(estimate: float, interval: Interval) -> str:
     low, high = interval
     # A narrow interval needs more digits, or its ends would read alike.
     digits = 3 + int(math.log10(max(abs(estimate) / (10 * (high - low)), 0.1)) + 1) if high > low else 3
-    return f"{_number(estimate, '+', digits)} (95%: {_number(low, '', digits)} to {_number(high, '', digits)})"
-
-
-def _number(value: float, sign: str, digits: int = 3) -> str:
-    return f"{value:{sign},.0f}" if 10 ** (digits - 1) <= abs(value) < 1e12 else f"{value:{sign}.{digits}g}"
+    return f"{number(estimate, '+', digits)} (95%: {number(low, '', digits)} to {number(high, '', digits)})"
 
 
 @dataclass(frozen=True)
@@ -90,6 +99,18 @@ class Effect:
     risks: Risks | None = None
     by: str | None = None
     groups: dict[str, Subgroup] = field(default_factory=dict)
+    overlap: Overlap | None = None
+
+    def plot(self) -> "Figure":
+        """A forest plot of the estimate, any subgroups and any rivals; and for a cause with categories, the overlap."""
+        from .figure import Bar, forest_figure  # Matplotlib takes a while to import
+
+        bars = [Bar(f"all {self.rows:,} rows", self.estimate, *self.interval)]
+        bars += [Bar(f"{self.by}: {label}", part.estimate, *part.interval) for label, part in self.groups.items()]
+        if len(self.rivals) > 1:
+            bars += [Bar(f"{rival.probability:.0%}: {rival.reason}", rival.estimate) for rival in self.rivals]
+        counts = self.overlap and (self.overlap.edges, self.overlap.reference, self.overlap.treated)
+        return forest_figure(self.change, self.measure, bars, counts, (self.cause, self.reference))
 
     def to_frame(self) -> pd.DataFrame:
         """A row for all rows together, and one for each subgroup."""
@@ -129,7 +150,7 @@ class Effect:
         if reverse and 0 in self.interval:
             forward = next((rival.estimate for rival in self.rivals if rival.estimate), 0.0)
             return (
-                f"{self.change} changes {self.measure} by {_number(forward, '+')} if {self.cause} comes first, which "
+                f"{self.change} changes {self.measure} by {number(forward, '+')} if {self.cause} comes first, which "
                 f"has probability {1 - reverse:.2f}, and otherwise not at all. The estimate is {size}."
             )
         if low <= 0 <= high:
@@ -152,7 +173,7 @@ class Effect:
             return []
         lines = ["Plausible graphs disagree, and the interval spans them:"]
         for rival in self.rivals:
-            answer = _number(rival.estimate, "+") if rival.estimate else "no effect"
+            answer = number(rival.estimate, "+") if rival.estimate else "no effect"
             lines.append(f"  {rival.probability:4.0%}  {answer}: {rival.reason}")
         if self.crux:
             lines.append(f"It would help most to settle {self.crux}.")

@@ -3,11 +3,16 @@
 import math
 from dataclasses import replace
 
+import numpy as np
+
 from . import cautions
-from .answer import Effect, Risks, Sensitivity, Subgroup
+from .answer import Effect, Overlap, Risks, Sensitivity, Subgroup
+from .contrast import FROM, TO
 from .estimation import Answer
 from .fitting import Fit
 from .sensitivity import Lines
+
+_BINS = 25
 
 
 def _risks(fit: Fit, answer: Answer) -> Risks | None:
@@ -66,6 +71,16 @@ def _subgroup(fit: Fit, label: str) -> Subgroup:
     return Subgroup(answer.estimate.value, answer.interval, count, _risks(fit, answer))
 
 
+def _overlap(fit: Fit) -> Overlap | None:
+    signs = fit.estimated.signs
+    if signs.arms is None or signs.propensities is None:
+        return None
+    chances = signs.propensities[TO] / (signs.propensities.sum(axis=0) + 1e-12)
+    edges = np.linspace(0, 1, _BINS + 1)
+    reference, treated = (np.histogram(chances[signs.arms == arm], edges)[0].tolist() for arm in (FROM, TO))
+    return Overlap(edges.round(3).tolist(), reference, treated)
+
+
 def with_fit(effect: Effect, fit: Fit) -> Effect:
     contrast, signs, overall = fit.contrast, fit.estimated.signs, fit.estimated.overall
     held = sorted(contrast.table.variables[place] for place in fit.strategy.adjustment)
@@ -88,5 +103,6 @@ def with_fit(effect: Effect, fit: Fit) -> Effect:
         remarks=[*remarks, *effect.remarks],
         sensitivity=_sensitivity(fit),
         risks=_risks(fit, overall),
+        overlap=_overlap(fit),
         groups={label: _subgroup(fit, label) for label in fit.groups},
     )

@@ -9,6 +9,7 @@ from ..notices import Notice, Severity, Topic
 from ..samples.views import with_quantities
 from ..studies.series.table import SeriesTable
 from ..tables.table import Role
+from ..text import number
 
 _ALPHA = 0.001
 _FEWEST_ROWS, _MOST_ROWS = 25, 20_000
@@ -46,7 +47,7 @@ def _changing(series: SeriesTable, dag: np.ndarray) -> Iterator[Notice]:
             cause, effect = table.columns[causes[place]], table.columns[target]
             if cause.origin != effect.name:
                 in_units = slopes[:, place] * effect.scale.unit / cause.scale.unit
-                sizes = " and ".join(f"{slope:+.2g} {label}" for label, slope in zip(parts, in_units))
+                sizes = " and ".join(f"{number(slope, '+', 2)} {label}" for label, slope in zip(parts, in_units))
                 message = f"the slope of {cause.name} -> {effect.name} is {sizes}, so one figure for it misleads"
                 yield Notice(Topic.CHANGING_LINK, Severity.WARNING, message, (cause.origin or cause.name, effect.name))
 

@@ -13,6 +13,7 @@ from scipy import stats
 
 from ..tables.options import MIN_ROWS
 from ..tables.table import CONSTANT, Table
+from ..text import number
 from .summary import Mechanism, latest_rows
 from .terms import Cells, Factor, design_of, is_straight
 
@@ -92,12 +93,12 @@ class _Comparison:
             old, new = np.cumsum([before[place + 1], shifts[place + 1]]) * self._outcome.unit / cause.unit
             yield (
                 SLOPE,
-                f"the slope of {self._about(self._outcome)} on {self._about(cause)} went from {old:+.3g} to {new:+.3g}",
+                f"the slope of {self._about(self._outcome)} on {self._about(cause)} went from {number(old, '+')} to {number(new, '+')}",
             )
         if is_clear[0] and has_level and not len(turned):
             measure = "" if self._outcome.label is None else "the probability of "
             shift = shifts[0] * self._outcome.unit
-            yield LEVEL, f"given its causes, {measure}{self._about(self._outcome)} moved by {shift:+.3g}"
+            yield LEVEL, f"given its causes, {measure}{self._about(self._outcome)} moved by {number(shift, '+')}"
 
     def _may_inherit_its_spread(self) -> bool:
         """Noise that grows with the causes changes when they move."""
@@ -125,7 +126,7 @@ class _Comparison:
             and not self._may_inherit_its_spread()
         ):
             old, new = np.sqrt([self._old_variance, variance]) * self._outcome.unit
-            yield NOISE, f"the standard deviation of its noise went from {old:.3g} to {new:.3g}"
+            yield NOISE, f"the standard deviation of its noise went from {number(old)} to {number(new)}"
 
 
 def _sets_of_causes(mechanism: Mechanism) -> Iterator[set[str]]:

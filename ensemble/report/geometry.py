@@ -1,7 +1,6 @@
 """Where the boxes, lines and captions of a drawing go."""
 
 import unicodedata
-from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 
@@ -11,26 +10,12 @@ from ..graphs.layout import lay_out
 
 MARGIN = 24
 HALF_HEIGHT = 13
-_LONGEST_LABEL = 24
 _LOOP = 20
 _HALF_CAPTION = 7
+_ROOMY_LINES = 8  # between two layers; each further one widens the gap
+_MOST_COVERED = 4  # points of other lines under a caption, in a dense drawing
 
 Point = tuple[float, float]
-
-
-def labels_of(names: Sequence[str]) -> list[str]:
-    """Long names lose their middle, but never so much of it that two look alike."""
-
-    def shortened(name: str, length: int) -> str:
-        return name if len(name) <= length else f"{name[: length // 2]}\u2026{name[len(name) - length // 2 + 1 :]}"
-
-    lengths = np.full(len(names), _LONGEST_LABEL)
-    while True:
-        labels = list(map(shortened, names, lengths))
-        counts = Counter(labels)
-        if len(counts) >= len(set(names)):
-            return labels
-        lengths += [2 if counts[label] > 1 else 0 for label in labels]
 
 
 def _width(label: str) -> float:
@@ -74,7 +59,10 @@ class Geometry:
         np.maximum.at(self._columns, layer[: len(labels)], self.widths)
         # A series has longer captions, often two between one pair.
         gap = 170 if has_loops else int(np.clip(500 / len(self._columns), 80, 170))
-        centres = MARGIN + np.cumsum(self._columns + gap) - self._columns / 2 - gap
+        sources, targets = (np.array(layer)[ends] for ends in np.nonzero(dag))
+        arriving = [np.sum((sources < column) & (targets >= column)) for column in range(len(self._columns))]
+        gaps = gap + np.clip(4 * (np.array(arriving) - _ROOMY_LINES), 0, 90)
+        centres = MARGIN + np.cumsum(self._columns + gaps) - self._columns / 2 - gap
         stretch = np.clip(0.4 * centres[-1] / max(heights.max(), 1), 1, 1.9)  # a long, flat graph has room to spare
         top = MARGIN
         if has_loops:
@@ -140,6 +128,9 @@ class Geometry:
                 continue
             crowding = _points_covered(free, size, everywhere) - _points_covered(free, size, line)
             off_centre = np.linalg.norm(free - line[len(line) // 2], axis=1)
+            if crowding.min() > _MOST_COVERED and len(lines) > 3 * _ROOMY_LINES:  # it could be read as another line's
+                spots.append(None)
+                continue
             x, y = free[np.argmin(crowding + off_centre / 1000)]
             taken = np.vstack([taken, [x, y, *size]])
             spots.append((x, y))

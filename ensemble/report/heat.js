@@ -1,23 +1,25 @@
 // The heat map. Its colours read on white and on black, so it need not be drawn again for print.
 function drawHeat(onOpen) {
   const canvas = byId("heat");
-  const cell = Math.max(1, Math.min(30, Math.floor(520 / names.length)));
-  const margin = cell >= 9 ? Math.min(110, 12 + 7 * Math.max(...names.map((name) => name.length))) : 0;
-  const side = margin + cell * names.length;
+  const cell = Math.max(1, Math.min(30, Math.floor(520 / present.length)));
+  const margin = cell >= 9 ? Math.min(150, 12 + 7 * Math.max(...present.map((k) => data.labels[k].length))) : 0;
+  const side = margin + cell * present.length;
   Object.assign(canvas, { width: 2 * side, height: 2 * side });
   canvas.style.width = `${side}px`;
   const pen = canvas.getContext("2d");
   pen.scale(2, 2);
   pen.strokeStyle = "#8886";
   pen.strokeRect(margin + 0.5, margin + 0.5, side - margin - 1, side - margin - 1);
-  const cells = data.pairs.flatMap(([i, j, forward, backward]) => [[i, j, forward], [j, i, backward]]);
-  for (const [i, j, p] of [...cells, ...names.map((_, k) => [k, k, null])]) {
+  const row = new Map(present.map((place, k) => [place, k]));
+  const cells = isSeries ? Object.entries(data.links).map(([pair, [p]]) => [...pair.split(",").map(Number), p])
+    : data.pairs.flatMap(([i, j, forward, backward]) => [[i, j, forward], [j, i, backward]]);
+  for (const [i, j, p] of [...cells, ...present.map((k) => [k, k, null])]) {
     pen.fillStyle = p === null ? "#8883" : `rgba(46, 117, 192, ${p})`;
-    pen.fillRect(margin + j * cell, margin + i * cell, cell, cell);
+    pen.fillRect(margin + row.get(j) * cell, margin + row.get(i) * cell, cell, cell);
   }
   Object.assign(pen, { fillStyle: "#74828f", font: `${Math.min(12, cell - 1)}px sans-serif`, textBaseline: "middle" });
-  for (const [k, name] of margin ? names.entries() : []) {
-    const label = name.length > 18 ? `${name.slice(0, 8)}…${name.slice(-9)}` : name;
+  for (const [k, place] of margin ? present.entries() : []) {
+    const label = data.labels[place];
     const middle = margin + (k + 0.5) * cell;
     pen.textAlign = "right";
     pen.fillText(label, margin - 4, middle, margin - 6);
@@ -28,11 +30,11 @@ function drawHeat(onOpen) {
   }
   Object.assign(canvas.dataset, { margin, cell });
   const onCell = (action) => (event) => {
-    const [i, j] = [event.offsetY, event.offsetX].map((at) => Math.floor((at * side / canvas.clientWidth - margin) / cell));
+    const [i, j] = [event.offsetY, event.offsetX].map((at) => present[Math.floor((at * side / canvas.clientWidth - margin) / cell)]);
     if (i !== j && i in names && j in names) action(i, j);
   };
   canvas.onmousemove = onCell((i, j) => {
-    byId("heat-cell").textContent = `${names[i]} → ${names[j]}: ${(explanationOf(i, j)?.probabilities[0] ?? 0).toFixed(2)}`;
+    byId("heat-cell").textContent = `${names[i]} → ${names[j]}: ${probabilityOf(i, j).toFixed(2)}`;
   });
   canvas.onclick = onCell(onOpen);
 }

@@ -1,13 +1,6 @@
-// The reader's new rules, each [kind, i, j]. They outlive a reload wherever the browser keeps storage for files.
-const STORE = `causal-ensemble ${data.run}`;
-const WORDING = {
-  required: (a, b) => `Require ${a} → ${b}`,
-  forbidden: (a, b) => `Forbid ${a} → ${b}`,
-  forbidden_adjacencies: (a, b) => `No edge between ${a} and ${b}`,
-  hidden_causes: (a, b) => `A hidden cause joins ${a} and ${b}`,
-  no_hidden_causes: (a, b) => `No hidden cause joins ${a} and ${b}`,
-};
-const wording = ([kind, i, j]) => WORDING[kind](names[i], names[j]);
+// What a page without a server does with objections: it collects them for a knowledge file, and shows stored pictures.
+// They outlive a reload wherever the browser keeps storage for files.
+const STORE = `causal-ensemble objections ${data.run}`;
 
 function withStorage(action) {
   try {
@@ -17,7 +10,9 @@ function withStorage(action) {
   }
 }
 
-let marks = withStorage((storage) => JSON.parse(storage.getItem(STORE))) ?? [];
+let { marks, withdrawn } = withStorage((storage) => JSON.parse(storage.getItem(STORE))) ?? { marks: [], withdrawn: [] };
+const remember = () => withStorage((storage) => storage.setItem(STORE, JSON.stringify({ marks, withdrawn })));
+const isKept = (key, place) => !withdrawn.includes(`${key} ${place}`);
 const isMarked = (mark) => marks.some((other) => String(other) === String(mark));
 
 function contradict([kind, i, j], [other, a, b]) {
@@ -25,13 +20,14 @@ function contradict([kind, i, j], [other, a, b]) {
   if (!isSameWay && !(a === j && b === i)) return false;
   const both = [kind, other].sort().join(" ");
   return ["forbidden_adjacencies required", "hidden_causes required", "hidden_causes no_hidden_causes"].includes(both)
-    || both === (isSameWay ? "forbidden required" : "required required");
+    || (isSameWay ? both === "forbidden required" : both === "required required" && !isSeries);
 }
 
 const survives = (rule, newer) => !newer.some((mark) => contradict(mark, rule));
 
 function cycleClosedBy(i, j, newer) {
-  const older = data.required.map((edge) => ["required", ...edge]).filter((rule) => survives(rule, newer));
+  const isWithdrawn = ([a, b]) => data.knowledge.required.some((rule, k) => !isKept("required", k) && String(rule) === String([names[a], names[b]]));
+  const older = data.required.filter((edge) => !isWithdrawn(edge)).map((edge) => ["required", ...edge]).filter((rule) => survives(rule, newer));
   const required = [...older, ...newer].filter(([kind]) => kind === "required");
   const paths = new Map([[j, [j]]]);
   for (const [node, path] of paths) {
@@ -46,26 +42,29 @@ function toggleMark(mark) {
   const isNew = !isMarked(mark);
   const changed = isNew ? [...marks.filter((other) => survives(other, [mark])), mark]
     : marks.filter((other) => String(other) !== String(mark));
-  if (isNew && kind === "required" && data.ruledOut[i][j] === "1") {
+  const isRuledOut = !withdrawn.length && momentsOf(i).every((k) => k === j || data.ruledOut[k][j] === "1");
+  if (isNew && kind === "required" && isRuledOut) {
     return `${names[i]} → ${names[j]} cannot be required: a tier, a wider rule or the study's design rules it out.`;
   }
-  for (const [, a, b] of changed.filter((rule) => rule[0] === "required")) {
+  for (const [, a, b] of changed.filter((rule) => rule[0] === "required" && !isSeries)) {
     const cycle = cycleClosedBy(a, b, changed);
     if (cycle) return `That would close a cycle of required edges: ${cycle.map((k) => names[k]).join(" → ")}.`;
   }
   marks = changed;
-  withStorage((storage) => storage.setItem(STORE, JSON.stringify(marks)));
+  remember();
   return "";
 }
 
 function downloadKnowledge() {
-  const knowledge = structuredClone(data.knowledge);
+  const knowledge = Object.fromEntries(
+    Object.entries(data.knowledge).map(([key, rules]) => [key, rules.filter((_, place) => isKept(key, place))]),
+  );
+  const tiers = [...data.knowledge.tiers.keys()].filter((place) => isKept("tiers", place));
+  knowledge.no_edges_within = data.knowledge.no_edges_within.map((tier) => tiers.indexOf(tier - 1) + 1).filter(Boolean);
   for (const kind of Object.keys(WORDING)) {
-    const isDirected = ["required", "forbidden", "forbidden_adjacencies"].includes(kind);
-    const causes = isDirected ? data.asCauses : names;
     knowledge[kind] = [
-      ...knowledge[kind].filter(([a, b]) => survives([kind, causes.indexOf(a), names.indexOf(b)], marks)),
-      ...marks.filter((mark) => mark[0] === kind).map(([, i, j]) => [causes[i], names[j]]),
+      ...knowledge[kind].filter(([a, b]) => survives([kind, originOf(a), originOf(b)], marks)),
+      ...marks.filter((mark) => mark[0] === kind).map(([, i, j]) => [names[i], names[j]]),
     ];
   }
   // JSON arrays of strings and numbers are TOML as they stand.
@@ -73,4 +72,46 @@ function downloadKnowledge() {
     .map(([key, rows]) => `${key} = [\n${rows.map((row) => `  ${JSON.stringify(row)},\n`).join("")}]\n`).join("");
   const href = URL.createObjectURL(new Blob([text], { type: "application/toml" }));
   Object.assign(document.createElement("a"), { href, download: "knowledge.toml" }).click();
+}
+
+function showMarks() {
+  byId("marks").replaceChildren(...marks.map((mark) => {
+    const item = element("li", "");
+    item.append(pairButton(mark[1], mark[2], wording(mark)), element("span", " (new)", "quiet"));
+    return item;
+  }));
+  for (const button of document.querySelectorAll(".withdraw")) {
+    button.setAttribute("aria-pressed", !isKept(button.dataset.key, button.dataset.place));
+  }
+  const replacing = withdrawn.length ? " --replace-knowledge" : "";
+  byId("command").textContent = `causal-ensemble contest RUN --knowledge knowledge.toml${replacing} --out NEW`;
+}
+
+const isStruck = (i, j) => !survives(["required", i, j], marks);
+
+function withdraw({ key, place }) {
+  const rule = `${key} ${place}`;
+  withdrawn = isKept(key, place) ? [...withdrawn, rule] : withdrawn.filter((other) => other !== rule);
+  remember();
+}
+
+function chartsOf(i, j) {
+  const { charts, traces } = data.evidence;
+  return [...new Set([i, j])].flatMap((k) => traces[k] ?? []).concat(charts[`${i},${j}`] ?? (isSeries ? [] : charts[`${j},${i}`] ?? []));
+}
+
+function totalEffect(i, j) {
+  const total = data.evidence.totals[`${i},${j}`];
+  const more = element("p", "For an estimate that also allows for curves and for doubt about the graph: ", "quiet");
+  more.append(element("code", `causal-ensemble effect RUN CAUSE OUTCOME${isSeries ? " --horizon 12" : ""}`));
+  if (!data.evidence.hasTable) return [element("p", "Pictures need the table, which was out of reach.", "quiet"), more];
+  if (!total || total.includes(null)) return [more];
+  const [estimate, low, high] = total.map((value) => figure(value));
+  const change = data.evidence.changes[i];
+  const text = `Roughly, if this graph is right, ${change} changes ${data.evidence.measures[j]} by ${estimate} in all (95%: ${low} to ${high}).`;
+  return [element("p", text, "total"), more];
+}
+
+function start() {
+  byId("download").onclick = downloadKnowledge;
 }

@@ -1,10 +1,13 @@
 """`report.html`: one file that works offline."""
 
+from typing import Any
+
 import numpy as np
 from markupsafe import Markup
 
 from ..evaluation.metrics import METRICS
 from ..graphs.writing import Edge
+from ..knowledge.editing import rules_of
 from ..results.explanation import explain_pairs
 from ..results.findings import Findings
 from ..results.names import IN_WORDS
@@ -12,7 +15,10 @@ from ..results.verdict import MEANINGS
 from ..voting.decision import RESOLVED_SHARE
 from ..voting.hidden import PROBABLE
 from .drawing import draw_findings
+from .evidence import stored_evidence
+from .labels import labels_of
 from .page_data import page_data
+from .slopes import slope_in_figures
 from .summary import fit_sentence, metric_rows
 from .templating import render
 
@@ -47,23 +53,39 @@ def _disputes(result: Findings) -> list[tuple[int, int]]:
     return [(int(i), int(j)) for i, j in pairs if i < j and spread[i, j] > 0.02]
 
 
-def render_report(result: Findings) -> str:
+def _edges_under_hidden_causes(result: Findings) -> int:
+    groups = [set(cause.members) for cause in result.run.hidden_causes]
+    return sum(any({edge.source, edge.target} <= group for group in groups) for edge in result.edge_list)
+
+
+def page_values(result: Findings) -> dict[str, Any]:
+    """What `report.html`, and any template that extends it, is filled with."""
     record = result.run
-    return render(
-        "report.html",
-        result=result,
-        record=record,
-        meaning=MEANINGS[result.verdict],
-        drawing=Markup(draw_findings(result, _runners_up(result))),
-        data=page_data(result),
-        slopes={(slope.source, slope.target): slope for slope in record.effects},
-        present=[name for name in result.variables if name not in record.design.past],
-        disputes=explain_pairs(result, _disputes(result)),
-        roles_of_names=IN_WORDS,
-        metric_names=METRICS,
-        metric_rows=metric_rows(result.metrics) if result.metrics else [],
-        fit_sentence=fit_sentence(record.contest.fit) if record.contest else "",
-    )
+    present = {place: name for place, name in enumerate(result.variables) if name not in record.design.past}
+    labels = dict(zip(present, labels_of(list(present.values()))))
+    slopes = {(slope.source, slope.target): slope_in_figures(record, slope) for slope in record.effects}
+    return {
+        "result": result,
+        "record": record,
+        "meaning": MEANINGS[result.verdict],
+        "drawing": Markup(draw_findings(result, _runners_up(result))),
+        "data": page_data(result, labels, slopes),
+        "slopes": slopes,
+        "present": labels,
+        "rules": rules_of(result.knowledge),
+        "edges_under_hidden": _edges_under_hidden_causes(result),
+        "disputes": explain_pairs(result, _disputes(result)),
+        "roles_of_names": IN_WORDS,
+        "metric_names": METRICS,
+        "metric_rows": metric_rows(result.metrics) if result.metrics else [],
+        "fit_sentence": fit_sentence(record.contest.fit) if record.contest else "",
+    }
+
+
+def render_report(result: Findings) -> str:
+    values = page_values(result)
+    values["data"] |= {"evidence": stored_evidence(result)}
+    return render("report.html", **values)
 
 
 def render_for_notebook(result: Findings) -> str:

@@ -4,6 +4,24 @@ const data = JSON.parse(byId("data").textContent);
 const names = data.variables;
 const pairs = new Map(data.pairs.map((row) => [`${row[0]},${row[1]}`, row]));
 
+const isSeries = data.lags.some(Boolean);
+const present = Object.keys(data.labels).map(Number);
+// A variable now and at each of its lags, nearest first.
+const momentsOf = (i) => [...names.keys()].filter((k) => data.origins[k] === i).sort((a, b) => data.lags[a] - data.lags[b]);
+// The present variable that a name in a rule is about.
+const originOf = (name) => data.origins[names.indexOf(name.replace(/\[t]$/, ""))];
+const percent = (share) => `${Math.round(100 * share)}%`;
+const figure = (value, digits = 3) => value.toLocaleString("en-US", { maximumSignificantDigits: digits });
+const WORDING = {
+  required: (a, b) => `Require ${a} → ${b}`,
+  forbidden: (a, b) => `Forbid ${a} → ${b}`,
+  forbidden_adjacencies: (a, b) => `No edge between ${a} and ${b}`,
+  hidden_causes: (a, b) => `A hidden cause joins ${a} and ${b}`,
+  no_hidden_causes: (a, b) => `No hidden cause joins ${a} and ${b}`,
+};
+// A mark is a rule [kind, i, j] on two present variables. In a series it holds at all lags.
+const wording = ([kind, i, j]) => WORDING[kind](names[i], names[j]);
+
 function element(tag, text, className = "") {
   return Object.assign(document.createElement(tag), { textContent: text, className });
 }
@@ -23,4 +41,9 @@ function explanationOf(i, j) {
       direction: direction && (i < j ? direction : -direction),
     })),
   };
+}
+
+// That i causes j, in a series at any lag.
+function probabilityOf(i, j) {
+  return (isSeries ? data.links[`${i},${j}`]?.[0] : explanationOf(i, j)?.probabilities[0]) ?? 0;
 }

@@ -15,7 +15,7 @@ from ..results.names import NamesRole
 from ..results.record import Change, Drift, FitLoss, Provenance, Record
 from ..results.verdict import MEANINGS
 from ..tables.table import Kind
-from ..text import aligned, printable
+from ..text import aligned, number, printable
 
 _STRONGEST = 15
 _SIGNS: dict[Any, str] = {1: "+", -1: "-"}
@@ -37,9 +37,10 @@ def fit_sentence(fit: FitLoss | None) -> str:
         return "The change in fit is unknown, because the run's table is not at hand; give it with --data."
     loss = fit.loss
     if abs(loss) < 5:
-        return f"The fit to the data is about the same (its score changed by {0.0 - loss:+.1f} nats)."
+        return "The fit to the data is about the same."
     outcome = "suffered: its score fell" if loss > 0 else "improved: its score rose"
-    return f"The fit to the data {outcome} by {abs(loss):.1f} nats ({abs(fit.loss_per_row):.3f} per row)."
+    scale = "A nat is a factor of 2.7 in how well a graph predicts the rows, and 20 are strong evidence."
+    return f"The fit to the data {outcome} by {abs(loss):,.1f} nats ({abs(fit.loss_per_row):.3f} per row). {scale}"
 
 
 def columns_text(record: Provenance) -> str:
@@ -85,7 +86,7 @@ def drift_text(drift: Drift) -> str:
 
 def response_text(frame: pd.DataFrame, cause: str, outcome: str) -> str:
     rows = [
-        [str(row.lag), str(row.delay), f"{row.estimate:+.3g}", f"{row.low:.3g} to {row.high:.3g}"]
+        [str(row.lag), str(row.delay), number(row.estimate, "+"), f"{number(row.low)} to {number(row.high)}"]
         for row in frame.itertuples()
     ]
     table = aligned(["lag", "after", "estimate", "95% interval"], rows)
@@ -159,7 +160,7 @@ def drivers_text(frame: pd.DataFrame, outcome: str) -> str:
     def cells(row: Any) -> list[str]:
         if pd.isna(row.effect):
             return ["", "", ""]
-        return [f"{row.effect:+.3g}", f"{row.low:.3g} to {row.high:.3g}", f"{row.p_cause:.2f}"]
+        return [number(row.effect, "+"), f"{number(row.low)} to {number(row.high)}", f"{row.p_cause:.2f}"]
 
     if frame.empty:
         return printable(f"No column causes {outcome}, or goes along with it, as far as the table shows.")

@@ -2,16 +2,21 @@
 
 from functools import cache
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
-from ..text import printable
+from ..text import number, printable
 
 
 @cache
-def _environment() -> Environment:
-    loader = PackageLoader("causal_ensemble.report", ".")
-    return Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+def _environment(package: str) -> Environment:
+    loader = ChoiceLoader([PackageLoader(name, ".") for name in (package, __package__)])
+    environment = Environment(
+        loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.filters["number"] = number
+    return environment
 
 
-def render(template: str, **values: object) -> str:
-    return printable(_environment().get_template(template).render(values))
+def render(template: str, package: str = __package__, **values: object) -> str:
+    """The templates of another `package` may extend and include these."""
+    return printable(_environment(package).get_template(template).render(values))

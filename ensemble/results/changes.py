@@ -5,12 +5,15 @@ from dataclasses import replace
 import numpy as np
 
 from ..anchor.search import neutral_score
+from ..notices import Notice, Severity, Topic
 from ..votes.states import BACKWARD, FORWARD, as_shares, pair_places
 from .findings import Findings
 from .record import Change, Contest, FitLoss
 
 _NOISE_MULTIPLE = 2.0
 _LEAST_SHIFT = 0.25
+_SURE = 0.95
+_STRONG, _OVERWHELMING = 20, 100  # nats
 
 
 def edge_changes(before: Findings, after: Findings) -> list[Change]:
@@ -49,6 +52,32 @@ def describe_contest(before: Findings, after: Findings) -> Contest:
         )
         fit = FitLoss(round(loss, 2), round(loss / score.rows, 5))
     return Contest(changes, fit)
+
+
+def overruled_edges(before: Findings, after: Findings, contest: Contest) -> list[Notice]:
+    """Sure links that a rule removed, now or in an earlier contest. A warning says that the data object strongly."""
+    is_joined = (after.graph.matrix | after.graph.matrix.T) > 0
+
+    def is_apart(a: str, b: str) -> bool:
+        is_confounded = {(a, b), (b, a)} & set(after.graph.confounded)
+        return not (is_joined[after.variables.index(a), after.variables.index(b)] or is_confounded)
+
+    standing = [note for note in before.run.notices if note.kind is Topic.OVERRULED_EDGE and is_apart(*note.columns)]
+    asked = {(change.source, change.target) for change in contest.changes if change.asked}
+    removed = [
+        edge
+        for edge in before.edge_list
+        if edge[:2] in asked and edge.p_adjacent > _SURE and not edge.is_required and is_apart(*edge[:2])
+    ]
+    if contest.fit is not None and contest.fit.loss < _STRONG:
+        return standing
+    is_overwhelming = contest.fit is not None and contest.fit.loss > _OVERWHELMING * len(removed)
+    for edge in removed:
+        message = f"a rule removed the link between {edge.source} and {edge.target}, which the rows clearly show"
+        remedy = "if neither causes the other, say that a hidden cause joins them; otherwise withdraw the rule"
+        severity = Severity.WARNING if is_overwhelming else Severity.NOTE
+        standing.append(Notice(Topic.OVERRULED_EDGE, severity, message, edge[:2], remedy))
+    return standing
 
 
 def _support(run: Findings, a: str, b: str) -> tuple[np.ndarray, np.ndarray]:

@@ -14,6 +14,7 @@ import pandas as pd
 
 from ..errors import require_range
 from ..knowledge.constraints import Constraints
+from ..knowledge.rules import Knowledge
 from ..votes.states import TINY, logistic
 from ..voting.decision import Decision
 from .findings import Findings
@@ -81,6 +82,17 @@ def _text(found: Findings, a: str, b: str) -> str:
     if b:
         return f"Which comes first, {named(a)} or {named(b)}?"
     return f"Can anything here cause {named(a)}?"
+
+
+def answers_to(a: str, b: str) -> dict[str, Knowledge]:
+    """The possible answers to a question in words, each with what it means."""
+    if not b:
+        return {"Yes": Knowledge(), "No": Knowledge(exogenous=[a])}
+    return {
+        f"{a} comes first": Knowledge(forbidden=[(b, a)]),
+        f"{b} comes first": Knowledge(forbidden=[(a, b)]),
+        "Neither can cause the other": Knowledge(forbidden_adjacencies=[(a, b)]),
+    }
 
 
 def question_frame(found: Findings, count: int, asked: Collection[tuple[str, str]] = ()) -> pd.DataFrame:

@@ -56,6 +56,13 @@ def _from_notices(notices: tuple[Notice, ...], kinds: tuple[Topic, ...]) -> Iter
     return (_doubt(_sentence(notice.message), _sentence(notice.remedy)) for notice in notices if notice.kind in kinds)
 
 
+def _from_rules(notices: tuple[Notice, ...]) -> Iterator[Objection]:
+    for notice in notices:
+        if notice.kind is Topic.OVERRULED_EDGE:
+            verdict = CONTRADICTED if notice.severity is Severity.WARNING else DOUBTFUL
+            yield Objection(verdict, Reason(_sentence(notice.message), _sentence(notice.remedy)))
+
+
 def _from_independences(tests: Independences | None, variables: int) -> Iterator[Objection]:
     if tests and tests.rejected > 1 and (share := tests.rejected / min(tests.tested, 3 * variables)) > _SOME_REJECTED:
         worst = tests.strongest[0]
@@ -112,6 +119,7 @@ def verdict_of(
     """The gravest reason comes first; among equals, the one with the surest remedy."""
     warnings = tuple(notice for notice in notices if notice.severity is Severity.WARNING)
     objections = [
+        *_from_rules(notices),
         *_from_notices(notices, UNDECLARED),
         *_from_factors(hidden_causes),
         *_from_independences(tests, len(decision.dag)),

@@ -51,9 +51,17 @@ def _original_committee(before: Findings) -> tuple[Expert, ...]:
 
 
 def prepare_contest(
-    before: Findings, added: Knowledge, *, refit: bool, data: Any, truth: Any, threshold: float | None
+    before: Findings,
+    added: Knowledge,
+    *,
+    refit: bool,
+    data: Any,
+    truth: Any,
+    threshold: float | None,
+    replaces: bool = False,
 ) -> Job:
-    if not added and threshold is None and not refit:
+    """With `replaces`, the added knowledge is all that holds."""
+    if not (added or refit or replaces) and threshold is None:
         raise InputError("nothing is contested; give --forbid, --require, --separate, --knowledge or --threshold")
     options = before.options if threshold is None else replace(before.options, threshold=threshold, fdr=None)
     record = replace(
@@ -70,7 +78,7 @@ def prepare_contest(
         table = None
     if record.data and isinstance(data, Location):
         record = replace(record, data=replace(record.data, location=shown(data)))
-    earlier, replaced = before.knowledge.overruled_by(added)
+    earlier, replaced = (Knowledge(), []) if replaces else before.knowledge.overruled_by(added)
     notices = [Notice(Topic.REPLACED_RULE, Severity.NOTE, f"a new rule replaces this one: {rule}") for rule in replaced]
     record = record.noting(*notices)
     terms = read_terms(before.variables, record, options, earlier.merged(added), truth, table)

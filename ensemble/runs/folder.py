@@ -16,8 +16,11 @@ from ..graphs.writing import graph_files
 from ..knowledge.formats import read_knowledge, to_toml
 from ..mechanisms.summary import Mechanism
 from ..plain import from_plain, to_plain
-from ..report.drawing import draw_findings
+from ..report.drawing import as_svg
+from ..report.findings_page import render_findings
 from ..report.page import render_report
+from ..report.raster import as_png
+from ..report.scene import scene_of
 from ..results.findings import Findings
 from ..results.frames import edge_frame, pair_frame
 from ..results.links import link_frame
@@ -29,8 +32,8 @@ from ..voting.decision import Decision
 MARKER, MECHANISMS = "run.json", "mechanisms.json"
 FILES = (
     *(MARKER, "edges.csv", "pairs.csv", "votes.npz", "posterior.npz", "knowledge.toml", "metrics.json", "report.html"),
-    *("links.csv", MECHANISMS),
-    *(f"graph.{ending}" for ending in ("svg", "dot", "gml", "graphml", "dagitty", "tetrad.txt")),
+    *("links.csv", "findings.html", MECHANISMS),
+    *(f"graph.{ending}" for ending in ("svg", "png", "dot", "gml", "graphml", "dagitty", "tetrad.txt")),
 )
 
 
@@ -47,13 +50,15 @@ def _csv(frame: pd.DataFrame) -> str:
 
 
 def write_run(result: Findings, folder: Location) -> None:
+    scene = scene_of(result)
     texts = {
         MARKER: json_text(replace(result.run, format_version=FORMAT_VERSION).to_json()),
         "edges.csv": _csv(edge_frame(result)),
         "pairs.csv": _csv(pair_frame(result)),
         "knowledge.toml": to_toml(result.knowledge),
         "report.html": render_report(result),
-        "graph.svg": draw_findings(result),
+        "findings.html": render_findings(result),
+        "graph.svg": as_svg(scene),
         **graph_files(result.nodes, result.edge_list, result.run.hidden_causes),
     }
     if result.run.design.past:
@@ -64,6 +69,7 @@ def write_run(result: Findings, folder: Location) -> None:
         texts["metrics.json"] = json_text(result.metrics)
     with writing_folder(folder, MARKER, FILES) as draft:
         put_texts(draft, texts)
+        (draft / "graph.png").write_bytes(as_png(scene))
         write_votes(draft / "votes.npz", result.votes, result.anchor, result.evidence)
         np.savez_compressed(
             draft / "posterior.npz",

@@ -36,6 +36,7 @@ from .new_data import shifts_in_data
 
 if TYPE_CHECKING:
     import networkx as nx
+    from matplotlib.figure import Figure
 
 
 class Result(Findings):
@@ -90,8 +91,27 @@ class Result(Findings):
         return graph
 
     def explain(self, a: str, b: str) -> Explanation:
-        """Why the edge between the variables `a` and `b` is there or not."""
+        """Why an edge is there or not, with what each voter said.
+
+        Args:
+            a: The possible cause. In a series, a bare name means its likeliest lag.
+            b: The possible effect.
+        """
         return explain(self, a, b)
+
+    def plot(self, a: str, b: str, *, data: Any = None) -> Figure:
+        """The evidence on whether `a` causes `b`: the two as they are, and given the other causes of `b`.
+
+        In a series it shows their traces, the probability of each lag, and the response.
+
+        Args:
+            a: The possible cause.
+            b: The possible effect.
+            data: The run's table, if it has moved.
+        """
+        from ..pictures.figures import evidence_figure  # Matplotlib takes a while to import
+
+        return evidence_figure(self, self._table(data), a, b)
 
     def questions(self, n: int = 5) -> pd.DataFrame:
         """What to ask someone who knows the subject, best first: `a`, `b`, `text` and `gain`.
@@ -198,6 +218,7 @@ class Result(Findings):
         threshold: float | None = None,
         exogenous: Sequence[str] = (),
         randomised: Sequence[str] = (),
+        replace_knowledge: bool = False,
     ) -> Result:
         """Vote again under more knowledge. `record["contest"]` of the new result says what changed.
 
@@ -212,9 +233,13 @@ class Result(Findings):
             threshold: A new threshold for keeping an edge.
             exogenous: Columns that nothing in the table causes.
             randomised: Columns that were assigned by chance.
+            replace_knowledge: Withdraw the run's own rules, so that only those given here hold.
         """
         added = objections(forbid, require, separate, knowledge, KnownColumns(exogenous, randomised))
-        return Result.of(finish(prepare_contest(self, added, refit=refit, data=data, truth=truth, threshold=threshold)))
+        job = prepare_contest(
+            self, added, refit=refit, data=data, truth=truth, threshold=threshold, replaces=replace_knowledge
+        )
+        return Result.of(finish(job))
 
     def save(self, folder: Location) -> None:
         """Write the run folder at the path or URL `folder`."""

@@ -22,7 +22,7 @@ from ..notices import Topic
 from ..options import Step
 from ..plain import from_plain, to_plain
 from ..results.carrying import carried_checks
-from ..results.changes import describe_contest
+from ..results.changes import describe_contest, overruled_edges
 from ..results.findings import Findings
 from ..results.record import DroppedEdge, Provenance, Record
 from ..samples.sample import Sample
@@ -141,6 +141,13 @@ def _record(poll: Poll, competence: Competence, decision: Decision, check_values
     )
 
 
+def _as_contest(before: Findings, after: Findings) -> Findings:
+    contest = describe_contest(before, after)
+    others = [notice for notice in after.run.notices if notice.kind is not Topic.OVERRULED_EDGE]
+    notices = (*others, *overruled_edges(before, after, contest))
+    return replace(after, run=replace(after.run, contest=contest, notices=notices))
+
+
 def conclude(poll: Poll, run: Runner) -> Findings:
     """From votes to what they show."""
     poll, competence = with_competence(poll, run)
@@ -172,9 +179,10 @@ def conclude(poll: Poll, run: Runner) -> Findings:
         mechanisms=None if table is None else summarise(table, decision.probability, decision.dag),
         table=table,
         committee=poll.committee,
-    ).with_verdict()
+    )
     if terms.contested is not None:
-        found = replace(found, run=replace(found.run, contest=describe_contest(terms.contested, found)))
+        found = _as_contest(terms.contested, found)
+    found = found.with_verdict()
     if (truth := terms.truth) is None:
         return found
     inputs = [*decided, truth.variables, truth.edges, truth.confounded]

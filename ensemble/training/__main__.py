@@ -6,11 +6,11 @@ import sys
 from pathlib import Path
 
 from ..competence.weights import SHIPPED
+from ..destination import written_whole
 from ..devices import resolve_device
 from ..errors import InputError, require_range
 from ..files import require_writable
 from ..settings import DEVICES
-from .keys import written_whole
 from .recipes import FULL, RECIPES
 
 

@@ -11,9 +11,9 @@ from ..competence.inputs import Inputs
 from ..competence.prediction import Predictor
 from ..competence.weights import read_weights
 from ..competence.worth_model import WorthModel
+from ..destination import written_whole
 from ..devices import one_torch_thread
 from .augmentation import augmented_features, plain_features
-from .keys import written_whole
 from .loss import mean_loss
 from .progress import Progress
 from .recipes import Fitting, start_file

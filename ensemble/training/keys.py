@@ -2,9 +2,6 @@
 
 import ast
 import hashlib
-import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
@@ -47,15 +44,3 @@ def voting_code() -> str:
 def fitting_code() -> str:
     starts = [hashlib.sha256(path.read_bytes()).digest() for path in sorted(_PACKAGE.glob("training/*.safetensors"))]
     return key_of([_meaning(path) for name, path in _sources() if name.startswith(_OF_FITTING)], starts)
-
-
-@contextmanager
-def written_whole(path: Path) -> Iterator[Path]:
-    """Yields a draft, which takes the place of `path` once the block has ended well."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".draft-{uuid.uuid4().hex}{path.suffix}")
-    try:
-        yield draft
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)

@@ -31,7 +31,8 @@ def _run(arguments: Sequence[str] | None) -> int:
         sys.unraisablehook = _interrupt_again
         from . import commands
 
-        command = getattr(commands, given.pop("command").replace("-", "_"))
+        name = given.pop("command").replace("-", "_")
+        command = commands.open_app if name == "open" else getattr(commands, name)
         command(given)
     except (InputError, RunError) as error:
         print(f"error: {printable(str(error))}", file=sys.stderr)

@@ -76,6 +76,23 @@ def discover(given: Given) -> None:
             _save(result, str(folder))
 
 
+def open_app(given: Given) -> None:
+    from ...app.server import serve_app
+    from ...app.session import open_session
+
+    port = given.pop("port", 0)
+    opens_browser = not given.pop("no_browser", False)
+    require_range("port", port, 0, 65_535, whole=True)
+
+    def announce(address: str) -> None:
+        print(address, flush=True)
+        if opens_browser:
+            webbrowser.open(address)
+
+    with suppress(KeyboardInterrupt):
+        serve_app(open_session(given.pop("source"), given), port, announce)
+
+
 def aggregate(given: Given) -> None:
     from ... import api
     from ...runs.folder import check_run_destination

@@ -4,7 +4,7 @@ import pandas as pd
 
 from ...errors import require_range
 from ...knowledge.rules import Knowledge
-from ...results.questions import MOST_QUESTIONS, question_frame
+from ...results.questions import MOST_QUESTIONS, answers_to, question_frame
 from ...runs.result import Result
 from ...text import printable
 
@@ -22,10 +22,9 @@ def questions_text(frame: pd.DataFrame) -> str:
 def _choices(a: str, b: str) -> tuple[str, dict[str, Knowledge]]:
     """The prompt, and what each reply means."""
     if not b:
-        exogenous = Knowledge(exogenous=[a])
-        return "[y] yes  [n] no", {"y": Knowledge(), "yes": Knowledge(), "n": exogenous, "no": exogenous}
-    a_first, b_first = Knowledge(forbidden=[(b, a)]), Knowledge(forbidden=[(a, b)])
-    neither = Knowledge(forbidden_adjacencies=[(a, b)])
+        yes, no = answers_to(a, b).values()
+        return "[y] yes  [n] no", {"y": yes, "yes": yes, "n": no, "no": no}
+    a_first, b_first, neither = answers_to(a, b).values()
     replies = {a.casefold(): a_first, b.casefold(): b_first, "1": a_first, "2": b_first, "3": neither}
     return f"[1] {a}  [2] {b}  [3] neither can cause the other", replies
 

@@ -78,6 +78,16 @@ def _add_run_commands(add: Any) -> None:
     parser.add_argument("--no-server", action="store_true", help="the same work, cache and progress, without Prefect")
     _discovery(parser)
 
+    parser = add("open", "look at a run or a table in the browser, answer its questions, and save what you find")
+    parser.add_argument("source", metavar="RUN_OR_DATA", help="a run folder, or a table to discover from")
+    parser.add_argument("--out", metavar="DIR", help="new runs are saved inside; default: beside the run, or here")
+    parser.add_argument("--data", help="the run's table, if it has moved")
+    parser.add_argument("--port", type=int, metavar="N", help="default: any free one")
+    parser.add_argument("--no-browser", action="store_true", help="only print the address")
+    parser.add_argument("--knowledge", metavar="FILE", help="what is known of the table beforehand")
+    for add_options in (_known_columns, _reading, _design, _fitting, _voting):
+        add_options(parser)
+
     parser = add("aggregate", "vote on graphs that are already fitted")
     parser.add_argument("votes", metavar="VOTES", help="votes.npz, a run, or a folder of graph files per expert")
     _out(parser)
@@ -146,6 +156,7 @@ def _add_run_commands(add: Any) -> None:
     _pair(parser, "--require", "A causes B")
     _pair(parser, "--separate", "neither causes the other")
     _truth_and_knowledge(parser)
+    parser.add_argument("--replace-knowledge", action="store_true", help="withdraw the run's rules; only new ones hold")
     parser.add_argument("--threshold", type=float, metavar="P")
     parser.add_argument("--refit", action="store_true", help="run the experts again under the knowledge")
     parser.add_argument("--data", help="the run's table, if it has moved")

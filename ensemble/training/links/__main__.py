@@ -5,8 +5,8 @@ import os
 from dataclasses import asdict
 from pathlib import Path
 
+from ...destination import written_whole
 from ...links.model import SHIPPED
-from ..keys import written_whole
 from ..training import mapping
 from .training import Sizes, train_links
 

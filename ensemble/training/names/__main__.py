@@ -4,10 +4,10 @@ import argparse
 import sys
 from pathlib import Path
 
+from ...destination import written_whole
 from ...errors import InputError
 from ...names.model import SHIPPED, NameModel
 from ..everyday import labelled_tables
-from ..keys import written_whole
 from .corpus import real_study, training_studies
 from .network import Rates
 from .training import between_tiers, direction_figures, train_names

@@ -1,0 +1,30 @@
+"""A chart as data. It holds summaries of many rows, never a row."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+
+def rounded(values: Iterable[float]) -> list[float | None]:
+    """To five digits, with None for a gap."""
+    return [float(f"{value:.5g}") if np.isfinite(value) else None for value in values]
+
+
+@dataclass(frozen=True)
+class Curve:
+    label: str
+    middle: list[float | None]
+    low: list[float | None] = field(default_factory=list)
+    high: list[float | None] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Chart:
+    title: str
+    x_title: str
+    y_title: str
+    curves: list[Curve]
+    xs: list[float | None] = field(default_factory=list)  # none where the x axis holds categories
+    labels: list[str] = field(default_factory=list)  # of the categories, or of the two ends of a time axis
+    note: str = ""
