@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 SOURCES := $(shell find ensemble tasks flows -type f -not -path '*/__pycache__/*')
 
-.PHONY: install demo test test-slow lint peers
+.PHONY: install demo test test-slow lint docs pictures peers
 
 install: $(VENV)/.linked
 
@@ -34,6 +34,13 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: install
+	$(BIN)/mkdocs build --strict
+
+# The worked studies save their own pictures.
+pictures: install
+	cd docs/studies && $(abspath $(BIN))/python -m doctest *.md
 
 peers: install
 	$(PIP) --editable '.[peers]' --config-settings editable_mode=strict

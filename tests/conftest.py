@@ -1,4 +1,5 @@
 import os
+import shutil
 import sys
 import tempfile
 
@@ -12,6 +13,7 @@ os.environ.update(
     PREFECT_HOME=f"{_HOME.name}/prefect",
     PREFECT_PROFILES_PATH=f"{_HOME.name}/profiles.toml",
     CAUSAL_ENSEMBLE_CACHE=f"{_HOME.name}/cache",
+    XDG_STATE_HOME=f"{_HOME.name}/state",
     DO_NOT_TRACK="1",
     PREFECT_SERVER_ANALYTICS_ENABLED="false",
     PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY="false",
@@ -76,3 +78,20 @@ def prefect_api(tmp_path_factory):
 
     with prefect_server(tmp_path_factory.mktemp("prefect")) as url:
         yield url
+
+
+@pytest.fixture(scope="module")
+def playwright():
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as started:
+        yield started
+
+
+@pytest.fixture(scope="module")
+def browser(playwright):
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    if not chromium:
+        pytest.skip("needs Chromium on PATH")
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+    return playwright.chromium.launch(executable_path=chromium, args=quiet)

@@ -5,8 +5,10 @@ import shutil
 from itertools import combinations, permutations
 
 import pytest
-from playwright.sync_api import sync_playwright
+from firefox import firefox_tab
 from processes import ROOT
+from test_changes import plant
+from test_series import market
 
 import causal_ensemble as ce
 from causal_ensemble.graphs.writing import Edge, HiddenCause
@@ -14,8 +16,6 @@ from causal_ensemble.knowledge.formats import read_knowledge
 from causal_ensemble.report.drawing import as_svg
 from causal_ensemble.report.scene import arrange
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs Chromium on PATH")
 NAMES = ["<img src=x onerror=alert(1)>", "</script><b>", 'say "hi"', "=1+1", "体重", "back\\slash"]
 
 
@@ -28,13 +28,6 @@ def draw(*arguments, **options):
 
 def are_apart(a, b):
     return a[2] <= b[0] or b[2] <= a[0] or a[3] <= b[1] or b[3] <= a[1]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=quiet)
 
 
 @pytest.fixture
@@ -208,6 +201,103 @@ def test_a_phone_a_keyboard_and_the_dark(page, sachs, tmp_path):
         assert max(map(int, re.findall(r"\d+", shade))) < 60
 
 
+def test_a_tap_and_a_key_both_bring_an_edge_into_view(page, sachs, tmp_path):
+    page.set_viewport_size({"width": 390, "height": 700})
+    show(page, sachs, tmp_path)
+    first, second = page.locator('.edge[display="inline"]').all()[:2]
+    first.dispatch_event("click")
+    assert 0 <= page.locator("#why h3").bounding_box()["y"] < 300
+    second.focus()
+    page.keyboard.press("Enter")
+    ends = [sachs.variables[int(second.get_attribute(f"data-{end}"))] for end in ("source", "target")]
+    assert page.inner_text("#why h3") == " → ".join(ends) and page.locator("#evidence .chart").count() > 0
+
+
+def test_an_open_direction_has_no_arrowhead_and_no_rival_figure(page, chain, tmp_path):
+    show(page, ce.discover(chain, resamples=3), tmp_path)
+    assert page.locator(".edge.unresolved .line").count() >= 3
+    assert page.locator(".edge.unresolved [marker-end]").count() == 0
+    assert not re.search("→|%", " ".join(page.locator("#edges tr:has(td)").all_inner_texts()))
+
+
+def test_two_variables_show_their_paths_total_effect_and_levels(page, tmp_path):
+    found = ce.discover(plant(0), knowledge=ce.Knowledge(tiers=[["line"], ["heat"]]), resamples=3)
+    show(page, found, tmp_path)
+    look_up(page, "line", "pressure")
+    assert page.locator(".paths li").all_inner_texts() == ["line → heat → pressure"]
+    total = re.search(r"line being old and not new changes pressure by (\S+)", page.inner_text(".total"))
+    assert float(total[1]) == pytest.approx(found.effect("line", "pressure").estimate, abs=0.05)
+    assert "for old against new" in page.locator("#edges tr", has_text="line → heat").inner_text()
+    assert any("old \u2212" in caption for caption in page.locator(".caption text").all_text_contents())
+
+
+def test_a_series_is_looked_up_and_objected_to_at_all_lags(page, tmp_path):
+    frame = market(800)
+    frame["rain"] += 0.6 * frame.price.shift(1, fill_value=0) - 0.6 * frame.price.shift(2, fill_value=0)
+    found = ce.discover(frame, time="day", lags=2, resamples=6)
+    show(page, found, tmp_path)
+    assert any("lag 1 +, 2 \u2212" in caption for caption in page.locator(".caption text").all_text_contents())
+    assert page.locator("#cause option").all_inner_texts() == ["price", "rain", "sales"]
+    look_up(page, "price", "rain")
+    rows = [row.split("\t") for row in page.locator(".lags tr").all_inner_texts()[1:]]
+    assert [(lag, effect[:1]) for lag, _, effect in rows] == [("0", ""), ("1", "+"), ("2", "-")]
+    assert page.locator("#evidence .chart").count() == 3
+    press(page, "Forbid price → rain")
+    assert (
+        found.contest(knowledge=downloaded(page, tmp_path)).edges.query("source == 'price' and target == 'rain'").empty
+    )
+
+
+def test_a_rule_of_an_earlier_contest_is_withdrawn_by_the_command_that_the_page_gives(page, chain, cli, tmp_path):
+    known = ce.Knowledge(tiers=[["a"], ["b", "d"], ["c"]], no_edges_within=[2], forbidden_adjacencies=[("c", "d")])
+    show(page, ce.discover(chain, resamples=3).contest(knowledge=known), tmp_path)
+    for words in ("tier 1", "c and d"):
+        page.locator("#rules li", has_text=words).get_by_role("button").click()
+    places = {"RUN": tmp_path / "run", "NEW": tmp_path / "new", "knowledge.toml": downloaded(page, tmp_path)}
+    assert cli(*(places.get(word, word) for word in page.inner_text("#command").split()[1:]))[0] == 0
+    assert ce.load_run(tmp_path / "new").knowledge == ce.Knowledge(tiers=[["b", "d"], ["c"]], no_edges_within=[1])
+
+
+def test_cards_do_not_contradict_the_graph_beside_them(page, chain, tmp_path):
+    pairs = list(combinations("abcd", 2))
+    found = ce.discover(chain, knowledge=ce.Knowledge(hidden_causes=pairs, required=[("a", "b")]), resamples=3)
+    show(page, found, tmp_path)
+    assert "could not be made" in page.inner_text("#independences") and " 0 pairs" not in page.inner_text("body")
+    assert "edges among them" in page.inner_text("#hidden")
+
+
+def test_every_voter_is_explained(report, result):
+    glossary = report.inner_text("#glossary").casefold()
+    voters = {voice.name for voice in result.explain(*NAMES[:2]).voices} - set(result.votes.experts)
+    assert len(voters) > 5 and all(name.split()[0].casefold() in glossary for name in voters)
+
+
+def test_the_findings_print_on_one_page(page, sachs, tmp_path):
+    sachs.save(tmp_path / "run")
+    page.goto((tmp_path / "run/findings.html").as_uri())
+    assert len(re.findall(rb"/Type /Page\b", page.pdf(prefer_css_page_size=True))) == 1
+
+
+@pytest.mark.slow
+def test_firefox_opens_the_report_with_hostile_names(result, tmp_path):
+    program = shutil.which("firefox") or shutil.which("firefox-esr")
+    if not program:
+        pytest.skip("needs Firefox on PATH")
+    result.save(tmp_path / "run")
+    with firefox_tab(program, tmp_path / "profile") as tab:
+        tab.goto((tmp_path / "run/report.html").as_uri())
+        names, heading, marks, charts, images = tab.evaluate("""
+            const all = (selector) => [...document.querySelectorAll(selector)];
+            all('.edge[display="inline"]')[0].dispatchEvent(new MouseEvent("click"));
+            await all(".choices button")[1].onclick();
+            const texts = [".node > title", "#why h3", "#marks button"]
+                .map((what) => all(what).map((node) => node.textContent));
+            return [...texts, all("#evidence .chart").length, all("img").length];
+        """)
+    assert sorted(names) == sorted(NAMES) and tuple(heading[0].split(" → ")) in result.graph.edges
+    assert (marks, charts > 0, images, tab.events) == ([f"Forbid {heading[0]}"], True, 0, [])
+
+
 def test_print_holds_the_whole_graph_and_every_edge(page, tmp_path):
     page.set_viewport_size({"width": 688, "height": 1000})  # A4 within its margins
     page.emulate_media(media="print")
@@ -220,6 +310,18 @@ def test_print_holds_the_whole_graph_and_every_edge(page, tmp_path):
     assert page.locator("#canvas, #edges .scroll, html").evaluate_all(clipped) == 1  # only the document scrolls
     assert page.locator("#canvas svg").bounding_box()["width"] <= 688
     assert page.locator("#edges tr").last.is_visible()
+
+    page.set_viewport_size({"width": 1046, "height": 718})  # the same, sideways
+    page.evaluate("byId('threshold').value = 0.8; refresh(); dispatchEvent(new Event('beforeprint'))")
+    assert "threshold was moved from 0.5 to 0.80" in page.locator("#sheets figcaption").first.inner_text()
+    legible = """sheets => sheets.flatMap((sheet) => {
+        const frame = sheet.getBoundingClientRect(), points = 13 * 0.75 * frame.width / sheet.viewBox.baseVal.width;
+        const isInside = (box) => box.left >= frame.left && box.right <= frame.right
+            && box.top >= frame.top && box.bottom <= frame.bottom;
+        return [...sheet.querySelectorAll(".node text")]
+            .filter((text) => points >= 6.9 && isInside(text.getBoundingClientRect())).map((text) => text.textContent);
+    })"""
+    assert set(page.locator("#sheets svg").evaluate_all(legible)) == set(found.variables)
 
 
 def test_the_drawing_tells_names_apart_follows_tiers_and_has_a_legend(page):

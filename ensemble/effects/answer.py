@@ -1,7 +1,7 @@
 """A total effect, and how it reads."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field
 from typing import TYPE_CHECKING
 
 import pandas as pd
@@ -109,7 +109,7 @@ class Effect:
         bars += [Bar(f"{self.by}: {label}", part.estimate, *part.interval) for label, part in self.groups.items()]
         if len(self.rivals) > 1:
             bars += [Bar(f"{rival.probability:.0%}: {rival.reason}", rival.estimate) for rival in self.rivals]
-        counts = self.overlap and (self.overlap.edges, self.overlap.reference, self.overlap.treated)
+        counts = astuple(self.overlap) if self.overlap else None
         return forest_figure(self.change, self.measure, bars, counts, (self.cause, self.reference))
 
     def to_frame(self) -> pd.DataFrame:

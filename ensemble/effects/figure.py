@@ -3,7 +3,7 @@
 import math
 import textwrap
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib import rc_context
@@ -14,7 +14,12 @@ from ..text import number, printable
 
 BLUE, ORANGE = "#1f4e79", "#b04e08"
 # Names are text, also where they hold dollar signs.
-STYLE = {"text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False, "axes.titlesize": "medium"}
+STYLE: Any = {
+    "text.parse_math": False,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.titlesize": "medium",
+}
 
 
 class Bar(NamedTuple):
@@ -52,7 +57,7 @@ def forest_figure(
     overlap: tuple[list[float], list[int], list[int]] | None,
     reference: tuple[str, str | None],
 ) -> Figure:
-    """`overlap` has the bins' edges and both arms' counts, and `reference` the cause with the value that it starts from."""
+    """`overlap` has the bins' edges and both arms' counts. `reference` is the cause, and its value before."""
     figure = Figure((10.5 if overlap else 6.5, max(2.8, 1.4 + 0.55 * len(bars))), layout="constrained")
     forest, *others = figure.subplots(1, 2 if overlap else 1, squeeze=False)[0]
     _forest(forest, bars)

@@ -91,10 +91,8 @@ class _Comparison:
         for place in turned:
             cause = self._straight[place]
             old, new = np.cumsum([before[place + 1], shifts[place + 1]]) * self._outcome.unit / cause.unit
-            yield (
-                SLOPE,
-                f"the slope of {self._about(self._outcome)} on {self._about(cause)} went from {number(old, '+')} to {number(new, '+')}",
-            )
+            slope = f"the slope of {self._about(self._outcome)} on {self._about(cause)}"
+            yield SLOPE, f"{slope} went from {number(old, '+')} to {number(new, '+')}"
         if is_clear[0] and has_level and not len(turned):
             measure = "" if self._outcome.label is None else "the probability of "
             shift = shifts[0] * self._outcome.unit

@@ -16,7 +16,8 @@ from ..graphs.escaping import csv_text
 from ..graphs.writing import Edge
 from ..knowledge.formats import read_knowledge
 from ..knowledge.rules import Knowledge, Pair
-from ..report.drawing import draw
+from ..report.drawing import as_svg
+from ..report.scene import arrange
 from ..streams import Stream
 from ..tables.options import TableOptions
 from ..tables.reading import read_columns
@@ -77,7 +78,7 @@ def _write(model: Model, record: dict[str, Any], out: Location) -> None:
         _MARKER: json_text(record),
         "edges.csv": csv_text(("source", "target", "weight"), edges),
         "weights.csv": csv_text(("", *weights.columns), weights.itertuples()),
-        "graph.svg": draw(model.variables_, drawn),
+        "graph.svg": as_svg(arrange(model.variables_, drawn)),
     }
     with writing_folder(out, _MARKER, _FILES) as draft:
         model.save(draft / _MODEL)

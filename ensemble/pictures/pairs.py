@@ -1,7 +1,7 @@
 """Two columns as they are, and given the other causes of the second.
 
-The first is cut into its categories, or into groups of about equal size. Each group gets the quartiles of a quantity, or
-the shares of a category's values.
+The first is cut into its categories, or into groups of about equal size. Each group gets the quartiles of a quantity,
+or the shares of a category's values.
 """
 
 from typing import NamedTuple

@@ -3,16 +3,18 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
 from markupsafe import Markup
 
 from ..evaluation.effects import Slope
 from ..graphs.writing import Edge
 from ..notices import Topic
+from ..pictures.pairs import PairPictures
 from ..results.findings import Findings
 from ..results.links import link_frame
 from ..results.names import NamesRole
-from ..results.verdict import MEANINGS
-from ..text import in_a_row
+from ..results.verdict import CONTRADICTED, MEANINGS, NO_OBJECTION
+from ..text import in_a_row, number
 from .drawing import as_svg
 from .methods import methods_text, references_of
 from .scene import arrange
@@ -63,9 +65,31 @@ def _links(found: Findings) -> list[_Link]:
     )
 
 
+def _extremes(found: Findings, link: _Link) -> str:
+    """Where no slope describes an effect: the outcome at its lowest and at its highest."""
+    edge = link.edges[0]
+    places = [found.variables.index(name) for name in edge[:2]]
+    charts = [] if found.table is None else PairPictures(found.table, found.decision.dag).of(*places).charts
+    if not charts:
+        return "One number cannot describe the effect."
+    chart = charts[-1]
+    curve = max(chart.curves, key=lambda curve: np.ptp(np.array(curve.middle, float)))
+    values = np.array(curve.middle, float)
+
+    def at(place: int) -> str:
+        size = f"{values[place]:.0%}" if curve.label else number(values[place])
+        value = chart.labels[place] if chart.labels else f"near {number(chart.xs[place] or 0)}"
+        return f"{size} where {link.cause} is {value}"
+
+    measure = f"The chance that {edge.target} is {curve.label} is" if curve.label else f"{edge.target} is typically"
+    return f"{measure} {at(int(values.argmin()))}, and {at(int(values.argmax()))}."
+
+
 def _stated(found: Findings, link: _Link) -> Statement:
     edge = link.edges[0]
-    claim = f"{link.cause} {'very likely' if link.probability >= _VERY_LIKELY else 'probably'} affects {edge.target}"
+    is_sure = link.probability >= _VERY_LIKELY and found.verdict == NO_OBJECTION
+    verb = "may affect" if found.verdict == CONTRADICTED else "very likely affects" if is_sure else "probably affects"
+    claim = f"{link.cause} {verb} {edge.target}"
     if edge.is_required:
         claim = f"{link.cause} affects {edge.target}, as we assumed"
     if link.delay:
@@ -74,7 +98,7 @@ def _stated(found: Findings, link: _Link) -> Statement:
             if link.delay.startswith("under")
             else f", {link.delay} later"
         )
-    detail = slope_in_a_sentence(found.run, link.slope)
+    detail = _extremes(found, link) if link.slope.effect is None else slope_in_a_sentence(found.run, link.slope)
     changing = (note.columns for note in found.run.notices if note.kind is Topic.CHANGING_LINK)
     if (link.cause, edge.target) in changing:
         detail = "Its size differs between periods."

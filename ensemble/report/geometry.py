@@ -58,7 +58,7 @@ class Geometry:
         self._columns = np.zeros(max(layer) + 1)
         np.maximum.at(self._columns, layer[: len(labels)], self.widths)
         # A series has longer captions, often two between one pair.
-        gap = 170 if has_loops else int(np.clip(500 / len(self._columns), 80, 170))
+        gap = 170 if has_loops else int(np.clip(500 / len(self._columns), 95, 170))
         sources, targets = (np.array(layer)[ends] for ends in np.nonzero(dag))
         arriving = [np.sum((sources < column) & (targets >= column)) for column in range(len(self._columns))]
         gaps = gap + np.clip(4 * (np.array(arriving) - _ROOMY_LINES), 0, 90)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from os.path import commonprefix
+from itertools import takewhile
 
 _LONGEST = 24
 _HEAD = 8
@@ -13,23 +13,23 @@ def shortened(name: str, length: int) -> str:
     return name if len(name) <= length else f"{name[: length // 2]}{_CUT}{name[len(name) - length // 2 + 1 :]}"
 
 
-def _told_apart(names: Sequence[str]) -> list[str]:
+def _told_apart(names: Sequence[str], longest: int) -> list[str]:
     """Each keeps its beginning, and the part from the word in which they first differ."""
-    shared = commonprefix(list(names))
+    shared = names[0][: sum(1 for _ in takewhile(lambda letters: len(set(letters)) == 1, zip(*names)))]
     start = max(shared.rfind(" "), shared.rfind("_"), len(shared) - _HEAD) + 1
-    length = _LONGEST - _HEAD
+    length = longest - _HEAD
     while len({name[start : start + length] for name in names}) < len(names):
         length += 2
     head = shared[:start] if start <= _HEAD else shared[:_HEAD] + _CUT
     return [head + name[start : start + length] + _CUT * (len(name) > start + length) for name in names]
 
 
-def labels_of(names: Sequence[str]) -> list[str]:
+def labels_of(names: Sequence[str], longest: int = _LONGEST) -> list[str]:
     """A long name loses its middle, unless that is where it differs from another."""
     alike = defaultdict(list)
     for name in dict.fromkeys(names):
-        alike[shortened(name, _LONGEST)].append(name)
+        alike[shortened(name, longest)].append(name)
     labels = {}
     for label, group in alike.items():
-        labels |= dict(zip(group, [label] if len(group) == 1 else _told_apart(group)))
+        labels |= dict(zip(group, [label] if len(group) == 1 else _told_apart(group, longest)))
     return [labels[name] for name in names]

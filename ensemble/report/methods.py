@@ -10,10 +10,13 @@ _REFERENCES = {
         "Andrews, Ramsey, Sanchez-Romero, Camchong and Kummerfeld (2023). Fast scalable and accurate discovery of DAGs "
         "using the best order score search and grow-shrink trees. NeurIPS."
     ),
+    "anm": "Hoyer, Janzing, Mooij, Peters and Schölkopf (2008). Nonlinear causal discovery with additive noise models.",
     "lingam": (
-        "Shimizu, Hoyer, Hyvärinen and Kerminen (2006). A linear non-Gaussian acyclic model for causal discovery. JMLR 7."
+        "Shimizu, Hoyer, Hyvärinen and Kerminen (2006). A linear non-Gaussian acyclic model for causal discovery. "
+        "JMLR 7."
     ),
 }
+_ON_VOTING = "Vo, Li and Gong. Causal discovery in the wild: a voting-theoretic ensemble approach."
 _ON_RESAMPLING = (
     "Friedman, Goldszmidt and Wyner (1999). Data analysis with Bayesian networks: a bootstrap approach. UAI."
 )
@@ -75,4 +78,4 @@ def methods_text(found: Findings) -> str:
 
 def references_of(found: Findings) -> list[str]:
     families = {part for name in found.votes.experts for part in name.split("-")}
-    return [_ON_RESAMPLING, *(text for family, text in _REFERENCES.items() if family in families)]
+    return [_ON_VOTING, _ON_RESAMPLING, *(text for family, text in _REFERENCES.items() if family in families)]

@@ -24,6 +24,7 @@ from .templating import render
 
 _LOWEST_THRESHOLD = 0.045  # rounds to the slider's lowest
 _DISPUTES = 10
+_LONGEST_OPTION = 40
 
 
 def _runners_up(result: Findings) -> list[Edge]:
@@ -71,7 +72,7 @@ def page_values(result: Findings) -> dict[str, Any]:
         "drawing": Markup(draw_findings(result, _runners_up(result))),
         "data": page_data(result, labels, slopes),
         "slopes": slopes,
-        "present": labels,
+        "present": dict(zip(present, labels_of(list(present.values()), _LONGEST_OPTION))),
         "rules": rules_of(result.knowledge),
         "edges_under_hidden": _edges_under_hidden_causes(result),
         "disputes": explain_pairs(result, _disputes(result)),

@@ -71,7 +71,7 @@ function explain(moment, j, anyLag = false) {
   const chance = (k) => explanationOf(k, j)?.probabilities[0] ?? 0;
   const shown = anyLag ? momentsOf(i).filter((k) => k !== j).sort((a, b) => chance(b) - chance(a))[0] : moment;
   const [verdict, ...votes] = reasons(explanationOf(shown, j));
-  const details = Object.assign(element("details", ""), { open: byId("why").querySelector("details")?.open ?? false });
+  const details = Object.assign(element("details", ""), { open: byId("why").querySelector("details")?.open ?? innerWidth > 900 });
   details.append(element("summary", momentsOf(i).length > 1 ? `The votes on lag ${data.lags[shown]}` : "The votes"), ...votes);
   const charts = element("div", "", "charts");
   const slope = data.slopes[`${shown},${j}`];
@@ -79,10 +79,10 @@ function explain(moment, j, anyLag = false) {
     element("h3", `${names[i]} → ${names[j]}`),
     ...momentsOf(i).length > 1 ? lagTable(i, j, shown) : [verdict, ...slope ? [element("p", `Direct effect: ${slope}.`)] : []],
     choices(i, j),
-    charts,
-    ...i === j ? [] : [element("h4", "Paths and the total effect"), ...pathList(i, j), ...totalEffect(i, j)],
     ...votes.length ? [details] : [],
   );
+  const total = i === j ? [] : [element("h3", "Paths and the total effect"), ...pathList(i, j), ...totalEffect(i, j)];
+  byId("evidence").replaceChildren(charts, ...total);
   if (momentsOf(i).length > 1) votes[0]?.before(verdict);
   Promise.resolve(chartsOf(i, j)).then((found) => charts.append(...drawCharts(found)));
   byId("cause").value = i;

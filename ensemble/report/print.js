@@ -2,7 +2,7 @@
 const SMALLEST_SCALE = 0.72; // which makes a name 7 points
 const UPRIGHT = [688, 750]; // the room for the graph on A4, in pixels
 const SIDEWAYS = [1040, 680];
-const OVERLAP = 120;
+const OVERLAP = 220; // wider than any name, so that each is whole on some sheet
 const MOST_SHEETS = 24;
 
 function prepareSheets() {

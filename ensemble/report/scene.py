@@ -20,6 +20,7 @@ from .slopes import Levels, levels_by_edge
 _BY_NAMES = "*"
 _PLAIN = Design()
 _NO_LEVELS: Mapping[Pair, Levels] = {}
+_SURE = 0.95  # from here on a number says little, and only crowds the others
 _CAPTIONED_LINES = 120  # with more, numbers on the lines would hide them
 _CAPTIONED_LAGS, _LONGEST_LEVEL = 3, 10
 _LEGEND_ROW, _LEGEND_COLUMN = 18, 340
@@ -89,7 +90,7 @@ def _unfolded(weights: np.ndarray, tiers: Sequence[Sequence[int]]) -> np.ndarray
 
 
 def _number(probability: float) -> str:
-    return f"{probability:.2f}" if probability < 0.995 else ""
+    return f"{probability:.2f}" if probability < _SURE else ""
 
 
 def _sign(edge: Edge, levels: Levels) -> str:
@@ -127,7 +128,7 @@ def _legend(lines: Sequence[Line], factors: Sequence[HiddenCause]) -> list[tuple
     ]
     captions = "".join(line.caption for line in shown if line.spot)
     if "." in captions:
-        entries.append(("0.87", "probability of a link, where below 1"))
+        entries.append(("0.87", f"probability of a link, where below {_SURE}"))
     if set(captions) & set(_SIGNS.values()):
         entries.append(("+ \u2212", "raises or lowers its effect, or the named category"))
     if _BY_NAMES in captions:

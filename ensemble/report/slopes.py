@@ -47,8 +47,7 @@ def slope_in_figures(run: Record, slope: Slope) -> str:
 
 
 def slope_in_a_sentence(run: Record, slope: Slope) -> str:
-    if slope.effect is None:
-        return "One number cannot describe the effect; the report has its picture."
+    assert slope.effect is not None
     levels = levels_of(run, slope)
     cause = run.design.origin(slope.source)[0]
     transform = run.settings.get("transform", "auto")
@@ -56,10 +55,11 @@ def slope_in_a_sentence(run: Record, slope: Slope) -> str:
     change = f"Where {cause} is {levels.source} and not {slope.source_reference}" if levels.source else ""
     change = change or f"For each 1 more of {cause}{scale}"
     factor = 100 if levels.target else 1
-    size = number(factor * abs(slope.effect), digits=2)
+    digits = 2 if factor * abs(slope.effect) < 10 else 3
+    size = number(factor * abs(slope.effect), digits=digits)
     if slope.low is not None and slope.high is not None and slope.low * slope.high > 0:
         least, most = sorted(factor * abs(end) for end in (slope.low, slope.high))
-        size += f" ({number(least, digits=2)} to {number(most, digits=2)})"
+        size += f" ({number(least, digits=digits)} to {number(most, digits=digits)})"
     way = "higher" if slope.effect > 0 else "lower"
     if levels.target:
         return f"{change}, the chance that {slope.target} is {levels.target} is about {size} points in 100 {way}."

@@ -56,11 +56,12 @@ def describe_contest(before: Findings, after: Findings) -> Contest:
 
 def overruled_edges(before: Findings, after: Findings, contest: Contest) -> list[Notice]:
     """Sure links that a rule removed, now or in an earlier contest. A warning says that the data object strongly."""
-    is_joined = (after.graph.matrix | after.graph.matrix.T) > 0
+    dag, rules = after.decision.dag, after.constraints.hidden
 
     def is_apart(a: str, b: str) -> bool:
-        is_confounded = {(a, b), (b, a)} & set(after.graph.confounded)
-        return not (is_joined[after.variables.index(a), after.variables.index(b)] or is_confounded)
+        """With neither an edge nor a hidden cause that the user asserted."""
+        i, j = after.variables.index(a), after.variables.index(b)
+        return not (dag[i, j] or dag[j, i] or (rules is not None and rules[i, j] > 0))
 
     standing = [note for note in before.run.notices if note.kind is Topic.OVERRULED_EDGE and is_apart(*note.columns)]
     asked = {(change.source, change.target) for change in contest.changes if change.asked}
@@ -75,7 +76,9 @@ def overruled_edges(before: Findings, after: Findings, contest: Contest) -> list
     for edge in removed:
         message = f"a rule removed the link between {edge.source} and {edge.target}, which the rows clearly show"
         remedy = "if neither causes the other, say that a hidden cause joins them; otherwise withdraw the rule"
-        severity = Severity.WARNING if is_overwhelming else Severity.NOTE
+        # A hidden cause that the vote put in its place may explain the rows too.
+        is_explained = {edge[:2], edge[1::-1]} & set(after.graph.confounded)
+        severity = Severity.WARNING if is_overwhelming and not is_explained else Severity.NOTE
         standing.append(Notice(Topic.OVERRULED_EDGE, severity, message, edge[:2], remedy))
     return standing
 

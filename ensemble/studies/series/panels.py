@@ -132,7 +132,7 @@ def without_unit_levels(timeline: Timeline, values: np.ndarray) -> np.ndarray:
             means[pattern_of == pattern] = pulls[pattern_of == pattern] @ covariance
         if np.abs(means - before).max() < _SETTLED:
             break
-    draws: np.ndarray = np.random.default_rng(0).normal(size=means.shape)
+    draws = np.random.default_rng(0).normal(size=(len(means), size))
     if len(draws) > size:  # whitened, so that chance adds no covariance of its own
         draws = np.linalg.qr(draws)[0] * len(draws) ** 0.5
     for pattern, covariance in enumerate(covariances):
