@@ -9,13 +9,15 @@ from platformdirs import user_state_path
 
 from ..destination import written_whole
 from ..errors import InputError, RunError
+from ..files import is_url
 
 
 class Memory:
-    """One small JSON file, named by what it is about."""
+    """One small JSON file, named by the run or the table that it is about."""
 
-    def __init__(self, *about: object) -> None:
-        name = hashlib.sha256(repr(about).encode()).hexdigest()[:32]
+    def __init__(self, location: str, *about: object) -> None:
+        place = location if is_url(location) else str(Path(location).resolve())
+        name = hashlib.sha256(repr((place, about)).encode()).hexdigest()[:32]
         self.path: Path = user_state_path("causal-ensemble") / f"{name}.json"
 
     def read(self) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from ..mechanisms.comparison import Shift, shifts_in
 from ..mechanisms.summary import Mechanism, summarise
 from ..results.findings import Findings
 from ..studies.options import DesignOptions
-from ..studies.reading import Earlier, read_study, with_time_of_index
+from ..studies.reading import Earlier, read_study
 from ..studies.series.plan import SeriesPlan
 from ..studies.series.table import SeriesTable
 from ..studies.series.unrolling import unrolled_again
@@ -48,7 +48,7 @@ def shifts_in_data(found: Findings, data: Any) -> list[Shift]:
     if reading.transform == "rank":
         raise InputError("ranks of two tables cannot be compared; discover without --transform rank")
     mechanisms, plan = _mechanisms_and_plan(found)
-    frame = with_time_of_index(as_frame(data, reading), design)[0]
+    frame = as_frame(data, reading)
     # Joined dummies and conditions are variables without being columns.
     is_made = [name for name, why in found.set_aside.items() if why.startswith("it is a dummy")]
     needed = is_made or [mechanism.variable for mechanism in mechanisms]

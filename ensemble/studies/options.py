@@ -80,8 +80,6 @@ class DesignOptions(Options):
         object.__setattr__(self, "lags", _as_lags("auto" if self.lags is None and is_series else self.lags))
         object.__setattr__(self, "step", _as_step("auto" if self.step is None and self.lags == "auto" else self.step))
         super().__post_init__()
-        if self.steady != "auto" and not self.is_series:
-            raise InputError("steady is for a series; name its column of times with --time, or give --lags")
         if self.targets is not None and len(self.context) != 1:
             raise InputError("targets need exactly one context: the column that names each row's condition")
         if self.weights is not None and self.survey_weights is not None:

@@ -133,6 +133,8 @@ def _as_series(readings: Steps, design: DesignOptions, earlier: Earlier | None) 
 
 def read_study(data: Any, reading: TableOptions, design: DesignOptions, earlier: Earlier | None = None) -> Table:
     frame = as_frame(data, reading)
+    if design.steady != "auto" and not design.is_series:
+        raise InputError("steady is for a series; name its column of times with --time, or give --lags")
     is_of_format_2 = earlier is not None and earlier.is_of_format_2
     if design.time is not None:
         frame = with_time_of_index(frame, design)[0]

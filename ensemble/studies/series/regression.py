@@ -21,7 +21,7 @@ def p_value_of(timeline: Timeline, values: np.ndarray, regressors: np.ndarray, g
     restricted = residuals(given, values)
     full = residuals(np.vstack([given, regressors]), values)
     freedom = np.count_nonzero(~np.isnan(full)) - len(given) - len(regressors) - 1
-    if freedom < _FEWEST_FREEDOM:
+    if freedom < _FEWEST_FREEDOM or not len(regressors):
         return 1.0
     # F = (RSS_restricted / RSS_full - 1) * freedom / regressors
     ratio = (np.nansum(restricted**2) / (np.nansum(full**2) + 1e-12) - 1) * freedom / len(regressors)
