@@ -32,7 +32,8 @@ def test_series_that_move_together_keep_their_levels():
     result = run("cointegrated", time="week")
     assert across(result) == {("crude", "pump", 1)}
     assert result.record["series"]["steadying"]["differenced"] == ["other"]
-    assert holds(result.effect("crude", "pump"), 0.15, 0.05)
+    assert result.edges.query("source != target").effect.item() == pytest.approx(0.15, abs=0.01)
+    assert holds(result.effect("crude", "pump"), 0.15, 0.25)
     assert result.links.delay[0] == "7 days"
 
 

@@ -14,7 +14,7 @@ _SHARED = 1e-6  # of a column's variance may differ between units
 _ROUNDS = 100
 _MOST_WORK = 2e9  # operations, which caps the rounds of a wide panel
 _SETTLED = 1e-4
-_WIDEST_MEAN = 5.0  # a loose prior, in standard deviations within units, without which a wandering series has no answer
+_WIDEST_MEAN = 5.0  # standard deviations within units; that of a wandering series would grow without end
 
 
 def is_shared(timeline: Timeline, values: np.ndarray) -> np.ndarray:
@@ -118,7 +118,7 @@ def without_unit_levels(timeline: Timeline, values: np.ndarray) -> np.ndarray:
     means = np.zeros((units.max() + 1, size))
     covariances: np.ndarray = np.zeros((len(patterns), size, size))
     for _ in range(int(np.clip(_MOST_WORK / (size**3 * (len(patterns) + 30)), 3, _ROUNDS))):
-        precisions = np.zeros_like(covariances) + np.eye(size) / _WIDEST_MEAN**2
+        precisions = np.zeros_like(covariances)
         pulls = np.zeros_like(means)
         for all_rows, own_rows, counts in zip(fitted, applied, patterns.T):
             spread = np.tensordot(np.bincount(pattern_of, all_rows.counts), covariances, 1)
@@ -126,7 +126,8 @@ def without_unit_levels(timeline: Timeline, values: np.ndarray) -> np.ndarray:
             lasting = shock.reshape(size, -1, size).sum(axis=1)
             precisions += counts[:, None, None] * (lasting.T @ precision @ lasting)
             pulls -= own_rows.sums @ shock.T @ precision @ lasting
-        covariances = np.linalg.inv(precisions)
+        strengths, axes = np.linalg.eigh(precisions)
+        covariances = axes / np.maximum(strengths, _WIDEST_MEAN**-2)[:, None] @ axes.mT
         before = means.copy()
         for pattern, covariance in enumerate(covariances):
             means[pattern_of == pattern] = pulls[pattern_of == pattern] @ covariance

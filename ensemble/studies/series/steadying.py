@@ -17,6 +17,8 @@ from .timeline import Timeline
 _ALPHA = 0.01
 _MEMORY = 2
 _HEAPED = 0.1  # the share of rows that hold one and the same value
+_FEW_VALUES = 10  # with no more, the other values are heaps too
+_NOTICEABLE = 0.03  # of such a column's variance
 _WIDEST_SPREAD = 0.2  # standard deviations, which takes under half a percent from a slope
 
 
@@ -33,35 +35,45 @@ def _has_two_values(column: np.ndarray) -> bool:
     return len(np.unique(column[~np.isnan(column)])) <= 2
 
 
-def _heap(column: np.ndarray) -> float:
-    """The distance from the commonest value to the next, if a heap of rows holds it, and otherwise 0."""
-    distinct, counts = np.unique(np.round(column[~np.isnan(column)], 5), return_counts=True)
+def _follows(timeline: Timeline, values: np.ndarray, regressors: np.ndarray) -> bool:
+    """Clearly, and by enough to matter."""
+    column = timeline.centred(values[None])[0]
+    memory = 0 if _has_two_values(values) else _MEMORY  # a switch that stays on is all memory
+    is_noticeable = np.nanvar(residuals(regressors, column)) < (1 - _NOTICEABLE) * np.nanvar(column)
+    return bool(is_noticeable) and p_value_of(timeline, column, regressors, regressors[:0], memory) < _ALPHA
+
+
+def _without(timeline: Timeline, values: np.ndarray, regressors: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Of one column. What is removed would put a heap of equal values in the clock's order, alike in all such columns.
+
+    So the heap stays as it is, unless its size follows the regressors. It is then spread over its rounding.
+    """
+    column = timeline.centred(values[None])[0]
+    rounded = np.round(values, 5)
+    distinct, counts = np.unique(rounded[~np.isnan(values)], return_counts=True)
     if len(distinct) < 2 or counts.max() - 1 < _HEAPED * counts.sum():
-        return 0.0
-    return float(np.partition(np.abs(distinct - distinct[counts.argmax()]), 1)[1])
+        return residuals(regressors, column)
+    commonest = distinct[counts.argmax()]
+    is_heaped = rounded == commonest
+    if _follows(timeline, np.where(np.isnan(values), np.nan, is_heaped), regressors):
+        width = min(np.partition(np.abs(distinct - commonest), 1)[1], _WIDEST_SPREAD * np.nanstd(column))
+        return residuals(regressors, column) + width * rng.uniform(-0.5, 0.5, len(column))
+    if len(distinct) <= _FEW_VALUES and not _follows(timeline, values, regressors):
+        return column
+    others = np.where(is_heaped, np.nan, column)
+    return np.where(is_heaped, column, residuals(regressors, others) + np.nanmean(others))
 
 
 def without_cycles(timeline: Timeline, values: np.ndarray, steadying: Steadying) -> np.ndarray:
     """Quantities x rows, around 0. A regressor is removed from every column, which leaves the links among them as they
-    were (Frisch and Waugh 1933).
-
-    Equal readings are the exception: what is removed would put them in the clock's order, alike in all such columns.
-    So they stay unless they follow the regressors, and are then spread over the width to which they were rounded.
-    """
+    were (Frisch and Waugh 1933)."""
     if steadying.has_shared_shocks:
         return without_shared_shocks(timeline, values)
-    centred = timeline.centred(values)
     if not (steadying.seasons or steadying.has_trend):
-        return centred
+        return timeline.centred(values)
     regressors = _regressors(timeline, steadying)
     rng = np.random.default_rng(0)
-    for place, column in enumerate(centred):
-        width = _heap(values[place])
-        memory = 0 if _has_two_values(values[place]) else _MEMORY  # a switch that stays on is all memory
-        if not width or p_value_of(timeline, column, regressors, regressors[:0], memory) < _ALPHA:
-            spread = min(width, _WIDEST_SPREAD * np.nanstd(column))
-            centred[place] = residuals(regressors, column) + spread * rng.uniform(-0.5, 0.5, len(column))
-    return centred
+    return np.array([_without(timeline, column, regressors, rng) for column in values])
 
 
 def _differenced(timeline: Timeline, names: Sequence[str], values: np.ndarray, steadying: Steadying) -> np.ndarray:
@@ -93,8 +105,7 @@ def follows_the_clock(timeline: Timeline, indicator: np.ndarray, steadying: Stea
         return is_shared(timeline, indicator[None])[0] or shares_shocks(timeline, indicator[None])
     if not (steadying.seasons or steadying.has_trend):
         return False
-    regressors = _regressors(timeline, steadying)
-    return p_value_of(timeline, indicator, regressors, regressors[:0], 0) < _ALPHA / 10
+    return _follows(timeline, indicator, _regressors(timeline, steadying))
 
 
 def steadied(timeline: Timeline, names: Sequence[str], values: np.ndarray, steadying: Steadying) -> np.ndarray:

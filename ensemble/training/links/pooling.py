@@ -16,7 +16,7 @@ from ...runs.runner import Runner
 from ...studies.series.table import SeriesTable
 from ...voting.links import log_odds_of_vote, voted_edges
 from ...voting.phases import tally_of
-from .corpus import draw_series, is_link_among
+from .corpus import any_series, is_link_among
 
 _RESAMPLES = 6
 _WIDEST = 50  # columns with their lags; wider runs take long, and would outweigh the others
@@ -29,7 +29,7 @@ class VotedSeries(NamedTuple):
 
 
 def voted_series(seed: int) -> VotedSeries | None:
-    _, logged = draw_series(seed)
+    logged = any_series(seed)
     try:
         job = prepare_discovery(logged.frame, None, None, logged.design | {"resamples": _RESAMPLES})
     except InputError:
