@@ -78,6 +78,13 @@ def test_a_series_is_compared_at_the_runs_own_step_and_lags():
         run.changes(later.assign(day=pd.date_range("2025-01-01", periods=800, freq="h")))
 
 
+def test_a_walk_that_goes_on_from_another_level_has_not_changed():
+    first, second = (market(800, seed).drop(columns="day").cumsum() for seed in (0, 1))
+    run = ce.discover(first, lags=2, resamples=3)
+    assert changed(run.changes(second + 500)) == {}
+    assert changed(run.changes(second.assign(rain=second.rain + 0.3 * np.arange(800)))).get("rain") == "level"
+
+
 @pytest.mark.parametrize("name", ["run-1", "run-2", "run-2-series"])
 def test_a_run_from_before_mechanisms_were_stored_needs_its_table_once(name):
     data = STORED / TABLES[name]

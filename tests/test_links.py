@@ -98,6 +98,20 @@ def test_training_makes_a_model_that_its_file_gives_back(tmp_path):
     assert log_odds[is_link].mean() > log_odds[~is_link & ~np.eye(6, dtype=bool)].mean() + 1
 
 
+def test_a_law_that_comes_once_has_its_effect_beside_a_trend():
+    steps = np.arange(300)
+    law = steps >= 200
+    deaths = 50 - 0.02 * steps - 4 * law + np.random.default_rng(0).normal(size=300)
+    effect = ce.discover(pd.DataFrame({"law": law, "deaths": deaths}), lags=1, resamples=3).effect("law[t]", "deaths")
+    assert "law[t-1]" not in effect.adjustment and effect.estimate == pytest.approx(-4, abs=0.8)
+
+
+def test_a_market_that_moves_all_returns_is_a_hidden_cause():
+    rng = np.random.default_rng(0)
+    result = ce.discover(rng.normal(size=(2000, 6)) + 1.2 * rng.normal(size=(2000, 1)), lags=1, resamples=6)
+    assert not probable(result) and result.record["hidden_causes"] and result.verdict != "contradicted"
+
+
 def test_a_response_agrees_with_the_impulse_response_of_statsmodels():
     frame = market(6000).drop(columns="day")
     response = ce.discover(frame, lags=2, resamples=3).response("price", "sales", 6)

@@ -154,6 +154,7 @@ def test_a_short_panel_keeps_its_slopes(waves):
         (Pace(10_800, "second"), (1, 2), "3 to 6 hours"),
         (Pace(3600, "second"), (48,), "2 days"),
         (Pace(3, "month"), (0, 1), "0 to 3 months"),
+        (Pace(12, "month"), (1,), "1 year"),
         (Pace(12), (2,), "24 readings"),
     ],
 )

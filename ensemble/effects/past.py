@@ -14,6 +14,8 @@ from ..studies.series.table import History, SeriesTable
 from ..tables.options import MIN_ROWS
 from ..tables.table import Role, Table, Variable
 
+_FEWEST_SWITCHES = 10  # with fewer, single steps cannot tell an effect
+
 
 def _level(history: History, name: str, summed: range, rows: np.ndarray) -> tuple[Variable, np.ndarray]:
     """Of a differenced column, the changes at these lags add up to that of its level."""
@@ -21,6 +23,16 @@ def _level(history: History, name: str, summed: range, rows: np.ndarray) -> tupl
     if len(summed) == 1:
         return column, values
     return rescaled(column, np.sum([history.steady.at_lag(name, lag, rows)[1] for lag in summed], axis=0, dtype=float))
+
+
+def is_a_switch(table: Table, cause: int) -> bool:
+    """Whether a series' variable has two values and seldom changes, as a law does. Its own past then nearly fixes it."""
+    if not isinstance(table, SeriesTable) or table.columns[cause].is_given:
+        return False
+    readings = table.history.readings
+    place = readings.table.variables.index(table.variables[cause])
+    changes = readings.timeline.changes(readings.table.values[place])
+    return bool(readings.table.levels[place] == 2 and np.count_nonzero(np.nan_to_num(changes)) < _FEWEST_SWITCHES)
 
 
 def looking_back(table: SeriesTable, outcome: int, lag: int, first: int, named: Iterable[tuple[str, int]]) -> Table:

@@ -21,6 +21,7 @@ from .draws import Draw, asserted_pairs, draw_graphs
 from .fitting import Route, affordable, fit_route
 from .obstacles import NotEstimable
 from .panels import shows_lasting_changes
+from .past import is_a_switch
 from .question import Graphs, Question, graphs_for, place_of
 from .readings import Reading, readings_of
 from .reporting import with_fit
@@ -51,6 +52,7 @@ class _Inquiry:
         self._question = question
         self._progress = progress
         self._cause, self._outcome = self._names([graphs.cause, graphs.outcome])
+        self._is_switch = is_a_switch(graphs.table, graphs.cause)
         self._sources = self._choose_sources()
 
     def _names(self, places: Iterable[int]) -> list[str]:
@@ -129,7 +131,8 @@ class _Inquiry:
         def change_in(source: Source) -> str:
             if source.periods is not None:
                 return _LASTING
-            return _KEPT if self._found.variables[self._graphs.cause] in plan.steadying.differenced else _BRIEF
+            is_differenced = self._found.variables[self._graphs.cause] in plan.steadying.differenced
+            return _KEPT if is_differenced or self._is_switch else _BRIEF
 
         plan = self._found.run.series or SeriesPlan()
         remarks = [f"This is about {change_in(self._sources[0])}."]
@@ -146,6 +149,8 @@ class _Inquiry:
     def _route(self, readings: list[Reading]) -> Route:
         graphs = self._graphs
         held = self._names(readings[0].adjustment or ()) if self._question.adjust is None else self._question.adjust
+        if self._is_switch and self._question.adjust is None:
+            held = [name for name in held if self._found.run.design.origin(name)[0] != self._cause]
         on_the_way = self._names(graphs.usual(lambda plan: plan.on_the_way))
         return Route(self._cause, self._outcome, held, on_the_way, is_randomised(self._found, graphs.cause))
 

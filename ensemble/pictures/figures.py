@@ -39,9 +39,11 @@ def _draw(axes: Axes, chart: Chart) -> None:
             range(len(chart.labels)), [wrapped(label, 16) for label in chart.labels], rotation=45 * is_crowded
         )
         axes.set_xlim(-0.6, len(chart.labels) - 0.4)
-    axes.set(title=wrapped(chart.title), xlabel=wrapped(chart.x_title), ylabel=wrapped(chart.y_title, 36))
-    if any(curve.label for curve in chart.curves):
-        axes.legend(frameon=False)
+    first, *others = chart.curves
+    y_title = f"{chart.y_title} = {first.label}" if first.label and not others else chart.y_title
+    axes.set(title=wrapped(chart.title), xlabel=wrapped(chart.x_title), ylabel=wrapped(y_title, 36))
+    if others:
+        axes.legend()
 
 
 def _of_a_series(found: Findings, table: SeriesTable, cause: int, outcome: int) -> Figure:

@@ -17,8 +17,8 @@ from ..results.verdict import CONTRADICTED, MEANINGS, NO_OBJECTION
 from ..text import in_a_row, number
 from .drawing import as_svg
 from .methods import methods_text, references_of
-from .scene import arrange
-from .slopes import levels_by_edge, slope_in_a_sentence
+from .scene import arrange, facts_of
+from .slopes import slope_in_a_sentence
 from .templating import render
 
 _LIKELY, _VERY_LIKELY = 0.75, 0.95
@@ -69,7 +69,9 @@ def _extremes(found: Findings, link: _Link) -> str:
     """Where no slope describes an effect: the outcome at its lowest and at its highest."""
     edge = link.edges[0]
     places = [found.variables.index(name) for name in edge[:2]]
-    charts = [] if found.table is None else PairPictures(found.table, found.decision.dag).of(*places).charts
+    charts = (
+        [] if found.table is None or link.delay else PairPictures(found.table, found.decision.dag).of(*places).charts
+    )
     if not charts:
         return "One number cannot describe the effect."
     chart = charts[-1]
@@ -121,7 +123,7 @@ def _picture(found: Findings, links: Sequence[_Link]) -> str:
     edges = [edge for link in links for edge in link.edges]
     named = {name for link in links for name in (link.cause, link.edges[0].target)} | {edge.source for edge in edges}
     names = [name for name in found.variables if name in named]
-    return as_svg(arrange(names, edges, design, levels=levels_by_edge(found.run))) if edges else ""
+    return as_svg(arrange(names, edges, design, facts=facts_of(found))) if edges else ""
 
 
 def render_findings(found: Findings) -> str:

@@ -16,7 +16,7 @@ from .scene import COLOURS, DASHES, Scene
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_SHARPNESS, _MOST_PIXELS = 2.0, 12e6
+_SHARPNESS, _MOST_PIXELS = 2.0, 8e6
 _INK = "#14212e"
 _NARROWER = 0.9  # Matplotlib's own font is wider than the one that boxes are measured for
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,7 +20,6 @@ from .slopes import Levels, levels_by_edge
 
 _BY_NAMES = "*"
 _PLAIN = Design()
-_NO_LEVELS: Mapping[Pair, Levels] = {}
 _SURE = 0.95  # from here on a number says little, and only crowds the others
 _CAPTIONED_LINES = 120  # with more, numbers on the lines would hide them
 _CAPTIONED_LAGS, _LONGEST_LEVEL = 3, 10
@@ -33,6 +33,16 @@ _KINDS = {
     "required": "required by knowledge",
     "confounded": "share a hidden cause",
 }
+
+
+class Facts(NamedTuple):
+    """What a run knows beyond its edges."""
+
+    levels: Mapping[Pair, Levels]
+    links: Mapping[Pair, float]  # of a series: for an edge, the probability of its link over all lags
+
+
+_NO_FACTS = Facts({}, {})
 
 
 @dataclass(frozen=True)
@@ -99,12 +109,10 @@ def _sign(edge: Edge, levels: Levels) -> str:
     return " ".join(filter(None, [source, _SIGNS[edge.sign], target])) if edge.sign else ""
 
 
-def _line(
-    edges: Sequence[Edge], index: dict[str, int], design: Design, levels: Mapping[Pair, Levels], *, is_spare: bool
-) -> Line:
+def _line(edges: Sequence[Edge], index: dict[str, int], design: Design, facts: Facts, *, is_spare: bool) -> Line:
     edge = edges[0]
-    probability = max(link.p_adjacent for link in edges)
-    signs = {design.origin(link.source)[1]: _sign(link, levels.get(link[:2], Levels())) for link in edges}
+    probability = max(facts.links.get(edge[:2], 0.0), *(link.p_adjacent for link in edges))
+    signs = {design.origin(link.source)[1]: _sign(link, facts.levels.get(link[:2], Levels())) for link in edges}
     words = [_number(probability), signs[design.origin(edge.source)[1]]]
     if design.past and edge.source not in design.contexts:
         lags = [f"{lag} {signs[lag]}".strip() for lag in sorted(signs)]
@@ -143,14 +151,14 @@ def arrange(
     hidden_causes: Sequence[HiddenCause] = (),
     tiers: Sequence[Sequence[str]] = (),
     spare: Sequence[Edge] = (),
-    levels: Mapping[Pair, Levels] = _NO_LEVELS,
+    facts: Facts = _NO_FACTS,
 ) -> Scene:
     """`spare` edges take no part in the layout, and stay invisible until a script shows them."""
     variables = [name for name in names if name not in design.past]
     place = {name: i for i, name in enumerate(variables)}
     index = {name: i for i, name in enumerate(names)}
     by_ends = {
-        ends: _line(links, index, design, levels, is_spare=False) for ends, links in _arrows(edges, design).items()
+        ends: _line(links, index, design, facts, is_spare=False) for ends, links in _arrows(edges, design).items()
     }
     for cause in hidden_causes:
         if len(cause.members) != 2:
@@ -171,7 +179,7 @@ def arrange(
     geometry = Geometry(labels, dag, layers, bool(design.past))
     is_captioned = len(by_ends) <= _CAPTIONED_LINES
     spare_lines = {
-        ends: _line(links, index, design, levels, is_spare=True) for ends, links in _arrows(spare, design).items()
+        ends: _line(links, index, design, facts, is_spare=True) for ends, links in _arrows(spare, design).items()
     }
     by_ends = spare_lines | by_ends
 
@@ -215,7 +223,14 @@ def arrange(
     return Scene(nodes, lines, placed, pen, width, geometry.height + 12 + _LEGEND_ROW * rows)
 
 
+def facts_of(found: Findings) -> Facts:
+    names = found.variables
+    edges = np.argwhere(found.decision.dag) if found.run.design.past else ()
+    links = {(names[i], names[j]): float(found.link_probabilities[i, j]) for i, j in edges}
+    return Facts(levels_by_edge(found.run), links)
+
+
 def scene_of(found: Findings, spare: Sequence[Edge] = ()) -> Scene:
     tiers = found.knowledge.tier_members(found.variables)
     run = found.run
-    return arrange(found.variables, found.edge_list, run.design, run.hidden_causes, tiers, spare, levels_by_edge(run))
+    return arrange(found.variables, found.edge_list, run.design, run.hidden_causes, tiers, spare, facts_of(found))

@@ -10,7 +10,7 @@ from ..links.features import features_of
 from ..links.model import LinkModel, shipped_link_model
 from ..studies.series.table import SeriesTable
 from ..text import lagged
-from ..voting.links import link_vote
+from ..voting.links import hidden_if_apart_now, link_vote
 from ..voting.phases import tally_of
 from .job import Poll
 from .runner import Runner, Stage, Values
@@ -47,4 +47,6 @@ def with_link_vote(poll: Poll, competence: Competence, run: Runner) -> Competenc
     ballot = competence.ballot(tally_of(poll.votes, options.within_experts))
     origins = design.origin_places(poll.votes.variables)
     vote = link_vote(ballot, judged["log_odds"], judged["lag_shares"], origins, poll.terms.constraints, model.pool)
+    if competence.hidden_if_apart is not None:
+        competence = replace(competence, hidden_if_apart=hidden_if_apart_now(ballot, vote, competence.hidden_if_apart))
     return replace(competence, link_vote=vote)

@@ -49,6 +49,8 @@ class Pace:
         """The time of one step, of that many, or from the first number to the second."""
         lengths = [count * self.length for count in steps or (1,)]
         word, size = self.unit or ("step" if self.length == 1 else "reading"), 1
+        if self.unit == "month" and not self.length % 12:
+            word, size = "year", 12
         if self.unit == "second":
             fitting = [unit for unit in _TIME_UNITS if max(*lengths, self.length) >= unit[1]] or [_TIME_UNITS[-1]]
             whole = [unit for unit in fitting[:2] if not any(length % unit[1] for length in lengths)]

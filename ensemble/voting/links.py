@@ -93,6 +93,15 @@ def link_vote(
     )
 
 
+def hidden_if_apart_now(ballot: Ballot, vote: LinkVote, if_apart: np.ndarray) -> np.ndarray:
+    """For each pair. What the experts saw and the model takes for no link is the trace of a hidden cause.
+
+    P(hidden cause) = P(edge before) - P(edge after) + P(no edge before) if_apart
+    """
+    none_before, none_after = expit(-ballot.edge), expit(-ballot.edge - vote.terms[:, 0])
+    return 1 - (1 - if_apart) * np.minimum(none_before / np.maximum(none_after, 1e-12), 1)
+
+
 def over_all_lags(probability: np.ndarray, origins: np.ndarray, vote: LinkVote | None) -> np.ndarray:
     """The expected number of a link's lags, over that number given that the link is there."""
     independent = _at_any_lag(probability, origins)

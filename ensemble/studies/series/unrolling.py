@@ -18,7 +18,7 @@ from .breaks import find_break
 from .lags import choose_lags
 from .plan import SeriesPlan, Steadying
 from .quantities import Quantities
-from .steadying import choose_steadying, follows_the_clock, steadied, steadying_in_words
+from .steadying import choose_steadying, follows_the_clock, steadied
 from .table import History, SeriesTable, Steps
 
 Lags = dict[str, tuple[int, ...]]
@@ -83,9 +83,9 @@ def _steadying(steps: Steps, steady: str) -> Steadying:
 def _steady_steps(steps: Steps, steadying: Steadying) -> Steps:
     quantities = Quantities.of(steps, steadying.indicators)
     if not quantities.names:
-        return quantities.replaced(quantities.values, [])
+        return quantities.replaced(quantities.values, steadying)
     steady = steadied(steps.timeline, quantities.names, quantities.values, steadying)
-    return quantities.replaced(steady, steadying_in_words(steadying, steps.timeline.is_panel))
+    return quantities.replaced(steady, steadying)
 
 
 def _contexts(steps: Steps) -> Regimes:
@@ -209,6 +209,5 @@ def unrolled_again(readings: Steps, plan: SeriesPlan) -> SeriesTable:
 def unrolled_as_in_format_2(readings: Steps, lags: Lags) -> SeriesTable:
     quantities = Quantities.of(readings)
     steady, steadying = format_2.steadied(readings.timeline, quantities.names, quantities.values)
-    done = steadying_in_words(steadying, readings.timeline.is_panel) if quantities.names else []
     plan = SeriesPlan(1.0, readings.timeline.clock.pace, steadying, {name: lags[name] for name in in_name_order(lags)})
-    return _laid_out(History(readings, quantities.replaced(steady, done), plan, is_of_format_2=True))
+    return _laid_out(History(readings, quantities.replaced(steady, steadying), plan, is_of_format_2=True))
