@@ -26,7 +26,7 @@ def _level(history: History, name: str, summed: range, rows: np.ndarray) -> tupl
 
 
 def is_a_switch(table: Table, cause: int) -> bool:
-    """Whether a series' variable has two values and seldom changes, as a law does. Its own past then nearly fixes it."""
+    """Whether a variable has two values and seldom changes, as a law does. Its own past then nearly fixes it."""
     if not isinstance(table, SeriesTable) or table.columns[cause].is_given:
         return False
     readings = table.history.readings

@@ -29,7 +29,7 @@ def labels_of(names: Sequence[str], longest: int = _LONGEST) -> list[str]:
     alike = defaultdict(list)
     for name in dict.fromkeys(names):
         alike[shortened(name, longest)].append(name)
-    labels = {}
+    labels: dict[str, str] = {}
     for label, group in alike.items():
         labels |= dict(zip(group, [label] if len(group) == 1 else _told_apart(group, longest)))
     return [labels[name] for name in names]
