@@ -61,6 +61,12 @@ def test_an_open_direction_blames_only_the_variable_that_no_order_explains(chain
     assert "c" in changed(found) and not {"a", "b"} & set(changed(found))
 
 
+def test_a_slope_that_only_turns_its_sign_is_a_change(chain):
+    pair = chain[["a", "b"]]
+    found = ce.discover(pair, resamples=3).changes(pair.assign(b=-pair.b))
+    assert list(changed(found).values()) == ["slope"]
+
+
 def test_new_data_that_do_not_fit_say_so(run):
     with pytest.raises(ce.InputError, match=r"do not fit the run.*'heat'"):
         run.changes(plant(1).drop(columns="heat"))

@@ -111,6 +111,17 @@ def test_a_report_holds_no_row(tmp_path):
         assert not re.search(r"27\.12|6\.789|Rare", (tmp_path / "run" / file).read_text())
 
 
+def test_a_stored_picture_does_not_name_the_many_values_of_a_column(tmp_path):
+    patient = np.arange(600) % 12
+    frame = pd.DataFrame(
+        {"patient": [f"Patient {k}" for k in patient], "pulse": patient + np.random.default_rng(0).normal(size=600)}
+    )
+    result = ce.discover(frame, resamples=3)
+    result.save(tmp_path / "run")
+    stored = b"".join(path.read_bytes() for path in (tmp_path / "run").iterdir())
+    assert len(result.edges) == 1 and b"value 3" in stored and b"Patient 3" not in stored
+
+
 def test_names_that_differ_in_the_middle_show_where():
     names = [f"How satisfied are you with the {what} of your present accommodation" for what in ("size", "cost", "age")]
     labels = labels_of([*names, "income"])
@@ -131,10 +142,7 @@ def test_a_contest_against_an_overwhelming_edge_is_contradicted_until_it_is_with
     assert shop.contest(separate=[("age", DOLLARS)]).verdict != "no objection"
     pair = [("age", DOLLARS)]
     contested = shop.contest(knowledge=ce.Knowledge(forbidden_adjacencies=pair, no_hidden_causes=pair))
-    assert (
-        contested.verdict == "contradicted"
-        and "A rule removed the link" in contested.record["verdict_reasons"][0]["finding"]
-    )
+    assert contested.verdict == "contradicted" and "A rule removed the link" in str(contested.record["verdict_reasons"])
     assert contested.contest(forbid=[("region", "voucher")]).verdict == "contradicted"
     withdrawn = contested.contest(knowledge=shop.knowledge, replace_knowledge=True)
     assert withdrawn.verdict == "no objection" and withdrawn.pairs.equals(shop.pairs)

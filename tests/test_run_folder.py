@@ -127,5 +127,10 @@ def test_data_and_history_may_be_urls(small, small_run):
     small[0].to_csv("memory://in/data.csv", index=False)
     small_run.save(first := next_folder("memory://history"))
     again = ce.Result.of(with_drift(ce.discover("memory://in/data.csv", resamples=6), "memory://history"))
-    assert again.record["drift"] == {"previous": first.rsplit("/")[-1], "data_changed": False, "changes": []}
+    assert again.record["drift"] == {
+        "previous": first.rsplit("/")[-1],
+        "data_changed": False,
+        "changes": [],
+        "mechanisms": [],
+    }
     assert ce.load_run(first).graph == again.graph

@@ -62,7 +62,11 @@ def test_drift_compares_like_settings_only(small, small_run, tmp_path):
         folders.append(next_folder(tmp_path))
         found.save(folders[-1])
     drifts = [ce.load_run(folder).record["drift"] for folder in folders]
-    assert drifts == [None, None, {"previous": Path(folders[0]).name, "data_changed": False, "changes": []}]
+    assert drifts == [
+        None,
+        None,
+        {"previous": Path(folders[0]).name, "data_changed": False, "changes": [], "mechanisms": []},
+    ]
 
 
 def test_a_slow_start_is_explained_once_and_then_the_time_left_is_given(monkeypatch, capsys):

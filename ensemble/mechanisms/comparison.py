@@ -40,6 +40,11 @@ def _variances(influence: np.ndarray, clusters: np.ndarray | None) -> np.ndarray
     return np.maximum(of_rows, [np.sum(np.bincount(clusters, of_one) ** 2) for of_one in influence])
 
 
+def _about(factor: Factor, cells: Cells) -> str:
+    name = factor.variable
+    return name if factor.label is None else f"{name} = {cells.label(name, factor.label)}"
+
+
 class _Comparison:
     """Of one outcome, under one set of causes. `tolerance` scales the least sizes of a change."""
 
@@ -71,10 +76,7 @@ class _Comparison:
         self._straight = [mechanism.terms[term][0] for term in kept if is_straight(mechanism.terms[term])]
         self._lines = self._design[[is_straight(mechanism.terms[term]) for term in kept]]
 
-    def _about(self, factor: Factor) -> str:
-        return factor.variable if factor.label is None else f"{factor.variable} = {factor.label}"
-
-    def means(self, alpha: float, *, has_level: bool) -> Iterator[tuple[str, str]]:
+    def means(self, alpha: float, cells: Cells, *, has_level: bool) -> Iterator[tuple[str, str]]:
         """The gap between the new rows and the old model, regressed on the causes. Both samples add to its variance."""
         lines = np.vstack([np.ones(len(self._gap)), self._lines - self._lines.mean(axis=1, keepdims=True)])
         influence = np.linalg.pinv(lines @ lines.T, rcond=1e-9, hermitian=True) @ lines
@@ -91,12 +93,12 @@ class _Comparison:
         for place in turned:
             cause = self._straight[place]
             old, new = np.cumsum([before[place + 1], shifts[place + 1]]) * self._outcome.unit / cause.unit
-            slope = f"the slope of {self._about(self._outcome)} on {self._about(cause)}"
+            slope = f"the slope of {_about(self._outcome, cells)} on {_about(cause, cells)}"
             yield SLOPE, f"{slope} went from {number(old, '+')} to {number(new, '+')}"
         if is_clear[0] and has_level and not len(turned):
             measure = "" if self._outcome.label is None else "the probability of "
             shift = shifts[0] * self._outcome.unit
-            yield LEVEL, f"given its causes, {measure}{self._about(self._outcome)} moved by {number(shift, '+')}"
+            yield LEVEL, f"given its causes, {measure}{_about(self._outcome, cells)} moved by {number(shift, '+')}"
 
     def _may_inherit_its_spread(self) -> bool:
         """Noise that grows with the causes changes when they move."""
@@ -134,7 +136,7 @@ def _sets_of_causes(mechanism: Mechanism) -> Iterator[set[str]]:
             yield set(mechanism.causes).symmetric_difference(toggled)
 
 
-def _shift(mechanism: Mechanism, table: Table, alpha: float, *, has_level: bool) -> Shift:
+def _shift(mechanism: Mechanism, table: Table, alpha: float, *, has_level: bool, has_rivals: bool) -> Shift:
     name = mechanism.variable
     if table.set_aside.get(name) == CONSTANT:
         return Shift(name, True, NOISE, "it is constant in the new rows")
@@ -151,13 +153,13 @@ def _shift(mechanism: Mechanism, table: Table, alpha: float, *, has_level: bool)
     clusters = None if table.structure.units is None else table.structure.units[rows][is_usable]
     alpha /= len(mechanism.outcomes) * (2 + len(mechanism.causes))
     by_set: list[list[tuple[str, str]]] = []
-    for causes in _sets_of_causes(mechanism):
+    for causes in _sets_of_causes(mechanism) if has_rivals else [set(mechanism.causes)]:
         kept = [place for place, term in enumerate(mechanism.terms) if {factor.variable for factor in term} <= causes]
         tolerance = _FOR_A_RIVAL if by_set else 1.0
         findings = []
         for outcome in range(len(mechanism.outcomes)):
             comparison = _Comparison(mechanism, kept, outcome, values[:, is_usable], clusters, tolerance)
-            findings += [*comparison.means(alpha, has_level=has_level), *comparison.spread(alpha)]
+            findings += [*comparison.means(alpha, cells, has_level=has_level), *comparison.spread(alpha)]
         if not findings:
             return Shift(name, False)
         by_set.append(findings)
@@ -167,4 +169,11 @@ def _shift(mechanism: Mechanism, table: Table, alpha: float, *, has_level: bool)
 
 def shifts_in(table: Table, mechanisms: Sequence[Mechanism], *, has_level: bool = True) -> list[Shift]:
     """Without `has_level`, the table's means are not comparable with the old ones."""
-    return [_shift(mechanism, table, _ALPHA / len(mechanisms), has_level=has_level) for mechanism in mechanisms]
+    alpha = _ALPHA / max(len(mechanisms), 1)
+
+    def under(*, has_rivals: bool) -> list[Shift]:
+        return [_shift(mechanism, table, alpha, has_level=has_level, has_rivals=has_rivals) for mechanism in mechanisms]
+
+    shifts = under(has_rivals=True)
+    # A slope that turns its sign leaves each variable as it was by itself, so that every one has an excuse.
+    return shifts if any(shift.changed for shift in shifts) else under(has_rivals=False)

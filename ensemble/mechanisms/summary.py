@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 
 from ..tables.table import FEWEST_NAMED, Kind, Table
-from .terms import Cells, Factor, Term, design_of
+from .terms import Cells, Factor, Term, design_of, digest_of
 
 _MOST_ROWS, _MOST_CELLS = 20_000, 2_000_000
 _DOUBTFUL, _MOST_DOUBTFUL = 0.03, 3  # the least probability of the rarer answer to "is it a cause?"
@@ -37,7 +37,9 @@ def _factors(table: Table, cells: Cells, place: int) -> list[Factor]:
         if np.isnan(numbers).all():
             return []
         return [Factor(column.name, centre=float(np.nanmean(numbers)), unit=float(np.nanstd(numbers)) or 1.0)]
-    counts = {label: np.nansum(cells.has_label(column.name, label)) for label in column.categories}
+    codes = table.values[place, latest_rows(table)]
+    rows = np.bincount(codes[~np.isnan(codes)].astype(int), minlength=len(column.categories))
+    counts = dict(zip(map(digest_of, column.categories), rows))
     common = sorted((label for label in counts if counts[label] >= FEWEST_NAMED), key=lambda label: -counts[label])
     return [Factor(column.name, label) for label in common[1 : _MOST_LABELS + 1]]
 

@@ -1,5 +1,6 @@
 """The terms of a mechanism's regression. They speak of the user's units and labels, so any table can be put in."""
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -7,6 +8,11 @@ import numpy as np
 
 from ..studies.levels import as_quantity
 from ..tables.table import Table
+
+
+def digest_of(label: str) -> str:
+    """A run does not store the labels of categories, which may name people."""
+    return hashlib.sha256(label.encode()).hexdigest()[:12]
 
 
 class Cells:
@@ -28,13 +34,16 @@ class Cells:
         quantity = as_quantity(column, values) if column.numbers else None
         return np.full(len(values), np.nan) if quantity is None else quantity[1]
 
-    def has_label(self, name: str, label: str) -> np.ndarray:
-        categories, values = (
-            self._table.categories[self._place[name]],
-            self._table.values[self._place[name], self._rows],
-        )
-        code = categories.index(label) if label in categories else -1
-        return np.where(np.isnan(values), np.nan, values == code)
+    def _labels(self, name: str) -> dict[str, str]:
+        return {digest_of(label): label for label in self._table.categories[self._place[name]]}
+
+    def label(self, name: str, digest: str) -> str:
+        return self._labels(name).get(digest, "a value that is gone")
+
+    def has_label(self, name: str, digest: str) -> np.ndarray:
+        digests = list(self._labels(name))
+        values = self._table.values[self._place[name], self._rows]
+        return np.where(np.isnan(values), np.nan, values == (digests.index(digest) if digest in digests else -1))
 
 
 @dataclass(frozen=True)
@@ -42,7 +51,7 @@ class Factor:
     """One category's indicator, or (number - centre) / unit, or what that has above a knot."""
 
     variable: str
-    label: str | None = None
+    label: str | None = None  # its digest
     centre: float = 0.0
     unit: float = 1.0
     knot: float | None = None

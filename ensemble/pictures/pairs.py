@@ -4,6 +4,7 @@ The first is cut into its categories, or into groups of about equal size. Each g
 or the shares of a category's values.
 """
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ from .chart import Chart, Curve, rounded
 _MOST_ROWS = 10_000
 _FEWEST_IN_A_GROUP = 10
 _MOST_GROUPS, _MOST_SHARES = 12, 4
+_MOST_NAMED = 10
 
 
 class Pair(NamedTuple):
@@ -61,8 +63,17 @@ def _curve(label: str, values: np.ndarray, members: np.ndarray) -> Curve:
     return Curve(label, *(rounded(np.clip(part, 0, 1)) for part in (shares, shares - margins, shares + margins)))
 
 
+def _without_names(column: Variable) -> Variable:
+    if column.numbers or len(column.categories) <= _MOST_NAMED:
+        return column
+    return replace(column, categories=tuple(f"value {code + 1}" for code in range(len(column.categories))))
+
+
 class PairPictures:
-    def __init__(self, table: Table, dag: np.ndarray) -> None:
+    def __init__(self, table: Table, dag: np.ndarray, *, is_stored: bool = False) -> None:
+        """Stored pictures do not name the values of a column that has many, since those may be people."""
+        if is_stored:
+            table = replace(table, columns=tuple(map(_without_names, table.columns)))
         step = 1 + (table.rows - 1) // _MOST_ROWS
         some = table.with_rows(np.arange(table.rows) % step == 0) if step > 1 else table
         self._table = with_quantities(some, also_codes=False)

@@ -89,7 +89,7 @@ def stored_evidence(found: Findings) -> dict[str, Any]:
     if table is None:
         return {"hasTable": False, "charts": {}, "traces": {}, "totals": {}}
     pairs = _linked_pairs(found)
-    plain = PairPictures(table, found.decision.dag)
+    plain = PairPictures(table, found.decision.dag, is_stored=True)
     charts = {pair: plain.of(*pair).charts for pair in pairs if not _is_over_time(found, pair[0])}
     traces: dict[int, list[Chart]] = {}
     totals = {}

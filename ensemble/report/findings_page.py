@@ -69,9 +69,9 @@ def _extremes(found: Findings, link: _Link) -> str:
     """Where no slope describes an effect: the outcome at its lowest and at its highest."""
     edge = link.edges[0]
     places = [found.variables.index(name) for name in edge[:2]]
-    charts = (
-        [] if found.table is None or link.delay else PairPictures(found.table, found.decision.dag).of(*places).charts
-    )
+    charts = []
+    if found.table is not None and not link.delay:
+        charts = PairPictures(found.table, found.decision.dag, is_stored=True).of(*places).charts
     if not charts:
         return "One number cannot describe the effect."
     chart = charts[-1]

@@ -56,12 +56,14 @@ def describe_contest(before: Findings, after: Findings) -> Contest:
 
 def overruled_edges(before: Findings, after: Findings, contest: Contest) -> list[Notice]:
     """Sure links that a rule removed, now or in an earlier contest. A warning says that the data object strongly."""
-    dag, rules = after.decision.dag, after.constraints.hidden
+    dag = after.decision.dag
+    rules, exogenous = after.constraints.hidden, after.constraints.exogenous
 
     def is_apart(a: str, b: str) -> bool:
-        """With neither an edge nor a hidden cause that the user asserted."""
+        """With neither an edge nor a hidden cause that the user asserted, or implied by calling both exogenous."""
         i, j = after.variables.index(a), after.variables.index(b)
-        return not (dag[i, j] or dag[j, i] or (rules is not None and rules[i, j] > 0))
+        is_asserted = (rules is not None and rules[i, j] > 0) or (exogenous is not None and exogenous[[i, j]].all())
+        return not (dag[i, j] or dag[j, i] or is_asserted)
 
     standing = [note for note in before.run.notices if note.kind is Topic.OVERRULED_EDGE and is_apart(*note.columns)]
     asked = {(change.source, change.target) for change in contest.changes if change.asked}

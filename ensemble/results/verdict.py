@@ -119,10 +119,10 @@ def verdict_of(
     """The gravest reason comes first; among equals, the one with the surest remedy."""
     warnings = tuple(notice for notice in notices if notice.severity is Severity.WARNING)
     objections = [
-        *_from_rules(notices),
         *_from_notices(notices, UNDECLARED),
         *_from_factors(hidden_causes),
         *_from_independences(tests, len(decision.dag)),
+        *_from_rules(notices),
         *_from_notices(notices, _WEAKENING),
         *_from_notices(warnings, (Topic.NOT_CHECKED_AGAIN, Topic.AUDIT)),
         *_from_views(evidence),

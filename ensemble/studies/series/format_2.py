@@ -7,6 +7,7 @@ from itertools import compress
 import numpy as np
 from scipy import stats
 
+from .panels import with_typical_means
 from .plan import Season, Steadying
 from .regression import p_value_of, residuals
 from .timeline import Timeline
@@ -16,7 +17,6 @@ _HARMONICS = 6
 _FEWEST_CYCLES = 3
 _SHORTEST_TESTED = 30
 _MEMORY = 2
-_MOST_MEMORY = 0.9
 
 
 def _waves(steps: np.ndarray, period: float) -> np.ndarray:
@@ -85,43 +85,6 @@ def _unit_roots(series: Timeline, values: np.ndarray) -> np.ndarray:
     return p_values > (0.001 if most_wander else 0.4)
 
 
-def _without_unit_levels(series: Timeline, values: np.ndarray) -> np.ndarray:
-    """A unit's mean holds its level, and also the mean of its shocks. Removing both makes the past look like a negative
-    cause (Nickell 1981), so a random draw with the covariance of the second is put back."""
-    centred = series.centred(values)
-    sizes = np.bincount(series.units)
-    now = np.nan_to_num(centred)
-    before = np.nan_to_num(series.shifted(centred, 1))
-    has_past = series.earlier(1) >= 0
-    share = len(sizes) / len(series.units)  # 1 / T, where a unit has T steps on average
-    lag_0 = now @ now.T / now.shape[1]
-    lag_1 = now @ before.T / max(has_past.sum(), 1)
-    # `lost` is the covariance of a mean of T steps of x_t = A x_(t-1) + noise, which centring took from both lags.
-    # It is the fixed point of these equations, in which each matrix is quantities x quantities and A is `memory`:
-    #   A = (lag_1 + lost) (lag_0 + lost)^-1
-    #   S = I / 2 + sum_(0 < k < T) (1 - k / T) A^k
-    #   lost = (S (lag_0 + lost) + (lag_0 + lost) S') / T
-    identity = np.eye(len(values))
-    lost = np.zeros_like(lag_0)
-    for _ in range(8):
-        memory = (lag_1 + lost) @ np.linalg.pinv(lag_0 + lost)
-        memory *= min(1.0, _MOST_MEMORY / (np.abs(np.linalg.eigvals(memory)).max() + 1e-9))
-        length = round(1 / share)
-        power = identity
-        total = identity / 2
-        for lag in range(1, min(length, 100)):
-            power = power @ memory
-            total = total + (1 - lag / length) * power
-        lost = share * (total @ (lag_0 + lost) + (lag_0 + lost) @ total.T)
-    variances, axes = np.linalg.eigh(lost)
-    draws = np.random.default_rng(0).normal(size=(len(values), len(sizes)))
-    if len(sizes) > len(values):  # whitened, so that chance adds no covariance of its own
-        draws = np.linalg.qr(draws.T)[0].T * len(sizes) ** 0.5
-    # Quantities x units, with covariance lost * T / size for a unit of that size.
-    levels = (axes * np.sqrt(np.maximum(variances, 0))) @ draws / np.sqrt(sizes * share)
-    return centred + levels[:, series.units]
-
-
 def steadied(series: Timeline, names: Sequence[str], values: np.ndarray) -> tuple[np.ndarray, Steadying]:
     """Quantities x rows, and what was done."""
     if not names:
@@ -136,6 +99,6 @@ def steadied(series: Timeline, names: Sequence[str], values: np.ndarray) -> tupl
     if len(regressors):
         values = np.array([residuals(series.centred(regressors), column) for column in centred])
     if series.is_panel:
-        values = _without_unit_levels(series, values)
+        values = with_typical_means(series, values)
     seasons = tuple(Season(period, _HARMONICS) for period in periods)
     return values, Steadying(seasons, tuple(compress(names, wandering)), has_trend)

@@ -14,6 +14,7 @@ _SHARED = 1e-6  # of a column's variance may differ between units
 _ROUNDS = 100
 _MOST_WORK = 2e9  # operations, which caps the rounds of a wide panel
 _SETTLED = 1e-4
+_LONG, _MOST_MEMORY = 30, 0.9
 _WIDEST_MEAN = 5.0  # standard deviations within units; that of a wandering series would grow without end
 
 
@@ -95,9 +96,44 @@ class _Windows:
         return shock, np.linalg.inv(shock @ moments @ shock.T)
 
 
-def without_unit_levels(timeline: Timeline, values: np.ndarray) -> np.ndarray:
-    """A unit's mean holds its level, and also the mean m of its own swings. Removing both makes the past look like a
-    negative cause (Nickell 1981), so m is drawn from what the rest says of it, and put back.
+def with_typical_means(timeline: Timeline, values: np.ndarray) -> np.ndarray:
+    """Centred values, plus a draw of m that takes no account of the unit's own swings. Runs of format 2 rely on it."""
+    centred = timeline.centred(values)
+    sizes = np.bincount(timeline.units)
+    now = np.nan_to_num(centred)
+    before = np.nan_to_num(timeline.shifted(centred, 1))
+    has_past = timeline.earlier(1) >= 0
+    share = len(sizes) / len(timeline.units)  # 1 / T, where a unit has T steps on average
+    lag_0 = now @ now.T / now.shape[1]
+    lag_1 = now @ before.T / max(has_past.sum(), 1)
+    # `lost` is the covariance of a mean of T steps of x_t = A x_(t-1) + noise, which centring took from both lags.
+    # It is the fixed point of these equations, in which each matrix is quantities x quantities and A is `memory`:
+    #   A = (lag_1 + lost) (lag_0 + lost)^-1
+    #   S = I / 2 + sum_(0 < k < T) (1 - k / T) A^k
+    #   lost = (S (lag_0 + lost) + (lag_0 + lost) S') / T
+    identity = np.eye(len(values))
+    lost = np.zeros_like(lag_0)
+    for _ in range(8):
+        memory = (lag_1 + lost) @ np.linalg.pinv(lag_0 + lost)
+        memory *= min(1.0, _MOST_MEMORY / (np.abs(np.linalg.eigvals(memory)).max() + 1e-9))
+        length = round(1 / share)
+        power = identity
+        total = identity / 2
+        for lag in range(1, min(length, 100)):
+            power = power @ memory
+            total = total + (1 - lag / length) * power
+        lost = share * (total @ (lag_0 + lost) + (lag_0 + lost) @ total.T)
+    variances, axes = np.linalg.eigh(lost)
+    draws = np.random.default_rng(0).normal(size=(len(values), len(sizes)))
+    if len(sizes) > len(values):  # whitened, so that chance adds no covariance of its own
+        draws = np.linalg.qr(draws.T)[0].T * len(sizes) ** 0.5
+    # Quantities x units, with covariance lost * T / size for a unit of that size.
+    levels = (axes * np.sqrt(np.maximum(variances, 0))) @ draws / np.sqrt(sizes * share)
+    return centred + levels[:, timeline.units]
+
+
+def _with_likely_means(timeline: Timeline, values: np.ndarray) -> np.ndarray:
+    """Centred values, plus a draw of m from what the unit's own swings say of it.
 
     The swings are a stationary vector autoregression, fitted by expectation-maximisation. With D = I - Σ A_k and the
     shocks' precision Q, each row adds D' Q D to the precision of m, and -D' Q F w to precision times mean. A row with
@@ -139,3 +175,13 @@ def without_unit_levels(timeline: Timeline, values: np.ndarray) -> np.ndarray:
     for pattern, covariance in enumerate(covariances):
         means[pattern_of == pattern] += draws[pattern_of == pattern] @ np.linalg.cholesky(covariance).T
     return centred + scale * means.T[:, units]
+
+
+def without_unit_levels(timeline: Timeline, values: np.ndarray) -> np.ndarray:
+    """A unit's mean holds its level, and also the mean m of its own swings. Removing both makes the past look like a
+    negative cause (Nickell 1981), so a draw of m is put back.
+
+    In a long panel the swings say next to nothing of m, and the plain draw is as good and far quicker.
+    """
+    is_long = np.median(np.bincount(timeline.units)) >= _LONG
+    return (with_typical_means if is_long else _with_likely_means)(timeline, values)
