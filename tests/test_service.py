@@ -224,6 +224,9 @@ def test_a_deployment_runs_on_schedule_and_reports_drift(prefect_api, small, sma
     drifted = {"event": {"name": ["causal-ensemble.drift.detected"]}}
     (event,) = wait_for(lambda: ask(api, "events/filter", filter=drifted)["events"])
     assert event["payload"]["changes"] == latest.record["drift"]["changes"] and event["payload"]["data_changed"]
+    assert cut_off in [shift["variable"] for shift in event["payload"]["mechanisms"]]
+    assert cut_off in [row["variable"] for row in json.loads(keyed["mechanisms"])]
+    wait_for(lambda: any("Changed mechanisms" in log["message"] for log in of_run(api, "logs", second)))
 
 
 @pytest.mark.long

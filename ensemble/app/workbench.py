@@ -12,6 +12,8 @@ from ..runs.contest import original_table
 from ..runs.result import Result
 from .memory import Memory
 
+_QUICK = 100  # variables
+
 
 @dataclass(frozen=True)
 class Step:
@@ -33,6 +35,8 @@ class Workbench:
         kept = self._memory.read().get("steps", [])
         self._steps = [Step(Knowledge(**step["knowledge"]), tuple(map(tuple, step["asked"]))) for step in kept]
         self.result = self._under(self._steps)
+        if len(run.variables) <= _QUICK:  # the first count loads libraries, which would hold up the first answer
+            run.contest(knowledge=run.knowledge, replace_knowledge=True)
 
     @property
     def can_undo(self) -> bool:

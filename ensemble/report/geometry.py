@@ -45,7 +45,10 @@ def _along(points: Sequence[Point]) -> np.ndarray:
 
 def _points_covered(spots: np.ndarray, half_size: np.ndarray, points: np.ndarray) -> np.ndarray:
     """How many of the points a caption would cover, at each spot."""
-    return (np.abs(spots[:, None] - points) < half_size + 2).all(axis=2).sum(axis=1)
+    reach = half_size + 2
+    near = points[((points > spots.min(axis=0) - reach) & (points < spots.max(axis=0) + reach)).all(axis=1)]
+    across, down = (np.abs(spots[:, None, axis] - near[:, axis]) < reach[axis] for axis in (0, 1))
+    return (across & down).sum(axis=1)
 
 
 class Geometry:

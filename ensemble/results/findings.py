@@ -17,7 +17,7 @@ from ..graphs.hidden import from_bits
 from ..graphs.writing import Edge
 from ..knowledge.constraints import Constraints
 from ..knowledge.rules import Knowledge, RuleBook
-from ..mechanisms.summary import Mechanism
+from ..mechanisms.summary import Mechanism, summarise
 from ..samples.views import View
 from ..settings import VoteOptions
 from ..tables.table import CONSTANT, Table
@@ -44,7 +44,7 @@ class Findings:
     options: VoteOptions
     run: Record
     metrics: dict[str, Any] | None = None
-    mechanisms: list[Mechanism] | None = None  # None without the table
+    stored_mechanisms: list[Mechanism] | None = None
     # These two are kept in memory only.
     table: Table | None = None
     committee: tuple[Expert, ...] = ()
@@ -91,6 +91,13 @@ class Findings:
     def set_aside(self) -> dict[str, str]:
         """The columns that are no variables, each with the reason."""
         return dict(self.run.columns.set_aside)
+
+    @cached_property
+    def mechanisms(self) -> list[Mechanism] | None:
+        """None if neither the run's folder nor its table has them."""
+        if self.stored_mechanisms is not None or self.table is None:
+            return self.stored_mechanisms
+        return summarise(self.table, self.decision.probability, self.decision.dag)
 
     @cached_property
     def link_probabilities(self) -> np.ndarray:

@@ -17,7 +17,6 @@ from ..evaluation.checks import Checks, edges_per_profile, rejected_independence
 from ..evaluation.effects import Slope, edge_slopes
 from ..evaluation.regimes import changing_links
 from ..graphs.writing import HiddenCause
-from ..mechanisms.summary import summarise
 from ..notices import Topic
 from ..options import Step
 from ..plain import from_plain, to_plain
@@ -96,11 +95,13 @@ def _check_values(poll: Poll, competence: Competence, decision: Decision) -> Val
         constraints = poll.terms.constraints
         stated = replace(decision, hidden=with_asserted(decision.hidden, constraints))
         independences = rejected_independences(sample, stated, constraints.uncaused)
-    checks = Checks(
-        stability(poll.votes, competence, poll.terms.constraints, options),
-        edges_per_profile(poll.votes, competence, options),
-        independences,
-    )
+    if (
+        poll.competence is not None and poll.earlier is not None
+    ):  # it is counted before knowledge, so a contest keeps it
+        spread = poll.earlier.run.checks.edges_per_profile
+    else:
+        spread = edges_per_profile(poll.votes, competence, options)
+    checks = Checks(stability(poll.votes, competence, poll.terms.constraints, options), spread, independences)
     return {"checks": to_plain(checks), "slopes": [to_plain(slope) for slope in slopes]}
 
 
@@ -176,7 +177,6 @@ def conclude(poll: Poll, run: Runner) -> Findings:
         knowledge=terms.knowledge,
         options=terms.options,
         run=_record(poll, competence, decision, check_values),
-        mechanisms=None if table is None else summarise(table, decision.probability, decision.dag),
         table=table,
         committee=poll.committee,
     )
