@@ -32,6 +32,7 @@ from ..workers.fan_out import Workload
 from .job import Discovery, Terms
 
 MAX_VOTE_BYTES = 2 * 1024**3
+_MOST_STEPS = 35_000  # in a resample of a series, whose rows are several times as wide as its table
 
 
 def _stored_levels(column: Variable, values: np.ndarray) -> list[str]:
@@ -101,7 +102,9 @@ def for_estimator(reading: TableOptions, options: VoteOptions) -> TableOptions:
 def with_committee(terms: Terms, record: Provenance, table: Table, fitting: FitOptions) -> Discovery:
     size = len(table.variables)
     views = views_for(table, terms.options, record)
-    resamples = plan_resamples(fitting.resampling, fitting.resamples, terms.options.seed, fitting.max_rows)
+    has_usual_limit = fitting.max_rows == FitOptions().max_rows
+    max_rows = _MOST_STEPS if record.design.past and has_usual_limit else fitting.max_rows
+    resamples = plan_resamples(fitting.resampling, fitting.resamples, terms.options.seed, max_rows)
     rows = min(len(resamples[-1].rows_of(view, resamples[-1].generator())) for view in views.values())
     if fitting.resampling == "partition" and rows < MIN_ROWS:
         raise InputError(
