@@ -173,6 +173,13 @@ def test_answers_are_those_of_a_contest_and_a_contradiction_changes_nothing(stor
     assert not again.can_undo and again.question() == asked
 
 
+def test_a_contest_has_the_slopes_of_a_fresh_count(stored):
+    run = ce.load_run(stored)
+    knowledge = ce.Knowledge(required=[("a", "b"), ("b", "c"), ("a", "c")])
+    contested, counted = run.contest(knowledge=knowledge), ce.aggregate(stored, knowledge=knowledge)
+    assert contested.record["effects"] == counted.record["effects"] != run.record["effects"]
+
+
 def test_a_rule_of_an_earlier_contest_can_be_withdrawn_and_saved(stored, tmp_path):
     original = ce.load_run(stored)
     original.contest(separate=[("a", "b")]).save(tmp_path / "contested")

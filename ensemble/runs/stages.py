@@ -23,7 +23,7 @@ from ..plain import from_plain, to_plain
 from ..results.carrying import carried_checks
 from ..results.changes import describe_contest, overruled_edges
 from ..results.findings import Findings
-from ..results.record import DroppedEdge, Provenance, Record
+from ..results.record import FORMAT_VERSION, DroppedEdge, Provenance, Record
 from ..samples.sample import Sample
 from ..samples.views import with_quantities
 from ..streams import Stream
@@ -77,6 +77,19 @@ def with_decision(poll: Poll, competence: Competence) -> tuple[Poll, Decision]:
     return replace(poll, terms=terms), decision
 
 
+def _slopes(poll: Poll, table: Table, sample: Sample, dag: np.ndarray) -> list[Slope]:
+    """A contest fits only those variables again whose causes it changed."""
+    earlier = poll.earlier
+    if poll.competence is None or earlier is None or earlier.run.format_version != FORMAT_VERSION:
+        return edge_slopes(table, sample, dag)
+    names = poll.votes.variables
+    slopes = {(slope.source, slope.target): slope for slope in earlier.run.effects}
+    is_known = np.isin(names, [target for _, target in slopes]) & (earlier.decision.dag == dag).all(axis=0)
+    slopes = {pair: slope for pair, slope in slopes.items() if is_known[names.index(pair[1])]}
+    slopes |= {(slope.source, slope.target): slope for slope in edge_slopes(table, sample, dag * ~is_known)}
+    return [slopes[names[i], names[j]] for i, j in np.argwhere(dag) if (names[i], names[j]) in slopes]
+
+
 def _check_values(poll: Poll, competence: Competence, decision: Decision) -> Values:
     options = poll.terms.options
 
@@ -88,7 +101,7 @@ def _check_values(poll: Poll, competence: Competence, decision: Decision) -> Val
     if poll.table is not None:
         table = with_quantities(poll.table, also_codes=False)
         sample = sample_of(table)
-        slopes = edge_slopes(table, sample, decision.dag)
+        slopes = _slopes(poll, table, sample, decision.dag)
         first_level = levels_of(poll.table)[0]
         if first_level is not poll.table:  # the tests need independent rows
             sample = sample_of(with_quantities(first_level, also_codes=False))
