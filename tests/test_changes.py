@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from test_series import market
+from test_series import FAULTS, market
 from test_stored import STORED, TABLES
 
 import causal_ensemble as ce
@@ -72,6 +72,14 @@ def test_new_data_that_do_not_fit_say_so(run):
         run.changes(plant(1).drop(columns="heat"))
     found = run.changes(plant(1).assign(heat=20.0)).set_index("variable")
     assert found.changed["heat"] and "not compared" in found.detail["pressure"]
+
+
+@pytest.mark.parametrize("name", ["never-together", "huge-and-tiny"])
+def test_a_rough_table_equals_itself_and_every_variable_has_its_row(name, tmp_path):
+    ce.discover(FAULTS / f"{name}.csv", resamples=2).save(tmp_path / "run")
+    run = ce.load_run(tmp_path / "run")
+    found = run.changes(FAULTS / f"{name}.csv")
+    assert sorted(found.variable) == sorted(run.variables) and not found.changed.any()
 
 
 def test_a_series_is_compared_at_the_runs_own_step_and_lags():

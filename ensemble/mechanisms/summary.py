@@ -36,7 +36,9 @@ def _factors(table: Table, cells: Cells, place: int) -> list[Factor]:
         numbers = cells.numbers(column.name)
         if np.isnan(numbers).all():
             return []
-        return [Factor(column.name, centre=float(np.nanmean(numbers)), unit=float(np.nanstd(numbers)) or 1.0)]
+        size = float(np.nanmax(np.abs(numbers))) or 1.0  # squares of very large or very small numbers would overflow
+        centre, unit = (size * float(moment(numbers / size)) for moment in (np.nanmean, np.nanstd))
+        return [Factor(column.name, centre=centre, unit=unit or 1.0)]
     codes = table.values[place, latest_rows(table)]
     rows = np.bincount(codes[~np.isnan(codes)].astype(int), minlength=len(column.categories))
     counts = dict(zip(map(digest_of, column.categories), rows))

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ..effects.contrast import in_units
-from ..effects.rows import glance
+from ..effects.rows import GLANCED_ROWS, glance
 from ..effects.timing import reachable
 from ..pictures.chart import Chart, rounded
 from ..pictures.pairs import PairPictures
@@ -48,7 +48,8 @@ def _linked_pairs(found: Findings) -> list[tuple[int, int]]:
 
 def _totals(table: Table, dag: np.ndarray) -> dict[str, list[float | None]]:
     """Of each variable on all that it reaches: the slope given its own causes, with its 95% interval."""
-    table = with_quantities(table, also_codes=False)
+    is_read = np.arange(table.rows) % (1 + table.rows // GLANCED_ROWS) == 0
+    table = with_quantities(table.with_rows(is_read), also_codes=False)
     has_numbers = table.levels <= 2
     rows = glance(table, [])[0]
     values = np.array([in_units(column, cells[rows]) for column, cells in zip(table.columns, table.values)], float)

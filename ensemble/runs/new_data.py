@@ -58,7 +58,11 @@ def shifts_in_data(found: Findings, data: Any) -> list[Shift]:
     if isinstance(table, SeriesTable) and plan and table.history.steady.timeline.clock.pace != plan.pace:
         paces = (pace.in_words() for pace in (table.history.steady.timeline.clock.pace, plan.pace))
         raise InputError("the new data have a step of {}, and the run one of {}".format(*paces))
-    return shifts_in(table, mechanisms, has_level=_has_level(table))
+    shifts = shifts_in(table, mechanisms, has_level=_has_level(table))
+    compared = {shift.variable for shift in shifts}
+    others = [name for name in found.variables if name not in compared and not found.run.design.is_given(name)]
+    why = "not compared, as too few of the run's rows have both it and its causes"
+    return [*shifts, *(Shift(name, False, detail=why) for name in others)]
 
 
 def shifts_between(previous: Findings, result: Findings) -> list[Shift]:
