@@ -7,15 +7,16 @@ theme:
 validation:
   anchors: warn
 markdown_extensions: [tables, toc, fenced_code]
+hooks: [docs/hooks.py]
+exclude_docs: |
+  hooks.py
+  __pycache__/
 plugins:
   - mkdocstrings:
       handlers:
         python:
           options:
             force_inspection: true  # options join the signatures when the package is imported
-            docstring_options:  # the options in `Args` have no place in the source's own signatures
-              warn_missing_types: false
-              warn_unknown_params: false
             show_root_heading: true
             show_root_full_path: false
             show_source: false

@@ -87,6 +87,7 @@ def test_the_shipped_model_reads_todays_features_whatever_the_order_of_columns()
 
 
 @pytest.mark.slow
+@pytest.mark.long
 def test_training_makes_a_model_that_its_file_gives_back(tmp_path):
     model = train_links(Sizes(series=60, flows=2, unlinked=2, epochs=15, networks=1, whole_runs=5), map)
     (tmp_path / "links").write_bytes(model.to_bytes())

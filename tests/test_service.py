@@ -212,6 +212,8 @@ def test_a_deployment_runs_on_schedule_and_reports_drift(prefect_api, small, sma
         ask(api, f"deployments/{daily['id']}/create_flow_run", name="my-check")
         (second,) = wait_for(lambda: finished_runs(api, "daily")[1:], 240)
         assert (second["state_name"], second["name"]) == ("Completed", "my-check")
+        # Logs are sent in batches, so the worker must live until the last one is in.
+        wait_for(lambda: any("Changed mechanisms" in log["message"] for log in of_run(api, "logs", second)))
 
     artifacts = of_run(api, "artifacts", second)
     keyed = {str(artifact["key"]).split("-")[0]: artifact["data"] for artifact in artifacts}
@@ -226,7 +228,6 @@ def test_a_deployment_runs_on_schedule_and_reports_drift(prefect_api, small, sma
     assert event["payload"]["changes"] == latest.record["drift"]["changes"] and event["payload"]["data_changed"]
     assert cut_off in [shift["variable"] for shift in event["payload"]["mechanisms"]]
     assert cut_off in [row["variable"] for row in json.loads(keyed["mechanisms"])]
-    wait_for(lambda: any("Changed mechanisms" in log["message"] for log in of_run(api, "logs", second)))
 
 
 @pytest.mark.long
