@@ -9,9 +9,9 @@ from threadpoolctl import threadpool_limits
 
 from ..errors import InputError, RunError, require_choice, require_known
 from ..results.findings import Findings
+from ..runs.in_process import Announcing
 from ..runs.job import Discovery
 from ..runs.preparing import prepare_discovery
-from ..runs.runner import Runner, Stage, Values
 from ..runs.stages import conclude
 from ..settings import TimeLimits
 from ..tables.options import TableOptions
@@ -37,15 +37,6 @@ class Column(NamedTuple):
     name: str
     reading: str
     use: str
-
-
-class _Watched(Runner):
-    def __init__(self, tell: Callable[[str], None]) -> None:
-        self._tell = tell
-
-    def stage(self, stage: Stage) -> Values:
-        self._tell(stage.name)
-        return stage.compute()
 
 
 class Draft:
@@ -110,7 +101,7 @@ class Draft:
         try:
             with threadpool_limits(1):
                 fits = FanOut(job.work, Threads(os.cpu_count() or 1), TimeLimits()).run(fitting)
-                done(conclude(job.with_fits(fits), _Watched(tell)))
+                done(conclude(job.with_fits(fits), Announcing(tell)))
         except (InputError, RunError) as error:
             self.error = str(error)
         except Exception as error:

@@ -97,7 +97,8 @@ def stored_evidence(found: Findings) -> dict[str, Any]:
     if isinstance(table, SeriesTable) and found.run.design.past:
         series = SeriesPictures(found, table)
         over_time = [pair for pair in pairs if pair not in charts]
-        traces = {place: series.trace(found.variables[place]) for pair in over_time for place in pair}
+        traced = dict.fromkeys(place for pair in over_time for place in pair)
+        traces = {place: series.trace(found.variables[place]) for place in traced}
         count = min(_MOST_RESPONSES, _ROWS_OF_RESPONSES // table.rows)
         charts |= {pair: series.response(*pair) for pair in [pair for pair in over_time if pair[0] != pair[1]][:count]}
     elif len(table.variables) <= _WIDEST_WITH_TOTALS:

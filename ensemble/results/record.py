@@ -121,6 +121,9 @@ class Provenance:
         parts = PurePath(self.data.location).parts if self.data and self.data.location else ()
         return "/".join(parts[-2:] if parts and parts[-1].startswith("data.") else parts[-1:])
 
+    def without(self, topic: Topic) -> Self:
+        return replace(self, notices=tuple(notice for notice in self.notices if notice.kind is not topic))
+
     def noting(self, *notices: Notice) -> Self:
         return replace(self, notices=(*self.notices, *notices))
 

@@ -30,9 +30,9 @@ def progress_after_a_while(rows: int = 0) -> Callable[[str], None]:
     return progress
 
 
-class _Announcing(Runner):
-    def __init__(self) -> None:
-        self._progress = progress_after_a_while()
+class Announcing(Runner):
+    def __init__(self, progress: Callable[[str], None]) -> None:
+        self._progress = progress
 
     def stage(self, stage: Stage) -> Values:
         self._progress(stage.name)
@@ -52,6 +52,6 @@ def fit_here(job: Discovery, workers: int = 1, limits: TimeLimits | None = None)
 def finish(job: Job, workers: int = 1, limits: TimeLimits | None = None) -> Findings:
     if job.terms.options.device == "cuda":
         resolve_device("cuda")
-    runner = _Announcing()
+    runner = Announcing(progress_after_a_while())
     with threadpool_limits(1):
         return conclude(fit_here(job, workers, limits) if isinstance(job, Discovery) else job, runner)

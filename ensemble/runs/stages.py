@@ -108,9 +108,8 @@ def _check_values(poll: Poll, competence: Competence, decision: Decision) -> Val
         constraints = poll.terms.constraints
         stated = replace(decision, hidden=with_asserted(decision.hidden, constraints))
         independences = rejected_independences(sample, stated, constraints.uncaused)
-    if (
-        poll.competence is not None and poll.earlier is not None
-    ):  # it is counted before knowledge, so a contest keeps it
+    # The spread is counted before knowledge, so a contest keeps it.
+    if poll.competence is not None and poll.earlier is not None:
         spread = poll.earlier.run.checks.edges_per_profile
     else:
         spread = edges_per_profile(poll.votes, competence, options)
@@ -125,8 +124,7 @@ def _checked(poll: Poll, decision: Decision, values: Values) -> tuple[Provenance
     if poll.table is None and poll.earlier is not None:
         carried = carried_checks(poll.earlier, decision)
         return record.noting(*carried.notices), replace(checks, independences=carried.independences), carried.slopes
-    notices = tuple(notice for notice in record.notices if notice.kind is not Topic.NOT_CHECKED_AGAIN)
-    return replace(record, notices=notices), checks, from_plain(list[Slope], values["slopes"])
+    return record.without(Topic.NOT_CHECKED_AGAIN), checks, from_plain(list[Slope], values["slopes"])
 
 
 def _hidden_cause(names: Sequence[str], hidden: np.ndarray, members: np.ndarray) -> HiddenCause:
@@ -138,8 +136,7 @@ def _record(poll: Poll, competence: Competence, decision: Decision, check_values
     names = poll.votes.variables
     provenance, checks, slopes = _checked(poll, decision, check_values)
     if isinstance(poll.table, SeriesTable):
-        others = tuple(notice for notice in provenance.notices if notice.kind is not Topic.CHANGING_LINK)
-        provenance = replace(provenance, notices=(*others, *changing_links(poll.table, decision.dag)))
+        provenance = provenance.without(Topic.CHANGING_LINK).noting(*changing_links(poll.table, decision.dag))
     hidden = with_asserted(decision.hidden, poll.terms.constraints)
     return Record(
         **vars(provenance),
@@ -157,9 +154,8 @@ def _record(poll: Poll, competence: Competence, decision: Decision, check_values
 
 def _as_contest(before: Findings, after: Findings) -> Findings:
     contest = describe_contest(before, after)
-    others = [notice for notice in after.run.notices if notice.kind is not Topic.OVERRULED_EDGE]
-    notices = (*others, *overruled_edges(before, after, contest))
-    return replace(after, run=replace(after.run, contest=contest, notices=notices))
+    run = after.run.without(Topic.OVERRULED_EDGE).noting(*overruled_edges(before, after, contest))
+    return replace(after, run=replace(run, contest=contest))
 
 
 def conclude(poll: Poll, run: Runner) -> Findings:
