@@ -34,6 +34,7 @@ class Topic(StrEnum):
     UNDECLARED_CONTEXT = "undeclared context"
     UNDECLARED_TIME = "undeclared time"
     UNDECLARED_SURVEY = "undeclared survey"
+    UNDECLARED_WEIGHTS = "undeclared weights"
     AUDIT = "audit"
     SKIPPED_EXPERT = "skipped expert"
     FAILED_FITS = "failed fits"
@@ -46,6 +47,7 @@ class Topic(StrEnum):
     OLDER_STATISTICS = "older statistics"
     UNSETTLED_ESTIMATOR = "unsettled estimator"
     UNREADABLE_HISTORY = "unreadable history"
+    DEVICE = "device"
     UNSORTED = "unsorted"  # of a run that stored its notices as bare text
 
 

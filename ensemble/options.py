@@ -9,7 +9,7 @@ from enum import IntEnum
 from functools import cache
 from typing import Any, Literal, TypeVar, get_type_hints
 
-from .errors import require_choice, require_known, require_range
+from .errors import InputError, require_choice, require_known, require_range
 
 F = TypeVar("F", bound=Callable[..., Any])
 Group = TypeVar("Group", bound="Options")
@@ -57,6 +57,8 @@ class Option:
             return
         if self.choices:
             require_choice(self.name, value, self.choices)
+        if self.annotation == str | None and not isinstance(value, str):
+            raise InputError(f"{self.name} must be text; got {value!r}")
         if self.bounds:
             require_range(self.name, value, *self.bounds, whole=self.is_whole)
 

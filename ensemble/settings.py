@@ -1,6 +1,6 @@
 """The options of a run. Those for reading a table are in `tables.options`."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -41,6 +41,8 @@ class FitOptions(Options):
         given: Any = self.experts
         if isinstance(given, str):
             given = [name.strip() for name in given.split(",") if name.strip()]
+        if not (callable(given) or isinstance(given, Iterable)):
+            raise InputError(f"experts must be names or functions; got {given!r}")
         object.__setattr__(self, "experts", (given,) if callable(given) else tuple(given))
         if not self.experts:
             raise InputError("experts must name at least one expert")

@@ -55,5 +55,11 @@ def lagged(name: str, lag: int) -> str:
 
 def split_lag(name: str) -> tuple[str, int]:
     """The inverse of `lagged`, for graphs from files, where nothing else tells."""
-    found = re.fullmatch(r"(.+)\[t-([1-9]\d*)]", name, re.DOTALL)
+    found = re.fullmatch(r"(.+)\[t-([1-9]\d{0,17})]", name, re.DOTALL)
+    return (found[1], int(found[2])) if found else (name, 0)
+
+
+def split_tetrad_lag(name: str) -> tuple[str, int]:
+    """Tetrad writes `x:1` for `x[t-1]`."""
+    found = re.fullmatch(r"(.+):([1-9]\d{0,4})", name, re.DOTALL)
     return (found[1], int(found[2])) if found else (name, 0)

@@ -100,7 +100,7 @@ def plan_contest(
     if is_within(out, run):
         raise InputError("a contest leaves the old run untouched, so --out must be another folder")
     check_run_destination(out)
-    added = objections(forbid or (), require or (), separate or (), knowledge, KnownColumns.among(options))
+    added = objections(before, forbid or (), require or (), separate or (), knowledge, KnownColumns.among(options))
     job = prepare_contest(
         before, added, refit=refit, data=data, truth=truth, threshold=threshold, replaces=replace_knowledge
     )

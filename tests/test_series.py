@@ -199,3 +199,18 @@ def test_a_simulated_panel_goes_through_the_command_line(cli, tmp_path):
     status, output, errors = cli("discover", data, *design, "--truth", truth, "--out", tmp_path / "run")
     assert (status, "[t-1] -> " in output, "each unit's own level" in errors) == (0, True, True)
     assert ce.load_run(tmp_path / "run").metrics["f1"] > 0.8
+
+
+def test_tetrads_lagged_names_in_knowledge_and_graphs(run, tmp_path):
+    (tmp_path / "rules").write_text(
+        "/knowledge\naddtemporal\n1 price:3 sales:3\n2 price:1 sales:1\n3 price sales\n"
+        "forbiddirect\nsales:1 price\nsales:9 price\nprice sales\nrequiredirect\nsales:2 sales:1\n"
+    )
+    expected = LINKS - {("sales", "price", 1)} | {("sales", "sales", 1)}
+    assert links(run.contest(knowledge=tmp_path / "rules")) == expected
+    (tmp_path / "graph").write_text(
+        "Graph Nodes:\nprice;sales;rain;price:1;sales:1;price:2;sales:2\n\nGraph Edges:\n1. price:1 --> price\n"
+        "2. price:2 --> price:1\n3. price:2 --> sales\n4. sales:1 --> price\n5. sales:2 --> price:1\n"
+        "6. rain --> sales\n"
+    )
+    assert ce.evaluate(run, tmp_path / "graph")["shd"] == 0

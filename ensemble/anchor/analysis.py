@@ -24,6 +24,11 @@ def compressed(value: float) -> float:
     return math.copysign(math.log1p(min(abs(value), 1e5)), value) / 3
 
 
+def expanded(values: np.ndarray) -> np.ndarray:
+    """The inverse of `compressed`."""
+    return np.sign(values) * np.expm1(3 * np.abs(values))
+
+
 def strength(correlation: float) -> float:
     """Fisher's z, which spreads out the correlations near 1."""
     return math.atanh(min(correlation, 0.999))

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
+from ..anchor.analysis import SIGNIFICANT, expanded
 from ..devices import resolve_device
 from ..samples.views import GIVEN, VIEWS, Level, View
 from ..votes.evidence import ANCHOR, Evidence
@@ -21,6 +22,8 @@ from .levels import LevelEstimate, surer_level
 from .prediction import Predictor
 from .weights import Weights, shipped_weights
 from .worth import LearnedCompetence, Worth, stances
+
+_LEAST_BOUND = -2.0  # paths can cancel, so no dependence is no proof
 
 
 class _Level(NamedTuple):
@@ -83,6 +86,20 @@ def _as_states(table_voters: Mapping[Voter, np.ndarray], proposed: int) -> np.nd
     return states
 
 
+def _most_for_a_hidden_cause(evidence: Mapping[View, Evidence]) -> np.ndarray | float:
+    """In log-odds. No voter can score a hidden cause in a table of categories, so there it must show as a dependence.
+
+    The bound is (z² - bar²) / 2, for the pair's least z-score, alone or given one other variable.
+    """
+    needed = ("z of marginal", "z of least given one")
+    if not evidence or not all(name in evidence[GIVEN].pairs for name in needed):
+        return np.inf
+    if "categories" not in evidence[GIVEN].table or evidence[GIVEN].table["categories"] < 1:
+        return np.inf
+    least = [np.min([view.pairs[name][:, 0] for name in needed], axis=0) for view in evidence.values()]
+    return np.maximum((expanded(np.max(least, axis=0)) - SIGNIFICANT**2) / 2, _LEAST_BOUND)
+
+
 def _estimate_level(level: _Level, predictor: Predictor) -> LevelEstimate:
     inputs, places, rows = predictor.inputs, level.places, level.rows
     experts = {voter: directed(shares[places]) for voter, shares in level.votes.by_view.items()}
@@ -110,7 +127,7 @@ def _estimate_level(level: _Level, predictor: Predictor) -> LevelEstimate:
 
     a, b = np.triu_indices(len(level.votes.variables), 1)
     hidden = predicted.membership[a] + predicted.membership[b]
-    hidden[places] = predicted.hidden
+    hidden[places] = np.minimum(predicted.hidden, _most_for_a_hidden_cause(level.evidence))
     return LevelEstimate(predicted.prior[rows], predicted.log_odds[rows], hidden, worth)
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ..votes.states import STATES
 from .matrices import AnchoredCompetence, PaperCompetence
 from .protocol import BELIEFS, NAMES, Competence, LinkVote
 from .worth import LearnedCompetence, Worth
@@ -17,6 +18,7 @@ _WORTH_KEYS = {
     "values": "worth_values",
     "table_votes": "worth_searches",
 }
+_OF_PAIRS = ("hidden_if_apart", "by_names", f"leaning_{NAMES}", f"leaning_{BELIEFS}", "worth_column")
 
 
 def to_arrays(competence: Competence) -> dict[str, np.ndarray]:
@@ -59,3 +61,23 @@ def from_arrays(arrays: Mapping[str, np.ndarray]) -> Competence:
         case PaperCompetence.estimator:
             return PaperCompetence(**common)
     raise ValueError(f"unknown estimator {arrays['estimator']}")
+
+
+def misshapen(arrays: Mapping[str, np.ndarray], size: int) -> list[str]:
+    """The names of those arrays that do not fit `size` variables, or each other, or do not hold numbers."""
+    pairs = size * (size - 1) // 2
+    shapes: dict[str, tuple[int, ...]] = dict.fromkeys(_OF_PAIRS, (pairs,))
+    shapes |= {"prior": (pairs, STATES), "link_shares": (pairs, STATES), "link_terms": (pairs, 2)}
+    shapes |= {"matrices": (*arrays["matrices"].shape[:2], STATES, STATES)}
+    shapes |= {"exponents": (len(arrays["matrices"]), 2)}
+    if "worth_values" in arrays:
+        (voters,), (_, columns, _) = arrays["worth_names"].shape, arrays["worth_values"].shape
+        shapes |= {
+            "worth_values": (voters, columns, 2),
+            "worth_searches": (len(arrays["worth_searches"]), columns, STATES),
+        }
+        are_named = arrays["worth_views"].shape == (voters,) and arrays["worth_names"].dtype.kind == "U"
+        if not (are_named and np.isin(arrays["worth_column"], range(columns)).all()):
+            return ["worth_names, worth_views or worth_column"]
+    present = {name: arrays[name] for name in shapes if name in arrays}
+    return [name for name, array in present.items() if array.shape != shapes[name] or array.dtype.kind not in "fiub"]

@@ -38,8 +38,8 @@ def _percent_encoded(found: re.Match[str]) -> str:
 
 
 def to_tetrad(name: str) -> str:
-    """Tetrad's format has no quoting, so its separators, and the bracket that marks a latent, are percent-encoded."""
-    return re.sub(r"[\s;,]|^\(|%(?=[0-9A-Fa-f]{2})", _percent_encoded, name)
+    """Tetrad's format has no quoting, so its separators, and its marks of latents and lags, are percent-encoded."""
+    return re.sub(r"[\s;,]|^\(|:(?=\d+$)|%(?=[0-9A-Fa-f]{2})", _percent_encoded, name)
 
 
 def from_tetrad(word: str) -> str:

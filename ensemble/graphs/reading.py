@@ -7,13 +7,12 @@ from collections.abc import Collection, Iterable, Sequence
 from difflib import get_close_matches
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
-from xml.etree.ElementTree import ParseError
 
 import numpy as np
 
 from ..errors import InputError, require_known
 from ..files import Location, inside, is_folder, read_text
-from ..text import lagged, split_lag
+from ..text import lagged, split_lag, split_tetrad_lag
 from .dagitty import is_dagitty, read_dagitty
 from .escaping import from_cell, from_tetrad
 from .graph import Graph
@@ -133,7 +132,9 @@ def _read_file(path: Location) -> tuple[Graph, bool]:
             return read_graph(_by_name(nx.parse_graphml(text.lstrip()), "name"))
         if re.match(r"(?:\s*(?:Creator|Version|#).*\n)*\s*graph\s*\[", text):
             return read_graph(_by_name(nx.parse_gml(text, label="id"), "label", "name"))
-    except (nx.NetworkXError, ParseError) as error:
+    except InputError:
+        raise
+    except Exception as error:  # networkx lets through whatever its conversions of values raise
         raise InputError(f"{path} is not a valid graph file: {error}") from error
     if is_dagitty(text):
         return read_dagitty(text, path).graph, True
@@ -164,6 +165,7 @@ def _tetrad_link(line: str, names: Collection[str], where: str) -> Link:
 def _from_tetrad(text: str, path: Location) -> Graph:
     section = ""
     is_latent: dict[str, bool] = {}
+    lags: dict[str, tuple[str, int]] = {}
     links = []
     for number, line in enumerate(map(str.strip, text.splitlines()), 1):
         if heading := re.match(r"(Graph \w+|[\w ]*[Tt]riples).*:$", line):
@@ -171,11 +173,23 @@ def _from_tetrad(text: str, path: Location) -> Graph:
         elif section == "graph nodes":
             for word in filter(None, map(str.strip, re.split("[;,]", line))):
                 bare = re.fullmatch(r"\((.+)\)", word)
-                is_latent[from_tetrad(bare[1] if bare else word)] = bool(bare)
+                written = bare[1] if bare else word
+                is_latent[from_tetrad(written)] = bool(bare)
+                origin, lag = split_tetrad_lag(written)
+                lags[from_tetrad(written)] = from_tetrad(origin), lag
         elif section == "graph edges" and line:
             links.append(_tetrad_link(line, is_latent, f"{path}, line {number}"))
-    latents = [name for name in is_latent if is_latent[name]]
-    return without_latents(_from_links(links, is_latent), latents)
+    # A name that only looks like a lag has no present beside it.
+    lags = {name: (origin, lag) if origin in lags else (name, 0) for name, (origin, lag) in lags.items()}
+    latents = [lagged(*lags[name]) for name in is_latent if is_latent[name]]
+    links = [_into_the_present(lags[a], kind, lags[b]) for a, kind, b in links]
+    return without_latents(_from_links(links, [lagged(*moment) for moment in lags.values()]), latents)
+
+
+def _into_the_present(first: tuple[str, int], kind: str, second: tuple[str, int]) -> Link:
+    """Tetrad repeats each link at every earlier step."""
+    shift = min(first[1], second[1])
+    return lagged(first[0], first[1] - shift), kind, lagged(second[0], second[1] - shift)
 
 
 def _from_text_table(text: str, path: Location) -> tuple[Graph, bool]:
@@ -216,7 +230,7 @@ def _from_edge_list(ends: pd.DataFrame, header: tuple[str, str], path: Location)
     for line, source, target, lag, kind in ends.itertuples():
         if (source.casefold(), target.casefold()) == header:
             continue
-        if not re.fullmatch(r"(\d+(\.0+)?)?", lag):
+        if not re.fullmatch(r"(\d{1,9}(\.0+)?)?", lag):
             raise InputError(f"{path}, line {line}: a lag is a whole number of steps from 0 up; got {lag!r}")
         source = source and lagged(source, int(float(lag or 0)))
         if not source or not target or source == target:

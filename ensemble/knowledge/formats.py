@@ -12,13 +12,16 @@ import tomli_w
 
 from ..errors import InputError, require_known
 from ..files import Location, read_text
+from ..text import lagged, split_tetrad_lag
+from .design import NOW, Design
 from .rules import COLUMN_RULES, PAIR_RULES, Knowledge
 
 _TETRAD_SECTIONS = ("addtemporal", "forbiddirect", "requiredirect", "forbiddengroup", "requiredgroup")
 _STRING_OR_COMMENT = re.compile(r"""#.*|"(?:[^"\\\n]|\\.)*"|'[^'\n]*'""")
 
 
-def read_knowledge(source: Knowledge | Location | None) -> Knowledge:
+def read_knowledge(source: Knowledge | Location | None, design: Design | None = None) -> Knowledge:
+    """In a series, `design` gives Tetrad's lagged names their meaning."""
     if source is None or isinstance(source, Knowledge):
         return source or Knowledge()
     text = re.sub(r"\r\n?", "\n", read_text(source))
@@ -27,7 +30,10 @@ def read_knowledge(source: Knowledge | Location | None) -> Knowledge:
     is_tetrad = re.search(
         r"^\W*(/knowledge|addtemporal|forbiddirect|requiredirect|forbiddengroup|requiredgroup)\W*$", text, re.M | re.I
     )
-    return _from_tetrad(text, source) if is_tetrad else _from_toml(text, source)
+    if not is_tetrad:
+        return _from_toml(text, source)
+    knowledge = _from_tetrad(text, source)
+    return _with_tetrad_lags(knowledge, design) if design else knowledge
 
 
 def to_toml(knowledge: Knowledge) -> str:
@@ -39,10 +45,10 @@ def _from_toml(text: str, source: Location) -> Knowledge:
         written = tomllib.loads(text)
         require_known("key", written, Knowledge().as_dict())
         knowledge = Knowledge(**written)
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{source} is neither TOML nor a Tetrad knowledge file: {error}") from error
     except InputError as error:
         raise InputError(f"{source}: {error}") from error
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{source} is neither TOML nor a Tetrad knowledge file: {error}") from error
 
     return replace(knowledge, origins=dict(_origins(knowledge, text, source)))
 
@@ -95,7 +101,7 @@ def _from_tetrad(text: str, source: Location) -> Knowledge:
     for section, words, where in _tetrad_lines(text, source):
         key = "required" if section.startswith("require") else "forbidden"
         if section == "addtemporal":
-            tier = re.fullmatch(r"(\d+)([*-]*)", words[0])
+            tier = re.fullmatch(r"(\d{1,9})([*-]*)", words[0])
             if not tier:
                 raise InputError(f"{where}: a tier starts with its number, as in '1 a b' or '2* c d'")
             number = int(tier[1])
@@ -122,4 +128,31 @@ def _from_tetrad(text: str, source: Location) -> Knowledge:
         forbidden=[(names[0], names[1]) for kind, names in origins if kind == "forbidden"],
         required=[(names[0], names[1]) for kind, names in origins if kind == "required"],
         origins=origins,
+    )
+
+
+def _with_tetrad_lags(knowledge: Knowledge, design: Design) -> Knowledge:
+    """Where a file names the past as `x:1`, a bare `x` is the present alone."""
+    series = design.lags
+    moments = {name: split_tetrad_lag(name) for _, names in knowledge.origins for name in names}
+    moments = {name: moment for name, moment in moments.items() if moment[0] in series and name not in series}
+    if not moments:
+        return knowledge
+
+    def renamed(name: str) -> str:
+        return lagged(*moments[name]) if name in moments else name + NOW * (name in series)
+
+    def is_in_run(name: str) -> bool:
+        return name not in moments or renamed(name) in design.past
+
+    def into_the_present(a: str, b: str) -> tuple[str, str]:
+        (cause, lag), (effect, shift) = (moments.get(name, (name, 0)) for name in (a, b))
+        return (lagged(cause, lag - shift) if lag > shift else renamed(cause), effect) if lag >= shift else (a, b)
+
+    return replace(
+        knowledge,
+        tiers=[[renamed(name) for name in tier if is_in_run(name)] for tier in knowledge.tiers],
+        # Nothing causes the past, and a lag that the run lacks has no edges.
+        forbidden=[(renamed(a), b) for a, b in knowledge.forbidden if is_in_run(a) and b not in moments],
+        required=[into_the_present(a, b) for a, b in knowledge.required],
     )

@@ -79,8 +79,8 @@ def _with_table(record: Provenance, data: Any, table: Table, reading: TableOptio
 
 def prepare_aggregation(source: Location, data: Any, truth: Any, knowledge: Any, options: Mapping[str, Any]) -> Poll:
     reading, voting, known = take_options(options, TableOptions, VoteOptions, KnownColumns)
-    knowledge = read_knowledge(knowledge).merged(Knowledge(**vars(known)))
     earlier = read_run(source) if is_run(source) else None
+    knowledge = read_knowledge(knowledge, earlier.run.design if earlier else None).merged(Knowledge(**vars(known)))
     table = None
     frame = None if data is None else as_frame(data, _of_the_file(earlier, options))
     descriptions = {} if frame is None else take_descriptions(frame, None)

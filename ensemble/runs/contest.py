@@ -20,6 +20,7 @@ from .preparing import read_terms, table_again, with_committee
 
 
 def objections(
+    before: Findings,
     forbid: Iterable[Pair],
     require: Iterable[Pair],
     separate: Iterable[Pair],
@@ -29,7 +30,7 @@ def objections(
     stated = Knowledge(
         forbidden=list(forbid), required=list(require), forbidden_adjacencies=list(separate), **vars(known)
     )
-    return read_knowledge(knowledge).merged(stated)
+    return read_knowledge(knowledge, before.run.design).merged(stated)
 
 
 def original_table(before: Findings, data: Any) -> Table:

@@ -83,7 +83,8 @@ def write_run(result: Findings, folder: Location) -> None:
 def _require_one_run(found: Findings, arrays: dict[str, np.ndarray], folder: Location) -> None:
     votes = found.votes
     size = len(found.variables)
-    fits = found.decision.dag.shape == (size, size) and len(found.competence.say) == len(votes.experts)
+    fits = all(matrix.shape == (size, size) for matrix in vars(found.decision).values())
+    fits = fits and len(found.competence.say) == len(votes.experts) and not storage.misshapen(arrays, size)
     if not fits or arrays.get("votes", votes.fingerprint) != votes.fingerprint:
         raise InputError(f"the run in {folder} is damaged: posterior.npz belongs to other votes")
     named = {name for slope in found.run.effects for name in (slope.source, slope.target)}
@@ -133,5 +134,5 @@ def read_run(folder: Location) -> Findings:
         first = error.errors()[0]
         where = ".".join(map(str, first["loc"]))
         raise InputError(f"the run in {folder} is damaged: {where} in {MARKER}: {first['msg']}") from error
-    except (AttributeError, KeyError, TypeError, ValueError) as error:
+    except (AttributeError, LookupError, OverflowError, RecursionError, TypeError, ValueError) as error:
         raise InputError(f"the run in {folder} is damaged: {type(error).__name__}: {error}") from error

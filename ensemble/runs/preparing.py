@@ -28,6 +28,7 @@ from ..studies.series.table import SeriesTable
 from ..tables.options import MIN_ROWS, TableOptions
 from ..tables.reading import as_frame, read_known_table
 from ..tables.table import FEWEST_NAMED, Table, Variable
+from ..tables.value_labels import as_in_format_2
 from ..workers.fan_out import Workload
 from .job import Discovery, Terms
 
@@ -86,6 +87,8 @@ def as_earlier(run: Provenance) -> Earlier:
 def table_again(data: Any, before: Provenance, variables: Sequence[str]) -> Table:
     """The table of an earlier run, read as it was then."""
     reading, design = TableOptions.among(before.settings), DesignOptions.among(before.settings)
+    if as_earlier(before).is_of_format_2:
+        data = as_in_format_2(as_frame(data, reading), reading)
     if design == DesignOptions():
         return read_known_table(data, reading, variables, before.data_hash)
     table = read_study(data, reading, design, as_earlier(before))
@@ -153,5 +156,5 @@ def prepare_discovery(data: Any, truth: Any, knowledge: Any, options: Mapping[st
     del frame
     record = table_record(data, table, reading, design)
     record = replace(record, settings=record.settings | voting.as_stored(), descriptions=descriptions)
-    knowledge = read_knowledge(knowledge).merged(Knowledge(**vars(known)))
+    knowledge = read_knowledge(knowledge, record.design).merged(Knowledge(**vars(known)))
     return with_committee(read_terms(table.variables, record, voting, knowledge, truth, table), record, table, fitting)

@@ -84,6 +84,7 @@ class Result(Findings):
         Each hidden cause is a node with `observed="no"`.
         """
         graph = self.graph.to_networkx()
+        graph.add_nodes_from(self.nodes)
         for edge, row in zip(self.edge_list, self.edges.drop(columns=["source", "target"]).to_dict("records")):
             known = {column: value for column, value in row.items() if not pd.isna(value)}
             graph.edges[edge.source, edge.target].update(known)
@@ -235,7 +236,7 @@ class Result(Findings):
             randomised: Columns that were assigned by chance.
             replace_knowledge: Withdraw the run's own rules, so that only those given here hold.
         """
-        added = objections(forbid, require, separate, knowledge, KnownColumns(exogenous, randomised))
+        added = objections(self, forbid, require, separate, knowledge, KnownColumns(exogenous, randomised))
         job = prepare_contest(
             self, added, refit=refit, data=data, truth=truth, threshold=threshold, replaces=replace_knowledge
         )

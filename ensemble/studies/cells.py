@@ -1,4 +1,4 @@
-"""The cells of a column that describes the design, as labels or as counts."""
+"""The cells of a column that describes the design, as labels or as numbers."""
 
 import numpy as np
 import pandas as pd
@@ -6,9 +6,7 @@ import pandas as pd
 from ..errors import InputError
 from ..tables.columns import MISSING_MARKS, where
 from ..tables.numbers import decimal_mark, written_numbers
-from ..tables.options import MAX_ROWS, TableOptions
-
-_IF_A_SURVEY = "If each row is one respondent, use --survey-weights"
+from ..tables.options import TableOptions
 
 
 def labels_of(cells: pd.Series, reading: TableOptions) -> pd.Series:
@@ -37,12 +35,3 @@ def unit_numbers(cells: pd.Series, reading: TableOptions) -> np.ndarray:
     labels = labels_of(cells, reading)
     refuse_first((labels == "").to_numpy(), cells, "every row needs its unit")
     return pd.factorize(labels, sort=True)[0]
-
-
-def frequencies(cells: pd.Series, reading: TableOptions) -> np.ndarray:
-    counts = numbers_of(cells, reading)
-    is_count = np.isfinite(counts) & (counts >= 0) & (np.rint(counts) == counts)
-    refuse_first(~is_count, cells, "weights count rows, so they are whole numbers from 0 up; or use --survey-weights")
-    if counts.sum() > MAX_ROWS:
-        raise InputError(f"the weights add up to {counts.sum():,.0f} rows; the limit is {MAX_ROWS:,}. {_IF_A_SURVEY}")
-    return counts.astype(np.int64)

@@ -1,28 +1,21 @@
-"""From time stamps, as people write them, to steps."""
+"""From time stamps to steps."""
 
-import re
-import warnings
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from pandas.tseries.api import guess_datetime_format
 
 from ..errors import InputError
 from ..tables.columns import where
 from ..tables.options import TableOptions
 from .cells import labels_of, numbers_of, refuse_first
+from .dates import Dates, dates_in_format, dates_in_numbers, dates_in_text
 
 DAY = 86_400  # seconds
 _YEAR = 365.25  # days
 _A_MONDAY = np.datetime64("1970-01-05")
 _TIME_UNITS = (("day", DAY), ("hour", 3600), ("minute", 60), ("second", 1))
-# Usual forms that pandas does not guess.
-_UNGUESSED = (
-    *("%b %Y", "%B %Y", "%b-%y", "%d-%b-%y", "%m/%Y", "%H:%M", "%H:%M:%S"),
-    *(f"{day} {hour} %p" for day in ("%m/%d/%Y", "%d/%m/%Y") for hour in ("%I:%M", "%I:%M:%S")),
-)
 _MOST_JITTER = 0.3  # of a step
 _MOST_UNEVEN = 0.2  # of the intervals
 
@@ -103,35 +96,6 @@ class Clock:
         return Clock(positions - positions.min(), self.pace, None if self.stamps is None else self.stamps[rows])
 
 
-def _irregularity(stamps: pd.Series) -> int:
-    """Under the wrong order of day and month, dates jump about."""
-    days = np.diff(np.unique(stamps.dt.tz_localize(None).to_numpy("datetime64[D]"))).astype(int)
-    is_month = (days >= 28) & (days <= 31)
-    return len(set(np.where(is_month, 30, np.minimum(days, 400))))
-
-
-def _dates(cells: pd.Series, text: pd.Series) -> pd.Series:
-    spelled = text.str.replace(r"^(\d{4})[- ]?Q([1-4])$", lambda m: f"{m[1]}-{3 * int(m[2]) - 2:02}", regex=True)
-    first = spelled.iloc[0]
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", UserWarning)  # it warns where it overrules `dayfirst`
-        guessed = [guess_datetime_format(first, dayfirst=day_first) for day_first in (False, True)]
-    if re.match(r"\d{4}\D", first):
-        forms = ["ISO8601", guessed[0]]
-    elif mark := re.fullmatch(r"\d{1,2}([-/.])\d{1,2}\1\d{2}", first):
-        forms = [mark[1].join(order) for order in (("%m", "%d", "%y"), ("%d", "%m", "%y"))]
-    else:
-        forms = [*guessed, *_UNGUESSED]
-    readings = [pd.to_datetime(spelled, format=form, errors="coerce", utc=True) for form in forms if form]
-    readings.sort(key=lambda stamps: (stamps.isna().sum(), _irregularity(stamps.dropna())))
-    best = readings[0]
-    refuse_first(best.isna().to_numpy(), cells, "that is no date like the others; write dates as 2024-01-31")
-    for other in readings[1:]:
-        if other.notna().all() and not other.equals(best) and _irregularity(other) == _irregularity(best):
-            raise InputError(f"in {cells.name!r}, {first!r} may have the day or the month first; write 2024-01-31")
-    return best
-
-
 def _positions(times: np.ndarray, name: str) -> tuple[np.ndarray, float]:
     """In steps of the usual interval, and its length. Each interval is rounded by itself, so jitter does not add up."""
     distinct, place = np.unique(times, return_inverse=True)
@@ -145,8 +109,8 @@ def _positions(times: np.ndarray, name: str) -> tuple[np.ndarray, float]:
     return np.r_[0, np.cumsum(counts)].astype(np.int64)[place], usual
 
 
-def _calendar(stamps: pd.Series, name: str) -> Clock:
-    local = stamps.dt.tz_localize(None)
+def _calendar(moments: Dates, name: str) -> Clock:
+    local, stamps = moments.local, moments.instants
     dates = local.to_numpy()
     days = local.to_numpy("datetime64[D]")
     spacing = np.diff(np.unique(days)).astype(int)
@@ -172,20 +136,33 @@ def _as_numbers(cells: pd.Series, text: pd.Series, reading: TableOptions) -> np.
     return numbers if np.isfinite(numbers).all() else None
 
 
-def read_clock(cells: pd.Series, units: np.ndarray, reading: TableOptions) -> Clock:
-    name = str(cells.name)
-    text = labels_of(cells, reading)
-    refuse_first((text == "").to_numpy(), cells, "every row needs its time")
+def _times(
+    cells: pd.Series, text: pd.Series, units: np.ndarray, reading: TableOptions, form: str | None
+) -> Dates | np.ndarray:
     if isinstance(cells.dtype, pd.PeriodDtype):
-        clock = _calendar(cells.dt.to_timestamp(), name)
-    elif cells.dtype.kind == "M":
-        clock = _calendar(cells, name)
-    elif text.str.fullmatch(r"(19|20)\d\d(0[1-9]|1[0-2])([0-3]\d)?").all() and _compact_dates(text).notna().all():
-        clock = _calendar(_compact_dates(text), name)
-    elif (numbers := _as_numbers(cells, text, reading)) is not None:
-        clock = Clock(_positions(numbers, name)[0], stamps=numbers)
-    else:
-        clock = _calendar(_dates(cells, text), name)
+        return Dates(cells.dt.to_timestamp())
+    if cells.dtype.kind == "M":
+        local = cells.dt.tz_localize(None)
+        return Dates(local, None if cells.dt.tz is None else local - cells.dt.tz_convert(None))
+    if cells.dtype.kind == "m":
+        return cells.dt.total_seconds().to_numpy()
+    if form == "number":
+        numbers = numbers_of(cells, reading)
+        refuse_first(~np.isfinite(numbers), cells, "that is no number")
+        return numbers
+    if form is not None:
+        return dates_in_format(cells, text, form)
+    if (found := _as_numbers(cells, text, reading)) is None:
+        return dates_in_text(cells, text, units)
+    return dates_in_numbers(cells, text, found, units) or found
+
+
+def read_clock(cells: pd.Series, units: np.ndarray, reading: TableOptions, form: str | None = None) -> Clock:
+    name = str(cells.name)
+    text = labels_of(cells, reading).reset_index(drop=True)
+    refuse_first((text == "").to_numpy(), cells, "every row needs its time")
+    times = _times(cells, text, units, reading, form)
+    clock = _calendar(times, name) if isinstance(times, Dates) else Clock(_positions(times, name)[0], stamps=times)
     moments = pd.DataFrame({"unit": units, "step": clock.positions})
     is_repeat = moments.duplicated().to_numpy()
     if is_repeat.any():
@@ -197,7 +174,3 @@ def read_clock(cells: pd.Series, units: np.ndarray, reading: TableOptions) -> Cl
             + remedy
         )
     return clock
-
-
-def _compact_dates(text: pd.Series) -> pd.Series:
-    return pd.to_datetime(text.str.ljust(7, "0").str.ljust(8, "1"), format="%Y%m%d", errors="coerce")

@@ -14,9 +14,13 @@ from ..tables.options import MAX_ROWS, MIN_ROWS
 MAX_LAGS, LONGEST_LAG = 100, 10_000
 
 
+def _as_whole(word: str) -> int | str:
+    return int(word) if re.fullmatch(r"\s*\d{1,18}\s*", word) else word
+
+
 def _as_lags(lags: Any) -> int | str | tuple[int, ...] | None:
     if isinstance(lags, str) and lags != "auto":
-        numbers = [int(word) if word.strip().isdecimal() else word for word in lags.removesuffix(",").split(",")]
+        numbers = [_as_whole(word) for word in lags.removesuffix(",").split(",")]
         lags = numbers if "," in lags else numbers[0]
     if isinstance(lags, str | None) and lags in (None, "auto"):
         return lags
@@ -35,7 +39,7 @@ def _as_step(step: Any) -> int | str | None:
     if step in (None, "auto"):
         return step
     if not isinstance(step, str) or step.isdecimal():
-        rows = int(step) if isinstance(step, str) else step
+        rows = _as_whole(step) if isinstance(step, str) else step
         require_range("step, unless auto or a time,", rows, 1, MAX_ROWS, whole=True)
         return int(rows)
     if not re.fullmatch(r"\d+(\.\d+)? ?(ms|s|sec|seconds?|min|minutes?|h|hours?|D|days?|W)", step):
@@ -72,9 +76,12 @@ class DesignOptions(Options):
         None, "average a series to steps of this time or number of rows; auto with automatic lags", metavar="auto|3h|12"
     )
     steady: str = option("auto", "what is removed from a series", choices=("auto", "none", "difference"))
+    time_format: str | None = option(
+        None, "how the times are written, where that is ambiguous: as for strptime, or number", metavar="FORMAT"
+    )
 
     def __post_init__(self) -> None:
-        context: Any = [self.context] if isinstance(self.context, str) else self.context
+        context: Any = [self.context] if isinstance(self.context, str | int) else self.context
         object.__setattr__(self, "context", tuple(dict.fromkeys(map(str, context))))
         is_series = self.time is not None or self.step is not None
         object.__setattr__(self, "lags", _as_lags("auto" if self.lags is None and is_series else self.lags))
@@ -82,6 +89,8 @@ class DesignOptions(Options):
         super().__post_init__()
         if self.targets is not None and len(self.context) != 1:
             raise InputError("targets need exactly one context: the column that names each row's condition")
+        if self.time_format is not None and self.time is None:
+            raise InputError("time_format says how the times are written, so name their column with --time")
         if self.weights is not None and self.survey_weights is not None:
             raise InputError("give weights, which count rows that occurred, or survey weights, but not both")
         if (self.weights or self.survey_weights) is not None and self.is_series:

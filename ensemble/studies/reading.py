@@ -12,16 +12,18 @@ from ..notices import Notice, Severity, Topic
 from ..tables.options import MIN_ROWS, TableOptions
 from ..tables.reading import as_frame, read_every_row, with_traits, with_useful_rows
 from ..tables.table import RowStructure, Table
-from .cells import frequencies, labels_of, unit_numbers
+from ..tables.value_labels import as_labels
+from .cells import labels_of, unit_numbers
 from .clock import Clock, read_clock
 from .contexts import context_variables, read_targets
+from .frequencies import with_copies
 from .levels import levels_of
 from .options import DesignOptions
 from .series.plan import SeriesPlan
 from .series.table import Steps
 from .series.timeline import Timeline
 from .series.unrolling import unrolled, unrolled_again, unrolled_as_in_format_2
-from .survey import in_proportion, survey_notices, survey_weights
+from .survey import in_proportion, survey_weights
 from .undeclared import undeclared_design
 
 
@@ -43,12 +45,9 @@ def _arranged(
     frame: pd.DataFrame, reading: TableOptions, design: DesignOptions
 ) -> tuple[pd.DataFrame, np.ndarray, Clock]:
     """The rows that count, a series in order of unit and time; with each one's unit and step."""
-    if design.weights is not None:
-        repeats = frequencies(frame[design.weights], reading)
-        frame = frame.iloc[np.repeat(np.arange(len(frame)), repeats)]
     units = np.zeros(len(frame), np.int64) if design.group is None else unit_numbers(frame[design.group], reading)
     if design.time is not None:
-        clock = read_clock(frame[design.time], units, reading)
+        clock = read_clock(frame[design.time], units, reading, design.time_format)
     elif design.is_series:
         clock = Clock(pd.Series(units).groupby(units).cumcount().to_numpy())
     else:
@@ -72,7 +71,7 @@ def _with_contexts(table: Table, frame: pd.DataFrame, reading: TableOptions, des
     pairs = list(zip(table.columns, table.values))
     targets = with_targets_read(design).targets
     for name in design.context:
-        added = context_variables(labels_of(frame[name], reading), targets, table)  # type: ignore[arg-type]
+        added = context_variables(labels_of(as_labels(frame[name]), reading), targets, table)  # type: ignore[arg-type]
         if taken := [column.name for column, _ in added if column.name != name and column.name in frame.columns]:
             raise InputError(f"the column {taken[0]!r} has the name that a condition of {name!r} needs; rename it")
         pairs += added
@@ -97,8 +96,15 @@ def _noting_levels(table: Table, name: str) -> Table:
     return replace(table, notices=(*table.notices, notice))
 
 
+def _with_named_levels(frame: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+    """The design may name a part of the index, such as the units or the years of a panel."""
+    levels = [name for name in names if name in frame.index.names and name not in frame.columns]
+    return frame.assign(**{name: frame.index.get_level_values(name) for name in levels}) if levels else frame
+
+
 def with_time_of_index(frame: pd.DataFrame, design: DesignOptions) -> tuple[pd.DataFrame, DesignOptions]:
     """An index of dates is the time, unless dates repeat, as they do in a table of events."""
+    frame = _with_named_levels(frame, design.columns)
     index = frame.index
     if not isinstance(index, pd.DatetimeIndex | pd.PeriodIndex):
         return frame, design
@@ -136,10 +142,13 @@ def read_study(data: Any, reading: TableOptions, design: DesignOptions, earlier:
     if design.steady != "auto" and not design.is_series:
         raise InputError("steady is for a series; name its column of times with --time, or give --lags")
     is_of_format_2 = earlier is not None and earlier.is_of_format_2
+    frame = _with_named_levels(frame, design.columns)
     if design.time is not None:
         frame = with_time_of_index(frame, design)[0]
     require_known("column", design.columns, frame.columns)
-    of_weights = [] if design.weights is None else survey_notices(frame, reading, design.weights)
+    of_weights: list[Notice] = []
+    if design.weights is not None:
+        frame, of_weights = with_copies(frame, design.weights, reading, is_in_full=is_of_format_2)
     frame, units, clock = _arranged(frame, reading, design)
     timeline = Timeline(units, clock) if design.is_series else None
     contexts = frame.groupby(list(design.context), dropna=False).ngroup().to_numpy() if design.context else None

@@ -9,10 +9,9 @@ from ..errors import InputError
 from ..notices import Notice, Severity, Topic
 from ..tables.options import MIN_ROWS, TableOptions
 from ..tables.table import Source, Table
-from .cells import frequencies, numbers_of, refuse_first
+from .cells import numbers_of, refuse_first
 
 _TRIMMED = 0.02  # of all weight, so that a few heavy rows do not leave the others almost no chance
-_MANY_VALUES = 100
 
 
 def survey_weights(cells: pd.Series, reading: TableOptions) -> np.ndarray:
@@ -45,20 +44,3 @@ def in_proportion(table: Table) -> Table:
         notices=(*table.notices, Notice(Topic.DESIGN, Severity.NOTE, message)),
         source=Source(table),
     )
-
-
-def survey_notices(frame: pd.DataFrame, reading: TableOptions, name: str) -> list[Notice]:
-    """A frequency table lists each pattern once, and measurements with many values seldom recur."""
-    counts = frequencies(frame[name], reading)
-    others = frame.drop(columns=name)
-    if np.median(counts) < 2 or others.empty:
-        return []
-    is_measured = (others.nunique() > max(len(frame) / 2, _MANY_VALUES)).any()
-    if not (is_measured or others.duplicated().mean() > 0.5):
-        return []
-    message = (
-        f"{name!r} looks like survey weights: counted as copies, {len(frame):,} rows pass for {counts.sum():,}, "
-        "which makes false edges and narrow intervals"
-    )
-    remedy = f"if each row is one respondent, use --survey-weights {name} in place of --weights"
-    return [Notice(Topic.UNDECLARED_SURVEY, Severity.WARNING, message, (name,), remedy)]

@@ -1,7 +1,10 @@
 """Signs of a design that the user did not declare, each with the option that declares it."""
 
+import math
 import re
 import shlex
+import subprocess
+import sys
 from collections.abc import Iterator
 
 import numpy as np
@@ -23,11 +26,13 @@ _UNIT = re.compile(
     rf"(?i)(?:^|[\W_])(?:subject|patient|customer|participant|user|person|household|school|unit){_ENDING[2:]}"
 )
 _CLOCK = re.compile(r"(?i)(?:^|[\W_])(?:t|time|timestamp|date|day|week|month|quarter|year|wave|period|step|visit)$")
+_COUNT = re.compile(r"(?i)n|n_?obs|counts?|freq(uency)?|weights?|cases|number")
 _EVIDENT = 3.0  # an F ratio
 
 
 def _option(flag: str, name: str) -> str:
-    return f"--{flag}={shlex.quote(name)}" if name.startswith("-") else f"--{flag} {shlex.quote(name)}"
+    quoted = subprocess.list2cmdline([name]) if sys.platform == "win32" else shlex.quote(name)
+    return f"--{flag}={quoted}" if name.startswith("-") else f"--{flag} {quoted}"
 
 
 def _serial_columns(table: Table, strata: np.ndarray) -> list[str]:
@@ -66,6 +71,21 @@ def _labelling(name: str, cells: pd.Series, table: Table) -> tuple[str, int] | N
     return "context" if is_few else "group", count
 
 
+def _column_of_counts(frame: pd.DataFrame, table: Table) -> str | None:
+    """A frequency table has whole numbers in one column, beside patterns of categories that each occur once."""
+    named = [name for name in table.variables if _COUNT.fullmatch(name)]
+    quantities = [column.name for column in table.columns if not column.categories]
+    name = next(iter(named or quantities), None)
+    patterns = [column for column in table.columns if column.name != name and column.name in frame.columns]
+    if name is None or len(patterns) < 2 or not all(column.categories for column in patterns):
+        return None
+    # Rows that are observations would repeat a pattern by chance.
+    is_crowded = len(frame) ** 2 > 10 * math.prod(len(column.categories) for column in patterns)
+    if not (is_crowded and frame[name].astype("str").str.fullmatch(r"\d[\d,]*(\.0)?").all()):
+        return None
+    return None if frame.duplicated([column.name for column in patterns]).any() else name
+
+
 def undeclared_design(frame: pd.DataFrame, table: Table, design: DesignOptions, strata: np.ndarray) -> Iterator[Notice]:
     """`table` has the rows of `frame`. `strata` numbers each row's declared unit and context."""
     others = [name for name in frame.columns if name not in design.columns]
@@ -85,6 +105,10 @@ def undeclared_design(frame: pd.DataFrame, table: Table, design: DesignOptions, 
             yield Notice(Topic.UNDECLARED_CONTEXT, Severity.WARNING, message, (name,), remedy)
     if design.is_series:
         return
+    if counts := _column_of_counts(frame, table):
+        message = f"each pattern of the other columns occurs once, so {counts!r} may say how often it was seen"
+        remedy = f"if so, add {_option('weights', counts)}"
+        yield Notice(Topic.UNDECLARED_WEIGHTS, Severity.WARNING, message, (counts,), remedy)
     dates = [name for name in others if table.set_aside.get(name) == DATES and frame[name].nunique() >= MIN_ROWS / 2]
     clock = next((name for name in (*dates, *others) if name in dates or _CLOCK.search(name)), None)
     options = _option("time", clock) if clock else "--lags auto"

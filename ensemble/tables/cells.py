@@ -14,6 +14,7 @@ from pyarrow import csv as arrow_csv
 
 from ..errors import InputError
 from ..files import Location, decode, ending, read_bytes
+from .matrices import refuse_matrix
 from .options import TableOptions, refuse_oversize
 
 _HEAD_LINES = 60
@@ -168,6 +169,9 @@ def _with_header(grid: pd.DataFrame, location: Location, names: Sequence[str]) -
     if not used.any():
         raise InputError(f"{location} is empty")
     grid, filled = grid[used], filled[used]
+    for width in (grid.shape[1], grid.shape[1] - 1):  # the short lines of a triangle, as Tetrad writes it
+        if (np.diff(filled[-width:].sum(axis=1)) == 1).all():
+            refuse_matrix(grid.iloc[-width:])
     present = grid.notna().to_numpy()
     first = _header_place(filled, present)
     grid, filled, present = grid.iloc[first:], filled[first:], present[first:]

@@ -42,7 +42,7 @@ class TableOptions(Options):
     separator: str | None = option(None, "the character between cells, or tab", metavar="CHAR")
     decimal: str | None = option(None, "the decimal mark, . or ,", metavar="CHAR")
     encoding: str | None = option(None, "needed unless UTF-8, UTF-16 or Windows-1252")
-    sheet: str | None = option(None, "the sheet of an xlsx workbook")
+    sheet: str | None = option(None, "the sheet of an xlsx workbook, or the data frame of an RData file")
 
     def __post_init__(self) -> None:
         given_orders = cast(Any, self.ordinal)

@@ -18,6 +18,10 @@ _SCALES = (
     "very dissatisfied, dissatisfied, neutral, satisfied, very satisfied",
     "no/false, yes/true",
 )
+_END_OF_A_RATING = re.compile(
+    r"(?i)(very|strongly|extremely|completely|not at all|not too|a lot|a great deal|always|excellent|poor|low(est)?"
+    r"|high(est)?|(much )?(less|more) than|.* or more)\b"
+)
 _LEADING_NUMBER = re.compile(r"([<>]?)\D{0,3}?(-?\d+(?:\.\d+)?)(?![.,]?\d)")
 
 
@@ -49,3 +53,9 @@ def steps_of(name: str, labels: Sequence[str], declared: Sequence[str]) -> tuple
             f"as in --ordinal {name + '=' + ','.join(sorted(labels)[:6])!r}"
         )
     return tuple(float(sorted(keys).index(key)) for key in keys)
+
+
+def is_scale(labels: Sequence[str]) -> bool:
+    """Whether labels, in the order of their codes, are steps: known words, numbers, or two ends of a rating."""
+    keys = _by_words(labels) or _by_leading_numbers(labels)
+    return len(set(keys)) == len(labels) or any(_END_OF_A_RATING.match(label) for label in (*labels[:1], *labels[-1:]))

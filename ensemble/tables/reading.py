@@ -20,6 +20,7 @@ from .cells import read_cells
 from .columns import Column, numeric_column, read_column
 from .copies import original_rows
 from .frames import in_memory
+from .matrices import refuse_matrix
 from .numbers import decimal_mark
 from .options import MIN_ROWS, TableOptions, refuse_oversize
 from .scaling import knots_of, transformed, z_scores
@@ -27,6 +28,7 @@ from .screening import redundant_columns
 from .table import RowStructure, Scale, Table, Variable
 from .traits import trait_notices
 from .typed_files import is_typed, read_typed
+from .value_labels import codes_or_labels, with_labels
 from .wild import Incidents, blank_wild_values
 
 LEFT_OUT = "you left it out"
@@ -66,23 +68,10 @@ def _resolved(options: TableOptions, columns: pd.Index) -> tuple[TableOptions, d
     return replace(options, **cast(Any, lists)), orders
 
 
-def _refuse_matrix(frame: pd.DataFrame) -> None:
-    """A square of numbers that is symmetric, or half filled, is a summary of a table."""
-    size = len(frame)
-    if size < 3 or frame.shape[1] not in (size, size + 1):
-        return
-    square = frame.iloc[:, -size:].astype(str).map(lambda cell: str(cell).replace(",", "."))
-    values = square.apply(pd.to_numeric, errors="coerce").to_numpy(float)
-    is_mirrored = np.isclose(values, values.T, rtol=0.01, atol=0.002) | np.isnan(values) | np.isnan(values.T)
-    if is_mirrored.all() and (values.diagonal() > 0).all():
-        kind = "correlation" if np.allclose(values.diagonal(), 1) else "covariance"
-        raise InputError(f"this is a {kind} matrix; give the table that it was made from, with a row per observation")
-
-
 def _chosen(frame: pd.DataFrame, options: TableOptions) -> list[str]:
     names = [name for name in dict.fromkeys(options.columns or frame.columns) if name not in options.drop]
     refuse_oversize(len(frame), len(names))
-    _refuse_matrix(frame)
+    refuse_matrix(frame)
     if len(names) < 2:
         raise InputError(f"the table needs at least 2 columns, and has {len(names)}: {listed(names)}")
     if len(frame) < MIN_ROWS:
@@ -96,6 +85,7 @@ class _Draft:
 
     options: TableOptions
     index: pd.Index
+    cells: dict[str, pd.Series]
     columns: dict[str, Column] = field(default_factory=dict)
     set_aside: dict[str, str] = field(default_factory=dict)
     notices: list[Notice] = field(default_factory=list)
@@ -107,7 +97,7 @@ class _Draft:
             if known < MIN_ROWS / 2:
                 column = f"it has only {known} values"
         if isinstance(column, Column):
-            self.columns[name] = column
+            self.columns[name] = with_labels(column, self.cells[name], self.options) if name in self.cells else column
         else:
             self.columns.pop(name, None)
             self.set_aside[name] = column
@@ -132,10 +122,11 @@ def _typed(data: Any, options: TableOptions) -> _Draft:
     chosen = _chosen(frame, options)
     decimal = options.decimal or decimal_mark(frame if len(chosen) == frame.shape[1] else frame[chosen])
     left_out = sorted(set(frame.columns) - set(chosen))
-    draft = _Draft(options, frame.index, set_aside=dict.fromkeys(left_out, LEFT_OUT))
     cells = dict(frame.items())
+    draft = _Draft(options, frame.index, cells, set_aside=dict.fromkeys(left_out, LEFT_OUT))
     for name in in_name_order(chosen):
-        column = read_column(name, cells[name], options, decimal, orders.get(name, ()))
+        order = orders.get(name, ())
+        column = read_column(name, codes_or_labels(cells[name], options, order), options, decimal, order)
         is_unnamed = name.startswith(("(unnamed column", "Unnamed: ")) and not options.columns
         draft.put(name, "it has no name" if is_unnamed and isinstance(column, Column) else column)
     draft.require_two()
