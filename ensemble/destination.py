@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from .errors import InputError, RunError
-from .files import Location, is_url, names_in, opened, require_writable
+from .files import Location, is_refusal, is_url, names_in, opened, require_writable, without_file_scheme
 
 _SYSTEM_FILES = (".DS_Store", "Thumbs.db")
 _UNFINISHED = ".unfinished"  # marks a folder as ours while it is being uploaded
@@ -31,8 +31,9 @@ def check_destination(folder: Location, marker: str, own_files: Collection[str])
                 filesystem.ls(bucket)
             except FileNotFoundError:
                 raise InputError(f"cannot write to {folder}: there is no bucket {bucket!r}") from None
-            except PermissionError:  # the keys may be good for one folder only
-                pass
+            except Exception as error:
+                if not is_refusal(error):  # the keys may be good for one folder only
+                    raise
         if filesystem.isfile(path):
             raise InputError(f"{folder} is a file; name a folder for the output")
         names = set(names_in(folder)).difference(_SYSTEM_FILES)
@@ -51,7 +52,7 @@ def check_destination(folder: Location, marker: str, own_files: Collection[str])
 def writing_folder(folder: Location, marker: str, own_files: Collection[str]) -> Iterator[Path]:
     """Yields an empty folder, which takes the place of `folder` once the block has ended well."""
     check_destination(folder, marker, own_files)
-    local = str(folder).removeprefix("file://")
+    local = without_file_scheme(folder)
     target = None if is_url(local) else Path(local).expanduser().resolve()
     draft = (target.parent if target else Path(tempfile.gettempdir())) / f".draft-{uuid.uuid4().hex}"
     try:

@@ -1,12 +1,33 @@
 """Where torch computes."""
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
+from typing import TypeVar
 
 from .errors import InputError, require_choice
 from .settings import DEVICES
+
+T = TypeVar("T")
+_LEAST_FREE_BYTES = 2**29
+
+
+@cache
+def gpu_trouble() -> str:
+    """Why a GPU that torch lists cannot be used; empty if it can, or if there is none."""
+    import torch
+
+    if not torch.cuda.is_available():
+        return ""
+    try:
+        probe = torch.ones(8, 8, device="cuda")
+        (probe @ probe).sum().item()  # fails where this build of torch has no code for the GPU
+        free = torch.cuda.mem_get_info()[0]
+    except (RuntimeError, AssertionError) as error:
+        return f"torch cannot use the GPU ({str(error).strip().partition(chr(10))[0]})"
+    return "" if free >= _LEAST_FREE_BYTES else f"the GPU has only {free / 2**20:.0f} MiB of free memory"
 
 
 def resolve_device(device: str) -> str:
@@ -15,11 +36,24 @@ def resolve_device(device: str) -> str:
     require_choice("device", device, DEVICES)
     if device == "cpu":
         return device
-    if torch.cuda.is_available():
+    if torch.cuda.is_available() and not gpu_trouble():
         return "cuda"
     if device == "cuda":
-        raise InputError("device cuda was asked for, but torch finds no CUDA GPU; use --device auto or cpu")
+        why = gpu_trouble() or "torch finds no CUDA GPU"
+        raise InputError(f"device cuda was asked for, but {why}; use --device auto or cpu")
     return "cpu"
+
+
+def on_best_device(device: str, compute: Callable[[str], T]) -> tuple[T, str]:
+    """What `compute` gives on that device, and why "auto" came to the CPU although there is a GPU."""
+    import torch
+
+    try:
+        return compute(resolve_device(device)), gpu_trouble() if device == "auto" else ""
+    except torch.OutOfMemoryError:
+        if device != "auto":
+            raise
+    return compute("cpu"), "the GPU ran out of memory"
 
 
 def local_device(device: str) -> str:

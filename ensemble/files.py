@@ -1,6 +1,7 @@
 """Reading users' files, local or remote, with errors that name them."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePath, PurePosixPath
@@ -21,6 +22,11 @@ def absolute(location: Location) -> str:
     return str(location) if is_url(location) else str(Path(location).expanduser().absolute())
 
 
+def without_file_scheme(location: Location) -> str:
+    """On Windows, a drive's letter follows a third slash that is no part of the path."""
+    return re.sub(r"^file://(?:/(?=[A-Za-z]:))?", "", str(location))
+
+
 def shown(location: Location) -> str:
     """As it may be stored or displayed."""
     return without_secrets(absolute(location))
@@ -39,7 +45,7 @@ def require_writable(folder: Path, remedy: str) -> None:
 
 def is_within(inner: Location, outer: Location) -> bool:
     """Whether `inner` is `outer`, or lies in it."""
-    inside, around = (Path(absolute(place).removeprefix("file://")).resolve() for place in (inner, outer))
+    inside, around = (Path(without_file_scheme(absolute(place))).resolve() for place in (inner, outer))
     return inside.is_relative_to(around)
 
 
@@ -65,6 +71,17 @@ def ending(location: Location) -> str:
     return PurePath(file_name(location)).suffix.lower()
 
 
+def is_refusal(error: BaseException | None) -> bool:
+    """Whether storage said 401 or 403, as its driver tells it. The web's and Azure's wrap it in another error."""
+    if error is None:
+        return False
+    # In the order of gcsfs, aiohttp and Azure. s3fs raises PermissionError, and gcsfs has words for a 403.
+    statuses = [getattr(error, name, None) for name in ("code", "status", "status_code")]
+    is_forbidden = isinstance(error, OSError) and str(error).startswith("Forbidden")
+    is_refused = isinstance(error, PermissionError) or is_forbidden or 401 in statuses or 403 in statuses
+    return is_refused or is_refusal(error.__cause__ or error.__context__)
+
+
 @contextmanager
 def opened(location: Location, doing: str = "read") -> Iterator[tuple[Any, str]]:
     """Its file system and its path there. Whatever goes wrong inside the block is an error that names it."""
@@ -76,9 +93,11 @@ def opened(location: Location, doing: str = "read") -> Iterator[tuple[Any, str]]
         yield filesystem, path.rstrip("/") or path
     except (InputError, RunError, MemoryError):
         raise
-    except FileNotFoundError:
-        raise InputError(f"{location} does not exist") from None
     except Exception as error:  # each driver has errors of its own, whose text may hold the URL's secrets
+        if is_url(location) and is_refusal(error):
+            raise InputError(f"cannot {doing} {location}: permission denied; check the credentials ({error})") from None
+        if isinstance(error, FileNotFoundError):
+            raise InputError(f"{location} does not exist") from None
         raise InputError(f"cannot {doing} {location}: {getattr(error, 'strerror', None) or error}") from None
 
 

@@ -1,11 +1,13 @@
 """Our flows as Prefect records them: with telling names, and without the secrets in their URLs."""
 
+import re
 from collections.abc import Callable, Iterator
 from pathlib import PurePath
 from typing import Any, ParamSpec, TypeVar
 
 from coolname.data import config as word_lists
 from prefect import Flow
+from prefect.context import FlowRunContext
 from prefect.runtime import flow_run
 
 from ..errors import without_secrets
@@ -22,16 +24,18 @@ def _words(name: str) -> Iterator[str]:
 
 
 def _is_made_up(name: str) -> bool:
-    """Prefect does not record who named a run. Its own names are an adjective and an animal from these lists."""
-    adjective, _, animal = name.partition("-")
-    return adjective in _words("adj_any") and animal in _words("subj")
+    """Prefect does not record who named a run. Its names are an adjective and an animal, and a server's lists vary."""
+    words = re.fullmatch(r"([a-z]+)-([a-z]+)", name)
+    return words is not None and (words[1] in _words("adj_any") or words[2] in _words("subj"))
 
 
 def run_name() -> str:
     """The user's own; or the flow, what it works on and Prefect's name, as "discover sachs/data.csv (brave-otter)"."""
     parameters = flow_run.parameters
     name = flow_run.name or ""
-    if not _is_made_up(name):
+    context = FlowRunContext.get()
+    is_scheduled = context and context.flow_run and context.flow_run.auto_scheduled
+    if not (_is_made_up(name) or (is_scheduled and "(" not in name)):
         return name
     location = parameters.get("run") or parameters.get("data") or parameters.get("out")
     subject = PurePath(without_secrets(str(location)))

@@ -15,11 +15,11 @@ import psutil
 from ..errors import InputError, RunError
 from ..files import require_writable
 from ..tasks.execution import CONNECT_SECONDS
-from ..workers.lifetime import start_module
+from ..workers.lifetime import SERVER_LIFELINE, start_module
 from . import NO_ANALYTICS
 
 _START_SECONDS = 180
-_NETWORK_DISKS = ("nfs", "cifs", "smb", "lustre", "gpfs", "beegfs", "ceph", "afs", "fuse.sshfs")
+_NETWORK_DISKS = ("nfs", "cifs", "smb", "lustre", "gpfs", "beegfs", "ceph", "afs", "afp", "webdav", "fuse.sshfs")
 _SETTINGS = {
     "PREFECT_SERVER_DATABASE_MIGRATE_ON_START": "false",
     "PREFECT_API_BLOCKS_REGISTER_ON_START": "false",
@@ -29,13 +29,11 @@ _SETTINGS = {
 
 
 def _free_port(wanted: int) -> int:
-    with socket.socket() as probe:
-        probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-        try:
-            probe.bind(("127.0.0.1", wanted))
-        except (OSError, OverflowError) as error:
-            raise InputError(f"cannot listen on port {wanted}: {error}; choose another with --port") from error
-        return probe.getsockname()[1]
+    try:
+        with socket.create_server(("127.0.0.1", wanted)) as probe:
+            return probe.getsockname()[1]
+    except (OSError, OverflowError) as error:
+        raise InputError(f"cannot listen on port {wanted}: {error}; choose another with --port") from error
 
 
 def _check_reachable(url: str) -> None:
@@ -70,9 +68,9 @@ def _is_ours_to_start(url: str, ui_port: int | None) -> bool:
 def _is_on_network(path: Path) -> bool:
     mounts = [mount for mount in psutil.disk_partitions(all=True) if path.resolve().is_relative_to(mount.mountpoint)]
     if not mounts:
-        return False
+        return path.resolve().drive.startswith("\\\\")  # a share of Windows that has no letter
     innermost = max(mounts, key=lambda mount: len(mount.mountpoint))
-    return innermost.fstype.startswith(_NETWORK_DISKS)
+    return innermost.fstype.startswith(_NETWORK_DISKS) or "remote" in innermost.opts.split(",")
 
 
 def _database(home: Path) -> Path:
@@ -126,6 +124,7 @@ def prefect_api(ui_port: int | None = None, meanwhile: Callable[[], object] = la
     with tempfile.TemporaryFile() as log:
         environment = os.environ | NO_ANALYTICS | _SETTINGS | shown | reach
         process = start_module(f"{__package__}.server_process", arguments, environment, log, subprocess.STDOUT)
+        held = SERVER_LIFELINE.set(process.stdin)
         try:
             os.environ.update(no_proxy)
             with temporary_settings({"api.url": f"{address}/api", "ui_url": address}):
@@ -136,6 +135,7 @@ def prefect_api(ui_port: int | None = None, meanwhile: Callable[[], object] = la
                 finally:
                     _wait_until_recorded()
         finally:
+            SERVER_LIFELINE.reset(held)
             with suppress(subprocess.TimeoutExpired):
                 process.communicate(b"goodbye", timeout=CONNECT_SECONDS)
             process.kill()

@@ -3,7 +3,6 @@
 import asyncio
 import os
 import sqlite3
-import subprocess
 import sys
 import threading
 from contextlib import closing
@@ -11,7 +10,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from ..workers.lifetime import collect_garbage_seldom, die_with_parent
+from ..workers.lifetime import collect_garbage_seldom, die_with_parent, start_module, take_input
 from .busy import retrying_when_busy
 
 _GRACE_SECONDS = 3
@@ -54,7 +53,10 @@ def _migrate(database: Path) -> None:
             leftover.unlink()
         if database.exists():
             _copy(database, draft)
-        status = subprocess.run([*sys.orig_argv[:-2], str(draft)], stdin=subprocess.DEVNULL).returncode
+        with start_module(
+            f"{__package__}.server_process", [str(draft)], os.environ, sys.stdout.fileno(), None
+        ) as child:
+            status = child.wait()
         if status == _TOO_NEW:
             print(f"{database} was written by a newer Prefect; upgrade Prefect, or move that file away", flush=True)
         if status:
@@ -66,10 +68,10 @@ def _migrate(database: Path) -> None:
 
 def _serve(database: Path, port: int) -> None:
     servers: list[Any] = []
+    lifeline = take_input()
 
     def end_with_parent() -> None:
-        if not os.read(0, 1):  # the driver was killed, which its run has yet to be told
-            threading.Event().wait(_GRACE_SECONDS)
+        os.read(lifeline, 1)
         for server in servers:
             server.should_exit = True
             threading.Event().wait(_GRACE_SECONDS)

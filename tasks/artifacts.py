@@ -25,6 +25,7 @@ from ..votes.states import FORWARD, NONE
 
 DRIFT_EVENT = "causal-ensemble.drift.detected"
 _MOST_ROWS = 500
+_MARKUP = re.compile(r"[\\`*\[\]<>&~|@]|(?<![^\W_])_|_(?![^\W_])|^[-+#]|:(?=//)|(?<=www)\.")
 
 
 def _cell(value: Any) -> Any:
@@ -48,7 +49,8 @@ def _key(kind: str, result: Findings) -> str:
 
 
 def _as_markdown(text: str) -> str:
-    return re.sub(r"[!-/:-@\[-`{-~]", lambda mark: f"&#{ord(mark[0])};", printable(text).replace("\n", " "))
+    """Only marks that mean something are escaped, and by backslashes: Prefect's older UI shows entities as text."""
+    return _MARKUP.sub(r"\\\g<0>", printable(text).replace("\n", " "))
 
 
 def _front_page(result: Findings) -> str:

@@ -63,6 +63,8 @@ class Cache:
         except FileNotFoundError:
             pass  # pruned while being written; it will be computed again
         except OSError as error:
+            if isinstance(error, PermissionError) and path.exists():
+                return  # Windows does not replace an entry that another run is reading
             raise RunError(
                 f"cannot write to the cache in {self.folder}: {error.strerror or error}. "
                 "Free some space, or choose another folder with --cache"

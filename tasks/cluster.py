@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 import threading
 import time
+import traceback
 import uuid
 import warnings
 from collections.abc import Callable, Iterator
@@ -235,11 +236,19 @@ class Cluster:
             _quietly(client.sync, request, end_run, shared.key, on_error="ignore", callback_timeout=CONNECT_SECONDS)
 
 
+def _is_not_of_a_failed_start(record: logging.LogRecord) -> bool:
+    """We report that ourselves. Dask's background tasks would too, whenever they come to be collected."""
+    frames = traceback.walk_tb(record.exc_info[2]) if record.exc_info else ()
+    return not any(frame.f_globals.get("__name__") == "distributed.deploy.spec" for frame, _ in frames)
+
+
 def _staff(cluster: Any, execution: Execution) -> None:
     """A batch system's cluster begins without workers, and asks for them in the background, where errors are lost."""
     from distributed import SpecCluster, Status
 
     is_listed = isinstance(cluster, SpecCluster)
+    for logger in ("asyncio", "tornado.application"):
+        logging.getLogger(logger).addFilter(_is_not_of_a_failed_start)
     if execution.workers or (is_listed and not cluster.worker_spec):
         cluster.scale(execution.workers or 1)
 

@@ -9,8 +9,9 @@ from typing import Any
 from prefect import task
 from prefect.artifacts import create_link_artifact, create_progress_artifact, update_progress_artifact
 from prefect.cache_policies import NO_CACHE
-from prefect.states import Completed, Failed
+from prefect.states import Completed
 
+from ..errors import RunError
 from ..runs.runner import Stage, Values
 from ..settings import Execution
 from ..workers.fan_out import FanOut, Share
@@ -53,7 +54,8 @@ def _follow(fan_out: FanOut, share: Share) -> Any:
             update_progress_artifact(bar, **progress())
     update_progress_artifact(bar, **progress())
     if share.done and not share.voting:
-        return Failed(message=f"every fit failed: {next(fit.error for fit in share.fits if fit)}")
+        # For a state that is returned as failed, Prefect logs a traceback of no exception.
+        raise RunError(f"every fit failed: {next(fit.error for fit in share.fits if fit)}")
     name = "Completed" if share.voting == total else "Incomplete"
     return Completed(name=name, message=f"{share.voting} of {total} fits vote")
 

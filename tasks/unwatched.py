@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from contextvars import copy_context
 from functools import partial
 from typing import Any, TypeVar
@@ -37,6 +37,13 @@ def in_background(function: Callable[[], T]) -> Future[T]:
     return future
 
 
+def result_of(future: Future[T]) -> T:
+    """On Windows, Ctrl-C does not end a wait that has no limit."""
+    while not wait([future], timeout=0.5).done:
+        pass
+    return future.result()
+
+
 def _on_worker(stage: Stage, _: Any) -> Values:
     return stage.compute()
 
@@ -49,7 +56,7 @@ class Fitting:
         self.cluster = cluster
         self.fan_out = FanOut(job.work, cluster, cluster.execution, cache)
         cluster.on_closing(self.fan_out.is_cancelled.set)
-        self.fits = in_background(partial(self.fan_out.run, FitProgress(cluster.execution.time_budget)))
+        self.fits = in_background(partial(FitProgress(cluster.execution.time_budget).follow, self.fan_out))
 
 
 class Unwatched(Runner):
@@ -65,9 +72,9 @@ class Unwatched(Runner):
     def fit(self, job: Discovery) -> Poll:
         fitting = self._begun if self._begun and self._begun.job is job else Fitting(job, self.cache, self.cluster)
         followers = self.follow(fitting.fan_out)
-        fits = fitting.fits.result()
-        for wait in followers:
-            wait()
+        fits = result_of(fitting.fits)
+        for wait_for_follower in followers:
+            wait_for_follower()
         poll = job.with_fits(fits)
         say("fits: " + ", ".join(f"{count} {what}" for what, count in vars(poll.record.fits).items()))
         return poll
@@ -99,7 +106,7 @@ class Unwatched(Runner):
         started = [in_background(partial(self.stage, stage, is_sent=True)) for stage in stages]
         if self.cluster.is_connected:  # else all may be cached, and need none of it
             import_ahead()
-        return [future.result() for future in started]
+        return [result_of(future) for future in started]
 
     def finish(self, job: Job) -> Findings:
         return conclude(self.fit(job) if isinstance(job, Discovery) else job, self)

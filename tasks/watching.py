@@ -5,37 +5,37 @@ import os
 import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from prefect.client.orchestration import get_client
 from prefect.logging.handlers import APILogHandler
 from prefect.runtime import deployment, flow_run
 from prefect.settings import get_current_settings
 
-from ..workers.lifetime import start_module
+from ..workers.lifetime import SERVER_LIFELINE, die_with, start_module
 from ..workers.progress import JOURNAL
+
+SERVED_BY = "CAUSAL_ENSEMBLE_SERVED_BY"  # the process whose end is also that of a deployed run's server
 
 
 @contextmanager
-def _reporting_crashes() -> Iterator[None]:
-    """A deployed run has a worker to report its crash, and to cancel it. Any other needs a process of its own."""
-    if deployment.id:
-        yield
-        return
-    JOURNAL.info("to stop this run, press Ctrl-C where it was started; the UI can cancel only deployed runs")
-    api = get_current_settings().api
+def reporting_crashes(filters: dict[str, Any]) -> Iterator["subprocess.Popen[bytes]"]:
+    """Yields the process that marks the filtered runs as crashed, should this one die inside the block."""
     with get_client(sync_client=True) as client:
-        url = str(client.api_url)
-    key = api.auth_string or api.key
-    order = {"url": url, "run": flow_run.id, "key": key and key.get_secret_value(), "is_basic": bool(api.auth_string)}
-    process = start_module(f"{__package__}.crash_reporter", [], os.environ, subprocess.DEVNULL, subprocess.DEVNULL)
+        address = {"PREFECT_API_URL": str(client.api_url)}
+    environment = os.environ | get_current_settings().to_environment_variables(exclude_unset=True) | address
+    # While the reporter holds the lifeline, a server of our own waits for it.
+    output = SERVER_LIFELINE.get() or subprocess.DEVNULL
+    process = start_module(f"{__package__}.crash_reporter", [], environment, output, subprocess.DEVNULL)
     assert process.stdin
-    process.stdin.write(json.dumps(order).encode())
+    process.stdin.write(json.dumps(filters).encode())
     process.stdin.flush()
     try:
-        yield
+        yield process
     finally:
         process.kill()
-        process.communicate()
+        process.wait()
+        process.stdin.close()
 
 
 @contextmanager
@@ -46,7 +46,15 @@ def watched() -> Iterator[None]:
     handler.addFilter(lambda _: flow_run.id == run)
     JOURNAL.addHandler(handler)
     try:
-        with _reporting_crashes():
+        if deployment.id:  # its worker reports a crash, and can cancel it
+            if SERVED_BY in os.environ:
+                die_with(int(os.environ[SERVED_BY]))
             yield
+        else:
+            JOURNAL.info("to stop this run, press Ctrl-C where it was started; the UI can cancel only deployed runs")
+            with reporting_crashes({"run": {"id": {"any_": [run]}}}):
+                yield
     finally:
         JOURNAL.removeHandler(handler)
+        if deployment.id:  # its worker may stop as soon as the run has
+            handler.flush()

@@ -81,10 +81,10 @@ def record(folder):
 
 
 @contextmanager
-def prefect_server(home):
+def prefect_server(home, **variables):
     port = free_port()
     with running("prefect", "server", "start", "--host", "127.0.0.1", "--port", port, "--no-ui", PREFECT_HOME=home,
-                 PREFECT_SERVER_SERVICES_SCHEDULER_LOOP_SECONDS=2):  # fmt: skip
+                 PREFECT_SERVER_SERVICES_SCHEDULER_LOOP_SECONDS=2, **variables):  # fmt: skip
         wait_for(lambda: httpx.get(f"http://127.0.0.1:{port}/api/health").is_success)
         yield f"http://127.0.0.1:{port}/api"
 

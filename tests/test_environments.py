@@ -91,6 +91,7 @@ def test_a_failed_sbatch_is_reported_at_once(small_csv, tmp_path):
     command = ("discover", small_csv, "--out", tmp_path / "run", "--cache", tmp_path / "cache", *slurm)
     errors = run("causal-ensemble", *command, status=1, PATH=f"{tmp_path}:{BIN}:{os.environ['PATH']}").stderr
     assert "invalid partition" in errors.partition("could not start its workers")[2]
+    assert "Traceback" not in errors and "ERROR" not in errors
 
 
 def test_an_adaptive_cluster_without_workers_scales_up(small_csv, tmp_path, cli):

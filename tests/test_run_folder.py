@@ -134,3 +134,14 @@ def test_data_and_history_may_be_urls(small, small_run):
         "mechanisms": [],
     }
     assert ce.load_run(first).graph == again.graph
+
+
+def test_two_tables_in_one_history_are_not_each_others_drift(small, tmp_path):
+    drifts = []
+    for name, seed in (("north-2026-01-31", 0), ("south", 1), ("north-2026-02-28", 2)):
+        small[0].sample(300, random_state=seed).to_csv(tmp_path / f"{name}.csv", index=False)
+        found = with_drift(ce.discover(tmp_path / f"{name}.csv", experts="ges", resamples=2), tmp_path / "runs")
+        found.save(next_folder(tmp_path / "runs"))
+        drifts.append(found.run.drift and found.run.drift.previous)
+        assert any("of another table" in str(notice) for notice in found.run.notices) == (name == "south")
+    assert drifts == [None, None, min((tmp_path / "runs").iterdir()).name]

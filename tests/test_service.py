@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 import httpx
 import pandas as pd
 import pytest
-from processes import ROOT, alive, dask_cluster, free_port, record, run, running, wait_for
+from processes import ROOT, alive, dask_cluster, free_port, prefect_server, record, run, running, wait_for
 
 import causal_ensemble as ce
 from causal_ensemble.experts import registry
@@ -127,6 +127,11 @@ def test_the_ui_gets_warnings_failures_and_a_history_for_each_table(flows, prefe
     wait_for(lambda: any(f"wrote {tmp_path}" in own["message"] for own in of_run(prefect_api, "logs", latest)))
     warned = " ".join(own["message"] for own in of_run(prefect_api, "logs", latest) if own["level"] == 30)
     assert "duplicates" in warned and "no luck" in warned
+    with pytest.raises(ce.RunError, match="no luck"):
+        flows.discover(tmp_path / "two.csv", tmp_path / "none", experts="broken", resamples=2)
+    failed = latest_run(prefect_api)
+    wait_for(lambda: any("Finished in state Failed" in own["message"] for own in of_run(prefect_api, "logs", failed)))
+    assert not any("NoneType" in own["message"] for own in of_run(prefect_api, "logs", failed))
 
 
 def test_every_field_of_every_form_is_described(flows):
@@ -139,12 +144,13 @@ def test_every_field_of_every_form_is_described(flows):
     assert "shapley-pc" in flows.discover.parameters.properties["experts"]["description"]
 
 
-def test_a_killed_driver_leaves_a_crashed_run(prefect_api, small_csv, tmp_path):
+@pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGHUP])
+def test_a_driver_that_is_killed_or_loses_its_terminal_leaves_a_crashed_run(prefect_api, small_csv, tmp_path, ending):
     options = ("--out", tmp_path / "run", "--resamples", 5000)
     with running("causal-ensemble", "discover", small_csv, *options, PREFECT_API_URL=prefect_api) as driver:
         wait_for(lambda: (own := latest_run(prefect_api)) and tmp_path.name in own["name"])
         wait_for(lambda: of_run(prefect_api, "artifacts", latest_run(prefect_api)))
-        driver.kill()
+        driver.send_signal(ending)
         wait_for(lambda: latest_run(prefect_api)["state_name"] == "Crashed", 30)
 
 
@@ -212,8 +218,7 @@ def test_a_deployment_runs_on_schedule_and_reports_drift(prefect_api, small, sma
         ask(api, f"deployments/{daily['id']}/create_flow_run", name="my-check")
         (second,) = wait_for(lambda: finished_runs(api, "daily")[1:], 240)
         assert (second["state_name"], second["name"]) == ("Completed", "my-check")
-        # Logs are sent in batches, so the worker must live until the last one is in.
-        wait_for(lambda: any("Changed mechanisms" in log["message"] for log in of_run(api, "logs", second)))
+        assert any("Changed mechanisms" in log["message"] for log in of_run(api, "logs", second))
 
     artifacts = of_run(api, "artifacts", second)
     keyed = {str(artifact["key"]).split("-")[0]: artifact["data"] for artifact in artifacts}
@@ -255,3 +260,38 @@ def test_serve_runs_on_its_schedule_and_the_ui_shows_the_history(small_csv, tmp_
             "<html"
             in httpx.get(f"http://127.0.0.1:{port}", headers={"accept": "text/html"}, follow_redirects=True).text
         )
+
+
+@pytest.mark.long
+def test_two_tables_of_one_name_have_a_schedule_each_and_a_killed_serve_leaves_no_run_running(small_csv, tmp_path):
+    port, home = free_port(), {"PREFECT_HOME": tmp_path / "home", "PREFECT_RUNNER_POLL_FREQUENCY": 1}
+    api, other = f"http://127.0.0.1:{port}/api", tmp_path / "north/data.csv"
+    other.parent.mkdir()
+    other.write_bytes(small_csv.read_bytes())
+    options = ("--cron", "@yearly", "--resamples", 9000, "--port", port)
+    with running("causal-ensemble", "serve", small_csv, *options, cwd=tmp_path, **home) as first:
+        (deployment,) = wait_for(lambda: ask(api, "deployments/filter"))
+        started = ask(api, f"deployments/{deployment['id']}/create_flow_run")
+        wait_for(lambda: of_run(api, "artifacts", started))
+        children = first.children(recursive=True)
+        first.kill()
+        wait_for(lambda: not alive(children), 60)
+    with running("causal-ensemble", "serve", other, *options, cwd=tmp_path, **home):
+        both = wait_for(lambda: found if len(found := ask(api, "deployments/filter")) == 2 else None)
+        assert {own["parameters"]["data"] for own in both} == {str(small_csv), str(other)}
+        assert [own["state_name"] for own in finished_runs(api, "data")] == ["Crashed"]
+
+
+@pytest.mark.long
+def test_a_crash_is_reported_to_a_server_with_csrf_protection(small_csv, tmp_path):
+    with prefect_server(tmp_path, PREFECT_SERVER_CSRF_PROTECTION_ENABLED=True) as api:
+        from prefect.client.orchestration import SyncPrefectClient
+
+        options = ("--out", tmp_path / "run", "--resamples", 5000)
+        with (
+            running("causal-ensemble", "discover", small_csv, *options, PREFECT_API_URL=api) as driver,
+            SyncPrefectClient(api) as client,
+        ):
+            wait_for(client.read_artifacts)
+            driver.kill()
+            wait_for(lambda: client.read_flow_runs()[0].state_name == "Crashed", 30)

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -27,6 +28,12 @@ def kernel(function: F) -> F:
             "kernels are compiled anew in each process; set NUMBA_CACHE_DIR to a writable folder", stacklevel=1
         )
         return cast(F, njit(**options)(function))
+
+
+def is_first_use() -> bool:
+    """Whether no machine code is on disk yet. All kernels share the folder that numba finds for this file."""
+    folder = cast(Any, kernel(lambda: None)).stats.cache_path
+    return folder is None or not any(Path(folder).glob("*.nbi"))
 
 
 def inner_kernel(function: F) -> F:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import warnings
 from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
@@ -16,7 +17,7 @@ from safetensors.torch import load, save
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
-from ..devices import resolve_device
+from ..devices import gpu_trouble, resolve_device
 from ..differentiable.castle import JointNetwork, Training, threshold_to_dag, train
 from ..errors import InputError, require_known, require_range
 from ..files import read_bytes
@@ -68,6 +69,8 @@ class _ContestableNetwork(BaseEstimator):
         self.n_features_in_ = len(self.encoding_.names)
         owners = np.append(self.encoding_.owners, self.n_features_in_)
         network = JointNetwork(owners, self.target_.get("share"), self.random_state)
+        if self.device == "auto" and gpu_trouble():
+            warnings.warn(f"{gpu_trouble()}, so the CPU is used", stacklevel=2)
         self.network_ = network.to(resolve_device(self.device))
 
     def _tensor(self, X: Any, y: Any = None) -> torch.Tensor:

@@ -12,6 +12,7 @@ from ..anchor.search import find_anchor
 from ..competence import storage
 from ..competence.protocol import Competence
 from ..competence.weights import Weights, shipped_weights
+from ..devices import on_best_device
 from ..knowledge.constraints import Constraints
 from ..notices import Notice, Severity, Topic
 from ..options import Step
@@ -88,21 +89,22 @@ def _competence_values(
     from ..competence.learned import estimate_learned
     from ..competence.transport import estimate_by_transport
 
-    competence: Competence
-    fall = 0.0
-    if options.estimator == "learned":
-        competence = estimate_learned(votes, evidence, anchor, options.device, weights)
-    elif options.estimator == "anchored":
-        competence = estimate_anchored(votes.shares, anchor, options.device)
-    else:
-        competence, fall = estimate_by_transport(
-            votes.shares, restarts=options.restarts, seed=options.seed, device=options.device
-        )
-    return {**storage.to_arrays(competence), "fall": fall}
+    def estimate(device: str) -> tuple[Competence, float]:
+        if options.estimator == "learned":
+            return estimate_learned(votes, evidence, anchor, device, weights), 0.0
+        if options.estimator == "anchored":
+            return estimate_anchored(votes.shares, anchor, device), 0.0
+        return estimate_by_transport(votes.shares, restarts=options.restarts, seed=options.seed, device=device)
+
+    (competence, fall), gpu_trouble = on_best_device(options.device, estimate)
+    return {**storage.to_arrays(competence), "fall": fall, "gpu trouble": gpu_trouble}
 
 
-def _notices(poll: Poll, weights: Weights | None, fall: float) -> list[Notice]:
+def _notices(poll: Poll, weights: Weights | None, values: Values) -> list[Notice]:
     notices = []
+    if trouble := values["gpu trouble"]:
+        notices.append(Notice(Topic.DEVICE, Severity.NOTE, f"{trouble}, so the CPU is used"))
+    fall = values["fall"]
     if fall > _SETTLED:
         message = f"the estimator's loss was still falling by {fall:.1%} at its last steps"
         notices.append(Notice(Topic.UNSETTLED_ESTIMATOR, Severity.NOTE, message))
@@ -132,5 +134,5 @@ def with_competence(poll: Poll, run: Runner) -> tuple[Poll, Competence]:
     compute = partial(_competence_values, poll.votes, poll.evidence, poll.anchor, options, weights)
     values = run.stage(Stage("estimate competence", inputs, compute, options.device))
 
-    record = replace(poll.record, estimator_digest=estimator_digest).noting(*_notices(poll, weights, values["fall"]))
+    record = replace(poll.record, estimator_digest=estimator_digest).noting(*_notices(poll, weights, values))
     return replace(poll, record=record), with_names(poll, storage.from_arrays(values))

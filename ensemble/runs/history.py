@@ -14,6 +14,7 @@ from .folder import MARKER, check_run_destination, read_run
 from .new_data import shifts_between
 
 _NAME = re.compile(r"\d{8}T\d{6}\.\d{6}Z")
+_DATE = re.compile(r"(?<!\d)20\d\d[-_/.]?[01]\d(?:[-_/.]?[0-3]\d(?:[T_-]?\d{4,6})?)?(?!\d)")
 
 
 def next_folder(history: Location) -> str:
@@ -31,9 +32,16 @@ def _are_alike(previous: Findings, result: Findings) -> bool:
     return previous.knowledge == result.knowledge and all(old[name] == new[name] for name in compared)
 
 
+def _are_of_one_table(previous: Findings, result: Findings) -> bool:
+    """As far as is known. Extracts whose names differ only by a date are looks at one table."""
+    locations = [run.run.data.location for run in (previous, result) if run.run.data]
+    return len({_DATE.sub("", location) for location in locations if location}) < 2
+
+
 def with_drift(result: Findings, history: Location) -> Findings:
-    """Compare with the history's latest run of the same settings and knowledge. Without one, `drift` is None."""
+    """Compare with the history's latest run of the same table, settings and knowledge. Else `drift` is None."""
     record = replace(result.run, in_history=True)
+    other_source = None
     for name in sorted(filter(_NAME.fullmatch, names_in(history)), reverse=True):
         try:
             previous = read_run(inside(history, name))
@@ -43,6 +51,9 @@ def with_drift(result: Findings, history: Location) -> Findings:
             )
             continue
         if not _are_alike(previous, result):
+            continue
+        if not _are_of_one_table(previous, result):
+            other_source = other_source or previous.run.table_name
             continue
         changed = previous.run.data_hash != record.data_hash
         try:
@@ -54,4 +65,7 @@ def with_drift(result: Findings, history: Location) -> Findings:
             )
         record = replace(record, drift=Drift(name, changed, drift(previous, result), shifts))
         break
+    if record.drift is None and other_source:
+        message = f"there is no drift to report, since the earlier runs are of another table ({other_source})"
+        record = record.noting(Notice(Topic.UNREADABLE_HISTORY, Severity.NOTE, message))
     return replace(result, run=record)

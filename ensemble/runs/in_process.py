@@ -43,10 +43,7 @@ def fit_here(job: Discovery, workers: int = 1, limits: TimeLimits | None = None)
     """With `limits`, fits run in child processes, since nothing can stop a thread."""
     executor = Processes(workers) if limits else Threads(workers)
     progress = FitProgress(limits.time_budget if limits else None, _QUIET_SECONDS)
-    try:
-        return job.with_fits(FanOut(job.work, executor, limits or TimeLimits()).run(progress))
-    finally:
-        progress.clear()
+    return job.with_fits(progress.follow(FanOut(job.work, executor, limits or TimeLimits())))
 
 
 def finish(job: Job, workers: int = 1, limits: TimeLimits | None = None) -> Findings:

@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
 
-from .lifetime import die_with_parent
+from .lifetime import die_with_parent, take_input
 
 # Messages to the worker. The time limit counts from the last CLOCK_ON.
 CLOCK_ON, CLOCK_OFF, DONE, FAILED = "on", "off", "done", "failed"
@@ -67,8 +67,7 @@ def _serve(requests: IO[bytes], replies: IO[bytes]) -> None:
 if __name__ == "__main__":
     die_with_parent()
     # What an expert prints or reads must not touch the messages.
-    channels = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    channels = os.fdopen(take_input(), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
     try:
         _serve(*channels)

@@ -16,7 +16,7 @@ from contextlib import nullcontext, suppress
 from .executor import Outcome
 from .fit_process import CLOCK_OFF, CLOCK_ON, DONE
 from .identity import code_version
-from .lifetime import start_module
+from .lifetime import kill_with_children, start_module
 
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS"), "1")
 _IDLE_SECONDS = 60  # a driver that was killed never says that its run is over
@@ -45,12 +45,7 @@ class _Child:
 
     def kill(self) -> None:
         if self._process.poll() is None:
-            with suppress(ProcessLookupError):
-                # The whole group, since an expert may have started programs of its own.
-                if os.name == "posix":
-                    os.killpg(self._process.pid, signal.SIGKILL)
-                else:
-                    self._process.kill()
+            kill_with_children(self._process.pid)  # an expert may have started programs of its own
 
     @property
     def is_free(self) -> bool:

@@ -2,29 +2,55 @@
 
 import logging
 import sys
+import threading
 import time
+from functools import cache
 from statistics import median_high
 
 from ..errors import without_secrets
-from .fan_out import Share
+from ..experts.fitting import Fit
+from ..kernels.compiling import is_first_use
+from .fan_out import FanOut, Share
 
 # Whatever a run says. It has no handler until a flow adds one for the Prefect UI.
 JOURNAL = logging.Logger("causal_ensemble.run", logging.INFO)
 JOURNAL.addHandler(logging.NullHandler())
-_STARTING = "starting the experts; the first run after installing compiles their kernels, which takes a minute or two"
-_PATIENCE = 6  # seconds without a first fit, before that is said
+_PATIENCE = 6  # seconds without a first fit, before compiling is named as the reason
+
+
+class _Screen:
+    """Whole lines from any thread, above one line of status. It uses no escape codes, which old consoles lack."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._status = ""
+
+    def show(self, lines: str = "", status: str = "") -> None:
+        with self._lock:
+            blank = f"\r{' ' * len(self._status)}\r" if self._status else ""
+            self._status = status
+            sys.stderr.write(blank + lines + status)
+            sys.stderr.flush()
+
+
+_SCREEN = _Screen()
 
 
 def say(text: str, level: int = logging.INFO) -> None:
     text = without_secrets(text)
-    print(("\r\033[K" if sys.stderr.isatty() else "") + text, file=sys.stderr, flush=True)
+    _SCREEN.show(f"{text}\n")
     JOURNAL.log(level, "%s", text)
+
+
+@cache
+def _explain_compiling() -> None:
+    say("the first run after installing compiles the experts' kernels, which takes about a minute")
 
 
 class FitProgress:
     def __init__(self, time_budget: float | None, quiet_seconds: float = 0.0) -> None:
         self._quiet_until = time.monotonic() + quiet_seconds
-        self._is_on_screen = False
+        self._will_compile = is_first_use()
         self._deadline = time.monotonic() + (time_budget or float("inf"))
         self._first: tuple[float, float] | None = None
         self._started = time.monotonic()
@@ -54,13 +80,11 @@ class FitProgress:
         done = sum(share.done for share in shares)
         total = sum(len(share.fits) for share in shares)
         count = f"fitting: {done}/{total}"
-        if left is None and _STARTING not in self._said and now - self._started > _PATIENCE:
-            self._said.add(_STARTING)
-            say(_STARTING)
+        if left is None and self._will_compile and now - self._started > _PATIENCE:
+            _explain_compiling()
         line = count if left is None else f"{count}, about {left:.0f} s left"
         if sys.stderr.isatty():
-            self._is_on_screen = True
-            print(f"\r\033[K{line}", end="", file=sys.stderr, flush=True)
+            _SCREEN.show(status=line)
         if count not in self._said and now - self._shown > 3.9:
             self._shown = now
             self._said.add(count)
@@ -69,6 +93,9 @@ class FitProgress:
             else:
                 say(line)
 
-    def clear(self) -> None:
-        if self._is_on_screen:
-            print("\r\033[K", end="", file=sys.stderr, flush=True)
+    def follow(self, fan_out: FanOut) -> dict[str, list[Fit | None]]:
+        """Run the fits, and leave no half line behind."""
+        try:
+            return fan_out.run(self)
+        finally:
+            _SCREEN.show()

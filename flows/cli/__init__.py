@@ -21,6 +21,14 @@ def _interrupt_again(ignored: "sys.UnraisableHookArgs") -> None:
         sys.__unraisablehook__(ignored)
 
 
+def _hang_up(number: int, frame: object) -> None:
+    """A closed terminal ends the command as Ctrl-C does. It may say so twice, and can no longer be written to."""
+    signal.signal(number, signal.SIG_IGN)
+    for descriptor in (1, 2):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
+    raise KeyboardInterrupt
+
+
 def _run(arguments: Sequence[str] | None) -> int:
     try:
         given = vars(build_parser().parse_args(arguments))
@@ -28,6 +36,9 @@ def _run(arguments: Sequence[str] | None) -> int:
         level = "WARNING" if given["command"] == "serve" else "CRITICAL"
         os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", level)
         signal.signal(signal.SIGTERM, signal.default_int_handler)
+        for closing in (getattr(signal, name) for name in ("SIGHUP", "SIGBREAK") if hasattr(signal, name)):
+            if signal.getsignal(closing) is not signal.SIG_IGN:  # as under nohup
+                signal.signal(closing, _hang_up)
         sys.unraisablehook = _interrupt_again
         from . import commands
 

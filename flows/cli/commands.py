@@ -1,10 +1,8 @@
 """What each command does. Each checks its input before it starts a server, and imports only what it needs."""
 
-import asyncio
 import json
 import math
-import re
-import threading
+import time
 import webbrowser
 from contextlib import suppress
 from dataclasses import asdict, replace
@@ -14,13 +12,11 @@ from typing import Any
 
 from ... import flows
 from ...errors import InputError, require_range
-from ...files import absolute, file_name, is_within
+from ...files import is_within
 from ...tables.options import TableOptions
 
 Given = dict[str, Any]
 _HEAD_START_SECONDS = 3  # importing Prefect holds the interpreter, which the first fits need to be sent off
-_LOCATIONS = ("data", "out", "truth", "knowledge", "targets", "cache", "codebook", "estimator_file")
-_SECRET = re.compile(r"(?i)://(?:[^/]*:[^/]*@|.*[?&][\w-]*(?:sig|token|key|secret|passw|credential|auth))")
 
 
 def _run_flow(name: str, parameters: Given) -> Any:
@@ -215,49 +211,10 @@ def network(given: Given) -> None:
     print(json.dumps(run_network(**_with_table_options(given)), indent=1))
 
 
-def _check_schedule(cron: str) -> None:
-    """With the code that will run it."""
-    from prefect.server.schemas.schedules import CronSchedule
-
-    if len(cron.split()) != 5 and not cron.startswith("@"):
-        raise InputError(f"{cron!r} is not a cron schedule: give minute, hour, day, month and weekday, or @daily")
-    try:
-        asyncio.run(CronSchedule(cron=cron).get_dates(n=1))[0]
-    except (ValueError, IndexError) as error:
-        raise InputError(f"{cron!r} is not a cron schedule that ever comes due") from error
-
-
 def serve(given: Given) -> None:
-    from ...workers.progress import say
-    from ..plans import plan_discovery
-    from ..server import prefect_api
+    from ..schedules import serve_discovery
 
-    cron = given.pop("cron")
-    port = given.pop("port")
-    name = given.pop("name", None) or file_name(given["data"]).split(".")[0]
-    _check_schedule(cron)
-    with_secrets = [key for key, value in given.items() if isinstance(value, str) and _SECRET.search(value)]
-    if with_secrets:
-        raise InputError(
-            f"a schedule stores its parameters, and the URL of {with_secrets[0]} holds a password or signature; "
-            "give credentials through the environment or fsspec's configuration"
-        )
-    # Deployed runs start in a folder of their own.
-    given |= {key: absolute(given[key]) for key in _LOCATIONS if key in given}
-    parameters: Given = _with_table_options(given) | {"keep_history": True}
-    plan_discovery(**parameters)
-    with prefect_api(port, lambda: flows.discover) as address:
-        from prefect.types.entrypoint import EntrypointType
-
-        say(f"serving {name!r} at {cron!r}; the UI is at {address}; Ctrl-C stops")
-        flows.discover.serve(
-            re.sub(r"[/%&<>]", "-", name),
-            cron=cron,
-            parameters=parameters,
-            limit=1,
-            print_starting_message=False,
-            entrypoint_type=EntrypointType.MODULE_PATH,
-        )
+    serve_discovery(given.pop("cron"), given.pop("port"), given.pop("name", None), _with_table_options(given))
 
 
 def ui(given: Given) -> None:
@@ -267,7 +224,8 @@ def ui(given: Given) -> None:
         print(address, flush=True)
         if "no_browser" not in given:
             webbrowser.open(address)
-        threading.Event().wait()
+        while True:  # on Windows, Ctrl-C ends a sleep, but no wait for a lock
+            time.sleep(3600)
 
 
 def cache(given: Given) -> None:
