@@ -57,7 +57,7 @@ def die_with_parent() -> None:
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
     else:
-        die_with(int(os.environ[_PARENT]))
+        die_with(int(os.environ.get(_PARENT) or os.getppid()))
 
 
 def kill_with_children(pid: int) -> None:
