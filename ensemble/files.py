@@ -75,10 +75,10 @@ def is_refusal(error: BaseException | None) -> bool:
     """Whether storage said 401 or 403, as its driver tells it. The web's and Azure's wrap it in another error."""
     if error is None:
         return False
-    # In the order of gcsfs, aiohttp and Azure. s3fs raises PermissionError, and gcsfs has words for a 403.
-    statuses = [getattr(error, name, None) for name in ("code", "status", "status_code")]
+    # In the order of aiohttp, Azure and gcsfs. s3fs raises PermissionError, and gcsfs has words for a 403.
+    status = next((getattr(error, name) for name in ("status", "status_code", "code") if hasattr(error, name)), None)
     is_forbidden = isinstance(error, OSError) and str(error).startswith("Forbidden")
-    is_refused = isinstance(error, PermissionError) or is_forbidden or 401 in statuses or 403 in statuses
+    is_refused = isinstance(error, PermissionError) or is_forbidden or status in (401, 403)
     return is_refused or is_refusal(error.__cause__ or error.__context__)
 
 

@@ -145,3 +145,8 @@ def test_a_stored_index_can_be_named(tmp_path, index, form):
     panel.assign(day=days).set_index(index).to_parquet(tmp_path / "t.parquet")
     design = {"time": "day", "group": "shop", "lags": 2}
     assert study(tmp_path / "t.parquet", **design).data_hash == study(panel, **design).data_hash
+
+
+def test_a_spreadsheets_serial_days_are_dates_in_a_column_that_says_so():
+    serial = pd.Series((HOURS - pd.Timestamp("1899-12-30")) / pd.Timedelta(days=1), name="Date").round(6)
+    assert (read_clock(serial, np.zeros(len(serial), int), TableOptions()).stamps == HOURS).all()

@@ -17,7 +17,8 @@ from causal_ensemble.samples.resampling import plan_resamples
 from causal_ensemble.samples.sample import Sample
 from causal_ensemble.tables.reading import read_table
 
-NAMES = [name for name in registry.expert_names() if not registry.find_expert(name).needs_lags]
+EXPERTS = [registry.find_expert(name) for name in registry.expert_names()]
+NAMES = [expert.name for expert in EXPERTS if expert.is_installed and not expert.needs_lags]
 CASES = [(name, kind) for name in NAMES for kind in registry.find_expert(name).kinds]
 QUICK = {"pc-kernel": {"rows": 200}, "castle": {"epochs": 30}}
 QUICK |= {name: {"steps": 600} for name in ("notears", "dagma")}
@@ -231,3 +232,9 @@ def test_the_papers_committees():
 
     assert names("continuous") == {"pc", "ges", "ica-lingam", "notears", "dagma", "score"}
     assert names("categorical") == {"pc", "ges", "hc"}
+
+
+def test_an_expert_whose_package_is_missing_says_so(monkeypatch):
+    monkeypatch.setattr("causal_ensemble.experts.expert.find_spec", lambda name: None)
+    with pytest.raises(ce.InputError, match="needs the package lingam"):
+        ce.run_expert("rcd", collider("continuous"))

@@ -10,6 +10,7 @@ import torch
 
 import causal_ensemble as ce
 from causal_ensemble.names import model as names
+from causal_ensemble.names.codebook import read_codebook
 from causal_ensemble.names.model import Heading, NameModel, shipped_name_model
 from causal_ensemble.names.moments import time_orders
 from causal_ensemble.training.everyday import labelled_tables
@@ -175,3 +176,8 @@ def test_training_learns_an_order_and_a_run_computes_what_torch_did(tmp_path):
     with torch.no_grad():
         by_torch = np.clip(names._BOLDNESS * fitted(encoded[0]).numpy(), -names._SUREST, names._SUREST)
     np.testing.assert_allclose(model.log_odds(studies[0].headings)[tuple(encoded[0].pairs.T)], by_torch, atol=0.05)
+
+
+def test_a_codebook_may_spell_a_name_in_another_case_or_unicode_form():
+    codebook = {"gro\u0308ße": "height", "PAY": "wage", "age": "years", "Age": "of the firm"}
+    assert read_codebook(codebook, ["größe", "pay", "age"]) == {"größe": "height", "pay": "wage", "age": "years"}

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from importlib.util import find_spec
 from typing import Any
 
 from ..tables.table import KINDS
@@ -32,11 +33,18 @@ class Expert:
     max_variables: float = math.inf
     needs_lags: bool = False
     sees_hidden: bool = False  # its matrix holds the bits of `graphs.endpoints`
+    package: str | None = None  # one that it needs, and that not every Python can have
+
+    @property
+    def is_installed(self) -> bool:
+        return self.package is None or find_spec(self.package) is not None
 
     def objection(self, kind: str, rows: int, variables: int, has_lags: bool = False) -> str | None:
         """Why this expert cannot fit such a table, if it cannot."""
         if self.needs_lags and not has_lags:
             return "it takes a series, which needs discover with --lags"
+        if not self.is_installed:
+            return f"it needs the package {self.package}, which is not installed"
         if kind not in self.kinds:
             return f"it takes {' or '.join(self.kinds)} data, and this table is {kind}"
         if rows < self.min_rows_per_variable * variables:

@@ -37,6 +37,7 @@ RCD, PARCE_LINGAM, CAM_UV = (
         min_rows_per_variable=2,
         max_variables=20,
         sees_hidden=True,
+        package="lingam",
     )
     for name, algorithm in (("rcd", "RCD"), ("parce-lingam", "BottomUpParceLiNGAM"), ("cam-uv", "CAMUV"))
 )

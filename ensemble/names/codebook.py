@@ -5,7 +5,7 @@ from itertools import dropwhile
 
 import pandas as pd
 
-from ..errors import InputError, require_known
+from ..errors import InputError, loose_spelling, require_known
 from ..files import Location, read_text
 from ..graphs.escaping import from_cell
 from ..tables.cells import split_text
@@ -49,6 +49,10 @@ def read_codebook(source: Codebook | None, columns: list[str]) -> dict[str, str]
         raise InputError(f"codebook must be a file or a dictionary; got {type(source).__name__}")
     given = source if isinstance(source, Mapping) else _read(source)
     descriptions = {str(name).strip(): text for name, text in given.items() if isinstance(text, str) and text}
+    spellings = {loose_spelling(name): text for name, text in descriptions.items()}
+    descriptions = {
+        name: spellings[loose_spelling(name)] for name in columns if loose_spelling(name) in spellings
+    } | descriptions
     if not descriptions.keys() & set(columns):
         require_known("column", descriptions, columns, "the codebook describes none of the table's columns: ")
     return {name: descriptions[name] for name in columns if name in descriptions}

@@ -100,7 +100,7 @@ def _positions(times: np.ndarray, name: str) -> tuple[np.ndarray, float]:
     """In steps of the usual interval, and its length. Each interval is rounded by itself, so jitter does not add up."""
     distinct, place = np.unique(times, return_inverse=True)
     if len(distinct) < 2:
-        raise InputError(f"{name!r} has only one value, so it cannot order a series")
+        raise InputError(f"{name!r} has fewer than two values, so it cannot order a series")
     intervals = np.diff(distinct)
     usual = float(np.quantile(intervals, 0.4, method="nearest"))
     counts = np.maximum(np.rint(intervals / usual), 1)

@@ -27,6 +27,8 @@ _RUN_TOGETHER = {6: ("mY", "ymd", "dmy", "mdy"), 7: ("Yj",), 8: ("Ymd", "dmY", "
 _RUN_TOGETHER |= {12: ("YmdHM",), 14: ("YmdHMS",)}
 _DIGITS = {"Y": 4, "j": 3}
 _USUAL_YEARS = (1800, 2100)  # of digits that could as well be a number
+_SERIAL_DAYS = (20_000, 60_000)  # 1954 to 2064, as a spreadsheet counts days
+_DATE_NAME = re.compile(r"(?i)date|datum|fecha|\bday\b")
 _MONTHS_IN = {"q": 3, "h": 6, "s": 6, "m": 1}
 _LAST_SHORT_YEAR = 2049
 _REMEDY = "say how they are written with --time-format, such as %d/%m/%Y"
@@ -206,6 +208,8 @@ def dates_in_numbers(cells: pd.Series, text: pd.Series, numbers: np.ndarray, uni
         found = (*_periods(some), *_in_numbers(some))
         return [dates for dates in found if dates.local.dt.year.between(*_USUAL_YEARS).all()]
 
+    if _DATE_NAME.search(str(cells.name)) and _SERIAL_DAYS[0] < numbers.min() and numbers.max() < _SERIAL_DAYS[1]:
+        return Dates(pd.Series(pd.to_datetime(numbers, unit="D", origin="1899-12-30").round("s")))
     if not readings(text[:200]):
         return None
     as_numbers = _fullness(numbers)
