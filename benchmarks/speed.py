@@ -50,6 +50,7 @@ def compare_experts(cases: list[Case], with_slow: bool) -> pd.DataFrame:
         frame = case.frame[list(case.table.variables)]
         numbers, categorical = as_numbers(frame)
         fits = {f"ours {e}": partial(run_expert, e, numbers) for e in OURS if case.table.kind in find_expert(e).kinds}
+        fits["ours,penalty=2 boss"] = partial(run_expert, "boss", numbers, penalty=2)  # FLOP's price of an edge
         for name, peer in peers_for(case.table.kind, categorical).items():
             if "restarts" not in name and (with_slow or not name.startswith(SLOW)):
                 fits[name] = partial(peer, numbers)
@@ -103,8 +104,8 @@ if __name__ == "__main__":
 
     with threadpool_limits(1):
         if "experts" in parts:
-            print("d = 100\n\n" + markdown_table(compare_experts(linear(100, range(4)), with_slow=False)), flush=True)
-            print("d = 40\n\n" + markdown_table(compare_experts(linear(40, range(1)), with_slow=True)), flush=True)
+            print("d = 100\n\n" + markdown_table(compare_experts(linear(100, range(12)), with_slow=False)), flush=True)
+            print("d = 40\n\n" + markdown_table(compare_experts(linear(40, range(12)), with_slow=False)), flush=True)
             print("Child\n\n" + markdown_table(compare_experts([Case("child", suite / "child")], with_slow=True)))
         if "dagma" in parts:
             print(markdown_table(compare_dagma(Case("gp-er-12", suite / "gp-er-12"))))

@@ -7,7 +7,9 @@ import pytest
 
 import causal_ensemble as ce
 from causal_ensemble.anchor.evidence import proposals_for
+from causal_ensemble.experts import orders
 from causal_ensemble.experts.orders import first_order
+from causal_ensemble.kernels.order_search import search_orders
 from causal_ensemble.runs.preparing import prepare_discovery
 from causal_ensemble.samples.candidates import candidates
 from causal_ensemble.samples.features import build_features
@@ -108,3 +110,26 @@ def test_the_first_order_holds_every_column_where_they_outnumber_the_rows():
     table = read_table(ce.simulate(variables=400, rows=150, edges_per_variable=1)[0], screen=False)
     order = first_order(Sample.in_order(table, table.rows, np.random.default_rng(0)))
     assert sorted(order) == list(range(400))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_linear_order_search_keeps_its_score_and_the_knowledge(seed):
+    frame, truth = ce.simulate(variables=30, rows=3000, seed=seed)
+    rules = ce.Knowledge(forbidden=truth.edges[:1], required=[truth.edges[-1][::-1]])
+    table = read_table(frame)
+    constraints = rules.constraints(table.variables, [])
+    sample = Sample.of(table, constraints, table.values, np.random.default_rng(0))
+    score = sample.score(penalty=1.0, sparsity=0.5)
+    search = orders._linear_search(sample, score, np.random.default_rng(0))
+    dag, value = search(order := sample.constraints.conforming_order(orders.first_order(sample)))
+    assert not np.tril(dag[np.ix_(order, order)]).any()
+    assert (dag >= sample.constraints.required).all() and (dag <= sample.constraints.allowed).all()
+    # The general search, held to this very graph, gives its score.
+    held = score._replace(required=dag > 0, may_cause=np.zeros(dag.shape, bool))
+    assert value == pytest.approx(search_orders(held, order, False)[1])
+
+
+def test_boss_finds_the_class_of_forty_variables():
+    worlds = [ce.simulate(variables=40, rows=5000, seed=seed) for seed in range(5)]
+    errors = [ce.evaluate(ce.run_expert("boss", frame), truth)["cpdag_shd"] for frame, truth in worlds]
+    assert np.median(errors) <= 1

@@ -1,10 +1,12 @@
 """The order searches. They differ in their score only."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
 from ..graphs.orientation import cpdag
+from ..kernels.linear_orders import new_lines, search_linear_orders
 from ..kernels.near import near_in
 from ..kernels.order_search import search_orders
 from ..kernels.score import Score
@@ -14,6 +16,11 @@ from .expert import SCORE_OPTIONS, Expert
 from .ges import with_known_directions
 
 _CROWDED = 5  # regression columns for each variable's parents
+_NARROW = 20  # variables
+_ROWS_FOR_LINES = 300  # with fewer, the score needs its correction for small samples
+_IDLE_SWEEPS = 2
+
+OrderSearch = Callable[[np.ndarray], tuple[np.ndarray, float]]  # improves the order, and gives its DAG and score
 
 
 def dag_in_order(sample: Sample, score: Score, order: np.ndarray) -> np.ndarray:
@@ -44,28 +51,43 @@ def first_order(sample: Sample) -> np.ndarray:
     return np.array(order)
 
 
-def best_dag(sample: Sample, score: Score, order: np.ndarray, effort: float) -> tuple[np.ndarray, np.ndarray]:
-    """The best DAG and its order. Each restart begins a few swaps away from the best order so far.
+def _linear_search(sample: Sample, score: Score, rng: np.random.Generator) -> OrderSearch:
+    rows, cost = score.rows * score.row_weight, score.column_cost + score.edge_cost
+    lines = new_lines(score.straight.matrix, sample.constraints.allowed.T.copy(), score.required, rows, cost)
+    return lambda order: search_linear_orders(lines, order, rng.choice([-1, 1], 997), _IDLE_SWEEPS * sample.size)
 
-    An effort of 1 is 20 restarts on small tables, where they are cheap, and none beyond 63 variables. A dense graph
-    gets fewer, since each costs far more and none would make it right.
-    """
+
+def _search_and_restarts(sample: Sample, score: Score, rng: np.random.Generator) -> tuple[OrderSearch, float]:
+    """On narrow tables many restarts are cheap, and so is the general search, which spares compiling another."""
+    is_long = score.rows * score.row_weight >= _ROWS_FOR_LINES
+    if score.scans_candidates and is_long and sample.size > _NARROW:
+        return _linear_search(sample, score, rng), min(max(1, 1200 / sample.size**2), 15_000 / sample.size**2)
     if not score.use_curved:  # on its way, the search needs parents that the true graph lacks; straight ones are cheap
         allowed = sample.constraints.allowed
         score = score._replace(may_cause=allowed.T.copy(), near=near_in(allowed | sample.constraints.required))
+    return lambda order: search_orders(score, order, True), min(20, 4000 / sample.size**2)
+
+
+def best_dag(sample: Sample, score: Score, order: np.ndarray, effort: float) -> tuple[np.ndarray, np.ndarray]:
+    """The best DAG and its order. Each restart begins a few swaps away from the best order so far.
+
+    An effort of 1 is 20 restarts on small tables, and one or none on wide ones. A dense graph gets fewer, since each
+    costs far more and none would make it right.
+    """
     rng = np.random.default_rng(sample.seed)
+    search, usual_restarts = _search_and_restarts(sample, score, rng)
     order = sample.constraints.conforming_order(order.astype(np.int64))
-    dag, value = search_orders(score, order, True)
+    dag, value = search(order)
     parent_columns = np.maximum(sample.levels - 1, 1) @ dag.sum(axis=1)
     crowding = 0.0 if sample.counted else parent_columns / sample.size / _CROWDED
-    restarts = int(effort * min(20, 4000 / sample.size**2) / max(crowding, 1) ** 6)
+    restarts = int(effort * usual_restarts / max(crowding, 1) ** 6)
     swaps = math.ceil(math.log(sample.size))
     for _ in range(restarts):
         perturbed = order.copy()
         for a, b in rng.integers(sample.size, size=(swaps, 2)):
             perturbed[a], perturbed[b] = perturbed[b], perturbed[a]
         perturbed = sample.constraints.conforming_order(perturbed)
-        trial, trial_value = search_orders(score, perturbed, True)
+        trial, trial_value = search(perturbed)
         if trial_value > value + 1e-4:
             dag, value, order = trial, trial_value, perturbed
     return dag, order
