@@ -18,6 +18,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import psutil
+import pyarrow.csv
+from long_tables import long_table
 
 from causal_ensemble import evaluate, simulate
 from causal_ensemble.evaluation.metrics import shd
@@ -31,7 +33,7 @@ from causal_ensemble.tasks.cluster import Cluster
 from causal_ensemble.workers.fan_out import FanOut
 
 ROOT = Path(__file__).parents[1]
-RELEASE = "5640af4"
+RELEASE = "3d785d7"
 SACHS = ROOT / "examples/sachs/data.csv"
 COMMAND = "import sys; from causal_ensemble.flows.cli import main; sys.exit(main())"
 
@@ -107,7 +109,7 @@ def against_release(work: Path) -> Iterator[dict[str, object]]:
         with tarfile.open(fileobj=io.BytesIO(archive)) as files:
             files.extractall(package / place, filter="data")
     for name, variables in ((RELEASE, {"PYTHONPATH": package.parent}), ("now", {})):
-        run_command(work, SACHS, "--resamples", "2", **variables)  # compiles
+        run_simulated(work, {"variables": 21, "rows": 500}, **variables)  # compiles
         yield {"code": name} | run_simulated(work, {"variables": 100, "mechanism": "mlp"}, **variables)
 
 
@@ -117,8 +119,11 @@ def widths(work: Path) -> Iterator[dict[str, object]]:
 
 
 def lengths(work: Path) -> Iterator[dict[str, object]]:
-    for rows in (5000, 1_000_000):
-        yield run_simulated(work, {"variables": 20, "rows": rows, "mechanism": "mlp"})
+    for rows in (1_000_000, 10_000_000):
+        frame = long_table("linear", 101, rows)[0].round(4)
+        pyarrow.csv.write_csv(pyarrow.table(frame), work / "data.csv")
+        del frame
+        yield {"rows": rows} | run_command(work, work / "data.csv")
 
 
 def fitting_seconds(cache: Path, frame: pd.DataFrame, workers: int, **options: object) -> float:

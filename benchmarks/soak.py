@@ -42,10 +42,10 @@ def write_tables(folder: Path, number: int) -> None:
 
 
 def kill_a_run(served: psutil.Process) -> bool:
-    """The process of a run is the one that has fitting processes below it."""
+    """One that has lived long enough to be running."""
     for child in served.children():
         with suppress(psutil.NoSuchProcess):
-            if "spawn_main" in " ".join(child.cmdline()) and child.children():
+            if "spawn_main" in " ".join(child.cmdline()) and time.time() - child.create_time() > 7:
                 child.kill()
                 return True
     return False

@@ -30,12 +30,17 @@ def gpu_trouble() -> str:
     return "" if free >= _LEAST_FREE_BYTES else f"the GPU has only {free / 2**20:.0f} MiB of free memory"
 
 
+def _has_driver() -> bool:
+    """Without NVIDIA's or AMD's, there is no need to import torch and ask."""
+    return bool(shutil.which("nvidia-smi")) or any(Path("/dev", name).exists() for name in ("nvidiactl", "kfd"))
+
+
 def resolve_device(device: str) -> str:
+    require_choice("device", device, DEVICES)
+    if device == "cpu" or (device == "auto" and not _has_driver()):
+        return "cpu"
     import torch
 
-    require_choice("device", device, DEVICES)
-    if device == "cpu":
-        return device
     if torch.cuda.is_available() and not gpu_trouble():
         return "cuda"
     if device == "cuda":
@@ -46,10 +51,12 @@ def resolve_device(device: str) -> str:
 
 def on_best_device(device: str, compute: Callable[[str], T]) -> tuple[T, str]:
     """What `compute` gives on that device, and why "auto" came to the CPU although there is a GPU."""
+    if resolve_device(device) == "cpu":
+        return compute("cpu"), gpu_trouble() if device == "auto" and _has_driver() else ""
     import torch
 
     try:
-        return compute(resolve_device(device)), gpu_trouble() if device == "auto" else ""
+        return compute("cuda"), ""
     except torch.OutOfMemoryError:
         if device != "auto":
             raise
@@ -57,10 +64,8 @@ def on_best_device(device: str, compute: Callable[[str], T]) -> tuple[T, str]:
 
 
 def local_device(device: str) -> str:
-    """What `device` comes to on this machine. Without NVIDIA's driver, that is known with no import of torch."""
-    if device != "auto":
-        return device
-    return resolve_device(device) if shutil.which("nvidia-smi") or Path("/dev/nvidiactl").exists() else "cpu"
+    """What `device` comes to on this machine."""
+    return resolve_device(device) if device == "auto" else device
 
 
 @contextmanager

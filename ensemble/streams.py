@@ -19,6 +19,7 @@ class Stream(IntEnum):
     EFFECT = 8
     MIXED_GRAPHS = 9
     SCREEN = 10
+    POOL = 11
 
     def generator(self, seed: int, *index: int) -> np.random.Generator:
         return np.random.default_rng([seed, int(self), *index])

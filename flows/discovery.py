@@ -15,6 +15,7 @@ from ..settings import Execution, FitOptions, KnownColumns, VoteOptions
 from ..studies.options import DesignOptions
 from ..tables.options import TableOptions
 from ..tasks.artifacts import publish, publish_drift
+from ..tasks.here import place_for
 from ..tasks.pipeline import as_task, open_pipeline
 from ..workers.progress import JOURNAL, say
 from .naming import named_flow
@@ -28,19 +29,25 @@ def _form_of_fitting() -> list[Option]:
 
 
 def _in_the_ui(plan: Plan) -> Result:
-    with open_pipeline(plan.execution, plan.begun) as pipeline:
-        early = plan.job.record  # the terminal showed this before the flow began
-        JOURNAL.info("%s", columns_text(replace(early, notices=())))
-        for notice in early.notices:
+    with open_pipeline(
+        plan.begun.cluster if plan.begun else place_for(plan.job, plan.execution), plan.begun
+    ) as pipeline:
+        # The terminal showed these before the flow began.
+        JOURNAL.info("%s", columns_text(replace(plan.job.record, notices=())))
+        for notice in (plan.done.result.run if plan.done else plan.job.record).notices:
             JOURNAL.warning("notice: %s", notice)
-        result, folder = carry_out(plan, pipeline)
-        as_task("write the run folder", lambda: result.save(folder))()
+        if plan.done:
+            runner, result, folder = plan.done
+            pipeline.record(runner)
+        else:
+            result, folder = carry_out(plan, pipeline)
+        as_task("write the run folder", lambda: None if plan.done else result.save(folder))()
         publish(result)
         if drift := result.run.drift:
             publish_drift(result, drift, shown(plan.out), shown(folder))
             JOURNAL.log(logging.WARNING if drift.changes or drift.mechanisms else logging.INFO, "%s", drift_text(drift))
         JOURNAL.log(logging.INFO if result.verdict == NO_OBJECTION else logging.WARNING, "%s", verdict_text(result.run))
-        say(f"wrote {folder}; open report.html there")
+        (JOURNAL.info if plan.done else say)(f"wrote {folder}; open report.html there")
     return result
 
 

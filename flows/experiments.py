@@ -16,6 +16,7 @@ from ..runs.runner import Stage
 from ..settings import Execution, FitOptions, VoteOptions
 from ..simulation.options import Simulation
 from ..simulation.output import simulation_texts, write_simulation
+from ..tasks.cluster import Cluster
 from ..tasks.pipeline import open_pipeline
 from ..workers.progress import say
 from .naming import named_flow
@@ -36,7 +37,7 @@ def simulate(out: str | Path, *, network: str | Path | None = None, **options: A
     cache = options.pop("cache", None)
     options = {name: value for name, value in (options | {"network": network}).items() if value is not None}
     inputs = [str(options), network and hashlib.sha256(read_bytes(network)).hexdigest()]
-    with open_pipeline(Execution(cache=cache)) as pipeline:
+    with open_pipeline(Cluster(Execution(cache=cache))) as pipeline:
         write_simulation(
             out, options, lambda _: pipeline.stage(Stage("simulate", inputs, partial(simulation_texts, options)))
         )
@@ -52,7 +53,7 @@ def simulate_votes(out: str | Path, **given: Any) -> str:
     """
     grid, options = vote_simulation.plan_grid(given | {"out": out})
     rows = []
-    with open_pipeline(Execution.among(given)) as pipeline:
+    with open_pipeline(Cluster(Execution.among(given))) as pipeline:
         for cell in vote_simulation.cells(grid):
             name = "d={}, {} experts, {} graphs, {}".format(*cell)
             inputs = [options.key(Step.DECISION), local_device(options.device)]
@@ -75,7 +76,7 @@ def benchmark(data: str | Path | None, out: str | Path, *, tables: list[str] | N
     jobs, execution = plan_benchmark(data, out, tables=tables, **options)
     settings = {name: options[name] for name in ("resamples", "restarts", "seed")}
     rows = []
-    with open_pipeline(execution) as pipeline:
+    with open_pipeline(Cluster(execution)) as pipeline:
         for name, (default_job, paper_job) in jobs.items():
             say(f"== {name}")
             default = pipeline.finish(default_job)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..errors import InputError
 from ..experiments.table_one import plan_jobs
@@ -25,6 +25,14 @@ from ..tasks.unwatched import Fitting, Unwatched
 from ..workers.progress import say
 
 
+class Done(NamedTuple):
+    """A plan that was carried out and saved, and that a flow has only to record."""
+
+    runner: Unwatched
+    result: Result
+    folder: Location
+
+
 @dataclass(frozen=True)
 class Plan:
     job: Job
@@ -32,6 +40,7 @@ class Plan:
     out: Location
     keep_history: bool = False
     begun: Fitting | None = None
+    done: Done | None = None
 
 
 _HANDED_OVER: ContextVar[Plan | None] = ContextVar("handed_over", default=None)

@@ -57,10 +57,6 @@ class Cluster:
         self._closing.append(callback)
 
     @property
-    def is_connected(self) -> bool:
-        return self._client is not None
-
-    @property
     def dashboard(self) -> str:
         return self.client.dashboard_link or ""
 

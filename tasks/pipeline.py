@@ -13,11 +13,10 @@ from prefect.states import Completed
 
 from ..errors import RunError
 from ..runs.runner import Stage, Values
-from ..settings import Execution
 from ..workers.fan_out import FanOut, Share
 from ..workers.progress import say
 from .cache import Cache
-from .cluster import Cluster
+from .here import Place
 from .unwatched import Fitting, Unwatched
 from .watching import watched
 
@@ -60,7 +59,7 @@ def _follow(fan_out: FanOut, share: Share) -> Any:
     return Completed(name=name, message=f"{share.voting} of {total} fits vote")
 
 
-def _link_dashboard(cluster: Cluster) -> None:
+def _link_dashboard(cluster: Place) -> None:
     if address := cluster.dashboard:
         say(f"Dask dashboard: {address}")
         create_link_artifact(address, link_text="Dask dashboard", key="dask-dashboard")
@@ -87,8 +86,15 @@ class Pipeline(Unwatched):
         as_task(stage.name, step)()
         return values
 
+    def record(self, runner: Unwatched) -> None:
+        """Show as tasks what `runner` has done already."""
+        for wait in [wait for fitting in runner.fittings for wait in self.follow(fitting.fan_out)]:
+            wait()
+        for name, was_cached in runner.stages_done.items():
+            as_task(name, partial(Completed, name="Cached" if was_cached else "Completed"))()
+
 
 @contextmanager
-def open_pipeline(execution: Execution, begun: Fitting | None = None) -> Iterator[Pipeline]:
-    with watched(), begun.cluster if begun else Cluster(execution) as cluster:
-        yield Pipeline(Cache(execution.cache), cluster, begun)
+def open_pipeline(place: Place, begun: Fitting | None = None) -> Iterator[Pipeline]:
+    with watched(), place:
+        yield Pipeline(Cache(place.execution.cache), place, begun)

@@ -14,11 +14,11 @@ from ..errors import RunError
 from ..results.findings import Findings
 from ..runs.job import Discovery, Job, Poll
 from ..runs.runner import Runner, Stage, Values
-from ..runs.stages import conclude, import_ahead
+from ..runs.stages import conclude
 from ..workers.fan_out import FanOut
 from ..workers.progress import FitProgress, say
 from .cache import Cache
-from .cluster import Cluster
+from .here import Place
 
 T = TypeVar("T")
 
@@ -51,7 +51,7 @@ def _on_worker(stage: Stage, _: Any) -> Values:
 class Fitting:
     """A job's fits, under way. They need not wait for whoever wants to watch them."""
 
-    def __init__(self, job: Discovery, cache: Cache, cluster: Cluster) -> None:
+    def __init__(self, job: Discovery, cache: Cache, cluster: Place) -> None:
         self.job = job
         self.cluster = cluster
         self.fan_out = FanOut(job.work, cluster, cluster.execution, cache)
@@ -60,10 +60,12 @@ class Fitting:
 
 
 class Unwatched(Runner):
-    def __init__(self, cache: Cache, cluster: Cluster, begun: Fitting | None = None) -> None:
+    def __init__(self, cache: Cache, cluster: Place, begun: Fitting | None = None) -> None:
         self.cache = cache
         self.cluster = cluster
         self._begun = begun
+        self.fittings: list[Fitting] = []
+        self.stages_done: dict[str, bool] = {}  # with whether each was cached
 
     def follow(self, fan_out: FanOut) -> list[Callable[[], Any]]:
         """Begin to show the fits' progress elsewhere. Returns what to call once they are in."""
@@ -71,6 +73,7 @@ class Unwatched(Runner):
 
     def fit(self, job: Discovery) -> Poll:
         fitting = self._begun if self._begun and self._begun.job is job else Fitting(job, self.cache, self.cluster)
+        self.fittings.append(fitting)
         followers = self.follow(fitting.fan_out)
         fits = result_of(fitting.fits)
         for wait_for_follower in followers:
@@ -100,12 +103,11 @@ class Unwatched(Runner):
         return values, False
 
     def stage(self, stage: Stage, is_sent: bool = False) -> Values:
-        return self.fetch_or_compute(stage, is_sent)[0]
+        values, self.stages_done[stage.name] = self.fetch_or_compute(stage, is_sent)
+        return values
 
     def stages(self, stages: Sequence[Stage]) -> list[Values]:
         started = [in_background(partial(self.stage, stage, is_sent=True)) for stage in stages]
-        if self.cluster.is_connected:  # else all may be cached, and need none of it
-            import_ahead()
         return [result_of(future) for future in started]
 
     def finish(self, job: Job) -> Findings:

@@ -158,7 +158,7 @@ def test_the_science_loads_no_orchestration_and_help_loads_no_science():
         )
 
     in_process = loaded("import causal_ensemble as ce; ce.discover(ce.simulate(variables=3)[0], resamples=2)")
-    assert "torch" in in_process
+    assert "numba" in in_process
     assert not in_process & {"prefect", "distributed"}
     assert not loaded("from causal_ensemble.flows.cli import main; main(['--help'])") & {"prefect", "torch", "numpy"}
 

@@ -190,7 +190,7 @@ def test_a_full_disk_is_a_clear_error_and_spoils_no_earlier_run(small_run, tmp_p
     (tmp_path / "disk").mkdir()
     script = """
         mount -t tmpfs -o size=1m none disk && cp -r earlier disk/run && ! cat /dev/zero >disk/filler 2>/dev/null
-        causal-ensemble aggregate earlier --out disk/run; echo "status $?"
+        causal-ensemble aggregate earlier --out disk/run >/dev/null; echo "status $?"
         diff -r earlier disk/run && ls -A disk
         python -c 'from causal_ensemble.tasks.cache import Cache; Cache("disk/cache").put("fits", 1, {})' 2>&1 | tail -1
     """

@@ -97,7 +97,7 @@ def test_a_chosen_scale_is_kept_and_auto_adds_views(small):
 
 def test_estimating_leaves_the_users_random_stream_alone():
     before = torch.get_rng_state()
-    Predictor.of(read_weights(SHIPPED), "cpu")
+    assert Predictor.of(read_weights(SHIPPED), "cpu").models
     assert torch.equal(before, torch.get_rng_state())
 
 
@@ -166,3 +166,13 @@ def test_a_gpu_gives_the_same_worth(small_run):
     here, there = (estimate_learned(small_run.votes, small_run.evidence, device=device) for device in ("cpu", "cuda"))
     assert here.worth.values.std() > 0
     assert there.worth.values == pytest.approx(here.worth.values, abs=1e-8)
+
+
+@pytest.mark.parametrize("independent", [False, True])
+def test_numpy_predicts_what_torch_does(small_run, independent):
+    predictor = Predictor.of(shipped_weights(), "cpu")
+    run = ce.discover(np.random.default_rng(1).normal(size=(200, 2)), resamples=2) if independent else small_run
+    seen = plain_features(VotedTable(run.votes, run.evidence, Truth(())), predictor.inputs)
+    assert independent or seen.triangles.size
+    for ours, torchs in zip(predictor(seen), predictor.by_torch(seen), strict=True):
+        np.testing.assert_allclose(ours, torchs, atol=1e-7)

@@ -49,6 +49,7 @@ def test_a_file_url_of_windows_is_a_path():
 @pytest.fixture
 def listed_gpu(monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(devices, "_has_driver", lambda: True)
     devices.gpu_trouble.cache_clear()
     yield
     devices.gpu_trouble.cache_clear()

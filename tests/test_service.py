@@ -107,6 +107,16 @@ def test_a_flow_after_a_command_uses_its_own_table_and_folder(flows, cli, small,
     assert (tmp_path / "second/run.json").exists()
 
 
+def test_a_short_command_answers_first_and_is_recorded_afterwards(prefect_api, small_csv, tmp_path):
+    command = ("causal-ensemble", "discover", small_csv, "--out", tmp_path / "run", "--cache", tmp_path / "cache")
+    done = run(*command, "--resamples", 3, PREFECT_API_URL=prefect_api)
+    assert done.stdout.count("Verdict") == done.stderr.count("wrote") == 1
+    latest = latest_run(prefect_api)
+    states = wait_for(lambda: task_states(prefect_api, latest))
+    assert (latest["state_name"], states["fit ges"], states["estimate competence"]) == ("Completed",) * 3
+    assert any(str(own["key"]).startswith("edges") for own in of_run(prefect_api, "artifacts", latest))
+
+
 def test_the_ui_gets_warnings_failures_and_a_history_for_each_table(flows, prefect_api, small, tmp_path, monkeypatch):
     def broken(frame):
         raise ValueError("no luck")

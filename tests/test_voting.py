@@ -156,7 +156,7 @@ def test_the_transport_loop_never_reads_a_value_back(monkeypatch):
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
-@pytest.mark.parametrize("estimator", ["anchored", "ot"])
+@pytest.mark.parametrize("estimator", ["learned", "ot"])
 def test_cuda_agrees_with_the_cpu(small, estimator):
     on_gpu, on_cpu = (ce.discover(small[0], resamples=5, estimator=estimator, device=d) for d in ("cuda", "cpu"))
     assert on_cpu.graph.edges

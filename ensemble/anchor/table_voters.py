@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 import numpy as np
-from scipy.sparse.csgraph import minimum_spanning_tree
+import scipy
 
 from ..experts.orders import best_dag, first_order
 from ..graphs.orientation import cpdag
@@ -47,7 +47,7 @@ def _tree(analysis: Analysis) -> np.ndarray:
     marginal = analysis.associations.marginal
     allowed = analysis.sample.constraints.allowed
     is_usable = (marginal * math.sqrt(analysis.sample.rows) > SIGNIFICANT) & (allowed | allowed.T)
-    tree = minimum_spanning_tree(np.where(is_usable, 2 - marginal, 0)).toarray() > 0
+    tree = scipy.sparse.csgraph.minimum_spanning_tree(np.where(is_usable, 2 - marginal, 0)).toarray() > 0
     return shares_of_graph(analysis, (tree | tree.T) & allowed)
 
 

@@ -9,8 +9,9 @@ from typing import Any
 from ..errors import InputError
 from ..files import absolute, exists, file_name, inside, is_url, is_within, shown
 from ..results.findings import Findings
-from ..runs.folder import is_run, write_run
+from ..runs.folder import is_run
 from ..runs.result import Result, load_run
+from ..runs.saving import write_run
 from .columns import Draft
 from .memory import Memory
 from .workbench import Workbench

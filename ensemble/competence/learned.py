@@ -7,7 +7,6 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
-import torch
 
 from ..anchor.analysis import SIGNIFICANT, expanded
 from ..devices import resolve_device
@@ -15,7 +14,7 @@ from ..samples.views import GIVEN, VIEWS, Level, View
 from ..votes.evidence import ANCHOR, Evidence
 from ..votes.states import NONE, STATES, directed, logistic, pair_states, to_states
 from ..votes.votes import Anchor, Voter, Votes
-from .anchored import confusion_matrices, consensus, shares_of_say
+from .agreement import confusion_matrices, consensus, shares_of_say
 from .features import Features, features_of, heard_table_voters
 from .inputs import OTHER_EXPERTS
 from .levels import LevelEstimate, surer_level
@@ -68,12 +67,12 @@ def _parts_of_slot(level: _Level, known: Mapping[Voter, np.ndarray], predictor: 
     if known:
         reference = to_states(*predictor(level.features(known, predictor)).log_odds[level.rows].T)
     else:
-        reference = consensus(torch.tensor(level.votes.shares)).numpy()
+        reference = consensus(level.votes.shares)
     parts: dict[Voter, float] = {}
     for view in VIEWS:
         if voters := [voter for voter in others if voter.view == view]:
-            shares = torch.tensor(np.array([by_view[voter] for voter in voters]))
-            parts |= dict(zip(voters, shares_of_say(shares, torch.tensor(reference)).mean(dim=1).tolist()))
+            shares = np.array([by_view[voter] for voter in voters])
+            parts |= dict(zip(voters, shares_of_say(shares, reference).mean(axis=1).tolist()))
     return parts
 
 
@@ -161,7 +160,7 @@ def estimate_learned(
     estimate = estimates[Level.BETWEEN_UNITS] if is_ungrouped else surer_level(votes, estimates)
 
     posterior = to_states(*estimate.log_odds.T)
-    matrices = confusion_matrices(torch.tensor(votes.shares), torch.tensor(posterior)).numpy()
+    matrices = confusion_matrices(votes.shares, posterior)
     return LearnedCompetence(
         prior=to_states(*estimate.prior.T),
         matrices=matrices[:, None],

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..votes.states import to_states
 
-NAMES, BELIEFS, ALL_LAGS = "names", "beliefs", "all lags"
+NAMES, BELIEFS, ALL_LAGS, ALL_ROWS = "names", "beliefs", "all lags", "all rows"
 
 
 class Tally(NamedTuple):
@@ -78,6 +78,16 @@ class LinkVote(NamedTuple):
         return self._replace(shares=self.shares[places], terms=self.terms[places])
 
 
+class RowsVote(NamedTuple):
+    """What the search over all rows of a long table says."""
+
+    shares: np.ndarray  # pairs x states
+    terms: np.ndarray  # pairs x 2, as in `LinkVote`
+
+    def at(self, places: np.ndarray) -> RowsVote:
+        return RowsVote(self.shares[places], self.terms[places])
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Competence(ABC):
     estimator: ClassVar[str]  # the option's value
@@ -91,6 +101,7 @@ class Competence(ABC):
     by_names: np.ndarray | None = None  # pairs: the log-odds that names add to a -> b against b -> a
     leanings: Mapping[str, np.ndarray] = field(default_factory=dict)  # the same, by voter and under the knowledge
     link_vote: LinkVote | None = None
+    rows_vote: RowsVote | None = None
 
     @abstractmethod
     def _weighed(self, tally: Tally) -> Ballot:
@@ -102,8 +113,9 @@ class Competence(ABC):
             for name, direction in self.leanings.items()
         ]
         weighed = self._weighed(tally)
-        links = [Row(ALL_LAGS, self.link_vote.shares, *self.link_vote.terms.T)] if self.link_vote else []
-        return weighed._replace(table_voters=[*weighed.table_voters, *links], leanings=leanings)
+        late_votes = ((ALL_LAGS, self.link_vote), (ALL_ROWS, self.rows_vote))
+        late = [Row(name, vote.shares, *vote.terms.T) for name, vote in late_votes if vote]
+        return weighed._replace(table_voters=[*weighed.table_voters, *late], leanings=leanings)
 
     @property
     @abstractmethod
@@ -120,6 +132,7 @@ class Competence(ABC):
             by_names=None if self.by_names is None else self.by_names[places],
             leanings={name: direction[places] for name, direction in self.leanings.items()},
             link_vote=self.link_vote and self.link_vote.at(places),
+            rows_vote=self.rows_vote and self.rows_vote.at(places),
         )
 
     @property

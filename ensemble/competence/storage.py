@@ -7,7 +7,7 @@ import numpy as np
 
 from ..votes.states import STATES
 from .matrices import AnchoredCompetence, PaperCompetence
-from .protocol import BELIEFS, NAMES, Competence, LinkVote
+from .protocol import BELIEFS, NAMES, Competence, LinkVote, RowsVote
 from .worth import LearnedCompetence, Worth
 
 # The name of each field of `Worth` in a file.
@@ -36,6 +36,8 @@ def to_arrays(competence: Competence) -> dict[str, np.ndarray]:
     arrays |= {f"leaning_{name}": direction for name, direction in competence.leanings.items()}
     if competence.link_vote is not None:
         arrays |= {f"link_{field}": values for field, values in competence.link_vote._asdict().items()}
+    if competence.rows_vote is not None:
+        arrays |= {f"rows_{field}": values for field, values in competence.rows_vote._asdict().items()}
     if isinstance(competence, LearnedCompetence):
         arrays |= {key: getattr(competence.worth, field) for field, key in _WORTH_KEYS.items()}
     return arrays
@@ -52,6 +54,8 @@ def from_arrays(arrays: Mapping[str, np.ndarray]) -> Competence:
     }
     if "link_terms" in arrays:
         common["link_vote"] = LinkVote(*(arrays[f"link_{field}"] for field in LinkVote._fields))
+    if "rows_terms" in arrays:
+        common["rows_vote"] = RowsVote(arrays["rows_shares"], arrays["rows_terms"])
     match str(arrays["estimator"]):
         case LearnedCompetence.estimator:
             worth = Worth(**{field: arrays[key] for field, key in _WORTH_KEYS.items()})
@@ -68,6 +72,7 @@ def misshapen(arrays: Mapping[str, np.ndarray], size: int) -> list[str]:
     pairs = size * (size - 1) // 2
     shapes: dict[str, tuple[int, ...]] = dict.fromkeys(_OF_PAIRS, (pairs,))
     shapes |= {"prior": (pairs, STATES), "link_shares": (pairs, STATES), "link_terms": (pairs, 2)}
+    shapes |= {"rows_shares": (pairs, STATES), "rows_terms": (pairs, 2)}
     shapes |= {"matrices": (*arrays["matrices"].shape[:2], STATES, STATES)}
     shapes |= {"exponents": (len(arrays["matrices"]), 2)}
     if "worth_values" in arrays:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy import stats
+import scipy
 
 from .scores import Score, effective_count
 
@@ -18,7 +18,7 @@ class Estimate(NamedTuple):
     @property
     def reach(self) -> float:
         """Of the 95% interval, in errors."""
-        return float(stats.t.ppf(0.975, self.freedom))
+        return float(scipy.stats.t.ppf(0.975, self.freedom))
 
     @property
     def interval(self) -> tuple[float, float]:

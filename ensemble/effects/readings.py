@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy import stats
+import scipy
 
 from .adjustment import Plan
 from .draws import Draw, Pair
@@ -80,7 +80,7 @@ def crux(readings: Sequence[Reading], names: Sequence[str]) -> str | None:
 
     def information(pair: Pair) -> float:
         """I(state; reading) = H(state) - H(state, reading) + H(reading), less the last term, which all pairs share."""
-        return float(stats.entropy(counts[pair].sum(axis=0)) - stats.entropy(counts[pair].ravel()))
+        return float(scipy.stats.entropy(counts[pair].sum(axis=0)) - scipy.stats.entropy(counts[pair].ravel()))
 
     if not counts:
         return None

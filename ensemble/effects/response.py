@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy
 
 from ..errors import InputError, require_range
 from ..results.findings import Findings
@@ -79,7 +79,8 @@ def _projection(cause: np.ndarray, outcome: np.ndarray, held: np.ndarray, cluste
     influence = cause_left * (outcome_left - slope * cause_left) / (1 - leverage) / variation
     sums = np.bincount(clusters, influence)
     reaches = [
-        stats.t.ppf(0.975, max(np.count_nonzero(part) - 1, 1)) * np.linalg.norm(part) for part in (influence, sums)
+        scipy.stats.t.ppf(0.975, max(np.count_nonzero(part) - 1, 1)) * np.linalg.norm(part)
+        for part in (influence, sums)
     ]
     return _Projection(slope, slope - max(reaches), slope + max(reaches))
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.sparse.csgraph import shortest_path
+import scipy
 
 from ..competence.protocol import Competence
 from ..graphs.orientation import topological_order
@@ -129,7 +129,7 @@ def rejected_independences(sample: Sample, decision: Decision, given: np.ndarray
     # A hidden cause also joins a variable with the effects of its partner.
     is_joined = np.zeros(dag.shape, bool)
     if confounded.any():
-        reaches = np.isfinite(shortest_path(dag, unweighted=True))
+        reaches = np.isfinite(scipy.sparse.csgraph.shortest_path(dag, unweighted=True))
         is_joined = reaches.T @ confounded > 0
     given = np.zeros(len(dag), bool) if given is None else given
     given_first = np.argsort(~given, kind="stable").tolist()

@@ -8,7 +8,7 @@ import numpy as np
 from ..samples.sample import Sample
 from ..tables.options import MIN_ROWS
 from ..tables.table import FEWEST_NAMED, Table
-from .regression import robust_fit
+from .regression import margin_of_slope
 
 
 @dataclass(frozen=True)
@@ -35,12 +35,12 @@ def _margin(table: Table, sample: Sample, source: int, target: int, others: list
     """Half the width of the standardised slope's interval. Cells that were imputed add no evidence."""
     features = sample.features(curved=True)
     units = table.structure.units
-    columns = features.columns[[features.start[source], *others]].T
+    columns = features.columns[[features.start[source], *others]]
     if units is not None:
         units = units[sample.rows_taken]
-    fit = robust_fit(features.columns[features.start[target]], columns, units)
+    margin = margin_of_slope(features.columns[features.start[target]], columns, units)
     known = np.mean(~np.isnan(table.values[[source, target]]).any(axis=0))
-    return float(np.ptp(fit.conf_int()[0]) / 2 / math.sqrt(max(known, 1 / table.rows)))
+    return margin / math.sqrt(max(known, 1 / table.rows))
 
 
 def _slopes(table: Table, sample: Sample, dag: np.ndarray) -> list[Slope]:

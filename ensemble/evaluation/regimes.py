@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
-from scipy import stats
+import scipy
 
 from ..notices import Notice, Severity, Topic
 from ..samples.views import with_quantities
@@ -41,7 +41,7 @@ def _changing(series: SeriesTable, dag: np.ndarray) -> Iterator[Notice]:
         slopes, variances = np.array([_slopes(part[:-1], part[-1]) for part in parts.values()]).swapaxes(0, 1)
         # Cochran's Q, over the regimes.
         spread = ((slopes - np.average(slopes, axis=0, weights=1 / variances)) ** 2 / variances).sum(axis=0)
-        is_clear = stats.chi2.sf(spread, len(parts) - 1) < _ALPHA / dag.sum()
+        is_clear = scipy.stats.chi2.sf(spread, len(parts) - 1) < _ALPHA / dag.sum()
         is_large = np.ptp(slopes, axis=0) > _LEAST_CHANGE * np.abs(slopes).max(axis=0)
         for place in np.flatnonzero(is_clear & is_large):
             cause, effect = table.columns[causes[place]], table.columns[target]

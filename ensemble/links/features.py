@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import softmax
+import scipy
 
 from ..studies.series.regression import standardised
 from ..studies.series.table import History
@@ -125,7 +125,7 @@ def _lag_shares(lagged: Lagged, statistic: np.ndarray) -> np.ndarray:
     scores = statistic / 2 - np.log1p(lagged.lags)[:, None]
     shares = np.empty_like(scores)
     for source in range(lagged.size):
-        shares[lagged.owners == source] = softmax(scores[lagged.owners == source], axis=0)
+        shares[lagged.owners == source] = scipy.special.softmax(scores[lagged.owners == source], axis=0)
     return shares
 
 

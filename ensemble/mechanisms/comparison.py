@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
-from scipy import stats
+import scipy
 
 from ..tables.options import MIN_ROWS
 from ..tables.table import CONSTANT, Table
@@ -86,7 +86,9 @@ class _Comparison:
         carried = influence @ self._design.T
         of_old = ((carried @ self._inverse) * carried).sum(axis=1) * self._old_variance / self._mechanism.rows
         freedom = len(np.unique(self._clusters)) - 1 if self._clusters is not None else len(self._gap) - len(lines)
-        is_clear = np.abs(shifts) > stats.t.isf(alpha / 2, max(freedom, 1)) * np.sqrt(of_new + of_old * unevenness)
+        is_clear = np.abs(shifts) > scipy.stats.t.isf(alpha / 2, max(freedom, 1)) * np.sqrt(
+            of_new + of_old * unevenness
+        )
         sizes = np.abs(shifts) * np.r_[1, self._lines.std(axis=1)]
         is_clear &= sizes > self._tolerance * max(_OF_THE_NOISE * np.sqrt(self._old_variance), _OF_THE_VARIABLE)
         turned = np.flatnonzero(is_clear[1:] & (np.abs(shifts) > self._tolerance * _OF_THE_SLOPE * np.abs(before))[1:])
@@ -119,7 +121,9 @@ class _Comparison:
         of_new = _variances((self._noise**2 / variance - 1)[None] / rows, self._clusters)[0]
         excess = max(of_new * rows, self._mechanism.kurtosis - 1)
         log_ratio = np.log(variance / self._old_variance)
-        is_clear = abs(log_ratio) > stats.norm.isf(alpha / 2) * np.sqrt(excess / rows + excess / self._mechanism.rows)
+        is_clear = abs(log_ratio) > scipy.stats.norm.isf(alpha / 2) * np.sqrt(
+            excess / rows + excess / self._mechanism.rows
+        )
         if (
             is_clear
             and abs(log_ratio) > 2 * self._tolerance * np.log(_NOISE_RATIO)

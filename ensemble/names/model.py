@@ -15,8 +15,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 from safetensors import safe_open
-from scipy.special import softmax
 
 from .moments import time_orders
 from .words import Lexicon, is_anonymous
@@ -103,7 +103,9 @@ class NameModel:
             return np.zeros((len(table), 2 * (table.shape[-1] - 1)))
         words = table[:, [self._row[word] for word, _ in placed]].astype(float)
         vectors = words[..., 1:]
-        weights = softmax(words[..., 0] + self._tensors["place"][:, [place for _, place in placed]], axis=1)
+        weights = scipy.special.softmax(
+            words[..., 0] + self._tensors["place"][:, [place for _, place in placed]], axis=1
+        )
         return np.hstack([(weights[..., None] * vectors).sum(axis=1), vectors.max(axis=1)])
 
     def log_odds(self, headings: Sequence[Heading]) -> np.ndarray:

@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from ..evaluation.effects import Slope
 from ..evaluation.metrics import METRICS
 from ..graphs.writing import Edge, HiddenCause
 from ..mechanisms.comparison import Shift
@@ -170,19 +171,36 @@ def drivers_text(frame: pd.DataFrame, outcome: str) -> str:
     return printable("\n".join([f"Effects on {outcome}, for one standard deviation of each variable", table, *notes]))
 
 
+def _size(slope: Slope) -> str:
+    """The standardised slope. Beside a category, its sign would depend on which one counts as 0."""
+    if slope.standardised_effect is None:
+        return ""
+    has_sign = slope.source_reference is None and slope.target_reference is None
+    return number(slope.standardised_effect, "+", 2) if has_sign else number(abs(slope.standardised_effect), "", 2)
+
+
 def result_text(result: Findings) -> str:
     record = result.run
     among = [edge for edge in result.edge_list if edge.source not in record.design.contexts]
+    sizes = {(slope.source, slope.target): _size(slope) for slope in record.effects}
     rows = [
         [
             f"{edge.source} -> {edge.target}",
             *(f"{chance:.2f}" for chance in (edge.probability, edge.p_adjacent)),
+            sizes.get((edge.source, edge.target), ""),
             "required" if edge.is_required else edge.orientation,
             edge.names,
         ]
         for edge in among[:_STRONGEST]
     ]
-    header = ["edge", "probability", "either way", "orientation", "names" if any(row[-1] for row in rows) else ""]
+    header = [
+        "edge",
+        "probability",
+        "either way",
+        "size",
+        "orientation",
+        "names" if any(row[-1] for row in rows) else "",
+    ]
     parts = [
         verdict_text(record),
         *_links_text(result),

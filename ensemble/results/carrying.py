@@ -3,7 +3,6 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-import networkx as nx
 import numpy as np
 
 from ..evaluation.checks import Independences, Rejection
@@ -25,6 +24,8 @@ class Carried(NamedTuple):
 
 def _still_rejected(tests: Independences, variables: tuple[str, ...], decision: Decision) -> Independences:
     """A rejection lapses if the new graph no longer implies that independence. Those that were not listed stand."""
+    import networkx as nx
+
     dag = Graph(variables, decision.dag).to_networkx()
 
     def is_implied(test: Rejection) -> bool:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..anchor.pair_statistics import DEPENDENCE, HIDDEN_BY_FCI
 from ..anchor.table_voters import MIXED_GRAPHS
-from ..competence.protocol import ALL_LAGS, NAMES, Row
+from ..competence.protocol import ALL_LAGS, ALL_ROWS, NAMES, Row
 from ..errors import InputError, require_known
 from ..samples.views import ALL_VIEWS, GIVEN
 from ..text import aligned, printable
@@ -25,6 +25,7 @@ ABOUT_NAMES = "The row of names is what the columns' names suggest if the two ar
 ABOUT_ALL_LAGS = (
     "The row of all lags judges the link between the two variables as a whole, and shares it among its lags."
 )
+ABOUT_ALL_ROWS = "The row of all rows searches the whole table once, for edges too faint to show in a resample."
 _DEPENDENT = 0.45  # on the scale of that statistic, a multiple correlation of 0.15
 _WORTH_SAYING = 0.1
 
@@ -75,6 +76,8 @@ def _as_text(explanation: Explanation) -> str:
         legend += f"\n{ABOUT_NAMES}"
     if any(voice.name == ALL_LAGS for voice in voices):
         legend += f"\n{ABOUT_ALL_LAGS}"
+    if any(voice.name == ALL_ROWS for voice in voices):
+        legend += f"\n{ABOUT_ALL_ROWS}"
     signs = "".join(f" {sign}" for sign in explanation.signs_of_hidden)
     hidden = f"Of 'no edge', {explanation.p_hidden:.3f} is for a hidden cause of both.{signs}"
     lines = [explanation.verdict, *rules, "", aligned(header, rows), "", hidden, legend]

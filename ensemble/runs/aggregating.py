@@ -14,7 +14,7 @@ from ..notices import Notice, Severity, Topic
 from ..options import take_options
 from ..results.findings import Findings
 from ..results.record import FitCounts, Provenance
-from ..settings import KnownColumns, VoteOptions
+from ..settings import FitOptions, KnownColumns, VoteOptions
 from ..tables.options import TableOptions
 from ..tables.reading import as_frame, read_known_table
 from ..tables.table import Table
@@ -103,7 +103,7 @@ def prepare_aggregation(source: Location, data: Any, truth: Any, knowledge: Any,
     views = {}
     if table is not None:  # what it says is found anew
         record = _with_table(record, data, table, for_estimator(reading, voting))
-        views = views_for(table, voting, record)
+        views = views_for(table, voting, record, FitOptions.among(record.settings))
         anchor, evidence = None, {}
     elif anchor is None and voting.estimator != "ot":
         message = "without the table, competence rests on agreement alone"

@@ -10,6 +10,8 @@ from ..anchor.evidence import Proposals, gather_evidence, proposals_for
 from ..anchor.screen import screened_pairs
 from ..anchor.search import find_anchor
 from ..competence import storage
+from ..competence.anchored import estimate_anchored
+from ..competence.learned import estimate_learned
 from ..competence.protocol import Competence
 from ..competence.weights import Weights, shipped_weights
 from ..devices import on_best_device
@@ -84,16 +86,13 @@ def _competence_values(
     options: VoteOptions,
     weights: Weights | None,
 ) -> Values:
-    # torch takes seconds to import, and a cached run does without it.
-    from ..competence.anchored import estimate_anchored
-    from ..competence.learned import estimate_learned
-    from ..competence.transport import estimate_by_transport
-
     def estimate(device: str) -> tuple[Competence, float]:
         if options.estimator == "learned":
             return estimate_learned(votes, evidence, anchor, device, weights), 0.0
         if options.estimator == "anchored":
-            return estimate_anchored(votes.shares, anchor, device), 0.0
+            return estimate_anchored(votes.shares, anchor), 0.0
+        from ..competence.transport import estimate_by_transport  # torch takes seconds to import
+
         return estimate_by_transport(votes.shares, restarts=options.restarts, seed=options.seed, device=device)
 
     (competence, fall), gpu_trouble = on_best_device(options.device, estimate)

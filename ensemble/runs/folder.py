@@ -1,32 +1,21 @@
-"""The run folder. docs/formats.md describes its files."""
+"""The run folder, and reading one. docs/formats.md describes its files."""
 
 import json
-from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 from pydantic import ValidationError
 
 from ..competence import storage
-from ..destination import check_destination, json_text, put_texts, writing_folder
+from ..destination import check_destination
 from ..errors import InputError
 from ..files import Location, exists, inside, read_bytes
-from ..graphs.escaping import csv_text
-from ..graphs.writing import graph_files
-from ..knowledge.formats import read_knowledge, to_toml
+from ..knowledge.formats import read_knowledge
 from ..mechanisms.summary import Mechanism
-from ..plain import from_plain, to_plain
-from ..report.drawing import as_svg
-from ..report.findings_page import render_findings
-from ..report.page import render_report
-from ..report.raster import as_png
-from ..report.scene import scene_of
+from ..plain import from_plain
 from ..results.findings import Findings
-from ..results.frames import edge_frame, pair_frame
-from ..results.links import link_frame
 from ..results.record import FORMAT_VERSION, Record
 from ..settings import VoteOptions
-from ..votes.files import Stored, read_arrays, read_votes, write_votes
+from ..votes.files import Stored, read_arrays, read_votes
 from ..voting.decision import Decision
 
 MARKER, MECHANISMS = "run.json", "mechanisms.json"
@@ -43,41 +32,6 @@ def check_run_destination(folder: Location) -> None:
 
 def is_run(folder: Location) -> bool:
     return exists(inside(folder, MARKER))
-
-
-def _csv(frame: pd.DataFrame) -> str:
-    return csv_text(list(frame.columns), frame.itertuples(index=False))
-
-
-def write_run(result: Findings, folder: Location) -> None:
-    scene = scene_of(result)
-    texts = {
-        MARKER: json_text(replace(result.run, format_version=FORMAT_VERSION).to_json()),
-        "edges.csv": _csv(edge_frame(result)),
-        "pairs.csv": _csv(pair_frame(result)),
-        "knowledge.toml": to_toml(result.knowledge),
-        "report.html": render_report(result),
-        "findings.html": render_findings(result),
-        "graph.svg": as_svg(scene),
-        **graph_files(result.nodes, result.edge_list, result.run.hidden_causes),
-    }
-    if result.run.design.past:
-        texts["links.csv"] = _csv(link_frame(result))
-    if result.mechanisms is not None:
-        texts[MECHANISMS] = json.dumps([to_plain(mechanism) for mechanism in result.mechanisms])
-    if result.metrics is not None:
-        texts["metrics.json"] = json_text(result.metrics)
-    with writing_folder(folder, MARKER, FILES) as draft:
-        put_texts(draft, texts)
-        (draft / "graph.png").write_bytes(as_png(scene))
-        write_votes(draft / "votes.npz", result.votes, result.anchor, result.evidence)
-        np.savez_compressed(
-            draft / "posterior.npz",
-            allow_pickle=False,
-            votes=result.votes.fingerprint,
-            **storage.to_arrays(result.competence),
-            **vars(result.decision),
-        )
 
 
 def _require_one_run(found: Findings, arrays: dict[str, np.ndarray], folder: Location) -> None:

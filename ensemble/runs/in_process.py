@@ -51,4 +51,7 @@ def finish(job: Job, workers: int = 1, limits: TimeLimits | None = None) -> Find
         resolve_device("cuda")
     runner = Announcing(progress_after_a_while())
     with threadpool_limits(1):
-        return conclude(fit_here(job, workers, limits) if isinstance(job, Discovery) else job, runner)
+        if not isinstance(job, Discovery):
+            return conclude(job, runner)
+        with job.compiling_ahead():
+            return conclude(fit_here(job, workers, limits), runner)

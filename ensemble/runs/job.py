@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 
+from ..competence.prediction import require_usable
 from ..competence.protocol import Competence
 from ..competence.weights import Weights, read_weights
 from ..errors import RunError
@@ -22,6 +24,7 @@ from ..settings import VoteOptions
 from ..tables.table import Table
 from ..votes.evidence import Evidence
 from ..votes.votes import Anchor, Votes
+from ..workers.compiling_ahead import compiling_ahead
 from ..workers.fan_out import Workload
 
 _LISTED_FAILURES = 12
@@ -42,8 +45,6 @@ class Terms:
         """A run that will estimate competence finds a bad estimator file before any fit."""
         if self.options.estimator_file is None:
             return self
-        from ..competence.prediction import require_usable  # torch takes seconds to import
-
         weights = read_weights(self.options.estimator_file)
         require_usable(weights, self.options.estimator_file)
         return replace(self, weights=weights)
@@ -73,6 +74,9 @@ class Discovery:
     record: Provenance
     table: Table
     work: Workload
+
+    def compiling_ahead(self) -> AbstractContextManager[None]:
+        return compiling_ahead(self.work, scores_votes=self.terms.options.estimator == "learned")
 
     def with_fits(self, fits: Mapping[str, Sequence[Fit | None]]) -> Poll:
         """Gather the votes. None stands for a fit that the time budget left out."""

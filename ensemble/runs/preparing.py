@@ -21,6 +21,7 @@ from ..results.record import Columns, ColumnUse, DataSource, Provenance
 from ..samples.resampling import plan_resamples
 from ..samples.views import GIVEN, View, views_of
 from ..settings import FitOptions, KnownColumns, VoteOptions
+from ..streams import Stream
 from ..studies.levels import levels_of
 from ..studies.options import DesignOptions
 from ..studies.reading import Earlier, read_study, with_targets_read, with_time_of_index
@@ -33,6 +34,7 @@ from ..workers.fan_out import Workload
 from .job import Discovery, Terms
 
 MAX_VOTE_BYTES = 2 * 1024**3
+_POOLED_RESAMPLES = 5
 _MOST_STEPS = 35_000  # in a resample of a series, whose rows are several times as wide as its table
 
 
@@ -72,9 +74,18 @@ def read_terms(
     return Terms(options, rules, design.constraints(rules, variables, set_aside), true_graph)
 
 
-def views_for(table: Table, options: VoteOptions, record: Provenance) -> dict[View, Table]:
-    """Only the learned estimator can weigh views against each other."""
+def _pool(table: Table, fitting: FitOptions, seed: int) -> Table:
+    """The rows that resamples are drawn from. Many more than they hold would only cost every worker memory."""
     table = Table(table.columns, table.values, table.structure)  # workers have no use for the rest
+    most = _POOLED_RESAMPLES * max(fitting.max_rows, FitOptions.max_rows)
+    if table.rows <= most or table.structure.units is not None or fitting.resampling in ("partition", "block"):
+        return table
+    return table.with_rows(Stream.POOL.generator(seed).random(table.rows) < most / table.rows)
+
+
+def views_for(table: Table, options: VoteOptions, record: Provenance, fitting: FitOptions) -> dict[View, Table]:
+    """Only the learned estimator can weigh views against each other."""
+    table = _pool(table, fitting, options.seed)
     if options.estimator != "learned":
         return {GIVEN: levels_of(table)[0]}
     return views_of(table, may_rescale=record.settings.get("transform", "auto") == "auto")
@@ -104,7 +115,7 @@ def for_estimator(reading: TableOptions, options: VoteOptions) -> TableOptions:
 
 def with_committee(terms: Terms, record: Provenance, table: Table, fitting: FitOptions) -> Discovery:
     size = len(table.variables)
-    views = views_for(table, terms.options, record)
+    views = views_for(table, terms.options, record, fitting)
     has_usual_limit = fitting.max_rows == FitOptions().max_rows
     max_rows = _MOST_STEPS if record.design.past and has_usual_limit else fitting.max_rows
     resamples = plan_resamples(fitting.resampling, fitting.resamples, terms.options.seed, max_rows)

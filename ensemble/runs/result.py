@@ -9,18 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from ..effects.answer import Effect
-from ..effects.drivers import driver_frame
-from ..effects.question import Question
-from ..effects.response import response_frame
-from ..effects.total import draws_of, total_effect, with_design_warnings
 from ..errors import InputError
 from ..files import Location
 from ..graphs.writing import add_latents
 from ..knowledge.rules import Knowledge, Pair
 from ..mechanisms.comparison import Shift
 from ..report.drawing import draw_findings
-from ..report.page import render_for_notebook
 from ..results.explanation import Explanation, explain
 from ..results.findings import Findings
 from ..results.frames import edge_frame, pair_frame
@@ -28,15 +22,16 @@ from ..results.links import link_frame
 from ..results.questions import question_frame
 from ..settings import KnownColumns
 from ..tables.table import Table
-from .auditing import as_voted, beside_the_vote
 from .contest import objections, original_table, prepare_contest
-from .folder import read_run, write_run
+from .folder import read_run
 from .in_process import finish, progress_after_a_while
 from .new_data import shifts_in_data
 
 if TYPE_CHECKING:
     import networkx as nx
     from matplotlib.figure import Figure
+
+    from ..effects.answer import Effect
 
 
 class Result(Findings):
@@ -158,6 +153,11 @@ class Result(Findings):
             instrument: A column that moves the cause, and reaches the outcome in no other way.
             adjust: The columns to hold fixed, in place of those that the graph chooses.
         """
+        # The libraries of effects take longer to import than a small run does.
+        from ..effects.question import Question
+        from ..effects.total import draws_of, total_effect, with_design_warnings
+        from .auditing import as_voted, beside_the_vote
+
         question = Question(cause, outcome, between, level, population, by, instrument, adjust)
         table = self._table(data)
         progress = progress_after_a_while(table.rows)
@@ -179,6 +179,9 @@ class Result(Findings):
             horizon: The last step at which it is watched.
             data: The run's table, if it has moved.
         """
+        from ..effects.response import response_frame
+        from ..effects.total import draws_of
+
         return response_frame(self, self._table(data), draws_of(self), cause, outcome, horizon)
 
     def changes(self, data: Any) -> pd.DataFrame:
@@ -203,6 +206,8 @@ class Result(Findings):
             level: The category of the outcome whose probability is watched.
             data: The run's table, if it has moved.
         """
+        from ..effects.drivers import driver_frame
+
         table = self._table(data)
         return driver_frame(self, table, outcome, level, progress_after_a_while(table.rows))
 
@@ -244,6 +249,8 @@ class Result(Findings):
 
     def save(self, folder: Location) -> None:
         """Write the run folder at the path or URL `folder`."""
+        from .saving import write_run
+
         write_run(self, folder)
 
     def __repr__(self) -> str:
@@ -253,6 +260,8 @@ class Result(Findings):
         return draw_findings(self)
 
     def _repr_html_(self) -> str:
+        from ..report.page import render_for_notebook
+
         return render_for_notebook(self)
 
 

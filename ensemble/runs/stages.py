@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
-from importlib import import_module
 from importlib.metadata import version
 
 import numpy as np
@@ -36,6 +35,7 @@ from ..voting.hidden import PROBABLE, hidden_groups, hidden_if_apart, under_know
 from ..voting.leanings import with_leanings
 from ..voting.links import likeliest_lags
 from ..voting.phases import posterior
+from .all_rows import with_all_rows
 from .estimating import with_competence
 from .job import Poll, Terms
 from .linking import with_link_vote
@@ -43,12 +43,7 @@ from .runner import Runner, Stage, Values, digest_of
 
 _LIBRARIES = ("causal-ensemble", "numpy", "scipy", "pandas", "numba", "torch", "prefect", "dask", "gadjid")
 _CHECKED_ROWS = 20_000
-
-
-def import_ahead() -> None:
-    """The last stages' libraries take seconds to load, which a driver has to spare while it waits for its workers."""
-    import_module("..competence.learned", __package__)
-    import_module("statsmodels.regression.linear_model")
+_CELLS_FOR_SLOPES = 10_000_000
 
 
 def _with_lags_settled(poll: Poll, probability: np.ndarray) -> Terms:
@@ -93,15 +88,17 @@ def _slopes(poll: Poll, table: Table, sample: Sample, dag: np.ndarray) -> list[S
 def _check_values(poll: Poll, competence: Competence, decision: Decision) -> Values:
     options = poll.terms.options
 
-    def sample_of(table: Table) -> Sample:
-        return Sample.in_order(table, _CHECKED_ROWS, Stream.CHECKS.generator(options.seed))
+    def sample_of(table: Table, rows: int = _CHECKED_ROWS) -> Sample:
+        return Sample.in_order(table, rows, Stream.CHECKS.generator(options.seed))
 
     independences = None
     slopes = []
     if poll.table is not None:
         table = with_quantities(poll.table, also_codes=False)
         sample = sample_of(table)
-        slopes = _slopes(poll, table, sample, decision.dag)
+        # A faint edge needs more rows for its size, or even its sign.
+        for_slopes = sample_of(table, _CELLS_FOR_SLOPES // sample.size) if competence.rows_vote else sample
+        slopes = _slopes(poll, table, for_slopes, decision.dag)
         first_level = levels_of(poll.table)[0]
         if first_level is not poll.table:  # the tests need independent rows
             sample = sample_of(with_quantities(first_level, also_codes=False))
@@ -163,6 +160,7 @@ def conclude(poll: Poll, run: Runner) -> Findings:
     poll, competence = with_competence(poll, run)
     if poll.competence is None:
         competence = with_link_vote(poll, competence, run)
+        poll, competence = with_all_rows(poll, competence, run)
     competence = with_leanings(competence, poll.votes, poll.anchor, poll.terms.constraints, poll.terms.options)
     poll, decision = with_decision(poll, competence)
     votes, table, terms = poll.votes, poll.table, poll.terms

@@ -1,7 +1,7 @@
 """Equal values, read as a coarse record of unequal ones with a Gaussian spread."""
 
 import numpy as np
-from scipy.special import ndtr, ndtri
+import scipy
 
 _EDGE = 1e-7
 
@@ -9,7 +9,7 @@ _EDGE = 1e-7
 def bounds(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each value, the normal scores between which its share of the rows lies."""
     _, place, counts = np.unique(values, return_inverse=True, return_counts=True)
-    cuts = ndtri(np.r_[0, np.cumsum(counts)] / len(values))
+    cuts = scipy.special.ndtri(np.r_[0, np.cumsum(counts)] / len(values))
     return cuts[place], cuts[place + 1]
 
 
@@ -17,9 +17,9 @@ def draw_between(
     low: np.ndarray, high: np.ndarray, mean: np.ndarray | float, spread: float, rng: np.random.Generator
 ) -> np.ndarray:
     """From a truncated Gaussian, by inverting its distribution function."""
-    below, above = ndtr((low - mean) / spread), ndtr((high - mean) / spread)
+    below, above = scipy.special.ndtr((low - mean) / spread), scipy.special.ndtr((high - mean) / spread)
     share = np.clip(below + rng.random(len(low)) * (above - below), _EDGE, 1 - _EDGE)
-    return np.clip(mean + spread * ndtri(share), low, high)
+    return np.clip(mean + spread * scipy.special.ndtri(share), low, high)
 
 
 def dither(values: np.ndarray, levels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -33,6 +33,6 @@ def dither(values: np.ndarray, levels: np.ndarray, rng: np.random.Generator) -> 
         run = max(6, len(ordered) // 50)
         if (ordered[run:] == ordered[:-run]).any():
             low, high = bounds(values[place])
-            medians = ndtri((ndtr(low) + ndtr(high)) / 2)
+            medians = scipy.special.ndtri((scipy.special.ndtr(low) + scipy.special.ndtr(high)) / 2)
             noise[place] = draw_between(low, high, 0.0, 1.0, rng) - medians
     return noise

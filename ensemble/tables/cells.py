@@ -51,8 +51,6 @@ def _read_sheet(content: bytes, location: Location, sheet: str | None) -> pd.Dat
 
 
 def _sniff_separator(lines: Sequence[str]) -> str:
-    from clevercsv import Detector
-
     sample = "".join(line.rstrip("\r\n")[:2000] + "\n" for line in lines if line.strip())
     aligned_lines = sum(bool(re.search(r"\d\.? {2,}[-+\d]", line)) for line in lines)
     if aligned_lines > len(lines) * 0.6 and "," not in sample:
@@ -64,6 +62,8 @@ def _sniff_separator(lines: Sequence[str]) -> str:
         if len(present) == 1:
             return present[0]
         if present:
+            from clevercsv import Detector
+
             dialect = Detector().detect(sample, delimiters=present)
             return dialect.delimiter if dialect and dialect.delimiter else present[0]
     return ","

@@ -4,7 +4,7 @@ Matrices are over the unrolled variables. `origins` holds, for each, the place o
 """
 
 import numpy as np
-from scipy.special import expit, logit
+import scipy
 
 from ..competence.protocol import Ballot, LinkVote
 from ..knowledge.constraints import Constraints
@@ -35,7 +35,7 @@ def voted_edges(ballot: Ballot, is_given: np.ndarray) -> np.ndarray:
 
 
 def log_odds_of_vote(probability: np.ndarray, origins: np.ndarray) -> np.ndarray:
-    return logit(np.clip(_at_any_lag(probability, origins), 1 - _SUREST_VOTE, _SUREST_VOTE))
+    return scipy.special.logit(np.clip(_at_any_lag(probability, origins), 1 - _SUREST_VOTE, _SUREST_VOTE))
 
 
 def _under_knowledge(links: np.ndarray, lag_shares: np.ndarray, origins: np.ndarray, allowed: np.ndarray) -> np.ndarray:
@@ -71,15 +71,17 @@ def link_vote(
 ) -> LinkVote:
     """The terms that take the vote's probabilities p_k of a link's lags to P q_k, where
 
-        logit P = pool.of_model * log_odds + pool.of_vote * logit(1 - Π(1 - p_k)) + pool.constant
+        logit P = pool.of_model * log_odds + pool.of_vote * scipy.special.logit(1 - Π(1 - p_k)) + pool.constant
 
     and q_k is the probability of lag k, given the link.
     """
     assert constraints.given is not None
     voted = voted_edges(ballot, constraints.given)
     has_say = ~np.isnan(log_odds)
-    by_model = _under_knowledge(expit(log_odds), lag_shares, origins, constraints.allowed)
-    pooled = expit(pool.of_model * logit(by_model) + pool.of_vote * log_odds_of_vote(voted, origins) + pool.constant)
+    by_model = _under_knowledge(scipy.special.expit(log_odds), lag_shares, origins, constraints.allowed)
+    pooled = scipy.special.expit(
+        pool.of_model * scipy.special.logit(by_model) + pool.of_vote * log_odds_of_vote(voted, origins) + pool.constant
+    )
     given_link = _given_link(voted, lag_shares, origins)
     after = _as_states(np.where(has_say, pooled * given_link, voted))
     terms = np.column_stack(to_log_odds(after)) - np.column_stack([ballot.edge, ballot.direction])
@@ -98,7 +100,7 @@ def hidden_if_apart_now(ballot: Ballot, vote: LinkVote, if_apart: np.ndarray) ->
 
     P(hidden cause) = P(edge before) - P(edge after) + P(no edge before) if_apart
     """
-    none_before, none_after = expit(-ballot.edge), expit(-ballot.edge - vote.terms[:, 0])
+    none_before, none_after = scipy.special.expit(-ballot.edge), scipy.special.expit(-ballot.edge - vote.terms[:, 0])
     return 1 - (1 - if_apart) * np.minimum(none_before / np.maximum(none_after, 1e-12), 1)
 
 

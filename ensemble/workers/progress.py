@@ -44,7 +44,7 @@ def say(text: str, level: int = logging.INFO) -> None:
 
 @cache
 def _explain_compiling() -> None:
-    say("the first run after installing compiles the experts' kernels, which takes about a minute")
+    say("the first run after installing compiles the experts' kernels, which takes up to a minute")
 
 
 class FitProgress:

@@ -6,8 +6,6 @@ import time
 import webbrowser
 from contextlib import suppress
 from dataclasses import asdict, replace
-from functools import partial
-from importlib import import_module
 from typing import Any
 
 from ... import flows
@@ -34,42 +32,46 @@ def _with_table_options(given: Given) -> Given:
 def _print_result(result: Any) -> None:
     from ...report.summary import result_text
 
-    print(result_text(result))
+    print(result_text(result), flush=True)
 
 
 def _save(result: Any, out: str) -> None:
-    from ...runs.folder import write_run
+    """The answer comes first, since the folder's pictures take a while."""
     from ...workers.progress import say
 
-    write_run(result, out)
-    say(f"wrote {out}; open report.html there")
-    _print_result(result)
+    try:
+        _print_result(result)
+    finally:  # also where the reader of the answer has gone
+        from ...runs.saving import write_run
+
+        write_run(result, out)
+        say(f"wrote {out}; open report.html there")
 
 
 def discover(given: Given) -> None:
     from ...runs.job import Discovery
     from ...tasks.cache import Cache
-    from ...tasks.cluster import Cluster
+    from ...tasks.here import is_short, place_for
     from ...tasks.unwatched import Fitting, Unwatched
-    from ..plans import carry_out, handing_over, plan_discovery
-    from ..server import prefect_api
+    from ..plans import Done, carry_out, handing_over, plan_discovery
 
     has_server = not given.pop("no_server", False)
     parameters = _with_table_options(given)
     plan = plan_discovery(**parameters)
+    assert isinstance(plan.job, Discovery)
     cache = Cache(plan.execution.cache)
-    with Cluster(plan.execution) as cluster:
-        if has_server:
-            assert isinstance(plan.job, Discovery)
-            fitting = Fitting(plan.job, cache, cluster)
+    with plan.job.compiling_ahead(), place_for(plan.job, plan.execution) as place:
+        if has_server and not is_short(plan.job, plan.execution):
+            fitting = Fitting(plan.job, cache, place)
             fitting.fan_out.has_begun.wait(_HEAD_START_SECONDS)
-            import_flow = partial(import_module, "..discovery", __package__)
-            with handing_over(replace(plan, begun=fitting)), prefect_api(meanwhile=import_flow):
-                result = flows.discover(**parameters)
-            _print_result(result)
-        else:
-            result, folder = carry_out(plan, Unwatched(cache, cluster))
-            _save(result, str(folder))
+            with handing_over(replace(plan, begun=fitting)):
+                return _print_result(_run_flow("discover", parameters))
+        runner = Unwatched(cache, place)
+        result, folder = carry_out(plan, runner)
+        _save(result, str(folder))
+    if has_server:  # it takes longer to start than such a run does, so it hears of the run afterwards
+        with handing_over(replace(plan, done=Done(runner, result, folder))):
+            _run_flow("discover", parameters)
 
 
 def open_app(given: Given) -> None:
@@ -105,9 +107,10 @@ def evaluate(given: Given) -> None:
 
 
 def explain(given: Given) -> None:
-    from ...runs.result import load_run
+    from ...results.explanation import explain
+    from ...runs.folder import read_run
 
-    explanation = load_run(given["run"]).explain(given["a"], given["b"])
+    explanation = explain(read_run(given["run"]), given["a"], given["b"])
     print(json.dumps(asdict(explanation), indent=1) if "json" in given else explanation)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import compress
 
 import numpy as np
-from scipy import stats
+import scipy
 
 from .panels import with_typical_means
 from .plan import Season, Steadying
@@ -79,7 +79,7 @@ def _unit_roots(series: Timeline, values: np.ndarray) -> np.ndarray:
                 with warnings.catch_warnings():
                     warnings.simplefilter("ignore")  # of a series that its trend fits exactly
                     found.append(adfuller(known, maxlag=1, regression="ct", autolag=None)[1])
-        p_values[place] = stats.combine_pvalues(np.clip(found, 1e-12, 1)).pvalue if found else 0.0
+        p_values[place] = scipy.stats.combine_pvalues(np.clip(found, 1e-12, 1)).pvalue if found else 0.0
     # One test errs often. Where most columns wander the doubtful ones do too, and where few do they do not.
     most_wander = np.mean(p_values > 0.1) > 0.5
     return p_values > (0.001 if most_wander else 0.4)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import stats
+import scipy
 
 from ...tables.options import MIN_ROWS
 from .regression import standardised
@@ -30,7 +30,7 @@ Lag = tuple[int, int]  # a column's place, and the steps back
 def _critical(lags: np.ndarray, tests: int) -> np.ndarray:
     """The χ² that a lag must pass. The longer it is, the smaller its part of the error rate."""
     alpha = np.where(lags == 2, _ALPHA_AT_2, _ALPHA / lags)
-    return stats.chi2.isf(alpha / tests, 1)
+    return scipy.stats.chi2.isf(alpha / tests, 1)
 
 
 def _orthonormal(columns: np.ndarray) -> np.ndarray:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import stats
+import scipy
 
 from .regression import innovations
 from .timeline import Timeline
@@ -46,7 +46,7 @@ def shares_shocks(timeline: Timeline, values: np.ndarray) -> bool:
             continue
         between = np.sum((means - design @ weights) ** 2) / (count - rank)
         within = np.sum((shock[rows] - means) ** 2) / (rows.sum() - count)
-        if stats.f.sf(between / (within + 1e-12), count - rank, rows.sum() - count) < _ALPHA / len(shocks):
+        if scipy.stats.f.sf(between / (within + 1e-12), count - rank, rows.sum() - count) < _ALPHA / len(shocks):
             return True
     return False
 

@@ -1,7 +1,7 @@
 """Least squares on series with holes. Regressors are stacked as rows."""
 
 import numpy as np
-from scipy import stats
+import scipy
 
 from .timeline import Timeline
 
@@ -25,7 +25,7 @@ def p_value_of(timeline: Timeline, values: np.ndarray, regressors: np.ndarray, g
         return 1.0
     # F = (RSS_restricted / RSS_full - 1) * freedom / regressors
     ratio = (np.nansum(restricted**2) / (np.nansum(full**2) + 1e-12) - 1) * freedom / len(regressors)
-    return float(stats.f.sf(ratio, len(regressors), freedom))
+    return float(scipy.stats.f.sf(ratio, len(regressors), freedom))
 
 
 def innovations(timeline: Timeline, values: np.ndarray, memory: int) -> np.ndarray:

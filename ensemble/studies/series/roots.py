@@ -3,7 +3,7 @@
 import warnings
 
 import numpy as np
-from scipy import stats
+import scipy
 
 from .regression import residuals
 from .timeline import Timeline
@@ -29,7 +29,7 @@ def _p_of_unit_root(timeline: Timeline, column: np.ndarray) -> float:
                 p_values.append(adfuller(known, maxlag=most, regression="ct", autolag="BIC")[1])
     if not p_values:
         return 0.0
-    return float(stats.combine_pvalues(np.clip(np.nan_to_num(p_values), 1e-12, 1)).pvalue)
+    return float(scipy.stats.combine_pvalues(np.clip(np.nan_to_num(p_values), 1e-12, 1)).pvalue)
 
 
 def wandering(timeline: Timeline, values: np.ndarray) -> np.ndarray:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
-from scipy import stats
+import scipy
 
 from ..clock import DAY
 from .plan import Season
@@ -62,7 +62,7 @@ def _stands_out(timeline: Timeline, values: np.ndarray, period: float, tests: fl
     waves = np.exp(2j * np.pi * np.outer(timeline.steps, np.r_[cycles, others] / length))
     power = np.abs(np.nan_to_num(timeline.changes(values)) @ waves) ** 2
     ratio = np.max(power[:, 0] * len(others) / (power[:, 1:].sum(axis=1) + 1e-12))
-    return bool(stats.f.sf(ratio, 2, 2 * len(others)) * len(values) * tests < _ALPHA_OF_POWER)
+    return bool(scipy.stats.f.sf(ratio, 2, 2 * len(others)) * len(values) * tests < _ALPHA_OF_POWER)
 
 
 def _candidates(timeline: Timeline, values: np.ndarray) -> dict[Season, float]:

@@ -1,0 +1,69 @@
+"""The stage in which all rows of a long table have their say."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from ..all_rows.search import Edges, search_all_rows
+from ..all_rows.vote import is_leaky, terms_of
+from ..anchor.search import SCORED_ROWS
+from ..competence.protocol import Competence, RowsVote
+from ..knowledge.constraints import Constraints
+from ..notices import Notice, Severity, Topic
+from ..samples.views import with_quantities
+from ..tables.table import Table
+from ..votes.states import edge_matrix, pair_states
+from ..voting.decision import decide
+from ..voting.hidden import PROBABLE, hidden_if_apart
+from ..voting.phases import tally_of
+from .job import Poll
+from .runner import Runner, Stage, Values, digest_of
+
+FEWEST_ROWS = 5 * SCORED_ROWS
+_MOST_VARIABLES = 200
+_MOST_INCOMPLETE = 0.2  # leaving out more rows than this could itself make dependences
+
+
+def _obstacle(table: Table) -> str:
+    if len(table.variables) > _MOST_VARIABLES:
+        return f"the table has over {_MOST_VARIABLES} variables"
+    return "many rows have holes" if np.isnan(table.values).any(axis=0).mean() > _MOST_INCOMPLETE else ""
+
+
+def _searched(table: Table, dag: np.ndarray, constraints: Constraints) -> Values:
+    has_ratings = any(len(column.numbers) > 2 for column in table.columns) and not table.levels.all()
+    return search_all_rows(
+        with_quantities(table, also_codes=False) if has_ratings else table, dag, constraints
+    )._asdict()
+
+
+def _abstaining(poll: Poll, why: str) -> Poll:
+    message = f"edges too faint to show in {SCORED_ROWS:,} rows are not sought, since {why}"
+    return replace(poll, record=poll.record.noting(Notice(Topic.FAINT_EDGES, Severity.NOTE, message)))
+
+
+def with_all_rows(poll: Poll, competence: Competence, run: Runner) -> tuple[Poll, Competence]:
+    """The other estimators and rules are kept as their papers have them. Rows that belong together count for less."""
+    options, table, constraints = poll.terms.options, poll.table, poll.terms.constraints
+    if options.estimator != "learned" or options.rule != "bayes" or options.across_profiles:
+        return poll, competence
+    if table is None:
+        return poll, replace(competence, rows_vote=poll.earlier.competence.rows_vote if poll.earlier else None)
+    if table.rows < FEWEST_ROWS or table.structure.units is not None:
+        return poll, competence
+    poll = replace(poll, record=poll.record.without(Topic.FAINT_EDGES))
+    if why := _obstacle(table):
+        return _abstaining(poll, why), competence
+
+    ballot = competence.ballot(tally_of(poll.votes, options.within_experts))
+    voted = decide(edge_matrix(ballot.states()), constraints, hidden_if_apart=hidden_if_apart(poll.votes, competence))
+    inputs = [table.fingerprint, constraints.fingerprint, digest_of(voted.dag)]
+    edges = Edges(**run.stage(Stage("search all rows", inputs, partial(_searched, table, voted.dag, constraints))))
+    if is_leaky(edges):
+        why = "most paths here have a faint shortcut, as noisy measurement or hidden causes would give them"
+        return _abstaining(poll, why), competence
+    is_compelled = edges.is_compelled | edges.is_compelled.T
+    shares = pair_states(np.where(is_compelled, edges.is_compelled, (edges.z + edges.z.T > 0) / 2))
+    vote = RowsVote(shares, terms_of(edges, ballot.edge, voted.hidden > PROBABLE))
+    return poll, replace(competence, rows_vote=vote)

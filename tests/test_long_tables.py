@@ -1,0 +1,100 @@
+"""More rows find fainter edges, and no flaw of a model becomes one."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.api as sm
+
+import causal_ensemble as ce
+from causal_ensemble.all_rows import moments
+from causal_ensemble.evaluation.regression import margin_of_slope
+from causal_ensemble.report.summary import result_text
+from causal_ensemble.runs import preparing
+from causal_ensemble.tables.reading import read_table
+
+ROWS = 150_000
+STRONG = {frozenset(pair) for pair in ("ab", "bc", "bd")}
+FAINT = {frozenset(pair) for pair in ("ac", "de")}
+QUICK = {"resamples": 3, "max_rows": 5000}
+
+
+def long_table(shape=lambda values: values):
+    """The two faint edges have t near 10. One is a shortcut past a strong path."""
+    a, b, c, d, e = np.random.default_rng(0).normal(size=(5, ROWS))
+    b += 0.7 * shape(a)
+    c += 0.6 * shape(b) + 0.032 * a
+    d -= 0.6 * shape(b)
+    return pd.DataFrame({"a": a, "b": b, "c": c, "d": d, "e": e - 0.022 * d})
+
+
+def linked(result, least):
+    pairs = result.pairs
+    return {frozenset(pair) for pair in pairs[1 - pairs.p_none >= least][["a", "b"]].to_numpy()}
+
+
+@pytest.fixture(scope="module")
+def run():
+    return ce.discover(long_table(), **QUICK)
+
+
+def test_faint_edges_are_sure_and_their_sizes_are_shown(run):
+    assert linked(run, 0.9) == linked(run, 0.5) == STRONG | FAINT
+    assert linked(ce.discover(long_table()[:10_000], **QUICK), 0.5) == STRONG
+    faintest = run.edges.loc[run.edges.standardised_effect.abs().idxmin()]
+    assert faintest.standardised_effect == pytest.approx(-0.027, abs=0.007)
+    assert f"{faintest.standardised_effect:.2g}" in result_text(run)
+    assert run.verdict == "no objection"
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [lambda: long_table(lambda x: x + 0.15 * x * x), lambda: np.exp(0.4 * long_table())],
+    ids=["curved", "skewed"],
+)
+def test_curves_and_skew_add_no_edge(frame):
+    result = ce.discover(frame(), **QUICK)
+    assert linked(result, 0.9) == linked(result, 0.5) == STRONG | FAINT
+
+
+def test_the_vote_of_all_rows_is_explained_stored_and_overruled(run, tmp_path):
+    run.save(tmp_path / "run")
+    for result in (ce.load_run(tmp_path / "run"), ce.aggregate(tmp_path / "run")):
+        voices = {voice.name: voice for voice in result.explain("d", "e").voices}
+        assert voices["all rows"].edge_log_odds > 3
+    assert linked(ce.load_run(tmp_path / "run").contest(separate=[("d", "e")]), 0.5) == STRONG | {frozenset("ac")}
+
+
+def test_noisy_measurement_makes_it_abstain():
+    rng = np.random.default_rng(0)
+    chain = rng.normal(size=(ROWS, 6))
+    for step in range(1, 6):
+        chain[:, step] += 0.7 * chain[:, step - 1]
+    result = ce.discover(chain + 0.4 * rng.normal(size=chain.shape), **QUICK)
+    assert any("faint shortcut" in notice for notice in result.notices)
+    assert "all rows" not in [voice.name for voice in result.explain("x1", "x3").voices]
+
+
+def test_moments_in_chunks_are_those_of_the_complete_rows(monkeypatch):
+    monkeypatch.setattr(moments, "_CELLS_AT_ONCE", 1)
+    frame = long_table()[:5000].assign(e=lambda own: own.e.mask(own.index % 9 == 0))
+    given, _ = moments.moments_of(read_table(frame), [(0, 1)])
+    assert given.rows == len(frame.dropna())
+    assert given.covariance[np.ix_(given.start, given.start)] == pytest.approx(
+        frame.dropna().corr().to_numpy(), abs=1e-5
+    )
+
+
+def test_workers_get_no_more_rows_than_their_resamples_can_use(monkeypatch):
+    monkeypatch.setattr(preparing, "_POOLED_RESAMPLES", 1)
+    job = preparing.prepare_discovery(long_table(), None, None, {})
+    assert job.table.rows == ROWS
+    assert [view.rows for view in job.work.views.values()] == [pytest.approx(100_000, rel=0.01)] * len(job.work.views)
+
+
+@pytest.mark.parametrize("units", [None, np.arange(200) // 10])
+def test_a_slopes_interval_is_that_of_statsmodels(units):
+    regressors = np.random.default_rng(0).normal(size=(3, 200))
+    outcome = regressors[0] + regressors[1] * regressors[2] * regressors[0]
+    kind = {"cov_type": "HC1"} if units is None else {"cov_type": "cluster", "cov_kwds": {"groups": units}}
+    fit = sm.OLS(outcome, sm.add_constant(regressors.T)).fit(use_t=True, **kind)
+    assert margin_of_slope(outcome, regressors, units) == pytest.approx(np.ptp(fit.conf_int()[1]) / 2)
