@@ -1,11 +1,12 @@
 """Descriptions of columns, from the user's codebook and from the table's own file."""
 
+import unicodedata
 from collections.abc import Mapping
 from itertools import dropwhile
 
 import pandas as pd
 
-from ..errors import InputError, loose_spelling, require_known
+from ..errors import InputError, require_known
 from ..files import Location, read_text
 from ..graphs.escaping import from_cell
 from ..tables.cells import split_text
@@ -41,6 +42,10 @@ def _read(source: Location) -> dict[str, str]:
     return descriptions
 
 
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()
+
+
 def read_codebook(source: Codebook | None, columns: list[str]) -> dict[str, str]:
     """It may describe more columns than the table has, as one codebook often serves many extracts."""
     if source is None:
@@ -49,10 +54,8 @@ def read_codebook(source: Codebook | None, columns: list[str]) -> dict[str, str]
         raise InputError(f"codebook must be a file or a dictionary; got {type(source).__name__}")
     given = source if isinstance(source, Mapping) else _read(source)
     descriptions = {str(name).strip(): text for name, text in given.items() if isinstance(text, str) and text}
-    spellings = {loose_spelling(name): text for name, text in descriptions.items()}
-    descriptions = {
-        name: spellings[loose_spelling(name)] for name in columns if loose_spelling(name) in spellings
-    } | descriptions
+    spellings = {_folded(name): text for name, text in descriptions.items()}
+    descriptions = {name: spellings[_folded(name)] for name in columns if _folded(name) in spellings} | descriptions
     if not descriptions.keys() & set(columns):
         require_known("column", descriptions, columns, "the codebook describes none of the table's columns: ")
     return {name: descriptions[name] for name in columns if name in descriptions}
