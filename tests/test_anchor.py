@@ -9,6 +9,7 @@ import pytest
 
 from causal_ensemble.anchor.neutral_score import NeutralScore
 from causal_ensemble.anchor.order_walk import Families, OrderWalk
+from causal_ensemble.kernels.products import inner_products
 from causal_ensemble.knowledge.constraints import Constraints
 from causal_ensemble.samples.sample import Sample
 from causal_ensemble.tables.reading import read_table
@@ -43,6 +44,17 @@ def test_a_parent_counts_through_an_interaction_but_not_through_variance_alone()
     score = score_of(a=a, b=b, c=a * b + 0.5 * first, d=np.exp(a / 3) * second)
     assert score.gain(2, frozenset({0}), 1) > 100
     assert score.gain(3, frozenset(), 0) < 0 < score(3, [0]) - score(3, [])
+
+
+@pytest.mark.parametrize(("height", "width"), [(0, 3), (1, 1), (4, 8), (5, 7), (13, 13)])
+def test_tiled_inner_products_are_numpys_up_to_the_last_partial_tile(height, width):
+    rng = np.random.default_rng(height)
+    left, right = rng.normal(size=(2, 20, 101)).astype(np.float32)
+    left_places, right_places = rng.permutation(20)[:height], rng.permutation(20)[:width]
+    expected = left[left_places] @ right[right_places].T
+    assert inner_products(left, left_places, right, right_places, False) == pytest.approx(expected, abs=1e-4)
+    upper = inner_products(left, left_places, right, right_places, True)
+    assert np.triu(upper) == pytest.approx(np.triu(expected), abs=1e-4)
 
 
 class OrderScore:

@@ -1,7 +1,7 @@
 """One view of a table, analysed once. Its statistics and its table voters are all read from this."""
 
-import math
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 
@@ -11,17 +11,18 @@ from ..samples.views import View
 from ..tables.table import Table
 from ..votes.states import permitted_by
 from .association import Associations
-from .conditionals import Conditionals
 from .residuals import Residuals
 from .search import SCORED_ROWS, Search
+
+Numbers = TypeVar("Numbers", float, np.ndarray)
 
 SIGNIFICANT = 3.3  # a z-score
 _MAY_BE_PARENT = 0.25  # of the anchor's steps; an edge that may run either way has about half
 
 
-def compressed(value: float) -> float:
+def compressed(values: Numbers) -> Numbers:
     """A logarithm that keeps the sign, for statistics that run from 1 to millions."""
-    return math.copysign(math.log1p(min(abs(value), 1e5)), value) / 3
+    return np.copysign(np.log1p(np.minimum(np.abs(values), 1e5)), values) / 3
 
 
 def expanded(values: np.ndarray) -> np.ndarray:
@@ -29,9 +30,9 @@ def expanded(values: np.ndarray) -> np.ndarray:
     return np.sign(values) * np.expm1(3 * np.abs(values))
 
 
-def strength(correlation: float) -> float:
+def strength(correlation: Numbers) -> Numbers:
     """Fisher's z, which spreads out the correlations near 1."""
-    return math.atanh(min(correlation, 0.999))
+    return np.arctanh(np.minimum(correlation, 0.999))
 
 
 class Analysis:
@@ -45,7 +46,6 @@ class Analysis:
         self.seed = seed
         self.associations = Associations(sample)
         self.residuals = Residuals(sample)
-        self.conditionals = Conditionals(sample)
         self.ends = np.column_stack(np.triu_indices(sample.size, 1))[places]  # proposed pairs x 2
 
     @cached_property

@@ -1,5 +1,7 @@
 """How strongly two columns go together, whatever their kinds. Each measure is a correlation's size, from 0 to 1."""
 
+from functools import cache
+
 import numpy as np
 
 from ..samples.sample import Sample
@@ -77,20 +79,32 @@ class Associations:
         return float(sizes.min()), float(sizes.max())
 
 
-def observed_z(values: np.ndarray, levels: np.ndarray, a: int, b: int) -> tuple[float, int]:
-    """The evidence of association in the rows that have both values, as a z-score; and the number of those rows."""
-    both = ~(np.isnan(values[a]) | np.isnan(values[b]))
-    count = int(both.sum())
-    if count < 5:
-        return 0.0, count
-    blocks = []
-    for variable in (a, b):
-        column = values[variable, both]
-        encoded = column == np.unique(column)[1:, None] if levels[variable] else column[None]
-        block = encoded.astype(float)
-        block -= block.mean(axis=1, keepdims=True)
-        blocks.append(_inverse_root(block @ block.T) @ block)
-    freedom = max(len(blocks[0]) * len(blocks[1]), 1)
-    # (n - 1) times Pillai's trace is about χ² with `freedom` degrees.
-    statistic = (count - 1) * float(((blocks[0] @ blocks[1].T) ** 2).sum())
-    return float(np.sqrt(max(statistic - freedom + 1, 0) / np.sqrt(freedom))), count
+def _white_columns(values: np.ndarray, is_category: bool) -> np.ndarray:
+    block = (values == np.unique(values)[1:, None] if is_category else values[None]).astype(float)
+    block -= block.mean(axis=1, keepdims=True)
+    return _inverse_root(block @ block.T) @ block
+
+
+class ObservedAssociations:
+    """Those in the rows that have both values, where no imputation can have made them."""
+
+    def __init__(self, values: np.ndarray, levels: np.ndarray) -> None:
+        self._values = values
+        self._levels = levels
+        self._is_known = ~np.isnan(values)
+        self._whole = cache(lambda variable: _white_columns(values[variable], levels[variable] > 0))
+
+    def __call__(self, a: int, b: int) -> tuple[float, int]:
+        """The evidence of association, as a z-score; and the number of rows."""
+        both = self._is_known[a] & self._is_known[b]
+        count = int(np.count_nonzero(both))
+        if count < 5:
+            return 0.0, count
+        first, second = (
+            self._whole(end) if count == len(both) else _white_columns(self._values[end, both], self._levels[end] > 0)
+            for end in (a, b)
+        )
+        freedom = max(len(first) * len(second), 1)
+        # (n - 1) times Pillai's trace is about χ² with `freedom` degrees.
+        statistic = (count - 1) * float(((first @ second.T) ** 2).sum())
+        return float(np.sqrt(max(statistic - freedom + 1, 0) / np.sqrt(freedom))), count

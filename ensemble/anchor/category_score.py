@@ -59,21 +59,33 @@ class CategoryScore:
         return _fit_softmax(design, codes, shares) - null - cost
 
 
+def _tally(numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct ones, and how often each occurs."""
+    repeats = np.bincount(numbers)
+    distinct = np.flatnonzero(repeats != 0)
+    return distinct, repeats[distinct]
+
+
 def table_evidence(table: np.ndarray, has_parents: bool) -> float:
     """The log marginal likelihood, averaged over priors, since BDeu's one prior misses weak and joint effects."""
     from scipy.special import gammaln
 
-    table = table[table.any(axis=1)]
-    shares = (table.sum(axis=0) + 1) / (table.sum() + table.shape[1])
+    levels = table.shape[1]
+    # Cells of one level and count add the same term, and most counts of a large table are small.
+    cells = np.flatnonzero(table != 0)
+    counts = table.ravel()[cells]
+    kinds, repeats = _tally(counts * levels + cells % levels)
+    row_sums, row_repeats = _tally(np.bincount(cells // levels, counts).astype(int))
+    shares = (np.bincount(cells % levels, counts, levels) + 1) / (counts.sum() + levels)
     priors = np.outer(_CELL_WEIGHTS, np.ones(len(shares)))
     if has_parents:
         priors = np.vstack([priors, np.outer(_MARGIN_WEIGHTS, shares)])
     weights = priors.sum(axis=1, keepdims=True)
-    rows, levels = table.nonzero()
+    cell_priors = priors[:, kinds % levels]
     # For each prior a (priors x levels) with sum A, over rows j and levels k:
     # Σ_jk [ln Γ(a_k + n_jk) - ln Γ(a_k)] + Σ_j [ln Γ(A) - ln Γ(A + n_j)]
-    evidence = (gammaln(priors[:, levels] + table[rows, levels]) - gammaln(priors)[:, levels]).sum(axis=1)
-    evidence += (gammaln(weights) - gammaln(weights + table.sum(axis=1))).sum(axis=1)
+    evidence = (gammaln(cell_priors + kinds // levels) - gammaln(cell_priors)) @ repeats
+    evidence += (gammaln(weights) - gammaln(weights + row_sums)) @ row_repeats
     return float(np.logaddexp.reduce(evidence) - math.log(len(priors)))
 
 

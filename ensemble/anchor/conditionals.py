@@ -17,10 +17,10 @@ _ROWS_PER_BIN, _MOST_BINS = 25, 12
 class Conditional(NamedTuple):
     """Of the target, given the source. Each is 0 for independent columns, apart from chance."""
 
-    explained: float  # the share of its variance between the bins
-    information: float  # the share of its binned entropy that the source removes
-    uneven_spread: float  # the standard deviation, over bins, of the logarithm of its standard deviation
-    uneven_skew: float  # that of its skewness
+    explained: np.ndarray  # the share of its variance between the bins
+    information: np.ndarray  # the share of its binned entropy that the source removes
+    uneven_spread: np.ndarray  # the standard deviation, over bins, of the logarithm of its standard deviation
+    uneven_skew: np.ndarray  # that of its skewness
 
 
 def entropy(counts: np.ndarray) -> float:
@@ -37,33 +37,38 @@ def _bins(values: np.ndarray, is_category: bool) -> np.ndarray:
     return np.unique(values, return_inverse=True)[1]
 
 
-class Conditionals:
-    def __init__(self, sample: Sample) -> None:
-        features = sample.features(curved=False)
-        self._bins = [_bins(values[:_ROWS], levels > 0) for values, levels in zip(sample.values, sample.levels)]
-        # A category stands in by its first indicator.
-        self._scores = np.clip(features.columns[features.start, :_ROWS], -5, 5).astype(float)
+def conditionals(sample: Sample, sources: np.ndarray, targets: np.ndarray) -> Conditional:
+    """Each measure has the shape of `sources`."""
+    features = sample.features(curved=False)
+    bins = [_bins(values[:_ROWS], levels > 0) for values, levels in zip(sample.values, sample.levels)]
+    entropies = np.array([entropy(np.bincount(own)) for own in bins])
+    # A category stands in by its first indicator.
+    scores = np.clip(features.columns[features.start, :_ROWS], -5, 5).astype(float)
 
-    def __call__(self, source: int, target: int) -> Conditional:
-        bins, target_bins, scores = self._bins[source], self._bins[target], self._scores[target]
-        counts = np.bincount(bins)
-        weights = counts / len(bins)
+    def given(source: int, chosen: np.ndarray) -> Conditional:
+        counts = np.bincount(bins[source])
+        weights = counts / counts.sum()
+        averaging = (bins[source][:, None] == np.arange(len(counts))) / counts  # rows x bins
 
-        def deviation_over_bins(values: np.ndarray) -> float:
-            return float(np.sqrt(weights @ (values - weights @ values) ** 2))
+        def deviation_over_bins(values: np.ndarray) -> np.ndarray:
+            return np.sqrt((values - (values @ weights)[:, None]) ** 2 @ weights)
 
-        means = np.bincount(bins, scores) / counts
-        residuals = scores - means[bins]
+        means = scores[chosen] @ averaging  # targets x bins
+        residuals = scores[chosen] - means[:, bins[source]]
         squares = residuals * residuals
-        spreads = np.sqrt(np.bincount(bins, squares) / counts + 1e-3)
-        skews = np.bincount(bins, squares * residuals) / counts / spreads**3
+        spreads = np.sqrt(squares @ averaging + 1e-3)
+        skews = (squares * residuals) @ averaging / spreads**3
 
-        target_entropy = entropy(np.bincount(target_bins))
-        joint_entropy = entropy(np.bincount(bins * (target_bins.max() + 1) + target_bins))
-        information = entropy(counts) + target_entropy - joint_entropy
+        joint_entropies = [entropy(np.bincount(bins[target] * len(counts) + bins[source])) for target in chosen]
+        information = entropies[source] + entropies[chosen] - joint_entropies
         return Conditional(
-            explained=min(deviation_over_bins(means) ** 2 / (scores.var() + 1e-6), 1),
-            information=max(information, 0) / (target_entropy + 1e-6),
+            explained=np.minimum(deviation_over_bins(means) ** 2 / (scores[chosen].var(axis=1) + 1e-6), 1),
+            information=np.maximum(information, 0) / (entropies[chosen] + 1e-6),
             uneven_spread=deviation_over_bins(np.log(spreads)),
             uneven_skew=deviation_over_bins(np.clip(skews, -3, 3)),
         )
+
+    measures = np.empty((len(Conditional._fields), *sources.shape))
+    for source in np.unique(sources).tolist():
+        measures[:, sources == source] = given(source, targets[sources == source])
+    return Conditional(*measures)

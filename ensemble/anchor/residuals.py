@@ -24,15 +24,16 @@ class Residuals:
         places = [place for parent in sorted(parents) for place in features.span(parent)]
         if straight_in is not None:
             places += features.span(straight_in, 0, features.own_width[straight_in])
-        gram = features.gram[np.ix_(places, places)] + 1e-6 * np.eye(len(places))
-        weights = np.linalg.solve(gram, features.gram[places, target]).astype(np.float32)
-        z = features.columns[target, : self.rows] - weights @ features.columns[places, : self.rows]
+        taken = np.array(places, np.int64)
+        gram = features.gram[taken[:, None], taken] + 1e-6 * np.eye(len(taken))
+        weights = np.linalg.solve(gram, features.gram[taken, target]).astype(np.float32)
+        z = features.columns[target, : self.rows] - weights @ features.columns[taken, : self.rows]
         z = np.clip(z / (z.std() + 1e-6), -4, 4)
-        shapes = np.array([z, np.abs(z), np.tanh(2 * z), np.cos(2 * z)], float)
+        shapes = np.array([z, np.abs(z), np.tanh(2 * z), np.cos(2 * z)])
         shapes -= shapes.mean(axis=1, keepdims=True)
         # With S Sᵀ = L Lᵀ, the rows of L⁻¹ S are orthonormal; 4 x rows.
-        root = np.linalg.cholesky(shapes @ shapes.T + 1e-4 * self.rows * np.eye(len(shapes)))
-        return (np.linalg.inv(root) @ shapes).astype(np.float32)
+        root = np.linalg.cholesky(np.vecdot(shapes[:, None], shapes) + 1e-4 * self.rows * np.eye(len(shapes)))
+        return np.linalg.inv(root).astype(np.float32) @ shapes
 
     def dependence(
         self, source: int, target: int, source_parents: Iterable[int], target_parents: Iterable[int]
@@ -40,5 +41,5 @@ class Residuals:
         """Squared correlations with the source's residual: of the target's, and of its shape."""
         cause = self._shapes(source, frozenset(source_parents) - {target}, None)
         effect = self._shapes(target, frozenset(target_parents) - {source}, source)
-        squares = (effect @ cause.T) ** 2  # the target's shapes x the source's
+        squares = np.vecdot(effect[:, None], cause) ** 2  # the target's shapes x the source's
         return float(squares[0, 1:].sum()), float(squares[1:].sum())

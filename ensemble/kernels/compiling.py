@@ -1,4 +1,4 @@
-"""The two ways in which kernels are compiled."""
+"""The ways in which kernels are compiled."""
 
 import warnings
 from collections.abc import Callable
@@ -18,9 +18,9 @@ variable_bool = cast(Callable[[bool], bool], np.bool_)
 njit: Any = numba.njit  # its stubs lack the options below
 
 
-def kernel(function: F) -> F:
+def kernel(function: F, **options: object) -> F:
     """For functions that Python calls. Their machine code is cached on disk."""
-    options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
     try:
         return cast(F, njit(cache=True, **options)(function))
     except RuntimeError:  # numba found no folder that it can write to
@@ -28,6 +28,11 @@ def kernel(function: F) -> F:
             "kernels are compiled anew in each process; set NUMBA_CACHE_DIR to a writable folder", stacklevel=1
         )
         return cast(F, njit(**options)(function))
+
+
+def summing_kernel(function: F) -> F:
+    """A kernel that may add in any order, without which no sum vectorises."""
+    return kernel(function, fastmath={"reassoc", "contract"})
 
 
 def is_first_use() -> bool:

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .compiling import kernel, variable_int
+from .compiling import kernel, variable_bool, variable_int
 from .entropy import Histogram, negentropy
+from .products import inner_products
 from .score import SHAPE_COST, UNAFFORDABLE
 from .selection import select_columns
 
@@ -67,14 +68,11 @@ def _combined(weights: np.ndarray, columns: np.ndarray, places: np.ndarray) -> n
 
 
 @kernel
-def _gathered(columns: np.ndarray, places: np.ndarray) -> np.ndarray:
-    block = np.empty((len(places), columns.shape[1]), np.float32)
+def _covariances(columns: np.ndarray, places: np.ndarray, target: np.ndarray) -> np.ndarray:
+    covariances = np.empty(len(places))
     for i in range(len(places)):
-        column = columns[places[i]]
-        copy = block[i]
-        for row in range(len(copy)):
-            copy[row] = column[row]
-    return block
+        covariances[i] = np.dot(columns[places[i]], target) / len(target)
+    return covariances
 
 
 @kernel
@@ -90,29 +88,38 @@ def _shape_gain(histogram: Histogram, residual: np.ndarray) -> float:
 
 
 @kernel
-def _joint_columns(paired: np.ndarray, owners: np.ndarray, fitted: np.ndarray, residual: np.ndarray) -> np.ndarray:
-    """The products of two parents' columns that the residual asks for, and curves of the additive fit."""
-    size, rows = paired.shape
-    # alignment[i, j] = |Σ_rows residual · paired[i] · paired[j]|, size x size
-    alignment = np.zeros((size, size), np.float32)
-    if owners[0] != owners[-1]:
-        alignment = np.abs(np.dot(paired * residual, paired.T))
+def _joint_columns(
+    columns: np.ndarray, paired: np.ndarray, owners: np.ndarray, fitted: np.ndarray, residual: np.ndarray
+) -> np.ndarray:
+    """The products of two parents' `paired` columns that the residual asks for, and curves of the additive fit."""
+    size, rows = len(paired), len(residual)
+    # The last parent's columns have no later partner.
+    last_start = size - 1
+    while last_start and owners[last_start - 1] == owners[-1]:
+        last_start -= 1
+    weighted = np.empty((last_start, rows), np.float32)
+    for i in range(len(weighted)):
+        product, column = weighted[i], columns[paired[i]]
+        for row in range(rows):
+            product[row] = column[row] * residual[row]
+    # alignment[i, j] = Σ_rows residual · column i · column j
+    alignment = inner_products(weighted, np.arange(len(weighted)), columns, paired, variable_bool(True))
     least = 2 * math.sqrt(np.dot(residual, residual))  # two standard errors
     joint = np.empty((_PRODUCTS + _INDEX_CURVES, rows), np.float32)
     count = 0
     while count < _PRODUCTS:
         first, second = -1, -1
         most = least
-        for i in range(size):
+        for i in range(len(weighted)):
             for j in range(i + 1, size):
-                if owners[i] != owners[j] and alignment[i, j] > most:
+                if abs(alignment[i, j]) > most and owners[i] != owners[j]:
                     first, second = i, j
-                    most = alignment[i, j]
+                    most = abs(alignment[i, j])
         if first < 0:
             break
         alignment[first, second] = 0.0
         product = joint[count]
-        left, right = paired[first], paired[second]
+        left, right = columns[paired[first]], columns[paired[second]]
         for row in range(rows):
             product[row] = left[row] * right[row]
         count += 1
@@ -134,13 +141,13 @@ def _joint_columns(paired: np.ndarray, owners: np.ndarray, fitted: np.ndarray, r
 
 
 @kernel
-def _with_uneven_noise(model: Regressions, residual: np.ndarray, paired: np.ndarray, places: np.ndarray) -> float:
-    """For residual = scale · noise, with the scale regressed on `paired`: the noise's score, less Σ ln scale."""
+def _with_uneven_noise(model: Regressions, residual: np.ndarray, places: np.ndarray) -> float:
+    """For residual = scale · noise, with the scale regressed on those columns: the noise's score, less Σ ln scale."""
     rows = len(residual)
     magnitude = np.abs(residual)
     magnitude = magnitude * np.float32(rows / (np.dot(magnitude, np.ones(rows, np.float32)) + 1e-9)) - np.float32(1)
     gram = _block(model.gram, places, variable_int(0))
-    cross = np.dot(paired, magnitude).astype(np.float64) / rows
+    cross = _covariances(model.columns, places, magnitude)
     variance = float(np.dot(magnitude, magnitude)) / rows
     weights, taken = select_columns(gram, cross, variance, variable_int(0), float(rows), model.optional_cost)
     if not taken:
@@ -184,23 +191,23 @@ def quantity_score(model: Regressions, child: int, parents: np.ndarray) -> tuple
     additive_weights, _ = select_columns(gram, cross, 1.0, forced, float(rows), model.optional_cost)
     additive = _combined(additive_weights, model.columns, places)
 
-    paired_places = _spans(first, first + np.minimum(width, _PAIRED_COLUMNS))
-    paired = _gathered(model.columns, paired_places)
-    owners = np.searchsorted(first, paired_places, side="right")
-    joint = _joint_columns(paired, owners, additive, target - additive)
+    paired = _spans(first, first + np.minimum(width, _PAIRED_COLUMNS))
+    owners = np.searchsorted(first, paired, side="right")
+    joint = _joint_columns(model.columns, paired, owners, additive, target - additive)
+    all_joint = np.arange(len(joint))
     # With the parents' columns X and the joint columns J, the Gram matrix grows to [[X Xᵀ, X Jᵀ], [J Xᵀ, J Jᵀ]] / rows.
     gram = _block(model.gram, places, len(joint))
-    overlap = np.dot(joint, _gathered(model.columns, places).T)
-    among = np.dot(joint, joint.T)
+    overlap = inner_products(joint, all_joint, model.columns, places, variable_bool(False))
+    among = inner_products(joint, all_joint, joint, all_joint, variable_bool(True))
     for i in range(len(joint)):
         for j in range(size):
             gram[size + i, j] = gram[j, size + i] = overlap[i, j] / rows
-        for j in range(len(joint)):
-            gram[size + i, size + j] = among[i, j] / rows
-    cross = np.concatenate((cross, np.dot(joint, target).astype(np.float64) / rows))
+        for j in range(i, len(joint)):
+            gram[size + i, size + j] = gram[size + j, size + i] = among[i, j] / rows
+    cross = np.concatenate((cross, _covariances(joint, all_joint, target)))
     weights, taken = select_columns(gram, cross, 1.0, forced, float(rows), model.optional_cost)
     additive_part = _combined(weights, model.columns, places)
-    joint_part = _combined(weights[size:], joint, np.arange(len(joint)))
+    joint_part = _combined(weights[size:], joint, all_joint)
     residual = target - additive_part - joint_part
 
     cost = forced * model.column_cost + taken * model.optional_cost
@@ -208,5 +215,5 @@ def quantity_score(model: Regressions, child: int, parents: np.ndarray) -> tuple
     gaussian = _gaussian_score(residual)
     best = gaussian + _shape_gain(model.histogram, residual + dither)
     if not model.is_tied[child]:  # where values pile up, a noise that shrinks to nothing would explain the pile
-        best = max(best, _with_uneven_noise(model, residual, paired, paired_places) - _UNEVEN_COST * rows)
+        best = max(best, _with_uneven_noise(model, residual, paired) - _UNEVEN_COST * rows)
     return best - cost, gaussian - cost, taken
