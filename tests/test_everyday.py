@@ -73,7 +73,7 @@ def test_a_refitted_table_keeps_its_margins_and_has_the_independences_of_its_gra
     assert np.argwhere(dag).tolist() == [[0, 1], [1, 3]]
     assert all(sorted(frame[name]) == sorted(real[name]) and not frame[name].equals(real[name]) for name in real)
     correlation = spearmanr(frame.astype(float)).statistic
-    assert correlation[0, 1] == pytest.approx(spearmanr(real).statistic[0, 1], abs=0.08)
+    assert correlation[0, 1] == pytest.approx(spearmanr(real.astype(float)).statistic[0, 1], abs=0.08)
     assert correlation[0, 3] == pytest.approx(correlation[0, 1] * correlation[1, 3], abs=0.05)
 
 

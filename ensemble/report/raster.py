@@ -25,7 +25,7 @@ def _font(size: float) -> ImageFont.FreeTypeFont:
     """Matplotlib ships one with many letters, and need not be imported for it."""
     package = find_spec("matplotlib")
     assert package and package.origin
-    return ImageFont.truetype(Path(package.origin).parent / "mpl-data/fonts/ttf/DejaVuSans.ttf", max(size, 1))
+    return ImageFont.truetype(str(Path(package.origin).parent / "mpl-data/fonts/ttf/DejaVuSans.ttf"), max(size, 1))
 
 
 def _points(path: str) -> np.ndarray:
