@@ -7,8 +7,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from causal_ensemble.anchor.association import Associations
 from causal_ensemble.anchor.neutral_score import NeutralScore
 from causal_ensemble.anchor.order_walk import Families, OrderWalk
+from causal_ensemble.anchor.search import worth_moving
 from causal_ensemble.kernels.products import inner_products
 from causal_ensemble.knowledge.constraints import Constraints
 from causal_ensemble.samples.sample import Sample
@@ -96,3 +98,19 @@ def test_the_walk_never_leaves_a_required_edge():
         assert walk.order.index(2) < walk.order.index(1)
         assert walk.edge_probabilities(5.0)[2, 1] == 1
     assert len(orders) == 3
+
+
+def moved(values):
+    sample = Sample.in_order(read_table(pd.DataFrame(values).add_prefix("q")), ROWS, np.random.default_rng(0))
+    return {sample.variables[place] for place in worth_moving(Associations(sample), ROWS)}
+
+
+def test_under_one_hidden_factor_only_the_ends_of_real_edges_are_moved():
+    rng = np.random.default_rng(3)
+    factor = rng.normal(size=(ROWS, 1))
+    items = factor + rng.normal(size=(ROWS, 24))
+    assert moved(items) == set()
+    assert len(moved(items[:, :10])) == 10
+    assert len(moved(np.hstack([factor, items]))) == 25  # a column that is the factor is no hidden one
+    items[:, 1] += 0.3 * items[:, 0]
+    assert moved(items) == {"q0", "q1"}

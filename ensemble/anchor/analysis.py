@@ -36,7 +36,16 @@ def strength(correlation: Numbers) -> Numbers:
 
 
 class Analysis:
-    def __init__(self, view: View, table: Table, sample: Sample, search: Search, places: np.ndarray, seed: int) -> None:
+    def __init__(
+        self,
+        view: View,
+        table: Table,
+        sample: Sample,
+        associations: Associations,
+        search: Search,
+        places: np.ndarray,
+        seed: int,
+    ) -> None:
         """`sample` holds the rows that `search` scored, and `places` are those of the proposed pairs."""
         self.view = view
         self.table = table
@@ -44,7 +53,7 @@ class Analysis:
         self.search = search
         self.places = places
         self.seed = seed
-        self.associations = Associations(sample)
+        self.associations = associations
         self.residuals = Residuals(sample)
         self.ends = np.column_stack(np.triu_indices(sample.size, 1))[places]  # proposed pairs x 2
 

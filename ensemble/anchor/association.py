@@ -60,6 +60,24 @@ class Associations:
             loadings = image / np.sqrt(max(float(loadings @ image), 1e-12))
         return np.clip(loadings, -0.99, 0.99)
 
+    @property
+    def left_beyond_factor(self) -> float:
+        """The share of all associations that one common factor does not explain."""
+        return float(self.beyond_factor.sum() / (self.marginal.sum() + 0.1 * len(self.marginal)))
+
+    @property
+    def left_given_hub(self) -> float:
+        """The share of the other columns' associations that stays once the most central column is held fixed.
+
+        Where it is as small as that beyond a common factor, the factor is that column, and is not hidden.
+        """
+        hub = int(self.marginal.sum(axis=1).argmax())
+        through_hub = np.delete(self.marginal[hub], hub)
+        others = np.delete(np.delete(self.marginal, hub, axis=0), hub, axis=1)
+        left = np.abs(others - np.outer(through_hub, through_hub))
+        np.fill_diagonal(left, 0)
+        return float(left.sum() / (others.sum() + 0.1 * len(others)))
+
     def given_one(self, a: int, b: int) -> tuple[float, float]:
         """The least and the greatest that the association becomes when any one other variable is held fixed."""
         reach = np.maximum(self.marginal[a], self.marginal[b])

@@ -14,9 +14,10 @@ from ..tables.table import Table
 from ..votes.evidence import Evidence
 from ..votes.votes import Votes
 from .analysis import Analysis
+from .association import Associations
 from .column_statistics import column_statistics
 from .pair_statistics import pair_statistics
-from .search import SCORED_ROWS, search
+from .search import SCORED_ROWS, search, worth_moving
 from .table_statistics import table_statistics
 from .table_voters import table_votes
 
@@ -51,7 +52,9 @@ def gather_evidence(proposals: Proposals, table: Table, constraints: Constraints
     view, votes, places, experts, screened = proposals
     rng = Stream.EVIDENCE.generator(seed, view.scale)
     sample = replace(Sample.in_order(table, _scored_rows(view, table), rng), constraints=constraints)
-    analysis = Analysis(view, table, sample, search(sample, votes, rng, screened), places, seed)
+    associations = Associations(sample)
+    found = search(sample, votes, rng, screened, worth_moving(associations, sample.rows))
+    analysis = Analysis(view, table, sample, associations, found, places, seed)
     scores = dict(zip(votes.experts, analysis.search.anchor.scores))
     return Evidence(
         places=places,

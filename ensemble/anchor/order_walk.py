@@ -69,9 +69,17 @@ def _draw(log_weights: np.ndarray, rng: np.random.Generator) -> int:
 
 
 class OrderWalk:
-    def __init__(self, families: Families, order: Sequence[int], dag: np.ndarray, rng: np.random.Generator) -> None:
+    def __init__(
+        self,
+        families: Families,
+        order: Sequence[int],
+        dag: np.ndarray,
+        rng: np.random.Generator,
+        moving: np.ndarray | None = None,
+    ) -> None:
         self._families = families
         self._rng = rng
+        self.moving = np.arange(len(order)) if moving is None else moving
         self.order = list(order)
         self._place = np.argsort(order).tolist()
         self.parents = [
@@ -92,7 +100,7 @@ class OrderWalk:
         self.order = self.order.copy()
         self._place = self._place.copy()
         self.parents = self.parents.copy()
-        for node in self._rng.permutation(len(self.order)).tolist():
+        for node in self._rng.permutation(self.moving).tolist():
             self._move(node, temperature)
 
     def _moves(self, node: int, step: int, temperature: float) -> tuple[list[Move], int]:

@@ -4,6 +4,7 @@ Agreement is not competence, since like-minded experts err together. So their gr
 the table, and the best are recombined by walks over causal orders under the same score.
 """
 
+import math
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import replace
@@ -19,6 +20,7 @@ from ..samples.sample import Sample
 from ..streams import Stream
 from ..tables.table import Table
 from ..votes.votes import Anchor, Votes
+from .association import Associations
 from .neutral_score import NeutralScore
 from .order_walk import Families, Family, OrderWalk
 
@@ -33,9 +35,13 @@ _PAIRS_PER_VARIABLE = 6
 _ANNEALING_SCHEDULE = (0.1, 4, 2, 1, 0.5, 0.1)  # multiples of the temperature while a walk is annealed
 _SWEEPS = 24
 _FEWEST_SWEEPS = 2
-# Per variable. Only a very dense graph costs this much, and walking it further would not make it right.
+# Per variable that moves. Only a very dense graph costs this much, and walking it further would not make it right.
 _ANNEALING_WORK = 1200
 _ALL_WORK = 1800
+# One hidden factor joins all pairs, which on this many variables makes a walk dear.
+_MANY_VARIABLES = 20
+_LITTLE_LEFT = 0.1  # of all associations, beyond that factor
+_CLEAR_Z = 4
 # With more holes than this, the anchor is averaged over several completions of the table.
 _FEW_HOLES = 0.02
 _COMPLETIONS = 3
@@ -60,11 +66,19 @@ def _proposed(votes: Votes) -> np.ndarray:
     return support >= max(_LEAST_SUPPORT, ranked[min(budget, len(ranked) - 1)])
 
 
+def worth_moving(associations: Associations, rows: int) -> np.ndarray:
+    """All variables, as a rule. Among those that nothing but one hidden factor joins, every order is as wrong."""
+    size = len(associations.marginal)
+    if size < _MANY_VARIABLES or associations.left_beyond_factor >= min(_LITTLE_LEFT, associations.left_given_hub):
+        return np.arange(size)
+    return np.flatnonzero(associations.beyond_factor.max(axis=1) * math.sqrt(rows) > _CLEAR_Z)
+
+
 def _annealed(walk: OrderWalk, score: NeutralScore) -> OrderWalk:
     """The best state met while the walk is heated and cooled."""
     best = copy(walk)
     for heat in _ANNEALING_SCHEDULE:
-        if score.work > _ANNEALING_WORK * len(walk.order):
+        if score.work > _ANNEALING_WORK * len(walk.moving):
             break
         walk.sweep(heat * _temperature(score.rows, 1.0))
         best = copy(walk) if walk.value > best.value else best
@@ -82,8 +96,17 @@ class Search(NamedTuple):
     parents: list[Family]  # of the best graph that it met
 
 
-def search(sample: Sample, votes: Votes, rng: np.random.Generator, screened: Sequence[int] = ()) -> Search:
-    """On one completion of the table. `screened` are the places of further pairs, which no expert proposed."""
+def search(
+    sample: Sample,
+    votes: Votes,
+    rng: np.random.Generator,
+    screened: Sequence[int] = (),
+    moving: np.ndarray | None = None,
+) -> Search:
+    """On one completion of the table.
+
+    `screened` are the places of further pairs, which no expert proposed. The walks move only the `moving` variables.
+    """
     constraints = sample.constraints
     score = NeutralScore(sample, _density(votes))
     experts = range(len(votes.experts))
@@ -106,15 +129,15 @@ def search(sample: Sample, votes: Votes, rng: np.random.Generator, screened: Seq
     walks = []
     for dag in starts:
         order = constraints.conforming_order(np.array(topological_order(dag)))
-        walks.append(_annealed(OrderWalk(families, order.tolist(), dag, rng), score))
-        if score.work > _ANNEALING_WORK * sample.size:
+        walks.append(_annealed(OrderWalk(families, order.tolist(), dag, rng, moving), score))
+        if score.work > _ANNEALING_WORK * len(walks[0].moving):
             break
     best = max(walks, key=lambda walk: walk.value)
     edges = np.zeros(starts[0].shape)
     sweeps = 0
     temperature = _temperature(score.rows, score.roughness(best.parents))
     walk = copy(best)
-    while sweeps < (_SWEEPS if score.work < _ALL_WORK * sample.size else _FEWEST_SWEEPS):
+    while sweeps < (_SWEEPS if score.work < _ALL_WORK * len(walk.moving) else _FEWEST_SWEEPS):
         walk.sweep(temperature)
         edges = edges + walk.edge_probabilities(temperature)
         sweeps += 1

@@ -18,25 +18,6 @@ def _lead_of_first_eigenvalue(analysis: Analysis) -> float:
     return min(math.log(first / max(second, 1e-6)), 4)
 
 
-def _left_given_hub(analysis: Analysis) -> float:
-    """The share of the other columns' associations that stays once the most central column is held fixed.
-
-    Where it is as small as that beyond a common factor, the factor is that column, and is not hidden.
-    """
-    marginal = analysis.associations.marginal
-    hub = int(marginal.sum(axis=1).argmax())
-    through_hub = np.delete(marginal[hub], hub)
-    others = np.delete(np.delete(marginal, hub, axis=0), hub, axis=1)
-    left = np.abs(others - np.outer(through_hub, through_hub))
-    np.fill_diagonal(left, 0)
-    return float(left.sum() / (others.sum() + 0.1 * len(others)))
-
-
-def _left_beyond_factor(analysis: Analysis) -> float:
-    associations = analysis.associations
-    return min(associations.beyond_factor.sum() / (associations.marginal.sum() + 0.1 * analysis.sample.size), 2)
-
-
 # A line here reaches the stored run, and the model at its next training.
 TABLE_STATISTICS: dict[str, Callable[[Analysis], float]] = {
     # Beyond the sizes that it was trained on, the model is told of the nearest.
@@ -49,8 +30,8 @@ TABLE_STATISTICS: dict[str, Callable[[Analysis], float]] = {
     "holes": lambda analysis: math.sqrt(np.isnan(analysis.table.values).mean()),
     "categories": lambda analysis: float(np.mean(analysis.table.levels > 0)),
     "highest loading": lambda analysis: strength(analysis.associations.loadings.max()),
-    "left given the hub": lambda analysis: min(_left_given_hub(analysis), 2),
-    "left beyond the factor": _left_beyond_factor,
+    "left given the hub": lambda analysis: min(analysis.associations.left_given_hub, 2),
+    "left beyond the factor": lambda analysis: min(analysis.associations.left_beyond_factor, 2),
 }
 
 
