@@ -1,6 +1,7 @@
 """Whole commands, Prefect's start included: wall time, and the CPU time and peak memory of all their processes.
 
-python benchmarks/scale.py [scheduling] [sachs] [survey] [against-release] [widths] [lengths] [workers] [transport]
+python benchmarks/scale.py [scheduling] [sachs] [survey] [dense] [anchor] [against-release] [widths] [lengths]
+                           [workers] [transport]
 """
 
 import io
@@ -11,8 +12,10 @@ import sys
 import tarfile
 import tempfile
 import time
-from collections.abc import Iterator
+import timeit
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -20,12 +23,16 @@ import pandas as pd
 import psutil
 import pyarrow.csv
 from long_tables import long_table
+from threadpoolctl import threadpool_limits
 
-from causal_ensemble import evaluate, simulate
+from causal_ensemble import discover, evaluate, simulate
 from causal_ensemble.evaluation.metrics import shd
 from causal_ensemble.experiments.markdown import markdown_table
 from causal_ensemble.graphs.orientation import extension
+from causal_ensemble.runs.estimating import evidence_of
+from causal_ensemble.runs.in_process import fit_here
 from causal_ensemble.runs.preparing import prepare_discovery
+from causal_ensemble.runs.runner import Runner, Stage, Values
 from causal_ensemble.settings import Execution
 from causal_ensemble.simulation.noisy_experts import simulate_votes
 from causal_ensemble.tasks.cache import Cache
@@ -35,6 +42,7 @@ from causal_ensemble.workers.fan_out import FanOut
 ROOT = Path(__file__).parents[1]
 RELEASE = "3d785d7"
 SACHS = ROOT / "examples/sachs/data.csv"
+SURVEY = ROOT / "tests/faults/one-factor-survey.csv"
 COMMAND = "import sys; from causal_ensemble.flows.cli import main; sys.exit(main())"
 
 
@@ -98,8 +106,41 @@ def survey(work: Path) -> Iterator[dict[str, object]]:
     """The sparse table has as many rows and columns, which are also ratings from 1 to 5."""
     frame = simulate(variables=40, rows=2000, seed=1)[0]
     frame.apply(np.digitize, bins=[-1.5, -0.5, 0.5, 1.5]).add(1).to_csv(work / "sparse.csv", index=False)
-    for path in (work / "sparse.csv", ROOT / "tests/faults/one-factor-survey.csv"):
+    for path in (work / "sparse.csv", SURVEY):
         yield {"table": path.name} | run_command(work, path)
+
+
+def cpu_seconds(work: Callable[[], object]) -> float:
+    """The least of three calls, on one thread."""
+    with threadpool_limits(1):
+        return min(timeit.repeat(work, timer=time.process_time, number=1, repeat=3))
+
+
+def dense(work: Path) -> Iterator[dict[str, object]]:
+    """25 ratings with one common factor and 5 resamples, in fits of andrey-core's GES at 100 variables."""
+    import andrey
+
+    wide = simulate(variables=100, rows=5000, seed=1)[0]
+    one_fit = cpu_seconds(partial(andrey.ges, wide))
+    ratings = pd.read_csv(SURVEY).iloc[:, :25]
+    for rows in (500, len(ratings)):
+        seconds = cpu_seconds(partial(discover, ratings[:rows], resamples=5))
+        yield {"rows": rows, "CPU": seconds, "one fit of GES": one_fit, "fits": seconds / one_fit}
+
+
+def anchor(work: Path) -> Iterator[dict[str, object]]:
+    """Each task's share of the anchor's stage, at 100 variables."""
+    seconds = {}
+
+    class Timed(Runner):
+        def stages(self, stages: Sequence[Stage]) -> list[Values]:
+            seconds.update({stage.name: cpu_seconds(stage.compute) for stage in stages})
+            return super().stages(stages)
+
+    frame = simulate(variables=100, rows=5000, seed=1, mechanism="mlp")[0]
+    evidence_of(fit_here(prepare_discovery(frame, None, None, {"resamples": 9})), Timed())
+    for name, own in seconds.items():
+        yield {"task": name, "CPU": own, "share": own / sum(seconds.values())}
 
 
 def against_release(work: Path) -> Iterator[dict[str, object]]:
@@ -167,7 +208,7 @@ def transport(work: Path) -> Iterator[dict[str, object]]:
 if __name__ == "__main__":
     parts = {
         part.__name__.replace("_", "-"): part
-        for part in (scheduling, sachs, survey, against_release, widths, lengths, workers, transport)
+        for part in (scheduling, sachs, survey, dense, anchor, against_release, widths, lengths, workers, transport)
     }
     for name in sys.argv[1:] or parts:
         with tempfile.TemporaryDirectory() as folder:

@@ -11,6 +11,7 @@ from ..options import Option, with_parameters
 from ..report.summary import columns_text, drift_text, verdict_text
 from ..results.verdict import NO_OBJECTION
 from ..runs.result import Result
+from ..runs.saving import write_run
 from ..settings import Execution, FitOptions, KnownColumns, VoteOptions
 from ..studies.options import DesignOptions
 from ..tables.options import TableOptions
@@ -41,7 +42,7 @@ def _in_the_ui(plan: Plan) -> Result:
             pipeline.record(runner)
         else:
             result, folder = carry_out(plan, pipeline)
-        as_task("write the run folder", lambda: None if plan.done else result.save(folder))()
+        as_task("write the run folder", lambda: None if plan.done else write_run(result, folder, pipeline))()
         publish(result)
         if drift := result.run.drift:
             publish_drift(result, drift, shown(plan.out), shown(folder))

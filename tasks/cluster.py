@@ -57,6 +57,10 @@ class Cluster:
         self._closing.append(callback)
 
     @property
+    def is_started(self) -> bool:
+        return self._client is not None
+
+    @property
     def dashboard(self) -> str:
         return self.client.dashboard_link or ""
 

@@ -25,6 +25,7 @@ class Here(Threads):
     """What a run needs of a `Cluster`."""
 
     dashboard = ""
+    is_started = False
 
     def __init__(self, execution: Execution) -> None:
         super().__init__(execution.workers or min(os.cpu_count() or 1, _MOST_THREADS))

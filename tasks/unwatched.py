@@ -1,8 +1,11 @@
 """A job on Dask with the cache, and no Prefect."""
 
+import math
 import threading
+import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, wait
+from contextlib import suppress
 from contextvars import copy_context
 from functools import partial
 from typing import Any, TypeVar
@@ -15,12 +18,16 @@ from ..results.findings import Findings
 from ..runs.job import Discovery, Job, Poll
 from ..runs.runner import Runner, Stage, Values
 from ..runs.stages import conclude
+from ..tables.table import Table
 from ..workers.fan_out import FanOut
 from ..workers.progress import FitProgress, say
 from .cache import Cache
 from .here import Place
 
 T = TypeVar("T")
+
+_MOST_BYTES_ASIDE = 50_000_000  # a larger table takes longer to send than the work on a sample of it
+_PATIENCE_ASIDE = 60  # seconds
 
 
 def in_background(function: Callable[[], T]) -> Future[T]:
@@ -37,15 +44,16 @@ def in_background(function: Callable[[], T]) -> Future[T]:
     return future
 
 
-def result_of(future: Future[T]) -> T:
+def result_of(future: Future[T], seconds: float = math.inf) -> T:
     """On Windows, Ctrl-C does not end a wait that has no limit."""
-    while not wait([future], timeout=0.5).done:
+    end = time.monotonic() + seconds
+    while not wait([future], timeout=0.5).done and time.monotonic() < end:
         pass
-    return future.result()
+    return future.result(timeout=0)
 
 
-def _on_worker(stage: Stage, _: Any) -> Values:
-    return stage.compute()
+def _on_worker(work: Callable[[], T], _: Any) -> T:
+    return work()
 
 
 class Fitting:
@@ -86,7 +94,7 @@ class Unwatched(Runner):
         if not (is_sent or wants_gpu):
             with threadpool_limits(1):
                 return stage.compute()
-        outcome = self.cluster.compute(stage.name, partial(_on_worker, stage), wants_gpu)
+        outcome = self.cluster.compute(stage.name, partial(_on_worker, stage.compute), wants_gpu)
         if outcome.error:
             raise RunError(f"a worker could not {stage.name}: {outcome.error}")
         return outcome.value
@@ -109,6 +117,21 @@ class Unwatched(Runner):
     def stages(self, stages: Sequence[Stage]) -> list[Values]:
         started = [in_background(partial(self.stage, stage, is_sent=True)) for stage in stages]
         return [result_of(future) for future in started]
+
+    def aside(self, name: str, work: Callable[[], T], table: Table | None = None) -> Callable[[], T]:
+        if not self.cluster.is_started or (table is not None and table.values.nbytes > _MOST_BYTES_ASIDE):
+            return work
+        sent = in_background(lambda: self.cluster.compute(name, partial(_on_worker, work), wants_gpu=False))
+
+        def result() -> T:
+            """The run is nearly done, and must not be lost to a cluster that has failed or is busy."""
+            with suppress(RunError, TimeoutError):
+                outcome = result_of(sent, _PATIENCE_ASIDE)
+                if not outcome.error:
+                    return outcome.value
+            return work()
+
+        return result
 
     def finish(self, job: Job) -> Findings:
         return conclude(self.fit(job) if isinstance(job, Discovery) else job, self)

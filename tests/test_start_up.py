@@ -1,12 +1,22 @@
-"""A command imports and starts only what it uses."""
+"""A command imports and starts only what it uses, and uses what it has started."""
 
+import os
+import re
 import subprocess
 import sys
+import time
 
 import pytest
 
+from causal_ensemble.runs.folder import MECHANISMS
+from causal_ensemble.runs.in_process import finish
 from causal_ensemble.runs.preparing import prepare_discovery
+from causal_ensemble.runs.result import Result, load_run
+from causal_ensemble.runs.saving import write_run
 from causal_ensemble.settings import Execution
+from causal_ensemble.tasks import unwatched
+from causal_ensemble.tasks.cache import Cache
+from causal_ensemble.tasks.cluster import Cluster
 from causal_ensemble.tasks.here import is_short
 from causal_ensemble.workers import compiling_ahead
 
@@ -51,3 +61,36 @@ def test_kernels_are_compiled_ahead_only_for_what_the_run_uses(small):
     assert "mixed graphs" in parts(small[0]) and "mixed graphs" not in parts(small[0] > 0)
     assert "hc" in parts(small[0]) and "hc" not in parts(small[0], experts="ges")
     compiling_ahead.compile_parts(parts(small[0]))
+
+
+def test_work_goes_aside_only_to_a_cluster_that_runs_and_comes_back_if_it_fails_there(tmp_path, monkeypatch):
+    driver = os.getpid()
+
+    def only_here():
+        assert os.getpid() == driver
+        return "done"
+
+    with Cluster(Execution(workers=1)) as cluster:
+        run = unwatched.Unwatched(Cache(tmp_path), cluster)
+        assert run.aside("ask", os.getpid)() == driver and not cluster.is_started
+        cluster.threads()
+        assert run.aside("ask", os.getpid)() != driver
+        assert run.aside("fail", only_here)() == "done"
+        monkeypatch.setattr(unwatched, "_PATIENCE_ASIDE", 0)
+        assert run.aside("hang", lambda: os.getpid() == driver or time.sleep(600))() is True
+
+
+def test_a_cluster_writes_the_same_checks_and_pictures_as_one_process(small, tmp_path):
+    job = prepare_discovery(small[0], None, None, {"resamples": 3})
+    Result.of(finish(job)).save(tmp_path / "alone")
+    with Cluster(Execution(workers=2)) as cluster:
+        run = unwatched.Unwatched(Cache(tmp_path / "cache"), cluster)
+        write_run(Result.of(run.finish(job)), tmp_path / "shared", run)
+    for name in ("edges.csv", "graph.png", MECHANISMS):
+        assert (tmp_path / "alone" / name).read_bytes() == (tmp_path / "shared" / name).read_bytes()
+    alone, shared = (load_run(tmp_path / name).record for name in ("alone", "shared"))
+    assert alone["checks"] == shared["checks"] and alone["checks"]["independences"]["tested"]
+    charts = [
+        re.search('"charts":.*', (tmp_path / name / "report.html").read_text())[0] for name in ("alone", "shared")
+    ]
+    assert charts[0] == charts[1] and "As they are" in charts[0]

@@ -1,5 +1,7 @@
 """What a page shows of the table: charts of pairs, and rough total effects."""
 
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,7 +19,9 @@ from ..studies.series.table import SeriesTable
 from ..tables.table import Table
 from ..voting.hidden import PROBABLE
 
-_MOST_PICTURED = 300
+Portion = Callable[[], dict[str, list[Any]]]
+
+_MOST_PICTURED, _IN_A_PORTION = 300, 50
 _MOST_RESPONSES, _ROWS_OF_RESPONSES = 15, 30_000
 _WIDEST_WITH_TOTALS = 150
 
@@ -84,23 +88,41 @@ def _two_levels(found: Findings, name: str) -> list[str]:
     return in_order if is_named else ["its first value", "its second value"]
 
 
-def stored_evidence(found: Findings) -> dict[str, Any]:
-    """For a page that has no table behind it. Pairs are named by their two places."""
+def _stored(charts: dict[tuple[int, int], list[Chart]]) -> dict[str, list[Any]]:
+    """Pairs are named by their two places."""
+    return {f"{a},{b}": list(map(to_plain, of_pair)) for (a, b), of_pair in charts.items()}
+
+
+def _pictured(pictures: PairPictures, pairs: list[tuple[int, int]]) -> dict[str, list[Any]]:
+    return _stored({pair: pictures.of(*pair).charts for pair in pairs})
+
+
+def portions_of_charts(found: Findings) -> list[Portion]:
+    """Those of the pairs that do not act over time. Each portion can be drawn in another process."""
+    if found.table is None:
+        return []
+    pictures = PairPictures(found.table, found.decision.dag, is_stored=True)
+    pairs = [pair for pair in _linked_pairs(found) if not _is_over_time(found, pair[0])]
+    starts = range(0, len(pairs), _IN_A_PORTION)
+    return [partial(_pictured, pictures, pairs[start : start + _IN_A_PORTION]) for start in starts]
+
+
+def stored_evidence(found: Findings, portions: Sequence[Portion]) -> dict[str, Any]:
+    """For a page that has no table behind it."""
     table = found.table
     if table is None:
         return {"hasTable": False, "charts": {}, "traces": {}, "totals": {}}
-    pairs = _linked_pairs(found)
-    plain = PairPictures(table, found.decision.dag, is_stored=True)
-    charts = {pair: plain.of(*pair).charts for pair in pairs if not _is_over_time(found, pair[0])}
+    responses = {}
     traces: dict[int, list[Chart]] = {}
     totals = {}
     if isinstance(table, SeriesTable) and found.run.design.past:
         series = SeriesPictures(found, table)
-        over_time = [pair for pair in pairs if pair not in charts]
+        over_time = [pair for pair in _linked_pairs(found) if _is_over_time(found, pair[0])]
         traced = dict.fromkeys(place for pair in over_time for place in pair)
         traces = {place: series.trace(found.variables[place]) for place in traced}
         count = min(_MOST_RESPONSES, _ROWS_OF_RESPONSES // table.rows)
-        charts |= {pair: series.response(*pair) for pair in [pair for pair in over_time if pair[0] != pair[1]][:count]}
+        between_two = [pair for pair in over_time if pair[0] != pair[1]]
+        responses = {pair: series.response(*pair) for pair in between_two[:count]}
     elif len(table.variables) <= _WIDEST_WITH_TOTALS:
         totals = _totals(table, found.decision.dag)
     levels = [_two_levels(found, name) for name in found.variables]
@@ -113,7 +135,7 @@ def stored_evidence(found: Findings) -> dict[str, Any]:
         "measures": [
             f"the chance that {name} is {two[1]}" if two else name for name, two in zip(found.variables, levels)
         ],
-        "charts": {f"{a},{b}": list(map(to_plain, of_pair)) for (a, b), of_pair in charts.items()},
+        "charts": {pair: charts for portion in portions for pair, charts in portion().items()} | _stored(responses),
         "traces": {place: list(map(to_plain, of_place)) for place, of_place in traces.items()},
         "totals": totals,
     }

@@ -1,5 +1,6 @@
 """`report.html`: one file that works offline."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from ..results.verdict import MEANINGS
 from ..voting.decision import RESOLVED_SHARE
 from ..voting.hidden import PROBABLE
 from .drawing import draw_findings
-from .evidence import stored_evidence
+from .evidence import Portion, stored_evidence
 from .labels import labels_of
 from .page_data import page_data
 from .slopes import slope_in_figures
@@ -83,9 +84,9 @@ def page_values(result: Findings) -> dict[str, Any]:
     }
 
 
-def render_report(result: Findings) -> str:
+def render_report(result: Findings, portions: Sequence[Portion]) -> str:
     values = page_values(result)
-    values["data"] |= {"evidence": stored_evidence(result)}
+    values["data"] |= {"evidence": stored_evidence(result, portions)}
     return render("report.html", **values)
 
 

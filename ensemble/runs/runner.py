@@ -3,10 +3,13 @@
 import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
+from ..tables.table import Table
+
+T = TypeVar("T")
 Values = dict[str, Any]  # arrays, and whatever JSON can hold
 
 
@@ -27,6 +30,10 @@ class Runner:
     def stages(self, stages: Sequence[Stage]) -> list[Values]:
         """For stages that do not depend on each other, and that can be sent to other processes."""
         return [self.stage(stage) for stage in stages]
+
+    def aside(self, name: str, work: Callable[[], T], table: Table | None = None) -> Callable[[], T]:
+        """Let any workers begin on `work`, which carries `table`. Returns what to call for its result."""
+        return work
 
 
 def digest_of(*arrays: np.ndarray) -> str:

@@ -12,23 +12,18 @@ from ..competence import storage
 from ..competence.guidance import guidance
 from ..competence.protocol import Competence
 from ..evaluation.baselines import evaluate_run
-from ..evaluation.checks import Checks, edges_per_profile, rejected_independences, stability
-from ..evaluation.effects import Slope, edge_slopes
+from ..evaluation.checks import Checks
+from ..evaluation.effects import Slope
 from ..evaluation.regimes import changing_links
 from ..graphs.writing import HiddenCause
 from ..notices import Topic
 from ..options import Step
-from ..plain import from_plain, to_plain
+from ..plain import from_plain
 from ..results.carrying import carried_checks
 from ..results.changes import describe_contest, overruled_edges
 from ..results.findings import Findings
-from ..results.record import FORMAT_VERSION, DroppedEdge, Provenance, Record
-from ..samples.sample import Sample
-from ..samples.views import with_quantities
-from ..streams import Stream
-from ..studies.levels import levels_of
+from ..results.record import DroppedEdge, Provenance, Record
 from ..studies.series.table import SeriesTable
-from ..tables.table import Table
 from ..votes.states import edge_matrix
 from ..voting.decision import Decision, conditioned, decide, overruled, turned
 from ..voting.hidden import PROBABLE, hidden_groups, hidden_if_apart, under_knowledge, with_asserted
@@ -36,14 +31,13 @@ from ..voting.leanings import with_leanings
 from ..voting.links import likeliest_lags
 from ..voting.phases import posterior
 from .all_rows import with_all_rows
+from .checking import check_values
 from .estimating import with_competence
 from .job import Poll, Terms
 from .linking import with_link_vote
 from .runner import Runner, Stage, Values, digest_of
 
 _LIBRARIES = ("causal-ensemble", "numpy", "scipy", "pandas", "numba", "torch", "prefect", "dask", "gadjid")
-_CHECKED_ROWS = 20_000
-_CELLS_FOR_SLOPES = 10_000_000
 
 
 def _with_lags_settled(poll: Poll, probability: np.ndarray) -> Terms:
@@ -72,48 +66,6 @@ def with_decision(poll: Poll, competence: Competence) -> tuple[Poll, Decision]:
     return replace(poll, terms=terms), decision
 
 
-def _slopes(poll: Poll, table: Table, sample: Sample, dag: np.ndarray) -> list[Slope]:
-    """A contest fits only those variables again whose causes it changed."""
-    earlier = poll.earlier
-    if poll.competence is None or earlier is None or earlier.run.format_version != FORMAT_VERSION:
-        return edge_slopes(table, sample, dag)
-    names = poll.votes.variables
-    slopes = {(slope.source, slope.target): slope for slope in earlier.run.effects}
-    is_known = np.isin(names, [target for _, target in slopes]) & (earlier.decision.dag == dag).all(axis=0)
-    slopes = {pair: slope for pair, slope in slopes.items() if is_known[names.index(pair[1])]}
-    slopes |= {(slope.source, slope.target): slope for slope in edge_slopes(table, sample, dag * ~is_known)}
-    return [slopes[names[i], names[j]] for i, j in np.argwhere(dag) if (names[i], names[j]) in slopes]
-
-
-def _check_values(poll: Poll, competence: Competence, decision: Decision) -> Values:
-    options = poll.terms.options
-
-    def sample_of(table: Table, rows: int = _CHECKED_ROWS) -> Sample:
-        return Sample.in_order(table, rows, Stream.CHECKS.generator(options.seed))
-
-    independences = None
-    slopes = []
-    if poll.table is not None:
-        table = with_quantities(poll.table, also_codes=False)
-        sample = sample_of(table)
-        # A faint edge needs more rows for its size, or even its sign.
-        for_slopes = sample_of(table, _CELLS_FOR_SLOPES // sample.size) if competence.rows_vote else sample
-        slopes = _slopes(poll, table, for_slopes, decision.dag)
-        first_level = levels_of(poll.table)[0]
-        if first_level is not poll.table:  # the tests need independent rows
-            sample = sample_of(with_quantities(first_level, also_codes=False))
-        constraints = poll.terms.constraints
-        stated = replace(decision, hidden=with_asserted(decision.hidden, constraints))
-        independences = rejected_independences(sample, stated, constraints.uncaused)
-    # The spread is counted before knowledge, so a contest keeps it.
-    if poll.competence is not None and poll.earlier is not None:
-        spread = poll.earlier.run.checks.edges_per_profile
-    else:
-        spread = edges_per_profile(poll.votes, competence, options)
-    checks = Checks(stability(poll.votes, competence, poll.terms.constraints, options), spread, independences)
-    return {"checks": to_plain(checks), "slopes": [to_plain(slope) for slope in slopes]}
-
-
 def _checked(poll: Poll, decision: Decision, values: Values) -> tuple[Provenance, Checks, list[Slope]]:
     """Without the table, the checks that need it are the earlier run's, as far as those still hold."""
     record = poll.record
@@ -129,9 +81,9 @@ def _hidden_cause(names: Sequence[str], hidden: np.ndarray, members: np.ndarray)
     return HiddenCause(tuple(names[place] for place in members), float(among.mean()))
 
 
-def _record(poll: Poll, competence: Competence, decision: Decision, check_values: Values) -> Record:
+def _record(poll: Poll, competence: Competence, decision: Decision, checked: Values) -> Record:
     names = poll.votes.variables
-    provenance, checks, slopes = _checked(poll, decision, check_values)
+    provenance, checks, slopes = _checked(poll, decision, checked)
     if isinstance(poll.table, SeriesTable):
         provenance = provenance.without(Topic.CHANGING_LINK).noting(*changing_links(poll.table, decision.dag))
     hidden = with_asserted(decision.hidden, poll.terms.constraints)
@@ -174,7 +126,7 @@ def conclude(poll: Poll, run: Runner) -> Findings:
         digest_of(decision.dag, with_asserted(decision.hidden, terms.constraints) > PROBABLE),
     ]
     inputs: list[object] = [*decided, table and [table.fingerprint, repr(table.columns)]]
-    check_values = run.stage(Stage("check the DAG", inputs, partial(_check_values, poll, competence, decision)))
+    checked = run.stage(Stage("check the DAG", inputs, partial(check_values, poll, competence, decision, run)))
     found = Findings(
         votes=votes,
         anchor=poll.anchor,
@@ -183,7 +135,7 @@ def conclude(poll: Poll, run: Runner) -> Findings:
         decision=decision,
         knowledge=terms.knowledge,
         options=terms.options,
-        run=_record(poll, competence, decision, check_values),
+        run=_record(poll, competence, decision, checked),
         table=table,
         committee=poll.committee,
     )

@@ -35,7 +35,7 @@ def _print_result(result: Any) -> None:
     print(result_text(result), flush=True)
 
 
-def _save(result: Any, out: str) -> None:
+def _save(result: Any, out: str, runner: Any = None) -> None:
     """The answer comes first, since the folder's pictures take a while."""
     from ...workers.progress import say
 
@@ -44,7 +44,7 @@ def _save(result: Any, out: str) -> None:
     finally:  # also where the reader of the answer has gone
         from ...runs.saving import write_run
 
-        write_run(result, out)
+        write_run(result, out, runner)
         say(f"wrote {out}; open report.html there")
 
 
@@ -68,7 +68,7 @@ def discover(given: Given) -> None:
                 return _print_result(_run_flow("discover", parameters))
         runner = Unwatched(cache, place)
         result, folder = carry_out(plan, runner)
-        _save(result, str(folder))
+        _save(result, str(folder), runner)
     if has_server:  # it takes longer to start than such a run does, so it hears of the run afterwards
         with handing_over(replace(plan, done=Done(runner, result, folder))):
             _run_flow("discover", parameters)

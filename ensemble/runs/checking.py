@@ -1,0 +1,92 @@
+"""The stage that checks a DAG and sizes its edges."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+
+import numpy as np
+
+from ..competence.protocol import Competence
+from ..evaluation.checks import Checks, Independences, Spread, edges_per_profile, rejected_independences, stability
+from ..evaluation.effects import Slope, edge_slopes
+from ..plain import to_plain
+from ..results.record import FORMAT_VERSION
+from ..samples.sample import Sample
+from ..samples.views import with_quantities
+from ..streams import Stream
+from ..studies.levels import levels_of
+from ..tables.table import Table
+from ..voting.decision import Decision
+from ..voting.hidden import with_asserted
+from .job import Poll
+from .runner import Runner, Values
+
+_CHECKED_ROWS = 20_000
+_CELLS_FOR_SLOPES = 10_000_000
+
+
+@dataclass
+class _TableChecks:
+    """Within one process they share a sample."""
+
+    table: Table
+    seed: int
+
+    def _sample_of(self, table: Table, rows: int = _CHECKED_ROWS) -> Sample:
+        return Sample.in_order(table, rows, Stream.CHECKS.generator(self.seed))
+
+    @cached_property
+    def _numeric(self) -> Table:
+        return with_quantities(self.table, also_codes=False)
+
+    @cached_property
+    def _sample(self) -> Sample:
+        return self._sample_of(self._numeric)
+
+    def slopes(self, dag: np.ndarray, has_faint_edges: bool) -> list[Slope]:
+        """A faint edge needs more rows for its size, or even its sign."""
+        sample = self._sample_of(self._numeric, _CELLS_FOR_SLOPES // len(dag)) if has_faint_edges else self._sample
+        return edge_slopes(self._numeric, sample, dag)
+
+    def independences(self, decision: Decision, uncaused: np.ndarray) -> Independences:
+        """The tests need independent rows, which are those of the first level."""
+        level = levels_of(self.table)[0]
+        sample = self._sample if level is self.table else self._sample_of(with_quantities(level, also_codes=False))
+        return rejected_independences(sample, decision, uncaused)
+
+
+def _kept_slopes(poll: Poll, dag: np.ndarray) -> list[Slope]:
+    """A contest fits only those variables again whose causes it changed."""
+    earlier = poll.earlier
+    if poll.competence is None or earlier is None or earlier.run.format_version != FORMAT_VERSION:
+        return []
+    is_unchanged = dict(zip(poll.votes.variables, (earlier.decision.dag == dag).all(axis=0)))
+    return [slope for slope in earlier.run.effects if is_unchanged.get(slope.target)]
+
+
+def _spread(poll: Poll, competence: Competence) -> Spread:
+    """It is counted before knowledge, so a contest keeps it."""
+    if poll.competence is not None and poll.earlier is not None:
+        return poll.earlier.run.checks.edges_per_profile
+    return edges_per_profile(poll.votes, competence, poll.terms.options)
+
+
+def _checks_of_votes(poll: Poll, competence: Competence) -> Checks:
+    stable = stability(poll.votes, competence, poll.terms.constraints, poll.terms.options)
+    return Checks(stable, _spread(poll, competence), None)
+
+
+def check_values(poll: Poll, competence: Competence, decision: Decision, run: Runner) -> Values:
+    if poll.table is None:
+        return {"checks": to_plain(_checks_of_votes(poll, competence)), "slopes": []}
+    names, constraints = poll.votes.variables, poll.terms.constraints
+    on_table = _TableChecks(poll.table, poll.terms.options.seed)
+    kept = _kept_slopes(poll, decision.dag)
+    unsized = decision.dag * ~np.isin(names, [slope.target for slope in kept])
+    stated = replace(decision, hidden=with_asserted(decision.hidden, constraints))
+    sized = run.aside("size the edges", partial(on_table.slopes, unsized, bool(competence.rows_vote)), poll.table)
+    tested = run.aside("test independences", partial(on_table.independences, stated, constraints.uncaused), poll.table)
+
+    checks = replace(_checks_of_votes(poll, competence), independences=tested())
+    slopes = {(slope.source, slope.target): slope for slope in [*kept, *sized()]}
+    edges = [(names[i], names[j]) for i, j in np.argwhere(decision.dag)]
+    return {"checks": to_plain(checks), "slopes": [to_plain(slopes[edge]) for edge in edges if edge in slopes]}
