@@ -4,7 +4,6 @@ python benchmarks/soak.py [RUNS_OF_EACH]
 """
 
 import os
-import signal
 import socket
 import subprocess
 import sys
@@ -75,7 +74,7 @@ def soak(folder: Path, wanted: int) -> None:
         seen.update(child for process in served for child in process.children(recursive=True))
         time.sleep(1)
     for process in reversed(served):
-        process.send_signal(signal.SIGINT)
+        process.terminate()  # what a shell starts in the background ignores SIGINT
         process.wait(120)
     print("processes left:", len(psutil.wait_procs(list(seen), 30)[1]), "of", len(seen))
     for done in sorted(memory)[:: max(1, len(memory) // 6)]:
