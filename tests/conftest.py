@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 import sys
 import tempfile
 
@@ -95,3 +96,11 @@ def browser(playwright):
         pytest.skip("needs Chromium on PATH")
     quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
     return playwright.chromium.launch(executable_path=chromium, args=quiet)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def signals_reach_commands():
+    """Under nohup or in a shell's background, commands would inherit an ignored signal. A handled one is reset."""
+    for ending in (signal.SIGINT, signal.SIGHUP):
+        if signal.getsignal(ending) is signal.SIG_IGN:
+            signal.signal(ending, lambda *_: None)
