@@ -89,6 +89,7 @@ def test_a_column_that_is_left_out_becomes_a_hidden_cause():
     [
         *(systems.dense_and_weak, systems.cascade, systems.sensors),
         *(systems.smooth_signals, systems.hidden_of_any_strength, systems.elicited_network),
+        systems.hidden_between_effects,
     ],
 )
 def test_in_each_kind_of_system_columns_go_together_as_the_graph_says(draw):
@@ -103,6 +104,33 @@ def test_in_each_kind_of_system_columns_go_together_as_the_graph_says(draw):
         apart += sizes[~shares_a_cause].tolist()
     assert np.mean(linked) > 3 * np.mean(apart) > 0
     assert draw(3).frame.equals(draw(3).frame)
+
+
+def test_a_rare_condition_throws_a_column_off_just_where_the_truth_says_so():
+    kinds = set()
+    for drawn in map(systems.rare_condition, range(20)):
+        measured = drawn.frame.drop(columns="regime")
+        is_rare = drawn.frame.regime == drawn.frame.regime.value_counts().idxmin()
+        offsets = (measured[is_rare].median() - measured.median()).abs()
+        if drawn.shifts:
+            assert offsets[drawn.shifts[0][1]] > 4
+        else:
+            assert offsets.max() < 4
+        kinds.add(len(drawn.shifts))
+    assert kinds == {0, 1}
+
+
+def test_a_setting_goes_with_its_effects_alone():
+    effects, others = [], []
+    for drawn in map(systems.idle_setting, range(30)):
+        frame = drawn.frame[list(drawn.truth.variables)]
+        setting = frame.nunique().idxmin()
+        graph = drawn.truth.to_networkx()
+        z = frame.corr()[setting].abs() * len(frame) ** 0.5
+        assert not list(graph.predecessors(setting))
+        effects += z[list(graph.successors(setting))].tolist()
+        others += z.drop([setting, *nx.descendants(graph, setting)]).tolist()
+    assert np.median(effects) > 3 and max(others) < 4
 
 
 def test_the_figures_of_a_partial_truth():

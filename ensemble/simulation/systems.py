@@ -1,6 +1,7 @@
 """Kinds of real system that the general simulator seldom draws. Each function takes a seed to one table."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -159,6 +160,73 @@ def hidden_of_any_strength(seed: int) -> Drawn:
         weights = dag[:, node] * np.exp(rng.uniform(np.log(0.15), np.log(1.5), size)) * rng.choice([-1, 1], size)
         values[node] = _standardised(weights @ values + values[node])
     return _shuffled(list(values), dag, rng, confounded)
+
+
+def _linear(dag: np.ndarray, noises: np.ndarray, rng: Rng) -> np.ndarray:
+    """Variables x rows, with edges that are plain to see. `dag` is in causal order."""
+    weights = dag * rng.uniform(0.35, 1.1, dag.shape) * rng.choice([-1, 1], dag.shape)
+    return np.linalg.solve(np.eye(len(dag)) - weights.T, noises)
+
+
+def _plain_noises(size: int, rows: int, rng: Rng) -> np.ndarray:
+    noise = NOISES["gauss" if rng.random() < 0.55 else str(rng.choice(list(NOISES)))]
+    return np.array([noise(rng, rows) * rng.uniform(0.6, 1) for _ in range(size)])
+
+
+def hidden_between_effects(seed: int) -> Drawn:
+    """Hidden causes join columns that have causes of their own, as in a -> x <-> y <- b, which no DAG can fit."""
+    rng = np.random.default_rng([seed, 6])
+    size = int(rng.choice([4, 4, 5, 5, 6, 7, 8, 10, 12]))
+    rows = round(_log_uniform(400, 3000, rng))
+    dag = random_dag(size, rng.choice([0.3, 0.6, 1.0]) * (size - 4) / size, "er", rng)
+    a, b, x, y = np.sort(rng.choice(size, 4, replace=False))
+    dag[a, x] = dag[b, y] = 1
+    has_an_edge_instead = rng.random() < 0.3  # or the mere look of such a table would speak for a hidden cause
+    dag[x, y] = has_an_edge_instead
+    noises = _plain_noises(size + 1, rows, rng)
+    confounded = np.zeros(dag.shape, bool)
+    if not has_an_edge_instead:
+        noises[[x, y]] += np.outer(rng.uniform(0.6, 1.6, 2) * rng.choice([-1, 1], 2), noises[-1])
+        confounded[x, y] = confounded[y, x] = True
+    return _shuffled(list(_linear(dag, noises[:-1], rng)), dag, rng, confounded)
+
+
+def rare_condition(seed: int) -> Drawn:
+    """A condition holds in a handful of rows. Mostly it throws one column far off; else other rows may be far off."""
+    rng = np.random.default_rng([seed, 6])
+    size = int(rng.integers(2, 9))
+    rows = round(_log_uniform(200, 2000, rng))
+    dag = random_dag(size, min(rng.choice([0.6, 1.0]), size / 4), "er", rng)
+    noises = _plain_noises(size, rows, rng)
+    rare, others = rng.choice(rows, (2, int(rng.choice([3, 3, 4, 5, 8, 15]))), replace=False)
+    struck = int(rng.integers(size))
+    shock = _log_uniform(6, 1000, rng) * rng.choice([-1, 1]) * rng.normal(1, 0.05, len(rare))
+    has_effect = rng.random() < 0.7
+    noises[struck, rare if has_effect else others] += shock
+    values = _linear(dag, noises, rng)
+    drawn = _shuffled(list(values), dag, rng)
+    regime = np.where(np.isin(np.arange(rows), rare), *rng.permutation(["a", "b"]))
+    shifts = [("regime", name) for name in drawn.frame if has_effect and (drawn.frame[name] == values[struck]).all()]
+    return replace(drawn, frame=drawn.frame.assign(regime=regime), design={"context": "regime"}, shifts=shifts)
+
+
+def idle_setting(seed: int) -> Drawn:
+    """A balanced column, such as a wave or a dose, which often does nothing. Real tables' labels never say so."""
+    rng = np.random.default_rng([seed, 6])
+    size = int(rng.integers(4, 13))
+    steps = int(rng.choice([3, 5, 8, 12, 20, 30, 40]))
+    units = max(round(_log_uniform(150, 1200, rng) / steps), 10)
+    unit, step = np.divmod(np.arange(units * steps), steps)
+    dag = np.pad(random_dag(size, rng.choice([0.0, 0.3, 0.7]), "er", rng), (1, 0))
+    dag[0, 1:] = rng.random(size) < rng.choice([0, 0, 0.15])
+    noises = _plain_noises(size + 1, len(step), rng)
+    has_units = rng.random() < 0.5
+    noises += has_units * rng.uniform(0.5, 2.5) * rng.normal(size=(size + 1, units))[:, unit]
+    noises[0] = _standardised(step) * _log_uniform(0.2, 1, rng)
+    values = _linear(dag, noises, rng)
+    values[0] = step + 1
+    drawn = _shuffled(list(values), dag, rng)
+    return replace(drawn, frame=drawn.frame.assign(unit=unit), design={"group": "unit"}) if has_units else drawn
 
 
 def _elicited_table(causes: np.ndarray, levels: int, style: str, rng: Rng) -> np.ndarray:

@@ -111,9 +111,13 @@ FULL = Recipe(
         TableSet("overruled", 22_000_000, training=120, validation=0),
         TableSet("unknown targets", 23_000_000, training=200, validation=0),
         TableSet("memoryless", 24_000_000, training=150, validation=0),
+        TableSet("hidden between effects", 25_000_000, training=300, validation=10),
+        TableSet("rare conditions", 26_000_000, training=150, validation=10),
+        TableSet("idle settings", 27_000_000, training=300, validation=10),
     ),
-    model_seeds=(0, 1),
-    fitting=Fitting(),
+    model_seeds=(0, 1, 2, 3),
+    # With more epochs and less decay, the models are too sure on real tables.
+    fitting=Fitting(epochs=28, weight_decay=0.15),
 )
 # From weights that know the simulator already, so it needs few of those tables, and takes fresh ones.
 TUNE = Recipe(
