@@ -6,24 +6,16 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
-import torch
 from scipy.stats import spearmanr
 
 import causal_ensemble as ce
 from causal_ensemble.anchor.screen import screened_pairs
-from causal_ensemble.competence.inputs import Inputs
-from causal_ensemble.competence.prediction import Predictor
-from causal_ensemble.competence.weights import read_weights
-from causal_ensemble.competence.worth_model import Batch, WorthModel
 from causal_ensemble.knowledge.constraints import Constraints
 from causal_ensemble.simulation import systems
 from causal_ensemble.tables.reading import read_table
 from causal_ensemble.training import everyday, recipes, refitted
-from causal_ensemble.training.augmentation import plain_features
 from causal_ensemble.training.problem import Truth
 from causal_ensemble.training.validation import order_counts, order_figures
-from causal_ensemble.training.voting import VotedTable
-from causal_ensemble.training.warm_start import start_from
 from causal_ensemble.votes.states import pair_places
 from causal_ensemble.voting.decision import decide
 
@@ -57,8 +49,8 @@ def test_every_label_names_columns_of_its_table_and_no_link_runs_backwards():
         assert all(tier_of[a] <= tier_of[b] for a, b in table.links), table.item
 
 
-@pytest.mark.parametrize("recipe", [recipes.FULL, recipes.TUNE], ids=lambda recipe: recipe.name)
-def test_a_recipe_reaches_every_labelled_table_on_its_own_side(recipe):
+def test_the_recipe_reaches_every_labelled_table_on_its_own_side():
+    recipe = recipes.FULL
     assert "everyday, held out" not in {table.kind for table in recipe.ids(validation=False)}
     for kind, side, tables in (("everyday", False, TRAINED_ON), ("everyday, held out", True, HELD_OUT)):
         seeds = [table.seed for table in recipe.ids(validation=side) if table.kind == kind]
@@ -152,17 +144,6 @@ def test_the_figures_of_a_partial_truth():
         1,
     ]
     assert counts["log loss"] == pytest.approx(-np.log(0.8 * 0.1))
-
-
-def test_a_model_that_starts_from_one_with_fewer_inputs_gives_its_prior(small_run):
-    old = Predictor.of(read_weights(recipes.start_file(recipes.TUNE.fitting)), "cpu")
-    new = WorthModel(Inputs.declared(), 64).double().eval()
-    start_from(new, old.models[0])
-    table = VotedTable(small_run.votes, small_run.evidence, Truth(()))
-    before = old.models[0](Batch.of([plain_features(table, old.inputs)], dtype=torch.float64))
-    after = new(Batch.of([plain_features(table, Inputs.declared())], dtype=torch.float64))
-    assert Inputs.declared().beyond(old.inputs) and before.prior.abs().max() > 0.1
-    torch.testing.assert_close(after.prior[:-1], before.prior[:-1])  # the last row has heard the voters, now one more
 
 
 def test_the_screen_adds_a_faint_pair_and_no_independent_or_forbidden_one():

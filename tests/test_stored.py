@@ -8,6 +8,8 @@ import pandas as pd
 import pytest
 
 import causal_ensemble as ce
+from causal_ensemble.competence.inputs import Inputs
+from causal_ensemble.competence.weights import read_weights
 
 STORED = Path(__file__).with_name("stored")
 TABLES = {
@@ -83,3 +85,10 @@ def test_a_stored_model_of_format_1_predicts_as_it_did():
     model = ce.ContestableRegressor.load(STORED / "model-1.safetensors")
     expected = np.loadtxt(STORED / "model-1-predictions.txt")
     assert model.predict(pd.read_csv(STORED / "data.csv")[:5]) == pytest.approx(expected, abs=1e-4)
+
+
+def test_a_stored_estimator_file_of_format_1_votes_though_it_reads_fewer_inputs(small, small_run):
+    path = STORED / "estimator-1.safetensors"
+    assert Inputs.declared().beyond(read_weights(path).card.inputs)
+    result = ce.discover(small[0], resamples=6, estimator_file=path)
+    assert result.graph == small[1] and not result.pairs.equals(small_run.pairs)

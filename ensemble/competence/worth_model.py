@@ -154,33 +154,18 @@ class WorthModel(nn.Module):
         super().__init__()
         names = feature_names(inputs)
         slots = len(inputs.slots)
-        of_ends = [f"{end}: {name}" for end in ("source", "target") for name in names["column_statistics"]]
-        of_slots = [f"{slot}: {part}" for slot in inputs.slots for part in ("edge", "direction")]
-        # Of the layers that read named features, and of those that give each slot's worth.
-        self._reads = {
-            "read_arc.0": [*names["pair_statistics"], *names["pair_votes"]],
-            "read_column": [*names["column_statistics"], *names["column_votes"]],
-            "read_table": [*names["table"]],
-            "prior.0": [*names["pair_statistics"], *of_ends],
-        }
-        self._gives = {"worth": of_slots, "unproposed.2": ["prior", *of_slots]}
+        pair_statistics, column_statistics = len(names["pair_statistics"]), len(names["column_statistics"])
 
-        self.read_arc = _perceptron(len(self._reads["read_arc.0"]), _WIDE, _WIDE)
-        self.read_column = nn.Linear(len(self._reads["read_column"]), _WIDE)
-        self.read_table = nn.Linear(len(self._reads["read_table"]), _WIDE)
+        self.read_arc = _perceptron(pair_statistics + len(names["pair_votes"]), _WIDE, _WIDE)
+        self.read_column = nn.Linear(column_statistics + len(names["column_votes"]), _WIDE)
+        self.read_table = nn.Linear(len(names["table"]), _WIDE)
         self.rounds = nn.ModuleList(_Round() for _ in range(_ROUNDS))
-        self.prior = _perceptron(len(self._reads["prior.0"]), prior_width, 2)
+        self.prior = _perceptron(pair_statistics + 2 * column_statistics, prior_width, 2)
         self.norm = nn.LayerNorm(_WIDE)
         self.worth = nn.Linear(_WIDE, 2 * slots)
         self.unproposed = _perceptron(_WIDE, _NARROW, 1 + 2 * slots)
         self.hidden = _perceptron(_WIDE, _NARROW, 1)
         self.membership = _perceptron(2 * _WIDE, _NARROW, 1)
-
-    def axis_names(self, parameter: str) -> list[Sequence[object]]:
-        """Of a parameter's outputs and, if it is a matrix, its inputs. Hidden units are named by their number."""
-        layer = parameter.rpartition(".")[0]
-        named = self._gives.get(layer), self._reads.get(layer)
-        return [names or range(length) for names, length in zip(named, self.get_parameter(parameter).shape)]
 
     def _prior(self, batch: Batch) -> Tensor:
         """Pairs x 2, from the table's statistics alone: it has not heard the votes."""

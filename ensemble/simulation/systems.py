@@ -210,20 +210,29 @@ def rare_condition(seed: int) -> Drawn:
     return replace(drawn, frame=drawn.frame.assign(regime=regime), design={"context": "regime"}, shifts=shifts)
 
 
+def _with_a_chance_trend(noises: np.ndarray, step: np.ndarray, rng: Rng) -> np.ndarray:
+    """`noises` in the one of a few random orders of the rows in which some variable follows `step` most closely."""
+    shuffles = [rng.permutation(noises, axis=1) for _ in range(rng.choice([1, 4, 8]))]
+    return max(shuffles, key=lambda shuffle: np.abs(shuffle @ _standardised(step)).max())
+
+
 def idle_setting(seed: int) -> Drawn:
-    """A balanced column, such as a wave or a dose, which often does nothing. Real tables' labels never say so."""
+    """A balanced column, such as a wave or a dose, which often does nothing.
+
+    Real tables' labels never say so, and teach that any trend is an edge. So chance trends are made common here.
+    """
     rng = np.random.default_rng([seed, 6])
-    size = int(rng.integers(4, 13))
+    size = int(rng.choice([3, 3, 4, 4, 5, 5, 6, 8, 10, 12]))
     steps = int(rng.choice([3, 5, 8, 12, 20, 30, 40]))
     units = max(round(_log_uniform(150, 1200, rng) / steps), 10)
     unit, step = np.divmod(np.arange(units * steps), steps)
     dag = np.pad(random_dag(size, rng.choice([0.0, 0.3, 0.7]), "er", rng), (1, 0))
     dag[0, 1:] = rng.random(size) < rng.choice([0, 0, 0.15])
-    noises = _plain_noises(size + 1, len(step), rng)
+    noises = _with_a_chance_trend(_plain_noises(size, len(step), rng), step, rng)
     has_units = rng.random() < 0.5
-    noises += has_units * rng.uniform(0.5, 2.5) * rng.normal(size=(size + 1, units))[:, unit]
-    noises[0] = _standardised(step) * _log_uniform(0.2, 1, rng)
-    values = _linear(dag, noises, rng)
+    noises += has_units * rng.uniform(0.5, 2.5) * rng.normal(size=(size, units))[:, unit]
+    setting = _standardised(step) * _log_uniform(0.2, 1, rng)
+    values = _linear(dag, np.vstack([setting, noises]), rng)
     values[0] = step + 1
     drawn = _shuffled(list(values), dag, rng)
     return replace(drawn, frame=drawn.frame.assign(unit=unit), design={"group": "unit"}) if has_units else drawn

@@ -8,18 +8,15 @@ import numpy as np
 import torch
 
 from ..competence.inputs import Inputs
-from ..competence.prediction import Predictor
-from ..competence.weights import read_weights
 from ..competence.worth_model import WorthModel
 from ..destination import written_whole
 from ..devices import one_torch_thread
 from .augmentation import augmented_features, plain_features
 from .loss import mean_loss
 from .progress import Progress
-from .recipes import Fitting, start_file
+from .recipes import Fitting
 from .targets import targets_of
 from .voting import VotedTable
-from .warm_start import start_from
 
 
 def _learning_rate(done: float, fitting: Fitting) -> float:
@@ -33,15 +30,11 @@ class Trainer:
     def __init__(self, inputs: Inputs, tables: Sequence[VotedTable], fitting: Fitting, seed: int, device: str) -> None:
         torch.manual_seed(seed)
         self.model = WorthModel(inputs, fitting.prior_width).to(device)
-        start = None
-        if path := start_file(fitting):
-            start = Predictor.of(read_weights(path), "cpu")
-            start_from(self.model, start.models[seed % len(start.models)])
         self.epochs_done = 0
         self._optimiser = torch.optim.AdamW(self.model.parameters(), weight_decay=fitting.weight_decay, fused=True)
         self._inputs = inputs
         self._tables = tables
-        self._targets = [targets_of(table, fitting, start) for table in tables]
+        self._targets = [targets_of(table, fitting) for table in tables]
         self._fitting = fitting
         self._seed = seed
 

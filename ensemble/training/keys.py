@@ -42,5 +42,4 @@ def voting_code() -> str:
 
 
 def fitting_code() -> str:
-    starts = [hashlib.sha256(path.read_bytes()).digest() for path in sorted(_PACKAGE.glob("training/*.safetensors"))]
-    return key_of([_meaning(path) for name, path in _sources() if name.startswith(_OF_FITTING)], starts)
+    return key_of([_meaning(path) for name, path in _sources() if name.startswith(_OF_FITTING)])

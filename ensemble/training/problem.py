@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -21,7 +21,6 @@ class Truth:
     edges: tuple[Pair, ...]
     confounded: tuple[Pair, ...] = ()  # the pairs that have no edge and share a hidden cause, in both orders
     roughness: tuple[str, ...] = ()
-    is_familiar: bool = False  # of a kind that the starting weights were trained on
     # Of a real table the edges are not known, but these are.
     tiers: tuple[tuple[str, ...], ...] = ()
     links: tuple[Pair, ...] = ()
@@ -49,9 +48,6 @@ class Problem:
     options: dict[str, Any]
     knowledge: Knowledge | None
     truth: Truth
-
-    def familiar(self) -> Problem:
-        return replace(self, truth=replace(self.truth, is_familiar=True))
 
     @classmethod
     def of(

@@ -40,12 +40,12 @@ def _varied(seed: int) -> Problem:
     # Few resamples make a table cheap. Small tables can afford the default, and so show what more of them change.
     is_small = spec.variables * spec.rows < 6000
     resamples = int(rng.choice([3, 6, 12, 24, 50] if is_small else [3, 6, 6, 9, 12]))
-    return Problem.of(drawn, spec.roughness, knowledge, experts=["default", *others], resamples=resamples).familiar()
+    return Problem.of(drawn, spec.roughness, knowledge, experts=["default", *others], resamples=resamples)
 
 
 def _textbook(seed: int) -> Problem:
     frame, truth = simulate_table(variety.textbook(seed))
-    return Problem.of(Drawn(frame, truth, np.zeros_like(truth.matrix)), resamples=(6, 12, 18)[seed % 3]).familiar()
+    return Problem.of(Drawn(frame, truth, np.zeros_like(truth.matrix)), resamples=(6, 12, 18)[seed % 3])
 
 
 def _study(kind: Callable[[int], Simulation], seed: int) -> Problem:
@@ -59,16 +59,12 @@ def _study(kind: Callable[[int], Simulation], seed: int) -> Problem:
         drawn = replace(drawn, frame=drawn.frame.sample(frac=1, random_state=rng))
     if "lags" in drawn.design:  # users often allow more lags than there are
         options["lags"] = spec.lags + int(rng.random() < 0.25)
-    return Problem.of(drawn, (*spec.roughness, spec.design), None, **options).familiar()
-
-
-def _unrehearsed(kind: Callable[[int], Simulation], seed: int) -> Problem:
-    spec = kind(seed)
-    return Problem.of(simulate_rough(spec), spec.roughness, resamples=(6, 9, 12)[seed % 3])
+    return Problem.of(drawn, (*spec.roughness, spec.design), None, **options)
 
 
 def _rough(kind: Callable[[int], Simulation], seed: int) -> Problem:
-    return _unrehearsed(kind, seed).familiar()
+    spec = kind(seed)
+    return Problem.of(simulate_rough(spec), spec.roughness, resamples=(6, 9, 12)[seed % 3])
 
 
 def _overruled(seed: int) -> Problem:
@@ -121,8 +117,8 @@ MAKERS: dict[str, Callable[[int], Problem]] = {
     "unconfounded": partial(_rough, variety.unconfounded),
     "rough categories": partial(_rough, variety.rough_categories),
     "pure noise": partial(_rough, variety.pure_noise),
-    "lopsided noise": partial(_unrehearsed, variety.lopsided_noise),
-    "short surveys": partial(_unrehearsed, variety.short_survey),
+    "lopsided noise": partial(_rough, variety.lopsided_noise),
+    "short surveys": partial(_rough, variety.short_survey),
     "overruled": _overruled,
     "unknown targets": _unknown_targets,
     "memoryless": _memoryless,

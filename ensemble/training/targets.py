@@ -6,10 +6,8 @@ import numpy as np
 
 from ..anchor.pair_statistics import ALLOWED
 from ..anchor.table_voters import MIXED_GRAPHS
-from ..competence.prediction import Predictor
 from ..samples.views import GIVEN
-from ..votes.states import HIDDEN, NONE, STATES, TINY, directed, logistic, pair_states, to_states
-from .augmentation import plain_features
+from ..votes.states import HIDDEN, NONE, STATES, TINY, directed, pair_states
 from .problem import as_matrix
 from .recipes import Fitting
 from .voting import VotedTable
@@ -61,15 +59,7 @@ def _leaning_on_ties(table: VotedTable, states: np.ndarray, experts_say: float) 
     return np.column_stack([leaning, states[:, NONE:]])
 
 
-def _rehearsed(table: VotedTable, start: Predictor, share: float, truth: np.ndarray) -> np.ndarray:
-    """`truth` (proposed pairs x 4, with a hidden cause last), mixed with the prediction of the starting weights."""
-    predicted = start(plain_features(table, start.inputs))
-    states = to_states(*predicted.log_odds[:-1].T)
-    hidden = states[:, NONE] * logistic(predicted.hidden)
-    return (1 - share) * truth + share * np.column_stack([states, hidden])
-
-
-def _of_whole_truth(table: VotedTable, fitting: Fitting, start: Predictor | None) -> Targets:
+def _of_whole_truth(table: VotedTable, fitting: Fitting) -> Targets:
     given = table.evidence[GIVEN]
     a, b = np.triu_indices(given.size, 1)
     states = pair_states(table.true_edges)
@@ -77,8 +67,6 @@ def _of_whole_truth(table: VotedTable, fitting: Fitting, start: Predictor | None
     unproposed = np.delete(np.arange(len(states)), given.places)
     gaps = unproposed[states[unproposed, NONE] > 0]
     of_proposed = np.column_stack([states, is_confounded])[given.places]
-    if start is not None and table.truth.is_familiar:
-        of_proposed = _rehearsed(table, start, fitting.rehearsal, of_proposed)
     of_proposed = _leaning_on_ties(table, of_proposed, fitting.experts_say_on_ties)
     is_linked = (is_confounded | (states[:, NONE] == 0))[given.places]
     lacks_evidence = is_linked & _looks_like_an_edge(table)
@@ -112,7 +100,7 @@ def _of_partial_truth(table: VotedTable, link_weight: float) -> Targets:
     )
 
 
-def targets_of(table: VotedTable, fitting: Fitting, start: Predictor | None = None) -> Targets:
+def targets_of(table: VotedTable, fitting: Fitting) -> Targets:
     if table.truth.is_partial:
         return _of_partial_truth(table, fitting.link_weight)
-    return _of_whole_truth(table, fitting, start)
+    return _of_whole_truth(table, fitting)
