@@ -7,6 +7,8 @@ import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
 from scipy.special import expit
+from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import causal_ensemble as ce
 from causal_ensemble.graphs.reading import read_graph
@@ -236,3 +238,29 @@ def test_our_own_dagitty_gives_back_awkward_names(small, tmp_path):
     found = ce.discover(small[0].set_axis(names, axis=1), resamples=1)
     found.save(tmp_path / "run")
     assert read_graph(tmp_path / "run/graph.dagitty")[0] == found.graph
+
+
+@pytest.mark.parametrize(
+    ("trees", "method"),
+    [
+        (HistGradientBoostingRegressor, "fit"),
+        (HistGradientBoostingRegressor, "predict"),
+        (HistGradientBoostingClassifier, "fit"),
+        (HistGradientBoostingClassifier, "predict_proba"),
+    ],
+)
+def test_trees_keep_to_one_thread_so_that_busy_cores_do_not_stall_them(trees, method, monkeypatch):
+    threads, original = set(), getattr(trees, method)
+
+    def watched(*arguments):
+        threads.update(pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "openmp")
+        return original(*arguments)
+
+    monkeypatch.setattr(trees, method, watched)
+    age, lot, noise = np.random.default_rng(0).normal(size=(3, 2000))
+    dose = age + lot > 0
+    frame = pd.DataFrame({"age": age, "dose": dose, "pain": age + dose + noise})
+    result = tiered(frame, ["age"], ["dose"], ["pain"])
+    with threadpool_limits(2, "openmp"):
+        result.effect("dose", "pain")
+    assert threads == {1}

@@ -5,11 +5,13 @@ Each is a mixture of a few learners, weighted by how well they predict (the supe
 
 import warnings
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
 from scipy.optimize import lsq_linear
 from scipy.special import expit
+from threadpoolctl import ThreadpoolController
 
 from .rows import Covariates, Rows
 
@@ -59,6 +61,18 @@ def _trees(rows: int) -> dict[str, Any]:
     return {"max_iter": 60, "max_leaf_nodes": leaves, "min_samples_leaf": 30, "max_bins": 63, "early_stopping": False}
 
 
+@cache
+def _openmp() -> ThreadpoolController:
+    """It finds only libraries that are loaded, so scikit-learn's trees must be imported first."""
+    return ThreadpoolController().select(user_api="openmp")
+
+
+def _on_one_thread(method: Callable[..., Any], *arguments: np.ndarray | None) -> Any:
+    """The trees' threads spin while they wait for each other, which on busy cores turns a second into a minute."""
+    with _openmp().limit(limits=1):
+        return method(*arguments)
+
+
 def _boosted(features: np.ndarray, arms: np.ndarray | None, target: np.ndarray, weights: np.ndarray) -> Fitted:
     """Trees on what a line leaves."""
     from sklearn.ensemble import HistGradientBoostingRegressor
@@ -68,8 +82,9 @@ def _boosted(features: np.ndarray, arms: np.ndarray | None, target: np.ndarray, 
 
     line = _ridge(None, may_vary=True)(features, arms, target, weights)
     trees = HistGradientBoostingRegressor(**_trees(len(target)), random_state=0)
-    trees.fit(design(features, arms), target - line(features, arms), weights if np.ptp(weights) else None)
-    return lambda features, arms: line(features, arms) + trees.predict(design(features, arms))
+    left = target - line(features, arms)
+    _on_one_thread(trees.fit, design(features, arms), left, weights if np.ptp(weights) else None)
+    return lambda features, arms: line(features, arms) + _on_one_thread(trees.predict, design(features, arms))
 
 
 def _share(_: np.ndarray, __: np.ndarray | None, target: np.ndarray, weights: np.ndarray) -> Fitted:
@@ -94,8 +109,8 @@ def _boosted_logistic(features: np.ndarray, _: np.ndarray | None, target: np.nda
     from sklearn.ensemble import HistGradientBoostingClassifier
 
     trees = HistGradientBoostingClassifier(**_trees(len(target)), l2_regularization=1.0, random_state=0)
-    trees.fit(features, target, weights if np.ptp(weights) else None)
-    return lambda features, _: trees.predict_proba(features)[:, 1]
+    _on_one_thread(trees.fit, features, target, weights if np.ptp(weights) else None)
+    return lambda features, _: _on_one_thread(trees.predict_proba, features)[:, 1]
 
 
 def _least_squares_mixture(predictions: np.ndarray, target: np.ndarray, weights: np.ndarray) -> np.ndarray:
