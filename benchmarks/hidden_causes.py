@@ -1,9 +1,10 @@
 """Hidden causes beside FCI and GFCI, and the coverage of effects beside that of one DAG.
 
-python benchmarks/hidden_causes.py
+python benchmarks/hidden_causes.py [pairs] [effects]
 """
 
 import logging
+import sys
 from itertools import permutations
 from typing import NamedTuple
 
@@ -27,6 +28,8 @@ SEEDS = range(50_000, 50_060)
 SIZE = 12
 ROWS = 3000
 PAIRS_ASKED = 4
+CASES = [(seed, "confounded") for seed in SEEDS] + [(seed, "clean") for seed in SEEDS[:30]]
+ROUGH_CASES = [(seed, "rough") for seed in SEEDS[:15]]
 SHAPES = ("gauss", "uniform", "exp")
 logging.disable(logging.WARNING)
 
@@ -73,9 +76,11 @@ def one_dag(frame: pd.DataFrame, dag: np.ndarray, a: int, b: int) -> tuple[float
     return low, high
 
 
-def intervals(result: ce.Result, model: World, seed: int) -> list[dict]:
+def intervals(case: tuple[int, str]) -> list[dict]:
     """For pairs with a true effect, and as many without."""
-    rng = np.random.default_rng(seed)
+    model = world(*case)
+    result = ce.discover(model.frame)
+    rng = np.random.default_rng(case[0])
     rows = []
     pairs = [tuple(pair) for pair in rng.permutation(list(permutations(range(SIZE), 2))).tolist()]
     for has_effect in (True, False):
@@ -83,7 +88,7 @@ def intervals(result: ce.Result, model: World, seed: int) -> list[dict]:
             truth = model.effects[a, b] * has_effect
             ours = result.effect(result.variables[a], result.variables[b]).interval
             single = one_dag(model.frame, result.graph.matrix, a, b)
-            row = {"has effect": has_effect, "shape": model.shape, "refused": np.isnan(ours[0])}
+            row = {"kind": case[1], "has effect": has_effect, "shape": model.shape, "refused": np.isnan(ours[0])}
             row |= {"ours": ours[0] <= truth <= ours[1], "one DAG": single[0] <= truth <= single[1]}
             is_compared = has_effect and model.shape != "gauss" and not model.confounded.any()
             rows.append(
@@ -108,9 +113,7 @@ def measure(case: tuple[int, str]) -> dict:
     row = {"kind": case[1], "p_hidden": decision.hidden[upper], "truth": model.confounded[upper]}
     row |= {"as a cause": np.maximum(decision.probability, decision.probability.T)[upper]}
     row |= {"SHD": shd(model.dag, decision.dag), "SHD, none assumed": shd(model.dag, ruled_out.decision.dag)}
-    row |= {"empty graph": model.dag.sum(), "intervals": intervals(result, model, case[0])}
-    if case[1] == "rough":
-        return row
+    row["empty graph"] = model.dag.sum()
     row["BOSS"] = shd(model.dag, extension(andrey_edges(andrey.boss(model.frame, seed=0))))
     return row | {search: bidirected(search, model.frame)[upper] for search in ("fci", "gfci")}
 
@@ -134,12 +137,19 @@ def effect_row(kind: str, asked: pd.DataFrame) -> dict:
     return row | {"median width ratio": answered.width.median()}
 
 
-if __name__ == "__main__":
-    cases = [(seed, "confounded") for seed in SEEDS] + [(seed, "clean") for seed in SEEDS[:30]]
-    frame = pd.DataFrame(in_parallel(measure, cases + [(seed, "rough") for seed in SEEDS[:15]]))
-    print(
-        markdown_table(pd.DataFrame([hidden_row(kind, frame[frame.kind == kind]) for kind in ("confounded", "clean")]))
-    )
-    asked = {kind: pd.DataFrame(rows.intervals.sum()) for kind, rows in frame.groupby("kind")}
+def pair_table() -> pd.DataFrame:
+    frame = pd.DataFrame(in_parallel(measure, CASES))
+    return pd.DataFrame([hidden_row(kind, frame[frame.kind == kind]) for kind in ("confounded", "clean")])
+
+
+def effect_table() -> pd.DataFrame:
+    frame = pd.DataFrame([row for rows in in_parallel(intervals, CASES + ROUGH_CASES) for row in rows])
+    asked = dict(list(frame.groupby("kind")))
     asked["clean, Gaussian"] = asked["clean"].query("shape == 'gauss'")
-    print(markdown_table(pd.DataFrame([effect_row(*item) for item in sorted(asked.items())])))
+    return pd.DataFrame([effect_row(*item) for item in sorted(asked.items())])
+
+
+if __name__ == "__main__":
+    parts = {"pairs": pair_table, "effects": effect_table}
+    for name in sys.argv[1:] or parts:
+        print(markdown_table(parts[name]()), flush=True)
