@@ -40,6 +40,7 @@ def run():
 def test_faint_edges_are_sure_and_their_sizes_are_shown(run):
     assert linked(run, 0.9) == linked(run, 0.5) == STRONG | FAINT
     assert linked(ce.discover(long_table()[:2000], **QUICK), 0.5) == STRONG  # the faint ones have t = 1.3 here
+    assert linked(ce.discover(long_table()[:10_000], **QUICK), 0.9) == STRONG  # as many rows as the anchor reads
     faintest = run.edges.loc[run.edges.standardised_effect.abs().idxmin()]
     assert faintest.standardised_effect == pytest.approx(-0.027, abs=0.007)
     assert f"{faintest.standardised_effect:.2g}" in result_text(run)
