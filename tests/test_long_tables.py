@@ -7,7 +7,10 @@ import statsmodels.api as sm
 
 import causal_ensemble as ce
 from causal_ensemble.all_rows import moments
+from causal_ensemble.all_rows.hidden import without_trace
+from causal_ensemble.all_rows.search import search_all_rows
 from causal_ensemble.evaluation.regression import margin_of_slope
+from causal_ensemble.knowledge.constraints import Constraints
 from causal_ensemble.report.summary import result_text
 from causal_ensemble.runs import preparing
 from causal_ensemble.tables.reading import read_table
@@ -55,6 +58,33 @@ def test_faint_edges_are_sure_and_their_sizes_are_shown(run):
 def test_curves_and_skew_add_no_edge(frame):
     result = ce.discover(frame(), **QUICK)
     assert linked(result, 0.9) == linked(result, 0.5) == STRONG | FAINT
+
+
+def is_cleared(frame, voted):
+    """Whether all rows put down a hidden cause of a and b to an edge. `voted` has edges like "pa"."""
+    table = read_table(frame)
+    dag, is_suspected = np.zeros((2, frame.shape[1], frame.shape[1]), bool)
+    for cause, effect in voted:
+        dag[table.variables.index(cause), table.variables.index(effect)] = True
+    is_suspected[0, 1] = is_suspected[1, 0] = True
+    edges = search_all_rows(table, dag.astype(int), Constraints.none(len(dag)))
+    return without_trace(table, edges, dag, is_suspected)[0, 1]
+
+
+def test_a_hidden_cause_stands_if_it_saves_an_edge():
+    a, b, p, q, hidden = np.random.default_rng(0).normal(size=(5, 60_000))
+    confounded = pd.DataFrame({"a": a + p + hidden, "b": b + q + hidden, "p": p, "q": q})
+    assert not is_cleared(confounded, ["pa", "qb"])
+    assert is_cleared(confounded.assign(b=b + q + 0.5 * confounded.a), ["pa", "qb"])
+    assert is_cleared(confounded.assign(b=b + q + 0.5 * confounded.a + p), ["pa", "qb", "pb"])
+
+
+def test_a_hidden_cause_stands_if_an_edge_leaves_dependent_noise():
+    a, b, hidden = np.random.default_rng(0).uniform(-1, 1, (3, 60_000))
+    assert not is_cleared(pd.DataFrame({"a": a + hidden, "b": b + hidden}), [])
+    assert is_cleared(pd.DataFrame({"a": a, "b": b + a + 0.3 * a * a}), [])
+    a, b = np.random.default_rng(0).normal(size=(2, 60_000))
+    assert is_cleared(np.exp(0.4 * pd.DataFrame({"a": a, "b": b + a})), [])
 
 
 def test_the_vote_of_all_rows_is_explained_stored_and_overruled(run, tmp_path):

@@ -94,7 +94,16 @@ def _as_normal_scores(values: np.ndarray) -> Scaling:
     return lambda chunk: np.interp(chunk, knots, scores)
 
 
-def _columns(values: np.ndarray, levels: int, scaling: Scaling) -> list[np.ndarray]:
+def scalings_of(table: Table) -> list[list[Scaling]]:
+    """Views x variables: as given, and with quantities as normal scores."""
+    levels = table.levels
+    views: list[list[Scaling]] = [[np.asarray] * len(levels)]
+    if not levels.all():
+        views.append([np.asarray if count else _as_normal_scores(row) for row, count in zip(table.values, levels)])
+    return views
+
+
+def columns_of(values: np.ndarray, levels: int, scaling: Scaling) -> list[np.ndarray]:
     """A variable's own columns, and then its curves."""
     if levels:
         return [(values == code).astype(float) for code in range(1, levels)]
@@ -113,27 +122,25 @@ def _standardised(products: np.ndarray) -> np.ndarray:
 
 
 def moments_of(table: Table, pairs: Sequence[Pair]) -> list[Moments]:
-    """Of the complete rows: as given, and with quantities as normal scores. The first of `pairs` get products."""
+    """Of the complete rows, in each view. The first of `pairs` get products."""
     levels = table.levels
     own_width = np.maximum(levels - 1, 1)
-    width = np.where(levels, own_width, len(_columns(np.zeros(1), 0, np.asarray)))
+    width = np.where(levels, own_width, len(columns_of(np.zeros(1), 0, np.asarray)))
     products: dict[Pair, range] = {}
     size = int(width.sum())
     for a, b in pairs:
         if size + (count := int(own_width[a] * own_width[b])) <= width.sum() + _MOST_PRODUCTS:
             products[a, b] = range(size, size + count)
             size += count
-    views: list[list[Scaling]] = [[np.asarray] * len(levels)]
-    if not levels.all():
-        views.append([np.asarray if count else _as_normal_scores(row) for row, count in zip(table.values, levels)])
 
+    views = scalings_of(table)
     sums = np.zeros((len(views), size + 1, size + 1))
     step = max(_CELLS_AT_ONCE // size, 2000)
     for first in range(0, table.rows, step):
         chunk = table.values[:, first : first + step]
         chunk = chunk.compress(~np.isnan(chunk).any(axis=0), axis=1)
         for view, scalings in enumerate(views):
-            blocks = list(map(_columns, chunk, levels, scalings))
+            blocks = list(map(columns_of, chunk, levels, scalings))
             crossed = [x * y for a, b in products for x in blocks[a][: own_width[a]] for y in blocks[b][: own_width[b]]]
             design = np.array([*(column for block in blocks for column in block), *crossed, np.ones(chunk.shape[1])])
             sums[view] += design @ design.T

@@ -9,15 +9,15 @@ _LOG_ODDS_PER_Z = 1.2
 _SUREST = 4.0  # in log-odds
 _AGAINST_ABSENT, _SUREST_IF_ABSENT = 2.0, 1.5
 _FOR_COMPELLED = 1.5  # added to the direction of an edge that the others did not see
-_STRONG = 0.1  # a partial correlation
+STRONG = 0.1  # a partial correlation
 _FEWEST_LEAKS, _MOST_LEAKING = 3, 0.5
 
 
 def is_leaky(edges: Edges) -> bool:
     """Whether most paths of two strong edges also have a faint shortcut, as noisy measurement would give them."""
     size, z = edges.size + edges.size.T, edges.z + edges.z.T
-    is_strong = (size >= _STRONG).astype(int)
-    is_bridged = np.triu(is_strong @ is_strong, 1).astype(bool) & (size < _STRONG)
+    is_strong = (size >= STRONG).astype(int)
+    is_bridged = np.triu(is_strong @ is_strong, 1).astype(bool) & (size < STRONG)
     leaks = np.count_nonzero(is_bridged & (z > _EVEN_ODDS))
     return bool(leaks >= _FEWEST_LEAKS and leaks > _MOST_LEAKING * is_bridged.sum())
 

@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from ..all_rows.hidden import without_trace
 from ..all_rows.search import Edges, search_all_rows
 from ..all_rows.vote import is_leaky, terms_of
 from ..anchor.search import SCORED_ROWS
@@ -14,8 +15,8 @@ from ..notices import Notice, Severity, Topic
 from ..samples.views import with_quantities
 from ..tables.table import Table
 from ..votes.states import edge_matrix, pair_states
-from ..voting.decision import decide
-from ..voting.hidden import PROBABLE, hidden_if_apart
+from ..voting.decision import Decision, decide
+from ..voting.hidden import PROBABLE, hidden_if_apart, under_knowledge
 from ..voting.phases import tally_of
 from .job import Poll
 from .runner import Runner, Stage, Values, digest_of
@@ -31,11 +32,16 @@ def _obstacle(table: Table) -> str:
     return "many rows have holes" if np.isnan(table.values).any(axis=0).mean() > _MOST_INCOMPLETE else ""
 
 
-def _searched(table: Table, dag: np.ndarray, constraints: Constraints) -> Values:
-    has_ratings = any(len(column.numbers) > 2 for column in table.columns) and not table.levels.all()
-    return search_all_rows(
-        with_quantities(table, also_codes=False) if has_ratings else table, dag, constraints
-    )._asdict()
+def _decided(probability: np.ndarray, if_apart: np.ndarray, constraints: Constraints, assumes_none: bool) -> Decision:
+    probability, if_apart = under_knowledge(probability, if_apart, constraints, assumes_none)
+    return decide(probability, constraints, hidden_if_apart=if_apart)
+
+
+def _searched(table: Table, dag: np.ndarray, is_suspected: np.ndarray, constraints: Constraints) -> Values:
+    if any(len(column.numbers) > 2 for column in table.columns) and not table.levels.all():
+        table = with_quantities(table, also_codes=False)
+    edges = search_all_rows(table, dag, constraints)
+    return edges._asdict() | {"is_confounded": is_suspected & ~without_trace(table, edges, dag, is_suspected)}
 
 
 def _abstaining(poll: Poll, why: str) -> Poll:
@@ -57,13 +63,16 @@ def with_all_rows(poll: Poll, competence: Competence, run: Runner) -> tuple[Poll
         return _abstaining(poll, why), competence
 
     ballot = competence.ballot(tally_of(poll.votes, options.within_experts))
-    voted = decide(edge_matrix(ballot.states()), constraints, hidden_if_apart=hidden_if_apart(poll.votes, competence))
-    inputs = [table.fingerprint, constraints.fingerprint, digest_of(voted.dag)]
-    edges = Edges(**run.stage(Stage("search all rows", inputs, partial(_searched, table, voted.dag, constraints))))
+    voted = partial(_decided, edge_matrix(ballot.states()), hidden_if_apart(poll.votes, competence), constraints)
+    is_suspected = voted(assumes_none=options.no_hidden_causes).hidden > PROBABLE
+    start = voted(assumes_none=True).dag  # the search knows no hidden causes
+    inputs = [table.fingerprint, constraints.fingerprint, digest_of(start), digest_of(is_suspected)]
+    found = run.stage(Stage("search all rows", inputs, partial(_searched, table, start, is_suspected, constraints)))
+    edges = Edges(*(found[field] for field in Edges._fields))
     if is_leaky(edges):
         why = "most paths here have a faint shortcut, as noisy measurement or hidden causes would give them"
         return _abstaining(poll, why), competence
     is_compelled = edges.is_compelled | edges.is_compelled.T
     shares = pair_states(np.where(is_compelled, edges.is_compelled, (edges.z + edges.z.T > 0) / 2))
-    vote = RowsVote(shares, terms_of(edges, ballot.edge, voted.hidden > PROBABLE))
+    vote = RowsVote(shares, terms_of(edges, ballot.edge, found["is_confounded"]))
     return poll, replace(competence, rows_vote=vote)
