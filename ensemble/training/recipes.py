@@ -46,11 +46,11 @@ class Augmentation:
 class Fitting:
     experts_say_on_ties: float = 0.3  # in the target, where the anchor cannot tell a direction
     prior_width: int = 64
-    epochs: int = 40
+    epochs: int = 28  # with more, or less decay, the models are too sure on real tables
     tables_per_step: int = 24
     learning_rate: float = 4e-3  # at its peak
     warm_up: float = 0.1  # the share of steps before the peak
-    weight_decay: float = 0.05
+    weight_decay: float = 0.15
     largest_gradient: float = 5.0
     order_weight: float = 2.25  # of the loss on directions between the tiers of real tables
     link_weight: float = 1.5  # of that on their plain links
@@ -106,8 +106,7 @@ FULL = Recipe(
         TableSet("idle settings", 27_000_000, training=400, validation=10),
     ),
     model_seeds=(0, 1, 3, 4),  # with seed 2, the test of the demo fails; see docs/development.md
-    # With more epochs and less decay, the models are too sure on real tables.
-    fitting=Fitting(epochs=28, weight_decay=0.15),
+    fitting=Fitting(),
 )
 _SMOKE_VALIDATION = ("varied", "narrow", "everyday, held out")
 # It goes through every step of the full recipe, and its weights are of no use.
