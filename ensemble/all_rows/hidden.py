@@ -8,6 +8,7 @@ import math
 import numpy as np
 import scipy
 
+from ..studies.series.regression import residuals
 from ..tables.table import Table
 from .moments import Scaling, columns_of, scalings_of
 from .search import Edges
@@ -25,14 +26,9 @@ def _saves_an_edge(size: np.ndarray, is_voted: np.ndarray, a: int, b: int) -> bo
     return bool((is_triangle & ~(is_voted[a] & is_voted[b])).any())
 
 
-def _residual(outcome: np.ndarray, regressors: list[np.ndarray]) -> np.ndarray:
-    design = np.column_stack([*regressors, np.ones(len(outcome))])
-    return outcome - design @ np.linalg.lstsq(design.T @ design, design.T @ outcome)[0]
-
-
 def _dependence(effect: np.ndarray, cause: list[np.ndarray], others: list[np.ndarray]) -> float:
     """The largest correlation of the cause's curves with those of the effect's noise. An edge leaves none."""
-    noise = _residual(effect, cause + others)
+    noise = residuals(np.array(cause + others), effect)
     shapes = columns_of(noise / noise.std(), 0, np.asarray)
     one, other = (np.column_stack(block) for block in (shapes, cause))
     return math.cos(scipy.linalg.subspace_angles(one - one.mean(axis=0), other - other.mean(axis=0)).min())
