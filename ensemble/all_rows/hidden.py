@@ -11,8 +11,7 @@ import scipy
 from ..studies.series.regression import residuals
 from ..tables.table import Table
 from .moments import Scaling, columns_of, scalings_of
-from .search import Edges
-from .vote import STRONG
+from .search import STRONG, Edges
 
 _MOST_ROWS = 200_000
 _DEPENDENT = 0.02  # a canonical correlation; chance gives nearly as much in 50,000 rows

@@ -17,16 +17,19 @@ from ..kernels.score import Score
 from ..knowledge.constraints import Constraints
 from ..tables.table import Table
 from .moments import Moments, Pair, Summarised, moments_of
+from .rivals import leads_over_rivals
 
+STRONG = 0.1  # a partial correlation
 _EFFORT = 3
 
 
 class Edges(NamedTuple):
-    """All are cause x effect, and 0 without an edge."""
+    """All are cause x effect, and all but the last are 0 without an edge."""
 
     z: np.ndarray
     size: np.ndarray  # the partial correlation's
     is_compelled: np.ndarray  # no equivalent graph has it the other way
+    lead: np.ndarray  # over the best graph without it, in nats
 
 
 def _association(moments: Moments, a: int, b: int, given: list[int]) -> float:
@@ -42,7 +45,14 @@ def _association(moments: Moments, a: int, b: int, given: list[int]) -> float:
     return math.sqrt(max(trace, 0))
 
 
-def _edges(moments: Moments, dag: np.ndarray) -> Edges:
+def _scores(sample: Summarised) -> tuple[Score, Score]:
+    straight, curved = (sample.score(penalty=1.0, sparsity=0.5, curved=bends) for bends in (False, True))
+    return straight, curved
+
+
+def _edges(sample: Summarised, dag: np.ndarray) -> Edges:
+    moments = sample.moments
+    assert moments
     z, size = np.zeros((2, *dag.shape))
     for a, b in np.argwhere(dag).tolist():
         others = [parent for parent in np.flatnonzero(dag[:, b]).tolist() if parent != a]
@@ -56,7 +66,8 @@ def _edges(moments: Moments, dag: np.ndarray) -> Edges:
     # An edge that acts along a curve alone stays, with the benefit of the doubt.
     z = np.where(dag, np.maximum(z, 1e-6), 0)
     completed = cpdag(dag)
-    return Edges(z, size, (completed > 0) & (completed.T == 0))
+    leads = leads_over_rivals(_scores(sample), dag, (dag > 0) & (size < STRONG))
+    return Edges(z, size, (completed > 0) & (completed.T == 0), leads)
 
 
 def _pairs_that_meet(dag: np.ndarray) -> list[Pair]:
@@ -80,7 +91,7 @@ def _value(score: Score, dag: np.ndarray) -> float:
 
 def _sparsest(sample: Summarised, order: np.ndarray) -> np.ndarray:
     """Curves turn edges the wrong way where noise is skewed, and lines where effects are curved. So both are tried."""
-    straight, curved = (sample.score(penalty=1.0, sparsity=0.5, curved=bends) for bends in (False, True))
+    straight, curved = _scores(sample)
     dags = (
         dag_in_order(sample, curved, order),
         dag_in_order(sample, curved, best_dag(sample, straight, order, _EFFORT)[1]),
@@ -98,5 +109,6 @@ def search_all_rows(table: Table, voted: np.ndarray, constraints: Constraints) -
     """On the scale that needs fewer edges. `voted` is the DAG of the other voters, from which the search starts."""
     order = np.array(topological_order(voted))
     views = moments_of(table, _pairs_that_meet(voted))
-    dags = [_sparsest(Summarised.with_moments(table, constraints, moments), order) for moments in views]
-    return _edges(*min(zip(views, dags), key=lambda found: found[1].sum()))
+    samples = [Summarised.with_moments(table, constraints, moments) for moments in views]
+    dags = [_sparsest(sample, order) for sample in samples]
+    return _edges(*min(zip(samples, dags), key=lambda found: found[1].sum()))

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from .search import Edges
+from .search import STRONG, Edges
 
 _EVEN_ODDS = 5.5  # a z-score; far above the usual bar, since uneven noise inflates it
 _LOG_ODDS_PER_Z = 1.2
+_LOG_ODDS_PER_LEAD = 0.5  # below 1, since the score's model is never exact
 _SUREST = 4.0  # in log-odds
 _AGAINST_ABSENT, _SUREST_IF_ABSENT = 2.0, 1.5
 _FOR_COMPELLED = 1.5  # added to the direction of an edge that the others did not see
-STRONG = 0.1  # a partial correlation
 _FEWEST_LEAKS, _MOST_LEAKING = 3, 0.5
 
 
@@ -30,6 +30,7 @@ def terms_of(edges: Edges, log_odds: np.ndarray, is_confounded: np.ndarray) -> n
     induced = (z > 0).astype(int) @ is_confounded > 0
     is_explained = (is_confounded | induced | induced.T)[a, b]
     own = np.minimum((z[a, b] - _EVEN_ODDS) * _LOG_ODDS_PER_Z, _SUREST)
+    own = np.minimum(own, np.minimum(edges.lead, edges.lead.T)[a, b] * _LOG_ODDS_PER_LEAD)
     raised = np.maximum(own - log_odds, 0) * ~is_explained
     lowered = np.minimum(-_AGAINST_ABSENT, _SUREST_IF_ABSENT - log_odds)
     lean = edges.is_compelled[a, b].astype(int) - edges.is_compelled[b, a]

@@ -16,7 +16,7 @@ from ..samples.views import with_quantities
 from ..tables.table import Table
 from ..votes.states import edge_matrix, pair_states
 from ..voting.decision import Decision, decide
-from ..voting.hidden import PROBABLE, hidden_if_apart, under_knowledge
+from ..voting.hidden import PROBABLE, hidden_if_apart, under_knowledge, with_asserted
 from ..voting.phases import tally_of
 from .job import Poll
 from .runner import Runner, Stage, Values, digest_of
@@ -41,7 +41,7 @@ def _searched(table: Table, dag: np.ndarray, is_suspected: np.ndarray, constrain
     if any(len(column.numbers) > 2 for column in table.columns) and not table.levels.all():
         table = with_quantities(table, also_codes=False)
     edges = search_all_rows(table, dag, constraints)
-    return edges._asdict() | {"is_confounded": is_suspected & ~without_trace(table, edges, dag, is_suspected)}
+    return edges._asdict() | {"is_plain": without_trace(table, edges, dag, is_suspected)}
 
 
 def _abstaining(poll: Poll, why: str) -> Poll:
@@ -74,5 +74,6 @@ def with_all_rows(poll: Poll, competence: Competence, run: Runner) -> tuple[Poll
         return _abstaining(poll, why), competence
     is_compelled = edges.is_compelled | edges.is_compelled.T
     shares = pair_states(np.where(is_compelled, edges.is_compelled, (edges.z + edges.z.T > 0) / 2))
-    vote = RowsVote(shares, terms_of(edges, ballot.edge, found["is_confounded"]))
+    is_confounded = with_asserted(is_suspected & ~found["is_plain"], constraints) > 0
+    vote = RowsVote(shares, terms_of(edges, ballot.edge, is_confounded))
     return poll, replace(competence, rows_vote=vote)
