@@ -7,7 +7,7 @@ import statsmodels.api as sm
 
 import causal_ensemble as ce
 from causal_ensemble.all_rows import moments
-from causal_ensemble.all_rows.hidden import without_trace
+from causal_ensemble.all_rows.hidden import borne_out
 from causal_ensemble.all_rows.search import search_all_rows
 from causal_ensemble.evaluation.regression import margin_of_slope
 from causal_ensemble.knowledge.constraints import Constraints
@@ -68,7 +68,7 @@ def is_cleared(frame, voted):
         dag[table.variables.index(cause), table.variables.index(effect)] = True
     is_suspected[0, 1] = is_suspected[1, 0] = True
     edges = search_all_rows(table, dag.astype(int), Constraints.none(len(dag)))
-    return without_trace(table, edges, dag, is_suspected)[0, 1]
+    return not borne_out(table, edges, dag, is_suspected, is_suspected)[0, 1]
 
 
 def test_a_hidden_cause_stands_if_it_saves_an_edge():
@@ -85,6 +85,26 @@ def test_a_hidden_cause_stands_if_an_edge_leaves_dependent_noise():
     assert is_cleared(pd.DataFrame({"a": a, "b": b + a + 0.3 * a * a}), [])
     a, b = np.random.default_rng(0).normal(size=(2, 60_000))
     assert is_cleared(np.exp(0.4 * pd.DataFrame({"a": a, "b": b + a})), [])
+
+
+def test_a_faint_edge_beside_an_asserted_hidden_cause_is_left_to_it():
+    knowledge = ce.Knowledge(required=[("b", "c")], hidden_causes=[("b", "c")])
+    assert linked(ce.discover(long_table(), knowledge=knowledge, **QUICK), 0.5) == STRONG | {frozenset("de")}
+
+
+def test_a_possible_hidden_cause_makes_no_sure_edge_until_it_is_ruled_out():
+    a, b, r, hidden = np.random.default_rng(0).uniform(-1, 1, (4, ROWS))
+    frame = pd.DataFrame({"a": a + hidden + 0.04 * r, "b": b + hidden - 0.04 * r, "r": r})
+    assert not linked(ce.discover(frame, **QUICK), 0.9)
+    assert len(linked(ce.discover(frame, no_hidden_causes=True, **QUICK), 0.9)) == 3
+
+
+def test_a_faint_edge_is_not_sure_if_a_neighbour_of_its_cause_fits_as_well():
+    cause, noise, other, effect = np.random.default_rng(0).normal(size=(4, ROWS))
+    frame = pd.DataFrame({"a": cause, "b": cause + 0.1 * noise, "c": other, "d": effect + 0.025 * (cause + other)})
+    result = ce.discover(frame, **QUICK)
+    assert linked(result, 0.9) == {frozenset("ab"), frozenset("cd")}
+    assert linked(result, 0.45) & {frozenset("ad"), frozenset("bd")}
 
 
 def test_the_vote_of_all_rows_is_explained_stored_and_overruled(run, tmp_path):

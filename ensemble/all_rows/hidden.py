@@ -47,16 +47,21 @@ def _least_dependence(table: Table, views: list[list[Scaling]], dag: np.ndarray,
     return min(found)
 
 
-def without_trace(table: Table, edges: Edges, voted: np.ndarray, is_suspected: np.ndarray) -> np.ndarray:
-    """d x d: the suspected pairs of quantities that a plain edge explains in full. `voted` is the others' DAG."""
+def borne_out(
+    table: Table, edges: Edges, voted: np.ndarray, is_probable: np.ndarray, is_possible: np.ndarray
+) -> np.ndarray:
+    """d x d: the hidden causes that stand. `voted` is the others' DAG, and what is probable is also possible.
+
+    A probable one stands unless a plain edge explains it in full. A merely possible one needs dependent noise.
+    """
     dag = edges.z > 0
     size = edges.size + edges.size.T
-    is_voted = (voted + voted.T > 0) & ~is_suspected
+    is_voted = (voted + voted.T > 0) & ~is_probable
     is_quantity = table.levels == 0
-    pairs = np.argwhere(dag & is_suspected & np.outer(is_quantity, is_quantity)).tolist()
-    pairs = [pair for pair in pairs if not _saves_an_edge(size, is_voted, *pair)]
+    pairs = np.argwhere(dag & is_possible & np.outer(is_quantity, is_quantity)).tolist()
+    pairs = [(a, b) for a, b in pairs if not (is_probable[a, b] and _saves_an_edge(size, is_voted, a, b))]
     views = scalings_of(table) if pairs else []
-    is_plain = np.zeros(dag.shape, bool)
+    stands = is_probable.copy()
     for a, b in pairs:
-        is_plain[a, b] = is_plain[b, a] = _least_dependence(table, views, dag, a, b) < _DEPENDENT
-    return is_plain
+        stands[a, b] = stands[b, a] = _least_dependence(table, views, dag, a, b) >= _DEPENDENT
+    return stands

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from ..all_rows.hidden import without_trace
+from ..all_rows.hidden import borne_out
 from ..all_rows.search import Edges, search_all_rows
 from ..all_rows.vote import is_leaky, terms_of
 from ..anchor.search import SCORED_ROWS
@@ -24,6 +24,7 @@ from .runner import Runner, Stage, Values, digest_of
 FEWEST_ROWS = 5 * SCORED_ROWS
 _MOST_VARIABLES = 200
 _MOST_INCOMPLETE = 0.2  # leaving out more rows than this could itself make dependences
+_POSSIBLE = 0.1  # a hidden cause above this probability is tested before its pair is made a sure edge
 
 
 def _obstacle(table: Table) -> str:
@@ -37,11 +38,11 @@ def _decided(probability: np.ndarray, if_apart: np.ndarray, constraints: Constra
     return decide(probability, constraints, hidden_if_apart=if_apart)
 
 
-def _searched(table: Table, dag: np.ndarray, is_suspected: np.ndarray, constraints: Constraints) -> Values:
+def _searched(table: Table, dag: np.ndarray, suspected: list[np.ndarray], constraints: Constraints) -> Values:
     if any(len(column.numbers) > 2 for column in table.columns) and not table.levels.all():
         table = with_quantities(table, also_codes=False)
     edges = search_all_rows(table, dag, constraints)
-    return edges._asdict() | {"is_plain": without_trace(table, edges, dag, is_suspected)}
+    return edges._asdict() | {"is_confounded": borne_out(table, edges, dag, *suspected)}
 
 
 def _abstaining(poll: Poll, why: str) -> Poll:
@@ -64,16 +65,17 @@ def with_all_rows(poll: Poll, competence: Competence, run: Runner) -> tuple[Poll
 
     ballot = competence.ballot(tally_of(poll.votes, options.within_experts))
     voted = partial(_decided, edge_matrix(ballot.states()), hidden_if_apart(poll.votes, competence), constraints)
-    is_suspected = voted(assumes_none=options.no_hidden_causes).hidden > PROBABLE
+    hidden = voted(assumes_none=options.no_hidden_causes).hidden
+    suspected = [hidden > PROBABLE, hidden > _POSSIBLE]
     start = voted(assumes_none=True).dag  # the search knows no hidden causes
-    inputs = [table.fingerprint, constraints.fingerprint, digest_of(start), digest_of(is_suspected)]
-    found = run.stage(Stage("search all rows", inputs, partial(_searched, table, start, is_suspected, constraints)))
+    inputs = [table.fingerprint, constraints.fingerprint, digest_of(start), *map(digest_of, suspected)]
+    found = run.stage(Stage("search all rows", inputs, partial(_searched, table, start, suspected, constraints)))
     edges = Edges(*(found[field] for field in Edges._fields))
     if is_leaky(edges):
         why = "most paths here have a faint shortcut, as noisy measurement or hidden causes would give them"
         return _abstaining(poll, why), competence
     is_compelled = edges.is_compelled | edges.is_compelled.T
     shares = pair_states(np.where(is_compelled, edges.is_compelled, (edges.z + edges.z.T > 0) / 2))
-    is_confounded = with_asserted(is_suspected & ~found["is_plain"], constraints) > 0
+    is_confounded = with_asserted(found["is_confounded"], constraints) > 0
     vote = RowsVote(shares, terms_of(edges, ballot.edge, is_confounded))
     return poll, replace(competence, rows_vote=vote)
