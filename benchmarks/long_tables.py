@@ -15,6 +15,7 @@ from causal_ensemble.experiments.markdown import markdown_table
 
 KINDS = ("linear", "skewed noise", "curved", "skewed columns", "noisy measurement")
 SIZE, STRONG, FAINT = 10, 9, 7
+FIRST_SEED = 300  # lower ones served to design the voter
 logging.disable(logging.WARNING)
 
 
@@ -61,6 +62,7 @@ def measure(case: tuple[str, int]) -> dict:
 
 
 if __name__ == "__main__":
-    seeds = range(100, 100 + int(sys.argv[1])) if sys.argv[1:] else range(100, 106)
+    count = int(sys.argv[1]) if sys.argv[1:] else 12
+    seeds = range(FIRST_SEED, FIRST_SEED + count)
     rows = pd.DataFrame(in_parallel(measure, [(kind, seed) for kind in KINDS for seed in seeds]))
     print(markdown_table(rows.groupby("kind", sort=False).sum().reset_index()))

@@ -107,6 +107,18 @@ def test_a_faint_edge_is_not_sure_if_a_neighbour_of_its_cause_fits_as_well():
     assert linked(result, 0.45) & {frozenset("ad"), frozenset("bd")}
 
 
+def test_a_strong_edge_that_another_order_does_without_has_no_lead():
+    """The two paths from a to c cancel given b and d, so a link of b and c fits as well as the true one of a and c."""
+    a, b, c, d = np.random.default_rng(0).normal(size=(4, ROWS))
+    b += a
+    c += 0.03 * a
+    table = read_table(pd.DataFrame({"a": a, "b": b, "c": c, "d": d + b + c + 0.03 * a}))
+    chain = np.eye(4, k=1, dtype=int)[np.ix_([0, 1, 3, 2], [0, 1, 3, 2])]  # a -> b -> d -> c
+    edges = search_all_rows(table, chain, Constraints.none(4))
+    assert edges.size[1, 2] + edges.size[2, 1] > 0.3
+    assert min(edges.lead[1, 2], edges.lead[2, 1]) < 3
+
+
 def test_the_vote_of_all_rows_is_explained_stored_and_overruled(run, tmp_path):
     run.save(tmp_path / "run")
     for result in (ce.load_run(tmp_path / "run"), ce.aggregate(tmp_path / "run")):

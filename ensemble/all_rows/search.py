@@ -50,7 +50,7 @@ def _scores(sample: Summarised) -> tuple[Score, Score]:
     return straight, curved
 
 
-def _edges(sample: Summarised, dag: np.ndarray) -> Edges:
+def _edges(sample: Summarised, dag: np.ndarray, voted: np.ndarray) -> Edges:
     moments = sample.moments
     assert moments
     z, size = np.zeros((2, *dag.shape))
@@ -66,7 +66,8 @@ def _edges(sample: Summarised, dag: np.ndarray) -> Edges:
     # An edge that acts along a curve alone stays, with the benefit of the doubt.
     z = np.where(dag, np.maximum(z, 1e-6), 0)
     completed = cpdag(dag)
-    leads = leads_over_rivals(_scores(sample), dag, (dag > 0) & (size < STRONG))
+    is_in_doubt = (dag > 0) & ((size < STRONG) | (voted + voted.T == 0))
+    leads = leads_over_rivals(_scores(sample), dag, is_in_doubt)
     return Edges(z, size, (completed > 0) & (completed.T == 0), leads)
 
 
@@ -111,4 +112,5 @@ def search_all_rows(table: Table, voted: np.ndarray, constraints: Constraints) -
     views = moments_of(table, _pairs_that_meet(voted))
     samples = [Summarised.with_moments(table, constraints, moments) for moments in views]
     dags = [_sparsest(sample, order) for sample in samples]
-    return _edges(*min(zip(samples, dags), key=lambda found: found[1].sum()))
+    sample, dag = min(zip(samples, dags), key=lambda found: found[1].sum())
+    return _edges(sample, dag, voted)
