@@ -58,6 +58,7 @@ def test_other_commands_check_before_they_serve(cli, small_csv, tmp_path):
     assert "not a run folder" in cli("explain", tmp_path, "a", "b")[2]
 
 
+@pytest.mark.slow
 def test_an_unreachable_scheduler_or_api_is_an_error(cli, small_csv, tmp_path):
     command, closed = ("discover", small_csv, "--out", tmp_path / "run"), f"127.0.0.1:{free_port()}"
     status, _, errors = cli(*command, "--scheduler", closed)

@@ -163,6 +163,7 @@ def test_the_science_loads_no_orchestration_and_help_loads_no_science():
     assert not loaded("from causal_ensemble.flows.cli import main; main(['--help'])") & {"prefect", "torch", "numpy"}
 
 
+@pytest.mark.slow
 def test_the_dowhy_example_recovers_the_effect():
     pytest.importorskip("dowhy")
     done = subprocess.run([sys.executable, ROOT / "examples/effect_with_dowhy.py"], capture_output=True, text=True)
@@ -184,6 +185,7 @@ def test_stability_is_judged_at_the_false_discovery_rate(tmp_path):
     assert unstable(estimator="anchored", fdr=float(1 - probability.mean()))
 
 
+@pytest.mark.slow
 def test_time_limits_hold_in_python(small, small_run, monkeypatch):
     monkeypatch.syspath_prepend(PLUGINS)
     result = ce.discover(small[0], experts="troubled:hangs,troubled:correlated", resamples=1, fit_timeout=2)

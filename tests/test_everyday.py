@@ -169,6 +169,7 @@ def test_edges_that_no_expert_proposes_are_mostly_found(small):
     assert np.mean(found) > 0.6
 
 
+@pytest.mark.slow
 def test_the_default_beats_a_coin_on_held_out_tables_and_sees_few_hidden_causes():
     small = [problem for problem in map(everyday.as_a_user_would, HELD_OUT) if problem.frame.size < 2500]
     counts = []

@@ -120,6 +120,7 @@ def test_experts_that_can_see_it(expert):
     assert ("a", "y") not in confounded
 
 
+@pytest.mark.slow
 def test_a_questionnaire_has_one_factor_and_no_hairball():
     found = ce.discover(FAULTS / "one-factor-survey.csv", resamples=6)
     (factor,) = found.record["hidden_causes"]

@@ -191,6 +191,7 @@ def test_var_lingam_votes_on_a_series_only():
         ce.discover(market(), experts="var-lingam")
 
 
+@pytest.mark.slow
 def test_a_simulated_panel_goes_through_the_command_line(cli, tmp_path):
     shape = ["--variables", 4, "--rows", 600, "--edges-per-variable", 1]
     assert cli("simulate", "--design", "panel", *shape, "--out", tmp_path / "study")[0] == 0

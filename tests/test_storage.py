@@ -29,6 +29,7 @@ def s3():
         s3fs.S3FileSystem.clear_instance_cache()
 
 
+@pytest.mark.slow
 def test_discovery_keeps_a_history_and_reports_drift(s3, small):
     frame, (_, effect) = small[0], small[1].edges[0]
     for table in (frame, frame.assign(**{effect: frame[effect].sample(frac=1, random_state=0).to_numpy()})):

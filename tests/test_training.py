@@ -49,6 +49,7 @@ def test_the_shipped_weights_are_small_and_not_stale(probed):
     assert stale(probed) == [], "the model's inputs changed; run python -m causal_ensemble.training"
 
 
+@pytest.mark.slow
 def test_a_statistic_whose_sign_flips_makes_them_stale(monkeypatch):
     lead = PAIR_STATISTICS["lead"]
     monkeypatch.setitem(PAIR_STATISTICS, "lead", lambda arc: -lead(arc))
