@@ -7,6 +7,7 @@ python benchmarks/scale.py [scheduling] [sachs] [survey] [dense] [anchor] [again
 import io
 import os
 import resource
+import shutil
 import subprocess
 import sys
 import tarfile
@@ -44,6 +45,7 @@ RELEASE = "3d785d7"
 SACHS = ROOT / "examples/sachs/data.csv"
 SURVEY = ROOT / "tests/faults/one-factor-survey.csv"
 COMMAND = "import sys; from causal_ensemble.flows.cli import main; sys.exit(main())"
+ROUNDS = 5  # a shared machine's speed drifts, so what is compared takes turns
 
 
 def _is_working(process: psutil.Process) -> bool:
@@ -116,16 +118,26 @@ def cpu_seconds(work: Callable[[], object]) -> float:
         return min(timeit.repeat(work, timer=time.process_time, number=1, repeat=3))
 
 
+def summary_of(rounds: list[dict[str, object]], spread_of: str) -> dict[str, object]:
+    """The median of each figure, and the range of one."""
+    figures = pd.DataFrame(rounds)
+    spread = f"{figures[spread_of].min():.1f} to {figures[spread_of].max():.1f}"
+    return figures.median(numeric_only=True).to_dict() | {f"range of {spread_of}": spread}
+
+
 def dense(work: Path) -> Iterator[dict[str, object]]:
     """25 ratings with one common factor and 5 resamples, in fits of andrey-core's GES at 100 variables."""
     import andrey
 
     wide = simulate(variables=100, rows=5000, seed=1)[0]
-    one_fit = cpu_seconds(partial(andrey.ges, wide))
     ratings = pd.read_csv(SURVEY).iloc[:, :25]
     for rows in (500, len(ratings)):
-        seconds = cpu_seconds(partial(discover, ratings[:rows], resamples=5))
-        yield {"rows": rows, "CPU": seconds, "one fit of GES": one_fit, "fits": seconds / one_fit}
+        rounds = []
+        for _ in range(ROUNDS):
+            one_fit = cpu_seconds(partial(andrey.ges, wide))
+            seconds = cpu_seconds(partial(discover, ratings[:rows], resamples=5))
+            rounds.append({"CPU": seconds, "one fit of GES": one_fit, "fits": seconds / one_fit})
+        yield {"rows": rows} | summary_of(rounds, spread_of="fits")
 
 
 def anchor(work: Path) -> Iterator[dict[str, object]]:
@@ -149,9 +161,15 @@ def against_release(work: Path) -> Iterator[dict[str, object]]:
         archive = subprocess.check_output(["git", "archive", f"{RELEASE}:{folder}"], cwd=ROOT)
         with tarfile.open(fileobj=io.BytesIO(archive)) as files:
             files.extractall(package / place, filter="data")
-    for name, variables in ((RELEASE, {"PYTHONPATH": package.parent}), ("now", {})):
-        run_simulated(work, {"variables": 21, "rows": 500}, **variables)  # compiles
-        yield {"code": name} | run_simulated(work, {"variables": 100, "mechanism": "mlp"}, **variables)
+    environments = {RELEASE: {"PYTHONPATH": package.parent}, "now": {}}
+    runs = {name: [] for name in environments}
+    for _ in range(1 + ROUNDS):
+        for name, variables in environments.items():
+            runs[name].append(run_simulated(work, {"variables": 100, "mechanism": "mlp"}, **variables))
+            shutil.rmtree(work / "cache")
+            shutil.rmtree(work / "run")  # the release would not replace a run of a later format
+    for name, (_compiling, *rounds) in runs.items():
+        yield {"code": name} | summary_of(rounds, spread_of="CPU")
 
 
 def widths(work: Path) -> Iterator[dict[str, object]]:
