@@ -15,7 +15,7 @@ from causal_ensemble.anchor import category_score
 from causal_ensemble.experts.lingam import direct_order, ica_order
 from causal_ensemble.graphs.endpoints import from_endpoints
 from causal_ensemble.graphs.orientation import cpdag, extension, is_acyclic
-from causal_ensemble.kernels.counts import bdeu
+from causal_ensemble.kernels.counts import bdeu, g_squared, new_counts
 from causal_ensemble.kernels.entropy import negentropy, new_histogram
 from causal_ensemble.kernels.hill_climbing import climb
 from causal_ensemble.kernels.independence import is_plainly_dependent, p_value
@@ -25,6 +25,7 @@ from causal_ensemble.simulation.shapes import random_dag
 from causal_ensemble.tables.reading import read_table
 
 call_p_value = njit(lambda test, x, y, given: p_value(test, x, y, given, len(given)))
+call_g_squared = njit(lambda counts, x, y, given: g_squared(counts, x, y, given, len(given)))
 call_bdeu = njit(lambda counts, child, parents: bdeu(counts, child, parents, len(parents), 1.0, 1.0))
 
 
@@ -42,6 +43,19 @@ def test_p_values_equal_causal_learns(share, method):
         for size in range(4):
             ours = call_p_value(sample.test, x, y, np.array(rest[:size], np.int64))
             assert ours == pytest.approx(theirs(x, y, rest[:size]), abs=1e-5)
+
+
+@pytest.mark.parametrize("rows", [30, 200, 5000], ids=["mostly empty", "partly empty", "full"])
+def test_g_squared_equals_scipys_summed_over_the_given_states(rows):
+    levels = np.array([3, 7, 4])
+    codes = np.random.default_rng(0).integers(levels, size=(rows, 3)).T.astype(np.uint8)
+    tables = [pd.crosstab(*codes[:2, codes[2] == state]) for state in range(levels[2])]
+    theirs = [stats.chi2_contingency(table, correction=False, lambda_="log-likelihood") for table in tables]
+    counts = new_counts(codes.copy(), np.ones(rows, np.int32), levels)
+    for x, y in ((0, 1), (1, 0)):
+        statistic, freedom = call_g_squared(counts, x, y, np.array([2]))
+        assert statistic == pytest.approx(sum(test.statistic for test in theirs))
+        assert freedom == sum(test.dof for test in theirs)
 
 
 def test_the_mixed_test_agrees_with_analysis_of_variance():

@@ -15,13 +15,22 @@ class Counts(NamedTuple):
     cell_of_row: np.ndarray
     cells: np.ndarray
     margins: np.ndarray
+    occupied: np.ndarray  # the two levels of each cell of a two-way table that holds any rows
 
 
 def new_counts(codes: np.ndarray, repeats: np.ndarray, levels: np.ndarray) -> Counts:
     # A table with many more cells than rows says nothing, so it is never built.
     capacity = max(1 << 12, min(16 * int(repeats.sum()), 1 << 20))
-    margins = np.empty((2, int(levels.max(initial=1))))
-    return Counts(codes, repeats, levels, np.empty(len(repeats), np.uint32), np.empty(capacity, np.int32), margins)
+    most_levels = int(levels.max(initial=1))
+    return Counts(
+        codes,
+        repeats,
+        levels,
+        cell_of_row=np.empty(len(repeats), np.uint32),
+        cells=np.empty(capacity, np.int32),
+        margins=np.empty((2, most_levels)),
+        occupied=np.empty((most_levels**2, 2), np.uint8),
+    )
 
 
 def no_counts() -> Counts:
@@ -87,6 +96,28 @@ def family_table(counts: Counts, child: int, parents: np.ndarray) -> np.ndarray:
 
 
 @inner_kernel
+def _sum_margins(counts: Counts, first: int, x_levels: int, y_levels: int) -> int:
+    """Fill `margins` and `occupied` for the two-way table that begins at cell `first`. Returns its occupied cells."""
+    for j in range(y_levels):
+        counts.margins[1, j] = 0.0
+    found = np.uint64(0)
+    cell = np.uint64(first)
+    for i in range(x_levels):
+        of_level = 0
+        for j in range(y_levels):
+            count = counts.cells[cell]
+            cell += np.uint64(1)
+            of_level += count
+            counts.margins[1, j] += count
+            # An empty cell's entry is overwritten by the next. A branch would be mispredicted on sparse tables.
+            counts.occupied[found, 0] = i
+            counts.occupied[found, 1] = j
+            found += np.uint64(count > 0)
+        counts.margins[0, i] = of_level
+    return int(found)
+
+
+@inner_kernel
 def g_squared(counts: Counts, x: int, y: int, given: np.ndarray, size: int) -> tuple[float, int]:
     """The statistic and its degrees of freedom, less those of empty margins. -1: too large."""
     total = tabulate(counts, given, size, x, y)
@@ -98,25 +129,19 @@ def g_squared(counts: Counts, x: int, y: int, given: np.ndarray, size: int) -> t
     freedom = 0
     # G² = 2 Σ n_ij ln(n_ij n / (n_i n_j)), summed over the states of `given`.
     for first in range(0, total, x_levels * y_levels):
-        for level in range(max(x_levels, y_levels)):
-            margins[0, level] = margins[1, level] = 0.0
+        occupied_cells = _sum_margins(counts, first, x_levels, y_levels)
         seen = 0.0
         x_seen = y_seen = 0
         for i in range(x_levels):
-            for j in range(y_levels):
-                count = counts.cells[first + i * y_levels + j]
-                if count:
-                    x_seen += int(margins[0, i] == 0.0)
-                    y_seen += int(margins[1, j] == 0.0)
-                    margins[0, i] += count
-                    margins[1, j] += count
-                    seen += count
+            seen += margins[0, i]
+            x_seen += int(margins[0, i] > 0.0)
+        for j in range(y_levels):
+            y_seen += int(margins[1, j] > 0.0)
         if x_seen < 2 or y_seen < 2:
             continue
         freedom += (x_seen - 1) * (y_seen - 1)
-        for i in range(x_levels):
-            for j in range(y_levels):
-                count = counts.cells[first + i * y_levels + j]
-                if count:
-                    statistic += 2.0 * count * math.log(count * seen / (margins[0, i] * margins[1, j]))
+        for place in range(occupied_cells):
+            x_level, y_level = counts.occupied[place, 0], counts.occupied[place, 1]
+            count = counts.cells[first + x_level * y_levels + y_level]
+            statistic += 2.0 * count * math.log(count * seen / (margins[0, x_level] * margins[1, y_level]))
     return statistic, freedom
