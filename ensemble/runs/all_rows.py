@@ -38,11 +38,13 @@ def _decided(probability: np.ndarray, if_apart: np.ndarray, constraints: Constra
     return decide(probability, constraints, hidden_if_apart=if_apart)
 
 
-def _searched(table: Table, dag: np.ndarray, suspected: list[np.ndarray], constraints: Constraints) -> Values:
+def _searched(
+    table: Table, dag: np.ndarray, is_probable: np.ndarray, is_possible: np.ndarray, constraints: Constraints
+) -> Values:
     if any(len(column.numbers) > 2 for column in table.columns) and not table.levels.all():
         table = with_quantities(table, also_codes=False)
     edges = search_all_rows(table, dag, constraints)
-    return edges._asdict() | {"is_confounded": borne_out(table, edges, dag, *suspected)}
+    return edges._asdict() | {"is_confounded": borne_out(table, edges, dag, is_probable, is_possible)}
 
 
 def _abstaining(poll: Poll, why: str) -> Poll:
@@ -66,10 +68,11 @@ def with_all_rows(poll: Poll, competence: Competence, run: Runner) -> tuple[Poll
     ballot = competence.ballot(tally_of(poll.votes, options.within_experts))
     voted = partial(_decided, edge_matrix(ballot.states()), hidden_if_apart(poll.votes, competence), constraints)
     hidden = voted(assumes_none=options.no_hidden_causes).hidden
-    suspected = [hidden > PROBABLE, hidden > _POSSIBLE]
+    is_probable, is_possible = hidden > PROBABLE, hidden > _POSSIBLE
     start = voted(assumes_none=True).dag  # the search knows no hidden causes
-    inputs = [table.fingerprint, constraints.fingerprint, digest_of(start), *map(digest_of, suspected)]
-    found = run.stage(Stage("search all rows", inputs, partial(_searched, table, start, suspected, constraints)))
+    inputs = [table.fingerprint, constraints.fingerprint, *map(digest_of, (start, is_probable, is_possible))]
+    search = partial(_searched, table, start, is_probable, is_possible, constraints)
+    found = run.stage(Stage("search all rows", inputs, search))
     edges = Edges(*(found[field] for field in Edges._fields))
     if is_leaky(edges):
         why = "most paths here have a faint shortcut, as noisy measurement or hidden causes would give them"
