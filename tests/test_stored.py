@@ -18,7 +18,12 @@ TABLES = {
     "run-2-grouped": "grouped.csv",
     "run-2-series": "series.csv",
     "run-3": "data.csv",
+    "run-3-named": "named.csv",
+    "run-3-series": "series.csv",
+    "run-3-panel": "panel.csv",
+    "run-3-anchored": "data.csv",
 }
+RUNS = [*TABLES, "run-3-long"]  # its table of 50,000 rows is not kept
 
 
 def assert_holds(now, then):
@@ -40,7 +45,7 @@ def assert_gives_what_was_written(run, name):
         pd.testing.assert_frame_equal(frame[list(written)], written, atol=1e-5, check_dtype=False)
 
 
-@pytest.mark.parametrize("name", TABLES)
+@pytest.mark.parametrize("name", RUNS)
 def test_a_stored_run_opens_whole_and_can_be_saved_again(tmp_path, name):
     run = ce.load_run(STORED / name)
     assert_gives_what_was_written(run, name)
@@ -50,9 +55,10 @@ def test_a_stored_run_opens_whole_and_can_be_saved_again(tmp_path, name):
     assert_gives_what_was_written(ce.load_run(tmp_path / "again"), name)
 
 
-@pytest.mark.parametrize("name", TABLES)
+@pytest.mark.parametrize("name", RUNS)
 def test_counting_a_stored_run_again_gives_its_probabilities(name):
-    recounted = ce.load_run(STORED / name).contest(threshold=0.5, data=STORED / TABLES[name])
+    data = STORED / TABLES[name] if name in TABLES else None
+    recounted = ce.load_run(STORED / name).contest(threshold=0.5, data=data)
     written = pd.read_csv(STORED / name / "pairs.csv")
     pd.testing.assert_frame_equal(recounted.pairs[list(written)], written, atol=1e-5, check_dtype=False)
 
