@@ -16,17 +16,17 @@ from reliability import calibration_error, reliability
 from rivals import outside_fits
 from tables import clean_tables, noise_tables, rough_tables
 
-from causal_ensemble.competence.learned import estimate_learned
-from causal_ensemble.evaluation.metrics import f1, shd
-from causal_ensemble.experiments.markdown import markdown_table
-from causal_ensemble.samples.views import GIVEN
+from causal_ensemble.data.samples.views import GIVEN
+from causal_ensemble.lab.experiments.markdown import markdown_table
+from causal_ensemble.lab.simulation.options import ROUGHNESS
+from causal_ensemble.runs.evaluation.metrics import f1, shd
 from causal_ensemble.settings import VoteOptions
-from causal_ensemble.simulation.options import ROUGHNESS
 from causal_ensemble.training.validation import default_decision
-from causal_ensemble.votes.states import edge_matrix
-from causal_ensemble.voting.decision import decide
-from causal_ensemble.voting.phases import posterior
-from causal_ensemble.voting.rules import plurality
+from causal_ensemble.vote.competence.learned import estimate_learned
+from causal_ensemble.vote.decision import decide
+from causal_ensemble.vote.phases import posterior
+from causal_ensemble.vote.rules import plurality
+from causal_ensemble.vote.states import edge_matrix
 
 SERIES = ("danube-daily", "flood", "arctic")
 SURE = 0.9

@@ -16,7 +16,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import StratifiedKFold
 
 from causal_ensemble import ContestableClassifier, Knowledge
-from causal_ensemble.experiments.markdown import markdown_table
+from causal_ensemble.lab.experiments.markdown import markdown_table
 
 FOLDS = 5
 COLUMNS = [

@@ -9,12 +9,12 @@ from cases import Case, in_parallel, simulated
 from sklearn.linear_model import LogisticRegression
 from tables import tuning_tables
 
-from causal_ensemble.competence.anchored import Calibration, estimate_anchored
-from causal_ensemble.samples.views import GIVEN
-from causal_ensemble.votes.states import FORWARD, NONE, pair_states
-from causal_ensemble.voting.phases import tally_of
+from causal_ensemble.data.samples.views import GIVEN
+from causal_ensemble.vote.competence.anchored import Calibration, estimate_anchored
+from causal_ensemble.vote.phases import tally_of
+from causal_ensemble.vote.states import FORWARD, NONE, pair_states
 
-TARGET = Path(__file__).parents[1] / "ensemble/competence/calibration.json"
+TARGET = Path(__file__).parents[1] / "ensemble/vote/competence/calibration.json"
 
 
 def terms(case: Case) -> np.ndarray:

@@ -14,12 +14,12 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from causal_ensemble import Graph
-from causal_ensemble.graphs.reading import read_truth
-from causal_ensemble.simulation.options import Simulation
-from causal_ensemble.simulation.rough import simulate_rough
-from causal_ensemble.simulation.structural import simulate_table
-from causal_ensemble.tables.reading import read_table
-from causal_ensemble.tables.table import Table
+from causal_ensemble.data.graph_files import read_truth
+from causal_ensemble.data.tables.reading import read_table
+from causal_ensemble.data.tables.table import Table
+from causal_ensemble.lab.simulation.options import Simulation
+from causal_ensemble.lab.simulation.rough import simulate_rough
+from causal_ensemble.lab.simulation.structural import simulate_table
 from causal_ensemble.training.problem import Problem, Truth
 from causal_ensemble.training.voting import VotedTable, stored_votes
 

@@ -21,11 +21,8 @@ import pandas as pd
 from cases import STORE, in_parallel
 
 import causal_ensemble as ce
-from causal_ensemble.competence.weights import shipped_weights
-from causal_ensemble.experiments.markdown import markdown_table
-from causal_ensemble.names.model import SHIPPED, Heading, NameModel, shipped_name_model
-from causal_ensemble.results.questions import question_frame
-from causal_ensemble.suggestions.language_model import from_language_model
+from causal_ensemble.lab.experiments.markdown import markdown_table
+from causal_ensemble.runs.results.questions import question_frame
 from causal_ensemble.training.everyday import Labelled, as_a_user_would, labelled_tables
 from causal_ensemble.training.keys import key_of, voting_code
 from causal_ensemble.training.names.corpus import invented_studies, real_study, training_studies
@@ -34,6 +31,9 @@ from causal_ensemble.training.names.training import between_tiers, direction_fig
 from causal_ensemble.training.names.vocabulary import pretrained_teacher
 from causal_ensemble.training.problem import Truth
 from causal_ensemble.training.validation import order_counts, order_figures
+from causal_ensemble.vote.competence.weights import shipped_weights
+from causal_ensemble.vote.names.model import SHIPPED, Heading, NameModel, shipped_name_model
+from causal_ensemble.vote.suggestions.language_model import from_language_model
 
 QUESTIONS = 5
 logging.disable(logging.WARNING)

@@ -25,14 +25,14 @@ from tigramite.independence_tests.parcorr import ParCorr
 from tigramite.pcmci import PCMCI
 
 import causal_ensemble as ce
-from causal_ensemble.evaluation.metrics import compare, shd
-from causal_ensemble.experiments.markdown import markdown_table
+from causal_ensemble.data.designs.contexts import read_targets
+from causal_ensemble.data.graph_files import read_truth
 from causal_ensemble.graphs.orientation import extension
-from causal_ensemble.graphs.reading import read_truth
-from causal_ensemble.simulation.options import Simulation
-from causal_ensemble.simulation.rough import Drawn
-from causal_ensemble.simulation.studies import simulate_study, without_site_effects
-from causal_ensemble.studies.contexts import read_targets
+from causal_ensemble.lab.experiments.markdown import markdown_table
+from causal_ensemble.lab.simulation.options import Simulation
+from causal_ensemble.lab.simulation.rough import Drawn
+from causal_ensemble.lab.simulation.studies import simulate_study, without_site_effects
+from causal_ensemble.runs.evaluation.metrics import compare, shd
 from causal_ensemble.text import lagged, split_lag
 
 SEEDS = range(40_000, 40_008)

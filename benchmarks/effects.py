@@ -22,7 +22,7 @@ from scipy.special import expit
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
 import causal_ensemble as ce
-from causal_ensemble.experiments.markdown import markdown_table
+from causal_ensemble.lab.experiments.markdown import markdown_table
 
 SIZES = {"zero": 0.0, "faint": 0.1, "large": 0.8}  # in standard deviations of the noise
 TIERS = ce.Knowledge([["w*"], ["x"], ["y"]])

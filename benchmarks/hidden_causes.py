@@ -18,11 +18,11 @@ from peers import andrey_edges
 from reliability import calibration_error
 
 import causal_ensemble as ce
-from causal_ensemble.evaluation.metrics import f1, shd
-from causal_ensemble.experiments.markdown import markdown_table
 from causal_ensemble.graphs.orientation import extension
-from causal_ensemble.simulation.mechanisms import NOISES
-from causal_ensemble.simulation.shapes import random_dag
+from causal_ensemble.lab.experiments.markdown import markdown_table
+from causal_ensemble.lab.simulation.mechanisms import NOISES
+from causal_ensemble.lab.simulation.shapes import random_dag
+from causal_ensemble.runs.evaluation.metrics import f1, shd
 
 SEEDS = range(50_000, 50_060)
 SIZE = 12

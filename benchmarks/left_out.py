@@ -17,9 +17,9 @@ from cases import WORKERS, in_parallel, simulated
 from rivals import outside_fits
 from tables import rough_tables
 
-from causal_ensemble.evaluation.metrics import shd
-from causal_ensemble.experiments.markdown import markdown_table
-from causal_ensemble.simulation.options import ROUGHNESS
+from causal_ensemble.lab.experiments.markdown import markdown_table
+from causal_ensemble.lab.simulation.options import ROUGHNESS
+from causal_ensemble.runs.evaluation.metrics import shd
 from causal_ensemble.training.recipes import FULL
 from causal_ensemble.training.training import Tables, fit_weights, store_tables
 from causal_ensemble.training.validation import default_decision

@@ -11,7 +11,7 @@ import pandas as pd
 from cases import in_parallel
 
 import causal_ensemble as ce
-from causal_ensemble.experiments.markdown import markdown_table
+from causal_ensemble.lab.experiments.markdown import markdown_table
 
 KINDS = ("linear", "skewed noise", "curved", "skewed columns", "noisy measurement")
 SIZE, STRONG, FAINT = 10, 9, 7

@@ -8,13 +8,13 @@ from dataclasses import replace
 import pandas as pd
 from cases import in_parallel
 
-from causal_ensemble.experiments.markdown import markdown_table
-from causal_ensemble.experiments.paper_tables import MODELS, drawn
-from causal_ensemble.experiments.table_one import paper_job, scored, voted
 from causal_ensemble.experts.registry import with_options
+from causal_ensemble.lab.experiments.markdown import markdown_table
+from causal_ensemble.lab.experiments.paper_tables import MODELS, drawn
+from causal_ensemble.lab.experiments.table_one import paper_job, scored, voted
+from causal_ensemble.lab.simulation.structural import simulate_table
 from causal_ensemble.runs.in_process import finish
 from causal_ensemble.runs.preparing import prepare_discovery
-from causal_ensemble.simulation.structural import simulate_table
 
 # Fewer than the paper's 50 and 30, so that all this takes minutes.
 RESAMPLES = 10

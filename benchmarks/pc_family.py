@@ -9,9 +9,9 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from causal_ensemble import Graph, evaluate, run_expert, simulate
-from causal_ensemble.evaluation.metrics import f1
-from causal_ensemble.experiments.markdown import markdown_table
 from causal_ensemble.graphs.orientation import cpdag, extension
+from causal_ensemble.lab.experiments.markdown import markdown_table
+from causal_ensemble.runs.evaluation.metrics import f1
 
 FAMILY = ("pc", "pc-conservative", "pc-majority", "pc-max", "shapley-pc", "ges")
 MODELS = [("linear", noise) for noise in ("gauss", "exp", "gumbel", "uniform")]

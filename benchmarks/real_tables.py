@@ -18,13 +18,13 @@ from published import discrete_networks
 from rivals import outside_dags, outside_fits
 
 from causal_ensemble import InputError
-from causal_ensemble.competence.weights import SHIPPED, Weights, read_weights
-from causal_ensemble.evaluation.metrics import f1, shd
-from causal_ensemble.experiments.markdown import markdown_table
+from causal_ensemble.lab.experiments.markdown import markdown_table
+from causal_ensemble.runs.evaluation.metrics import f1, shd
 from causal_ensemble.training.everyday import Labelled, as_a_user_would, labelled_tables
 from causal_ensemble.training.validation import default_decision, order_counts, order_figures
 from causal_ensemble.training.voting import VotedTable, stored_votes
-from causal_ensemble.voting.decision import Decision
+from causal_ensemble.vote.competence.weights import SHIPPED, Weights, read_weights
+from causal_ensemble.vote.decision import Decision
 
 OF_THE_SUITE = ("arctic", "sachs", "sangiovese")
 PEERS = ("andrey pc", "andrey ges", "andrey boss")  # those that take every kind of column

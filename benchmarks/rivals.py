@@ -7,9 +7,9 @@ import pandas as pd
 from cases import Case
 from peers import as_numbers, peers_for
 
-from causal_ensemble.evaluation.metrics import f1, shd
+from causal_ensemble.data.tables.table import kind_of
 from causal_ensemble.graphs.orientation import extension
-from causal_ensemble.tables.table import kind_of
+from causal_ensemble.runs.evaluation.metrics import f1, shd
 
 # causal-learn and lingam implement algorithms that andrey-core has too, and take minutes on large tables.
 _OUTSIDE = ("andrey", "flopsearch")

@@ -27,18 +27,18 @@ from long_tables import long_table
 from threadpoolctl import threadpool_limits
 
 from causal_ensemble import discover, evaluate, simulate
-from causal_ensemble.evaluation.metrics import shd
-from causal_ensemble.experiments.markdown import markdown_table
 from causal_ensemble.graphs.orientation import extension
+from causal_ensemble.lab.experiments.markdown import markdown_table
+from causal_ensemble.lab.simulation.noisy_experts import simulate_votes
 from causal_ensemble.runs.estimating import evidence_of
+from causal_ensemble.runs.evaluation.metrics import shd
 from causal_ensemble.runs.in_process import fit_here
 from causal_ensemble.runs.preparing import prepare_discovery
 from causal_ensemble.runs.runner import Runner, Stage, Values
+from causal_ensemble.runs.workers.fan_out import FanOut
 from causal_ensemble.settings import Execution
-from causal_ensemble.simulation.noisy_experts import simulate_votes
 from causal_ensemble.tasks.cache import Cache
 from causal_ensemble.tasks.cluster import Cluster
-from causal_ensemble.workers.fan_out import FanOut
 
 ROOT = Path(__file__).parents[1]
 RELEASE = "3d785d7"
@@ -213,7 +213,7 @@ def scheduling(work: Path) -> Iterator[dict[str, object]]:
 
 def transport(work: Path) -> Iterator[dict[str, object]]:
     """The ot estimator with 30 restarts and 6 experts. Simulated votes give every pair its own shares."""
-    from causal_ensemble.competence.transport import estimate_by_transport
+    from causal_ensemble.vote.competence.transport import estimate_by_transport
 
     for variables in (20, 100):
         shares = np.eye(3)[simulate_votes(variables, 6, 50, "medium", 0)[1]].mean(axis=1)

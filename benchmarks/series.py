@@ -23,9 +23,9 @@ from scipy.signal import lfilter
 from statsmodels.tsa.api import VAR
 
 import causal_ensemble as ce
-from causal_ensemble.experiments.markdown import markdown_table
-from causal_ensemble.simulation.logged import simulate_logged
-from causal_ensemble.simulation.shapes import random_dag
+from causal_ensemble.lab.experiments.markdown import markdown_table
+from causal_ensemble.lab.simulation.logged import simulate_logged
+from causal_ensemble.lab.simulation.shapes import random_dag
 
 FRESH = 2_000_000
 KINDS = ("smooth", "finely sampled", "coarsely rounded", "long delays", "shared drivers", "short")

@@ -16,13 +16,13 @@ from peers import as_numbers, peers_for
 from threadpoolctl import threadpool_limits
 
 from causal_ensemble import Graph, evaluate, run_expert
-from causal_ensemble.experiments.markdown import markdown_table
+from causal_ensemble.data.knowledge.constraints import Constraints
+from causal_ensemble.data.samples.resampling import plan_resamples
+from causal_ensemble.data.samples.sample import Sample
 from causal_ensemble.experts.fitting import fit_samples
 from causal_ensemble.experts.registry import find_expert
-from causal_ensemble.knowledge.constraints import Constraints
-from causal_ensemble.samples.resampling import plan_resamples
-from causal_ensemble.samples.sample import Sample
-from causal_ensemble.simulation.structural import Simulation
+from causal_ensemble.lab.experiments.markdown import markdown_table
+from causal_ensemble.lab.simulation.structural import Simulation
 
 OURS = ("pc", "ges", "hc", "boss", "ica-lingam", "direct-lingam")
 SLOW = ("causal-learn", "lingam", "andrey boss", "andrey ica", "andrey direct")  # minutes at 100 variables

@@ -5,8 +5,8 @@ from itertools import count, islice
 
 import numpy as np
 
-from causal_ensemble.simulation.structural import NOISES, Simulation
-from causal_ensemble.simulation.variety import varied
+from causal_ensemble.lab.simulation.structural import NOISES, Simulation
+from causal_ensemble.lab.simulation.variety import varied
 
 # Linear tables count twice: with Gaussian noise they are a different problem.
 _CONTINUOUS = ("linear-gauss", "linear", "nearly-linear", "gp", "gp-add", "mlp", "mim", "interaction", "uneven-noise")

@@ -9,12 +9,12 @@ import pandas as pd
 from cases import Case, in_parallel, simulated
 from tables import clean_tables, rough_tables
 
-from causal_ensemble.evaluation.metrics import shd
-from causal_ensemble.experiments.markdown import markdown_table
-from causal_ensemble.results.verdict import VERDICTS
+from causal_ensemble.lab.experiments.markdown import markdown_table
+from causal_ensemble.runs.evaluation.metrics import shd
 from causal_ensemble.runs.in_process import finish
 from causal_ensemble.runs.job import Poll
 from causal_ensemble.runs.preparing import prepare_discovery
+from causal_ensemble.runs.results.verdict import VERDICTS
 
 
 def measure(case: Case) -> dict:

@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .api import aggregate, audit, discover, evaluate, run_expert, shapley_values
+    from .data.knowledge.rules import Knowledge
     from .errors import InputError, RunError
     from .experts.registry import register_expert
     from .graphs.graph import Graph
-    from .knowledge.rules import Knowledge
+    from .lab.simulation.tables import simulate
     from .networks.estimators import ContestableClassifier, ContestableRegressor
-    from .runs.result import Result, load_run
-    from .simulation.tables import simulate
+    from .result import Result, load_run
 
 __all__ = [
     "ContestableClassifier",
@@ -38,12 +38,12 @@ _HOMES = {
     "ContestableRegressor": "networks.estimators",
     "Graph": "graphs.graph",
     "InputError": "errors",
-    "Knowledge": "knowledge.rules",
-    "Result": "runs.result",
+    "Knowledge": "data.knowledge.rules",
+    "Result": "result",
     "RunError": "errors",
-    "load_run": "runs.result",
+    "load_run": "result",
     "register_expert": "experts.registry",
-    "simulate": "simulation.tables",
+    "simulate": "lab.simulation.tables",
 }
 
 

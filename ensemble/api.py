@@ -8,32 +8,32 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .data.designs.options import DesignOptions
+from .data.graph_files import read_graph, with_latents_hidden
+from .data.knowledge.formats import read_knowledge
+from .data.knowledge.rules import Knowledge
+from .data.samples.sample import Sample
+from .data.tables.options import TableOptions
+from .data.tables.reading import LEFT_OUT, as_frame, read_table
+from .data.tables.table import kind_of
 from .devices import resolve_device
 from .errors import InputError, RunError, loose_spelling, require_known, require_range
-from .evaluation.metrics import compare, has_lags
 from .experts.fitting import fit_samples
 from .experts.pc import ALPHA, shapley_ruling, triple_evidence
 from .experts.registry import COMMITTEES, find_expert, with_options
 from .files import Location
 from .graphs.graph import Graph
 from .graphs.hidden import from_bits
-from .graphs.reading import read_graph, with_latents_hidden
-from .knowledge.formats import read_knowledge
-from .knowledge.rules import Knowledge
 from .options import take_options, unset, with_parameters
-from .results.findings import Findings
+from .result import Result
 from .runs.aggregating import prepare_aggregation
 from .runs.auditing import run_audit
+from .runs.evaluation.metrics import compare, has_lags
 from .runs.folder import is_run, read_run
 from .runs.in_process import finish
 from .runs.preparing import prepare_discovery
-from .runs.result import Result
-from .samples.sample import Sample
+from .runs.results.findings import Findings
 from .settings import SEEDS, FitOptions, KnownColumns, TimeLimits, VoteOptions
-from .studies.options import DesignOptions
-from .tables.options import TableOptions
-from .tables.reading import LEFT_OUT, as_frame, read_table
-from .tables.table import kind_of
 from .text import in_name_order, printable, split_lag
 
 

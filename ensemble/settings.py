@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from .data.tables.options import MAX_ROWS, MIN_ROWS
 from .errors import InputError
 from .files import shown
 from .options import Options, Step, option
-from .tables.options import MAX_ROWS, MIN_ROWS
 
 REDUCTIONS = ("plurality", "rank")
 DEVICES = ("auto", "cpu", "cuda")

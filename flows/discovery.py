@@ -5,20 +5,20 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from ..data.designs.options import DesignOptions
+from ..data.tables.options import TableOptions
 from ..experts.registry import expert_names
 from ..files import shown
 from ..options import Option, with_parameters
-from ..report.summary import columns_text, drift_text, verdict_text
-from ..results.verdict import NO_OBJECTION
-from ..runs.result import Result
-from ..runs.saving import write_run
+from ..pages.report.summary import columns_text, drift_text, verdict_text
+from ..pages.saving import write_run
+from ..progress import JOURNAL, say
+from ..result import Result
+from ..runs.results.verdict import NO_OBJECTION
 from ..settings import Execution, FitOptions, KnownColumns, VoteOptions
-from ..studies.options import DesignOptions
-from ..tables.options import TableOptions
 from ..tasks.artifacts import publish, publish_drift
 from ..tasks.here import place_for
 from ..tasks.pipeline import as_task, open_pipeline
-from ..workers.progress import JOURNAL, say
 from .naming import named_flow
 from .plans import Plan, carry_out, handed_over_or, plan_contest, plan_discovery
 

@@ -8,17 +8,17 @@ from typing import Any
 from prefect.artifacts import create_markdown_artifact
 
 from ..devices import local_device
-from ..experiments import table_one, vote_simulation
-from ..experiments.grid import Grid
 from ..files import read_bytes
+from ..lab.experiments import table_one, vote_simulation
+from ..lab.experiments.grid import Grid
+from ..lab.simulation.options import Simulation
+from ..lab.simulation.output import simulation_texts, write_simulation
 from ..options import Step, unset, with_parameters
+from ..progress import say
 from ..runs.runner import Stage
 from ..settings import Execution, FitOptions, VoteOptions
-from ..simulation.options import Simulation
-from ..simulation.output import simulation_texts, write_simulation
 from ..tasks.cluster import Cluster
 from ..tasks.pipeline import open_pipeline
-from ..workers.progress import say
 from .naming import named_flow
 from .plans import plan_benchmark
 

@@ -4,8 +4,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
+from ..data.tables.options import TableOptions
 from ..networks.workflow import run_network
-from ..tables.options import TableOptions
 from ..tasks.artifacts import publish_table
 from ..tasks.pipeline import as_task
 from .naming import named_flow

@@ -7,22 +7,22 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from ..data.knowledge.rules import Pair
+from ..data.tables.options import TableOptions
 from ..errors import InputError
-from ..experiments.table_one import plan_jobs
 from ..files import Location, is_within
-from ..knowledge.rules import Pair
-from ..report.summary import columns_text
+from ..lab.experiments.table_one import plan_jobs
+from ..pages.report.summary import columns_text
+from ..progress import say
+from ..result import Result
 from ..runs.contest import objections, prepare_contest
 from ..runs.folder import check_run_destination, read_run
 from ..runs.history import next_folder, with_drift
 from ..runs.job import Discovery, Job
 from ..runs.preparing import prepare_discovery
-from ..runs.result import Result
 from ..settings import Execution, KnownColumns
-from ..tables.options import TableOptions
 from ..tasks.execution import check_execution
 from ..tasks.unwatched import Fitting, Unwatched
-from ..workers.progress import say
 
 
 class Done(NamedTuple):

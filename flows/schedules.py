@@ -12,8 +12,8 @@ from typing import Any
 from .. import flows
 from ..errors import InputError
 from ..files import absolute, file_name
-from ..workers.lifetime import SERVER_LIFELINE
-from ..workers.progress import say
+from ..progress import say
+from ..runs.workers.lifetime import SERVER_LIFELINE
 from .plans import plan_discovery
 from .server import prefect_api
 

@@ -14,8 +14,8 @@ import psutil
 
 from ..errors import InputError, RunError
 from ..files import require_writable
+from ..runs.workers.lifetime import SERVER_LIFELINE, start_module
 from ..tasks.execution import CONNECT_SECONDS
-from ..workers.lifetime import SERVER_LIFELINE, start_module
 from . import NO_ANALYTICS
 
 _START_SECONDS = 180

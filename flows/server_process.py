@@ -10,7 +10,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from ..workers.lifetime import collect_garbage_seldom, die_with_parent, start_module, take_input
+from ..runs.workers.lifetime import collect_garbage_seldom, die_with_parent, start_module, take_input
 from .busy import retrying_when_busy
 
 _GRACE_SECONDS = 3

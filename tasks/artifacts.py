@@ -11,17 +11,17 @@ from prefect.artifacts import create_markdown_artifact, create_table_artifact
 from prefect.events import emit_event
 from prefect.runtime import deployment, flow_run
 
-from ..competence.guidance import Standing
-from ..evaluation.metrics import METRICS
+from ..pages.report.drawing import draw_findings
+from ..pages.report.summary import metric_rows
 from ..plain import to_plain
-from ..report.drawing import draw_findings
-from ..report.summary import metric_rows
-from ..results.findings import Findings
-from ..results.frames import edge_frame
-from ..results.record import Drift
-from ..results.verdict import MEANINGS
+from ..runs.evaluation.metrics import METRICS
+from ..runs.results.findings import Findings
+from ..runs.results.frames import edge_frame
+from ..runs.results.record import Drift
+from ..runs.results.verdict import MEANINGS
 from ..text import printable
-from ..votes.states import FORWARD, NONE
+from ..vote.competence.guidance import Standing
+from ..vote.states import FORWARD, NONE
 
 DRIFT_EVENT = "causal-ensemble.drift.detected"
 _MOST_ROWS = 500

@@ -16,7 +16,7 @@ from platformdirs import user_cache_path
 
 from ..errors import InputError, RunError
 from ..files import Location, is_url, nearest_existing
-from ..workers.identity import code_version, library_versions
+from ..runs.workers.identity import code_version, library_versions
 
 KINDS = ("fits", "stages")
 _ENTRY = re.compile(r"[0-9a-f]{64}\.(npz|[0-9a-f]{32}\.part)")

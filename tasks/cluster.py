@@ -16,11 +16,11 @@ import cloudpickle
 
 from ..devices import local_device
 from ..errors import InputError, RunError
+from ..progress import say
+from ..runs.workers.executor import Outcome
+from ..runs.workers.identity import code_version
+from ..runs.workers.isolation import end_run, run_isolated
 from ..settings import Execution
-from ..workers.executor import Outcome
-from ..workers.identity import code_version
-from ..workers.isolation import end_run, run_isolated
-from ..workers.progress import say
 from .execution import CONNECT_SECONDS, cluster_type
 
 if TYPE_CHECKING:
@@ -131,7 +131,7 @@ class Cluster:
     def _check_workers(self, client: Client) -> None:
         def installed() -> str:  # local, so that it travels by value to workers that lack the package
             try:
-                from causal_ensemble.workers.identity import code_version
+                from causal_ensemble.runs.workers.identity import code_version
 
                 return f"causal-ensemble {code_version()}"
             except ImportError:

@@ -11,9 +11,9 @@ from threadpoolctl import threadpool_limits
 
 from ..experts.registry import COMMITTEES, find_expert
 from ..runs.job import Discovery, Job
+from ..runs.workers.executor import Outcome
+from ..runs.workers.local import Threads
 from ..settings import Execution, FitOptions
-from ..workers.executor import Outcome
-from ..workers.local import Threads
 from .cluster import Cluster
 
 # Up to here, a run takes a few seconds on one core.

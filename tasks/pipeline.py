@@ -12,9 +12,9 @@ from prefect.cache_policies import NO_CACHE
 from prefect.states import Completed
 
 from ..errors import RunError
+from ..progress import say
 from ..runs.runner import Stage, Values
-from ..workers.fan_out import FanOut, Share
-from ..workers.progress import say
+from ..runs.workers.fan_out import FanOut, Share
 from .cache import Cache
 from .here import Place
 from .unwatched import Fitting, Unwatched

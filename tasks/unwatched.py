@@ -12,15 +12,15 @@ from typing import Any, TypeVar
 
 from threadpoolctl import threadpool_limits
 
+from ..data.tables.table import Table
 from ..devices import local_device
 from ..errors import RunError
-from ..results.findings import Findings
 from ..runs.job import Discovery, Job, Poll
+from ..runs.results.findings import Findings
 from ..runs.runner import Runner, Stage, Values
 from ..runs.stages import conclude
-from ..tables.table import Table
-from ..workers.fan_out import FanOut
-from ..workers.progress import FitProgress, say
+from ..runs.workers.fan_out import FanOut
+from ..runs.workers.progress import FitProgress, say
 from .cache import Cache
 from .here import Place
 

@@ -12,8 +12,8 @@ from prefect.logging.handlers import APILogHandler
 from prefect.runtime import deployment, flow_run
 from prefect.settings import get_current_settings
 
-from ..workers.lifetime import SERVER_LIFELINE, die_with, start_module
-from ..workers.progress import JOURNAL
+from ..progress import JOURNAL
+from ..runs.workers.lifetime import SERVER_LIFELINE, die_with, start_module
 
 SERVED_BY = "CAUSAL_ENSEMBLE_SERVED_BY"  # the process whose end is also that of a deployed run's server
 

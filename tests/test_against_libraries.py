@@ -11,18 +11,18 @@ from numba import njit
 from scipy import stats
 
 import causal_ensemble as ce
-from causal_ensemble.anchor import category_score
+from causal_ensemble.data.samples.sample import Sample
+from causal_ensemble.data.tables.reading import read_table
 from causal_ensemble.experts.lingam import direct_order, ica_order
 from causal_ensemble.graphs.endpoints import from_endpoints
 from causal_ensemble.graphs.orientation import cpdag, extension, is_acyclic
-from causal_ensemble.kernels.counts import bdeu, g_squared, new_counts
-from causal_ensemble.kernels.entropy import negentropy, new_histogram
-from causal_ensemble.kernels.hill_climbing import climb
-from causal_ensemble.kernels.independence import is_plainly_dependent, p_value
-from causal_ensemble.kernels.selection import select_columns
-from causal_ensemble.samples.sample import Sample
-from causal_ensemble.simulation.shapes import random_dag
-from causal_ensemble.tables.reading import read_table
+from causal_ensemble.lab.simulation.shapes import random_dag
+from causal_ensemble.stats.kernels.counts import bdeu, g_squared, new_counts
+from causal_ensemble.stats.kernels.entropy import negentropy, new_histogram
+from causal_ensemble.stats.kernels.hill_climbing import climb
+from causal_ensemble.stats.kernels.independence import is_plainly_dependent, p_value
+from causal_ensemble.stats.kernels.selection import select_columns
+from causal_ensemble.vote.anchor import category_score
 
 call_p_value = njit(lambda test, x, y, given: p_value(test, x, y, given, len(given)))
 call_g_squared = njit(lambda counts, x, y, given: g_squared(counts, x, y, given, len(given)))

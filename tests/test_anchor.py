@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from causal_ensemble.anchor.association import Associations
-from causal_ensemble.anchor.neutral_score import NeutralScore
-from causal_ensemble.anchor.order_walk import Families, OrderWalk
-from causal_ensemble.anchor.search import worth_moving
-from causal_ensemble.kernels.products import inner_products
-from causal_ensemble.knowledge.constraints import Constraints
-from causal_ensemble.samples.sample import Sample
-from causal_ensemble.tables.reading import read_table
+from causal_ensemble.data.knowledge.constraints import Constraints
+from causal_ensemble.data.samples.sample import Sample
+from causal_ensemble.data.tables.reading import read_table
+from causal_ensemble.stats.kernels.products import inner_products
+from causal_ensemble.vote.anchor.association import Associations
+from causal_ensemble.vote.anchor.neutral_score import NeutralScore
+from causal_ensemble.vote.anchor.order_walk import Families, OrderWalk
+from causal_ensemble.vote.anchor.search import worth_moving
 
 ROWS = 2000
 

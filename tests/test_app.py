@@ -15,7 +15,7 @@ from test_changes import plant
 from test_report import NAMES, look_up, press
 
 import causal_ensemble as ce
-from causal_ensemble.app.session import open_session
+from causal_ensemble.pages.app.session import open_session
 
 COMMAND = Path(sys.executable).with_name("causal-ensemble")
 
@@ -167,7 +167,7 @@ def test_answers_are_those_of_a_contest_and_a_contradiction_changes_nothing(stor
     with pytest.raises(ce.InputError, match="cycle"):
         workbench.rule("required", "c", "a")
     again = open_session(str(stored), {}).workbench
-    assert again.result.pairs.equals(ce.load_run(stored).contest(require=[("a", "b"), ("b", "c")]).pairs)
+    assert ce.Result.of(again.result).pairs.equals(ce.load_run(stored).contest(require=[("a", "b"), ("b", "c")]).pairs)
     for _ in range(3):
         again.undo()
     assert not again.can_undo and again.question() == asked

@@ -7,8 +7,8 @@ from test_designs import study
 from test_series import market
 
 import causal_ensemble as ce
-from causal_ensemble.studies.clock import read_clock
-from causal_ensemble.tables.options import TableOptions
+from causal_ensemble.data.designs.clock import read_clock
+from causal_ensemble.data.tables.options import TableOptions
 
 MONTHS = pd.date_range("1960-05-01", periods=200, freq="MS").delete(50)
 QUARTERS = pd.date_range("1970-01-01", periods=60, freq="QS").delete(20)

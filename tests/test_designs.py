@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 
 import causal_ensemble as ce
-from causal_ensemble.studies.options import DesignOptions
-from causal_ensemble.studies.reading import read_study
-from causal_ensemble.tables.options import TableOptions
+from causal_ensemble.data.designs.options import DesignOptions
+from causal_ensemble.data.reading import read_study
+from causal_ensemble.data.tables.options import TableOptions
 
 FAULTS = Path(__file__).with_name("faults")
 

@@ -10,10 +10,10 @@ import pytest
 from processes import PLUGINS, ROOT
 
 import causal_ensemble as ce
+from causal_ensemble.data.samples.resampling import plan_resamples
+from causal_ensemble.data.tables.reading import read_table
+from causal_ensemble.data.tables.table import RowStructure
 from causal_ensemble.graphs.orientation import is_acyclic
-from causal_ensemble.samples.resampling import plan_resamples
-from causal_ensemble.tables.reading import read_table
-from causal_ensemble.tables.table import RowStructure
 
 
 def test_sachs_beats_the_papers_shd_and_f1():

@@ -11,7 +11,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostin
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import causal_ensemble as ce
-from causal_ensemble.graphs.reading import read_graph
+from causal_ensemble.data.graph_files import read_graph
 
 EDGES = [("age", "dose"), ("age", "pain"), ("dose", "level"), ("level", "pain"), ("dose", "visits"), ("pain", "visits")]
 

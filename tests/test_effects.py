@@ -9,10 +9,10 @@ import pandas as pd
 import pytest
 
 import causal_ensemble as ce
+from causal_ensemble.data.knowledge.constraints import Constraints
 from causal_ensemble.effects.adjustment import plan_adjustment
 from causal_ensemble.effects.draws import Draw, draw_graphs
-from causal_ensemble.knowledge.constraints import Constraints
-from causal_ensemble.voting.decision import decide
+from causal_ensemble.vote.decision import decide
 
 FAULTS = Path(__file__).parent / "faults"
 

@@ -61,7 +61,7 @@ def test_an_unwritable_cache_or_home_is_named_before_any_fit(cli, small_csv, tmp
 
 
 def test_kernels_work_where_numba_can_store_nothing(monkeypatch):
-    from causal_ensemble.kernels.compiling import kernel
+    from causal_ensemble.stats.kernels.compiling import kernel
 
     monkeypatch.setattr("numba.core.caching._CacheLocator.ensure_cache_path", lambda self: os.mkdir("/"))
     with pytest.warns(UserWarning, match="NUMBA_CACHE_DIR"):

@@ -9,15 +9,15 @@ import pytest
 from scipy.stats import spearmanr
 
 import causal_ensemble as ce
-from causal_ensemble.anchor.screen import screened_pairs
-from causal_ensemble.knowledge.constraints import Constraints
-from causal_ensemble.simulation import systems
-from causal_ensemble.tables.reading import read_table
+from causal_ensemble.data.knowledge.constraints import Constraints
+from causal_ensemble.data.tables.reading import read_table
+from causal_ensemble.lab.simulation import systems
 from causal_ensemble.training import everyday, recipes, refitted
 from causal_ensemble.training.problem import Truth
 from causal_ensemble.training.validation import order_counts, order_figures
-from causal_ensemble.votes.states import pair_places
-from causal_ensemble.voting.decision import decide
+from causal_ensemble.vote.anchor.screen import screened_pairs
+from causal_ensemble.vote.decision import decide
+from causal_ensemble.vote.states import pair_places
 
 TRAINED_ON, HELD_OUT = (everyday.labelled_tables(held_out=side) for side in (False, True))
 RESERVED = {

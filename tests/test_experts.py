@@ -9,13 +9,13 @@ import pandas as pd
 import pytest
 
 import causal_ensemble as ce
+from causal_ensemble.data.knowledge.constraints import Constraints
+from causal_ensemble.data.samples.resampling import plan_resamples
+from causal_ensemble.data.samples.sample import Sample
+from causal_ensemble.data.tables.reading import read_table
 from causal_ensemble.experts import registry
 from causal_ensemble.experts.fitting import fit_samples
 from causal_ensemble.graphs.orientation import is_acyclic
-from causal_ensemble.knowledge.constraints import Constraints
-from causal_ensemble.samples.resampling import plan_resamples
-from causal_ensemble.samples.sample import Sample
-from causal_ensemble.tables.reading import read_table
 
 EXPERTS = [registry.find_expert(name) for name in registry.expert_names()]
 NAMES = [expert.name for expert in EXPERTS if expert.is_installed and not expert.needs_lags]

@@ -16,12 +16,12 @@ from processes import PLUGINS, ROOT, alive, dask_cluster, environment, record, r
 
 import causal_ensemble as ce
 from causal_ensemble.runs.preparing import prepare_discovery
+from causal_ensemble.runs.workers.fan_out import FanOut
+from causal_ensemble.runs.workers.identity import library_versions
+from causal_ensemble.runs.workers.local import Threads
 from causal_ensemble.settings import Execution
 from causal_ensemble.tasks.cache import Cache
 from causal_ensemble.tasks.cluster import Cluster
-from causal_ensemble.workers.fan_out import FanOut
-from causal_ensemble.workers.identity import library_versions
-from causal_ensemble.workers.local import Threads
 
 pytestmark = pytest.mark.slow
 needs_root = pytest.mark.skipif(

@@ -5,10 +5,10 @@ import numpy as np
 import pandas as pd
 from causallearn.search.ConstraintBased.FCI import fci
 
+from causal_ensemble.data.samples.sample import Sample
+from causal_ensemble.data.tables.reading import read_table
 from causal_ensemble.experts.fci import pag_from
 from causal_ensemble.graphs.endpoints import ARROW, CIRCLE, TAIL
-from causal_ensemble.samples.sample import Sample
-from causal_ensemble.tables.reading import read_table
 
 SEEN, HIDDEN, ROWS = 7, 3, 4000
 

@@ -14,10 +14,10 @@ import pytest
 from test_dates import DAYS, FORMS, clock, written
 
 import causal_ensemble as ce
-from causal_ensemble.graphs.reading import read_graph
-from causal_ensemble.knowledge.formats import read_knowledge
+from causal_ensemble.data.graph_files import read_graph
+from causal_ensemble.data.knowledge.formats import read_knowledge
+from causal_ensemble.data.tables.reading import read_table
 from causal_ensemble.runs.preparing import prepare_discovery
-from causal_ensemble.tables.reading import read_table
 
 CASES = range(int(os.environ.get("FUZZ_CASES", 120)))
 STORED = Path(__file__).with_name("stored")

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import causal_ensemble as ce
-from causal_ensemble.graphs.reading import read_graph, read_truth
+from causal_ensemble.data.graph_files import read_graph, read_truth
 
 TRUTH = ce.Graph.from_edges([("a", "b"), ("None", "b"), ("b", "d")])
 AWKWARD = ["=SUM(A1)", '<script>alert("x")</script>', "a,b; c", "体重 (kg)", "back\\slash 5%20", "'-q"]

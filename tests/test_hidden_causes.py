@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 import causal_ensemble as ce
-from causal_ensemble.graphs.reading import read_graph
-from causal_ensemble.voting.hidden import hidden_groups
+from causal_ensemble.data.graph_files import read_graph
+from causal_ensemble.vote.hidden import hidden_groups
 
 FAULTS = Path(__file__).parent / "faults"
 PAG = "Graph Nodes:\na;b;x;y\n\nGraph Edges:\n1. a o-> x\n2. b o-> y\n3. x <-> y\n"

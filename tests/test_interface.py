@@ -15,7 +15,7 @@ from causal_ensemble.experts.registry import find_expert
 from causal_ensemble.flows.cli.flags import add_flags
 from causal_ensemble.flows.cli.parser import build_parser
 from causal_ensemble.options import Step, option, with_parameters
-from causal_ensemble.results import frames
+from causal_ensemble.runs.results import frames
 from causal_ensemble.settings import VoteOptions
 
 RELEASED = json.loads(Path(__file__).with_name("stored").joinpath("interface-0.1.0.json").read_text())

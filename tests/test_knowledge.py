@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import causal_ensemble as ce
-from causal_ensemble.knowledge.formats import read_knowledge
+from causal_ensemble.data.knowledge.formats import read_knowledge
 
 NAMES = ["age", "sex", "lab 1", "lab 2", "death"]
 TOML = """tiers = [["age", "sex"], ["lab*"], ["death"]]

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import causal_ensemble as ce
-from causal_ensemble.knowledge.formats import read_knowledge
+from causal_ensemble.data.knowledge.formats import read_knowledge
 
 
 def chance(result, a, b):

@@ -11,16 +11,16 @@ import torch
 from safetensors.numpy import save
 
 import causal_ensemble as ce
-from causal_ensemble.anchor.pair_statistics import ALLOWED
-from causal_ensemble.competence.inputs import Inputs
-from causal_ensemble.competence.learned import estimate_learned
-from causal_ensemble.competence.prediction import Predictor
-from causal_ensemble.competence.weights import SHIPPED, read_weights, shipped_weights, weights_file
-from causal_ensemble.samples.views import GIVEN, RANKS, VIEWS
+from causal_ensemble.data.samples.views import GIVEN, RANKS, VIEWS
 from causal_ensemble.training.augmentation import plain_features
 from causal_ensemble.training.problem import Truth
 from causal_ensemble.training.voting import VotedTable
-from causal_ensemble.votes.named import Named
+from causal_ensemble.vote.anchor.pair_statistics import ALLOWED
+from causal_ensemble.vote.competence.inputs import Inputs
+from causal_ensemble.vote.competence.learned import estimate_learned
+from causal_ensemble.vote.competence.prediction import Predictor
+from causal_ensemble.vote.competence.weights import SHIPPED, read_weights, shipped_weights, weights_file
+from causal_ensemble.vote.named import Named
 
 
 def test_evidence_names_its_statistics(small):

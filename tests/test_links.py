@@ -13,10 +13,10 @@ from test_designs import study
 from test_series import links, market
 
 import causal_ensemble as ce
-from causal_ensemble.links.features import features_of
-from causal_ensemble.links.model import LinkModel, shipped_link_model
-from causal_ensemble.simulation.logged import KINDS, simulate_logged
+from causal_ensemble.lab.simulation.logged import KINDS, simulate_logged
 from causal_ensemble.training.links.training import Sizes, train_links
+from causal_ensemble.vote.links.features import features_of
+from causal_ensemble.vote.links.model import LinkModel, shipped_link_model
 
 FRESH = 1_000_000  # no training draws these seeds
 

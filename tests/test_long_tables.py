@@ -6,14 +6,14 @@ import pytest
 import statsmodels.api as sm
 
 import causal_ensemble as ce
-from causal_ensemble.all_rows import moments
-from causal_ensemble.all_rows.hidden import borne_out
-from causal_ensemble.all_rows.search import search_all_rows
-from causal_ensemble.evaluation.regression import margin_of_slope
-from causal_ensemble.knowledge.constraints import Constraints
-from causal_ensemble.report.summary import result_text
+from causal_ensemble.data.knowledge.constraints import Constraints
+from causal_ensemble.data.tables.reading import read_table
+from causal_ensemble.pages.report.summary import result_text
 from causal_ensemble.runs import preparing
-from causal_ensemble.tables.reading import read_table
+from causal_ensemble.runs.evaluation.regression import margin_of_slope
+from causal_ensemble.vote.all_rows import moments
+from causal_ensemble.vote.all_rows.hidden import borne_out
+from causal_ensemble.vote.all_rows.search import search_all_rows
 
 ROWS = 150_000
 STRONG = {frozenset(pair) for pair in ("ab", "bc", "bd")}

@@ -7,12 +7,12 @@ import pandas as pd
 import pytest
 from scipy.optimize import minimize
 
-from causal_ensemble.anchor.mixed_graphs import mixed_shares
-from causal_ensemble.kernels.district import Linear, district_score
-from causal_ensemble.kernels.entropy import new_histogram
-from causal_ensemble.samples.sample import Sample
-from causal_ensemble.tables.reading import read_table
-from causal_ensemble.votes.states import BACKWARD, FORWARD, HIDDEN
+from causal_ensemble.data.samples.sample import Sample
+from causal_ensemble.data.tables.reading import read_table
+from causal_ensemble.stats.kernels.district import Linear, district_score
+from causal_ensemble.stats.kernels.entropy import new_histogram
+from causal_ensemble.vote.anchor.mixed_graphs import mixed_shares
+from causal_ensemble.vote.states import BACKWARD, FORWARD, HIDDEN
 
 ROWS = 3000
 X_Y = 5  # its place among the pairs of a, b, x and y

@@ -9,14 +9,14 @@ import pytest
 import torch
 
 import causal_ensemble as ce
-from causal_ensemble.names import model as names
-from causal_ensemble.names.codebook import read_codebook
-from causal_ensemble.names.model import Heading, NameModel, shipped_name_model
-from causal_ensemble.names.moments import time_orders
 from causal_ensemble.training.everyday import labelled_tables
 from causal_ensemble.training.names import corpus, network
 from causal_ensemble.training.names.training import between_tiers, direction_figures, train_names
 from causal_ensemble.training.names.vocabulary import Teacher, vocabulary_of
+from causal_ensemble.vote.names import model as names
+from causal_ensemble.vote.names.codebook import read_codebook
+from causal_ensemble.vote.names.model import Heading, NameModel, shipped_name_model
+from causal_ensemble.vote.names.moments import time_orders
 
 NHEFS = Path(__file__).parents[1] / "examples/nhefs/data.csv"
 

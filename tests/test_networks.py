@@ -11,7 +11,7 @@ from sklearn.base import clone
 from sklearn.model_selection import cross_val_score
 
 import causal_ensemble as ce
-from causal_ensemble.differentiable.castle import JointNetwork, _acyclicity, threshold_to_dag
+from causal_ensemble.experts.castle import JointNetwork, _acyclicity, threshold_to_dag
 
 QUICK = {"max_epochs": 12, "learning_rate": 0.01}
 

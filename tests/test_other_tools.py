@@ -14,11 +14,11 @@ import pyreadstat
 import pytest
 
 import causal_ensemble as ce
+from causal_ensemble.data.graph_files import read_graph
+from causal_ensemble.data.knowledge.formats import read_knowledge
+from causal_ensemble.data.tables.options import TableOptions
+from causal_ensemble.data.tables.reading import as_frame, read_columns, read_table
 from causal_ensemble.graphs.escaping import csv_text, to_dagitty
-from causal_ensemble.graphs.reading import read_graph
-from causal_ensemble.knowledge.formats import read_knowledge
-from causal_ensemble.tables.options import TableOptions
-from causal_ensemble.tables.reading import as_frame, read_columns, read_table
 
 RNG = np.random.default_rng(0)
 CODES = pd.DataFrame({"age": RNG.normal(40, 9, 90), "pay": RNG.normal(size=90), "arm": RNG.choice([1.0, 2.0], 90)})

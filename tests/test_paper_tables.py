@@ -2,7 +2,7 @@ import pytest
 from processes import ROOT
 
 import causal_ensemble as ce
-from causal_ensemble.experiments.table_one import plan_jobs, scored
+from causal_ensemble.lab.experiments.table_one import plan_jobs, scored
 
 
 def test_without_a_folder_the_tables_are_drawn(tmp_path, monkeypatch):

@@ -7,12 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import causal_ensemble as ce
+from causal_ensemble.data.knowledge.constraints import Constraints
 from causal_ensemble.experts import pc
 from causal_ensemble.experts.registry import find_expert
 from causal_ensemble.graphs.orientation import cpdag
-from causal_ensemble.kernels import separation
-from causal_ensemble.knowledge.constraints import Constraints
-from causal_ensemble.simulation.shapes import random_dag
+from causal_ensemble.lab.simulation.shapes import random_dag
+from causal_ensemble.stats.kernels import separation
 
 FAMILY = ["pc", "pc-conservative", "pc-majority", "pc-max", "shapley-pc"]
 

@@ -13,8 +13,8 @@ from test_changes import plant
 from test_series import market
 
 import causal_ensemble as ce
-from causal_ensemble.pictures.pairs import PairPictures
-from causal_ensemble.report.labels import labels_of
+from causal_ensemble.pages.pictures.pairs import PairPictures
+from causal_ensemble.pages.report.labels import labels_of
 from causal_ensemble.text import number
 
 DOLLARS = r"cost in $\x and $y"  # which Matplotlib would take for a broken formula

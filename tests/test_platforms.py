@@ -15,7 +15,7 @@ from processes import alive, wait_for
 import causal_ensemble as ce
 from causal_ensemble import devices
 from causal_ensemble.files import read_bytes, without_file_scheme
-from causal_ensemble.workers import lifetime
+from causal_ensemble.runs.workers import lifetime
 
 SLEEPER = (
     "import sys, time; from causal_ensemble.workers.lifetime import die_with_parent; "

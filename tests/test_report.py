@@ -11,10 +11,10 @@ from test_changes import plant
 from test_series import market
 
 import causal_ensemble as ce
+from causal_ensemble.data.knowledge.formats import read_knowledge
 from causal_ensemble.graphs.writing import Edge, HiddenCause
-from causal_ensemble.knowledge.formats import read_knowledge
-from causal_ensemble.report.drawing import as_svg
-from causal_ensemble.report.scene import arrange
+from causal_ensemble.pages.report.drawing import as_svg
+from causal_ensemble.pages.report.scene import arrange
 
 NAMES = ["<img src=x onerror=alert(1)>", "</script><b>", 'say "hi"', "=1+1", "体重", "back\\slash"]
 

@@ -6,9 +6,9 @@ import pytest
 
 import causal_ensemble as ce
 from causal_ensemble.graphs.orientation import is_acyclic
-from causal_ensemble.simulation.options import Simulation
-from causal_ensemble.simulation.rough import simulate_rough
-from causal_ensemble.simulation.variety import varied
+from causal_ensemble.lab.simulation.options import Simulation
+from causal_ensemble.lab.simulation.rough import simulate_rough
+from causal_ensemble.lab.simulation.variety import varied
 
 
 def strongest_correlation(frame):

@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 import causal_ensemble as ce
-from causal_ensemble.results.changes import drift
 from causal_ensemble.runs.history import next_folder, with_drift
+from causal_ensemble.runs.results.changes import drift
 
 STORED = Path(__file__).with_name("stored")
 

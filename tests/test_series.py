@@ -10,8 +10,8 @@ import pytest
 from test_designs import remedies, study
 
 import causal_ensemble as ce
-from causal_ensemble.studies.clock import read_clock
-from causal_ensemble.tables.options import TableOptions
+from causal_ensemble.data.designs.clock import read_clock
+from causal_ensemble.data.tables.options import TableOptions
 
 FAULTS = Path(__file__).with_name("faults")
 LINKS = {("price", "price", 1), ("price", "sales", 2), ("sales", "price", 1), ("rain", "sales", 0)}

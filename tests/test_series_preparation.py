@@ -9,8 +9,8 @@ from test_designs import study
 from test_series import LINKS, links, market
 
 import causal_ensemble as ce
+from causal_ensemble.data.designs.clock import Pace
 from causal_ensemble.notices import Topic
-from causal_ensemble.studies.clock import Pace
 
 
 def plan(frame, **design):

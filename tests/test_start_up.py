@@ -8,17 +8,17 @@ import time
 
 import pytest
 
+from causal_ensemble.pages.saving import write_run
+from causal_ensemble.result import Result, load_run
 from causal_ensemble.runs.folder import MECHANISMS
 from causal_ensemble.runs.in_process import finish
 from causal_ensemble.runs.preparing import prepare_discovery
-from causal_ensemble.runs.result import Result, load_run
-from causal_ensemble.runs.saving import write_run
+from causal_ensemble.runs.workers import compiling_ahead
 from causal_ensemble.settings import Execution
 from causal_ensemble.tasks import unwatched
 from causal_ensemble.tasks.cache import Cache
 from causal_ensemble.tasks.cluster import Cluster
 from causal_ensemble.tasks.here import is_short
-from causal_ensemble.workers import compiling_ahead
 
 COMMAND = "import sys; from causal_ensemble.flows.cli import main; assert not main(); print(*sys.modules)"
 HEAVY = {"torch", "distributed", "prefect", "statsmodels", "sklearn", "matplotlib", "scipy.stats"}

@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 import causal_ensemble as ce
-from causal_ensemble.competence.inputs import Inputs
-from causal_ensemble.competence.weights import read_weights
+from causal_ensemble.vote.competence.inputs import Inputs
+from causal_ensemble.vote.competence.weights import read_weights
 
 STORED = Path(__file__).with_name("stored")
 TABLES = {

@@ -14,7 +14,7 @@ import pytest
 from processes import free_port, running, wait_for
 
 import causal_ensemble as ce
-from causal_ensemble.knowledge.formats import read_knowledge
+from causal_ensemble.data.knowledge.formats import read_knowledge
 
 NHEFS = Path(__file__).parents[1] / "examples/nhefs/data.csv"
 SMALL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"

@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 
 from causal_ensemble import InputError
-from causal_ensemble.samples.imputation import impute
-from causal_ensemble.tables import options as limits
-from causal_ensemble.tables.options import TableOptions
-from causal_ensemble.tables.reading import read_table
+from causal_ensemble.data.samples.imputation import impute
+from causal_ensemble.data.tables import options as limits
+from causal_ensemble.data.tables.options import TableOptions
+from causal_ensemble.data.tables.reading import read_table
 
 
 @pytest.fixture

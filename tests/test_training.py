@@ -10,17 +10,17 @@ import numpy as np
 import pytest
 
 import causal_ensemble as ce
-from causal_ensemble.anchor.column_statistics import COLUMN_STATISTICS
-from causal_ensemble.anchor.pair_statistics import PAIR_STATISTICS
-from causal_ensemble.anchor.table_voters import TABLE_VOTERS, TableVoter, shares_of_graph
-from causal_ensemble.competence.inputs import Inputs
-from causal_ensemble.competence.weights import SHIPPED, read_weights, shipped_weights
-from causal_ensemble.samples.views import GIVEN
+from causal_ensemble.data.samples.views import GIVEN
 from causal_ensemble.training import keys, staleness, training
 from causal_ensemble.training.fitting import Trainer
 from causal_ensemble.training.recipes import FIRST_SEED, FULL, Fitting, Recipe, TableId, TableSet
 from causal_ensemble.training.table_sets import MAKERS
 from causal_ensemble.training.voting import vote_on
+from causal_ensemble.vote.anchor.column_statistics import COLUMN_STATISTICS
+from causal_ensemble.vote.anchor.pair_statistics import PAIR_STATISTICS
+from causal_ensemble.vote.anchor.table_voters import TABLE_VOTERS, TableVoter, shares_of_graph
+from causal_ensemble.vote.competence.inputs import Inputs
+from causal_ensemble.vote.competence.weights import SHIPPED, read_weights, shipped_weights
 
 TINY = Recipe("tiny", (TableSet("narrow", 7_000_000, training=4, validation=1),), (0,), Fitting(epochs=2))
 

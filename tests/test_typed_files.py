@@ -12,11 +12,11 @@ import rdata
 from test_designs import remedies, study
 
 import causal_ensemble as ce
+from causal_ensemble.data.designs.options import DesignOptions
+from causal_ensemble.data.reading import read_study
+from causal_ensemble.data.tables.options import TableOptions
+from causal_ensemble.data.tables.reading import as_frame, read_table
 from causal_ensemble.runs.preparing import table_again, table_record
-from causal_ensemble.studies.options import DesignOptions
-from causal_ensemble.studies.reading import read_study
-from causal_ensemble.tables.options import TableOptions
-from causal_ensemble.tables.reading import as_frame, read_table
 
 FAULTS = Path(__file__).with_name("faults")
 RNG = np.random.default_rng(0)

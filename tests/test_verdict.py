@@ -13,10 +13,10 @@ import pytest
 import causal_ensemble as ce
 from causal_ensemble.experts.fitting import Fit
 from causal_ensemble.experts.ges import GES
-from causal_ensemble.report.summary import result_text
+from causal_ensemble.pages.report.summary import result_text
 from causal_ensemble.runs.history import next_folder, with_drift
-from causal_ensemble.workers import progress
-from causal_ensemble.workers.fan_out import Share
+from causal_ensemble.runs.workers import progress
+from causal_ensemble.runs.workers.fan_out import Share
 
 TESTS = Path(__file__).parent
 

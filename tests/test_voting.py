@@ -6,19 +6,19 @@ from hypothesis import strategies as st
 from scipy.stats import entropy
 
 import causal_ensemble as ce
-from causal_ensemble.competence import guidance, transport
-from causal_ensemble.competence.anchored import estimate_anchored
-from causal_ensemble.competence.matrices import PaperCompetence
-from causal_ensemble.competence.protocol import Tally
-from causal_ensemble.experiments.vote_simulation import wrong_pairs
 from causal_ensemble.graphs.orientation import cpdag, is_acyclic
+from causal_ensemble.lab.experiments.vote_simulation import wrong_pairs
+from causal_ensemble.lab.simulation.noisy_experts import simulate_votes
+from causal_ensemble.lab.simulation.shapes import random_dag
 from causal_ensemble.settings import VoteOptions
-from causal_ensemble.simulation.noisy_experts import simulate_votes
-from causal_ensemble.simulation.shapes import random_dag
-from causal_ensemble.votes.states import as_graphs, as_shares, edge_matrix, mean_shares, pair_states, permitted_by
-from causal_ensemble.votes.votes import Anchor, Votes
-from causal_ensemble.voting import rules
-from causal_ensemble.voting.decision import decide
+from causal_ensemble.vote import rules
+from causal_ensemble.vote.ballot import Tally
+from causal_ensemble.vote.competence import guidance, transport
+from causal_ensemble.vote.competence.anchored import estimate_anchored
+from causal_ensemble.vote.competence.matrices import PaperCompetence
+from causal_ensemble.vote.decision import decide
+from causal_ensemble.vote.states import as_graphs, as_shares, edge_matrix, mean_shares, pair_states, permitted_by
+from causal_ensemble.vote.votes import Anchor, Votes
 
 seeds = st.integers(0, 100_000)
 

@@ -6,22 +6,22 @@ import numpy as np
 import pytest
 
 import causal_ensemble as ce
-from causal_ensemble.anchor.evidence import proposals_for
+from causal_ensemble.data.samples.candidates import candidates
+from causal_ensemble.data.samples.features import build_features
+from causal_ensemble.data.samples.imputation import impute
+from causal_ensemble.data.samples.sample import Sample
+from causal_ensemble.data.samples.views import GIVEN, RANKS, TAMED
+from causal_ensemble.data.tables.reading import read_table
 from causal_ensemble.experts import orders
 from causal_ensemble.experts.orders import first_order
-from causal_ensemble.kernels.order_search import search_orders
 from causal_ensemble.runs.preparing import prepare_discovery
-from causal_ensemble.samples.candidates import candidates
-from causal_ensemble.samples.features import build_features
-from causal_ensemble.samples.imputation import impute
-from causal_ensemble.samples.sample import Sample
-from causal_ensemble.samples.views import GIVEN, RANKS, TAMED
+from causal_ensemble.runs.workers.executor import Outcome
+from causal_ensemble.runs.workers.fan_out import FanOut
+from causal_ensemble.runs.workers.local import Threads
 from causal_ensemble.settings import TimeLimits
-from causal_ensemble.tables.reading import read_table
-from causal_ensemble.votes.votes import Votes
-from causal_ensemble.workers.executor import Outcome
-from causal_ensemble.workers.fan_out import FanOut
-from causal_ensemble.workers.local import Threads
+from causal_ensemble.stats.kernels.order_search import search_orders
+from causal_ensemble.vote.anchor.evidence import proposals_for
+from causal_ensemble.vote.votes import Votes
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ..tables.table import Table
+from ..data.tables.table import Table
 from ..text import in_a_row
 from .adjustment import closes_back_doors
 from .contrast import FROM, TO, in_units

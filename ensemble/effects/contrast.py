@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from ..data.samples.views import with_quantities
+from ..data.tables.table import Table, Variable
 from ..errors import InputError, require_known
-from ..samples.views import with_quantities
-from ..tables.table import Table, Variable
 
 FROM, TO, OTHER = range(3)  # the arms of a cause with categories
 _FEWEST_IN_A_LEVEL = 10  # rows; with fewer, a curve through all levels says more

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import networkx as nx
 import numpy as np
 
-from ..knowledge.constraints import Constraints
-from ..voting.decision import Decision
+from ..data.knowledge.constraints import Constraints
+from ..vote.decision import Decision
 
 _NEGLIGIBLE = 1e-3
 _OPEN = 0.05  # the least share of the rarer direction, for a direction to be drawn with its neighbours'

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..results.findings import Findings
-from ..samples.views import with_quantities
-from ..tables.table import Table
+from ..data.samples.views import with_quantities
+from ..data.tables.table import Table
+from ..runs.results.findings import Findings
 from .answer import Effect, size_of
 from .contrast import FROM, TO, Contrast
 from .question import Question, place_of_outcome

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..tables.options import MIN_ROWS
-from ..tables.table import Role
+from ..data.tables.options import MIN_ROWS
+from ..data.tables.table import Role
 from .contrast import FROM, TO, Contrast, in_units
 from .holes import completion_count, completions
 from .learners import CrossFitting

@@ -6,8 +6,8 @@ from itertools import pairwise
 
 import numpy as np
 
+from ..data.tables.table import Role, Source, Table
 from ..errors import InputError
-from ..tables.table import Role, Source, Table
 from .contrast import Contrast, in_units
 from .estimation import Estimated, Strategy, estimate
 from .obstacles import require_rows

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..samples.imputation import draw_categories, draw_quantities
+from ..data.samples.imputation import draw_categories, draw_quantities
 from .rows import encoded
 
 _SWEEPS = 4

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..tables.options import MIN_ROWS
-from ..tables.table import Role, Table
+from ..data.tables.options import MIN_ROWS
+from ..data.tables.table import Role, Table
 from .contrast import FROM, TO, Contrast
 from .regressions import left_by_line
 from .rows import Covariates, Rows

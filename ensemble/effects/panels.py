@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..tables.table import Source
+from ..data.tables.table import Source
 from .rows import Rows
 
 _FEWEST_WAVES = 8  # with fewer, holding the past fixed within a unit is itself biased (Nickell 1981)

@@ -8,11 +8,11 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from ..data.designs.levels import rescaled
+from ..data.series.table import History, SeriesTable
+from ..data.tables.options import MIN_ROWS
+from ..data.tables.table import Role, Table, Variable
 from ..errors import InputError
-from ..studies.levels import rescaled
-from ..studies.series.table import History, SeriesTable
-from ..tables.options import MIN_ROWS
-from ..tables.table import Role, Table, Variable
 
 _FEWEST_SWITCHES = 10  # with fewer, single steps cannot tell an effect
 

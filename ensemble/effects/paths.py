@@ -4,7 +4,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from ..tables.table import Table
+from ..data.tables.table import Table
 from ..text import lagged
 from .draws import Draw
 from .timing import reachable

@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from ..data.knowledge.design import NOW, Design
+from ..data.series.table import SeriesTable
+from ..data.tables.table import Table
 from ..errors import InputError, require_known
-from ..knowledge.design import NOW, Design
-from ..results.findings import Findings
+from ..runs.results.findings import Findings
 from ..streams import Stream
-from ..studies.series.table import SeriesTable
-from ..tables.table import Table
 from ..text import split_lag
 from .adjustment import Plan, plan_adjustment
 from .draws import Draw

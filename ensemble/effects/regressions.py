@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..samples.features import build_features
-from ..samples.sample import CURVES
+from ..data.samples.features import build_features
+from ..data.samples.sample import CURVES
 from .contrast import FROM, OTHER, TO
 from .learners import CrossFitting
 from .rows import Covariates, Rows

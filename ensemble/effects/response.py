@@ -11,12 +11,12 @@ import numpy as np
 import pandas as pd
 import scipy
 
+from ..data.samples.views import with_quantities
+from ..data.series.table import SeriesTable, Steps
+from ..data.tables.options import MIN_ROWS
+from ..data.tables.table import Role, Table
 from ..errors import InputError, require_range
-from ..results.findings import Findings
-from ..samples.views import with_quantities
-from ..studies.series.table import SeriesTable, Steps
-from ..tables.options import MIN_ROWS
-from ..tables.table import Role, Table
+from ..runs.results.findings import Findings
 from .contrast import in_units
 from .draws import Draw
 from .question import place_of, place_of_outcome

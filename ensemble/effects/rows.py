@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..studies.levels import unit_means
-from ..tables.table import Kind, Table
-from ..tables.wild import beyond_a_gap
+from ..data.designs.levels import unit_means
+from ..data.tables.table import Kind, Table
+from ..data.tables.wild import beyond_a_gap
 from .contrast import Contrast
 
 _FAR, _GAP = 3.0, 1.5  # less than for a slip, as one such row in a cause can halve a slope

@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.sparse.csgraph import breadth_first_order
 
-from ..knowledge.rules import matches
-from ..results.findings import Findings
-from ..tables.table import Role, Table
+from ..data.knowledge.rules import matches
+from ..data.tables.table import Role, Table
+from ..runs.results.findings import Findings
 from .adjustment import Timing
 
 

@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
 
+from ..data.series.plan import SeriesPlan
+from ..data.tables.table import Source, Table
 from ..notices import Topic
-from ..results.findings import Findings
-from ..results.verdict import UNDECLARED
+from ..runs.results.findings import Findings
+from ..runs.results.verdict import UNDECLARED
 from ..streams import Stream
-from ..studies.series.plan import SeriesPlan
-from ..tables.table import Source, Table
 from . import cautions
 from .adjustment import front_door, plan_adjustment
 from .answer import Effect, Rival, size_of

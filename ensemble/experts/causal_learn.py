@@ -7,9 +7,9 @@ import threading
 
 import numpy as np
 
+from ..data.samples.sample import Sample
+from ..data.tables.table import CONTINUOUS
 from ..graphs.endpoints import from_endpoints
-from ..samples.sample import Sample
-from ..tables.table import CONTINUOUS
 from .expert import Expert
 
 # GRaSP shuffles with the global generator and prints its progress, so threads must take turns.

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from importlib.util import find_spec
 from typing import Any
 
-from ..tables.table import KINDS
+from ..data.tables.table import KINDS
 
 # The options of every search that maximises the local score.
 SCORE_OPTIONS = {"penalty": 1.0, "sparsity": 0.5}

@@ -8,11 +8,11 @@ from collections.abc import Callable, Collection
 
 import numpy as np
 
+from ..data.samples.sample import Sample
 from ..graphs.ancestral import Pag
 from ..graphs.endpoints import from_pag
 from ..graphs.orientation import topological_order
-from ..kernels.separation import separating_set
-from ..samples.sample import Sample
+from ..stats.kernels.separation import separating_set
 from .expert import SCORE_OPTIONS, Expert
 from .orders import best_dag, first_order
 from .pc import ALPHA

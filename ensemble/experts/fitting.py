@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..samples.sample import Sample
+from ..data.samples.sample import Sample
 from .expert import Expert
 
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from ..data.samples.sample import Sample
 from ..graphs.orientation import PartialDag, cpdag
-from ..kernels.equivalence_search import run_phase
-from ..samples.sample import Sample
+from ..stats.kernels.equivalence_search import run_phase
 from .expert import SCORE_OPTIONS, Expert
 
 

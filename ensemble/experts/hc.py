@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from ..data.samples.sample import Sample
 from ..graphs.orientation import cpdag
-from ..kernels.hill_climbing import climb
-from ..samples.sample import Sample
+from ..stats.kernels.hill_climbing import climb
 from .expert import SCORE_OPTIONS, Expert
 from .ges import with_known_directions
 

@@ -8,9 +8,9 @@ from functools import partial
 
 import numpy as np
 
+from ..data.samples.sample import Sample
+from ..data.tables.table import CONTINUOUS
 from ..graphs.endpoints import CAUSES, HIDDEN
-from ..samples.sample import Sample
-from ..tables.table import CONTINUOUS
 from .expert import Expert
 
 # By default RCD calls a pair confounded whenever one of the two passes for Gaussian, as a sum of a few causes does.

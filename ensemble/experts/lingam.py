@@ -8,8 +8,8 @@ import warnings
 
 import numpy as np
 
-from ..samples.sample import Sample
-from ..tables.table import CONTINUOUS
+from ..data.samples.sample import Sample
+from ..data.tables.table import CONTINUOUS
 from .expert import SCORE_OPTIONS, Expert
 from .orders import dag_in_order
 

@@ -5,8 +5,8 @@ from functools import partial
 
 import numpy as np
 
-from ..samples.sample import Sample
-from ..tables.table import CONTINUOUS, Table
+from ..data.samples.sample import Sample
+from ..data.tables.table import CONTINUOUS, Table
 from .expert import Expert
 
 _MAX_ROWS = 20_000
@@ -16,7 +16,7 @@ _WIDEST_SPREAD = 30  # times the narrowest column's; training diverges beyond
 def fit_mlps(
     method: str, samples: list[Sample], device: str, spreads: np.ndarray | None = None, **options: float
 ) -> list[np.ndarray]:
-    from ..differentiable.acyclic_mlp import learn_dags
+    from .acyclic_mlp import learn_dags
 
     return learn_dags(
         method,
@@ -36,7 +36,7 @@ def unstandardised(expert: Expert, table: Table) -> Expert:
 
 
 def fit_castle(samples: list[Sample], device: str, *, threshold: float, epochs: float) -> list[np.ndarray]:
-    from ..differentiable.castle import learn_dag
+    from .castle import learn_dag
 
     return [
         learn_dag(sample.standardised(2000), sample.constraints.allowed, sample.seed, device, threshold, int(epochs))

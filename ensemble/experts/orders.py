@@ -5,13 +5,13 @@ from collections.abc import Callable
 
 import numpy as np
 
+from ..data.samples.sample import Sample
+from ..data.tables.table import CONTINUOUS, MIXED
 from ..graphs.orientation import cpdag
-from ..kernels.linear_orders import new_lines, search_linear_orders
-from ..kernels.near import near_in
-from ..kernels.order_search import search_orders
-from ..kernels.score import Score
-from ..samples.sample import Sample
-from ..tables.table import CONTINUOUS, MIXED
+from ..stats.kernels.linear_orders import new_lines, search_linear_orders
+from ..stats.kernels.near import near_in
+from ..stats.kernels.order_search import search_orders
+from ..stats.kernels.score import Score
 from .expert import SCORE_OPTIONS, Expert
 from .ges import with_known_directions
 

@@ -7,9 +7,9 @@ from itertools import combinations
 
 import numpy as np
 
+from ..data.samples.sample import Sample
 from ..graphs.orientation import PartialDag
-from ..kernels import separation
-from ..samples.sample import Sample
+from ..stats.kernels import separation
 from .expert import Expert
 
 MAX_DEPTH = 8

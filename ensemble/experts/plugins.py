@@ -13,10 +13,10 @@ from typing import Any
 
 import numpy as np
 
+from ..data.samples.sample import Sample
 from ..graphs.endpoints import CIRCLE, from_endpoints, from_pag, has_endpoint_marks
 from ..graphs.graph import Graph
 from ..graphs.hidden import to_bits
-from ..samples.sample import Sample
 from .expert import Expert
 
 

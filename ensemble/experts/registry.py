@@ -5,8 +5,8 @@ from dataclasses import replace
 from importlib.metadata import EntryPoint, entry_points
 from typing import Any
 
+from ..data.tables.table import CATEGORICAL, CONTINUOUS, KINDS, MIXED
 from ..errors import InputError, require_choice, require_range, unknown_name
-from ..tables.table import CATEGORICAL, CONTINUOUS, KINDS, MIXED
 from . import causal_learn, fci, ges, hc, latent_lingam, lingam, neural, orders, pc, score_matching, var_lingam
 from .expert import Expert
 from .plugins import from_callable, import_path

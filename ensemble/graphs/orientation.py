@@ -23,8 +23,8 @@ def is_acyclic(matrix: np.ndarray) -> bool:
 
 def extension(matrix: np.ndarray) -> np.ndarray:
     """A DAG with the same adjacencies that, where possible, keeps all arrows and adds no collider."""
-    from ..kernels.equivalence import extension_order
-    from ..kernels.near import near_in
+    from ..stats.kernels.equivalence import extension_order
+    from ..stats.kernels.near import near_in
 
     order = extension_order(np.array(matrix, np.int8, order="C"), near_in(matrix))[0]
     rank = np.argsort(order)
@@ -33,8 +33,8 @@ def extension(matrix: np.ndarray) -> np.ndarray:
 
 
 def cpdag(matrix: np.ndarray) -> np.ndarray:
-    from ..kernels.equivalence import complete
-    from ..kernels.near import near_in
+    from ..stats.kernels.equivalence import complete
+    from ..stats.kernels.near import near_in
 
     result = np.zeros(matrix.shape, np.int8)
     complete(np.array(matrix, np.int8, order="C"), near_in(matrix), result)

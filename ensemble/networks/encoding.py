@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..data.tables.columns import KEPT_LEVELS
+from ..data.tables.frames import in_memory
 from ..errors import InputError, require_known
-from ..tables.columns import KEPT_LEVELS
-from ..tables.frames import in_memory
 
 
 @dataclass(frozen=True)

@@ -17,14 +17,14 @@ from safetensors.torch import load, save
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
+from ..data.knowledge.formats import read_knowledge
+from ..data.knowledge.rules import Pair
+from ..data.tables.options import MIN_ROWS
 from ..devices import gpu_trouble, resolve_device
-from ..differentiable.castle import JointNetwork, Training, threshold_to_dag, train
 from ..errors import InputError, require_known, require_range
+from ..experts.castle import JointNetwork, Training, threshold_to_dag, train
 from ..files import read_bytes
 from ..graphs.graph import Graph
-from ..knowledge.formats import read_knowledge
-from ..knowledge.rules import Pair
-from ..tables.options import MIN_ROWS
 from .encoding import Encoding, named_frame
 from .injection import allowed_by_graph
 

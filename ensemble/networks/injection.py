@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from ..data.graph_files import read_graph
 from ..errors import require_known
 from ..graphs.graph import Graph
-from ..graphs.reading import read_graph
-from ..results.findings import Findings
 from ..runs.folder import MARKER, read_run
+from ..runs.results.findings import Findings
 
 
 def allowed_by_graph(source: Any, variables: Sequence[str], set_aside: Iterable[str] = ()) -> np.ndarray:

@@ -8,19 +8,19 @@ from typing import Any
 import pandas as pd
 from sklearn.metrics import r2_score, roc_auc_score
 
+from ..data.knowledge.formats import read_knowledge
+from ..data.knowledge.rules import Knowledge, Pair
+from ..data.tables.options import TableOptions
+from ..data.tables.reading import read_columns
 from ..destination import check_destination, json_text, put_texts, writing_folder
 from ..devices import resolve_device
 from ..errors import InputError, require_range, unknown_name
 from ..files import Location, inside, is_within, read_text
 from ..graphs.escaping import csv_text
 from ..graphs.writing import Edge
-from ..knowledge.formats import read_knowledge
-from ..knowledge.rules import Knowledge, Pair
-from ..report.drawing import as_svg
-from ..report.scene import arrange
+from ..pages.report.drawing import as_svg
+from ..pages.report.scene import arrange
 from ..streams import Stream
-from ..tables.options import TableOptions
-from ..tables.reading import read_columns
 from .estimators import MODEL_FORMAT, ContestableClassifier, ContestableRegressor
 
 _MARKER, _MODEL = "network.json", "model.safetensors"

@@ -5,24 +5,24 @@ from contextlib import suppress
 from dataclasses import asdict, replace
 from typing import Any
 
+from ..data.knowledge.formats import read_knowledge
+from ..data.knowledge.rules import Knowledge
+from ..data.tables.options import TableOptions
+from ..data.tables.reading import as_frame, read_known_table
+from ..data.tables.table import Table
 from ..errors import InputError
 from ..files import Location
-from ..knowledge.formats import read_knowledge
-from ..knowledge.rules import Knowledge
-from ..names.codebook import read_codebook, take_descriptions
 from ..notices import Notice, Severity, Topic
 from ..options import take_options
-from ..results.findings import Findings
-from ..results.record import FitCounts, Provenance
 from ..settings import FitOptions, KnownColumns, VoteOptions
-from ..tables.options import TableOptions
-from ..tables.reading import as_frame, read_known_table
-from ..tables.table import Table
-from ..votes.files import read_votes
+from ..vote.files import read_votes
+from ..vote.names.codebook import read_codebook, take_descriptions
 from .contest import original_table
 from .folder import is_run, read_run
 from .job import Poll
 from .preparing import for_estimator, read_terms, table_again, table_record, views_for
+from .results.findings import Findings
+from .results.record import FitCounts, Provenance
 
 _OF_THE_FILE = ("names", "separator", "decimal", "encoding", "sheet")  # these differ between copies of one table
 # Notices of these kinds are about one count of the votes, and not about the table or the fits.

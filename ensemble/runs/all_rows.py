@@ -5,19 +5,19 @@ from functools import partial
 
 import numpy as np
 
-from ..all_rows.hidden import borne_out
-from ..all_rows.search import Edges, search_all_rows
-from ..all_rows.vote import is_leaky, terms_of
-from ..anchor.search import SCORED_ROWS
-from ..competence.protocol import Competence, RowsVote
-from ..knowledge.constraints import Constraints
+from ..data.knowledge.constraints import Constraints
+from ..data.samples.views import with_quantities
+from ..data.tables.table import Table
 from ..notices import Notice, Severity, Topic
-from ..samples.views import with_quantities
-from ..tables.table import Table
-from ..votes.states import edge_matrix, pair_states
-from ..voting.decision import Decision, decide
-from ..voting.hidden import PROBABLE, hidden_if_apart, under_knowledge, with_asserted
-from ..voting.phases import tally_of
+from ..vote.all_rows.hidden import borne_out
+from ..vote.all_rows.search import Edges, search_all_rows
+from ..vote.all_rows.vote import is_leaky, terms_of
+from ..vote.anchor.search import SCORED_ROWS
+from ..vote.ballot import Competence, RowsVote
+from ..vote.decision import Decision, decide
+from ..vote.hidden import PROBABLE, hidden_if_apart, under_knowledge, with_asserted
+from ..vote.phases import tally_of
+from ..vote.states import edge_matrix, pair_states
 from .job import Poll
 from .runner import Runner, Stage, Values, digest_of
 

@@ -1,32 +1,30 @@
 """A graph that the user drew, held against the table and the vote."""
 
-import math
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
 from typing import Any
 
-from ..effects.answer import Effect, size_of
+from ..data.graph_files import read_graph, with_latents_hidden
+from ..data.knowledge.rules import Knowledge
+from ..data.tables.options import TableOptions
+from ..data.tables.reading import as_frame
 from ..errors import InputError, require_known
 from ..files import is_folder, read_text
 from ..graphs.dagitty import is_dagitty, read_dagitty
 from ..graphs.graph import Graph
 from ..graphs.orientation import without_cycles
-from ..graphs.reading import read_graph, with_latents_hidden
-from ..knowledge.rules import Knowledge
 from ..notices import Notice, Severity, Topic
-from ..results.changes import edge_changes
-from ..results.findings import Findings
-from ..results.record import Audit, Change
-from ..tables.options import TableOptions
-from ..tables.reading import as_frame
 from ..text import in_a_row, split_lag
-from ..voting.decision import RESOLVED_SHARE
-from ..voting.hidden import PROBABLE
+from ..vote.decision import RESOLVED_SHARE
+from ..vote.hidden import PROBABLE
 from .contest import prepare_contest
 from .in_process import finish
 from .preparing import prepare_discovery
+from .results.changes import edge_changes
+from .results.findings import Findings
+from .results.record import Audit, Change
 
 _MOST_LISTED = 12
 
@@ -58,20 +56,8 @@ def as_voted(audited: Findings) -> Findings:
     """The vote without the user's graph."""
     knowledge = replace(audited.knowledge, required=(), forbidden_adjacencies=(), hidden_causes=(), no_hidden_causes=())
     free = replace(audited, knowledge=knowledge)
-    job = prepare_contest(free, Knowledge(), refit=False, data=None, truth=None, threshold=audited.options.threshold)
+    job = prepare_contest(free, Knowledge(), threshold=audited.options.threshold)
     return finish(replace(job, terms=replace(job.terms, contested=None)))
-
-
-def beside_the_vote(mine: Effect, voted: Effect) -> Effect:
-    """The effect under the user's graph, with a word on whether the vote's would change it."""
-    low, high = mine.interval
-    voted_low, voted_high = voted.interval
-    agrees = voted_low <= 0 <= voted_high if low == high else low <= voted.estimate <= high
-    if agrees or math.isnan(mine.estimate):
-        return replace(mine, remarks=[*mine.remarks, f"Under the vote's own graph it is {size_of(voted)}."])
-    return replace(
-        mine, warnings=[*mine.warnings, f"The vote's own graph would change the effect, to {size_of(voted)}."]
-    )
 
 
 def _changes(mine: Findings, voted: Findings) -> list[Change]:
@@ -146,7 +132,7 @@ def run_audit(source: Any, data: Any, options: Mapping[str, Any], workers: int) 
     knowledge = _as_knowledge(graph, covered, dict(zip(variables, design.exact_names(variables))))
     design.constraints(job.terms.knowledge.merged(knowledge), variables, job.table.set_aside)  # for its errors
     voted = finish(job, workers)
-    mine = finish(prepare_contest(voted, knowledge, refit=False, data=None, truth=None, threshold=None))
+    mine = finish(prepare_contest(voted, knowledge))
     changes = _changes(mine, voted)
     run = replace(mine.run.without(Topic.OVERRULED_EDGE), contest=None, audit=Audit(changes), fits=voted.run.fits)
     return replace(mine, run=run.noting(*_objections(mine, voted, changes))).with_verdict()

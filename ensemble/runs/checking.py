@@ -5,19 +5,19 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from ..competence.protocol import Competence
-from ..evaluation.checks import Checks, Independences, Spread, edges_per_profile, rejected_independences, stability
-from ..evaluation.effects import Slope, edge_slopes
+from ..data.designs.levels import levels_of
+from ..data.samples.sample import Sample
+from ..data.samples.views import with_quantities
+from ..data.tables.table import Table
 from ..plain import to_plain
-from ..results.record import FORMAT_VERSION
-from ..samples.sample import Sample
-from ..samples.views import with_quantities
 from ..streams import Stream
-from ..studies.levels import levels_of
-from ..tables.table import Table
-from ..voting.decision import Decision
-from ..voting.hidden import with_asserted
+from ..vote.ballot import Competence
+from ..vote.decision import Decision
+from ..vote.hidden import with_asserted
+from .evaluation.checks import Checks, Independences, Spread, edges_per_profile, rejected_independences, stability
+from .evaluation.effects import Slope, edge_slopes
 from .job import Poll
+from .results.record import FORMAT_VERSION
 from .runner import Runner, Values
 
 _CHECKED_ROWS = 20_000

@@ -4,19 +4,19 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
+from ..data.knowledge.formats import read_knowledge
+from ..data.knowledge.rules import Knowledge, Pair
+from ..data.tables.table import Table
 from ..errors import InputError
 from ..experts.expert import Expert
 from ..experts.registry import find_again, has_options
 from ..files import Location, shown
-from ..knowledge.formats import read_knowledge
-from ..knowledge.rules import Knowledge, Pair
 from ..notices import Notice, Severity, Topic
-from ..results.findings import Findings
-from ..results.record import FitCounts
 from ..settings import FitOptions, KnownColumns
-from ..tables.table import Table
 from .job import Job, Poll
 from .preparing import read_terms, table_again, with_committee
+from .results.findings import Findings
+from .results.record import FitCounts
 
 
 def objections(
@@ -42,6 +42,13 @@ def original_table(before: Findings, data: Any) -> Table:
     return table_again(source, before.run, before.variables)
 
 
+def required_table(before: Findings, data: Any) -> Table:
+    try:
+        return original_table(before, data)
+    except InputError as error:
+        raise InputError(f"{error}; give the run's table with --data") from error
+
+
 def _original_committee(before: Findings) -> tuple[Expert, ...]:
     if before.committee:
         return before.committee
@@ -55,10 +62,10 @@ def prepare_contest(
     before: Findings,
     added: Knowledge,
     *,
-    refit: bool,
-    data: Any,
-    truth: Any,
-    threshold: float | None,
+    refit: bool = False,
+    data: Any = None,
+    truth: Any = None,
+    threshold: float | None = None,
     replaces: bool = False,
 ) -> Job:
     """With `replaces`, the added knowledge is all that holds."""
@@ -72,10 +79,10 @@ def prepare_contest(
         notices=tuple(notice for notice in before.run.notices if notice.kind is not Topic.AUDIT),
     )
     try:
-        table = original_table(before, data)
-    except InputError as error:
+        table = required_table(before, data)
+    except InputError:
         if refit or data is not None:
-            raise InputError(f"{error}; give the run's table with --data") from error
+            raise
         table = None
     if record.data and isinstance(data, Location):
         record = replace(record, data=replace(record.data, location=shown(data)))

@@ -6,23 +6,23 @@ from functools import partial
 
 import numpy as np
 
-from ..anchor.evidence import Proposals, gather_evidence, proposals_for
-from ..anchor.screen import screened_pairs
-from ..anchor.search import find_anchor
-from ..competence import storage
-from ..competence.anchored import estimate_anchored
-from ..competence.learned import estimate_learned
-from ..competence.protocol import Competence
-from ..competence.weights import Weights, shipped_weights
+from ..data.knowledge.constraints import Constraints
+from ..data.samples.views import GIVEN, Level, View
+from ..data.tables.table import Table
 from ..devices import on_best_device
-from ..knowledge.constraints import Constraints
 from ..notices import Notice, Severity, Topic
 from ..options import Step
-from ..samples.views import GIVEN, Level, View
 from ..settings import VoteOptions
-from ..tables.table import Table
-from ..votes.evidence import Evidence
-from ..votes.votes import Anchor, Votes
+from ..vote.anchor.evidence import Proposals, gather_evidence, proposals_for
+from ..vote.anchor.screen import screened_pairs
+from ..vote.anchor.search import find_anchor
+from ..vote.ballot import Competence
+from ..vote.competence import storage
+from ..vote.competence.anchored import estimate_anchored
+from ..vote.competence.learned import estimate_learned
+from ..vote.competence.weights import Weights, shipped_weights
+from ..vote.evidence import Evidence
+from ..vote.votes import Anchor, Votes
 from .job import Poll
 from .naming import with_names
 from .runner import Runner, Stage, Values, digest_of
@@ -91,7 +91,7 @@ def _competence_values(
             return estimate_learned(votes, evidence, anchor, device, weights), 0.0
         if options.estimator == "anchored":
             return estimate_anchored(votes.shares, anchor), 0.0
-        from ..competence.transport import estimate_by_transport  # torch takes seconds to import
+        from ..vote.competence.transport import estimate_by_transport  # torch takes seconds to import
 
         return estimate_by_transport(votes.shares, restarts=options.restarts, seed=options.seed, device=device)
 

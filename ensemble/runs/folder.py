@@ -5,18 +5,18 @@ import json
 import numpy as np
 from pydantic import ValidationError
 
-from ..competence import storage
+from ..data.knowledge.formats import read_knowledge
 from ..destination import check_destination
 from ..errors import InputError
 from ..files import Location, exists, inside, read_bytes
-from ..knowledge.formats import read_knowledge
-from ..mechanisms.summary import Mechanism
 from ..plain import from_plain
-from ..results.findings import Findings
-from ..results.record import FORMAT_VERSION, Record
 from ..settings import VoteOptions
-from ..votes.files import Stored, read_arrays, read_votes
-from ..voting.decision import Decision
+from ..vote.competence import storage
+from ..vote.decision import Decision
+from ..vote.files import Stored, read_arrays, read_votes
+from .mechanisms.summary import Mechanism
+from .results.findings import Findings
+from .results.record import FORMAT_VERSION, Record
 
 MARKER, MECHANISMS = "run.json", "mechanisms.json"
 FILES = (

@@ -7,11 +7,11 @@ from datetime import UTC, datetime
 from ..errors import InputError
 from ..files import Location, absolute, exists, inside, names_in
 from ..notices import Notice, Severity, Topic
-from ..results.changes import drift
-from ..results.findings import Findings
-from ..results.record import Drift
 from .folder import MARKER, check_run_destination, read_run
 from .new_data import shifts_between
+from .results.changes import drift
+from .results.findings import Findings
+from .results.record import Drift
 
 _NAME = re.compile(r"\d{8}T\d{6}\.\d{6}Z")
 _DATE = re.compile(r"(?<!\d)20\d\d[-_/.]?[01]\d(?:[-_/.]?[0-3]\d(?:[T_-]?\d{4,6})?)?(?!\d)")

@@ -6,14 +6,14 @@ from collections.abc import Callable
 from threadpoolctl import threadpool_limits
 
 from ..devices import resolve_device
-from ..results.findings import Findings
 from ..settings import TimeLimits
-from ..workers.fan_out import FanOut
-from ..workers.local import Processes, Threads
-from ..workers.progress import FitProgress, say
 from .job import Discovery, Job, Poll
+from .results.findings import Findings
 from .runner import Runner, Stage, Values
 from .stages import conclude
+from .workers.fan_out import FanOut
+from .workers.local import Processes, Threads
+from .workers.progress import FitProgress, say
 
 _QUIET_SECONDS = 10  # a short run prints nothing
 _MANY_ROWS = 200_000

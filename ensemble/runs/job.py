@@ -7,25 +7,25 @@ from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 
-from ..competence.prediction import require_usable
-from ..competence.protocol import Competence
-from ..competence.weights import Weights, read_weights
+from ..data.knowledge.constraints import Constraints
+from ..data.knowledge.rules import Knowledge
+from ..data.samples.views import View
+from ..data.tables.table import Table
 from ..errors import RunError
 from ..experts.expert import Expert
 from ..experts.fitting import Fit
 from ..graphs.graph import Graph
-from ..knowledge.constraints import Constraints
-from ..knowledge.rules import Knowledge
 from ..notices import Notice, Severity, Topic
-from ..results.findings import Findings
-from ..results.record import Failure, FitCounts, Provenance
-from ..samples.views import View
 from ..settings import VoteOptions
-from ..tables.table import Table
-from ..votes.evidence import Evidence
-from ..votes.votes import Anchor, Votes
-from ..workers.compiling_ahead import compiling_ahead
-from ..workers.fan_out import Workload
+from ..vote.ballot import Competence
+from ..vote.competence.prediction import require_usable
+from ..vote.competence.weights import Weights, read_weights
+from ..vote.evidence import Evidence
+from ..vote.votes import Anchor, Votes
+from .results.findings import Findings
+from .results.record import Failure, FitCounts, Provenance
+from .workers.compiling_ahead import compiling_ahead
+from .workers.fan_out import Workload
 
 _LISTED_FAILURES = 12
 

@@ -5,13 +5,13 @@ from functools import partial
 
 import numpy as np
 
-from ..competence.protocol import Competence
-from ..links.features import features_of
-from ..links.model import LinkModel, shipped_link_model
-from ..studies.series.table import SeriesTable
+from ..data.series.table import SeriesTable
 from ..text import lagged
-from ..voting.links import hidden_if_apart_now, link_vote
-from ..voting.phases import tally_of
+from ..vote.ballot import Competence
+from ..vote.links.features import features_of
+from ..vote.links.model import LinkModel, shipped_link_model
+from ..vote.links.pooling import hidden_if_apart_now, link_vote
+from ..vote.phases import tally_of
 from .job import Poll
 from .runner import Runner, Stage, Values
 

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..competence.protocol import Competence
-from ..names.model import Heading, shipped_name_model
+from ..vote.ballot import Competence
+from ..vote.names.model import Heading, shipped_name_model
 from .job import Poll
 
 

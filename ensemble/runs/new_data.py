@@ -3,19 +3,19 @@
 from dataclasses import replace
 from typing import Any
 
+from ..data.designs.options import DesignOptions
+from ..data.reading import Earlier, read_study
+from ..data.series.plan import SeriesPlan
+from ..data.series.table import SeriesTable
+from ..data.series.unrolling import unrolled_again
+from ..data.tables.options import TableOptions
+from ..data.tables.reading import as_frame
+from ..data.tables.table import Table
 from ..errors import InputError, require_known
-from ..mechanisms.comparison import Shift, shifts_in
-from ..mechanisms.summary import Mechanism, summarise
-from ..results.findings import Findings
-from ..studies.options import DesignOptions
-from ..studies.reading import Earlier, read_study
-from ..studies.series.plan import SeriesPlan
-from ..studies.series.table import SeriesTable
-from ..studies.series.unrolling import unrolled_again
-from ..tables.options import TableOptions
-from ..tables.reading import as_frame
-from ..tables.table import Table
 from .contest import original_table
+from .mechanisms.comparison import Shift, shifts_in
+from .mechanisms.summary import Mechanism, summarise
+from .results.findings import Findings
 
 _CYCLES = 3  # in fewer, a season moves the mean
 

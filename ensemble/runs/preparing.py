@@ -7,31 +7,31 @@ from typing import Any
 
 import numpy as np
 
+from ..data.designs.levels import levels_of
+from ..data.designs.options import DesignOptions
+from ..data.graph_files import read_truth
+from ..data.knowledge.design import Design
+from ..data.knowledge.formats import read_knowledge
+from ..data.knowledge.rules import Knowledge
+from ..data.reading import Earlier, read_study, with_targets_read, with_time_of_index
+from ..data.samples.resampling import plan_resamples
+from ..data.samples.views import GIVEN, View, views_of
+from ..data.series.table import SeriesTable
+from ..data.tables.options import MIN_ROWS, TableOptions
+from ..data.tables.reading import as_frame, read_known_table
+from ..data.tables.table import FEWEST_NAMED, Table, Variable
+from ..data.tables.value_labels import as_in_format_2
 from ..errors import InputError
 from ..experts.registry import form_committee, given_functions
 from ..files import shown
-from ..graphs.reading import read_truth
-from ..knowledge.design import Design
-from ..knowledge.formats import read_knowledge
-from ..knowledge.rules import Knowledge
-from ..names.codebook import take_descriptions
 from ..notices import Notice, Severity, Topic
 from ..options import Options, take_options
-from ..results.record import Columns, ColumnUse, DataSource, Provenance
-from ..samples.resampling import plan_resamples
-from ..samples.views import GIVEN, View, views_of
 from ..settings import FitOptions, KnownColumns, VoteOptions
 from ..streams import Stream
-from ..studies.levels import levels_of
-from ..studies.options import DesignOptions
-from ..studies.reading import Earlier, read_study, with_targets_read, with_time_of_index
-from ..studies.series.table import SeriesTable
-from ..tables.options import MIN_ROWS, TableOptions
-from ..tables.reading import as_frame, read_known_table
-from ..tables.table import FEWEST_NAMED, Table, Variable
-from ..tables.value_labels import as_in_format_2
-from ..workers.fan_out import Workload
+from ..vote.names.codebook import take_descriptions
 from .job import Discovery, Terms
+from .results.record import Columns, ColumnUse, DataSource, Provenance
+from .workers.fan_out import Workload
 
 MAX_VOTE_BYTES = 2 * 1024**3
 _POOLED_RESAMPLES = 5

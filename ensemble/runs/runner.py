@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from ..tables.table import Table
+from ..data.tables.table import Table
 
 T = TypeVar("T")
 Values = dict[str, Any]  # arrays, and whatever JSON can hold

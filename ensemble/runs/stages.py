@@ -8,33 +8,33 @@ from importlib.metadata import version
 
 import numpy as np
 
-from ..competence import storage
-from ..competence.guidance import guidance
-from ..competence.protocol import Competence
-from ..evaluation.baselines import evaluate_run
-from ..evaluation.checks import Checks
-from ..evaluation.effects import Slope
-from ..evaluation.regimes import changing_links
+from ..data.series.table import SeriesTable
 from ..graphs.writing import HiddenCause
 from ..notices import Topic
 from ..options import Step
 from ..plain import from_plain
-from ..results.carrying import carried_checks
-from ..results.changes import describe_contest, overruled_edges
-from ..results.findings import Findings
-from ..results.record import DroppedEdge, Provenance, Record
-from ..studies.series.table import SeriesTable
-from ..votes.states import edge_matrix
-from ..voting.decision import Decision, conditioned, decide, overruled, turned
-from ..voting.hidden import PROBABLE, hidden_groups, hidden_if_apart, under_knowledge, with_asserted
-from ..voting.leanings import with_leanings
-from ..voting.links import likeliest_lags
-from ..voting.phases import posterior
+from ..vote.ballot import Competence
+from ..vote.competence import storage
+from ..vote.competence.guidance import guidance
+from ..vote.decision import Decision, conditioned, decide, overruled, turned
+from ..vote.hidden import PROBABLE, hidden_groups, hidden_if_apart, under_knowledge, with_asserted
+from ..vote.leanings import with_leanings
+from ..vote.links.pooling import likeliest_lags
+from ..vote.phases import posterior
+from ..vote.states import edge_matrix
 from .all_rows import with_all_rows
 from .checking import check_values
 from .estimating import with_competence
+from .evaluation.baselines import evaluate_run
+from .evaluation.checks import Checks
+from .evaluation.effects import Slope
+from .evaluation.regimes import changing_links
 from .job import Poll, Terms
 from .linking import with_link_vote
+from .results.carrying import carried_checks
+from .results.changes import describe_contest, overruled_edges
+from .results.findings import Findings
+from .results.record import DroppedEdge, Provenance, Record
 from .runner import Runner, Stage, Values, digest_of
 
 _LIBRARIES = ("causal-ensemble", "numpy", "scipy", "pandas", "numba", "torch", "prefect", "dask", "gadjid")

@@ -5,12 +5,12 @@ import os
 import sys
 from pathlib import Path
 
-from ..competence.weights import SHIPPED
 from ..destination import written_whole
 from ..devices import resolve_device
 from ..errors import InputError, require_range
 from ..files import require_writable
 from ..settings import DEVICES
+from ..vote.competence.weights import SHIPPED
 from .recipes import FULL, RECIPES
 
 

@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..competence.features import Features, features_of, heard_table_voters
-from ..competence.inputs import OTHER_EXPERTS, Inputs
-from ..samples.views import GIVEN, RANKS, VIEWS, View
-from ..votes import format_2
-from ..votes.evidence import ANCHOR, Evidence
-from ..votes.named import Named
-from ..votes.states import directed
-from ..votes.votes import Voter
+from ..data.samples.views import GIVEN, RANKS, VIEWS, View
+from ..vote import format_2
+from ..vote.competence.features import Features, features_of, heard_table_voters
+from ..vote.competence.inputs import OTHER_EXPERTS, Inputs
+from ..vote.evidence import ANCHOR, Evidence
+from ..vote.named import Named
+from ..vote.states import directed
+from ..vote.votes import Voter
 from .recipes import Augmentation
 from .voting import VotedTable
 

@@ -12,8 +12,8 @@ from importlib.resources import files
 import numpy as np
 import pandas as pd
 
+from ..data.knowledge.rules import Pair
 from ..errors import InputError
-from ..knowledge.rules import Pair
 from .problem import Problem, Truth
 
 _FOLDS = 5  # one is held out

@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from ..competence.inputs import Inputs
-from ..competence.worth_model import WorthModel
 from ..destination import written_whole
 from ..devices import one_torch_thread
+from ..vote.competence.inputs import Inputs
+from ..vote.competence.worth_model import WorthModel
 from .augmentation import augmented_features, plain_features
 from .loss import mean_loss
 from .progress import Progress

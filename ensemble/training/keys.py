@@ -5,17 +5,17 @@ import hashlib
 from functools import cache
 from pathlib import Path
 
-from ..competence.inputs import Inputs
-from ..workers.identity import library_versions
+from ..runs.workers.identity import library_versions
+from ..vote.competence.inputs import Inputs
 
 _PACKAGE = Path(__file__).parents[1]
-# No vote depends on these, so trying a model keeps the votes. A table is keyed by its cells, whatever made them.
-_BESIDE_VOTING = (
-    *("competence/", "voting/", "evaluation/", "results/", "effects/", "report/", "simulation/"),
-    *("experiments/", "networks/", "training/", "tasks/", "flows/"),
-    *("api.py", "runs/stages.py", "runs/aggregating.py", "runs/contest.py", "runs/folder.py", "runs/result.py"),
+# What can change a vote. A table is keyed by its cells, whatever made them.
+_OF_VOTING = (
+    *("stats/", "graphs/", "data/", "experts/", "vote/anchor/", "settings.py", "streams.py", "text.py"),
+    *("vote/states.py", "vote/votes.py", "vote/evidence.py", "vote/named.py", "vote/files.py"),
+    *("runs/preparing.py", "runs/job.py", "runs/estimating.py", "runs/workers/fan_out.py", "training/voting.py"),
 )
-_OF_FITTING = ("competence/", "training/")
+_OF_FITTING = ("vote/competence/", "training/")
 
 
 def key_of(*parts: object) -> str:
@@ -36,8 +36,7 @@ def _sources() -> list[tuple[str, Path]]:
 
 
 def voting_code() -> str:
-    paths = [path for name, path in _sources() if not name.startswith(_BESIDE_VOTING)]
-    paths.append(_PACKAGE / "training" / "voting.py")
+    paths = [path for name, path in _sources() if name.startswith(_OF_VOTING)]
     return key_of(list(map(_meaning, paths)), library_versions(), Inputs.declared())
 
 

@@ -7,9 +7,9 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy, logsigmoid
 
-from ..competence.features import Features
-from ..competence.worth_model import Batch, Prediction, WorthModel
-from ..votes.states import NONE
+from ..vote.competence.features import Features
+from ..vote.competence.worth_model import Batch, Prediction, WorthModel
+from ..vote.states import NONE
 from .recipes import Fitting
 from .targets import Targets
 

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..data.knowledge.rules import Knowledge, Pair
 from ..graphs.graph import Graph
-from ..knowledge.rules import Knowledge, Pair
-from ..simulation.rough import Drawn
+from ..lab.simulation.rough import Drawn
 
 
 @dataclass(frozen=True)

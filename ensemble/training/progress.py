@@ -2,7 +2,7 @@
 
 import time
 
-from ..workers.progress import say
+from ..progress import say
 
 
 class Progress:

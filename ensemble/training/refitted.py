@@ -9,8 +9,8 @@ from scipy.stats import norm
 from sklearn.tree import DecisionTreeRegressor
 
 from ..graphs.graph import Graph
-from ..simulation.rough import Drawn
-from ..simulation.systems import without_column
+from ..lab.simulation.rough import Drawn
+from ..lab.simulation.systems import without_column
 from .everyday import extract, meaningless_names, table_for
 from .problem import Problem
 

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from ..competence.inputs import Inputs
+from ..vote.competence.inputs import Inputs
 from .augmentation import plain_features
 from .recipes import TableId
 from .voting import VotedTable

@@ -6,13 +6,13 @@ from functools import partial
 
 import numpy as np
 
+from ..data.knowledge.rules import Knowledge
 from ..graphs.orientation import topological_order
-from ..knowledge.rules import Knowledge
-from ..simulation import systems, variety
-from ..simulation.options import Simulation
-from ..simulation.rough import Drawn, simulate_rough
-from ..simulation.structural import simulate_table
-from ..simulation.studies import simulate_study
+from ..lab.simulation import systems, variety
+from ..lab.simulation.options import Simulation
+from ..lab.simulation.rough import Drawn, simulate_rough
+from ..lab.simulation.structural import simulate_table
+from ..lab.simulation.studies import simulate_study
 from .everyday import everyday, held_out_everyday
 from .problem import Problem
 from .refitted import refitted_table

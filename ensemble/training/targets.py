@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..anchor.pair_statistics import ALLOWED
-from ..anchor.table_voters import MIXED_GRAPHS
-from ..samples.views import GIVEN
-from ..votes.states import HIDDEN, NONE, STATES, TINY, directed, pair_states
+from ..data.samples.views import GIVEN
+from ..vote.anchor.pair_statistics import ALLOWED
+from ..vote.anchor.table_voters import MIXED_GRAPHS
+from ..vote.states import HIDDEN, NONE, STATES, TINY, directed, pair_states
 from .problem import as_matrix
 from .recipes import Fitting
 from .voting import VotedTable

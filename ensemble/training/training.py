@@ -12,14 +12,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from ..competence.features import feature_names
-from ..competence.inputs import Inputs
-from ..competence.weights import Card, Weights, weights_file
+from ..data.samples.views import GIVEN
 from ..errors import InputError
 from ..plain import to_plain
-from ..samples.views import GIVEN
-from ..workers.lifetime import collect_garbage_seldom, die_with_parent
-from ..workers.progress import say
+from ..progress import say
+from ..runs.workers.lifetime import collect_garbage_seldom, die_with_parent
+from ..vote.competence.features import feature_names
+from ..vote.competence.inputs import Inputs
+from ..vote.competence.weights import Card, Weights, weights_file
 from .fitting import fit_model
 from .keys import fitting_code, key_of
 from .problem import Truth

@@ -5,17 +5,17 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from scipy.sparse.csgraph import shortest_path
 
-from ..anchor.pair_statistics import ALLOWED
-from ..competence.learned import estimate_learned
-from ..competence.weights import Weights
-from ..evaluation.metrics import shd
-from ..knowledge.constraints import Constraints
-from ..samples.views import GIVEN
+from ..data.knowledge.constraints import Constraints
+from ..data.samples.views import GIVEN
+from ..runs.evaluation.metrics import shd
 from ..settings import VoteOptions
-from ..votes.states import edge_matrix
-from ..voting.decision import Decision, decide
-from ..voting.hidden import PROBABLE, hidden_if_apart
-from ..voting.phases import posterior
+from ..vote.anchor.pair_statistics import ALLOWED
+from ..vote.competence.learned import estimate_learned
+from ..vote.competence.weights import Weights
+from ..vote.decision import Decision, decide
+from ..vote.hidden import PROBABLE, hidden_if_apart
+from ..vote.phases import posterior
+from ..vote.states import edge_matrix
 from .problem import Truth, as_matrix
 from .voting import VotedTable
 

@@ -10,15 +10,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from ..data.samples.views import View
 from ..destination import written_whole
 from ..runs.estimating import evidence_of
 from ..runs.in_process import fit_here
 from ..runs.preparing import prepare_discovery
 from ..runs.runner import Runner
-from ..samples.views import View
-from ..votes.evidence import Evidence
-from ..votes.files import read_votes, write_votes
-from ..votes.votes import Votes
+from ..vote.evidence import Evidence
+from ..vote.files import read_votes, write_votes
+from ..vote.votes import Votes
 from .keys import key_of, voting_code
 from .problem import Problem, Truth, as_matrix
 

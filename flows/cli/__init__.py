@@ -8,8 +8,8 @@ import threading
 from collections.abc import Sequence
 
 from ...errors import InputError, RunError
+from ...runs.workers.lifetime import collect_garbage_seldom
 from ...text import printable
-from ...workers.lifetime import collect_garbage_seldom
 from .parser import build_parser
 
 

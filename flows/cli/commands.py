@@ -9,9 +9,9 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from ... import flows
+from ...data.tables.options import TableOptions
 from ...errors import InputError, require_range
 from ...files import is_within
-from ...tables.options import TableOptions
 
 Given = dict[str, Any]
 _HEAD_START_SECONDS = 3  # importing Prefect holds the interpreter, which the first fits need to be sent off
@@ -30,19 +30,19 @@ def _with_table_options(given: Given) -> Given:
 
 
 def _print_result(result: Any) -> None:
-    from ...report.summary import result_text
+    from ...pages.report.summary import result_text
 
     print(result_text(result), flush=True)
 
 
 def _save(result: Any, out: str, runner: Any = None) -> None:
     """The answer comes first, since the folder's pictures take a while."""
-    from ...workers.progress import say
+    from ...progress import say
 
     try:
         _print_result(result)
     finally:  # also where the reader of the answer has gone
-        from ...runs.saving import write_run
+        from ...pages.saving import write_run
 
         write_run(result, out, runner)
         say(f"wrote {out}; open report.html there")
@@ -75,8 +75,8 @@ def discover(given: Given) -> None:
 
 
 def open_app(given: Given) -> None:
-    from ...app.server import serve_app
-    from ...app.session import open_session
+    from ...pages.app.server import serve_app
+    from ...pages.app.session import open_session
 
     port = given.pop("port", 0)
     opens_browser = not given.pop("no_browser", False)
@@ -107,16 +107,16 @@ def evaluate(given: Given) -> None:
 
 
 def explain(given: Given) -> None:
-    from ...results.explanation import explain
     from ...runs.folder import read_run
+    from ...runs.results.explanation import explain
 
     explanation = explain(read_run(given["run"]), given["a"], given["b"])
     print(json.dumps(asdict(explanation), indent=1) if "json" in given else explanation)
 
 
 def _response(given: Given) -> None:
-    from ...report.summary import response_text
-    from ...runs.result import load_run
+    from ...pages.report.summary import response_text
+    from ...result import load_run
 
     as_json = given.pop("json", False)
     if others := sorted(given.keys() - {"run", "cause", "outcome", "horizon", "data"}):
@@ -128,7 +128,7 @@ def _response(given: Given) -> None:
 
 
 def changes(given: Given) -> None:
-    from ...report.summary import shifts_text
+    from ...pages.report.summary import shifts_text
     from ...runs.folder import read_run
     from ...runs.new_data import shifts_in_data
 
@@ -139,7 +139,7 @@ def changes(given: Given) -> None:
 def effect(given: Given) -> None:
     from pydantic_core import to_json
 
-    from ...runs.result import load_run
+    from ...result import load_run
 
     if "horizon" in given:
         return _response(given)
@@ -149,8 +149,8 @@ def effect(given: Given) -> None:
 
 
 def drivers(given: Given) -> None:
-    from ...report.summary import drivers_text
-    from ...runs.result import load_run
+    from ...pages.report.summary import drivers_text
+    from ...result import load_run
 
     as_json = given.pop("json", False)
     frame = load_run(given.pop("run")).drivers(**given)
@@ -172,8 +172,8 @@ def audit(given: Given) -> None:
 
 
 def questions(given: Given) -> None:
+    from ...result import load_run
     from ...runs.folder import check_run_destination
-    from ...runs.result import load_run
     from .interview import interview, questions_text
 
     result = load_run(given["run"])
@@ -191,7 +191,7 @@ def questions(given: Given) -> None:
 
 
 def suggest(given: Given) -> None:
-    from ...suggestions.suggesting import write_suggestion
+    from ...vote.suggestions.suggesting import write_suggestion
 
     write_suggestion(**_with_table_options(given))
 
@@ -259,13 +259,13 @@ def experts(given: Given) -> None:
 
 
 def simulate(given: Given) -> None:
-    from ...simulation.output import write_simulation
+    from ...lab.simulation.output import write_simulation
 
     write_simulation(given.pop("out"), given)
 
 
 def simulate_votes(given: Given) -> None:
-    from ...experiments.vote_simulation import plan_grid
+    from ...lab.experiments.vote_simulation import plan_grid
 
     plan_grid(given)
     print(_run_flow("simulate_votes", given))

@@ -2,10 +2,10 @@
 
 import pandas as pd
 
+from ...data.knowledge.rules import Knowledge
 from ...errors import require_range
-from ...knowledge.rules import Knowledge
-from ...results.questions import MOST_QUESTIONS, answers_to, question_frame
-from ...runs.result import Result
+from ...result import Result
+from ...runs.results.questions import MOST_QUESTIONS, answers_to, question_frame
 from ...text import printable
 
 _DONT_KNOW = ("", "?", "don't know", "dont know", "d")

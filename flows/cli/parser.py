@@ -3,12 +3,12 @@
 import argparse
 from typing import Any, NoReturn
 
+from ...data.designs.options import DesignOptions
+from ...data.tables.options import TableOptions
 from ...errors import InputError
-from ...experiments.grid import Grid
+from ...lab.experiments.grid import Grid
+from ...lab.simulation.options import Simulation
 from ...settings import Execution, FitOptions, KnownColumns, VoteOptions
-from ...simulation.options import Simulation
-from ...studies.options import DesignOptions
-from ...tables.options import TableOptions
 from .flags import add_flags
 
 

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from ...destination import written_whole
-from ...links.model import SHIPPED
+from ...vote.links.model import SHIPPED
 from ..training import mapping
 from .training import Sizes, train_links
 

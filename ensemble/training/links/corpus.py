@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...data.designs.options import DesignOptions
+from ...data.reading import read_study
+from ...data.series.table import SeriesTable
+from ...data.tables.options import TableOptions
 from ...errors import InputError
-from ...links.features import Features, features_of
-from ...simulation.logged import KINDS, Logged, simulate_logged
-from ...studies.options import DesignOptions
-from ...studies.reading import read_study
-from ...studies.series.table import SeriesTable
-from ...tables.options import TableOptions
+from ...lab.simulation.logged import KINDS, Logged, simulate_logged
+from ...vote.links.features import Features, features_of
 
 SEEDS = 1_000_000  # tests and benchmarks take theirs from here on
 _OFTENER = {"autoregression": 3.0, "flows": 3.0, "shared drivers": 1.5, "sticky": 0.7, "breaks": 0.7}

@@ -8,7 +8,7 @@ import torch
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from ...devices import one_torch_thread
-from ...links.network import LinkNetwork
+from ...vote.links.network import LinkNetwork
 from .corpus import Example
 
 _PAIRS_IN_A_BATCH = 1500

@@ -6,16 +6,16 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
+from ...data.series.table import SeriesTable
 from ...errors import InputError
-from ...links.features import Features, features_of
-from ...links.model import LinkModel, Pool
 from ...runs.estimating import with_competence
 from ...runs.in_process import fit_here
 from ...runs.preparing import prepare_discovery
 from ...runs.runner import Runner
-from ...studies.series.table import SeriesTable
-from ...voting.links import log_odds_of_vote, voted_edges
-from ...voting.phases import tally_of
+from ...vote.links.features import Features, features_of
+from ...vote.links.model import LinkModel, Pool
+from ...vote.links.pooling import log_odds_of_vote, voted_edges
+from ...vote.phases import tally_of
 from .corpus import any_series, is_link_among
 
 _RESAMPLES = 6

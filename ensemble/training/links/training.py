@@ -6,7 +6,7 @@ from functools import partial
 from itertools import count, islice
 from typing import Any
 
-from ...links.model import LinkModel
+from ...vote.links.model import LinkModel
 from ..progress import Progress
 from ..training import Map
 from .corpus import SEEDS, any_series, example_of, flows, unlinked

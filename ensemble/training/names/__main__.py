@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ...destination import written_whole
 from ...errors import InputError
-from ...names.model import SHIPPED, NameModel
+from ...vote.names.model import SHIPPED, NameModel
 from ..everyday import labelled_tables
 from .corpus import real_study, training_studies
 from .network import Rates

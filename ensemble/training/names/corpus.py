@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ...names.model import Heading
+from ...vote.names.model import Heading
 from ..everyday import Labelled, labelled_tables
 
 _MOST_CATEGORIES = 30

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, dropout, pad
 
-from ...names.model import Place, marks_of_time, placed_words
+from ...vote.names.model import Place, marks_of_time, placed_words
 from .corpus import Study
 from .vocabulary import Vocabulary
 

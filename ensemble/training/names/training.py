@@ -8,7 +8,7 @@ import numpy as np
 from safetensors.numpy import save
 
 from ...devices import one_torch_thread
-from ...names.model import NameModel
+from ...vote.names.model import NameModel
 from .corpus import Study
 from .network import Rates, encode, fit_network
 from .vocabulary import ENCODER, Teacher, vocabulary_of

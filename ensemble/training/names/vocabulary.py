@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...errors import InputError
-from ...names.words import Lexicon, glossary, is_wordlike, tokens_of
+from ...vote.names.words import Lexicon, glossary, is_wordlike, tokens_of
 from .corpus import Study
 
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"

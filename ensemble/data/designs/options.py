@@ -1,0 +1,108 @@
+"""What the user knows about how the rows came about."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+from ...errors import InputError, require_range
+from ...options import Options, option
+from ..tables.options import MAX_ROWS, MIN_ROWS
+
+MAX_LAGS, LONGEST_LAG = 100, 10_000
+
+
+def _as_whole(word: str) -> int | str:
+    return int(word) if re.fullmatch(r"\s*\d{1,18}\s*", word) else word
+
+
+def _as_lags(lags: Any) -> int | str | tuple[int, ...] | None:
+    if isinstance(lags, str) and lags != "auto":
+        numbers = [_as_whole(word) for word in lags.removesuffix(",").split(",")]
+        lags = numbers if "," in lags else numbers[0]
+    if isinstance(lags, str | None) and lags in (None, "auto"):
+        return lags
+    if isinstance(lags, str) or not isinstance(lags, Iterable):
+        require_range("lags, unless auto or a list,", lags, 0, MAX_LAGS, whole=True)
+        return int(lags)
+    lags = list(lags)
+    for lag in lags:
+        require_range("each of the lags", lag, 0, LONGEST_LAG, whole=True)
+    return tuple(sorted({int(lag) for lag in lags} - {0}))
+
+
+def _as_step(step: Any) -> int | str | None:
+    if isinstance(step, timedelta):
+        step = f"{step.total_seconds():g}s"
+    if step in (None, "auto"):
+        return step
+    if not isinstance(step, str) or step.isdecimal():
+        rows = _as_whole(step) if isinstance(step, str) else step
+        require_range("step, unless auto or a time,", rows, 1, MAX_ROWS, whole=True)
+        return int(rows)
+    if not re.fullmatch(r"\d+(\.\d+)? ?(ms|s|sec|seconds?|min|minutes?|h|hours?|D|days?|W)", step):
+        raise InputError(f"step must be auto, a number of rows, or a time such as 15min, 3h or 7D; got {step!r}")
+    return step
+
+
+@dataclass(frozen=True)
+class DesignOptions(Options):
+    group: str | None = option(None, "rows with one value in this column belong to one unit", metavar="NAME")
+    context: Sequence[str] = option(
+        (),
+        "sites, batches or conditions: may shift any variable, and have no cause",
+        metavar="NAME",
+        form=str | list[str],
+    )
+    targets: str | Path | Mapping[str, Sequence[str]] | None = option(
+        None,
+        "the variables that each condition acts on, as rows of regime,target",
+        metavar="FILE",
+        form=str | dict[str, list[str]],
+    )
+    weights: str | None = option(None, "this column says how many times each row occurred", metavar="NAME")
+    time: str | None = option(None, "this column orders a series, or with a group a panel", metavar="NAME")
+    lags: int | str | Sequence[int] | None = option(
+        None,
+        "look up to this many steps back for causes, at the listed lags alone, or auto",
+        metavar="N|1,7,96|auto",
+        form=int | str | list[int],
+    )
+    window: int | None = option(None, "use only the latest time steps or rows, this many", bounds=(MIN_ROWS, MAX_ROWS))
+    survey_weights: str | None = option(None, "this column says how many people each row stands for", metavar="NAME")
+    step: int | str | None = option(
+        None, "average a series to steps of this time or number of rows; auto with automatic lags", metavar="auto|3h|12"
+    )
+    steady: str = option("auto", "what is removed from a series", choices=("auto", "none", "difference"))
+    time_format: str | None = option(
+        None, "how the times are written, where that is ambiguous: as for strptime, or number", metavar="FORMAT"
+    )
+
+    def __post_init__(self) -> None:
+        context: Any = [self.context] if isinstance(self.context, str | int) else self.context
+        object.__setattr__(self, "context", tuple(dict.fromkeys(map(str, context))))
+        is_series = self.time is not None or self.step is not None
+        object.__setattr__(self, "lags", _as_lags("auto" if self.lags is None and is_series else self.lags))
+        object.__setattr__(self, "step", _as_step("auto" if self.step is None and self.lags == "auto" else self.step))
+        super().__post_init__()
+        if self.targets is not None and len(self.context) != 1:
+            raise InputError("targets need exactly one context: the column that names each row's condition")
+        if self.time_format is not None and self.time is None:
+            raise InputError("time_format says how the times are written, so name their column with --time")
+        if self.weights is not None and self.survey_weights is not None:
+            raise InputError("give weights, which count rows that occurred, or survey weights, but not both")
+        if (self.weights or self.survey_weights) is not None and self.is_series:
+            raise InputError("a series has one row for each step, so weights go with neither time nor lags")
+        if len(set(self.columns)) < len(self.columns):
+            raise InputError("group, context, weights and time must name different columns")
+
+    @property
+    def is_series(self) -> bool:
+        return self.lags is not None
+
+    @property
+    def columns(self) -> list[str]:
+        named = (self.group, self.weights, self.survey_weights, self.time, *self.context)
+        return [name for name in named if name is not None]

@@ -1,0 +1,65 @@
+"""Knowledge as the two matrices that searches and votes obey."""
+
+from __future__ import annotations
+
+import hashlib
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ...graphs.endpoints import CAUSES, HIDDEN
+from ...graphs.orientation import topological_order
+
+
+@dataclass(frozen=True, eq=False)
+class Constraints:
+    allowed: np.ndarray
+    required: np.ndarray
+    given: np.ndarray | None = None  # the variables that have no cause by the study's design
+    hidden: np.ndarray | None = None  # 1 where a hidden common cause is asserted, and -1 where one is ruled out
+    exogenous: np.ndarray | None = None  # the variables that the user knows to have no cause in the table
+    beliefs: np.ndarray | None = None  # the log-odds of i -> j against j -> i, and NaN where there is no belief
+
+    @classmethod
+    def none(cls, variables: int) -> Constraints:
+        return cls(~np.eye(variables, dtype=bool), np.zeros((variables, variables), bool))
+
+    @property
+    def fingerprint(self) -> str:
+        """Of what searches obey."""
+        return hashlib.sha256(self.allowed.tobytes() + self.required.tobytes()).hexdigest()
+
+    @property
+    def uncaused(self) -> np.ndarray:
+        """The variables whose causes are not sought."""
+        marks = [mark for mark in (self.given, self.exogenous) if mark is not None]
+        return np.any([np.zeros(len(self.allowed), bool), *marks], axis=0)
+
+    def without_causes_of(self, given: np.ndarray) -> Constraints:
+        """Also forbid every edge into the variables that `given` marks."""
+        return replace(self, allowed=self.allowed & ~given, given=given)
+
+    def permuted(self, order: np.ndarray) -> Constraints:
+        cells = np.ix_(order, order)
+        return Constraints(self.allowed[cells], self.required[cells])
+
+    def conforming_order(self, order: np.ndarray) -> np.ndarray:
+        """`order`, changed so that tiers and required edges run forwards."""
+        one_way = self.allowed & ~self.allowed.T
+        if one_way.any():
+            by_tier = np.array(topological_order(one_way, order.tolist()), np.int64)
+            if len(by_tier) == len(order):
+                order = by_tier
+        if self.required.any():
+            order = np.array(topological_order(self.required, order.tolist()), np.int64)
+        return order
+
+    def imposed_on(self, graph: np.ndarray) -> np.ndarray:
+        """For algorithms that cannot search under knowledge: drop and add edges afterwards."""
+        return (((graph != 0) & self.allowed) | self.required).astype(np.int8)
+
+    def imposed_on_bits(self, graph: np.ndarray) -> np.ndarray:
+        """The same for a matrix that also marks hidden causes."""
+        causes = self.imposed_on(graph & CAUSES)
+        has_required_edge = self.required | self.required.T
+        return causes | ((graph & HIDDEN) * ~has_required_edge)

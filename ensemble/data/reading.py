@@ -1,0 +1,175 @@
+"""From the user's table and design to the `Table` that experts see."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError, require_known
+from ..notices import Notice, Severity, Topic
+from .designs.cells import labels_of, unit_numbers
+from .designs.clock import Clock, read_clock
+from .designs.contexts import context_variables, read_targets
+from .designs.frequencies import with_copies
+from .designs.levels import levels_of
+from .designs.options import DesignOptions
+from .designs.survey import in_proportion, survey_weights
+from .designs.undeclared import undeclared_design
+from .series.plan import SeriesPlan
+from .series.table import Steps
+from .series.timeline import Timeline
+from .series.unrolling import unrolled, unrolled_again, unrolled_as_in_format_2
+from .tables.options import MIN_ROWS, TableOptions
+from .tables.reading import as_frame, read_every_row, with_traits, with_useful_rows
+from .tables.table import RowStructure, Table
+from .tables.value_labels import as_labels
+
+
+@dataclass(frozen=True)
+class Earlier:
+    """How an earlier run read its table, as far as its options leave that open."""
+
+    plan: SeriesPlan | None
+    lags: dict[str, tuple[int, ...]]
+    is_of_format_2: bool  # such a run has no plan, and read neither an index as its time nor an incident as data
+
+
+def with_targets_read(design: DesignOptions) -> DesignOptions:
+    """A run stores the targets themselves, so that it does not depend on their file."""
+    return design if design.targets is None else replace(design, targets=read_targets(design.targets))
+
+
+def _arranged(
+    frame: pd.DataFrame, reading: TableOptions, design: DesignOptions
+) -> tuple[pd.DataFrame, np.ndarray, Clock]:
+    """The rows that count, a series in order of unit and time; with each one's unit and step."""
+    units = np.zeros(len(frame), np.int64) if design.group is None else unit_numbers(frame[design.group], reading)
+    if design.time is not None:
+        clock = read_clock(frame[design.time], units, reading, design.time_format)
+    elif design.is_series:
+        clock = Clock(pd.Series(units).groupby(units).cumcount().to_numpy())
+    else:
+        clock = Clock(np.arange(len(units)))
+    if not (design.is_series or design.window):
+        return frame, units, clock
+    rows = np.lexsort((clock.positions, units)) if design.is_series else np.arange(len(frame))
+    if design.window:
+        rows = rows[clock.steps[rows] > clock.steps.max() - design.window]
+    return frame.iloc[rows], np.unique(units[rows], return_inverse=True)[1], clock.of_rows(rows)
+
+
+def _with_contexts(table: Table, frame: pd.DataFrame, reading: TableOptions, design: DesignOptions) -> Table:
+    reasons = {
+        design.group: "it names the units",
+        design.weights: "it holds the weights",
+        design.survey_weights: "it holds the weights",
+        design.time: "it holds the time",
+    }
+    set_aside = {name: reasons.get(name, why) for name, why in table.set_aside.items() if name not in design.context}
+    pairs = list(zip(table.columns, table.values))
+    targets = with_targets_read(design).targets
+    for name in design.context:
+        added = context_variables(labels_of(as_labels(frame[name]), reading), targets, table)  # type: ignore[arg-type]
+        if taken := [column.name for column, _ in added if column.name != name and column.name in frame.columns]:
+            raise InputError(f"the column {taken[0]!r} has the name that a condition of {name!r} needs; rename it")
+        pairs += added
+        if targets is not None:
+            set_aside[name] = f"each of its conditions is a variable, such as {added[0][0].name!r}"
+    return Table.of(pairs, table.structure, set_aside, table.notices)
+
+
+def _noting_levels(table: Table, name: str) -> Table:
+    assert table.structure.units is not None
+    count = int(table.structure.units.max()) + 1
+    levels = levels_of(table)
+    if count < 2 or not levels:
+        raise InputError(f"{name!r} names {count} units in {table.rows} rows, too few to compare; try --context")
+    where = ", and within units" if len(levels) > 1 else ""
+    notice = Notice(Topic.DESIGN, Severity.NOTE, f"edges are sought between the means of the {count:,} units{where}")
+    if count < MIN_ROWS:
+        message = f"{count} units are too few to compare, so edges are sought only within them"
+        notice = Notice(
+            Topic.DESIGN, Severity.WARNING, message, (name,), "to see what differs between them, use --context"
+        )
+    return replace(table, notices=(*table.notices, notice))
+
+
+def _with_named_levels(frame: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+    """The design may name a part of the index, such as the units or the years of a panel."""
+    levels = [name for name in names if name in frame.index.names and name not in frame.columns]
+    return frame.assign(**{name: frame.index.get_level_values(name) for name in levels}) if levels else frame
+
+
+def with_time_of_index(frame: pd.DataFrame, design: DesignOptions) -> tuple[pd.DataFrame, DesignOptions]:
+    """An index of dates is the time, unless dates repeat, as they do in a table of events."""
+    frame = _with_named_levels(frame, design.columns)
+    index = frame.index
+    if not isinstance(index, pd.DatetimeIndex | pd.PeriodIndex):
+        return frame, design
+    name = "time" if index.name is None else str(index.name)
+    while name in frame.columns:
+        name += " (index)"
+    if design.time is None:
+        units = frame[design.group] if design.group in frame.columns else np.zeros(len(frame))
+        repeats = pd.MultiIndex.from_arrays([index, units]).has_duplicates
+        if repeats or index.hasnans or design.weights or design.survey_weights:
+            return frame, design
+        design = replace(design, time=name)
+    return (frame.assign(**{name: index}) if design.time == name else frame), design
+
+
+def _incidents(strata: np.ndarray | None, timeline: Timeline | None, far: np.ndarray) -> np.ndarray:
+    """Marks the far rows that are no slips: they follow each other in time, or are most of their context."""
+    is_incident = np.zeros(len(far), bool)
+    if timeline is not None:
+        is_incident |= np.isin(timeline.earlier(1, far), far) | np.isin(timeline.earlier(-1, far), far)
+    if strata is not None:
+        counts = np.bincount(strata)
+        is_incident |= (2 * np.bincount(strata[far], minlength=len(counts)) > counts)[strata[far]]
+    return is_incident
+
+
+def _as_series(readings: Steps, design: DesignOptions, earlier: Earlier | None) -> Table:
+    if earlier is None:
+        return unrolled(readings, design)
+    return unrolled_again(readings, earlier.plan) if earlier.plan else unrolled_as_in_format_2(readings, earlier.lags)
+
+
+def read_study(data: Any, reading: TableOptions, design: DesignOptions, earlier: Earlier | None = None) -> Table:
+    frame = as_frame(data, reading)
+    if design.steady != "auto" and not design.is_series:
+        raise InputError("steady is for a series; name its column of times with --time, or give --lags")
+    is_of_format_2 = earlier is not None and earlier.is_of_format_2
+    frame = _with_named_levels(frame, design.columns)
+    if design.time is not None:
+        frame = with_time_of_index(frame, design)[0]
+    require_known("column", design.columns, frame.columns)
+    of_weights: list[Notice] = []
+    if design.weights is not None:
+        frame, of_weights = with_copies(frame, design.weights, reading, is_in_full=is_of_format_2)
+    frame, units, clock = _arranged(frame, reading, design)
+    timeline = Timeline(units, clock) if design.is_series else None
+    contexts = frame.groupby(list(design.context), dropna=False).ngroup().to_numpy() if design.context else None
+    incidents = None if is_of_format_2 else partial(_incidents, contexts, timeline)
+    table = read_every_row(frame, replace(reading, drop=(*reading.drop, *design.columns)), incidents=incidents)
+    if design.columns:
+        table = _with_contexts(table, frame, reading, design)
+    strata = units
+    for name in design.context:
+        codes = pd.factorize(frame[name])[0]
+        strata = pd.factorize(strata * (len(frame) + 1) + codes)[0]  # one number for each (stratum, code)
+    if design.weights is None:  # repeating a row for its weight makes it resemble the one before
+        table = replace(table, notices=(*table.notices, *undeclared_design(frame, table, design, strata)))
+    else:
+        table = replace(table, notices=(*table.notices, *of_weights))
+    weights = None if design.survey_weights is None else survey_weights(frame[design.survey_weights], reading)
+    structure = RowStructure(None if design.group is None else units, weights=weights)
+    if timeline is not None:
+        return _as_series(Steps(with_traits(replace(table, structure=structure), reading), timeline), design, earlier)
+    may_hold_copies = design.weights is None and design.group is None
+    table = with_traits(with_useful_rows(replace(table, structure=structure), drop_copies=may_hold_copies), reading)
+    if weights is not None:
+        table = in_proportion(table)
+    return table if design.group is None else _noting_levels(table, design.group)

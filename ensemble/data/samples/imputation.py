@@ -1,0 +1,134 @@
+"""Completing a sample: random draws for holes, and for what lies beneath coarse values.
+
+Draws lean only on columns that the observed rows show to matter. Otherwise every chance pattern of
+those rows would be copied into the drawn ones, and then be read as evidence.
+"""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from ...stats.kernels.selection import select_columns
+from .candidates import WIDE, candidates
+from .features import build_features
+from .ties import bounds, draw_between
+
+_SWEEPS = 5
+_SELECTING_SWEEPS = (0, 2)  # choosing predictors costs far more than using them
+_CANDIDATES = 40
+_DONORS = 48
+
+
+def _basis(values: np.ndarray, levels: int) -> np.ndarray:
+    """A variable as a predictor: an indicator of each level, or its value with an even and an odd curve."""
+    if levels:
+        return (values == np.arange(1 if levels == 2 else 0, levels)[:, None]).astype(np.float32)
+    return np.array([values, np.minimum(values * values, 6), np.tanh(1.5 * values)], np.float32)
+
+
+def _centred(rows: np.ndarray) -> np.ndarray:
+    return rows - rows.mean(axis=1, keepdims=True)
+
+
+def _select(targets: np.ndarray, predictors: np.ndarray) -> np.ndarray:
+    """The predictors that pass the extended BIC (Chen and Chen 2008) for any of the targets."""
+    count = predictors.shape[1]
+    predictors = _centred(predictors)
+    cost = math.log(count) / 2 + math.log(len(predictors) * len(targets))
+    chosen: set[int] = set()
+    norms = np.sqrt(np.einsum("ij,ij->i", predictors, predictors)) + 1e-6
+    for target in _centred(targets):
+        taken = np.empty(0, int)
+        residual = target
+        # A second look, at the residual, finds those that matter only beside others, like a collider's other parent.
+        for _ in range(2 if len(predictors) > _CANDIDATES else 1):
+            strongest = np.argsort(-np.abs(predictors @ residual) / norms, kind="stable")[:_CANDIDATES]
+            pool = np.union1d(taken, strongest)
+            design = predictors[pool].astype(float)
+            variance = float(target @ target) / count
+            gram = design @ design.T / count
+            cross = design @ target / count
+            weights, _ = select_columns(gram, cross, variance, 0, float(count), cost)
+            taken = pool[weights != 0]
+            residual = (target - weights @ design).astype(np.float32)
+        chosen.update(taken.tolist())
+    return np.array(sorted(chosen), int)
+
+
+def _predict(targets: np.ndarray, predictors: np.ndarray, seen: np.ndarray) -> np.ndarray:
+    """Least squares for every row, from `targets` (columns x seen rows)."""
+    design = np.vstack([predictors, np.ones(len(seen))])
+    known = design[:, seen]
+    # W = (X Xᵀ + λI)⁻¹ X Yᵀ, predictors x targets
+    weights = np.linalg.solve(known @ known.T + 1e-3 * np.eye(len(design)), known @ targets.T)
+    return weights.T @ design
+
+
+def draw_quantities(known: np.ndarray, fitted: np.ndarray, seen: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    # Borrowing the residual of a row with a like prediction keeps skew and uneven noise.
+    order = np.argsort(fitted[seen], kind="stable")
+    near = np.searchsorted(fitted[seen][order], fitted[~seen])
+    reach = max(10, len(known) // 20)
+    donors = order[rng.integers(np.maximum(near - reach, 0), np.minimum(near + reach, len(known)))]
+    return fitted[~seen] + (known - fitted[seen])[donors]
+
+
+def draw_categories(known: np.ndarray, fitted: np.ndarray, seen: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    # Of a few dozen random rows, copy the one whose predicted shares are nearest.
+    candidates = rng.integers(len(known), size=((~seen).sum(), _DONORS))
+    distance = np.zeros(candidates.shape)
+    for shares in fitted:
+        distance += (shares[seen][candidates] - shares[~seen][:, None]) ** 2
+    return known[candidates[np.arange(len(candidates)), distance.argmin(axis=1)]]
+
+
+def impute(values: np.ndarray, levels: np.ndarray, rng: np.random.Generator, coarse: Sequence[int] = ()) -> np.ndarray:
+    """One completion of `values` (variables x rows), by chained regressions with noise (van Buuren 2007).
+
+    The `coarse` variables are drawn within the bounds that their ranks set, as in Hoff's (2007) Gaussian
+    copula. Each resample calls this afresh, so doubt about a value becomes disagreement between fits.
+    """
+    seen = ~np.isnan(values)
+    if seen.all() and not coarse:
+        return values
+    values = values.copy()
+    limits = {}
+    for place, (row, observed) in enumerate(zip(values, seen)):
+        if place in coarse and observed.any():
+            limits[place] = bounds(row[observed])
+            row[observed] = draw_between(*limits[place], 0.0, 1.0, rng)
+        row[~observed] = rng.choice(row[observed], (~observed).sum()) if observed.any() else 0.0
+    blocks = [_basis(row, count) for row, count in zip(values, levels)]
+    basis = np.concatenate(blocks)
+    owner = np.repeat(np.arange(len(blocks)), [len(block) for block in blocks])
+    unsettled = [
+        place for place, observed in enumerate(seen) if observed.any() and (place in limits or not observed.all())
+    ]
+    chosen: dict[int, np.ndarray] = {}
+    is_useful = ~np.eye(len(values), dtype=bool)
+    if len(values) > WIDE:
+        is_useful = candidates(build_features(values, levels), values.shape[1], is_useful)
+    for sweep in range(_SWEEPS):
+        for place in rng.permutation(unsettled).tolist():
+            row = values[place]
+            observed = seen[place]
+            targets = _basis(row[observed], levels[place]) if levels[place] else row[observed][None]
+            if sweep in _SELECTING_SWEEPS:
+                others = np.flatnonzero(is_useful[place, owner])
+                if len(others):
+                    chosen[place] = others[_select(targets, basis[others].compress(observed, axis=1))]
+                else:
+                    chosen[place] = others
+            if len(chosen[place]):
+                fitted = _predict(targets, basis[chosen[place]], observed)
+                if place in limits:
+                    spread = max(float(np.std(row[observed] - fitted[0, observed])), 0.05)
+                    row[observed] = draw_between(*limits[place], fitted[0, observed], spread, rng)
+                if not observed.all():
+                    if levels[place]:
+                        row[~observed] = draw_categories(row[observed], fitted, observed, rng)
+                    else:
+                        row[~observed] = draw_quantities(row[observed], fitted[0], observed, rng)
+                basis[owner == place] = _basis(row, levels[place])
+    return values

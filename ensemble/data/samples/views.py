@@ -1,0 +1,119 @@
+"""Views of a table. Each makes other assumptions about what its numbers mean, so they fail in different places."""
+
+from dataclasses import replace
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from ..designs.levels import levels_of
+from ..tables.scaling import largest_share, transformed, z_scores
+from ..tables.table import Kind, Scale, Table, Variable
+
+
+class Scaling(IntEnum):
+    """What the numbers of a view mean. Seeds depend on these values."""
+
+    GIVEN = 0
+    TAMED = 1
+    RANKS = 2
+
+
+class Level(IntEnum):
+    BETWEEN_UNITS = 0  # the units' means; without groups, each row is a unit
+    WITHIN_UNITS = 1  # the deviations from them
+
+
+class View(NamedTuple):
+    scale: Scaling
+    level: Level = Level.BETWEEN_UNITS
+
+    def __str__(self) -> str:
+        """As it is shown and stored."""
+        return self.scale.name.lower() + (" within units" if self.level is Level.WITHIN_UNITS else "")
+
+    @staticmethod
+    def named(name: str) -> "View":
+        return ALL_VIEWS[VIEW_NAMES.index(name)]
+
+
+GIVEN, TAMED, RANKS = VIEWS = tuple(View(scale) for scale in Scaling)
+ALL_VIEWS = tuple(View(scale, level) for level in Level for scale in Scaling)  # `Votes.views` holds places in this
+VIEW_NAMES = tuple(map(str, ALL_VIEWS))
+
+_LOPSIDED = 2.0  # one tail, from the median to the 95th percentile, is this many times the other
+_OUTLYING = 1.6  # times the range of the middle 80%; for a Gaussian, 4.1 standard deviations
+_HEAP = 0.2  # where one value holds this share of the rows, percentiles no longer tell the spread
+_TIED = 0.02
+
+
+def with_quantities(table: Table, *, also_codes: bool = True) -> Table:
+    """Ordered categories as numbers. Two values stay categories, which lose nothing by it."""
+    columns = list(table.columns)
+    values = table.values.copy()
+    for place, column in enumerate(table.columns):
+        if len(column.numbers) > 2 and (also_codes or column.kind is not Kind.CATEGORICAL):
+            numbers = np.append(column.numbers, np.nan)[np.nan_to_num(values[place], nan=-1).astype(int)]
+            values[place], unit = z_scores(numbers)
+            columns[place] = replace(
+                column, categories=(), numbers=(), scale=Scale(unit=unit, centre=float(np.nanmean(numbers)))
+            )
+    return replace(table, columns=tuple(columns), values=values)
+
+
+def _symmetric(values: np.ndarray) -> np.ndarray:
+    """A logarithm from the origin that evens out the tails: a three-parameter lognormal, fitted by quantiles."""
+    low, middle, high = np.nanquantile(values, [0.05, 0.5, 0.95])
+    if middle - low > _LOPSIDED * (high - middle) > 0:
+        return -_symmetric(-values)
+    if not high - middle > _LOPSIDED * (middle - low) > 0:
+        return values
+    origin = (high * low - middle**2) / (high + low - 2 * middle)  # solves (high - o)(low - o) = (middle - o)²
+    return np.log(np.maximum(values - origin, (low - origin) / 4))
+
+
+def _tamed(values: np.ndarray, may_rescale: bool) -> np.ndarray:
+    tamed = _symmetric(values) if may_rescale else values
+    low, middle, high = np.nanquantile(tamed, [0.1, 0.5, 0.9])
+    if largest_share(values) < _HEAP and (is_far := np.abs(tamed - middle) > _OUTLYING * (high - low)).any():
+        tamed = np.where(is_far, np.nan, tamed)
+    return tamed
+
+
+def _rescaled(table: Table, new_values: dict[int, np.ndarray], columns: tuple[Variable, ...]) -> Table:
+    changed = table.values.copy()
+    for place, values in new_values.items():
+        if np.nanmin(values) < np.nanmax(values):
+            changed[place] = z_scores(values)[0]
+    changed[np.isnan(changed)] = np.nan
+    return replace(table, columns=columns, values=changed)
+
+
+def _scalings(table: Table, may_rescale: bool) -> dict[Scaling, Table]:
+    """Those that differ. Without `may_rescale`, quantities stay on the scale that the user chose."""
+    scalings = {Scaling.GIVEN: table}
+    numeric = with_quantities(table)
+    quantities = {place: numeric.values[place].astype(float) for place in np.flatnonzero(numeric.levels == 0).tolist()}
+
+    tamed = {place: _tamed(values, may_rescale) for place, values in quantities.items()}
+    changed = {place: values for place, values in tamed.items() if values is not quantities[place]}
+    if changed or (numeric.levels != table.levels).any():
+        scalings[Scaling.TAMED] = _rescaled(numeric, changed, numeric.columns)
+
+    if quantities and may_rescale:
+        coarse = {place for place, values in quantities.items() if largest_share(values) > _TIED}
+        columns = tuple(replace(column, is_coarse=place in coarse) for place, column in enumerate(numeric.columns))
+        ranks = {place: transformed(values, "rank") for place, values in quantities.items()}
+        scalings[Scaling.RANKS] = _rescaled(numeric, ranks, columns)
+    return scalings
+
+
+def views_of(table: Table, may_rescale: bool = True) -> dict[View, Table]:
+    """The levels take turns, so that even few resamples reach both."""
+    by_level = {level: _scalings(rows, may_rescale) for level, rows in zip(Level, levels_of(table))}
+    return {
+        View(scale, level): scalings[scale]
+        for scale in Scaling
+        for level, scalings in by_level.items()
+        if scale in scalings
+    }

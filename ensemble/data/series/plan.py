@@ -1,0 +1,30 @@
+"""What was chosen for one series. A run stores it, so that new data can be prepared in the same way."""
+
+from dataclasses import dataclass, field
+
+from ..designs.clock import Pace
+
+
+@dataclass(frozen=True)
+class Season:
+    period: float  # in steps
+    harmonics: int
+    is_of_weekends: bool = False  # what Saturdays and Sundays add to the daily shape
+
+
+@dataclass(frozen=True)
+class Steadying:
+    seasons: tuple[Season, ...] = ()
+    differenced: tuple[str, ...] = ()
+    has_trend: bool = False
+    has_shared_shocks: bool = False  # of a panel
+    indicators: tuple[str, ...] = ()  # columns with two values that follow the clock, and so count as quantities
+
+
+@dataclass(frozen=True)
+class SeriesPlan:
+    readings_per_step: float = 1.0
+    pace: Pace = Pace()  # of a step, after averaging
+    steadying: Steadying = Steadying()
+    lags: dict[str, tuple[int, ...]] = field(default_factory=dict)  # of each variable
+    longest_screened: int = 0  # 0 where the user chose the lags

@@ -1,0 +1,78 @@
+"""A series as a table, together with the steps that it was laid out from."""
+
+import hashlib
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from ...errors import InputError
+from ...text import lagged
+from ..tables.table import Role, RowStructure, Table, Variable
+from .plan import SeriesPlan
+from .timeline import Timeline
+
+
+@dataclass(frozen=True, eq=False)
+class Steps:
+    """A table whose rows follow each other in time."""
+
+    table: Table
+    timeline: Timeline
+
+    @property
+    def measured(self) -> list[int]:
+        return [place for place, column in enumerate(self.table.columns) if column.role is Role.MEASURED]
+
+    def at_lag(self, name: str, lag: int, rows: np.ndarray) -> tuple[Variable, np.ndarray]:
+        """A variable as it was `lag` steps before each of `rows`, which must all have that past."""
+        place = self.table.variables.index(name)
+        column = self.table.columns[place]
+        if lag:
+            column = replace(column, name=lagged(name, lag), lag=lag, parts=(), origin=name)
+            if column.name in (*self.table.variables, *self.table.set_aside):
+                raise InputError(f"the column {column.name!r} has the name that a lag of {name!r} needs; rename it")
+        return column, self.table.values[place, self.timeline.earlier(lag, rows)]
+
+    def rows_with(self, lags: Iterable[int]) -> np.ndarray:
+        """Those whose unit has a row at each of these lags."""
+        is_whole = np.ones(len(self.timeline), bool)
+        for lag in set(lags):
+            is_whole &= self.timeline.earlier(lag) >= 0
+        return np.flatnonzero(is_whole)
+
+    def structure_of(self, rows: np.ndarray) -> RowStructure:
+        """Resamples draw blocks of rows whose lags are already in place, as Debeire et al. (2024) draw single rows."""
+        count = len(rows)
+        blocks = np.arange(count) // max(1, round(count**0.5 / 2))
+        return RowStructure(blocks, self.table.structure.left_out + self.table.rows - count, is_series=True)
+
+
+@dataclass(frozen=True, eq=False)
+class History:
+    readings: Steps  # as they were read
+    steady: Steps  # averaged to steps, and steadied
+    plan: SeriesPlan
+    # Each marks the steps of a context, of one side of a break, or else of one half.
+    regimes: Mapping[str, np.ndarray] = field(default_factory=dict)
+    is_of_format_2: bool = False
+
+    @property
+    def rows(self) -> np.ndarray:
+        """The steps that have their whole past, which are the table's rows."""
+        return self.steady.rows_with(lag for lags in self.plan.lags.values() for lag in lags)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class SeriesTable(Table):
+    history: History
+
+    @cached_property
+    def source_hash(self) -> str:
+        """Of the readings, which do not depend on how a processor rounds the steadying."""
+        if self.history.is_of_format_2:
+            return self.data_hash
+        readings = self.history.readings
+        times = [readings.timeline.units.astype(np.int64), readings.timeline.steps]
+        return hashlib.sha256(readings.table.data_hash.encode() + np.array(times).tobytes()).hexdigest()

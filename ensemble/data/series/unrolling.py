@@ -1,0 +1,213 @@
+"""A series as a table: each step beside the steps before it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from ...errors import InputError
+from ...notices import Notice, Severity, Topic
+from ...text import in_a_row, in_name_order, lagged
+from ..designs.levels import as_quantity
+from ..designs.options import DesignOptions
+from ..tables.options import MAX_COLUMNS, MIN_ROWS
+from ..tables.table import Role, Source, Table
+from . import format_2, scale
+from .breaks import find_break
+from .lags import choose_lags
+from .plan import SeriesPlan, Steadying
+from .quantities import Quantities
+from .steadying import choose_steadying, follows_the_clock, steadied
+from .table import History, SeriesTable, Steps
+
+Lags = dict[str, tuple[int, ...]]
+Regimes = dict[str, np.ndarray]
+_MOST_REGIMES = 4
+
+
+def _note(message: str, remedy: str = "") -> Notice:
+    return Notice(Topic.DESIGN, Severity.NOTE, message, remedy=remedy)
+
+
+def _noting(steps: Steps, *notices: Notice) -> Steps:
+    return replace(steps, table=replace(steps.table, notices=(*steps.table.notices, *notices)))
+
+
+def numbers_of(steps: Steps) -> np.ndarray:
+    """Measured variables x rows. Categories without an order count by their codes."""
+    pairs = [(steps.table.columns[place], steps.table.values[place]) for place in steps.measured]
+    return np.array([(as_quantity(*pair) or pair)[1] for pair in pairs], float)
+
+
+def _readings_per_step(readings: Steps, design: DesignOptions) -> float:
+    timeline = readings.timeline
+    if design.step == "auto":
+        return scale.chosen_length(timeline, numbers_of(readings))
+    return scale.grid_for(timeline) if design.step is None else scale.as_asked(design.step, timeline.clock.pace)
+
+
+def _in_steps(readings: Steps, readings_per_step: float) -> Steps:
+    if readings_per_step == 1 and readings.timeline.clock.is_even:
+        return readings
+    timeline, places = scale.binned(readings.timeline, readings_per_step)
+    length = timeline.clock.pace.in_words()
+    if len(timeline) < MIN_ROWS:
+        raise InputError(f"steps of {length} leave {len(timeline)} rows, and {MIN_ROWS} are needed; shorten --step")
+    if len(timeline) == len(readings.timeline):
+        return Steps(readings.table, timeline)
+    why = "the readings" if readings.timeline.clock.is_even else "the times are uneven, so the readings"
+    message = f"{why} are averaged to {len(timeline):,} steps of {length}"
+    return _noting(
+        Steps(scale.averaged(readings.table, places), timeline), _note(message, "choose another with --step")
+    )
+
+
+def _steadying(steps: Steps, steady: str) -> Steadying:
+    quantities = Quantities.of(steps)
+    if steady == "none" or not quantities.names:
+        return Steadying()
+    if steady == "difference":
+        return Steadying(differenced=tuple(quantities.names))
+    steadying = choose_steadying(steps.timeline, quantities.names, quantities.values)
+    table = steps.table
+    two_valued = [place for place in steps.measured if table.levels[place] == 2]
+    indicators = [
+        table.variables[place]
+        for place in two_valued
+        if follows_the_clock(steps.timeline, table.values[place].astype(float), steadying)
+    ]
+    return replace(steadying, indicators=tuple(indicators))
+
+
+def _steady_steps(steps: Steps, steadying: Steadying) -> Steps:
+    quantities = Quantities.of(steps, steadying.indicators)
+    if not quantities.names:
+        return quantities.replaced(quantities.values, steadying)
+    steady = steadied(steps.timeline, quantities.names, quantities.values, steadying)
+    return quantities.replaced(steady, steadying)
+
+
+def _contexts(steps: Steps) -> Regimes:
+    """The commonest, in the order in which they first come."""
+    table = steps.table
+    given = [place for place, column in enumerate(table.columns) if column.role is Role.CONTEXT]
+    if not given:
+        return {}
+    codes = pd.DataFrame(table.values[given].T).groupby(list(range(len(given))), sort=False).ngroup().to_numpy()
+
+    def label(row: int) -> str:
+        levels = {table.variables[place]: table.categories[place][int(table.values[place, row])] for place in given}
+        return "where " + " and ".join(f"{name} is {level}" for name, level in levels.items())
+
+    commonest = np.sort(np.argsort(-np.bincount(codes), kind="stable")[:_MOST_REGIMES])
+    return {label(int(np.argmax(codes == code))): codes == code for code in commonest}
+
+
+def _sides(steps: Steps, row: int | None = None) -> Regimes:
+    """Before a row's time and from then on; by default that of the middle row."""
+    timeline = steps.timeline
+    row = int(np.argsort(timeline.steps)[len(timeline) // 2]) if row is None else row
+    is_later = timeline.steps >= timeline.steps[row]
+    return {f"before {timeline.clock.moment(row)}": ~is_later, "from then on": is_later}
+
+
+def _lags_notice(lags: Lags, tried: int) -> Notice:
+    shared = set.intersection(*map(set, lags.values()))
+    short = next(lag for lag in range(len(shared) + 1) if lag + 1 not in shared)
+    singles = [lagged(name, lag) for name, of_name in lags.items() for lag in of_name if lag > short]
+    if singles:
+        why = f"and {in_a_row(singles, 8)}, since no other lag up to {tried} predicts more"
+    elif tried > short:
+        why = f"since no lag from {short + 1} to {tried} predicts more"
+    else:
+        why = "since the table's size allows no more"
+    return _note(f"lags up to {short} are used, {why}", "choose others with --lags")
+
+
+def _with_lags(steps: Steps, asked: int | str | Sequence[int] | None) -> tuple[Steps, Lags, int]:
+    """Also the longest lag that was screened."""
+    names = [steps.table.variables[place] for place in steps.measured]
+    if isinstance(asked, int):
+        return steps, dict.fromkeys(names, tuple(range(1, asked + 1))), 0
+    if isinstance(asked, tuple):
+        return steps, dict.fromkeys(names, asked), 0
+    regimes = _contexts(steps) or _sides(steps)
+    chosen, tried = choose_lags(steps.timeline, numbers_of(steps), list(regimes.values()))
+    lags = dict(zip(names, map(tuple, chosen)))
+    return _noting(steps, _lags_notice(lags, tried)), lags, tried
+
+
+def _with_regimes(steps: Steps, lags: Lags) -> tuple[Steps, Regimes]:
+    """The contexts, or else the two sides of a break, which gets a notice. Without either, the two halves."""
+    if contexts := _contexts(steps):
+        return steps, contexts
+    timeline = steps.timeline
+    found = find_break(timeline, numbers_of(steps), [list(of_name) for of_name in lags.values()])
+    if found is None:
+        return steps, _sides(steps)
+    names = list(lags)
+    target = names[found.target]
+    involved = (target,) if found.source in (None, found.target) else (names[found.source or 0], target)
+    if len(involved) == 2:
+        what = f"how {involved[0]!r} and {target!r} go together"
+    else:
+        what = f"the {'level' if found.source is None else 'memory'} of {target!r}"
+    message = f"the series has a break near {timeline.clock.moment(found.row)}, where {what} changes"
+    remedy = "name the periods in a column and give it as --context, or study the latest with --window"
+    notice = Notice(Topic.BREAK, Severity.WARNING, message, involved, remedy)
+    return _noting(steps, notice), _sides(steps, found.row)
+
+
+def _laid_out(history: History) -> SeriesTable:
+    """A row is kept if its unit has a row at each of the lags."""
+    steps, lags = history.steady, history.plan.lags
+    table, timeline = steps.table, steps.timeline
+    wanted = [(name, lag) for name in table.variables for lag in (0, *lags.get(name, ()))]
+    longest = max(lag for _, lag in wanted)
+    distinct = len({lag for _, lag in wanted}) - 1
+    if len(wanted) > MAX_COLUMNS:
+        raise InputError(
+            f"{distinct} lags make {len(wanted):,} columns; the limit is {MAX_COLUMNS:,}. Use fewer of either"
+        )
+    rows = history.rows
+    if len(rows) < (needed := max(MIN_ROWS, 2 * distinct)):
+        raise InputError(
+            f"with lags up to {longest}, only {len(rows)} of {table.rows} rows have their whole past, and {needed} are "
+            "needed; use fewer lags"
+        )
+    gaps = int(((np.diff(timeline.steps) > 1) & (np.diff(timeline.units) == 0)).sum())
+    pace = f"a step is {timeline.clock.pace.in_words()}; " if timeline.clock.pace.unit else ""
+    broken = f", and no lag reaches into the {gaps:,} gaps" if gaps else ""
+    notice = _note(f"{pace}{len(rows):,} of {table.rows:,} rows have their whole past{broken}")
+    pairs = (steps.at_lag(name, lag, rows) for name, lag in wanted)
+    laid_out = Table.of(pairs, steps.structure_of(rows), table.set_aside, (*table.notices, notice))
+    readings = history.readings
+    source = Source(readings.table, readings.timeline.steps) if timeline.is_panel else None
+    return SeriesTable(**vars(replace(laid_out, source=source)), history=history)
+
+
+def unrolled(readings: Steps, design: DesignOptions) -> SeriesTable:
+    """With the step, the steadying and the lags that the design names, or else that the readings call for."""
+    readings_per_step = _readings_per_step(readings, design)
+    steps = _in_steps(readings, readings_per_step)
+    steadying = _steadying(steps, design.steady)
+    steps, lags, screened = _with_lags(_steady_steps(steps, steadying), design.lags)
+    steps, regimes = _with_regimes(steps, lags)
+    plan = SeriesPlan(readings_per_step, steps.timeline.clock.pace, steadying, lags, screened)
+    return _laid_out(History(readings, steps, plan, regimes))
+
+
+def unrolled_again(readings: Steps, plan: SeriesPlan) -> SeriesTable:
+    """As an earlier run's plan says."""
+    steps = _steady_steps(_in_steps(readings, plan.readings_per_step), plan.steadying)
+    names = [steps.table.variables[place] for place in steps.measured]
+    steps, regimes = _with_regimes(steps, {name: plan.lags.get(name, ()) for name in names})
+    return _laid_out(History(readings, steps, plan, regimes))
+
+
+def unrolled_as_in_format_2(readings: Steps, lags: Lags) -> SeriesTable:
+    quantities = Quantities.of(readings)
+    steady, steadying = format_2.steadied(readings.timeline, quantities.names, quantities.values)
+    plan = SeriesPlan(1.0, readings.timeline.clock.pace, steadying, {name: lags[name] for name in in_name_order(lags)})
+    return _laid_out(History(readings, quantities.replaced(steady, steadying), plan, is_of_format_2=True))

@@ -1,0 +1,274 @@
+"""What kind of thing each column holds."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from statistics import fmean
+
+import numpy as np
+import pandas as pd
+
+from ...errors import InputError, loose_spelling
+from ...notices import Notice, Severity, Topic
+from .numbers import plain_numbers, written_numbers
+from .options import MAX_LEVELS, TableOptions
+from .orders import steps_of
+from .table import CONSTANT, Kind
+
+MISSING_MARKS = ("", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "?", "#N/A", "<NA>", "#DIV/0!", "#VALUE!")
+# These could be categories, so they are holes only among numbers.
+_NUMERIC_HOLES = ("none", "-", "--", "\u2013", "\u2014", ".", "na", "n/a", "n.a.", "nan", "null", "missing")
+MAX_CODES = 10
+KEPT_LEVELS = 50
+_MANY_ZEROS = 0.15
+_SMALL_COUNT = 100  # larger counts behave like any other quantity
+_TYPED_ROWS = 50_000
+POOLED = "(other)"
+DATES = "it holds dates or times"
+
+_DATE = (
+    r"(?:\d{4}[-/.]\d{1,2}[-/.]\d{1,2}|\d{1,2}[-/.]\d{1,2}[-/.]\d{2,4}|\d{4}-(?:0\d|1[0-2])"
+    r"|\d{1,2}[- ][^\W\d_]{3,9}\.?[- ]\d{2,4}|[^\W\d_]{3,9}\.? \d{1,2},? \d{4})(?:[T ,].*)?"
+    r"|\d{1,2}:\d{2}(?::\d{2}(?:\.\d+)?)?(?: ?[APap][Mm])?"
+)
+_IDENTIFIER_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid))$|^(?i:index|key)$|[a-z](Id|ID)$|^(?i:id)[\W_]")
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """Numbers, or codes into `categories`; NaN where missing."""
+
+    values: np.ndarray
+    categories: tuple[str, ...] = ()
+    notice: Notice | None = None
+    kind: Kind = Kind.CONTINUOUS
+    numbers: tuple[float, ...] = ()  # what each code stands for, where the categories have an order
+    parts: tuple[str, ...] = ()  # the dummy columns that it was made from
+
+    @property
+    def quantities(self) -> np.ndarray | None:
+        """The values as numbers, if they have an order."""
+        if not self.categories:
+            return self.values
+        if not self.numbers:
+            return None
+        codes = np.nan_to_num(self.values, nan=-1).astype(int)
+        return np.append(self.numbers, np.nan)[codes]  # code -1 picks the NaN
+
+    def to_series(self) -> pd.Series:
+        if not self.categories:
+            return pd.Series(self.values)
+        codes = np.nan_to_num(self.values, nan=-1).astype(int)
+        return pd.Series(pd.Categorical.from_codes(codes, self.categories))
+
+
+def read_column(
+    name: str, cells: pd.Series, options: TableOptions, decimal: str, order: Sequence[str] = ()
+) -> Column | str:
+    """The typed column, or the reason for setting it aside. `order` lists an ordinal column's levels."""
+    is_ordinal = name in options.ordinal
+    if isinstance(cells.dtype, pd.CategoricalDtype) and not order:
+        order = [str(label).strip() for label in cells.cat.categories]
+        is_ordinal = is_ordinal or (bool(cells.cat.ordered) and name not in options.categorical)
+    elif order:
+        options = replace(options, categorical=[name])  # its levels are labels, even if they look like numbers
+    column = _typed(name, cells, options, decimal)
+    if isinstance(column, str) or not (is_ordinal or (order and len(column.categories) == 2)):
+        return column
+    if not column.categories or (column.numbers and not order):
+        return replace(column, kind=Kind.ORDINAL) if is_ordinal else column
+    numbers = steps_of(name, column.categories, order)
+    return replace(column, kind=Kind.ORDINAL if is_ordinal else column.kind, numbers=numbers)
+
+
+def _typed(name: str, cells: pd.Series, options: TableOptions, decimal: str) -> Column | str:
+    kind = cells.dtype.kind
+    if kind in "mM" or isinstance(cells.dtype, pd.PeriodDtype):
+        return DATES
+    if kind == "O" and pd.api.types.infer_dtype(cells) == "bytes":
+        return "it holds binary data"
+    if kind in "iuf":
+        return _from_numbers(name, np.ascontiguousarray(cells.to_numpy(np.float64)), cells.index, options, decimal)
+    has_categories = isinstance(cells.dtype, pd.CategoricalDtype) and name not in options.continuous
+    text = cells.astype("str")
+    is_declared = has_categories or name in options.categorical
+    numbers = plain_numbers(text) if decimal == "." and not is_declared else None
+    if numbers is None:
+        # A DataFrame has its own way to say "missing", so its declared categories are taken as they are.
+        marks = {*(() if has_categories else MISSING_MARKS), *options.missing} - set(options.not_missing)
+        codes, labels = _coded(text, marks)
+        numbers = None if is_declared else _mostly_numbers(name, codes, labels, cells.index, options, decimal)
+        if numbers is None:
+            return _from_text(name, codes, labels, options)
+    return _from_numbers(name, numbers, cells.index, options, decimal)
+
+
+def _coded(text: pd.Series, marks: set[str]) -> tuple[np.ndarray, list[str]]:
+    """Each cell's place among the distinct labels, or -1 if it is missing."""
+    codes, spellings = pd.factorize(text)
+    places: dict[str, int] = {}
+    stripped = map(str.strip, spellings.tolist())
+    merged = [-1 if label in marks else places.setdefault(label, len(places)) for label in stripped]
+    return np.array([*merged, -1])[codes], list(places)
+
+
+def where(index: pd.Index, place: int) -> str:
+    return f"{index.name or 'row'} {index[place]}"
+
+
+def _has_digits(labels: Iterable[str]) -> bool:
+    """A quick way past the patterns for numbers."""
+    return any(letter.isdigit() for label in labels for letter in label)
+
+
+def _mostly_numbers(
+    name: str, codes: np.ndarray, labels: list[str], index: pd.Index, options: TableOptions, decimal: str
+) -> np.ndarray | None:
+    """The numbers of a numeric column, or None for a textual one. A few stray words are an error."""
+    is_forced = name in options.continuous
+    if not is_forced and not _has_digits(labels):
+        return None
+    distinct = pd.Series(labels, dtype="str")
+    parsed = plain_numbers(distinct) if decimal == "." else None
+    if parsed is None:
+        parsed = written_numbers(distinct, decimal)
+    words = [i for i in np.flatnonzero(np.isnan(parsed)) if labels[i].lower() not in _NUMERIC_HOLES]
+    if words and not is_forced:
+        numeric = ~np.isnan(parsed)
+        if len(labels) > MAX_CODES:
+            numeric |= ~np.isnan(written_numbers(distinct, "," if decimal == "." else "."))
+        if numeric.sum() <= MAX_CODES or numeric[codes[codes >= 0]].mean() < 0.5:
+            return None
+    if words:
+        raise InputError(
+            f"{where(index, int((codes == words[0]).argmax()))}: column {name!r} holds numbers, but here has "
+            f"{labels[words[0]]!r}. Correct it, name it with --missing, or use --decimal, --categorical or --drop"
+        )
+    if np.count_nonzero(~np.isnan(parsed)) < 2 and not is_forced:
+        return None
+    return np.append(parsed, np.nan)[codes]
+
+
+def _few_values(known: np.ndarray) -> np.ndarray | None:
+    if len(set(known[:40].tolist())) > MAX_CODES:
+        return None
+    distinct = np.unique(known)
+    return distinct if len(distinct) <= max(2, min(MAX_CODES, len(known) // 4)) else None
+
+
+def _are_whole(known: np.ndarray) -> bool:
+    return bool(known[0] % 1 == 0 and (known == np.rint(known)).all())
+
+
+def _is_counter(name: str, known: np.ndarray) -> bool:
+    if len(known) < 3 or not _are_whole(known):
+        return False
+    distinct = len(np.unique(known))
+    if np.mean(np.diff(known) == 1) > 0.9 and distinct > 0.9 * len(known):  # an hour or a month comes round again
+        return True
+    return (distinct == len(known) == np.ptp(known) + 1) or bool(_IDENTIFIER_NAME.search(name))
+
+
+def _from_numbers(name: str, values: np.ndarray, index: pd.Index, options: TableOptions, decimal: str) -> Column | str:
+    if options.missing:
+        marks = written_numbers(pd.Series(options.missing, dtype="str"), decimal)
+        marks = np.append(marks, [float(mark) for mark in options.missing if mark.lower().lstrip("-") == "inf"])
+        values = np.where(np.isin(values, marks), np.nan, values)
+    if np.isinf(values).any():
+        place = int(np.isinf(values).argmax())
+        raise InputError(
+            f"{where(index, place)}: column {name!r} is infinite. Correct it, or use --missing={values[place]}"
+        )
+    return numeric_column(name, values, options)
+
+
+def _kind_of_numbers(known: np.ndarray) -> Kind:
+    """Of numbers with more than two values."""
+    if not _are_whole(known) or np.abs(known).max() > 2**53:  # past that, every float is whole
+        return Kind.ZERO_INFLATED if known.min() == 0 and np.mean(known == 0) >= _MANY_ZEROS else Kind.CONTINUOUS
+    distinct, counts = np.unique(known, return_counts=True)
+    is_short = np.ptp(known) <= MAX_CODES
+    if distinct[0] == 0 and counts[0] >= max(_MANY_ZEROS * len(known), 3 * counts[1:].max()) and not is_short:
+        return Kind.ZERO_INFLATED
+    # Counts have a floor at 0 and thin out upwards, where a scale has two ends.
+    thins_out = known.mean() < (distinct[0] + distinct[-1]) / 2.4 and counts[-1] <= max(3, 0.01 * len(known))
+    starts_near_zero = 0 <= distinct[0] <= known.std()
+    values_repeat = 3 * len(distinct) <= len(known)
+    if starts_near_zero and thins_out and values_repeat and known.mean() <= _SMALL_COUNT:
+        return Kind.COUNT
+    return Kind.ORDINAL if is_short else Kind.CONTINUOUS
+
+
+def numeric_column(name: str, values: np.ndarray, options: TableOptions) -> Column | str:
+    known = values[~np.isnan(values)] if np.isnan(values).any() else values
+    if len(known) == 0:
+        return "it is empty"
+    if known.min() == known.max():
+        return CONSTANT
+    if name in options.continuous:
+        return Column(values)
+    distinct = np.unique(known) if name in options.categorical else _few_values(known)
+    if distinct is None:
+        if name not in options.ordinal and _is_counter(name, known):
+            return "it is an identifier or a row counter"
+        return Column(values, kind=_kind_of_numbers(known[:: max(1, len(known) // _TYPED_ROWS)]))
+    codes = np.where(np.isnan(values), -1, np.searchsorted(distinct, values))
+    labels = [f"{value:.12g}" for value in distinct]
+    column = categorical_column(name, codes, labels)
+    if name in options.categorical and len(distinct) > 2:
+        return column
+    # Few numbers stay categories in the first view, since they may be codes. Whole ones far apart are named so.
+    is_coded = len(distinct) == 2 or (not (distinct % 1).any() and np.ptp(np.diff(distinct)) > 2 * MAX_CODES)
+    if is_coded:
+        kind = Kind.CATEGORICAL
+    elif _kind_of_numbers(known) is Kind.COUNT:
+        kind = Kind.COUNT
+    else:
+        kind = Kind.ORDINAL
+    return replace(column, kind=kind, numbers=tuple(map(float, column.categories)))
+
+
+def _from_text(name: str, codes: np.ndarray, distinct: list[str], options: TableOptions) -> Column | str:
+    known = int((codes >= 0).sum())
+    if len(distinct) < 2:
+        return CONSTANT if known else "it is empty"
+    if name not in (*options.categorical, *options.ordinal):
+        sample = distinct[:: max(1, len(distinct) // 500)]
+        if fmean(bool(re.fullmatch(_DATE, label)) for label in sample) > 0.9:
+            return DATES
+        if len(distinct) > max(5, 0.15 * known) and fmean(len(label.split()) for label in sample) >= 4:
+            return "it is free text"
+        if len(distinct) > MAX_CODES and (len(distinct) > known / 2 or _IDENTIFIER_NAME.search(name)):
+            return f"it is an identifier ({len(distinct):,} different values in {known:,} rows)"
+    return categorical_column(name, codes, distinct)
+
+
+def _spelling_notice(name: str, labels: list[str]) -> Notice | None:
+    first: dict[str, str] = {}
+    for label in labels:
+        other = first.setdefault(loose_spelling(label), label)
+        if other != label:
+            message = f"{other!r} and {label!r} count as different categories of {name!r}"
+            return Notice(Topic.SPELLING, Severity.WARNING, message, (name,))
+    return None
+
+
+def categorical_column(name: str, codes: np.ndarray, labels: list[str]) -> Column:
+    if len(labels) > MAX_LEVELS:
+        raise InputError(
+            f"column {name!r} has {len(labels):,} categories; the limit is {MAX_LEVELS:,}. Group them, or use --drop"
+        )
+    # Levels are numbered by first appearance, so that renaming one cannot change the result.
+    seen = pd.unique(codes[codes >= 0])
+    counts = np.bincount(codes[codes >= 0])[seen]
+    notice = _spelling_notice(name, labels)
+    is_pooled = len(seen) > KEPT_LEVELS
+    if is_pooled:
+        message = f"the {len(seen) - KEPT_LEVELS + 1} rarest categories of {name!r} are pooled into one"
+        notice = Notice(Topic.POOLED_CATEGORIES, Severity.NOTE, message, (name,))
+        commonest = np.argsort(-counts, kind="stable")[: KEPT_LEVELS - 1]
+        seen = seen[np.sort(commonest)]
+    renumbered = np.append(np.full(len(labels), float(len(seen))), np.nan)
+    renumbered[seen] = np.arange(len(seen))
+    categories = (*(labels[code] for code in seen), *([POOLED] if is_pooled else []))
+    return Column(renumbered[codes], categories, notice, Kind.CATEGORICAL)

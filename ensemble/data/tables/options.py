@@ -1,0 +1,72 @@
+"""How to read a table, and the limits on its size."""
+
+import csv
+import io
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, cast
+
+from ...errors import InputError, require_choice
+from ...options import Options, option
+
+MIN_ROWS = 20
+MAX_ROWS = 10_000_000
+MAX_COLUMNS = 1000
+MAX_LEVELS = 1000
+TRANSFORMS = ("auto", "none", "log", "rank")
+
+
+def _with_order(name: str, levels: Sequence[str]) -> str:
+    line = io.StringIO()
+    csv.writer(line, lineterminator="").writerow(levels)
+    return f"{name}={line.getvalue()}"
+
+
+@dataclass(frozen=True)
+class TableOptions(Options):
+    columns: Sequence[str] = option((), "use only these columns", metavar="NAME")
+    drop: Sequence[str] = option((), "leave these columns out", metavar="NAME")
+    categorical: Sequence[str] = option((), "treat these columns as categories", metavar="NAME")
+    continuous: Sequence[str] = option((), "treat these columns as quantities", metavar="NAME")
+    ordinal: Sequence[str] = option(
+        (), "treat these columns as ordered; NAME=low,mid,high also gives the order", metavar="NAME"
+    )
+    missing: Sequence[str] = option((), "further marks of a missing value, such as -200", metavar="MARK")
+    not_missing: Sequence[str] = option(
+        (), "usual marks and suspected codes that are values here, such as NA", metavar="MARK"
+    )
+    names: Sequence[str] = option((), "column names, for a file without a header", metavar="NAME")
+    transform: str = option(
+        "auto", "vote on several views of the table, or keep quantities on one scale", choices=TRANSFORMS
+    )
+    separator: str | None = option(None, "the character between cells, or tab", metavar="CHAR")
+    decimal: str | None = option(None, "the decimal mark, . or ,", metavar="CHAR")
+    encoding: str | None = option(None, "needed unless UTF-8, UTF-16 or Windows-1252")
+    sheet: str | None = option(None, "the sheet of an xlsx workbook, or the data frame of an RData file")
+
+    def __post_init__(self) -> None:
+        given_orders = cast(Any, self.ordinal)
+        if isinstance(given_orders, Mapping):
+            object.__setattr__(self, "ordinal", [_with_order(*item) for item in given_orders.items()])
+        for name in (declared.name for declared in self.declared() if declared.annotation == Sequence[str]):
+            given = getattr(self, name)
+            items = [given] if isinstance(given, str | int | float) else given
+            object.__setattr__(self, name, tuple(str(item) for item in items))
+        if len(self.names) == 1:
+            object.__setattr__(self, "names", tuple(self.names[0].split(",")))
+        super().__post_init__()
+        if self.decimal is not None:
+            require_choice("decimal", self.decimal, (".", ","))
+        if self.separator in ("tab", "\\t"):
+            object.__setattr__(self, "separator", "\t")
+        if self.separator is not None and not (len(self.separator) == 1 and self.separator.isascii()):
+            raise InputError(f"separator must be one character, or 'tab'; got {self.separator!r}")
+        if both := sorted(set(self.categorical) & set(self.continuous)):
+            raise InputError(f"column {both[0]!r} cannot be both categorical and continuous")
+
+
+def refuse_oversize(rows: int, columns: int) -> None:
+    if rows > MAX_ROWS:
+        raise InputError(f"the table has {rows:,} rows; the limit is {MAX_ROWS:,}")
+    if columns > MAX_COLUMNS:
+        raise InputError(f"the table has {columns:,} columns; the limit is {MAX_COLUMNS:,}. Choose with --columns")

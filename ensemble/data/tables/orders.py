@@ -1,0 +1,61 @@
+"""The order of an ordinal column's labels."""
+
+import re
+from collections.abc import Sequence
+
+from ...errors import InputError, require_known
+
+# Scales whose order is plain from their words. Words that share a step are joined by a slash.
+_SCALES = (
+    "none, very low, low, medium/mid/middle/moderate, high, very high",
+    "very small, small, medium, large, very large",
+    "xs, s, m, l, xl, xxl",
+    "none, mild, moderate, severe",
+    "never, rarely/seldom, occasionally, sometimes, often, very often, usually, always",
+    "very poor/very bad, poor/bad, fair/average, good, very good, excellent",
+    "strongly disagree, disagree, somewhat disagree, neutral/neither agree nor disagree, somewhat agree, agree, "
+    "strongly agree",
+    "very dissatisfied, dissatisfied, neutral, satisfied, very satisfied",
+    "no/false, yes/true",
+)
+_END_OF_A_RATING = re.compile(
+    r"(?i)(very|strongly|extremely|completely|not at all|not too|a lot|a great deal|always|excellent|poor|low(est)?"
+    r"|high(est)?|(much )?(less|more) than|.* or more)\b"
+)
+_LEADING_NUMBER = re.compile(r"([<>]?)\D{0,3}?(-?\d+(?:\.\d+)?)(?![.,]?\d)")
+
+
+def _by_words(labels: Sequence[str]) -> list[float]:
+    words = [re.sub(r"[\s_]+", " ", label).casefold() for label in labels]
+    for scale in _SCALES:
+        steps = {word: float(place) for place, step in enumerate(scale.split(", ")) for word in step.split("/")}
+        if steps.keys() >= set(words):
+            return [steps[word] for word in words]
+    return []
+
+
+def _by_leading_numbers(labels: Sequence[str]) -> list[float]:
+    """As in "2 - fair", or in "<18", "18-24" and "65+"."""
+    found = [match for label in labels if (match := _LEADING_NUMBER.match(label))]
+    nudges = {"<": -1e-6, "": 0.0, ">": 1e-6}
+    return [float(match[2]) + nudges[match[1]] for match in found] if len(found) == len(labels) else []
+
+
+def steps_of(name: str, labels: Sequence[str], declared: Sequence[str]) -> tuple[float, ...]:
+    """Each label's place on the scale, counted from 0."""
+    if declared:
+        require_known("level", labels, declared, f"the order given for {name!r} does not fit it: ")
+        return tuple(float(declared.index(label)) for label in labels)
+    keys = _by_words(labels) or _by_leading_numbers(labels)
+    if len(set(keys)) < len(labels):
+        raise InputError(
+            f"the order of the levels of {name!r} is unknown; give it, lowest first, "
+            f"as in --ordinal {name + '=' + ','.join(sorted(labels)[:6])!r}"
+        )
+    return tuple(float(sorted(keys).index(key)) for key in keys)
+
+
+def is_scale(labels: Sequence[str]) -> bool:
+    """Whether labels, in the order of their codes, are steps: known words, numbers, or two ends of a rating."""
+    keys = _by_words(labels) or _by_leading_numbers(labels)
+    return len(set(keys)) == len(labels) or any(_END_OF_A_RATING.match(label) for label in (*labels[:1], *labels[-1:]))

@@ -1,0 +1,269 @@
+"""From whatever the user has to a `Table`."""
+
+import csv
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from itertools import compress
+from pathlib import Path
+from typing import Any, cast
+
+import numpy as np
+import pandas as pd
+
+from ...errors import InputError, require_known, without_secrets
+from ...notices import Notice, Severity, Topic
+from ...text import in_name_order, listed
+from . import derived
+from .cells import read_cells
+from .columns import Column, numeric_column, read_column
+from .copies import original_rows
+from .frames import in_memory
+from .matrices import refuse_matrix
+from .numbers import decimal_mark
+from .options import MIN_ROWS, TableOptions, refuse_oversize
+from .scaling import knots_of, transformed, z_scores
+from .screening import redundant_columns
+from .table import RowStructure, Scale, Table, Variable
+from .traits import trait_notices
+from .typed_files import is_typed, read_typed
+from .value_labels import codes_or_labels, with_labels
+from .wild import Incidents, blank_wild_values
+
+LEFT_OUT = "you left it out"
+_COLUMN_LISTS = ("columns", "drop", "categorical", "continuous", "ordinal")
+
+
+def as_frame(data: Any, options: TableOptions) -> pd.DataFrame:
+    """A path, URL, DataFrame or two-dimensional array, with distinct text as column names."""
+    if not isinstance(data, str | Path):
+        frame = in_memory(data, options.names)
+    elif is_typed(data):
+        frame = read_typed(data, options)
+    else:
+        frame = read_cells(data, options)
+        frame.index.name = f"{without_secrets(str(data))}, line"
+    names = [str(name).strip() or f"(unnamed column {place + 1})" for place, name in enumerate(frame.columns.tolist())]
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise InputError(f"{count} columns are named {name!r}; give each its own name")
+    return frame.set_axis(pd.Index(names, object), axis=1)  # Arrow's strings are slow to go through one by one
+
+
+def _resolved(options: TableOptions, columns: pd.Index) -> tuple[TableOptions, dict[str, list[str]]]:
+    """Check the names in the options, and split off the orders of levels. A word may be a list with commas."""
+    orders = {}
+    lists = {name: list(getattr(options, name)) for name in _COLUMN_LISTS}
+    for place, word in enumerate(options.ordinal):
+        if word not in columns and "=" in word:
+            column, levels = word.split("=", 1)
+            lists["ordinal"][place] = column
+            orders[column] = [level.strip() for level in next(csv.reader([levels]))]
+    for option, given in lists.items():
+        lists[option] = [part.strip() for name in given for part in ([name] if name in columns else name.split(","))]
+        require_known("column", lists[option], columns)
+    if both := [name for name in lists["ordinal"] if name in (*lists["categorical"], *lists["continuous"])]:
+        raise InputError(f"column {both[0]!r} cannot be both ordinal and of another type")
+    return replace(options, **cast(Any, lists)), orders
+
+
+def _chosen(frame: pd.DataFrame, options: TableOptions) -> list[str]:
+    names = [name for name in dict.fromkeys(options.columns or frame.columns) if name not in options.drop]
+    refuse_oversize(len(frame), len(names))
+    refuse_matrix(frame)
+    if len(names) < 2:
+        raise InputError(f"the table needs at least 2 columns, and has {len(names)}: {listed(names)}")
+    if len(frame) < MIN_ROWS:
+        raise InputError(f"the table needs at least {MIN_ROWS} rows, and has {len(frame)}")
+    return names
+
+
+@dataclass
+class _Draft:
+    """Typed columns in the user's units, while they are looked over."""
+
+    options: TableOptions
+    index: pd.Index
+    cells: dict[str, pd.Series]
+    columns: dict[str, Column] = field(default_factory=dict)
+    set_aside: dict[str, str] = field(default_factory=dict)
+    notices: list[Notice] = field(default_factory=list)
+
+    def put(self, name: str, column: Column | str) -> None:
+        """Keep a column, or set it aside for the reason given."""
+        if isinstance(column, Column):
+            known = np.count_nonzero(~np.isnan(column.values))
+            if known < MIN_ROWS / 2:
+                column = f"it has only {known} values"
+        if isinstance(column, Column):
+            self.columns[name] = with_labels(column, self.cells[name], self.options) if name in self.cells else column
+        else:
+            self.columns.pop(name, None)
+            self.set_aside[name] = column
+
+    def quantities(self, fewest_levels: int) -> dict[str, np.ndarray]:
+        found = {
+            name: column.quantities
+            for name, column in self.columns.items()
+            if not 0 < len(column.categories) < fewest_levels
+        }
+        return {name: values for name, values in found.items() if values is not None}
+
+    def require_two(self) -> None:
+        if len(self.columns) < 2:
+            reasons = "; ".join(f"{name!r}: {reason}" for name, reason in list(self.set_aside.items())[:10])
+            raise InputError(f"fewer than 2 columns are usable. Set aside: {reasons}")
+
+
+def _typed(data: Any, options: TableOptions) -> _Draft:
+    frame = as_frame(data, options)
+    options, orders = _resolved(options, frame.columns)
+    chosen = _chosen(frame, options)
+    decimal = options.decimal or decimal_mark(frame if len(chosen) == frame.shape[1] else frame[chosen])
+    left_out = sorted(set(frame.columns) - set(chosen))
+    cells = dict(frame.items())
+    draft = _Draft(options, frame.index, cells, set_aside=dict.fromkeys(left_out, LEFT_OUT))
+    for name in in_name_order(chosen):
+        order = orders.get(name, ())
+        column = read_column(name, codes_or_labels(cells[name], options, order), options, decimal, order)
+        is_unnamed = name.startswith(("(unnamed column", "Unnamed: ")) and not options.columns
+        draft.put(name, "it has no name" if is_unnamed and isinstance(column, Column) else column)
+    draft.require_two()
+    return draft
+
+
+def read_columns(data: Any, options: TableOptions) -> tuple[dict[str, Column], dict[str, str]]:
+    """The typed columns in name order, and the reason why each other one is set aside."""
+    draft = _typed(data, options)
+    columns = {
+        name: column if column.categories else replace(column, values=transformed(column.values, options.transform))
+        for name, column in draft.columns.items()
+    }
+    return columns, draft.set_aside
+
+
+def _clean(draft: _Draft, incidents: Incidents | None) -> None:
+    """Blank wild values, set computed columns aside, and join dummies."""
+    options = draft.options
+    cleaned, draft.notices = blank_wild_values(draft.quantities(3), draft.index, options.not_missing, incidents)
+    for name, values in cleaned.items():
+        draft.put(name, numeric_column(name, values, options))
+    declared = (*options.continuous, *options.ordinal)
+    formulas = derived.totals(draft.quantities(2))
+    remaining = {name: values for name, values in draft.quantities(3).items() if name not in formulas}
+    products, ratio_notices = derived.ratios(remaining)
+    draft.notices += ratio_notices
+    for name, formula in (formulas | products).items():
+        is_kept = name in declared
+        consequence = "its edges are arithmetic" if is_kept else "it is set aside"
+        message = f"{name} = {formula}, up to rounding, so {consequence}"
+        remedy = "leave it out with --drop" if is_kept else "to study it in place of one of those, --drop that one"
+        draft.notices.append(Notice(Topic.DERIVED_COLUMN, Severity.WARNING, message, (name,), remedy))
+        if not is_kept:
+            draft.put(name, f"it is {formula}")
+    undeclared = {
+        name: column for name, column in draft.columns.items() if name not in (*options.categorical, *declared)
+    }
+    factors = derived.factors(undeclared, [*draft.columns, *draft.set_aside])
+    columns_lost = sum(len(factor.parts) - 1 for factor in factors.values())
+    if len(draft.columns) - columns_lost >= 2:
+        for name, factor in factors.items():
+            for part in factor.parts:
+                draft.put(part, f"it is a dummy of {name!r}")
+            draft.put(name, factor)
+    draft.require_two()
+
+
+def _mean(values: np.ndarray) -> float:
+    mean = values.sum() / len(values)  # far faster, where there are no holes
+    return float(np.nanmean(values) if np.isnan(mean) else mean)
+
+
+def _standardised(draft: _Draft) -> tuple[list[Variable], np.ndarray]:
+    transform = "none" if draft.options.transform == "auto" else draft.options.transform
+    variables = []
+    values = np.empty((len(draft.columns), len(draft.index)), np.float32)
+    for place, name in enumerate(in_name_order(draft.columns)):
+        column = draft.columns[name]
+        scale = Scale()
+        if column.categories:
+            values[place] = column.values
+        else:
+            numbers = transformed(column.values, transform)
+            values[place], unit = z_scores(numbers)
+            knots = () if transform == "none" else knots_of(column.values, numbers)
+            scale = Scale(transform, unit, _mean(numbers / unit) * unit, knots)
+        variables.append(Variable(name, column.kind, column.categories, scale, column.numbers, column.parts))
+    values[np.isnan(values)] = np.nan  # one bit pattern, for the hashes
+    return variables, values
+
+
+def read_every_row(
+    data: Any, options: TableOptions, *, screen: bool = True, incidents: Incidents | None = None
+) -> Table:
+    """Type, standardise and screen the columns. Without `screen`, all values stay."""
+    draft = _typed(data, options)
+    if screen:
+        _clean(draft, incidents)
+    variables, values = _standardised(draft)
+    if screen:
+        levels = np.array([len(variable.categories) for variable in variables], np.int64)
+        names = [variable.name for variable in variables]
+        for name, reason in redundant_columns(names, values, levels).items():
+            draft.put(name, reason)
+        draft.require_two()
+        is_kept = [name in draft.columns for name in names]
+        if not all(is_kept):
+            variables = list(compress(variables, is_kept))
+            values = values[is_kept]
+    notices = (*(column.notice for column in draft.columns.values() if column.notice), *draft.notices)
+    return Table(tuple(variables), values, RowStructure(), draft.set_aside, notices)
+
+
+def with_useful_rows(table: Table, *, drop_copies: bool) -> Table:
+    is_kept = ~np.isnan(table.values).all(axis=0)
+    notices = list(table.notices)
+    if empty := int((~is_kept).sum()):
+        message = f"rows with no value in any variable add nothing, and are left out: {empty:,}"
+        notices.append(Notice(Topic.EMPTY_ROWS, Severity.NOTE, message))
+        table = table.with_rows(is_kept)
+    if drop_copies:
+        is_original = original_rows(table.values)
+        if copies := int((~is_original).sum()):
+            message = f"{copies:,} of {table.rows:,} rows are duplicates of earlier ones, and are counted once"
+            remedy = "check how the table was joined or pasted"
+            notices.append(Notice(Topic.COPIED_ROWS, Severity.WARNING, message, remedy=remedy))
+            table = table.with_rows(is_original)
+    if table.rows < MIN_ROWS:
+        raise InputError(f"the table needs at least {MIN_ROWS} different rows with values, and has {table.rows}")
+    return replace(table, notices=tuple(notices))
+
+
+def with_traits(table: Table, options: TableOptions) -> Table:
+    return replace(table, notices=(*table.notices, *trait_notices(table, options.transform == "auto")))
+
+
+def read_table(data: Any, options: TableOptions | None = None, *, screen: bool = True) -> Table:
+    """A table of independent rows. Without `screen`, all values stay, and traits get no notice."""
+    options = options or TableOptions()
+    table = with_useful_rows(read_every_row(data, options, screen=screen), drop_copies=screen)
+    return with_traits(table, options) if screen else table
+
+
+def read_known_table(data: Any, options: TableOptions, variables: Sequence[str], data_hash: str | None) -> Table:
+    """The table of earlier votes. Those may be about columns and rows that screening would change."""
+    frame = as_frame(data, options)
+    has_all_columns = set(variables) <= set(frame.columns)
+    attempts = [replace(options, columns=variables)] if has_all_columns and data_hash is None else []
+    for reading in (*attempts, options):
+        with suppress(InputError):
+            table = read_table(frame, reading)
+            if table.variables == tuple(variables) and data_hash in (None, table.data_hash):
+                return table
+    table = read_table(frame, replace(options, columns=variables), screen=False)
+    if lost := [name for name in variables if name not in table.variables]:
+        raise InputError(f"the votes are about column {lost[0]!r}, but {table.set_aside[lost[0]]}")
+    if data_hash not in (None, table.data_hash):
+        raise InputError("the table is not the one that the run was made from")
+    return table

@@ -1,0 +1,166 @@
+"""The typed, standardised table that every later stage reads."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from functools import cached_property
+
+import numpy as np
+
+from ...notices import Notice
+from ...text import in_name_order
+
+# The kinds of whole table, which experts declare that they can take.
+CONTINUOUS, CATEGORICAL, MIXED = KINDS = ("continuous", "categorical", "mixed")
+FEWEST_NAMED = 5  # the label of a category with fewer rows is not stored with a run
+CONSTANT = "it is constant"  # the reason for setting such a column aside
+
+
+def kind_of(levels: np.ndarray) -> str:
+    if levels.all():
+        return CATEGORICAL
+    return MIXED if levels.any() else CONTINUOUS
+
+
+class Kind(StrEnum):
+    CONTINUOUS = "continuous"
+    ZERO_INFLATED = "zero-inflated"
+    COUNT = "count"
+    ORDINAL = "ordinal"
+    CATEGORICAL = "categorical"
+
+
+class Role(StrEnum):
+    MEASURED = "measured"
+    CONTEXT = "context"  # set by the study's design, so that nothing in the table causes it
+
+
+@dataclass(frozen=True)
+class Scale:
+    """How a quantity's values came from the user's: `transform`, less `centre`, divided by `unit`."""
+
+    transform: str = "none"
+    unit: float = 1.0
+    centre: float = 0.0
+    # Some of the user's values in rising order, each with what `transform` made of it.
+    knots: tuple[tuple[float, float], ...] = field(default=(), repr=False, compare=False)
+
+
+@dataclass(frozen=True)
+class Variable:
+    name: str
+    kind: Kind
+    categories: tuple[str, ...] = ()  # the label of each code; empty where the values are z-scores
+    scale: Scale = Scale()
+    numbers: tuple[float, ...] = ()  # what each code stands for, where the categories have an order
+    parts: tuple[str, ...] = ()  # the dummy columns that it was made from
+    is_coarse: bool = False  # equal values stand for unequal ones underneath, which each resample draws
+    role: Role = Role.MEASURED
+    targets: tuple[str, ...] = ()  # of a condition: the variables that it is known to act on
+    lag: int = 0  # steps into the past
+    origin: str = ""  # the variable whose past it is
+
+    @property
+    def levels_in_order(self) -> list[str]:
+        ranks = self.numbers or range(len(self.categories))
+        return [label for _, label in sorted(zip(ranks, self.categories))]
+
+    @property
+    def is_given(self) -> bool:
+        """Whether the row's other variables cannot have caused it."""
+        return self.role is Role.CONTEXT or self.lag > 0
+
+
+@dataclass(frozen=True, eq=False)
+class RowStructure:
+    units: np.ndarray | None = None  # each row's unit, numbered from 0; None where rows are independent
+    left_out: int = 0  # rows that were read, but add nothing
+    is_series: bool = False  # the units are then blocks of steps
+    weights: np.ndarray | None = None  # of a survey
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """All rows as they were read, where the search for a graph needed them changed. Effects are estimated from it."""
+
+    table: Table
+    periods: np.ndarray | None = None  # each row's step, in a panel
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Variables in name order. `values` is variables x rows: z-scores or category codes, NaN if missing."""
+
+    columns: tuple[Variable, ...]
+    values: np.ndarray
+    structure: RowStructure = RowStructure()
+    set_aside: dict[str, str] = field(default_factory=dict)
+    notices: tuple[Notice, ...] = ()
+    source: Source | None = None
+
+    @classmethod
+    def of(
+        cls,
+        pairs: Iterable[tuple[Variable, np.ndarray]],
+        structure: RowStructure,
+        set_aside: dict[str, str],
+        notices: tuple[Notice, ...],
+    ) -> Table:
+        """From variables with their values, in any order."""
+        by_name = {column.name: (column, values) for column, values in pairs}
+        columns, rows = zip(*(by_name[name] for name in in_name_order(by_name)))
+        values = np.array(rows, np.float32)
+        values[np.isnan(values)] = np.nan  # one bit pattern, for the hashes
+        return cls(columns, values, structure, set_aside, notices)
+
+    def with_rows(self, is_kept: np.ndarray) -> Table:
+        units = self.structure.units
+        left_out = self.structure.left_out + int((~is_kept).sum())
+        if units is not None:
+            units = np.unique(units[is_kept], return_inverse=True)[1]
+        weights = None if self.structure.weights is None else self.structure.weights[is_kept]
+        structure = replace(self.structure, units=units, left_out=left_out, weights=weights)
+        return replace(self, values=self.values.compress(is_kept, axis=1), structure=structure)
+
+    @cached_property
+    def variables(self) -> tuple[str, ...]:
+        return tuple(column.name for column in self.columns)
+
+    @cached_property
+    def categories(self) -> tuple[tuple[str, ...], ...]:
+        return tuple(column.categories for column in self.columns)
+
+    @property
+    def rows(self) -> int:
+        return self.values.shape[1]
+
+    @cached_property
+    def levels(self) -> np.ndarray:
+        return np.array([len(names) for names in self.categories], np.int64)
+
+    @property
+    def kind(self) -> str:
+        return kind_of(self.levels)
+
+    @cached_property
+    def data_hash(self) -> str:
+        """Of names, labels and values. Runs store it, so its recipe never changes."""
+        digest = hashlib.sha256(json.dumps([self.variables, self.categories]).encode())
+        digest.update(np.ascontiguousarray(self.values).data)
+        return digest.hexdigest()
+
+    @cached_property
+    def source_hash(self) -> str:
+        """What a run stores to recognise its table."""
+        return self.data_hash
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Of all that a fit can see, which leaves out the user's units."""
+        design = [(column.kind, column.numbers, column.is_coarse, column.role, column.lag) for column in self.columns]
+        units = b"" if self.structure.units is None else self.structure.units.tobytes()
+        return hashlib.sha256(json.dumps([self.data_hash, design]).encode() + units).hexdigest()

@@ -1,0 +1,64 @@
+"""Traits of a table that its user should hear about."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ...notices import Notice, Severity, Topic
+from ...text import listed
+from .table import Kind, Table
+
+_ROWS = 20_000
+_SPARSE = 0.5
+_FEWEST_TOGETHER = 10
+_MANY_BLANKS = 0.2
+
+
+def _holes(table: Table) -> Iterator[Notice]:
+    holes = np.isnan(table.values)
+    names = np.array(table.variables, object)
+    if not holes.any():
+        return
+    shares = holes.mean(axis=1)
+    message = f"{holes.mean():.2%} of cells are missing, and each resample imputes them afresh"
+    yield Notice(Topic.MISSING_CELLS, Severity.NOTE, message, tuple(names[shares > 0]))
+    if sparse := tuple(names[shares >= _SPARSE]):
+        message = f"{listed(sparse)}: values in as few as {(~holes).sum(axis=1).min():,} of {table.rows:,} rows"
+        message += ", so only strong edges can be found there"
+        yield Notice(Topic.SPARSE_COLUMNS, Severity.WARNING, message, sparse, "fill them in, or use --drop")
+    seen = (~holes[:, :: max(1, table.rows // (10 * _ROWS))]).astype(np.float32)
+    rows_together = seen @ seen.T  # variables x variables
+    if apart := np.argwhere(np.triu(rows_together < _FEWEST_TOGETHER, 1)).tolist():
+        a, b = names[apart[0]]
+        more = f", like {len(apart) - 1} more pairs" if apart[1:] else ""
+        message = f"{a!r} and {b!r} hardly ever have a value in the same row{more}, so no edge between them can show"
+        involved = tuple(names[np.unique(apart)])
+        yield Notice(Topic.NEVER_TOGETHER, Severity.WARNING, message, involved, "record some rows with both")
+    for column, share in zip(table.columns, shares):
+        if column.kind is Kind.CATEGORICAL and not column.numbers and share >= max(_MANY_BLANKS, 3 * np.median(shares)):
+            message = f"{column.name!r} is blank in {share:.0%} of rows, which are filled in as if they were unknown"
+            remedy = 'if a blank means "none", add --not-missing "", or for a condition of an experiment --context'
+            yield Notice(Topic.BLANK_CATEGORY, Severity.WARNING, message, (column.name,), remedy)
+
+
+def _shapes(table: Table, is_rescaled: bool) -> Iterator[Notice]:
+    quantities = [name for name, count in zip(table.variables, table.levels) if not count]
+    head = np.nan_to_num(table.values[table.levels == 0, :_ROWS])
+    head -= head.mean(axis=1, keepdims=True)
+    squares = head * head
+    variance = np.maximum(squares.mean(axis=1), 1e-9)
+    # skew = mean(x³) / mean(x²)^1.5 of each centred quantity; `head` is quantities x rows.
+    skew = np.einsum("ij,ij->i", squares, head) / head.shape[1] / variance**1.5
+    skewed = tuple(name for name, value in zip(quantities, skew) if abs(value) > 3)
+    if skewed and not is_rescaled:
+        message = f"heavy skew in {listed(skewed)} lets a few rows decide"
+        yield Notice(Topic.SKEW, Severity.WARNING, message, skewed, "try --transform log or rank")
+
+
+def trait_notices(table: Table, is_rescaled: bool) -> list[Notice]:
+    """`is_rescaled` says that the vote will also see the table on other scales."""
+    notices = [*_holes(table), *_shapes(table, is_rescaled)]
+    if len(table.variables) > table.rows:
+        message = "there are more columns than rows, so only strong edges can be found"
+        notices.append(Notice(Topic.FEW_ROWS, Severity.WARNING, message))
+    return notices

@@ -1,0 +1,130 @@
+"""Values that are no measurements: codes for "missing", and slips. One of them can outweigh all other rows."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+
+import numpy as np
+import pandas as pd
+
+from ...notices import Notice, Severity, Topic
+from ...text import listed
+from .columns import where
+
+_USUAL_CODE = re.compile(r"-?(9+(\.9+)?|9+[78]|7{2,}|8{2,})")
+# A slip lies this many spreads from the median, and this many times as far as the next value. A long tail has no gap.
+_FAR, _GAP = 20, 10
+_FAR_IN_LOGS = 5  # standard deviations
+_RAREST = 0.01
+_LISTED_ROWS = 3
+
+Incidents = Callable[[np.ndarray], np.ndarray]  # marks those of a column's far rows that the design explains
+
+
+def _text(value: float) -> str:
+    return f"{value:.12g}"
+
+
+def _is_code(value: float, count: int, rest: np.ndarray) -> bool:
+    """`value` is the lowest or highest of a column, and `rest` are its other distinct values, in order."""
+    gap = min(abs(value - rest[0]), abs(value - rest[-1]))
+    span = rest[-1] - rest[0]
+    is_usual = bool(_USUAL_CODE.fullmatch(_text(value))) and abs(value) >= 9
+    if len(rest) < 3:
+        return is_usual and gap > _FAR * span
+    if gap < 3 * np.diff(rest).max():
+        return False
+    is_only_negative = value < 0 <= rest[0]
+    if is_usual and (count > 1 or abs(value) > 90):
+        least_gap = span / 2 if count > 1 and abs(value) > 9 else 2 * span
+        return gap > least_gap or is_only_negative
+    return count >= 3 and value % 1 == 0 and is_only_negative
+
+
+def _codes(values: np.ndarray) -> Iterator[float]:
+    distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+    for end, inwards in ((0, 1), (-1, -1)):
+        # Surveys use neighbouring codes, such as 98 for "don't know" and 99 for "refused".
+        for width in range(1, min(4, len(distinct) - 1)):
+            outer = distinct[::inwards][:width]
+            rest = np.sort(distinct[::inwards][width:])
+            are_alike = width == 1 or all(_USUAL_CODE.fullmatch(_text(value)) for value in outer)
+            if are_alike and _is_code(outer[-1], int(counts[::inwards][:width].sum()), rest):
+                yield from outer.tolist()
+                inner = slice(width, None) if end == 0 else slice(-width)
+                distinct, counts = distinct[inner], counts[inner]
+                break
+
+
+def beyond_a_gap(values: np.ndarray, far: float = _FAR, gap: float = _GAP) -> np.ndarray:
+    """The rows of the few values that lie beyond a wide gap."""
+    rows = np.flatnonzero(~np.isnan(values))
+    distance = np.abs(values[rows] / 2 - np.median(values[rows]) / 2)  # halved, against overflow
+    most = min(max(2, int(_RAREST * len(rows))), len(rows) // 10)
+    farthest = np.argpartition(-distance, most)[: most + 1]
+    farthest = farthest[np.argsort(-distance[farthest])]
+    spread = np.quantile(distance, 0.9)
+    ranked = distance[farthest]
+    gaps = np.flatnonzero((ranked[:-1] / gap > ranked[1:]) & (ranked[:-1] / far > spread))
+    found = rows[farthest[: gaps[-1] + 1]] if spread and len(gaps) else rows[:0]
+    if len(found) and values[rows].min() > 0:  # the top of a very long tail may stand alone too, but not in logarithms
+        low, middle, high = np.log(np.quantile(values[rows], [0.16, 0.5, 0.84]))
+        return found[np.abs(np.log(values[found]) - middle) > _FAR_IN_LOGS * (high - low) / 2]
+    return found
+
+
+def _slip_notices(slips: Mapping[int, dict[str, float]], index: pd.Index) -> Iterator[Notice]:
+    for row, cells in sorted(slips.items())[:_LISTED_ROWS]:
+        value = _text(next(iter(cells.values())))
+        names = tuple(cells)
+        what = f"{names[0]!r} is {value}" if len(names) == 1 else f"{listed(names)} are {value} or the like"
+        message = f"{where(index, row)}: {what}, far from all other rows, and is read as missing"
+        remedy = f"correct it, or keep it with --not-missing={value}"
+        yield Notice(Topic.WILD_CELLS, Severity.WARNING, message, names, remedy)
+    if more := sorted(slips)[_LISTED_ROWS:]:
+        names = tuple(dict.fromkeys(name for row in more for name in slips[row]))
+        message = f"{len(more)} more rows have such cells, in {listed(names)}, which are read as missing too"
+        yield Notice(Topic.WILD_CELLS, Severity.WARNING, message, names)
+
+
+def blank_wild_values(
+    quantities: Mapping[str, np.ndarray], index: pd.Index, genuine: Sequence[str], incidents: Incidents | None = None
+) -> tuple[dict[str, np.ndarray], list[Notice]]:
+    """The columns that had wild values, with holes in their place. `genuine` values stay."""
+    kept = []
+    for mark in genuine:
+        with suppress(ValueError):
+            kept.append(float(mark))
+    plain = {name: set(_codes(values)).difference(kept) for name, values in quantities.items()}
+    negative = {code for codes in plain.values() for code in codes if code < -1}
+    cleaned: dict[str, np.ndarray] = {}
+    coded: dict[float, dict[str, np.ndarray]] = defaultdict(dict)
+    slips: dict[int, dict[str, float]] = defaultdict(dict)
+    for name, values in quantities.items():
+        wild = np.zeros(len(values), bool)
+        # A code that is plain in one column is also one where it is less far out, if it is negative among positives.
+        shared = {code for code in negative if not ((values < 0) & (values != code)).any()}
+        for code in sorted(plain[name] | shared):
+            if (found := values == code).any():
+                coded[code][name] = np.flatnonzero(found)
+                wild |= found
+        if (~wild & ~np.isnan(values)).any():
+            far = beyond_a_gap(np.where(wild, np.nan, values))
+            for row in (far[~incidents(far)] if incidents and len(far) else far).tolist():
+                if float(_text(values[row])) not in kept:
+                    slips[row][name] = values[row]
+                    wild[row] = True
+        if wild.any():
+            cleaned[name] = np.where(wild, np.nan, values)
+    notices = []
+    for code, places in sorted(coded.items()):
+        rows = np.concatenate(list(places.values()))
+        names = tuple(places)
+        text = _text(code)
+        extent = f"{where(index, int(rows[0]))}: " if len(set(rows)) == 1 else ""
+        message = f"{extent}{text} looks like a code for a missing value in {listed(names)} ({len(rows):,} cells)"
+        message += ", and is read as one"
+        remedy = f"confirm that with --missing={text}, or keep it with --not-missing={text}"
+        notices.append(Notice(Topic.MISSING_CODE, Severity.WARNING, message, names, remedy))
+    return cleaned, [*notices, *_slip_notices(slips, index)]

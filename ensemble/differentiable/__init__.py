@@ -1,1 +1,0 @@
-"""Differentiable structure learning: torch modules whose weights are a graph, for experts and for predictors."""

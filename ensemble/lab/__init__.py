@@ -1,0 +1,1 @@
+"""Tables with a known graph, and the source papers' experiments on them."""

@@ -1,0 +1,1 @@
+"""What people read and click: charts, the report, a run's folder of pages, and the app."""

@@ -1,0 +1,118 @@
+"""A table before its run: how each column is read, the user's corrections, and the run itself."""
+
+import os
+import threading
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+from threadpoolctl import threadpool_limits
+
+from ...data.tables.options import TableOptions
+from ...data.tables.reading import as_frame
+from ...errors import InputError, RunError, require_choice, require_known
+from ...runs.in_process import Announcing
+from ...runs.job import Discovery
+from ...runs.preparing import prepare_discovery
+from ...runs.results.findings import Findings
+from ...runs.stages import conclude
+from ...runs.workers.fan_out import FanOut, Share
+from ...runs.workers.local import Threads
+from ...settings import TimeLimits
+
+# What a user can say of a column, by the option that it becomes.
+USES = {
+    "": "as detected",
+    "continuous": "a quantity",
+    "ordinal": "ordered values",
+    "categorical": "categories",
+    "drop": "leave it out",
+    "time": "the time",
+    "group": "the unit of repeated rows",
+    "context": "a site, batch or condition",
+}
+_OF_ONE_COLUMN = ("time", "group")
+
+
+class Column(NamedTuple):
+    name: str
+    reading: str
+    use: str
+
+
+class Draft:
+    """`job` is None while the choices are in `error`."""
+
+    def __init__(self, data: str, options: Mapping[str, Any]) -> None:
+        self._data = data
+        self._options = dict(options)
+        self._knowledge = self._options.pop("knowledge", None)
+        self.names = list(as_frame(data, TableOptions.among(self._options)).columns)
+        self.uses: dict[str, str] = {}
+        self.missing: list[str] = []
+        self.job: Discovery | None = None
+        self.error = ""
+        self.progress: tuple[float, str] | None = None  # the share that is done, and what is being done
+
+    def _chosen_options(self) -> dict[str, Any]:
+        options = dict(self._options)
+        for use in filter(None, USES):
+            names = [name for name, chosen in self.uses.items() if chosen == use]
+            if use not in _OF_ONE_COLUMN:
+                options[use] = [*(name for name in options.get(use, ()) if name not in self.uses), *names]
+            elif len(names) > 1:
+                raise InputError(f"only one column can be {USES[use]}; got {names[0]!r} and {names[1]!r}")
+            elif names:
+                options[use] = names[0]
+        return options | {"missing": [*options.get("missing", ()), *self.missing]}
+
+    def choose(self, uses: Mapping[str, str], missing: list[str]) -> None:
+        if self.progress:
+            raise InputError("a run is under way; wait for it")
+        require_known("column", uses, self.names)
+        for use in uses.values():
+            require_choice("use", use, tuple(USES))
+        self.uses = {name: use for name, use in uses.items() if use}
+        self.missing = missing
+        try:
+            self.job, self.error = prepare_discovery(self._data, None, self._knowledge, self._chosen_options()), ""
+        except InputError as error:
+            self.job, self.error = None, str(error)
+
+    def columns(self) -> list[Column]:
+        def reading(name: str) -> str:
+            if self.job is None:
+                return ""
+            record = self.job.record
+            if (used := record.columns.used.get(name)) is None:
+                return f"set aside: {record.columns.set_aside.get(name, 'it is not used')}"
+            kind = "context" if name in record.design.contexts else used.type
+            return kind + (f", {used.missing:,} missing" if used.missing else "")
+
+        return [Column(name, reading(name), self.uses.get(name, "")) for name in self.names]
+
+    def _run(self, job: Discovery, done: Callable[[Findings], None]) -> None:
+        def fitting(shares: list[Share]) -> None:
+            finished, total = sum(share.done for share in shares), sum(len(share.fits) for share in shares)
+            self.progress = (0.85 * finished / total, f"fitting: {finished} of {total}")
+
+        def tell(step: str) -> None:
+            self.progress = (0.9, step)
+
+        try:
+            with threadpool_limits(1):
+                fits = FanOut(job.work, Threads(os.cpu_count() or 1), TimeLimits()).run(fitting)
+                done(conclude(job.with_fits(fits), Announcing(tell)))
+        except (InputError, RunError) as error:
+            self.error = str(error)
+        except Exception as error:
+            self.error = f"the run failed with {type(error).__name__}; the terminal has the details"
+            raise
+        finally:
+            self.progress = None
+
+    def start(self, done: Callable[[Findings], None]) -> None:
+        if self.job is None or self.progress:
+            raise InputError(self.error or "a run is under way; wait for it")
+        self.error = ""
+        self.progress = (0.0, "starting; the first run after installing takes a minute or two longer")
+        threading.Thread(target=self._run, args=(self.job, done), daemon=True).start()

@@ -1,0 +1,117 @@
+"""Two columns as they are, and given the other causes of the second.
+
+The first is cut into its categories, or into groups of about equal size. Each group gets the quartiles of a quantity,
+or the shares of a category's values.
+"""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ...data.samples.views import with_quantities
+from ...data.tables.table import FEWEST_NAMED, Table, Variable
+from ...effects.contrast import in_units
+from ...effects.rows import encoded
+from ...text import in_a_row
+from .chart import Chart, Curve, rounded
+
+_MOST_ROWS = 10_000
+_FEWEST_IN_A_GROUP = 10
+_MOST_GROUPS, _MOST_SHARES = 12, 4
+_MOST_NAMED = 10
+
+
+class Pair(NamedTuple):
+    """The charts, and the rows behind them for a figure that may show those."""
+
+    charts: list[Chart]
+    x: np.ndarray  # numbers, or the places of categories
+    ys: list[np.ndarray]  # for each chart; none for a category
+
+
+def _title(column: Variable) -> str:
+    return column.name if column.scale.transform == "none" else f"{column.scale.transform}({column.name})"
+
+
+def _common_levels(column: Variable, codes: np.ndarray, fewest: int, most: int) -> list[str]:
+    counts = dict(zip(column.categories, np.bincount(codes.astype(int), minlength=len(column.categories))))
+    commonest = sorted((label for label in counts if counts[label] >= fewest), key=lambda label: -counts[label])[:most]
+    return [label for label in (column.levels_in_order if column.numbers else sorted(counts)) if label in commonest]
+
+
+def _groups(column: Variable, values: np.ndarray) -> tuple[np.ndarray, list[str]]:
+    """Each row's group or -1, and the labels of categories."""
+    if column.categories:
+        labels = _common_levels(column, values, _FEWEST_IN_A_GROUP, _MOST_GROUPS)
+        places = np.array([labels.index(label) if label in labels else -1 for label in column.categories])
+        return places[values.astype(int)], labels
+    count = int(np.clip(len(values) // (2 * _FEWEST_IN_A_GROUP), 2, _MOST_GROUPS))
+    cuts = np.unique(np.quantile(values, np.linspace(0, 1, count + 1)[1:-1], method="lower"))
+    groups = np.searchsorted(cuts, values)
+    is_large = np.bincount(groups) >= _FEWEST_IN_A_GROUP
+    return np.where(is_large, is_large.cumsum() - 1, -1)[groups], []
+
+
+def _curve(label: str, values: np.ndarray, members: np.ndarray) -> Curve:
+    """A `label` names the category of which `values` are an indicator. `members` is groups x rows."""
+    if not label:
+        low, middle, high = np.array([np.quantile(values[rows], [0.25, 0.5, 0.75]) for rows in members]).T
+        return Curve(label, rounded(middle), rounded(low), rounded(high))
+    shares = np.array([values[rows].mean() for rows in members])
+    margins = np.array([1.96 * values[rows].std() / rows.sum() ** 0.5 for rows in members])
+    return Curve(label, *(rounded(np.clip(part, 0, 1)) for part in (shares, shares - margins, shares + margins)))
+
+
+def _without_names(column: Variable) -> Variable:
+    if column.numbers or len(column.categories) <= _MOST_NAMED:
+        return column
+    return replace(column, categories=tuple(f"value {code + 1}" for code in range(len(column.categories))))
+
+
+class PairPictures:
+    def __init__(self, table: Table, dag: np.ndarray, *, is_stored: bool = False) -> None:
+        """Stored pictures do not name the values of a column that has many, since those may be people."""
+        if is_stored:
+            table = replace(table, columns=tuple(map(_without_names, table.columns)))
+        step = 1 + (table.rows - 1) // _MOST_ROWS
+        some = table.with_rows(np.arange(table.rows) % step == 0) if step > 1 else table
+        self._table = with_quantities(some, also_codes=False)
+        self._dag = dag
+
+    def of(self, cause: int, outcome: int) -> Pair:
+        """No charts where too few rows have both."""
+        table = self._table
+        rows = np.flatnonzero(~np.isnan(table.values[[cause, outcome]]).any(axis=0))
+        first, second = table.columns[cause], table.columns[outcome]
+        x, y = table.values[cause, rows], table.values[outcome, rows]
+        groups, labels = _groups(first, x) if len(rows) >= 2 * _FEWEST_IN_A_GROUP else (np.empty(0), [])
+        if groups.max(initial=-1) < 0:
+            return Pair([], x, [])
+        members = groups == np.arange(groups.max() + 1)[:, None]
+        x = np.where(groups < 0, np.nan, groups) if first.categories else in_units(first, x)
+        outcomes = {"": in_units(second, y)} if not second.categories else {}
+        shown = _common_levels(second, y, FEWEST_NAMED, _MOST_SHARES) if second.categories else []
+        outcomes |= {label: 1.0 * (y == second.categories.index(label)) for label in shown[len(shown) == 2 :]}
+        versions = {"As they are": outcomes}
+        if held := [place for place in np.flatnonzero(self._dag[:, outcome]).tolist() if place != cause]:
+            others = encoded(list(table.values[held][:, rows]), held, table.levels, len(rows)).values
+            design = np.column_stack([others, members.T, groups < 0, np.nan_to_num(x - np.nanmean(x))])
+            weights = {
+                label: np.linalg.lstsq(design, values)[0][: others.shape[1]] for label, values in outcomes.items()
+            }
+            title = f"Given {in_a_row([table.variables[place] for place in held], 3)}"
+            versions[title] = {label: values - others @ weights[label] for label, values in outcomes.items()}
+        charts = [
+            Chart(
+                title,
+                _title(first),
+                f"share of {second.name}" if shown else _title(second),
+                [_curve(label, values, members) for label, values in version.items()],
+                [] if labels else rounded(x[rows].mean() for rows in members),
+                labels,
+                "Shares, with 95% intervals." if shown else "The median and the middle half of the rows.",
+            )
+            for title, version in versions.items()
+        ]
+        return Pair(charts if outcomes else [], x, [version[""] for version in versions.values() if "" in version])

@@ -1,0 +1,87 @@
+"""Two variables of a series: their traces, the probability of each lag, and the response."""
+
+from functools import cached_property
+
+import numpy as np
+
+from ...data.designs.levels import unit_means
+from ...data.samples.views import with_quantities
+from ...data.series.table import SeriesTable
+from ...data.tables.table import FEWEST_NAMED, Table
+from ...effects.contrast import in_units
+from ...effects.draws import Draw
+from ...effects.response import response_frame
+from ...effects.total import draws_of
+from ...errors import InputError
+from ...runs.results.findings import Findings
+from .chart import Chart, Curve, rounded
+
+_MOST_POINTS = 150
+_SHORTEST_HORIZON, _LONGEST_HORIZON = 8, 120
+
+
+class SeriesPictures:
+    def __init__(self, found: Findings, table: SeriesTable) -> None:
+        self._found = found
+        self._table = table
+
+    @cached_property
+    def _readings(self) -> Table:
+        return with_quantities(self._table.history.readings.table, also_codes=False)
+
+    @cached_property
+    def _draws(self) -> list[Draw]:
+        return draws_of(self._found)
+
+    def trace(self, name: str, fewest: int = FEWEST_NAMED, most_points: int = _MOST_POINTS) -> list[Chart]:
+        """Means of at least `fewest` readings. There is none for categories without an order."""
+        table, timeline = self._readings, self._table.history.readings.timeline
+        place = table.variables.index(name)
+        if table.levels[place] > 2:
+            return []
+        values = in_units(table.columns[place], table.values[place])
+        span = int(timeline.steps.max()) + 1
+        width = max(-(-span // most_points), -(-fewest * span // len(timeline)))
+        blocks, places = np.unique(timeline.steps // width, return_inverse=True)
+        is_shown = np.bincount(places, ~np.isnan(values)) >= fewest
+        means = np.full(blocks.max() + 1, np.nan)
+        means[blocks[is_shown]] = unit_means(values[None], places)[0, is_shown]
+        ends = [timeline.clock.moment(int(row)) for row in (timeline.steps.argmin(), timeline.steps.argmax())]
+        over = [timeline.clock.pace.in_words(width)] * (width > 1) + ["all units"] * timeline.is_panel
+        note = f"Means over {' and '.join(over)}." if over else ""
+        return [
+            Chart(f"{name} over time", "", name, [Curve("", rounded(means))], rounded(range(len(means))), ends, note)
+        ]
+
+    def lags(self, cause: int, outcome: int) -> Chart:
+        found = self._found
+        design = found.run.design
+        moments = {
+            design.origin(name)[1]: found.variables.index(name) for name in design.moments(found.variables[cause])
+        }
+        lags = sorted(lag for lag in moments if moments[lag] != outcome)
+        chances = rounded(found.decision.probability[moments[lag], outcome].round(3) for lag in lags)
+        step = self._table.history.plan.pace.in_words()
+        curve = Curve("", chances, [0.0] * len(lags), chances)
+        return Chart("The lags", f"lag (one is {step})", "probability", [curve], labels=list(map(str, lags)))
+
+    def response(self, cause: int, outcome: int) -> list[Chart]:
+        """None where `response` would refuse."""
+        names, plan = self._found.variables, self._table.history.plan
+        causes = np.flatnonzero(self._found.decision.dag[:, outcome])
+        longest = max((self._table.columns[place].lag for place in causes), default=0)
+        horizon = min(
+            max(_SHORTEST_HORIZON, 2 * longest), _LONGEST_HORIZON, self._table.history.steady.timeline.longest // 3
+        )
+        try:
+            frame = response_frame(self._found, self._table, self._draws, names[cause], names[outcome], horizon)
+        except InputError:
+            return []
+        curve = Curve("", rounded(frame.estimate), rounded(frame.low), rounded(frame.high))
+        title = f"After 1 more of {names[cause]} at one step"
+        x_title = f"steps later (one is {plan.pace.in_words()})"
+        return [
+            Chart(
+                title, x_title, f"change in {names[outcome]}", [curve], rounded(frame.lag), note="With 95% intervals."
+            )
+        ]

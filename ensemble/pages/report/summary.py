@@ -1,0 +1,224 @@
+"""Results as plain text, for the terminal."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+from ...data.tables.table import Kind
+from ...graphs.writing import Edge, HiddenCause
+from ...notices import Topic
+from ...runs.evaluation.effects import Slope
+from ...runs.evaluation.metrics import METRICS
+from ...runs.mechanisms.comparison import Shift
+from ...runs.results.findings import Findings
+from ...runs.results.links import link_frame
+from ...runs.results.names import NamesRole
+from ...runs.results.record import Change, Drift, FitLoss, Provenance, Record
+from ...runs.results.verdict import MEANINGS
+from ...text import aligned, number, printable
+
+_STRONGEST = 15
+_SIGNS: dict[Any, str] = {1: "+", -1: "-"}
+
+
+def metric_rows(metrics: dict[str, Any]) -> list[list[str]]:
+    def cell(name: str, value: float | None) -> str:
+        if value is None:
+            return "-"
+        return f"{value:.2f}" if name.endswith("f1") else f"{round(value, 1):g}"
+
+    baselines = {name.replace("_", " "): values for name, values in metrics["baselines"].items()}
+    rows = [("ensemble", metrics), *baselines.items(), *metrics["experts"].items()]
+    return [[label, *(cell(name, values[name]) for name in METRICS)] for label, values in rows]
+
+
+def fit_sentence(fit: FitLoss | None) -> str:
+    if fit is None:
+        return "The change in fit is unknown, because the run's table is not at hand; give it with --data."
+    loss = fit.loss
+    if abs(loss) < 5:
+        return "The fit to the data is about the same."
+    outcome = "suffered: its score fell" if loss > 0 else "improved: its score rose"
+    scale = "A nat is a factor of 2.7 in how well a graph predicts the rows, and 20 are strong evidence."
+    return f"The fit to the data {outcome} by {abs(loss):,.1f} nats ({abs(fit.loss_per_row):.3f} per row). {scale}"
+
+
+def columns_text(record: Provenance) -> str:
+    """How the table was read, and anything that the user should know before the fits."""
+    lines = []
+    design = record.design
+    used = {name: column for name, column in record.columns.used.items() if name not in design.past}
+    if record.data:
+        lines.append(f"{record.data.rows:,} rows, {len(used)} variables")
+    for kind in Kind:
+        names = [name for name, column in used.items() if column.type == kind and name not in design.contexts]
+        if names:
+            rest = f" and {len(names) - 40} more" if len(names) > 40 else ""
+            lines.append(f"  {kind}: {', '.join(names[:40])}{rest}")
+    if design.contexts:
+        lines.append(f"  context: {', '.join(design.contexts)}")
+    lines += [f"  set aside: {name} ({reason})" for name, reason in record.columns.set_aside.items()]
+    return printable("\n".join([*lines, *(f"notice: {notice}" for notice in record.notices)]))
+
+
+def _changes_text(title: str, changes: list[Change]) -> str:
+    def label(change: Change) -> str:
+        return change.change + (", as a consequence" if change.asked is False else "")
+
+    rows = [
+        [f"{change.source} -> {change.target}", label(change), f"{change.before:.2f}", f"{change.after:.2f}"]
+        for change in changes
+    ]
+    return f"{title}\n{aligned(['edge', 'change', 'before', 'after'], rows)}" if rows else f"{title}: none"
+
+
+def shifts_text(shifts: Sequence[Shift]) -> str:
+    changed = [f"  {shift.variable} ({shift.what}): {shift.detail}" for shift in shifts if shift.changed]
+    unknown = [f"  {shift.variable}: {shift.detail}" for shift in shifts if shift.detail and not shift.changed]
+    title = "Changed mechanisms" if changed else "No mechanism has changed, as far as the rows show."
+    return printable("\n".join([title, *changed, *unknown]))
+
+
+def drift_text(drift: Drift) -> str:
+    mechanisms = [shifts_text(drift.mechanisms)] if drift.data_changed else []
+    return printable("\n\n".join([_changes_text("Drift", drift.changes), *mechanisms]))
+
+
+def response_text(frame: pd.DataFrame, cause: str, outcome: str) -> str:
+    rows = [
+        [str(row.lag), str(row.delay), number(row.estimate, "+"), f"{number(row.low)} to {number(row.high)}"]
+        for row in frame.itertuples()
+    ]
+    table = aligned(["lag", "after", "estimate", "95% interval"], rows)
+    return printable(f"How {outcome} moves after one unit is added to {cause} at one step\n{table}")
+
+
+def _links_text(result: Findings) -> list[str]:
+    if not result.run.design.past:
+        return []
+    links = link_frame(result)
+    links = links[(links.probability > result.options.threshold) & ~links.source.isin(result.run.design.contexts)]
+    rows = [
+        [f"{row.source} -> {row.target}", f"{row.probability:.2f}", str(row.delay), _SIGNS.get(row.sign, "")]
+        for row in links[:_STRONGEST].itertuples()
+    ]
+    table = aligned(["link", "probability", "delay", "sign"], rows)
+    return [
+        f"Strongest of {len(links)} links, over all lags\n{table}" if rows else "No link between variables is probable."
+    ]
+
+
+def hidden_sentence(cause: HiddenCause) -> str:
+    if len(cause.members) == 2:
+        return f"{cause.members[0]} <-> {cause.members[1]} ({cause.probability:.2f})"
+    return f"one factor behind {len(cause.members)} columns ({cause.probability:.2f}): {', '.join(cause.members)}"
+
+
+def _hidden_text(result: Findings) -> list[str]:
+    lines = [f"  {hidden_sentence(cause)}" for cause in result.run.hidden_causes]
+    rest = [f"  and {len(lines) - _STRONGEST} more"] if len(lines) > _STRONGEST else []
+    return ["\n".join(["Probably joined by a cause outside the table", *lines[:_STRONGEST], *rest])] if lines else []
+
+
+def _names_text(edges: list[Edge]) -> list[str]:
+    carried = sum(NamesRole(edge.names).carries_the_edge for edge in edges)
+    if not carried:
+        return []
+    remedy = "--no-name-hints leaves it to the rows"
+    return [f"The direction of {carried} of {len(edges)} edges rests on the columns' names; {remedy}."]
+
+
+def _contexts_text(result: Findings) -> list[str]:
+    lines = []
+    for context in result.run.design.contexts:
+        shifted = [f"{edge.target} ({edge.probability:.2f})" for edge in result.edge_list if edge.source == context]
+        lines.append(f"{context} shifts {', '.join(shifted) or 'nothing that shows'}")
+    return ["\n".join(lines)] if lines else []
+
+
+def verdict_text(record: Record) -> str:
+    reasons = [f"  - {reason.finding}\n    {reason.remedy}".rstrip() for reason in record.verdict_reasons]
+    return "\n".join([f"Verdict: {record.verdict}. {MEANINGS[record.verdict]}", *reasons])
+
+
+def _details_text(record: Record) -> str:
+    theory = record.guidance
+    experts = [
+        [name, f"{expert.weight:.2f}", f"{expert.informativeness:.2f}", "yes" if expert.diagonally_dominant else "no"]
+        for name, expert in sorted(theory.experts.items(), key=lambda item: -item[1].weight)
+    ]
+    lines = ["Details", aligned(["expert", "weight", "informativeness", "diagonally dominant"], experts)]
+    lines += [f"  Near copies: {' and '.join(copy.experts)}" for copy in theory.near_copies[:3]]
+    bound = theory.theorem_1
+    lines.append(f"  The voting theorem's bound is {bound.bound:.2f}{', which is vacuous' if bound.vacuous else ''}.")
+    if theory.warning:
+        lines.append(f"  Note that {theory.warning}.")
+    return "\n".join(lines)
+
+
+def drivers_text(frame: pd.DataFrame, outcome: str) -> str:
+    def cells(row: Any) -> list[str]:
+        if pd.isna(row.effect):
+            return ["", "", ""]
+        return [number(row.effect, "+"), f"{number(row.low)} to {number(row.high)}", f"{row.p_cause:.2f}"]
+
+    if frame.empty:
+        return printable(f"No column causes {outcome}, or goes along with it, as far as the table shows.")
+    rows = [[str(row.variable), str(row.role), *cells(row)] for row in frame.itertuples()]
+    table = aligned(["variable", "role", "effect", "95% interval", "p_cause"], rows)
+    notes = [f"{row.variable}: {row.note}" for row in frame.itertuples() if row.note]
+    return printable("\n".join([f"Effects on {outcome}, for one standard deviation of each variable", table, *notes]))
+
+
+def _size(slope: Slope) -> str:
+    """The standardised slope. Beside a category, its sign would depend on which one counts as 0."""
+    if slope.standardised_effect is None:
+        return ""
+    has_sign = slope.source_reference is None and slope.target_reference is None
+    return number(slope.standardised_effect, "+", 2) if has_sign else number(abs(slope.standardised_effect), "", 2)
+
+
+def result_text(result: Findings) -> str:
+    record = result.run
+    among = [edge for edge in result.edge_list if edge.source not in record.design.contexts]
+    sizes = {(slope.source, slope.target): _size(slope) for slope in record.effects}
+    rows = [
+        [
+            f"{edge.source} -> {edge.target}",
+            *(f"{chance:.2f}" for chance in (edge.probability, edge.p_adjacent)),
+            sizes.get((edge.source, edge.target), ""),
+            "required" if edge.is_required else edge.orientation,
+            edge.names,
+        ]
+        for edge in among[:_STRONGEST]
+    ]
+    header = [
+        "edge",
+        "probability",
+        "either way",
+        "size",
+        "orientation",
+        "names" if any(row[-1] for row in rows) else "",
+    ]
+    parts = [
+        verdict_text(record),
+        *_links_text(result),
+        f"Strongest of {len(among)} edges\n{aligned(header, rows)}" if rows else "No edge passed the threshold.",
+        *_names_text(among),
+        *_hidden_text(result),
+        *_contexts_text(result),
+    ]
+    if dropped := record.dropped_edges:
+        parts.append("Dropped to break cycles: " + ", ".join(f"{edge.source} -> {edge.target}" for edge in dropped))
+    if result.metrics:
+        parts.append("Against the true graph\n" + aligned(["", *METRICS], metric_rows(result.metrics)))
+    if record.audit:
+        parts.append(
+            "\n  ".join(["Audit", *(notice.message for notice in record.notices if notice.kind is Topic.AUDIT)])
+        )
+    if contest := record.contest:
+        parts += [_changes_text("Changes", contest.changes), fit_sentence(contest.fit)]
+    if record.drift:
+        parts.append(drift_text(record.drift))
+    return printable("\n\n".join([*parts, _details_text(record)]))

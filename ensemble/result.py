@@ -1,0 +1,254 @@
+"""A run's findings, with all that a user can do with them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import fields
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from .data.knowledge.rules import Knowledge, Pair
+from .files import Location
+from .graphs.writing import add_latents
+from .pages.report.drawing import draw_findings
+from .runs.contest import objections, prepare_contest, required_table
+from .runs.folder import read_run
+from .runs.in_process import finish, progress_after_a_while
+from .runs.mechanisms.comparison import Shift
+from .runs.new_data import shifts_in_data
+from .runs.results.explanation import Explanation, explain
+from .runs.results.findings import Findings
+from .runs.results.frames import edge_frame, pair_frame
+from .runs.results.links import link_frame
+from .runs.results.questions import question_frame
+from .settings import KnownColumns
+
+if TYPE_CHECKING:
+    import networkx as nx
+    from matplotlib.figure import Figure
+
+    from .effects.answer import Effect
+
+
+class Result(Findings):
+    """A DAG with a probability for every edge, and everything needed to question it."""
+
+    @classmethod
+    def of(cls, found: Findings) -> Result:
+        return cls(**{item.name: getattr(found, item.name) for item in fields(Findings)})
+
+    @cached_property
+    def record(self) -> dict[str, Any]:
+        """The content of `run.json`."""
+        return self.run.to_json()
+
+    @property
+    def notices(self) -> list[str]:
+        return [str(notice) for notice in self.run.notices]
+
+    @property
+    def edges(self) -> pd.DataFrame:
+        """The DAG's edges, most probable first, with their sign and size where those have a meaning."""
+        return edge_frame(self)
+
+    @property
+    def pairs(self) -> pd.DataFrame:
+        """The probability of each state of every pair."""
+        return pair_frame(self)
+
+    @property
+    def links(self) -> pd.DataFrame:
+        """Each ordered pair of a series' variables over all lags, most probable first.
+
+        `lag` is the likeliest, `lag_low` to `lag_high` are plausible, and `delay` gives those in real time.
+        """
+        return link_frame(self)
+
+    @property
+    def experts(self) -> pd.DataFrame:
+        """Each expert's weight, competence matrix, informativeness and diagonal dominance."""
+        return pd.DataFrame.from_dict(self.record["guidance"]["experts"], orient="index")
+
+    def to_networkx(self) -> nx.DiGraph:
+        """The DAG, with the columns of `edges` as attributes. In a series, the past has nodes such as `x[t-1]`.
+
+        Each hidden cause is a node with `observed="no"`.
+        """
+        graph = self.graph.to_networkx()
+        graph.add_nodes_from(self.nodes)
+        for edge, row in zip(self.edge_list, self.edges.drop(columns=["source", "target"]).to_dict("records")):
+            known = {column: value for column, value in row.items() if not pd.isna(value)}
+            graph.edges[edge.source, edge.target].update(known)
+        add_latents(graph, self.run.hidden_causes)
+        return graph
+
+    def explain(self, a: str, b: str) -> Explanation:
+        """Why an edge is there or not, with what each voter said.
+
+        Args:
+            a: The possible cause. In a series, a bare name means its likeliest lag.
+            b: The possible effect.
+        """
+        return explain(self, a, b)
+
+    def plot(self, a: str, b: str, *, data: Any = None) -> Figure:
+        """The evidence on whether `a` causes `b`: the two as they are, and given the other causes of `b`.
+
+        In a series it shows their traces, the probability of each lag, and the response.
+
+        Args:
+            a: The possible cause.
+            b: The possible effect.
+            data: The run's table, if it has moved.
+        """
+        from .pages.pictures.figures import evidence_figure  # Matplotlib takes a while to import
+
+        return evidence_figure(self, required_table(self, data), a, b)
+
+    def questions(self, n: int = 5) -> pd.DataFrame:
+        """What to ask someone who knows the subject, best first: `a`, `b`, `text` and `gain`.
+
+        Each asks which of `a` and `b` comes first or, where `b` is empty, whether anything here can cause `a`. The
+        gain is the number of directions that an answer is expected to correct.
+
+        Args:
+            n: The most questions.
+        """
+        return question_frame(self, n)
+
+    def effect(
+        self,
+        cause: str,
+        outcome: str,
+        *,
+        between: Sequence[Any] | None = None,
+        level: Any = None,
+        data: Any = None,
+        population: str = "all",
+        by: str | None = None,
+        instrument: str | None = None,
+        adjust: Sequence[str] | None = None,
+    ) -> Effect:
+        """The total effect, in the table's units. The graph chooses what to adjust for, and the rows give the size.
+
+        Args:
+            cause: The variable that is changed. In a series, a bare name means the first lag with a probable effect.
+            outcome: The variable that is watched.
+            between: Two values of the cause to compare. By default one unit, or its two commonest categories.
+            level: The category of the outcome whose probability is watched. By default the second of two, or the
+                commonest of more.
+            data: The run's table, if it has moved.
+            population: `all`, or `treated` for the rows that have the second of the cause's two values.
+            by: A column whose values, or thirds, each get an answer in `groups`.
+            instrument: A column that moves the cause, and reaches the outcome in no other way.
+            adjust: The columns to hold fixed, in place of those that the graph chooses.
+        """
+        # The libraries of effects take longer to import than a small run does.
+        from .effects.asking import effect_of
+        from .effects.question import Question
+
+        return effect_of(self, Question(cause, outcome, between, level, population, by, instrument, adjust), data)
+
+    def response(self, cause: str, outcome: str, horizon: int, *, data: Any = None) -> pd.DataFrame:
+        """In a series, how the outcome moves after one unit is added to the cause at one step.
+
+        For each `lag` from 0 to the horizon, `estimate` has the 95% interval from `low` to `high`. It includes all that
+        passes through other variables, and through the memory of both.
+
+        Args:
+            cause: The variable that is changed.
+            outcome: The variable that is watched. It may be the cause itself.
+            horizon: The last step at which it is watched.
+            data: The run's table, if it has moved.
+        """
+        from .effects.response import response_frame
+        from .effects.total import draws_of
+
+        return response_frame(self, required_table(self, data), draws_of(self), cause, outcome, horizon)
+
+    def changes(self, data: Any) -> pd.DataFrame:
+        """Which variables follow from their causes otherwise in new data, apart from those that only inherit a change.
+
+        For each `variable` that `changed`, `what` names the level, a slope or the noise, and `detail` gives the sizes.
+
+        Args:
+            data: A table with the run's columns. It is read with the run's options.
+        """
+        shifts = sorted(shifts_in_data(self, data), key=lambda shift: not shift.changed)
+        return pd.DataFrame(map(vars, shifts), columns=[item.name for item in fields(Shift)])
+
+    def drivers(self, outcome: str, *, level: Any = None, data: Any = None) -> pd.DataFrame:
+        """The outcome's causes, largest first, and then the columns that only go along with it.
+
+        `effect`, `low` and `high` are the outcome's change for one standard deviation of the `variable`, and `estimate`
+        is that for the `change` in the table's units.
+
+        Args:
+            outcome: The variable that is watched.
+            level: The category of the outcome whose probability is watched.
+            data: The run's table, if it has moved.
+        """
+        from .effects.drivers import driver_frame
+
+        table = required_table(self, data)
+        return driver_frame(self, table, outcome, level, progress_after_a_while(table.rows))
+
+    def contest(
+        self,
+        *,
+        forbid: Iterable[Pair] = (),
+        require: Iterable[Pair] = (),
+        separate: Iterable[Pair] = (),
+        knowledge: Knowledge | Location | None = None,
+        refit: bool = False,
+        data: Any = None,
+        truth: Any = None,
+        threshold: float | None = None,
+        exogenous: Sequence[str] = (),
+        randomised: Sequence[str] = (),
+        replace_knowledge: bool = False,
+    ) -> Result:
+        """Vote again under more knowledge. `record["contest"]` of the new result says what changed.
+
+        Args:
+            forbid: Pairs (a, b) where a does not cause b.
+            require: Pairs where a causes b.
+            separate: Pairs where neither causes the other.
+            knowledge: Further rules, or a file of them.
+            refit: Run the experts again under the knowledge.
+            data: The run's table, if it has moved.
+            truth: A graph to evaluate against.
+            threshold: A new threshold for keeping an edge.
+            exogenous: Columns that nothing in the table causes.
+            randomised: Columns that were assigned by chance.
+            replace_knowledge: Withdraw the run's own rules, so that only those given here hold.
+        """
+        added = objections(self, forbid, require, separate, knowledge, KnownColumns(exogenous, randomised))
+        job = prepare_contest(
+            self, added, refit=refit, data=data, truth=truth, threshold=threshold, replaces=replace_knowledge
+        )
+        return Result.of(finish(job))
+
+    def save(self, folder: Location) -> None:
+        """Write the run folder at the path or URL `folder`."""
+        from .pages.saving import write_run
+
+        write_run(self, folder)
+
+    def __repr__(self) -> str:
+        return f"<Result: {len(self.edge_list)} edges among {len(self.variables)} variables; {self.verdict}>"
+
+    def _repr_svg_(self) -> str:
+        return draw_findings(self)
+
+    def _repr_html_(self) -> str:
+        from .pages.report.page import render_for_notebook
+
+        return render_for_notebook(self)
+
+
+def load_run(folder: Location) -> Result:
+    """Open the run folder at the path or URL `folder`."""
+    return Result.of(read_run(folder))

@@ -1,0 +1,106 @@
+"""The sign and size of each edge, where one number can stand for it."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ...data.samples.sample import Sample
+from ...data.tables.options import MIN_ROWS
+from ...data.tables.table import FEWEST_NAMED, Table
+from .regression import margin_of_slope
+
+
+@dataclass(frozen=True)
+class Slope:
+    source: str
+    target: str
+    effect: float | None = None  # in the table's units
+    standardised_effect: float | None = None
+    # Where a variable has two categories, the one that counts as 0.
+    source_reference: str | None = None
+    target_reference: str | None = None
+    # The 95% interval of `effect`, if the graph is right.
+    low: float | None = None
+    high: float | None = None
+
+
+def _fit(gram: np.ndarray, target: int, places: list[int]) -> tuple[np.ndarray, float]:
+    """Least squares from the Gram matrix: the weights w = G_xx^-1 G_xy, and the residual G_yy - w . G_xy."""
+    weights = np.linalg.lstsq(gram[np.ix_(places, places)], gram[places, target], rcond=1e-9)[0]
+    return weights, float(gram[target, target] - weights @ gram[places, target])
+
+
+def _margin(table: Table, sample: Sample, source: int, target: int, others: list[int]) -> float:
+    """Half the width of the standardised slope's interval. Cells that were imputed add no evidence."""
+    features = sample.features(curved=True)
+    units = table.structure.units
+    columns = features.columns[[features.start[source], *others]]
+    if units is not None:
+        units = units[sample.rows_taken]
+    margin = margin_of_slope(features.columns[features.start[target]], columns, units)
+    known = np.mean(~np.isnan(table.values[[source, target]]).any(axis=0))
+    return margin / math.sqrt(max(known, 1 / table.rows))
+
+
+def _slopes(table: Table, sample: Sample, dag: np.ndarray) -> list[Slope]:
+    """For each edge, the slope of the effect on the cause, given its other parents.
+
+    A variable with two categories counts as 0 and 1, in their declared order or else that of their names. There is
+    no slope for more categories without an order, or where a line would mislead.
+    """
+    if sample.levels.min() > 2:
+        return []
+    features = sample.features(curved=True)
+    # A column's step per unit: one-hot columns mark the rarer category, which may be either.
+    units = np.array([column.scale.unit for column in table.columns]) * sample.values.std(axis=1, dtype=float)
+    references = {}
+    for node in np.flatnonzero(sample.levels == 2):
+        column = table.columns[node]
+        references[node] = column.levels_in_order[0] if column.numbers else min(column.categories)
+        counts_as_one = sample.values[node] != column.categories.index(references[node])
+        units[node] = float(np.mean(features.columns[features.start[node]] * counts_as_one))
+        if np.count_nonzero(~counts_as_one) < FEWEST_NAMED:
+            references[node] = "(a rare category)"
+    effects = []
+    for source, target in np.argwhere(dag):
+        ends = sample.variables[source], sample.variables[target]
+        other_parents = [parent for parent in np.flatnonzero(dag[:, target]) if parent != source]
+        others = [feature for parent in other_parents for feature in features.span(parent)]
+        source_features = list(features.span(source))
+        place = int(features.start[target])
+        # The residuals without the source, with all its curves, and with its line alone.
+        _, without = _fit(features.gram, place, others)
+        _, curved = _fit(features.gram, place, others + source_features)
+        weights, straight = _fit(features.gram, place, others + source_features[:1])
+        luck = 2 * (len(source_features) - 1) * curved / sample.rows
+        mostly_curved = straight - curved - luck > without - straight
+        if max(sample.levels[source], sample.levels[target]) > 2 or mostly_curved or not units[source]:
+            effects.append(Slope(*ends))
+        else:
+            slope = float(weights[-1]) * float(units[target]) / float(units[source])
+            sized = slope if math.isfinite(slope) and (slope or not weights[-1]) else None  # units may be too far apart
+            standardised = math.copysign(weights[-1], slope)
+            margin = _margin(table, sample, source, target, others) * abs(float(units[target]) / float(units[source]))
+            interval = (sized - margin, sized + margin) if sized and math.isfinite(margin) else (None, None)
+            effects.append(Slope(*ends, sized, standardised, references.get(source), references.get(target), *interval))
+    return effects
+
+
+def edge_slopes(table: Table, sample: Sample, dag: np.ndarray) -> list[Slope]:
+    """An intervention may cut a variable off from its causes, so their slopes come from the rows that left it alone."""
+    slopes = {(slope.source, slope.target): slope for slope in _slopes(table, sample, dag)}
+    for name in {target for column in table.columns for target in column.targets}:
+        acting = [k for k, column in enumerate(table.columns) if name in column.targets]
+        target = table.variables.index(name)
+        is_alone = ~sample.values[acting].any(axis=0)
+        causes = np.zeros_like(dag)
+        causes[:, target] = dag[:, target]
+        causes[acting, target] = 0
+        found = [Slope(table.variables[source], name) for source in np.flatnonzero(causes[:, target])]
+        if found and is_alone.sum() >= MIN_ROWS:
+            rows = np.compress(is_alone, np.asarray(sample.rows_taken))
+            untouched = replace(sample, values=sample.values[:, is_alone], rows_taken=rows, _shared={})
+            found = _slopes(table, untouched, causes)
+        slopes |= {(slope.source, slope.target): slope for slope in found}
+    return list(slopes.values())

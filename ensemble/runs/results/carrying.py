@@ -1,0 +1,59 @@
+"""What an earlier run's checks still say about a new graph, when the table is out of reach."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ...graphs.graph import Graph
+from ...notices import Notice, Severity, Topic
+from ...vote.decision import Decision
+from ...vote.hidden import PROBABLE
+from ..evaluation.checks import Independences, Rejection
+from ..evaluation.effects import Slope
+from .findings import Findings
+
+_NAMED = 5
+
+
+class Carried(NamedTuple):
+    independences: Independences | None
+    slopes: list[Slope]
+    notices: list[Notice]
+
+
+def _still_rejected(tests: Independences, variables: tuple[str, ...], decision: Decision) -> Independences:
+    """A rejection lapses if the new graph no longer implies that independence. Those that were not listed stand."""
+    import networkx as nx
+
+    dag = Graph(variables, decision.dag).to_networkx()
+
+    def is_implied(test: Rejection) -> bool:
+        is_confounded = decision.hidden[variables.index(test.a), variables.index(test.b)] > PROBABLE
+        return not is_confounded and nx.is_d_separator(dag, test.a, test.b, set(test.given))
+
+    standing = list(filter(is_implied, tests.strongest))
+    lapsed = len(tests.strongest) - len(standing)
+    return replace(tests, tested=tests.tested - lapsed, rejected=tests.rejected - lapsed, strongest=standing)
+
+
+def carried_checks(earlier: Findings, decision: Decision) -> Carried:
+    """A slope holds as long as its target has the same causes."""
+    variables = earlier.variables
+    changed = tuple(variables[place] for place in np.flatnonzero((earlier.decision.dag != decision.dag).any(axis=0)))
+    slopes = [slope for slope in earlier.run.effects if slope.target not in changed]
+    before = earlier.run.checks.independences
+    if before is None:
+        return Carried(None, slopes, [])
+    after = _still_rejected(before, variables, decision)
+    if not changed:
+        return Carried(after, slopes, [])
+    names = ", ".join(changed[:_NAMED]) + (f" and {len(changed) - _NAMED} more" if len(changed) > _NAMED else "")
+    message = (
+        f"the table is out of reach, so the new causes of {names} have no slopes and were not checked against the "
+        "data; the other slopes and checks are the earlier run's"
+    )
+    # An objection that lapsed may well hold in another form.
+    severity = Severity.WARNING if after.rejected < before.rejected else Severity.NOTE
+    notice = Notice(Topic.NOT_CHECKED_AGAIN, severity, message, changed, "give the run's table with --data")
+    return Carried(after, slopes, [notice])

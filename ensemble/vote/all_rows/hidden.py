@@ -1,0 +1,67 @@
+"""Whether all rows bear out a hidden cause that the other voters suspect. The constants are set by judgement.
+
+They read its trace in the noises by a linear model, so a curve or a skewed scale can pass for one.
+"""
+
+import math
+
+import numpy as np
+import scipy
+
+from ...data.series.regression import residuals
+from ...data.tables.table import Table
+from .moments import Scaling, columns_of, scalings_of
+from .search import STRONG, Edges
+
+_MOST_ROWS = 200_000
+_DEPENDENT = 0.02  # a canonical correlation; chance gives nearly as much in 50,000 rows
+_LEAST_OF_PRODUCT = 0.5
+
+
+def _saves_an_edge(size: np.ndarray, is_voted: np.ndarray, a: int, b: int) -> bool:
+    """To mimic a hidden cause, a DAG links one end's neighbour with the other, by about the other sides' product."""
+    weaker, stronger = np.sort(size[[a, b]], axis=0)
+    is_triangle = (stronger >= STRONG) & (weaker > _LEAST_OF_PRODUCT * stronger * size[a, b])
+    return bool((is_triangle & ~(is_voted[a] & is_voted[b])).any())
+
+
+def _dependence(effect: np.ndarray, cause: list[np.ndarray], others: list[np.ndarray]) -> float:
+    """The largest correlation of the cause's curves with those of the effect's noise. An edge leaves none."""
+    noise = residuals(np.array(cause + others), effect)
+    shapes = columns_of(noise / noise.std(), 0, np.asarray)
+    one, other = (np.column_stack(block) for block in (shapes, cause))
+    return math.cos(scipy.linalg.subspace_angles(one - one.mean(axis=0), other - other.mean(axis=0)).min())
+
+
+def _least_dependence(table: Table, views: list[list[Scaling]], dag: np.ndarray, a: int, b: int) -> float:
+    """Over both scales and both directions, given the other causes of both ends."""
+    parents = [parent for parent in np.flatnonzero(dag[:, a] | dag[:, b]).tolist() if parent not in (a, b)]
+    variables = [a, b, *parents]
+    values = table.values[variables, :: -(-table.rows // _MOST_ROWS)]
+    values = values.compress(~np.isnan(values).any(axis=0), axis=1)
+    found = []
+    for scalings in views:
+        one, other, *rest = (columns_of(row, table.levels[k], scalings[k]) for row, k in zip(values, variables))
+        others = [column for block in rest for column in block]
+        found += [_dependence(one[0], other, others), _dependence(other[0], one, others)]
+    return min(found)
+
+
+def borne_out(
+    table: Table, edges: Edges, voted: np.ndarray, is_probable: np.ndarray, is_possible: np.ndarray
+) -> np.ndarray:
+    """d x d: the hidden causes that stand. `voted` is the others' DAG, and what is probable is also possible.
+
+    A probable one stands unless a plain edge explains it in full. A merely possible one needs dependent noise.
+    """
+    dag = edges.z > 0
+    size = edges.size + edges.size.T
+    is_voted = (voted + voted.T > 0) & ~is_probable
+    is_quantity = table.levels == 0
+    pairs = np.argwhere(dag & is_possible & np.outer(is_quantity, is_quantity)).tolist()
+    pairs = [(a, b) for a, b in pairs if not (is_probable[a, b] and _saves_an_edge(size, is_voted, a, b))]
+    views = scalings_of(table) if pairs else []
+    stands = is_probable.copy()
+    for a, b in pairs:
+        stands[a, b] = stands[b, a] = _least_dependence(table, views, dag, a, b) >= _DEPENDENT
+    return stands

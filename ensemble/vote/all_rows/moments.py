@@ -1,0 +1,148 @@
+"""The covariances of each variable, its curves and some products, from one pass over all rows."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import scipy
+
+from ...data.knowledge.constraints import Constraints
+from ...data.samples.features import Features
+from ...data.samples.sample import Sample
+from ...data.tables.table import Table
+
+_CELLS_AT_ONCE = 1_000_000
+_ROWS_FOR_QUANTILES = 500_000
+_NORMAL_SCORES = np.linspace(-4.4, 4.4, 177)
+_FARTHEST = 8.0  # standard deviations; a square stays flat beyond
+_MOST_PRODUCTS = 200
+
+Scaling = Callable[[np.ndarray], np.ndarray]
+Pair = tuple[int, int]
+
+
+@dataclass(frozen=True)
+class Moments:
+    rows: int
+    covariance: np.ndarray  # of standardised columns
+    start: np.ndarray  # as in `Features`
+    own_width: np.ndarray
+    width: np.ndarray
+    products: dict[Pair, range]  # the places of the products of two variables' own columns
+
+    def own(self, variable: int) -> list[int]:
+        return list(range(self.start[variable], self.start[variable] + self.own_width[variable]))
+
+    def curves(self, variables: Sequence[int]) -> list[int]:
+        """With their own columns."""
+        return [self.start[variable] + k for variable in variables for k in range(self.width[variable])]
+
+    def interactions(self, variables: Sequence[int]) -> list[int]:
+        return [place for pair, places in self.products.items() if set(pair) <= set(variables) for place in places]
+
+
+@dataclass(eq=False)
+class Summarised(Sample):
+    """A sample of which only the moments are kept, which is all that a Gaussian score reads."""
+
+    moments: Moments | None = None
+
+    @classmethod
+    def with_moments(cls, table: Table, constraints: Constraints, moments: Moments) -> "Summarised":
+        size = len(table.variables)
+        return cls(
+            table.variables,
+            np.empty((size, 0)),
+            table.categories,
+            constraints,
+            np.arange(size),
+            1.0,
+            0,
+            moments=moments,
+        )
+
+    @property
+    def rows(self) -> int:
+        return self.moments.rows if self.moments else 0
+
+    @property
+    def counted(self) -> bool:
+        return False
+
+    def features(self, curved: bool) -> Features:
+        assert self.moments
+        moments = self.moments
+        features = Features(np.empty((len(moments.covariance), 0)), moments.start, moments.own_width, moments.width)
+        vars(features)["gram"] = moments.covariance
+        return features if curved else _straight(features, moments)
+
+
+def _straight(features: Features, moments: Moments) -> Features:
+    places = [place for variable in range(len(moments.start)) for place in moments.own(variable)]
+    start = np.cumsum(moments.own_width) - moments.own_width
+    straight = replace(features, columns=features.columns[places], start=start, width=moments.own_width)
+    vars(straight)["gram"] = moments.covariance[np.ix_(places, places)]
+    return straight
+
+
+def _as_normal_scores(values: np.ndarray) -> Scaling:
+    quantiles = np.nanquantile(
+        values[:: max(1, len(values) // _ROWS_FOR_QUANTILES)], scipy.special.ndtr(_NORMAL_SCORES)
+    )
+    knots, place = np.unique(quantiles, return_inverse=True)
+    scores = np.bincount(place, _NORMAL_SCORES) / np.bincount(place)
+    return lambda chunk: np.interp(chunk, knots, scores)
+
+
+def scalings_of(table: Table) -> list[list[Scaling]]:
+    """Views x variables: as given, and with quantities as normal scores."""
+    levels = table.levels
+    views: list[list[Scaling]] = [[np.asarray] * len(levels)]
+    if not levels.all():
+        views.append([np.asarray if count else _as_normal_scores(row) for row, count in zip(table.values, levels)])
+    return views
+
+
+def columns_of(values: np.ndarray, levels: int, scaling: Scaling) -> list[np.ndarray]:
+    """A variable's own columns, and then its curves."""
+    if levels:
+        return [(values == code).astype(float) for code in range(1, levels)]
+    line = scaling(values).astype(float)
+    bent = line / np.sqrt(1 + line * line)
+    squared = bent * bent
+    return [line, np.minimum(line * line, _FARTHEST**2), bent, squared, squared * bent]
+
+
+def _standardised(products: np.ndarray) -> np.ndarray:
+    """From sums of products whose last column is the constant."""
+    means = products[-1, :-1] / products[-1, -1]
+    covariance = products[:-1, :-1] / products[-1, -1] - np.outer(means, means)
+    scale = 1 / np.sqrt(np.maximum(covariance.diagonal(), 1e-12))
+    return covariance * scale * scale[:, None]
+
+
+def moments_of(table: Table, pairs: Sequence[Pair]) -> list[Moments]:
+    """Of the complete rows, in each view. The first of `pairs` get products."""
+    levels = table.levels
+    own_width = np.maximum(levels - 1, 1)
+    width = np.where(levels, own_width, len(columns_of(np.zeros(1), 0, np.asarray)))
+    products: dict[Pair, range] = {}
+    size = int(width.sum())
+    for a, b in pairs:
+        if size + (count := int(own_width[a] * own_width[b])) <= width.sum() + _MOST_PRODUCTS:
+            products[a, b] = range(size, size + count)
+            size += count
+
+    views = scalings_of(table)
+    sums = np.zeros((len(views), size + 1, size + 1))
+    step = max(_CELLS_AT_ONCE // size, 2000)
+    for first in range(0, table.rows, step):
+        chunk = table.values[:, first : first + step]
+        chunk = chunk.compress(~np.isnan(chunk).any(axis=0), axis=1)
+        for view, scalings in enumerate(views):
+            blocks = list(map(columns_of, chunk, levels, scalings))
+            crossed = [x * y for a, b in products for x in blocks[a][: own_width[a]] for y in blocks[b][: own_width[b]]]
+            design = np.array([*(column for block in blocks for column in block), *crossed, np.ones(chunk.shape[1])])
+            sums[view] += design @ design.T
+    start = np.cumsum(width) - width
+    return [Moments(int(total[-1, -1]), _standardised(total), start, own_width, width, products) for total in sums]

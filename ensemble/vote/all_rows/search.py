@@ -1,0 +1,116 @@
+"""The sparsest graph that explains all rows, and how sure each of its edges is.
+
+With so many rows, the least flaw of a model shows as a dependence. So an edge is judged by the covariance of two
+residuals, each from a flexible regression, whose bias is only the product of their flaws (Shah and Peters 2020).
+"""
+
+import math
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from ...data.knowledge.constraints import Constraints
+from ...data.tables.table import Table
+from ...experts.orders import best_dag, dag_in_order
+from ...graphs.orientation import cpdag, topological_order
+from ...stats.kernels.order_search import search_orders
+from ...stats.kernels.score import Score
+from .moments import Moments, Pair, Summarised, moments_of
+from .rivals import leads_over_rivals
+
+STRONG = 0.1  # a partial correlation
+_EFFORT = 3
+
+
+class Edges(NamedTuple):
+    """All are cause x effect, and all but the last are 0 without an edge."""
+
+    z: np.ndarray
+    size: np.ndarray  # the partial correlation's
+    is_compelled: np.ndarray  # no equivalent graph has it the other way
+    lead: np.ndarray  # over the best graph without it, in nats
+
+
+def _association(moments: Moments, a: int, b: int, given: list[int]) -> float:
+    """The root of Pillai's trace of two variables' residuals, which for quantities is their partial correlation."""
+    first, ends = len(moments.own(a)), moments.own(a) + moments.own(b)
+    cross = moments.covariance[np.ix_(given, ends)]
+    among = moments.covariance[np.ix_(given, given)] + 1e-10 * np.eye(len(given))
+    left = moments.covariance[np.ix_(ends, ends)] - cross.T @ np.linalg.solve(among, cross) + 1e-9 * np.eye(len(ends))
+    one, other = slice(first), slice(first, None)
+    trace = np.trace(
+        np.linalg.solve(left[one, one], left[one, other]) @ np.linalg.solve(left[other, other], left[other, one])
+    )
+    return math.sqrt(max(trace, 0))
+
+
+def _scores(sample: Summarised) -> tuple[Score, Score]:
+    straight, curved = (sample.score(penalty=1.0, sparsity=0.5, curved=bends) for bends in (False, True))
+    return straight, curved
+
+
+def _edges(sample: Summarised, dag: np.ndarray, voted: np.ndarray) -> Edges:
+    moments = sample.moments
+    assert moments
+    z, size = np.zeros((2, *dag.shape))
+    for a, b in np.argwhere(dag).tolist():
+        others = [parent for parent in np.flatnonzero(dag[:, b]).tolist() if parent != a]
+        additive = _association(moments, a, b, moments.curves(others))
+        joint = _association(moments, a, b, moments.curves(others) + moments.interactions(others))
+        # What the last step in flexibility took away, a next one might take again.
+        size[a, b] = max(min(joint, 2 * joint - additive), 0)
+        more_columns = moments.own_width[a] * moments.own_width[b] - 1
+        by_chance = more_columns + 5 * math.sqrt(2 * more_columns)
+        z[a, b] = math.sqrt(max(moments.rows * size[a, b] ** 2 - by_chance, 0))
+    # An edge that acts along a curve alone stays, with the benefit of the doubt.
+    z = np.where(dag, np.maximum(z, 1e-6), 0)
+    completed = cpdag(dag)
+    is_in_doubt = (dag > 0) & ((size < STRONG) | (voted + voted.T == 0))
+    leads = leads_over_rivals(_scores(sample), dag, is_in_doubt)
+    return Edges(z, size, (completed > 0) & (completed.T == 0), leads)
+
+
+def _pairs_that_meet(dag: np.ndarray) -> list[Pair]:
+    """Those with a neighbour in common, causes of one effect first."""
+    links = dag | dag.T
+    meetings = [*dag.T, *links]
+    return list(dict.fromkeys(pair for row in meetings for pair in combinations(np.flatnonzero(row).tolist(), 2)))
+
+
+class _Candidate(NamedTuple):
+    dag: np.ndarray
+    straight: float  # its scores
+    curved: float
+
+
+def _value(score: Score, dag: np.ndarray) -> float:
+    """Its edges are required, and no others allowed."""
+    fixed = score._replace(required=dag > 0, may_cause=np.zeros(dag.shape, bool))
+    return search_orders(fixed, np.array(topological_order(dag)), False)[1]
+
+
+def _sparsest(sample: Summarised, order: np.ndarray) -> np.ndarray:
+    """Curves turn edges the wrong way where noise is skewed, and lines where effects are curved. So both are tried."""
+    straight, curved = _scores(sample)
+    dags = (
+        dag_in_order(sample, curved, order),
+        dag_in_order(sample, curved, best_dag(sample, straight, order, _EFFORT)[1]),
+        best_dag(sample, curved, order, _EFFORT)[0],
+    )
+    candidates = [_Candidate(dag, _value(straight, dag), _value(curved, dag)) for dag in dags]
+    best, *others = sorted(candidates, key=lambda candidate: (candidate.dag.sum(), -candidate.straight))
+    for other in others:  # one edge more must pay by both scores
+        if other.dag.sum() == best.dag.sum() + 1 and other.straight > best.straight and other.curved > best.curved:
+            return other.dag
+    return best.dag
+
+
+def search_all_rows(table: Table, voted: np.ndarray, constraints: Constraints) -> Edges:
+    """On the scale that needs fewer edges. `voted` is the DAG of the other voters, from which the search starts."""
+    order = np.array(topological_order(voted))
+    views = moments_of(table, _pairs_that_meet(voted))
+    samples = [Summarised.with_moments(table, constraints, moments) for moments in views]
+    dags = [_sparsest(sample, order) for sample in samples]
+    sample, dag = min(zip(samples, dags), key=lambda found: found[1].sum())
+    return _edges(sample, dag, voted)

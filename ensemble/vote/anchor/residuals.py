@@ -1,0 +1,45 @@
+"""Dependence that is left between two residuals. A right edge leaves none; a reversal or a hidden cause does."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+
+import numpy as np
+
+from ...data.samples.sample import Sample
+
+_ROWS = 4000
+_KEPT = 2000
+
+
+class Residuals:
+    def __init__(self, sample: Sample) -> None:
+        self._features = sample.features(curved=not sample.counted)
+        self.rows = min(sample.rows, _ROWS)
+        self._shapes = lru_cache(_KEPT)(self._find_shapes)
+
+    def _find_shapes(self, child: int, parents: frozenset[int], straight_in: int | None) -> np.ndarray:
+        """Four orthonormal functions of the residual, itself first."""
+        features = self._features
+        target = self._features.start[child]
+        places = [place for parent in sorted(parents) for place in features.span(parent)]
+        if straight_in is not None:
+            places += features.span(straight_in, 0, features.own_width[straight_in])
+        taken = np.array(places, np.int64)
+        gram = features.gram[taken[:, None], taken] + 1e-6 * np.eye(len(taken))
+        weights = np.linalg.solve(gram, features.gram[taken, target]).astype(np.float32)
+        z = features.columns[target, : self.rows] - weights @ features.columns[taken, : self.rows]
+        z = np.clip(z / (z.std() + 1e-6), -4, 4)
+        shapes = np.array([z, np.abs(z), np.tanh(2 * z), np.cos(2 * z)])
+        shapes -= shapes.mean(axis=1, keepdims=True)
+        # With S Sᵀ = L Lᵀ, the rows of L⁻¹ S are orthonormal; 4 x rows.
+        root = np.linalg.cholesky(np.vecdot(shapes[:, None], shapes) + 1e-4 * self.rows * np.eye(len(shapes)))
+        return np.linalg.inv(root).astype(np.float32) @ shapes
+
+    def dependence(
+        self, source: int, target: int, source_parents: Iterable[int], target_parents: Iterable[int]
+    ) -> tuple[float, float]:
+        """Squared correlations with the source's residual: of the target's, and of its shape."""
+        cause = self._shapes(source, frozenset(source_parents) - {target}, None)
+        effect = self._shapes(target, frozenset(target_parents) - {source}, source)
+        squares = np.vecdot(effect[:, None], cause) ** 2  # the target's shapes x the source's
+        return float(squares[0, 1:].sum()), float(squares[1:].sum())

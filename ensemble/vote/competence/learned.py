@@ -1,0 +1,171 @@
+"""The learned estimator: each voter's worth on each pair, from the worth models.
+
+For each level of the table: votes and evidence -> features -> the models' mean prediction -> a `Worth`.
+"""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from ...data.samples.views import GIVEN, VIEWS, Level, View
+from ...devices import resolve_device
+from ..anchor.analysis import SIGNIFICANT, expanded
+from ..evidence import ANCHOR, Evidence
+from ..states import NONE, STATES, directed, logistic, pair_states, to_states
+from ..votes import Anchor, Voter, Votes
+from .agreement import confusion_matrices, consensus, shares_of_say
+from .features import Features, features_of, heard_table_voters
+from .inputs import OTHER_EXPERTS
+from .levels import LevelEstimate, surer_level
+from .prediction import Predictor
+from .weights import Weights, shipped_weights
+from .worth import LearnedCompetence, Worth, stances
+
+_LEAST_BOUND = -2.0  # paths can cancel, so no dependence is no proof
+
+
+class _Level(NamedTuple):
+    """The votes and evidence of one level, as if it were a table of its own."""
+
+    votes: Votes
+    evidence: Mapping[View, Evidence]
+    anchor: Anchor | None
+
+    @property
+    def places(self) -> np.ndarray:
+        """Of the proposed pairs."""
+        return self.evidence[GIVEN].places if self.evidence else self.votes.proposed
+
+    @property
+    def rows(self) -> np.ndarray:
+        """For each pair, its row in a prediction. All that nobody proposed share the last."""
+        rows = np.full(self.votes.permitted.shape[-1], len(self.places))
+        rows[self.places] = np.arange(len(self.places))
+        return rows
+
+    def features(self, voters: Mapping[Voter, np.ndarray], predictor: Predictor) -> Features:
+        size = len(self.votes.variables)
+        return features_of(predictor.inputs, voters, self.evidence, self.places, size, self.votes.fits_per_voter)
+
+
+def _table_voters(level: _Level, predictor: Predictor) -> dict[Voter, np.ndarray]:
+    if level.evidence or level.anchor is None:
+        return heard_table_voters(predictor.inputs, level.evidence)
+    return {Voter(ANCHOR, GIVEN): directed(pair_states(level.anchor.edges)[level.places])}
+
+
+def _parts_of_slot(level: _Level, known: Mapping[Voter, np.ndarray], predictor: Predictor) -> dict[Voter, float]:
+    """Experts that the model does not know share a slot in each view, by how few mistakes they seem to make.
+
+    Mistakes are counted against the vote of the `known` voters alone.
+    """
+    by_view = level.votes.by_view
+    others = [voter for voter in by_view if voter.name not in predictor.inputs.experts]
+    if not others:
+        return {}
+    if known:
+        reference = to_states(*predictor(level.features(known, predictor)).log_odds[level.rows].T)
+    else:
+        reference = consensus(level.votes.shares)
+    parts: dict[Voter, float] = {}
+    for view in VIEWS:
+        if voters := [voter for voter in others if voter.view == view]:
+            shares = np.array([by_view[voter] for voter in voters])
+            parts |= dict(zip(voters, shares_of_say(shares, reference).mean(axis=1).tolist()))
+    return parts
+
+
+def _as_states(table_voters: Mapping[Voter, np.ndarray], proposed: int) -> np.ndarray:
+    """Table voters x rows x states. None has an edge in the last row."""
+    states = np.zeros((len(table_voters), proposed + 1, STATES))
+    for number, shares in enumerate(table_voters.values()):
+        states[number, :-1, :NONE] = shares
+    states[..., NONE] = np.maximum(1 - states.sum(axis=-1), 0)
+    return states
+
+
+def _most_for_a_hidden_cause(evidence: Mapping[View, Evidence]) -> np.ndarray | float:
+    """In log-odds. No voter can score a hidden cause in a table of categories, so there it must show as a dependence.
+
+    The bound is (z² - bar²) / 2, for the pair's least z-score, alone or given one other variable.
+    """
+    needed = ("z of marginal", "z of least given one")
+    if not evidence or not all(name in evidence[GIVEN].pairs for name in needed):
+        return np.inf
+    if "categories" not in evidence[GIVEN].table or evidence[GIVEN].table["categories"] < 1:
+        return np.inf
+    least = [np.min([view.pairs[name][:, 0] for name in needed], axis=0) for view in evidence.values()]
+    return np.maximum((expanded(np.max(least, axis=0)) - SIGNIFICANT**2) / 2, _LEAST_BOUND)
+
+
+def _estimate_level(level: _Level, predictor: Predictor) -> LevelEstimate:
+    inputs, places, rows = predictor.inputs, level.places, level.rows
+    experts = {voter: directed(shares[places]) for voter, shares in level.votes.by_view.items()}
+    table_voters = _table_voters(level, predictor)
+
+    # Fill the slots.
+    slots = {voter: shares for voter, shares in experts.items() if voter.name in inputs.experts} | table_voters
+    parts = _parts_of_slot(level, slots, predictor)
+    for voter, part in parts.items():
+        shared = Voter(OTHER_EXPERTS, voter.view)
+        slots[shared] = slots.get(shared, 0) + part * experts[voter]
+
+    predicted = predictor(level.features(slots, predictor))
+
+    # Hand each slot's worth back to its voters.
+    def of_slot(voter: Voter) -> np.ndarray:
+        return predicted.worth[:, inputs.slot_of(voter)]
+
+    values = [
+        parts[voter] * of_slot(Voter(OTHER_EXPERTS, voter.view)) if voter in parts else of_slot(voter)
+        for voter in experts
+    ]
+    values += [of_slot(voter) for voter in table_voters]
+    worth = Worth.of([*experts, *table_voters], rows, np.array(values), _as_states(table_voters, len(places)))
+
+    a, b = np.triu_indices(len(level.votes.variables), 1)
+    hidden = predicted.membership[a] + predicted.membership[b]
+    hidden[places] = np.minimum(predicted.hidden, _most_for_a_hidden_cause(level.evidence))
+    return LevelEstimate(predicted.prior[rows], predicted.log_odds[rows], hidden, worth)
+
+
+def _mean_terms(votes: Votes, worth: Worth) -> np.ndarray:
+    """Experts x 2: the mean size of an expert's terms on the proposed pairs."""
+    places = votes.proposed
+    sums = np.full((len(votes.experts), 2), 1e-6)
+    for (voter, shares), values in zip(votes.by_view.items(), worth.values):
+        terms = values[worth.column[places]] * stances(shares[places])
+        sums[votes.experts.index(voter.name)] += np.abs(terms).sum(axis=0)
+    return sums / max(len(places), 1)
+
+
+def estimate_learned(
+    votes: Votes,
+    evidence: Mapping[View, Evidence],
+    anchor: Anchor | None = None,
+    device: str = "cpu",
+    weights: Weights | None = None,
+) -> LearnedCompetence:
+    """Without `evidence` it goes by the votes, and by the `anchor` of an older run if there is one."""
+    weights = weights or shipped_weights()
+    predictor = Predictor.of(weights, resolve_device(device))
+    estimates = {}
+    for level in Level:
+        if of_level := votes.at_level(level):
+            seen = {view: evidence[View(view.scale, level)] for view in VIEWS if View(view.scale, level) in evidence}
+            level_anchor = anchor if level is Level.BETWEEN_UNITS else None
+            estimates[level] = _estimate_level(_Level(of_level, seen, level_anchor), predictor)
+    is_ungrouped = list(estimates) == [Level.BETWEEN_UNITS]
+    estimate = estimates[Level.BETWEEN_UNITS] if is_ungrouped else surer_level(votes, estimates)
+
+    posterior = to_states(*estimate.log_odds.T)
+    matrices = confusion_matrices(votes.shares, posterior)
+    return LearnedCompetence(
+        prior=to_states(*estimate.prior.T),
+        matrices=matrices[:, None],
+        saw_table=bool(evidence),
+        hidden_if_apart=logistic(estimate.hidden),
+        worth=estimate.worth,
+        mean_terms=_mean_terms(votes, estimate.worth),
+    )

@@ -1,0 +1,182 @@
+"""From a posterior to a DAG: adjacency first, then direction, then cycles."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..data.knowledge.constraints import Constraints
+from ..graphs.orientation import PartialDag, without_cycles
+from .hidden import PROBABLE
+from .states import edge_matrix
+from .votes import Votes
+
+# The share of an edge's probability that resolves its direction. Among graphs that the data cannot
+# tell apart, most may run one way, so an edge that no collider compels needs more.
+RESOLVED_SHARE, UNCOMPELLED_SHARE = 0.8, 0.95
+_LEANING_SHARE, _CLEAR_SHARE = 0.55, 0.7
+_FDR_FLOOR = 0.1  # edges less probable than this are never admitted to use up a false discovery rate
+
+
+@dataclass(frozen=True, eq=False)
+class Decision:
+    """All are d x d."""
+
+    probability: np.ndarray  # of i -> j, under the knowledge
+    dag: np.ndarray
+    unresolved: np.ndarray  # edges of the DAG whose direction the vote left open
+    implied: np.ndarray  # edges whose direction follows from knowledge about other edges
+    dropped: np.ndarray  # edges taken out to break a cycle
+    hidden: np.ndarray  # the probability of a hidden common cause and no edge
+
+
+def conditioned(probability: np.ndarray, constraints: Constraints) -> np.ndarray:
+    """Rule out what knowledge forbids, and share its probability among the states that remain.
+
+    P(i -> j | knowledge) = allowed[i, j] P(i -> j) / (allowed[i, j] P(i -> j) + allowed[j, i] P(j -> i) + P(no edge))
+    """
+    if constraints.allowed.sum() == len(probability) * (len(probability) - 1):
+        return probability
+    kept = probability * constraints.allowed
+    none = np.maximum(1 - probability - probability.T, 1e-12)
+    return np.where(constraints.required, 1.0, kept / (kept + kept.T + none))
+
+
+def turned(probability: np.ndarray, is_overruled: np.ndarray) -> np.ndarray:
+    """A rule against a direction that the voters drew says nothing against their link, so the other way takes it."""
+    moved = probability * is_overruled
+    return probability - moved + moved.T
+
+
+def overruled(votes: Votes, constraints: Constraints) -> np.ndarray:
+    """The forbidden directions that fits drew, which they do only if the rule came after them."""
+    is_one_way = ~constraints.allowed & constraints.allowed.T
+    return is_one_way & (edge_matrix(votes.shares.sum(axis=0)) > 0) if is_one_way.any() else is_one_way
+
+
+def _closure(adjacent: np.ndarray, *arrows: np.ndarray) -> PartialDag:
+    """The skeleton with these arrows, earlier ones first, and with what Meek's rules make of them."""
+    graph = PartialDag(adjacent)
+    for a, b in np.vstack([np.argwhere(matrix) for matrix in arrows]).tolist():
+        graph.direct(a, b)
+    graph.propagate()
+    return graph
+
+
+def _arrows(graph: PartialDag) -> np.ndarray:
+    matrix = graph.matrix()
+    return matrix > matrix.T
+
+
+def in_colliders(arrows: np.ndarray, adjacent: np.ndarray) -> np.ndarray:
+    """The arrows a -> c for which there is also some b -> c, with a and b not adjacent."""
+    apart = ~adjacent & ~np.eye(len(adjacent), dtype=bool)
+    return arrows & (apart.astype(np.float32) @ arrows.astype(np.float32) > 0)
+
+
+def _within_rate(dag: np.ndarray, probability: np.ndarray, required: np.ndarray, fdr: float) -> np.ndarray:
+    """The most probable edges whose expected share of false ones is at most `fdr`."""
+    ranked = np.sort(probability[dag])[::-1]
+    rates = np.cumsum(1 - ranked) / np.arange(1, len(ranked) + 1)
+    first_out = ranked[rates > fdr][:1]
+    return (dag & (probability > first_out[0])) | required if len(first_out) else dag
+
+
+def _adjacent(probability: np.ndarray, threshold: float) -> np.ndarray:
+    presence = probability + probability.T
+    return (presence > threshold) | (presence >= 1 - 1e-9)  # a required edge passes even a threshold of 1
+
+
+def holding(share: float, probability: np.ndarray) -> np.ndarray:
+    """The directions that hold at least this share of their edge's probability."""
+    return probability >= share * (probability + probability.T)
+
+
+def _resolved(probability: np.ndarray, adjacent: np.ndarray, leading: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The leading directions that are firm by themselves, and those that are firm or follow from firm ones."""
+    firm = leading & (holding(UNCOMPELLED_SHARE, probability) | in_colliders(leading, adjacent))
+    return firm, leading & _arrows(_closure(adjacent, firm))
+
+
+def _implied_by_knowledge(graph: PartialDag, adjacent: np.ndarray, firm: np.ndarray, rules: Constraints) -> np.ndarray:
+    """The arrows of `graph` that Meek's rules would not give without the directions that knowledge fixed."""
+    known = firm & ~rules.allowed.T
+    if rules.given is not None:  # the vote knew the design, and has weighed what follows from it
+        known &= ~rules.given[:, None]
+    if not known.any():
+        return np.zeros_like(known)
+    return _arrows(graph) & ~firm & ~_arrows(_closure(adjacent, firm & ~known))
+
+
+def _leaning_colliders(probability: np.ndarray, adjacent: np.ndarray, rules: Constraints) -> np.ndarray:
+    """Arrows that lean into a collider. Without one, the shares of two such arrows could not add up to more than 1."""
+    is_voted = rules.allowed.T if rules.given is None else rules.allowed.T | rules.given[:, None]
+    return in_colliders(adjacent & is_voted & holding(_LEANING_SHARE, probability), adjacent)
+
+
+def _follow_leans(graph: PartialDag, open_edges: np.ndarray, probability: np.ndarray) -> None:
+    """Direct open edges, surest first. What each implies comes next, so that no collider is invented."""
+
+    def lean(edge: list[int]) -> float:
+        forward, backward = probability[edge[0], edge[1]], probability[edge[1], edge[0]]
+        return forward / (forward + backward)
+
+    for a, b in sorted(np.argwhere(open_edges).tolist(), key=lean, reverse=True):
+        if b in graph.undirected[a] and (graph.direct(a, b) or graph.direct(b, a)):
+            graph.propagate()
+
+
+def decide(
+    probability: np.ndarray,
+    constraints: Constraints | None = None,
+    threshold: float = 0.5,
+    fdr: float | None = None,
+    hidden_if_apart: np.ndarray | float = 0.0,
+    is_kept: np.ndarray | None = None,
+) -> Decision:
+    """The steps are those under "From posterior to DAG" in docs/method.md. All matrices are d x d.
+
+    Ties go to the variable that comes first, so callers keep variables in name order.
+
+    Args:
+        probability: Of i -> j, before knowledge.
+        constraints: What knowledge allows and requires.
+        threshold: A pair is adjacent if P(i -> j) + P(j -> i) is above it.
+        fdr: In place of the threshold, the expected share of false edges.
+        hidden_if_apart: The probability of a hidden cause, given that there is no edge.
+        is_kept: Edges that are adjacent whatever their probability.
+    """
+    constraints = constraints or Constraints.none(len(probability))
+    # Steps 1 and 2: knowledge, and adjacency.
+    # Rounding makes ties of differences that only the order of a sum, or the device, can cause.
+    probability = conditioned(probability, constraints).round(9)
+    hidden = (np.maximum(1 - probability - probability.T, 0) * hidden_if_apart).round(9)
+    adjacent = _adjacent(probability, threshold if fdr is None else _FDR_FLOOR)
+    if is_kept is not None:
+        adjacent |= is_kept | is_kept.T
+    adjacent &= hidden <= PROBABLE
+
+    # Steps 3 and 4: resolved directions, less those that close a cycle.
+    leading = adjacent & holding(RESOLVED_SHARE, probability)
+    acyclic = without_cycles(leading * (probability + constraints.required))[0]
+    dropped = leading & (acyclic == 0)
+    adjacent &= ~(dropped | dropped.T)
+    firm, resolved = _resolved(probability, adjacent, leading & ~dropped)
+
+    # A direction that follows from knowledge takes all of its pair's probability, unless the vote is clearly against.
+    # Where implications conflict, those that the vote agrees with come first.
+    graph = _closure(adjacent, resolved, _leaning_colliders(probability, adjacent, constraints))
+    implied = _implied_by_knowledge(graph, adjacent, firm, constraints) & _arrows(_closure(adjacent, resolved))
+    implied &= ~holding(_CLEAR_SHARE, probability).T
+    probability = np.where(implied, probability + probability.T, probability * ~implied.T)
+
+    # Step 5: the open directions.
+    # What other edges imply may settle an open direction, but never overturns a clear vote.
+    clear = adjacent & holding(_CLEAR_SHARE, probability)
+    graph = _closure(adjacent, resolved, implied, _leaning_colliders(probability, adjacent, constraints), clear)
+    _follow_leans(graph, adjacent & ~resolved & ~resolved.T, probability)
+
+    dag = _arrows(graph)
+    if fdr is not None:
+        dag = _within_rate(dag, probability, constraints.required, fdr)
+    unresolved = dag & ~resolved & ~implied
+    return Decision(probability, dag.astype(np.int8), unresolved, implied & dag, dropped, hidden)

@@ -1,0 +1,125 @@
+"""Links of a series: whether one variable causes another at any lag.
+
+Matrices are over the unrolled variables. `origins` holds, for each, the place of the variable whose past it is.
+"""
+
+import numpy as np
+import scipy
+
+from ...data.knowledge.constraints import Constraints
+from ..ballot import Ballot, LinkVote
+from ..decision import conditioned
+from ..states import edge_matrix, pair_states, to_log_odds
+from .model import Pool
+
+_SUREST_VOTE = 0.99  # the vote counts lags one by one, and on smooth series is surer than it should be
+_SUREST = 1 - 1e-6
+_ONE_LAG = 1.3  # expected lags of a link, up to which they are taken for rivals
+
+
+def _summed(values: np.ndarray, origins: np.ndarray) -> np.ndarray:
+    """Over the lags of each row's variable."""
+    totals = np.zeros(values.shape)
+    np.add.at(totals, origins, values)
+    return totals[origins]
+
+
+def _at_any_lag(probability: np.ndarray, origins: np.ndarray) -> np.ndarray:
+    """If the lags were independent."""
+    return -np.expm1(_summed(np.log1p(-np.minimum(probability, 1 - 1e-12)), origins))
+
+
+def voted_edges(ballot: Ballot, is_given: np.ndarray) -> np.ndarray:
+    """Under the design alone: nothing causes a context or the past."""
+    return conditioned(edge_matrix(ballot.states()), Constraints.none(len(is_given)).without_causes_of(is_given))
+
+
+def log_odds_of_vote(probability: np.ndarray, origins: np.ndarray) -> np.ndarray:
+    return scipy.special.logit(np.clip(_at_any_lag(probability, origins), 1 - _SUREST_VOTE, _SUREST_VOTE))
+
+
+def _under_knowledge(links: np.ndarray, lag_shares: np.ndarray, origins: np.ndarray, allowed: np.ndarray) -> np.ndarray:
+    """A rule against one direction within a step says nothing against the link, so the other way takes that part."""
+    moved = np.nan_to_num(links * lag_shares) * (~allowed & allowed.T)
+    return np.clip(links + _summed(moved.T - moved, origins), 1 - _SUREST, _SUREST)
+
+
+def _as_states(edges: np.ndarray) -> np.ndarray:
+    edges = np.maximum(edges, 1e-12)
+    return pair_states(edges / np.maximum((edges + edges.T) / _SUREST, 1))
+
+
+def _given_link(voted: np.ndarray, lag_shares: np.ndarray, origins: np.ndarray) -> np.ndarray:
+    """The experts name the lags as far as they saw the link, and the lags' own fits do so for the rest.
+
+    Resamples share most rows, so they agree on one of several lags that fit alike. There the fits have half the say.
+    """
+    chances = voted + np.maximum(1 - _summed(voted, origins), 0) * lag_shares
+    is_past = (origins != np.arange(len(origins)))[:, None]
+    count, fitting = (_summed(values * is_past, origins) for values in (chances, lag_shares))
+    is_single = is_past & (count < _ONE_LAG) & (fitting > 1e-6)
+    return np.where(is_single, (chances + np.minimum(count, 1) * lag_shares / (fitting + 1e-12)) / 2, chances)
+
+
+def link_vote(
+    ballot: Ballot,
+    log_odds: np.ndarray,
+    lag_shares: np.ndarray,
+    origins: np.ndarray,
+    constraints: Constraints,
+    pool: Pool,
+) -> LinkVote:
+    """The terms that take the vote's probabilities p_k of a link's lags to P q_k, where
+
+        logit P = pool.of_model * log_odds + pool.of_vote * scipy.special.logit(1 - Π(1 - p_k)) + pool.constant
+
+    and q_k is the probability of lag k, given the link.
+    """
+    assert constraints.given is not None
+    voted = voted_edges(ballot, constraints.given)
+    has_say = ~np.isnan(log_odds)
+    by_model = _under_knowledge(scipy.special.expit(log_odds), lag_shares, origins, constraints.allowed)
+    pooled = scipy.special.expit(
+        pool.of_model * scipy.special.logit(by_model) + pool.of_vote * log_odds_of_vote(voted, origins) + pool.constant
+    )
+    given_link = _given_link(voted, lag_shares, origins)
+    after = _as_states(np.where(has_say, pooled * given_link, voted))
+    terms = np.column_stack(to_log_odds(after)) - np.column_stack([ballot.edge, ballot.direction])
+    terms *= (has_say | has_say.T)[np.triu_indices(len(voted), 1)][:, None]
+    return LinkVote(
+        log_odds,
+        lag_shares,
+        np.where(has_say, _summed(given_link, origins), np.nan).astype(np.float32),
+        _as_states(np.nan_to_num(by_model * lag_shares)).astype(np.float32),
+        terms,
+    )
+
+
+def hidden_if_apart_now(ballot: Ballot, vote: LinkVote, if_apart: np.ndarray) -> np.ndarray:
+    """For each pair. What the experts saw and the model takes for no link is the trace of a hidden cause.
+
+    P(hidden cause) = P(edge before) - P(edge after) + P(no edge before) if_apart
+    """
+    none_before, none_after = scipy.special.expit(-ballot.edge), scipy.special.expit(-ballot.edge - vote.terms[:, 0])
+    return 1 - (1 - if_apart) * np.minimum(none_before / np.maximum(none_after, 1e-12), 1)
+
+
+def over_all_lags(probability: np.ndarray, origins: np.ndarray, vote: LinkVote | None) -> np.ndarray:
+    """The expected number of a link's lags, over that number given that the link is there."""
+    independent = _at_any_lag(probability, origins)
+    if vote is None:
+        return independent
+    likeliest = np.zeros(probability.shape)
+    np.maximum.at(likeliest, origins, probability)
+    found = np.clip(_summed(probability, origins) / vote.lags_per_link, likeliest[origins], 1)
+    return np.where(np.isnan(found), independent, found)
+
+
+def likeliest_lags(probability: np.ndarray, origins: np.ndarray, vote: LinkVote, threshold: float) -> np.ndarray:
+    """Marks one edge for each link that passes the threshold, though perhaps none of its lags does."""
+    is_probable = (over_all_lags(probability, origins, vote) > threshold) & ~np.isnan(vote.log_odds)
+    is_kept = np.zeros(probability.shape, bool)
+    for origin, target in np.argwhere(is_probable & (origins == np.arange(len(origins)))[:, None]):
+        lags = np.flatnonzero(origins == origin)
+        is_kept[lags[probability[lags, target].round(9).argmax()], target] = True
+    return is_kept

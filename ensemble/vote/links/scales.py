@@ -1,0 +1,59 @@
+"""One series on several scales of time and of value."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from ...data.designs.levels import unit_means
+from ...data.series.regression import standardised
+from ...data.series.scale import binned
+from ...data.series.steadying import without_cycles
+from ...data.series.table import History, Steps
+from ...data.series.timeline import Timeline
+from ...data.series.unrolling import numbers_of
+from ...data.tables.scaling import transformed
+
+_WIDEST = 6.0  # standard deviations
+
+
+@dataclass(frozen=True, eq=False)
+class Trace:
+    timeline: Timeline
+    values: np.ndarray  # variables x rows, without holes
+
+    @classmethod
+    def of(cls, timeline: Timeline, values: np.ndarray) -> "Trace":
+        filled = pd.DataFrame(values.T).interpolate(limit=2, limit_area="inside").to_numpy().T
+        return cls(timeline, standardised(filled, _WIDEST))
+
+    def ranked(self) -> "Trace":
+        return Trace.of(self.timeline, np.array([transformed(column.round(9), "rank") for column in self.values]))
+
+    def changes(self, span: int = 1) -> "Trace":
+        changes = self.values - self.timeline.shifted(self.values, span)
+        return Trace(self.timeline, standardised(changes, _WIDEST))
+
+
+def _numbers(steps: Steps, names: list[str]) -> np.ndarray:
+    measured = [steps.table.variables[place] for place in steps.measured]
+    return numbers_of(steps)[[measured.index(name) for name in names]]
+
+
+def steady_trace(history: History) -> Trace:
+    """What the experts see, less the level of each context."""
+    steps = history.steady
+    values = numbers_of(steps)
+    if len(steps.measured) < len(steps.table.columns):
+        for regime in history.regimes.values():
+            values[:, regime] = values[:, regime] - pd.DataFrame(values[:, regime].T).mean().to_numpy()[:, None]
+    return Trace.of(steps.timeline, values)
+
+
+def level_trace(history: History, share_of_a_step: float) -> Trace:
+    """The readings without their cycles and never differenced, averaged over a part or a multiple of a step."""
+    plan = history.plan
+    timeline, places = binned(history.readings.timeline, plan.readings_per_step * share_of_a_step)
+    values = unit_means(_numbers(history.readings, list(plan.lags)), places)
+    seasons = tuple(replace(season, period=season.period / share_of_a_step) for season in plan.steadying.seasons)
+    return Trace.of(timeline, without_cycles(timeline, values, replace(plan.steadying, seasons=seasons)))

@@ -1,1 +1,0 @@
-"""From votes to a posterior, and from the posterior to a DAG."""
