@@ -13,8 +13,8 @@ from causal_ensemble.lab.experiments.markdown import markdown_table
 from causal_ensemble.lab.experiments.paper_tables import MODELS, drawn
 from causal_ensemble.lab.experiments.table_one import paper_job, scored, voted
 from causal_ensemble.lab.simulation.structural import simulate_table
-from causal_ensemble.runs.in_process import finish
 from causal_ensemble.runs.preparing import prepare_discovery
+from causal_ensemble.runs.running import run_job
 
 # Fewer than the paper's 50 and 30, so that all this takes minutes.
 RESAMPLES = 10
@@ -62,7 +62,7 @@ def measure(trial: tuple[str, str, dict]) -> dict:
     job = paper_job(default, **among("partition_rows", "raw_sizes"))
     experts = [expert for expert in job.work.experts if expert.name not in choices.get("without", ())]
     experts = map(with_textbook_settings, experts) if choices.get("is_textbook") else experts
-    found = finish(replace(job, work=replace(job.work, experts=tuple(experts))))
+    found = run_job(replace(job, work=replace(job.work, experts=tuple(experts))))
     metrics = scored(truth, voted(found, within_experts="rank"))
     expert_f1 = {expert: scores["f1"] for expert, scores in found.metrics["experts"].items()}
     best = max(expert_f1, key=expert_f1.get)

@@ -32,7 +32,6 @@ from causal_ensemble.lab.experiments.markdown import markdown_table
 from causal_ensemble.lab.simulation.noisy_experts import simulate_votes
 from causal_ensemble.runs.estimating import evidence_of
 from causal_ensemble.runs.evaluation.metrics import shd
-from causal_ensemble.runs.in_process import fit_here
 from causal_ensemble.runs.preparing import prepare_discovery
 from causal_ensemble.runs.runner import Runner, Stage, Values
 from causal_ensemble.runs.workers.fan_out import FanOut
@@ -150,7 +149,7 @@ def anchor(work: Path) -> Iterator[dict[str, object]]:
             return super().stages(stages)
 
     frame = simulate(variables=100, rows=5000, seed=1, mechanism="mlp")[0]
-    evidence_of(fit_here(prepare_discovery(frame, None, None, {"resamples": 9})), Timed())
+    evidence_of(Runner().fit(prepare_discovery(frame, None, None, {"resamples": 9})), Timed())
     for name, own in seconds.items():
         yield {"task": name, "CPU": own, "share": own / sum(seconds.values())}
 
@@ -190,7 +189,7 @@ def fitting_seconds(cache: Path, frame: pd.DataFrame, workers: int, **options: o
     with Cluster(Execution(workers=workers)) as cluster:
         cluster.threads()  # connects
         start = time.monotonic()
-        job.with_fits(FanOut(job.work, cluster, cluster.execution, Cache(cache)).run())
+        job.with_fits(FanOut(job.work, cluster, Cache(cache)).run())
         return time.monotonic() - start
 
 

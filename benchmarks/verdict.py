@@ -11,16 +11,16 @@ from tables import clean_tables, rough_tables
 
 from causal_ensemble.lab.experiments.markdown import markdown_table
 from causal_ensemble.runs.evaluation.metrics import shd
-from causal_ensemble.runs.in_process import finish
 from causal_ensemble.runs.job import Poll
 from causal_ensemble.runs.preparing import prepare_discovery
 from causal_ensemble.runs.results.verdict import VERDICTS
+from causal_ensemble.runs.running import run_job
 
 
 def measure(case: Case) -> dict:
     table = case.voted()
     job = prepare_discovery(case.frame, None, None, {})
-    found = finish(Poll(job.terms, job.record, table.votes, job.table, job.work.views, evidence=table.evidence))
+    found = run_job(Poll(job.terms, job.record, table.votes, job.table, job.work.views, evidence=table.evidence))
     errors = shd(case.truth, case.widened(table, found.decision.dag)) / case.truth.sum()
     return {"verdict": found.verdict, "is clean": not case.kinds, "errors": errors}
 

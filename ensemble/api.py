@@ -30,9 +30,10 @@ from .runs.aggregating import prepare_aggregation
 from .runs.auditing import run_audit
 from .runs.evaluation.metrics import compare, has_lags
 from .runs.folder import is_run, read_run
-from .runs.in_process import finish
 from .runs.preparing import prepare_discovery
 from .runs.results.findings import Findings
+from .runs.running import run_job
+from .runs.workers.local import Processes, Threads
 from .settings import SEEDS, FitOptions, KnownColumns, TimeLimits, VoteOptions
 from .text import in_name_order, printable, split_lag
 
@@ -73,8 +74,10 @@ def discover(
     """
     require_range("workers", workers, 1, 1024, whole=True)
     given = {limit.name: options.pop(limit.name, None) for limit in TimeLimits.declared()}
-    limits = TimeLimits.among(given) if any(value is not None for value in given.values()) else None
-    return _announced(finish(prepare_discovery(data, truth, knowledge, options), workers, limits))
+    has_limits = any(value is not None for value in given.values())
+    # Nothing can stop a thread, so time limits need child processes.
+    with Processes(workers, TimeLimits.among(given)) if has_limits else Threads(workers) as executor:
+        return _announced(run_job(prepare_discovery(data, truth, knowledge, options), executor))
 
 
 @with_parameters(VoteOptions.declared(), KnownColumns.declared(), TableOptions.declared())
@@ -94,7 +97,7 @@ def aggregate(
         truth: A graph to evaluate against.
         knowledge: What is known beforehand. It adds to a run's own knowledge.
     """
-    return _announced(finish(prepare_aggregation(votes, data, truth, knowledge, options)))
+    return _announced(run_job(prepare_aggregation(votes, data, truth, knowledge, options)))
 
 
 @with_parameters(
@@ -113,7 +116,8 @@ def audit(graph: Any, data: Any, *, workers: int = 1, **options: Any) -> Result:
         workers: Threads.
     """
     require_range("workers", workers, 1, 1024, whole=True)
-    return _announced(run_audit(graph, data, options, workers))
+    with Threads(workers) as executor:
+        return _announced(run_audit(graph, data, options, executor))
 
 
 def evaluate(graph: Any, truth: Any) -> dict[str, Any]:

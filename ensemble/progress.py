@@ -1,36 +1,86 @@
-"""Progress on standard error."""
+"""What long work tells its user on standard error: whole lines, above one progress bar."""
 
 import logging
 import sys
 import threading
+import time
+from functools import partial
+from typing import Self
+
+from tqdm import tqdm
 
 from .errors import without_secrets
+
+QUIET_SECONDS = 10  # a call from Python that ends sooner prints nothing
+_SECONDS_BETWEEN_LINES = 4
 
 # Whatever a run says. It has no handler until a flow adds one for the Prefect UI.
 JOURNAL = logging.Logger("causal_ensemble.run", logging.INFO)
 JOURNAL.addHandler(logging.NullHandler())
-_PATIENCE = 6  # seconds without a first fit, before compiling is named as the reason
 
 
-class _Screen:
-    """Whole lines from any thread, above one line of status. It uses no escape codes, which old consoles lack."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._status = ""
-
-    def show(self, lines: str = "", status: str = "") -> None:
-        with self._lock:
-            blank = f"\r{' ' * len(self._status)}\r" if self._status else ""
-            self._status = status
-            sys.stderr.write(blank + lines + status)
-            sys.stderr.flush()
+class _Bar(tqdm):
+    monitor_interval = 0  # no thread of its own
 
 
-_SCREEN = _Screen()
+class _Lines(_Bar):
+    """For a log file, where nothing can be drawn over."""
+
+    def display(self, msg: str | None = None, pos: int | None = None) -> None:
+        if msg is None:  # an empty one would clear the bar
+            print(self, file=sys.stderr, flush=True)
+
+
+_Bar.set_lock(threading.RLock())  # tqdm's own is a semaphore, which a killed process would leave behind
 
 
 def say(text: str, level: int = logging.INFO) -> None:
     text = without_secrets(text)
-    _SCREEN.show(f"{text}\n")
+    if sys.stderr.isatty():
+        _Bar.write(text, sys.stderr)
+    else:
+        print(text, file=sys.stderr, flush=True)
     JOURNAL.log(level, "%s", text)
+
+
+def _new_bar(what: str, done: int, total: int | None, delay: float) -> tqdm:
+    if sys.stderr.isatty():
+        make = partial(_Bar, miniters=0)
+        count = "{desc}: {n}/{total} {bar} {remaining} left"
+    else:
+        make = partial(_Lines, miniters=1, mininterval=_SECONDS_BETWEEN_LINES)
+        count = "{desc}: {n}/{total}, {remaining} left"
+    layout = count if total else "{desc}..."
+    return make(desc=what, initial=done, total=total, bar_format=layout, delay=delay, leave=False)
+
+
+class Progress:
+    """What is being done now, how much of it is done, and the time left. Any thread may call it."""
+
+    def __init__(self, quiet_seconds: float = 0.0) -> None:
+        self.what = ""
+        self.done = 0
+        self.total: int | None = None
+        self._quiet_until = time.monotonic() + quiet_seconds
+        self._bar: tqdm | None = None
+
+    def show(self, what: str, done: int = 0, total: int | None = None) -> None:
+        with _Bar.get_lock():
+            if self._bar is None or what != self.what:
+                self.close()
+                self._bar = _new_bar(what, done, total, delay=max(self._quiet_until - time.monotonic(), 0))
+            self._bar.update(done - self._bar.n)
+            self.what, self.done, self.total = what, done, total
+
+    def close(self) -> None:
+        """Leave no half line behind."""
+        with _Bar.get_lock():
+            if self._bar is not None:
+                self._bar.close()
+                self._bar = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

@@ -15,7 +15,6 @@ from .graphs.writing import add_latents
 from .pages.report.drawing import draw_findings
 from .runs.contest import objections, prepare_contest, required_table
 from .runs.folder import read_run
-from .runs.in_process import finish, progress_after_a_while
 from .runs.mechanisms.comparison import Shift
 from .runs.new_data import shifts_in_data
 from .runs.results.explanation import Explanation, explain
@@ -23,6 +22,7 @@ from .runs.results.findings import Findings
 from .runs.results.frames import edge_frame, pair_frame
 from .runs.results.links import link_frame
 from .runs.results.questions import question_frame
+from .runs.running import run_job
 from .settings import KnownColumns
 
 if TYPE_CHECKING:
@@ -190,10 +190,9 @@ class Result(Findings):
             level: The category of the outcome whose probability is watched.
             data: The run's table, if it has moved.
         """
-        from .effects.drivers import driver_frame
+        from .effects.asking import drivers_of
 
-        table = required_table(self, data)
-        return driver_frame(self, table, outcome, level, progress_after_a_while(table.rows))
+        return drivers_of(self, outcome, level, data)
 
     def contest(
         self,
@@ -229,7 +228,7 @@ class Result(Findings):
         job = prepare_contest(
             self, added, refit=refit, data=data, truth=truth, threshold=threshold, replaces=replace_knowledge
         )
-        return Result.of(finish(job))
+        return Result.of(run_job(job))
 
     def save(self, folder: Location) -> None:
         """Write the run folder at the path or URL `folder`."""

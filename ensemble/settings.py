@@ -156,3 +156,8 @@ class Execution(TimeLimits):
     @property
     def is_local(self) -> bool:
         return not (self.scheduler or self.cluster_class)
+
+    @property
+    def suits_threads(self) -> bool:
+        """Threads are of this machine, and no time limit can stop them."""
+        return self.is_local and self.time_budget is None and self.fit_timeout == TimeLimits.fit_timeout

@@ -1,14 +1,16 @@
 """The flows that end in a run folder."""
 
 import logging
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from ..data.designs.options import DesignOptions
 from ..data.tables.options import TableOptions
 from ..experts.registry import expert_names
-from ..files import shown
+from ..files import Location, shown
 from ..options import Option, with_parameters
 from ..pages.report.summary import columns_text, drift_text, verdict_text
 from ..pages.saving import write_run
@@ -17,10 +19,9 @@ from ..result import Result
 from ..runs.results.verdict import NO_OBJECTION
 from ..settings import Execution, FitOptions, KnownColumns, VoteOptions
 from ..tasks.artifacts import publish, publish_drift
-from ..tasks.here import place_for
-from ..tasks.pipeline import as_task, open_pipeline
+from ..tasks.pipeline import as_task, flow_runner
 from .naming import named_flow
-from .plans import Plan, carry_out, handed_over_or, plan_contest, plan_discovery
+from .plans import Plan, carry_out, handed_over, plan_contest, plan_discovery
 
 
 def _form_of_fitting() -> list[Option]:
@@ -29,26 +30,25 @@ def _form_of_fitting() -> list[Option]:
     return [replace(experts, description=f"{experts.description}. Experts: {', '.join(expert_names())}"), *others]
 
 
-def _in_the_ui(plan: Plan) -> Result:
-    with open_pipeline(
-        plan.begun.cluster if plan.begun else place_for(plan.job, plan.execution), plan.begun
-    ) as pipeline:
-        # The terminal showed these before the flow began.
+def _publish(result: Result, plan: Plan, folder: Location) -> None:
+    publish(result)
+    if drift := result.run.drift:
+        publish_drift(result, drift, shown(plan.out), shown(folder))
+        JOURNAL.log(logging.WARNING if drift.changes or drift.mechanisms else logging.INFO, "%s", drift_text(drift))
+    JOURNAL.log(logging.INFO if result.verdict == NO_OBJECTION else logging.WARNING, "%s", verdict_text(result.run))
+
+
+def _as_tasks(make_plan: Callable[[], Plan]) -> Result:
+    plan = handed_over() or as_task("read the input", make_plan)
+    with flow_runner(plan.execution) as run:
+        # The terminal showed these when the input was read.
         JOURNAL.info("%s", columns_text(replace(plan.job.record, notices=())))
-        for notice in (plan.done.result.run if plan.done else plan.job.record).notices:
+        for notice in plan.job.record.notices:
             JOURNAL.warning("notice: %s", notice)
-        if plan.done:
-            runner, result, folder = plan.done
-            pipeline.record(runner)
-        else:
-            result, folder = carry_out(plan, pipeline)
-        as_task("write the run folder", lambda: None if plan.done else write_run(result, folder, pipeline))()
-        publish(result)
-        if drift := result.run.drift:
-            publish_drift(result, drift, shown(plan.out), shown(folder))
-            JOURNAL.log(logging.WARNING if drift.changes or drift.mechanisms else logging.INFO, "%s", drift_text(drift))
-        JOURNAL.log(logging.INFO if result.verdict == NO_OBJECTION else logging.WARNING, "%s", verdict_text(result.run))
-        (JOURNAL.info if plan.done else say)(f"wrote {folder}; open report.html there")
+        result, folder = carry_out(plan, run)
+        as_task("write the run folder", partial(write_run, result, folder, run.executor))
+        _publish(result, plan, folder)
+        say(f"wrote {folder}; open report.html there")
     return result
 
 
@@ -82,7 +82,7 @@ def discover(
         table_options: How to read the table.
     """
     options |= {"truth": truth, "knowledge": knowledge, "keep_history": keep_history, "table_options": table_options}
-    return _in_the_ui(handed_over_or(lambda: plan_discovery(data, out, **options)))
+    return _as_tasks(partial(plan_discovery, data, out, **options))
 
 
 @named_flow("contest")
@@ -120,4 +120,4 @@ def contest(
     options |= {"forbid": forbid, "require": require, "separate": separate, "knowledge": knowledge}
     options |= {"threshold": threshold, "refit": refit, "data": data, "truth": truth}
     options |= {"replace_knowledge": replace_knowledge}
-    return _in_the_ui(handed_over_or(lambda: plan_contest(run, out, **options)))
+    return _as_tasks(partial(plan_contest, run, out, **options))

@@ -16,9 +16,9 @@ from ..lab.simulation.output import simulation_texts, write_simulation
 from ..options import Step, unset, with_parameters
 from ..progress import say
 from ..runs.runner import Stage
+from ..runs.running import run_job
 from ..settings import Execution, FitOptions, VoteOptions
-from ..tasks.cluster import Cluster
-from ..tasks.pipeline import open_pipeline
+from ..tasks.pipeline import flow_runner
 from .naming import named_flow
 from .plans import plan_benchmark
 
@@ -37,9 +37,9 @@ def simulate(out: str | Path, *, network: str | Path | None = None, **options: A
     cache = options.pop("cache", None)
     options = {name: value for name, value in (options | {"network": network}).items() if value is not None}
     inputs = [str(options), network and hashlib.sha256(read_bytes(network)).hexdigest()]
-    with open_pipeline(Cluster(Execution(cache=cache))) as pipeline:
+    with flow_runner(Execution(cache=cache)) as run:
         write_simulation(
-            out, options, lambda _: pipeline.stage(Stage("simulate", inputs, partial(simulation_texts, options)))
+            out, options, lambda _: run.stage(Stage("simulate", inputs, partial(simulation_texts, options)))
         )
 
 
@@ -53,11 +53,11 @@ def simulate_votes(out: str | Path, **given: Any) -> str:
     """
     grid, options = vote_simulation.plan_grid(given | {"out": out})
     rows = []
-    with open_pipeline(Cluster(Execution.among(given))) as pipeline:
+    with flow_runner(Execution.among(given)) as run:
         for cell in vote_simulation.cells(grid):
             name = "d={}, {} experts, {} graphs, {}".format(*cell)
             inputs = [options.key(Step.DECISION), local_device(options.device)]
-            rows.append(pipeline.stage(Stage(name, inputs, partial(vote_simulation.wrong_pairs, *cell, options))))
+            rows.append(run.stage(Stage(name, inputs, partial(vote_simulation.wrong_pairs, *cell, options))))
     summary = vote_simulation.write_results(rows, options, out)
     create_markdown_artifact(summary, key="vote-simulation")
     return summary
@@ -76,11 +76,11 @@ def benchmark(data: str | Path | None, out: str | Path, *, tables: list[str] | N
     jobs, execution = plan_benchmark(data, out, tables=tables, **options)
     settings = {name: options[name] for name in ("resamples", "restarts", "seed")}
     rows = []
-    with open_pipeline(Cluster(execution)) as pipeline:
+    with flow_runner(execution) as run:
         for name, (default_job, paper_job) in jobs.items():
             say(f"== {name}")
-            default = pipeline.finish(default_job)
-            paper = pipeline.finish(paper_job)
+            default = run_job(default_job, run.executor, run.cache, run.observer)
+            paper = run_job(paper_job, run.executor, run.cache, run.observer)
             truth = default_job.terms.truth
             assert truth is not None
             for failure in (*default.run.failures, *paper.run.failures):
@@ -93,7 +93,7 @@ def benchmark(data: str | Path | None, out: str | Path, *, tables: list[str] | N
                 paper.options.key(Step.DECISION),
             ]
             stage = Stage(f"tabulate {name}", inputs, partial(table_one.table_rows, name, truth, default, paper))
-            rows += pipeline.stage(stage)["rows"]
+            rows += run.stage(stage)["rows"]
     summary = table_one.write_results(rows, settings, out)
     create_markdown_artifact(summary, key="benchmark")
     return summary

@@ -43,6 +43,6 @@ def train_network(
         device: Where torch computes.
         table_options: How to read the table.
     """
-    record = as_task("train the network", partial(run_network, **locals()))()
+    record = as_task("train the network", partial(run_network, **locals()))
     publish_table("network-rounds", "Each round of training and contest", record["rounds"])
     return record

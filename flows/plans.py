@@ -1,11 +1,11 @@
 """A flow's parameters, read and checked. This needs no Prefect, so the command line does it first."""
 
 import logging
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 from ..data.knowledge.rules import Pair
 from ..data.tables.options import TableOptions
@@ -20,17 +20,10 @@ from ..runs.folder import check_run_destination, read_run
 from ..runs.history import next_folder, with_drift
 from ..runs.job import Discovery, Job
 from ..runs.preparing import prepare_discovery
+from ..runs.runner import Runner
+from ..runs.running import run_job
 from ..settings import Execution, KnownColumns
 from ..tasks.execution import check_execution
-from ..tasks.unwatched import Fitting, Unwatched
-
-
-class Done(NamedTuple):
-    """A plan that was carried out and saved, and that a flow has only to record."""
-
-    runner: Unwatched
-    result: Result
-    folder: Location
 
 
 @dataclass(frozen=True)
@@ -39,8 +32,6 @@ class Plan:
     execution: Execution
     out: Location
     keep_history: bool = False
-    begun: Fitting | None = None
-    done: Done | None = None
 
 
 _HANDED_OVER: ContextVar[Plan | None] = ContextVar("handed_over", default=None)
@@ -56,9 +47,9 @@ def handing_over(plan: Plan) -> Iterator[None]:
         _HANDED_OVER.reset(token)
 
 
-def handed_over_or(make: Callable[[], Plan]) -> Plan:
+def handed_over() -> Plan | None:
     """Flows call this and never name the variable: `serve` pickles them with the globals that they use."""
-    return _HANDED_OVER.get() or make()
+    return _HANDED_OVER.get()
 
 
 def _split_execution(options: Mapping[str, Any]) -> tuple[Execution, dict[str, Any]]:
@@ -127,9 +118,10 @@ def plan_benchmark(
     return jobs, execution
 
 
-def carry_out(plan: Plan, runner: Unwatched) -> tuple[Result, Location]:
+def carry_out(plan: Plan, run: Runner) -> tuple[Result, Location]:
     """The result, with any drift, and the folder that it belongs in."""
-    found = runner.finish(plan.job)
+    found = run_job(plan.job, run.executor, run.cache, run.observer)
+    say("fits: " + ", ".join(f"{count} {what}" for what, count in vars(found.run.fits).items()))
     folder = plan.out
     if plan.keep_history:
         found = with_drift(found, plan.out)

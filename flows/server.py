@@ -94,15 +94,6 @@ def _wait_until_listening(process: "subprocess.Popen[bytes]", port: int, log: IO
     raise RunError(f"the Prefect server did not start: {' '.join(last_words) or 'it gave no reason'}")
 
 
-def _wait_until_recorded() -> None:
-    """Logs and task runs are sent in the background, and must arrive before the server stops."""
-    from prefect.events.worker import EventsWorker
-    from prefect.logging.handlers import APILogWorker
-
-    APILogWorker.drain_all(timeout=CONNECT_SECONDS)
-    EventsWorker.drain_all(timeout=CONNECT_SECONDS)
-
-
 @contextmanager
 def prefect_api(ui_port: int | None = None, meanwhile: Callable[[], object] = lambda: None) -> Iterator[str]:
     """Yields the address of the UI. Our own server serves one only on `ui_port`."""
@@ -128,12 +119,16 @@ def prefect_api(ui_port: int | None = None, meanwhile: Callable[[], object] = la
         try:
             os.environ.update(no_proxy)
             with temporary_settings({"api.url": f"{address}/api", "ui_url": address}):
+                from ..tasks.watching import STARTED_TASKS, wait_until_stored  # Prefect loads while its server starts
+
+                STARTED_TASKS.clear()  # any earlier ones went to another server
                 meanwhile()
                 _wait_until_listening(process, port, log)
                 try:
                     yield address
                 finally:
-                    _wait_until_recorded()
+                    if process.poll() is None:
+                        wait_until_stored()
         finally:
             SERVER_LIFELINE.reset(held)
             with suppress(subprocess.TimeoutExpired):

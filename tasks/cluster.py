@@ -3,62 +3,55 @@
 from __future__ import annotations
 
 import logging
+import math
 import threading
 import time
 import traceback
 import uuid
 import warnings
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import cloudpickle
 
+from ..data.tables.table import Table
 from ..devices import local_device
 from ..errors import InputError, RunError
 from ..progress import say
-from ..runs.workers.executor import Outcome
+from ..runs.workers.executor import Executor, Outcome, without_context
 from ..runs.workers.identity import code_version
 from ..runs.workers.isolation import end_run, run_isolated
+from ..runs.workers.waiting import in_background, results_of
 from ..settings import Execution
 from .execution import CONNECT_SECONDS, cluster_type
 
 if TYPE_CHECKING:
     from distributed import Client, Future
 
+T = TypeVar("T")
+_MOST_BYTES_ASIDE = 50_000_000  # a larger table takes longer to send than the work on a sample of it
+_PATIENCE_ASIDE = 60  # seconds
 _WAIT_FOR_WORKERS = 20
 _WAIT_FOR_QUEUE = 3600  # a batch system may hold new workers back this long
 
 
-class Cluster:
+class Cluster(Executor):
     """The Dask executor. It connects on first use, so a run that finds everything cached never imports Dask."""
 
     def __init__(self, execution: Execution) -> None:
-        self.execution = execution
+        self.execution = self.limits = execution
         self._patience = _WAIT_FOR_QUEUE if execution.cluster_class else _WAIT_FOR_WORKERS
         self._exits = ExitStack()
         self._client: Client | None = None
         self._staffed = time.monotonic()
         self._lock = threading.RLock()
-        self._closing: list[Callable[[], None]] = []
         self._shared: Future | None = None  # its child processes stay for later stages, which saves starting others
-        self._unfinished: set[Future] = set()
-
-    def __enter__(self) -> Cluster:
-        return self
 
     def __exit__(self, *_: object) -> None:
-        for callback in self._closing:
-            callback()
-        self._release()
+        self.stop()
         self._exits.close()
-
-    def on_closing(self, callback: Callable[[], None]) -> None:
-        self._closing.append(callback)
-
-    @property
-    def is_started(self) -> bool:
-        return self._client is not None
 
     @property
     def dashboard(self) -> str:
@@ -171,31 +164,20 @@ class Cluster:
             raise InputError("device cuda was asked for, but no worker declares a GPU resource")
         return "cpu"
 
-    def _share(self, context: Any) -> Future:
+    def share(self, context: Any) -> None:
         """As a task's result, the context survives the loss of its worker."""
-        client = self.client
+        self.stop()
         warnings.filterwarnings("ignore", "Sending large graph")
-        self._shared = client.submit(bytes, cloudpickle.dumps(context), key=f"table-{uuid.uuid4().hex}")
-        return self._shared
+        self._shared = self.client.submit(bytes, cloudpickle.dumps(context), key=f"table-{uuid.uuid4().hex}")
 
-    @contextmanager
-    def sharing(self, context: Any) -> Iterator[Future]:
-        self._release()
-        try:
-            yield self._share(context)
-        finally:
-            if self._unfinished:
-                self._release()
-
-    def compute(self, name: str, work: Callable[[Any], Any], wants_gpu: bool) -> Outcome:
-        """With no time limit. Threads may call this at once."""
+    def submit(self, name: str, work: Callable[[Any], Any], limit: float = math.inf, wants_gpu: bool = False) -> Future:
+        """The work runs in a child process of some worker. Threads may call this at once."""
         with self._lock:
-            shared = self._shared or self._share(None)
-        return self.outcome(self.submit(name, shared, work, float("inf"), wants_gpu))
-
-    def submit(self, name: str, shared: Future, work: Callable[[Any], Any], limit: float, wants_gpu: bool) -> Future:
-        """Run `work(shared)` in a child process of some worker. The future's result is an `Outcome`."""
-        pending = self.client.submit(
+            if self._shared is None:
+                self.share(None)
+            shared = self._shared
+        assert shared is not None
+        return self.client.submit(
             run_isolated,
             shared.key,
             code_version(),
@@ -207,26 +189,36 @@ class Cluster:
             # A task that asks for a resource that no worker declares would wait for ever.
             resources={"GPU": 1} if wants_gpu and self.has_gpu_worker() else None,
         )
-        self._unfinished.add(pending)
-        return pending
 
     def outcome(self, pending: Future) -> Outcome:
         from distributed import KilledWorker
 
         try:
-            outcome = pending.result()
+            return pending.result()
         except KilledWorker:
-            outcome = Outcome(error="it killed every worker that tried it")
+            return Outcome(error="it killed every worker that tried it")
         except Exception as error:
             raise RunError(f"the cluster failed: {error or type(error).__name__}. Finished fits are cached") from error
-        self._unfinished.discard(pending)
-        return outcome
 
-    def _release(self) -> None:
+    def aside(self, name: str, work: Callable[[], T], table: Table | None = None) -> Callable[[], T]:
+        if self._client is None or (table is not None and table.values.nbytes > _MOST_BYTES_ASIDE):
+            return work
+        sent = in_background(lambda: self.outcome(self.submit(name, partial(without_context, work))))
+
+        def result() -> T:
+            """The run is nearly done, and must not be lost to a cluster that has failed or is busy."""
+            with suppress(RunError, TimeoutError):
+                (outcome,) = results_of([sent], _PATIENCE_ASIDE)
+                if not outcome.error:
+                    return outcome.value
+            return work()
+
+        return result
+
+    def stop(self) -> None:
         """Stop whatever still works on what was shared, and nothing else."""
         client = self._client
         shared, self._shared = self._shared, None
-        self._unfinished.clear()
         if client is None or shared is None:
             return
         if self.execution.is_local:

@@ -1,57 +1,84 @@
-"""A job as Prefect tasks: one per expert and one per stage, all in the driver."""
+"""A job as Prefect tasks, all in the driver: one for each expert's fits, and one for each stage."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, wait
 from contextlib import contextmanager
 from functools import partial
-from typing import Any
+from threading import Event
+from typing import Any, TypeVar
 
 from prefect import task
 from prefect.artifacts import create_link_artifact, create_progress_artifact, update_progress_artifact
 from prefect.cache_policies import NO_CACHE
-from prefect.states import Completed
+from prefect.runtime import task_run
+from prefect.states import Completed, State
 
 from ..errors import RunError
 from ..progress import say
-from ..runs.runner import Stage, Values
-from ..runs.workers.fan_out import FanOut, Share
+from ..runs.observer import Done, Observer
+from ..runs.runner import Runner
+from ..runs.workers.fan_out import Share
+from ..runs.workers.waiting import POLL_SECONDS, in_background
+from ..settings import Execution
 from .cache import Cache
-from .here import Place
-from .unwatched import Fitting, Unwatched
-from .watching import watched
+from .cluster import Cluster
+from .watching import STARTED_TASKS, watched
+
+T = TypeVar("T")
+_UPDATE_SECONDS = 2  # between two requests that move a bar in the UI
 
 
-def as_task(name: str, function: Callable[[], Any]) -> Any:
-    """A task without parameters, since Prefect would walk and hash any arrays among them."""
+def _run_task(name: str, work: Callable[[], State | None]) -> None:
+    """The task has no parameters and no result, since Prefect would walk and hash any arrays among them."""
 
-    def step() -> Any:
-        return function()
+    def step() -> State | None:
+        STARTED_TASKS.add(task_run.id)
+        return work()
 
     shown = name.replace("{", "(").replace("}", ")")  # Prefect would take braces for a template
-    return task(name=name, task_run_name=shown, cache_policy=NO_CACHE, persist_result=False)(step)
+    task(name=name, task_run_name=shown, cache_policy=NO_CACHE, persist_result=False)(step)()
 
 
-def _follow(fan_out: FanOut, share: Share) -> Any:
-    """Mirror one expert's progress in the UI until its last fit is in."""
+def _as_task(name: str, work: Callable[[], Done[T]]) -> T:
+    values = []
+
+    def step() -> State | None:
+        done = work()
+        values.append(done.value)
+        return Completed(name="Cached") if done.was_cached else None
+
+    _run_task(name, step)
+    return values[0]
+
+
+def as_task(name: str, work: Callable[[], T]) -> T:
+    """For work that is never cached."""
+    return _as_task(name, lambda: Done(work()))
+
+
+def _progress_of(share: Share) -> dict[str, Any]:
     total = len(share.fits)
-    shown = share.done
-    updated = time.monotonic()
-    if all(fit and fit.cached for fit in share.fits):
+    failed = f", {share.done - share.voting} failed" if share.done > share.voting else ""
+    description = f"{share.expert.name}: {share.voting} of {total} fits{failed}"
+    return {"progress": 100 * share.voting / total, "description": description}
+
+
+def _await_fits(share: Share, has_started: Event, fitting: Future[None]) -> State:
+    """One expert's task. `fitting` ends when the fitting of all experts does, and with the same error."""
+    has_started.set()
+    total = len(share.fits)
+    if share.is_cached:
         return Completed(name="Cached", message=f"all {total} fits were cached")
-
-    def progress() -> dict[str, Any]:
-        failed = f", {share.done - share.voting} failed" if share.done > share.voting else ""
-        description = f"{share.expert.name}: {share.voting} of {total} fits{failed}"
-        return {"progress": 100 * share.voting / total, "description": description}
-
-    bar: Any = create_progress_artifact(**progress())
-    while not (share.is_finished or fan_out.has_stopped):
-        time.sleep(0.1)
-        if time.monotonic() - updated > 2 and share.done != shown:
-            shown = share.done
-            updated = time.monotonic()
-            update_progress_artifact(bar, **progress())
-    update_progress_artifact(bar, **progress())
+    shown, updated = share.done, time.monotonic()
+    bar: Any = create_progress_artifact(**_progress_of(share))
+    while not (share.is_finished or wait([fitting], POLL_SECONDS).done):
+        if time.monotonic() - updated > _UPDATE_SECONDS and share.done != shown:
+            shown, updated = share.done, time.monotonic()
+            update_progress_artifact(bar, **_progress_of(share))
+    update_progress_artifact(bar, **_progress_of(share))
+    if not share.is_finished:
+        fitting.result()
     if share.done and not share.voting:
         # For a state that is returned as failed, Prefect logs a traceback of no exception.
         raise RunError(f"every fit failed: {next(fit.error for fit in share.fits if fit)}")
@@ -59,42 +86,44 @@ def _follow(fan_out: FanOut, share: Share) -> Any:
     return Completed(name=name, message=f"{share.voting} of {total} fits vote")
 
 
-def _link_dashboard(cluster: Place) -> None:
-    if address := cluster.dashboard:
-        say(f"Dask dashboard: {address}")
-        create_link_artifact(address, link_text="Dask dashboard", key="dask-dashboard")
+class FlowObserver(Observer):
+    """Makes each step of a job a task of the current flow."""
 
+    def __init__(self, cluster: Cluster) -> None:
+        super().__init__()
+        self._cluster = cluster
 
-class Pipeline(Unwatched):
-    def follow(self, fan_out: FanOut) -> list[Callable[[], Any]]:
-        if not all(fit and fit.cached for share in fan_out.shares for fit in share.fits):
-            _link_dashboard(self.cluster)
-        waits = []
-        for share in fan_out.shares:
-            follower = as_task(f"fit {share.expert.name}", partial(_follow, fan_out, share))
-            waits.append(follower.submit().wait)
-        return waits
+    @contextmanager
+    def fitting(self, shares: Sequence[Share]) -> Iterator[None]:
+        if not all(share.is_cached for share in shares) and (address := self._cluster.dashboard):
+            say(f"Dask dashboard: {address}")
+            create_link_artifact(address, link_text="Dask dashboard", key="dask-dashboard")
 
-    def stage(self, stage: Stage, is_sent: bool = False) -> Values:
-        values: Values = {}
+        fitting = Future[None]()
+        tasks = []
+        try:
+            for share in shares:
+                has_started = Event()
+                follow = partial(_await_fits, share, has_started, fitting)
+                tasks.append(in_background(partial(_run_task, f"fit {share.expert.name}", follow)))
+                while not (has_started.wait(POLL_SECONDS) or tasks[-1].done()):
+                    pass  # no fit begins before its task
+            yield
+            fitting.set_result(None)
+        except BaseException as error:
+            fitting.set_exception(error)
+            raise
+        finally:
+            wait(tasks)  # an expert whose task fails only loses its vote
 
-        def step() -> Any:
-            found, was_cached = self.fetch_or_compute(stage, is_sent)
-            values.update(found)
-            return Completed(name="Cached") if was_cached else None
-
-        as_task(stage.name, step)()
-        return values
-
-    def record(self, runner: Unwatched) -> None:
-        """Show as tasks what `runner` has done already."""
-        for wait in [wait for fitting in runner.fittings for wait in self.follow(fitting.fan_out)]:
-            wait()
-        for name, was_cached in runner.stages_done.items():
-            as_task(name, partial(Completed, name="Cached" if was_cached else "Completed"))()
+    def step(self, name: str, work: Callable[[], Done[T]]) -> T:
+        return _as_task(name, work)
 
 
 @contextmanager
-def open_pipeline(place: Place, begun: Fitting | None = None) -> Iterator[Pipeline]:
-    with watched(), place:
-        yield Pipeline(Cache(place.execution.cache), place, begun)
+def flow_runner(execution: Execution) -> Iterator[Runner]:
+    """For the current flow: a Dask cluster, the cache, and Prefect's tasks."""
+    with watched(), Cluster(execution) as cluster:
+        observer = FlowObserver(cluster)
+        with observer.progress:
+            yield Runner(cluster, Cache(execution.cache), observer)

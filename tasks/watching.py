@@ -1,21 +1,45 @@
-"""Keeping the Prefect UI informed: of what a run says, and of its driver's death."""
+"""Keeping Prefect informed: of what a run says, of how its tasks end, and of its driver's death."""
 
 import json
 import os
 import subprocess
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from prefect.client.orchestration import get_client
-from prefect.logging.handlers import APILogHandler
+from prefect.client.schemas.filters import TaskRunFilter
+from prefect.events.worker import EventsWorker
+from prefect.logging.handlers import APILogHandler, APILogWorker
 from prefect.runtime import deployment, flow_run
 from prefect.settings import get_current_settings
 
-from ..progress import JOURNAL
+from ..progress import JOURNAL, say
 from ..runs.workers.lifetime import SERVER_LIFELINE, die_with, start_module
+from ..runs.workers.waiting import POLL_SECONDS
 
 SERVED_BY = "CAUSAL_ENSEMBLE_SERVED_BY"  # the process whose end is also that of a deployed run's server
+STARTED_TASKS: set[str] = set()  # the ids of this process's task runs, until their ends are known to be stored
+_STORING_SECONDS = 30
+_PAGE = 200  # the most task runs that the API gives at once
+
+
+def wait_until_stored() -> None:
+    """Logs and the states of tasks are sent in the background, and the server stores those states in batches."""
+    APILogWorker.drain_all(timeout=_STORING_SECONDS)
+    EventsWorker.drain_all(timeout=_STORING_SECONDS)
+    deadline = time.monotonic() + _STORING_SECONDS
+    with get_client(sync_client=True) as client:
+        while STARTED_TASKS and time.monotonic() < deadline:
+            wanted = TaskRunFilter.model_validate({"id": {"any_": list(STARTED_TASKS)[:_PAGE]}})
+            stored = client.read_task_runs(task_run_filter=wanted)
+            STARTED_TASKS.difference_update(str(run.id) for run in stored if run.state and run.state.is_final())
+            if STARTED_TASKS:
+                time.sleep(POLL_SECONDS)
+    if STARTED_TASKS:
+        say(f"Prefect's history lacks the end of {len(STARTED_TASKS)} tasks, which its server did not store in time")
+        STARTED_TASKS.clear()
 
 
 @contextmanager

@@ -11,11 +11,13 @@ import httpx
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
+from processes import wait_for
 from test_changes import plant
 from test_report import NAMES, look_up, press
 
 import causal_ensemble as ce
 from causal_ensemble.pages.app.session import open_session
+from causal_ensemble.tasks.cache import Cache
 
 COMMAND = Path(sys.executable).with_name("causal-ensemble")
 
@@ -120,6 +122,19 @@ def test_from_a_csv_file_to_a_saved_run_with_the_figures_of_the_commands(page, c
 
 
 @pytest.mark.slow
+def test_the_cancel_button_stops_a_run(page, small_csv):
+    with opened(small_csv, "--resamples", 10_000, folder=small_csv.parent) as address:
+        page.goto(address)
+        expect(page.locator("#cancel")).to_be_hidden()
+        page.click("#run")
+        expect(page.locator("#step")).to_contain_text("of 50000", timeout=60_000)
+        page.click("#cancel")
+        expect(page.locator("#error")).to_contain_text("cancelled", timeout=30_000)
+        page.click("#run")  # and Ctrl-C ends the app while it runs
+        expect(page.locator("#bar")).to_be_visible()
+
+
+@pytest.mark.slow
 def test_an_edge_is_turned_a_rule_withdrawn_and_both_undone(page, stored):
     before = {path.name: path.read_bytes() for path in stored.iterdir()}
     a, b = ce.load_run(stored).graph.edges[0]
@@ -188,6 +203,20 @@ def test_a_rule_of_an_earlier_contest_can_be_withdrawn_and_saved(stored, tmp_pat
     saved = ce.load_run(session.save(session.workbench.result, session.free_name()))
     assert saved.pairs.equals(original.pairs) and (tmp_path / "contested-2").is_dir()
     assert json.loads((tmp_path / "contested-2/run.json").read_text())["verdict"] == original.verdict
+
+
+def test_a_run_is_cancelled_and_goes_on_from_the_cache(stored, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    session = open_session("chain.csv", {"resamples": 20}, cache := Cache(tmp_path / "cache"))
+    draft, keep = session.draft, cache.put
+    with monkeypatch.context() as patch:
+        patch.setattr(cache, "put", lambda *entry: (keep(*entry), draft.cancel()))
+        draft.start(session.cache, session.finish)
+        wait_for(lambda: not draft.progress)
+    assert "cancelled" in draft.error and session.workbench is None and not (tmp_path / "chain-run").exists()
+    draft.start(session.cache, session.finish)
+    wait_for(lambda: not draft.progress)
+    assert draft.error == "" and session.workbench.result.run.fits.cached > 0
 
 
 def test_wrong_choices_for_columns_are_shown_and_can_be_taken_back(stored):

@@ -196,7 +196,7 @@ def test_time_limits_hold_in_python(small, small_run, monkeypatch):
 
 
 def test_a_long_run_in_python_shows_progress(small, monkeypatch, capsys):
-    monkeypatch.setattr("causal_ensemble.runs.in_process._QUIET_SECONDS", 0)
+    monkeypatch.setattr("causal_ensemble.runs.running.QUIET_SECONDS", 0)
     ce.discover(small[0], experts="pc", resamples=3)
     assert "fitting: 0/3" in capsys.readouterr().err
 

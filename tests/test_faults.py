@@ -39,7 +39,7 @@ def fit(small, tmp_path, monkeypatch):
     def stage(experts, resamples=4, cache="cache", **execution):
         job = prepare_discovery(small[0], None, None, {"experts": experts, "resamples": resamples})
         with Cluster(Execution(**execution)) as cluster:
-            return job.with_fits(FanOut(job.work, cluster, cluster.execution, Cache(tmp_path / cache)).run())
+            return job.with_fits(FanOut(job.work, cluster, Cache(tmp_path / cache)).run())
 
     return stage
 
@@ -61,9 +61,9 @@ def test_cached_fits_are_keyed_on_libraries_and_on_the_device(small, tmp_path, m
     work, cache = prepare_discovery(small[0], None, None, options).work, Cache(tmp_path)
 
     def cached(device):
-        return [share.done for share in FanOut(replace(work, device=device), Threads(1), Execution(), cache).shares]
+        return [share.done for share in FanOut(replace(work, device=device), Threads(1), cache).shares]
 
-    FanOut(work, Threads(1), Execution(), cache).run()
+    FanOut(work, Threads(1), cache).run()
     assert (cached("cpu"), cached("cuda")) == ([1, 1], [0, 1])
     monkeypatch.setitem(library_versions(), "numpy", "1.0")
     assert cached("cpu") == [0, 0]

@@ -18,7 +18,7 @@ from causal_ensemble.files import read_bytes, without_file_scheme
 from causal_ensemble.runs.workers import lifetime
 
 SLEEPER = (
-    "import sys, time; from causal_ensemble.workers.lifetime import die_with_parent; "
+    "import sys, time; from causal_ensemble.runs.workers.lifetime import die_with_parent; "
     "sys.platform = 'darwin'; die_with_parent(); print(flush=True); time.sleep(100)"
 )
 

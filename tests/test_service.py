@@ -75,7 +75,7 @@ def test_the_flow_equals_the_function_and_a_repeat_computes_nothing(
     assert latest["name"].startswith(f"discover {tmp_path.name}/data.csv (")
     states = wait_for(lambda: task_states(prefect_api, latest))
     assert {"fit ges", "estimate competence", "evaluate"} < states.keys()
-    assert [name for name, state in states.items() if state != "Cached"] == ["write the run folder"]
+    assert {name for name, state in states.items() if state != "Cached"} == {"read the input", "write the run folder"}
 
     forbidden = small[1].edges[:1]
     refitted = flows.contest(tmp_path / "run", tmp_path / "new", forbid=forbidden, refit=True)
@@ -105,16 +105,6 @@ def test_a_flow_after_a_command_uses_its_own_table_and_folder(flows, cli, small,
     small[0].iloc[:, :3].to_csv(tmp_path / "two.csv", index=False)
     assert len(flows.discover(tmp_path / "two.csv", tmp_path / "second", experts="pc", resamples=1).variables) == 3
     assert (tmp_path / "second/run.json").exists()
-
-
-def test_a_short_command_answers_first_and_is_recorded_afterwards(prefect_api, small_csv, tmp_path):
-    command = ("causal-ensemble", "discover", small_csv, "--out", tmp_path / "run", "--cache", tmp_path / "cache")
-    done = run(*command, "--resamples", 3, PREFECT_API_URL=prefect_api)
-    assert done.stdout.count("Verdict") == done.stderr.count("wrote") == 1
-    latest = latest_run(prefect_api)
-    states = wait_for(lambda: task_states(prefect_api, latest))
-    assert (latest["state_name"], states["fit ges"], states["estimate competence"]) == ("Completed",) * 3
-    assert any(str(own["key"]).startswith("edges") for own in of_run(prefect_api, "artifacts", latest))
 
 
 def test_the_ui_gets_warnings_failures_and_a_history_for_each_table(flows, prefect_api, small, tmp_path, monkeypatch):

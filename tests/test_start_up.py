@@ -11,14 +11,12 @@ import pytest
 from causal_ensemble.pages.saving import write_run
 from causal_ensemble.result import Result, load_run
 from causal_ensemble.runs.folder import MECHANISMS
-from causal_ensemble.runs.in_process import finish
 from causal_ensemble.runs.preparing import prepare_discovery
+from causal_ensemble.runs.running import run_job, threads_if_short
 from causal_ensemble.runs.workers import compiling_ahead
 from causal_ensemble.settings import Execution
-from causal_ensemble.tasks import unwatched
 from causal_ensemble.tasks.cache import Cache
 from causal_ensemble.tasks.cluster import Cluster
-from causal_ensemble.tasks.here import is_short
 
 COMMAND = "import sys; from causal_ensemble.flows.cli import main; assert not main(); print(*sys.modules)"
 HEAVY = {"torch", "distributed", "prefect", "statsmodels", "sklearn", "matplotlib", "scipy.stats"}
@@ -51,7 +49,8 @@ def test_small_work_needs_no_heavy_library(small_csv, tmp_path):
     ],
 )
 def test_only_short_work_that_nothing_need_stop_does_without_a_cluster(small, options, execution, expected):
-    assert is_short(prepare_discovery(small[0], None, None, options), Execution(**execution)) == expected
+    job = prepare_discovery(small[0], None, None, options)
+    assert bool(threads_if_short(job) and Execution(**execution).suits_threads) == expected
 
 
 def test_kernels_are_compiled_ahead_only_for_what_the_run_uses(small):
@@ -63,7 +62,7 @@ def test_kernels_are_compiled_ahead_only_for_what_the_run_uses(small):
     compiling_ahead.compile_parts(parts(small[0]))
 
 
-def test_work_goes_aside_only_to_a_cluster_that_runs_and_comes_back_if_it_fails_there(tmp_path, monkeypatch):
+def test_work_goes_aside_only_to_a_cluster_that_runs_and_comes_back_if_it_fails_there(monkeypatch):
     driver = os.getpid()
 
     def only_here():
@@ -71,21 +70,19 @@ def test_work_goes_aside_only_to_a_cluster_that_runs_and_comes_back_if_it_fails_
         return "done"
 
     with Cluster(Execution(workers=1)) as cluster:
-        run = unwatched.Unwatched(Cache(tmp_path), cluster)
-        assert run.aside("ask", os.getpid)() == driver and not cluster.is_started
+        assert cluster.aside("ask", os.getpid)() == driver
         cluster.threads()
-        assert run.aside("ask", os.getpid)() != driver
-        assert run.aside("fail", only_here)() == "done"
-        monkeypatch.setattr(unwatched, "_PATIENCE_ASIDE", 0)
-        assert run.aside("hang", lambda: os.getpid() == driver or time.sleep(600))() is True
+        assert cluster.aside("ask", os.getpid)() != driver
+        assert cluster.aside("fail", only_here)() == "done"
+        monkeypatch.setattr("causal_ensemble.tasks.cluster._PATIENCE_ASIDE", 0)
+        assert cluster.aside("hang", lambda: os.getpid() == driver or time.sleep(600))() is True
 
 
 def test_a_cluster_writes_the_same_checks_and_pictures_as_one_process(small, tmp_path):
     job = prepare_discovery(small[0], None, None, {"resamples": 3})
-    Result.of(finish(job)).save(tmp_path / "alone")
+    Result.of(run_job(job)).save(tmp_path / "alone")
     with Cluster(Execution(workers=2)) as cluster:
-        run = unwatched.Unwatched(Cache(tmp_path / "cache"), cluster)
-        write_run(Result.of(run.finish(job)), tmp_path / "shared", run)
+        write_run(run_job(job, cluster, Cache(tmp_path / "cache")), tmp_path / "shared", cluster)
     for name in ("edges.csv", "graph.png", MECHANISMS):
         assert (tmp_path / "alone" / name).read_bytes() == (tmp_path / "shared" / name).read_bytes()
     alone, shared = (load_run(tmp_path / name).record for name in ("alone", "shared"))

@@ -1,22 +1,15 @@
-"""Whether to believe a run, and what a user sees while waiting for it."""
+"""Whether to believe a run."""
 
 import json
 import shutil
-from collections import deque
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
-import pytest
 
 import causal_ensemble as ce
-from causal_ensemble.experts.fitting import Fit
-from causal_ensemble.experts.ges import GES
 from causal_ensemble.pages.report.summary import result_text
 from causal_ensemble.runs.history import next_folder, with_drift
-from causal_ensemble.runs.workers import progress
-from causal_ensemble.runs.workers.fan_out import Share
 
 TESTS = Path(__file__).parent
 
@@ -69,31 +62,3 @@ def test_drift_compares_like_settings_only(small, small_run, tmp_path):
         None,
         {"previous": Path(folders[0]).name, "data_changed": False, "changes": [], "mechanisms": []},
     ]
-
-
-@pytest.mark.parametrize("is_first_use", [True, False])
-def test_compiling_is_explained_once_if_it_happens_and_the_time_left_is_given(monkeypatch, capsys, is_first_use):
-    clock = [0.0]
-    monkeypatch.setattr(progress.time, "monotonic", lambda: clock[0])
-    monkeypatch.setattr(progress, "is_first_use", lambda: is_first_use)
-    progress._explain_compiling.cache_clear()
-    for _ in range(2):
-        show, share = progress.FitProgress(None), Share(GES, "cpu", [None] * 10, deque([[0]]))
-        for step in range(14):
-            clock[0] += 5
-            share.fits[: max(step - 9, 0)] = [Fit(np.zeros((2, 2)), seconds=5.0)] * max(step - 9, 0)
-            show([share])
-    said = capsys.readouterr().err
-    assert (said.count("0/10"), said.count("compiles")) == (2, is_first_use) and "4/10, about 30 s left" in said
-
-
-def test_progress_on_a_terminal_leaves_nothing_on_the_lines_that_follow(monkeypatch, capsys):
-    monkeypatch.setattr("sys.stderr.isatty", lambda: True)
-    shares = [Share(GES, "cpu", [None] * 10, deque([[0]]))]
-    progress.FitProgress(None).follow(SimpleNamespace(run=lambda show: (show(shares), progress.say("a"), show(shares))))
-    shown = []
-    for line in capsys.readouterr().err.split("\n"):
-        shown.append("")
-        for part in line.split("\r"):
-            shown[-1] = part + shown[-1][len(part) :]
-    assert [line.strip() for line in shown] == ["a", ""]

@@ -63,11 +63,13 @@ class Counting(Threads):
 
 def test_short_fits_share_a_task_and_give_the_same_votes(small):
     job, executor = prepare_discovery(small[0], None, None, {"experts": "pc,ges", "resamples": 200}), Counting()
-    together = job.with_fits(FanOut(job.work, executor, TimeLimits()).run())
-    alone = job.with_fits(FanOut(job.work, Threads(1), TimeLimits(time_budget=1e6)).run())
+    together = job.with_fits(FanOut(job.work, executor).run())
+    singly = Counting()
+    singly.limits = TimeLimits(time_budget=1e6)
+    alone = job.with_fits(FanOut(job.work, singly).run())
     assert together.votes.fingerprint == alone.votes.fingerprint
     assert together.votes.graphs.any(axis=(2, 3)).all()
-    assert len(executor.names) < 200
+    assert len(executor.names) < 200 and len(singly.names) == 400
 
 
 def test_a_crash_in_a_shared_task_costs_only_its_own_expert(small):
@@ -75,7 +77,7 @@ def test_a_crash_in_a_shared_task_costs_only_its_own_expert(small):
         return np.zeros((6, 6))
 
     job = prepare_discovery(small[0], None, None, {"experts": ["ges", doomed], "resamples": 60})
-    fits = FanOut(job.work, executor := Counting(), TimeLimits()).run()
+    fits = FanOut(job.work, executor := Counting()).run()
     assert "doomed, ges" in executor.names
     assert len(fits["ges"]) == 60
     assert all(fit.graph is not None for fit in fits["ges"])

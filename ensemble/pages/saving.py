@@ -20,7 +20,8 @@ from ..runs.results.findings import Findings
 from ..runs.results.frames import edge_frame, pair_frame
 from ..runs.results.links import link_frame
 from ..runs.results.record import FORMAT_VERSION
-from ..runs.runner import Runner
+from ..runs.workers.executor import Executor
+from ..runs.workers.local import Threads
 from ..vote.competence import storage
 from ..vote.files import write_votes
 from .report.drawing import as_svg
@@ -35,20 +36,20 @@ def _csv(frame: pd.DataFrame) -> str:
     return csv_text(list(frame.columns), frame.itertuples(index=False))
 
 
-def _mechanisms(result: Findings, run: Runner) -> Callable[[], list[Mechanism] | None]:
+def _mechanisms(result: Findings, executor: Executor) -> Callable[[], list[Mechanism] | None]:
     if result.table is None or result.stored_mechanisms is not None:
         return lambda: result.stored_mechanisms
     work = partial(summarise, result.table, result.decision.probability, result.decision.dag)
-    return run.aside("summarise the mechanisms", work, result.table)
+    return executor.aside("summarise the mechanisms", work, result.table)
 
 
-def write_run(result: Findings, folder: Location, run: Runner | None = None) -> None:
-    """The workers of `run` do the slow parts, while the pages are written here."""
-    run = run or Runner()
-    charts = [run.aside("picture the pairs", portion, result.table) for portion in portions_of_charts(result)]
-    summarised = _mechanisms(result, run)
+def write_run(result: Findings, folder: Location, executor: Executor | None = None) -> None:
+    """The workers of `executor` do the slow parts, while the pages are written here."""
+    executor = executor or Threads()
+    charts = [executor.aside("picture the pairs", portion, result.table) for portion in portions_of_charts(result)]
+    summarised = _mechanisms(result, executor)
     scene = scene_of(result)
-    drawn = run.aside("draw the graph", partial(as_png, scene))
+    drawn = executor.aside("draw the graph", partial(as_png, scene))
     texts = {
         MARKER: json_text(replace(result.run, format_version=FORMAT_VERSION).to_json()),
         "edges.csv": _csv(edge_frame(result)),

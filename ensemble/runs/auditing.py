@@ -20,11 +20,12 @@ from ..text import in_a_row, split_lag
 from ..vote.decision import RESOLVED_SHARE
 from ..vote.hidden import PROBABLE
 from .contest import prepare_contest
-from .in_process import finish
 from .preparing import prepare_discovery
 from .results.changes import edge_changes
 from .results.findings import Findings
 from .results.record import Audit, Change
+from .running import run_job
+from .workers.executor import Executor
 
 _MOST_LISTED = 12
 
@@ -57,7 +58,7 @@ def as_voted(audited: Findings) -> Findings:
     knowledge = replace(audited.knowledge, required=(), forbidden_adjacencies=(), hidden_causes=(), no_hidden_causes=())
     free = replace(audited, knowledge=knowledge)
     job = prepare_contest(free, Knowledge(), threshold=audited.options.threshold)
-    return finish(replace(job, terms=replace(job.terms, contested=None)))
+    return run_job(replace(job, terms=replace(job.terms, contested=None)))
 
 
 def _changes(mine: Findings, voted: Findings) -> list[Change]:
@@ -115,7 +116,7 @@ def _checked_graph(source: Any, columns: list[str]) -> tuple[Graph, bool]:
     return graph, lists_all
 
 
-def run_audit(source: Any, data: Any, options: Mapping[str, Any], workers: int) -> Findings:
+def run_audit(source: Any, data: Any, options: Mapping[str, Any], executor: Executor) -> Findings:
     reading = TableOptions.among({name: value for name, value in options.items() if value is not None})
     columns = list(as_frame(data, reading).columns)
     graph, lists_all = _checked_graph(source, columns)
@@ -131,8 +132,8 @@ def run_audit(source: Any, data: Any, options: Mapping[str, Any], workers: int) 
     covered = tuple(name for name in variables if name in graph.variables or not design.is_given(name))
     knowledge = _as_knowledge(graph, covered, dict(zip(variables, design.exact_names(variables))))
     design.constraints(job.terms.knowledge.merged(knowledge), variables, job.table.set_aside)  # for its errors
-    voted = finish(job, workers)
-    mine = finish(prepare_contest(voted, knowledge))
+    voted = run_job(job, executor)
+    mine = run_job(prepare_contest(voted, knowledge))
     changes = _changes(mine, voted)
     run = replace(mine.run.without(Topic.OVERRULED_EDGE), contest=None, audit=Audit(changes), fits=voted.run.fits)
     return replace(mine, run=run.noting(*_objections(mine, voted, changes))).with_verdict()

@@ -18,7 +18,8 @@ from .evaluation.checks import Checks, Independences, Spread, edges_per_profile,
 from .evaluation.effects import Slope, edge_slopes
 from .job import Poll
 from .results.record import FORMAT_VERSION
-from .runner import Runner, Values
+from .runner import Values
+from .workers.executor import Executor
 
 _CHECKED_ROWS = 20_000
 _CELLS_FOR_SLOPES = 10_000_000
@@ -75,7 +76,7 @@ def _checks_of_votes(poll: Poll, competence: Competence) -> Checks:
     return Checks(stable, _spread(poll, competence), None)
 
 
-def check_values(poll: Poll, competence: Competence, decision: Decision, run: Runner) -> Values:
+def check_values(poll: Poll, competence: Competence, decision: Decision, executor: Executor) -> Values:
     if poll.table is None:
         return {"checks": to_plain(_checks_of_votes(poll, competence)), "slopes": []}
     names, constraints = poll.votes.variables, poll.terms.constraints
@@ -83,8 +84,9 @@ def check_values(poll: Poll, competence: Competence, decision: Decision, run: Ru
     kept = _kept_slopes(poll, decision.dag)
     unsized = decision.dag * ~np.isin(names, [slope.target for slope in kept])
     stated = replace(decision, hidden=with_asserted(decision.hidden, constraints))
-    sized = run.aside("size the edges", partial(on_table.slopes, unsized, bool(competence.rows_vote)), poll.table)
-    tested = run.aside("test independences", partial(on_table.independences, stated, constraints.uncaused), poll.table)
+    sized = executor.aside("size the edges", partial(on_table.slopes, unsized, bool(competence.rows_vote)), poll.table)
+    test = partial(on_table.independences, stated, constraints.uncaused)
+    tested = executor.aside("test independences", test, poll.table)
 
     checks = replace(_checks_of_votes(poll, competence), independences=tested())
     slopes = {(slope.source, slope.target): slope for slope in [*kept, *sized()]}

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 
 from ..data.knowledge.constraints import Constraints
@@ -24,7 +23,6 @@ from ..vote.evidence import Evidence
 from ..vote.votes import Anchor, Votes
 from .results.findings import Findings
 from .results.record import Failure, FitCounts, Provenance
-from .workers.compiling_ahead import compiling_ahead
 from .workers.fan_out import Workload
 
 _LISTED_FAILURES = 12
@@ -74,9 +72,6 @@ class Discovery:
     record: Provenance
     table: Table
     work: Workload
-
-    def compiling_ahead(self) -> AbstractContextManager[None]:
-        return compiling_ahead(self.work, scores_votes=self.terms.options.estimator == "learned")
 
     def with_fits(self, fits: Mapping[str, Sequence[Fit | None]]) -> Poll:
         """Gather the votes. None stands for a fit that the time budget left out."""

@@ -126,7 +126,7 @@ def conclude(poll: Poll, run: Runner) -> Findings:
         digest_of(decision.dag, with_asserted(decision.hidden, terms.constraints) > PROBABLE),
     ]
     inputs: list[object] = [*decided, table and [table.fingerprint, repr(table.columns)]]
-    checked = run.stage(Stage("check the DAG", inputs, partial(check_values, poll, competence, decision, run)))
+    checked = run.stage(Stage("check the DAG", inputs, partial(check_values, poll, competence, decision, run.executor)))
     found = Findings(
         votes=votes,
         anchor=poll.anchor,

@@ -13,7 +13,6 @@ import pandas as pd
 from ..data.samples.views import View
 from ..destination import written_whole
 from ..runs.estimating import evidence_of
-from ..runs.in_process import fit_here
 from ..runs.preparing import prepare_discovery
 from ..runs.runner import Runner
 from ..vote.evidence import Evidence
@@ -45,8 +44,9 @@ class VotedTable:
 
 
 def vote_on(problem: Problem) -> VotedTable:
-    poll = fit_here(prepare_discovery(problem.frame, None, problem.knowledge, problem.options))
-    return VotedTable(poll.votes, evidence_of(poll, Runner()), problem.truth)
+    run = Runner()
+    poll = run.fit(prepare_discovery(problem.frame, None, problem.knowledge, problem.options))
+    return VotedTable(poll.votes, evidence_of(poll, run), problem.truth)
 
 
 def stored_votes(problem: Problem, folder: Path) -> Path:

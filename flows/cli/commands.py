@@ -5,16 +5,18 @@ import math
 import time
 import webbrowser
 from contextlib import suppress
-from dataclasses import asdict, replace
-from typing import Any
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
 
 from ... import flows
 from ...data.tables.options import TableOptions
 from ...errors import InputError, require_range
 from ...files import is_within
 
+if TYPE_CHECKING:
+    from ..plans import Plan
+
 Given = dict[str, Any]
-_HEAD_START_SECONDS = 3  # importing Prefect holds the interpreter, which the first fits need to be sent off
 
 
 def _run_flow(name: str, parameters: Given) -> Any:
@@ -35,7 +37,7 @@ def _print_result(result: Any) -> None:
     print(result_text(result), flush=True)
 
 
-def _save(result: Any, out: str, runner: Any = None) -> None:
+def _save(result: Any, out: str, executor: Any = None) -> None:
     """The answer comes first, since the folder's pictures take a while."""
     from ...progress import say
 
@@ -44,43 +46,55 @@ def _save(result: Any, out: str, runner: Any = None) -> None:
     finally:  # also where the reader of the answer has gone
         from ...pages.saving import write_run
 
-        write_run(result, out, runner)
+        write_run(result, out, executor)
         say(f"wrote {out}; open report.html there")
 
 
-def discover(given: Given) -> None:
+def _in_a_flow(name: str, parameters: Given, plan: "Plan") -> None:
+    from ..plans import handing_over
+
+    with handing_over(plan):
+        _print_result(_run_flow(name, parameters))
+
+
+def _without_server(plan: "Plan") -> None:
     from ...runs.job import Discovery
+    from ...runs.observer import Observer
+    from ...runs.runner import Runner
+    from ...runs.running import threads_if_short
     from ...tasks.cache import Cache
-    from ...tasks.here import is_short, place_for
-    from ...tasks.unwatched import Fitting, Unwatched
-    from ..plans import Done, carry_out, handing_over, plan_discovery
+    from ...tasks.cluster import Cluster
+    from ..plans import carry_out
+
+    execution = plan.execution
+    assert isinstance(plan.job, Discovery)
+    threads = threads_if_short(plan.job, execution.workers) if execution.suits_threads else None
+    with threads or Cluster(execution) as executor:
+        result, folder = carry_out(plan, Runner(executor, Cache(execution.cache), Observer()))
+        _save(result, str(folder), executor)
+
+
+def discover(given: Given) -> None:
+    from ..plans import plan_discovery
 
     has_server = not given.pop("no_server", False)
     parameters = _with_table_options(given)
     plan = plan_discovery(**parameters)
-    assert isinstance(plan.job, Discovery)
-    cache = Cache(plan.execution.cache)
-    with plan.job.compiling_ahead(), place_for(plan.job, plan.execution) as place:
-        if has_server and not is_short(plan.job, plan.execution):
-            fitting = Fitting(plan.job, cache, place)
-            fitting.fan_out.has_begun.wait(_HEAD_START_SECONDS)
-            with handing_over(replace(plan, begun=fitting)):
-                return _print_result(_run_flow("discover", parameters))
-        runner = Unwatched(cache, place)
-        result, folder = carry_out(plan, runner)
-        _save(result, str(folder), runner)
-    if has_server:  # it takes longer to start than such a run does, so it hears of the run afterwards
-        with handing_over(replace(plan, done=Done(runner, result, folder))):
-            _run_flow("discover", parameters)
+    if has_server:
+        _in_a_flow("discover", parameters, plan)
+    else:
+        _without_server(plan)
 
 
 def open_app(given: Given) -> None:
     from ...pages.app.server import serve_app
     from ...pages.app.session import open_session
+    from ...tasks.cache import Cache
 
     port = given.pop("port", 0)
     opens_browser = not given.pop("no_browser", False)
     require_range("port", port, 0, 65_535, whole=True)
+    store = Cache(given.pop("cache", None))
 
     def announce(address: str) -> None:
         print(address, flush=True)
@@ -88,7 +102,7 @@ def open_app(given: Given) -> None:
             webbrowser.open(address)
 
     with suppress(KeyboardInterrupt):
-        serve_app(open_session(given.pop("source"), given), port, announce)
+        serve_app(open_session(given.pop("source"), given, store), port, announce)
 
 
 def aggregate(given: Given) -> None:
@@ -197,15 +211,14 @@ def suggest(given: Given) -> None:
 
 
 def contest(given: Given) -> None:
-    from ...runs.in_process import finish
-    from ..plans import handing_over, plan_contest
+    from ...runs.running import run_job
+    from ..plans import plan_contest
 
     plan = plan_contest(**given)
     if "refit" in given:
-        with handing_over(plan):
-            _print_result(_run_flow("contest", given))
+        _in_a_flow("contest", given, plan)
     else:
-        _save(finish(plan.job), given["out"])
+        _save(run_job(plan.job), given["out"])
 
 
 def network(given: Given) -> None:

@@ -87,6 +87,7 @@ def _add_run_commands(add: Any) -> None:
     parser.add_argument("--knowledge", metavar="FILE", help="what is known of the table beforehand")
     for add_options in (_known_columns, _reading, _design, _fitting, _voting):
         add_options(parser)
+    add_flags(parser, "execution", Execution.declared("cache"))
 
     parser = add("aggregate", "vote on graphs that are already fitted")
     parser.add_argument("votes", metavar="VOTES", help="votes.npz, a run, or a folder of graph files per expert")

@@ -13,9 +13,12 @@ async function choose() {
 async function follow() {
   const { progress, failure, error } = await post("progress");
   const isRunning = Boolean(progress);
-  byId("bar").hidden = !isRunning;
+  byId("bar").hidden = byId("cancel").hidden = !isRunning;
   for (const control of [byId("run"), byId("missing"), ...selects]) control.disabled = isRunning;
-  [byId("bar").value, byId("step").textContent] = progress ?? [0, ""];
+  const [share, step] = progress ?? [0, ""];
+  if (share === null) byId("bar").removeAttribute("value"); // a bar without a value shows that work goes on
+  else byId("bar").value = share;
+  byId("step").textContent = step;
   byId("error").textContent = error ?? failure;
   if (isRunning) setTimeout(follow, 400);
   else if (!byId("error").textContent) location.assign("./");
@@ -27,4 +30,5 @@ byId("run").onclick = async () => {
   if (error) byId("error").textContent = error;
   else follow();
 };
+byId("cancel").onclick = () => post("cancel");
 if (!byId("bar").hidden) follow();

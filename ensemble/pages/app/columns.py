@@ -1,22 +1,21 @@
 """A table before its run: how each column is read, the user's corrections, and the run itself."""
 
+import math
 import os
 import threading
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from threadpoolctl import threadpool_limits
-
 from ...data.tables.options import TableOptions
 from ...data.tables.reading import as_frame
 from ...errors import InputError, RunError, require_choice, require_known
-from ...runs.in_process import Announcing
 from ...runs.job import Discovery
+from ...runs.observer import Cancelled, Observer
 from ...runs.preparing import prepare_discovery
 from ...runs.results.findings import Findings
-from ...runs.stages import conclude
-from ...runs.workers.fan_out import FanOut, Share
-from ...runs.workers.local import Threads
+from ...runs.running import run_job, threads_if_short
+from ...runs.workers.executor import Store
+from ...runs.workers.local import Processes
 from ...settings import TimeLimits
 
 # What a user can say of a column, by the option that it becomes.
@@ -51,7 +50,8 @@ class Draft:
         self.missing: list[str] = []
         self.job: Discovery | None = None
         self.error = ""
-        self.progress: tuple[float, str] | None = None  # the share that is done, and what is being done
+        self._observer: Observer | None = None  # of the run under way
+        self._thread: threading.Thread | None = None
 
     def _chosen_options(self) -> dict[str, Any]:
         options = dict(self._options)
@@ -90,29 +90,45 @@ class Draft:
 
         return [Column(name, reading(name), self.uses.get(name, "")) for name in self.names]
 
-    def _run(self, job: Discovery, done: Callable[[Findings], None]) -> None:
-        def fitting(shares: list[Share]) -> None:
-            finished, total = sum(share.done for share in shares), sum(len(share.fits) for share in shares)
-            self.progress = (0.85 * finished / total, f"fitting: {finished} of {total}")
+    @property
+    def progress(self) -> tuple[float | None, str] | None:
+        """Of the run under way: the share that is done, where that is known, and what is being done."""
+        if (observer := self._observer) is None:
+            return None
+        now = observer.progress
+        if now.total:
+            return now.done / now.total, f"{now.what}: {now.done} of {now.total}"
+        return None, now.what or "starting"
 
-        def tell(step: str) -> None:
-            self.progress = (0.9, step)
-
+    def _run(self, job: Discovery, cache: Store | None, observer: Observer, done: Callable[[Findings], None]) -> None:
         try:
-            with threadpool_limits(1):
-                fits = FanOut(job.work, Threads(os.cpu_count() or 1), TimeLimits()).run(fitting)
-                done(conclude(job.with_fits(fits), Announcing(tell)))
+            # Child processes can be stopped at once.
+            with threads_if_short(job) or Processes(os.cpu_count() or 1, TimeLimits()) as executor:
+                done(run_job(job, executor, cache, observer))
+        except Cancelled:
+            self.error = "The run was cancelled. Its finished fits are kept, so running again goes on from there."
         except (InputError, RunError) as error:
             self.error = str(error)
         except Exception as error:
             self.error = f"the run failed with {type(error).__name__}; the terminal has the details"
             raise
         finally:
-            self.progress = None
+            self._observer = None
 
-    def start(self, done: Callable[[Findings], None]) -> None:
+    def start(self, cache: Store | None, done: Callable[[Findings], None]) -> None:
         if self.job is None or self.progress:
             raise InputError(self.error or "a run is under way; wait for it")
         self.error = ""
-        self.progress = (0.0, "starting; the first run after installing takes a minute or two longer")
-        threading.Thread(target=self._run, args=(self.job, done), daemon=True).start()
+        self._observer = Observer(quiet_seconds=math.inf)  # the page shows the progress
+        self._thread = threading.Thread(target=self._run, args=(self.job, cache, self._observer, done), daemon=True)
+        self._thread.start()
+
+    def cancel(self) -> None:
+        if observer := self._observer:
+            observer.cancel()
+
+    def close(self) -> None:
+        """Cancel any run, and wait until it has ended."""
+        self.cancel()
+        if self._thread:
+            self._thread.join()

@@ -13,14 +13,11 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.routing import Route
 
-from ...effects.asking import effect_of
-from ...effects.drivers import driver_frame
+from ...effects.asking import drivers_of, effect_of
 from ...effects.question import Question, place_of
 from ...errors import InputError, RunError
 from ...files import shown
 from ...plain import to_plain
-from ...runs.contest import required_table
-from ...runs.in_process import progress_after_a_while
 from ..report.drawing import as_svg
 from ..report.evidence import charts_of
 from ..report.findings_page import render_findings
@@ -76,7 +73,10 @@ class Pages:
         self._session.remember()
 
     def start(self) -> None:
-        self._draft.start(self._session.finish)
+        self._draft.start(self._session.cache, self._session.finish)
+
+    def cancel(self) -> None:
+        self._draft.cancel()
 
     def progress(self) -> dict[str, Any]:
         return {"progress": self._draft.progress, "failure": self._draft.error}
@@ -115,9 +115,7 @@ class Pages:
         }
 
     def drivers(self, outcome: str) -> dict[str, Any]:
-        result = self._workbench.result
-        frame = driver_frame(result, required_table(result, None), outcome, None, progress_after_a_while())
-        return {"text": drivers_text(frame, outcome)}
+        return {"text": drivers_text(drivers_of(self._workbench.result, outcome), outcome)}
 
 
 def _endpoint(action: Callable[..., Any], lock: threading.Lock) -> Callable[[Request], Awaitable[Response]]:
@@ -152,8 +150,8 @@ def routes_of(session: Session) -> list[Route]:
         "graph.svg": pages.svg,
         "graph.png": pages.png,
     }
-    actions: list[Callable[..., Any]] = [pages.choose, pages.start, pages.progress, pages.answer, pages.rule]
-    actions += [pages.withdraw, pages.undo, pages.save, pages.charts, pages.effect, pages.drivers]
+    actions: list[Callable[..., Any]] = [pages.choose, pages.start, pages.cancel, pages.progress, pages.answer]
+    actions += [pages.rule, pages.withdraw, pages.undo, pages.save, pages.charts, pages.effect, pages.drivers]
     return [
         *(Route(f"/{path}", _endpoint(show, lock)) for path, show in shows.items()),
         *(Route(f"/{action.__name__}", _endpoint(action, lock), methods=["POST"]) for action in actions),

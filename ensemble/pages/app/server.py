@@ -54,4 +54,8 @@ def serve_app(session: Session, port: int, announce: Callable[[str], None]) -> N
         token = secrets.token_urlsafe(24)
         config = uvicorn.Config(build_app(session, token, port), log_level="warning", timeout_graceful_shutdown=2)
         announce(f"http://{_LOOPBACK}:{port}/{token}/")
-        uvicorn.Server(config).run([listener])
+        try:
+            uvicorn.Server(config).run([listener])
+        finally:
+            if session.draft:
+                session.draft.close()

@@ -10,6 +10,7 @@ from ...errors import InputError
 from ...files import absolute, exists, file_name, inside, is_url, is_within, shown
 from ...runs.folder import is_run, read_run
 from ...runs.results.findings import Findings
+from ...runs.workers.executor import Store
 from ..saving import write_run
 from .columns import Draft
 from .memory import Memory
@@ -17,10 +18,11 @@ from .workbench import Workbench
 
 
 class Session:
-    def __init__(self, folder: str, stem: str) -> None:
+    def __init__(self, folder: str, stem: str, cache: Store | None = None) -> None:
         """New runs are saved inside `folder`, by default under names that begin with `stem`."""
         self._folder = absolute(folder)
         self._stem = re.sub(r"[^\w.-]+", "-", stem).strip(".-") or "run"
+        self.cache = cache
         self._memory: Memory | None = None
         self._run: str | None = None
         self.draft: Draft | None = None
@@ -68,14 +70,14 @@ class Session:
         self.remember()
 
 
-def open_session(source: str, options: Mapping[str, Any]) -> Session:
+def open_session(source: str, options: Mapping[str, Any], cache: Store | None = None) -> Session:
     """`options` are those of the command."""
     options = dict(options)
     out, data = options.pop("out", None), options.pop("data", None)
     if not is_run(source):
         if data is not None:
             raise InputError(f"--data goes with a run folder, and {shown(source)} is none")
-        session = Session(out or ".", f"{file_name(source).split('.')[0]}-run")
+        session = Session(out or ".", f"{file_name(source).split('.')[0]}-run", cache)
         session.open_table(source, options)
         return session
     if options:

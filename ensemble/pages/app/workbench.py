@@ -8,9 +8,9 @@ from ...data.knowledge.editing import without
 from ...data.knowledge.rules import PAIR_RULES, Knowledge, Pair
 from ...errors import InputError, require_choice
 from ...runs.contest import original_table, prepare_contest
-from ...runs.in_process import finish
 from ...runs.results.findings import Findings
 from ...runs.results.questions import answers_to, question_frame
+from ...runs.running import run_job
 from .memory import Memory
 
 _QUICK = 100  # variables
@@ -48,7 +48,7 @@ class Workbench:
         return self._steps[-1] if self._steps else Step(self._run.knowledge)
 
     def _counted(self, knowledge: Knowledge) -> Findings:
-        return finish(prepare_contest(self._run, knowledge, replaces=True))
+        return run_job(prepare_contest(self._run, knowledge, replaces=True))
 
     def _under(self, steps: list[Step]) -> Findings:
         """Always from the stored run, so that the result is that of one `contest`, whatever the way to it."""

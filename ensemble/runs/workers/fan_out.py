@@ -8,10 +8,10 @@ from __future__ import annotations
 
 import math
 import queue
-import threading
 import time
 from collections import deque
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple
@@ -23,11 +23,11 @@ from ...data.samples.views import View
 from ...data.tables.table import Table
 from ...experts.expert import Expert
 from ...experts.fitting import Fit, fit_samples
-from ...settings import TimeLimits
 from .executor import Executor, Pending, Store
+from .waiting import POLL_SECONDS
 
 _KEPT_SAMPLES = 2
-_POLL_SECONDS = 0.1
+_PROGRESS_SECONDS = 0.25
 _CAPACITY_SECONDS = 2.0
 _TASK_SECONDS, _TASK_FITS = 0.5, 200  # a task is filled up to either
 _TASKS_PER_THREAD = 4  # of the work that is left, so that all threads finish together
@@ -96,6 +96,10 @@ class Share:
         return sum(fit is not None and fit.graph is not None for fit in self.fits)
 
     @property
+    def is_cached(self) -> bool:
+        return all(fit and fit.cached for fit in self.fits)
+
+    @property
     def is_finished(self) -> bool:
         return not (self.waiting or self.running)
 
@@ -114,16 +118,13 @@ class _Task(NamedTuple):
 
 
 class FanOut:
-    def __init__(self, work: Workload, executor: Executor, limits: TimeLimits, store: Store | None = None) -> None:
+    def __init__(self, work: Workload, executor: Executor, store: Store | None = None) -> None:
         self._work = work
         self._executor = executor
-        self._limits = limits
+        self._limits = executor.limits
         self._store = store
         self._views = {expert.name: work.views_for(expert) for expert in work.experts}
         self.shares = [self._look_up(expert) for expert in work.experts]
-        self.has_stopped = False
-        self.is_cancelled = threading.Event()
-        self.has_begun = threading.Event()  # workers have their first fits, or there are none to give
         self._in_flight: dict[Pending, _Task] = {}
 
     def _key(self, expert: Expert, device: str, place: int) -> list[Any]:
@@ -143,43 +144,41 @@ class FanOut:
 
     def run(self, on_progress: Callable[[list[Share]], None] = lambda shares: None) -> dict[str, list[Fit | None]]:
         """Each expert's fits. None stands for one that the time budget left out."""
-        try:
-            if not all(share.is_finished for share in self.shares):
-                with self._executor.sharing(Workbench(self._work.views, self._work.constraints)) as shared:
-                    self._dispatch(shared, on_progress)
-        finally:
-            self.has_stopped = True
-            self.has_begun.set()
+        if not all(share.is_finished for share in self.shares):
+            self._executor.share(Workbench(self._work.views, self._work.constraints))
+            try:
+                self._dispatch(on_progress)
+            finally:
+                if self._in_flight:
+                    self._executor.stop()
+                self._executor.release()
         return {share.expert.name: share.fits for share in self.shares}
 
-    def _dispatch(self, shared: Any, on_progress: Callable[[list[Share]], None]) -> None:
-        budget = self._limits.time_budget
+    def _dispatch(self, on_progress: Callable[[list[Share]], None]) -> None:
         finished: queue.SimpleQueue[Pending] = queue.SimpleQueue()
-        looked = -math.inf
-        deadline = time.monotonic() + (budget or math.inf)
-        while True:
-            active = [share for share in self.shares if not share.is_finished]
-            now = time.monotonic()
-            if not active or now >= deadline or self.is_cancelled.is_set():
-                return
-            if now - looked >= _CAPACITY_SECONDS:
-                threads = self._executor.threads()
-                looked = now
+        deadline = time.monotonic() + (self._limits.time_budget or math.inf)
+        counted = shown = -math.inf
+        while (now := time.monotonic()) < deadline and not all(share.is_finished for share in self.shares):
+            if now - shown >= _PROGRESS_SECONDS:
                 on_progress(self.shares)
-            # Under a budget nothing may queue, or waiting would count as an expert's time.
-            capacity = threads if budget else 3 * threads
-            for _ in range(capacity - len(self._in_flight)):
-                if parts := self._next_parts(threads):
-                    _, first_places = parts[0]
-                    limit = self._limits.fit_timeout * len(first_places)
-                    share_of_budget = (deadline - now) * min(1, threads / len(active))
-                    task = _Task(parts, min(limit, share_of_budget))
-                    self._submit(task, shared).add_done_callback(finished.put)
-            self.has_begun.set()
-            try:
-                self._collect(finished.get(timeout=_POLL_SECONDS))
-            except queue.Empty:
-                continue
+                shown = now
+            if now - counted >= _CAPACITY_SECONDS:
+                threads = self._executor.threads()
+                counted = now
+            for task in self._next_tasks(threads, deadline - now):
+                self._submit(task).add_done_callback(finished.put)
+            with suppress(queue.Empty):
+                self._collect(finished.get(timeout=POLL_SECONDS))
+
+    def _next_tasks(self, threads: int, seconds_left: float) -> Iterator[_Task]:
+        """As many as there is room for."""
+        # Under a budget nothing may queue, or waiting would count as an expert's time.
+        capacity = threads if self._limits.time_budget else 3 * threads
+        unfinished = sum(not share.is_finished for share in self.shares)
+        share_of_budget = seconds_left * min(1, threads / unfinished)
+        while len(self._in_flight) < capacity and (parts := self._next_parts(threads)):
+            _, first_places = parts[0]
+            yield _Task(parts, min(self._limits.fit_timeout * len(first_places), share_of_budget))
 
     def _turn(self, share: Share) -> tuple[float, int]:
         # Going resample by resample lets experts share statistics. A budget is shared by time instead.
@@ -203,7 +202,7 @@ class FanOut:
             parts.append((share, share.waiting.popleft()))
         return parts
 
-    def _submit(self, task: _Task, shared: Any) -> Pending:
+    def _submit(self, task: _Task) -> Pending:
         parts = []
         for share, places in task.parts:
             views = self._views[share.expert.name]
@@ -212,7 +211,7 @@ class FanOut:
         name = ", ".join(sorted({share.expert.name for share, _ in task.parts}))
         first_share, _ = task.parts[0]
         wants_gpu = first_share.device != "cpu"
-        pending = self._executor.submit(name, shared, partial(_fit, parts), task.limit, wants_gpu)
+        pending = self._executor.submit(name, partial(_fit, parts), task.limit, wants_gpu)
         self._in_flight[pending] = task
         return pending
 

@@ -9,7 +9,6 @@ from sklearn.linear_model import LogisticRegression
 from ...data.series.table import SeriesTable
 from ...errors import InputError
 from ...runs.estimating import with_competence
-from ...runs.in_process import fit_here
 from ...runs.preparing import prepare_discovery
 from ...runs.runner import Runner
 from ...vote.links.features import Features, features_of
@@ -38,7 +37,8 @@ def voted_series(seed: int) -> VotedSeries | None:
     names = list(job.table.history.plan.lags)
     if len(names) < 2 or len(job.table.variables) > _WIDEST:
         return None
-    poll, competence = with_competence(fit_here(job), Runner())
+    run = Runner()
+    poll, competence = with_competence(run.fit(job), run)
     variables = poll.votes.variables
     is_given = np.array([column.is_given for column in job.table.columns])
     voted = voted_edges(competence.ballot(tally_of(poll.votes)), is_given)
