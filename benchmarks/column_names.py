@@ -131,10 +131,8 @@ def fields(networks: str) -> None:
     rows = []
     for field in sorted({study.field for study in real}):
         others = [study for study in studies if study.field != field]
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder, "names")
-            path.write_bytes(train_names(others, teacher._replace(encode=encode_once), replace(Rates(), models=1)))
-            log_odds = between_tiers(NameModel.read(path), [study for study in real if study.field == field])
+        model = NameModel(train_names(others, teacher._replace(encode=encode_once), replace(Rates(), models=1)))
+        log_odds = between_tiers(model, [study for study in real if study.field == field])
         rows.append({"left out": field} | direction_figures(log_odds))
 
     of_edges = []

@@ -27,7 +27,7 @@ from causal_ensemble.lab.experiments.markdown import markdown_table
 SIZES = {"zero": 0.0, "faint": 0.1, "large": 0.8}  # in standard deviations of the noise
 TIERS = ce.Knowledge([["w*"], ["x"], ["y"]])
 # Under these tiers every graph gives one adjustment set, so a full vote would add only time.
-CHEAP_VOTE = {"resamples": 1, "experts": ["hc"], "estimator": "anchored"}
+CHEAP_VOTE = {"resamples": 1, "experts": ["hc"]}
 logging.disable(logging.WARNING)
 
 

@@ -30,12 +30,13 @@ from causal_ensemble import discover, evaluate, simulate
 from causal_ensemble.graphs.orientation import extension
 from causal_ensemble.lab.experiments.markdown import markdown_table
 from causal_ensemble.lab.simulation.noisy_experts import simulate_votes
-from causal_ensemble.runs.estimating import evidence_of
 from causal_ensemble.runs.evaluation.metrics import shd
+from causal_ensemble.runs.gathering import evidence_of
 from causal_ensemble.runs.preparing import prepare_discovery
-from causal_ensemble.runs.runner import Runner, Stage, Values
+from causal_ensemble.runs.runner import Runner
 from causal_ensemble.runs.workers.fan_out import FanOut
 from causal_ensemble.settings import Execution
+from causal_ensemble.stage import Stage, Values
 from causal_ensemble.tasks.cache import Cache
 from causal_ensemble.tasks.cluster import Cluster
 

@@ -42,10 +42,6 @@ def _draw(number: int) -> Simulation:
     )
 
 
-def tuning_tables() -> dict[str, Simulation]:
-    return _named([number for number in range(_TABLES) if number % 3])
-
-
 def held_out_tables() -> dict[str, Simulation]:
     """A third of the draws. Use them for final figures only."""
     return _named([number for number in range(_TABLES) if not number % 3])

@@ -51,7 +51,7 @@ class FitOptions(Options):
 
 @dataclass(frozen=True)
 class VoteOptions(Options):
-    estimator: str = option("learned", "how competence is estimated", choices=("learned", "anchored", "ot"))
+    estimator: str = option("learned", "how competence is estimated", choices=("learned", "ot"))
     # Keys hold the file's digest, which its name does not tell.
     estimator_file: str | Path | None = option(
         None, "other weights for the learned estimator", metavar="FILE", changes=Step.NONE

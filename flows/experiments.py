@@ -15,9 +15,9 @@ from ..lab.simulation.options import Simulation
 from ..lab.simulation.output import simulation_texts, write_simulation
 from ..options import Step, unset, with_parameters
 from ..progress import say
-from ..runs.runner import Stage
 from ..runs.running import run_job
 from ..settings import Execution, FitOptions, VoteOptions
+from ..stage import Stage
 from ..tasks.pipeline import flow_runner
 from .naming import named_flow
 from .plans import plan_benchmark

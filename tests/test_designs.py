@@ -58,7 +58,7 @@ def test_edges_between_and_within_units_are_both_found_explained_and_stored(clin
     assert result.contest(separate=[("dose", "pain")]).record["contest"]["fit"] is not None
 
 
-@pytest.mark.parametrize("options", [{"estimator": "anchored"}, {"resamples": 1}])
+@pytest.mark.parametrize("options", [{"estimator": "ot", "restarts": 2}, {"resamples": 1}])
 def test_groups_work_with_one_view_or_one_resample(clinics, options):
     found = ce.discover(clinics, group="unit", **{"resamples": 4} | options)
     linked = [set(edge) for edge in found.graph.edges]

@@ -180,9 +180,9 @@ def test_stability_is_judged_at_the_false_discovery_rate(tmp_path):
     def unstable(**options):
         return ce.aggregate(tmp_path / "votes.npz", **options).record["checks"]["stability"]["unstable"]
 
-    probability = ce.aggregate(tmp_path / "votes.npz", estimator="anchored").edges.probability
-    assert not unstable(estimator="anchored")
-    assert unstable(estimator="anchored", fdr=float(1 - probability.mean()))
+    probability = ce.aggregate(tmp_path / "votes.npz").edges.probability
+    assert not unstable()
+    assert unstable(fdr=float(1 - probability.mean()))
 
 
 @pytest.mark.slow

@@ -89,7 +89,7 @@ def test_a_misspelt_cause_is_not_taken_for_a_latent(small):
         ce.discover(frame, truth=[("wether", "x2"), ("wether", "x3")])
 
 
-@pytest.mark.parametrize("estimator", ["learned", "anchored"])
+@pytest.mark.parametrize("estimator", ["learned", "ot"])
 def test_pags_made_elsewhere_vote(tmp_path, estimator):
     for expert in ("fci", "gfci"):
         (tmp_path / "votes" / expert).mkdir(parents=True)

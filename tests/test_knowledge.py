@@ -67,7 +67,7 @@ def test_tiers_bind_every_vote_and_the_posterior(small):
     assert result.decision.dag[:, 3:].any()
 
 
-@pytest.mark.parametrize("estimator", ["anchored", "ot"])
+@pytest.mark.parametrize("estimator", ["learned", "ot"])
 def test_an_explanation_adds_up_to_the_posterior(small, estimator):
     result = ce.discover(small[0], resamples=4, estimator=estimator, rule="bayes", restarts=2)
     assert result.pairs.p_none.min() < 0.1 and result.pairs.p_none.max() > 0.9

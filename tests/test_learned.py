@@ -19,8 +19,10 @@ from causal_ensemble.vote.anchor.pair_statistics import ALLOWED
 from causal_ensemble.vote.competence.inputs import Inputs
 from causal_ensemble.vote.competence.learned import estimate_learned
 from causal_ensemble.vote.competence.prediction import Predictor
-from causal_ensemble.vote.competence.weights import SHIPPED, read_weights, shipped_weights, weights_file
+from causal_ensemble.vote.competence.weights import SHIPPED, Weights, read_weights, shipped_weights
+from causal_ensemble.vote.model_file import model_bytes
 from causal_ensemble.vote.named import Named
+from causal_ensemble.vote.names.model import SHIPPED as NAMES_FILE
 
 
 def test_evidence_names_its_statistics(small):
@@ -92,7 +94,7 @@ def test_a_chosen_scale_is_kept_and_auto_adds_views(small):
     skewed = np.exp(small[0])
     assert list(ce.discover(skewed, resamples=3).evidence) == list(VIEWS)
     assert RANKS not in ce.discover(skewed, transform="log", resamples=3).evidence
-    assert not ce.discover(skewed, estimator="anchored", resamples=3).evidence
+    assert not ce.discover(skewed, estimator="ot", restarts=1, resamples=3).evidence
 
 
 def test_estimating_leaves_the_users_random_stream_alone():
@@ -101,18 +103,22 @@ def test_estimating_leaves_the_users_random_stream_alone():
     assert torch.equal(before, torch.get_rng_state())
 
 
-def write_weights(path, card=None, tensors=None):
+def weights_file(card, networks):
+    return Weights(card, networks).to_bytes()
+
+
+def write_weights(path, networks=None):
     shipped = shipped_weights()
-    path.write_bytes(weights_file(card or shipped.card, tensors or shipped.tensors))
+    path.write_bytes(weights_file(shipped.card, networks or shipped.networks))
     return path
 
 
 def first_model_only():
-    return {name: array for name, array in shipped_weights().tensors.items() if name.startswith("0.")}
+    return shipped_weights().networks[:1]
 
 
 def test_an_estimator_file_votes_and_is_recorded(tmp_path, small, small_run):
-    path = write_weights(tmp_path / "mine.safetensors", tensors=first_model_only())
+    path = write_weights(tmp_path / "mine.safetensors", networks=first_model_only())
     result = ce.discover(small[0], resamples=6, estimator_file=path)
     assert result.graph == small[1] and not result.pairs.equals(small_run.pairs)
     assert result.record["estimator_digest"] == hashlib.sha256(path.read_bytes()).hexdigest()
@@ -129,8 +135,8 @@ def test_an_estimator_file_votes_and_is_recorded(tmp_path, small, small_run):
 @pytest.mark.slow
 def test_the_cache_tells_two_estimator_files_of_one_name_apart(tmp_path, small_csv, cli):
     runs = []
-    for tensors in (None, first_model_only()):
-        path = write_weights(tmp_path / "mine.safetensors", tensors=tensors)
+    for networks in (None, first_model_only()):
+        path = write_weights(tmp_path / "mine.safetensors", networks=networks)
         options = "--no-server", "--resamples", 3, "--workers", 1, "--estimator-file", path
         assert cli("discover", small_csv, "--out", tmp_path / "run", *options)[0] == 0
         runs.append(((tmp_path / "run/pairs.csv").read_text(), json.loads((tmp_path / "run/run.json").read_text())))
@@ -147,18 +153,20 @@ def test_a_bad_estimator_file_is_refused_with_its_name_and_the_cause(tmp_path, s
         "damaged": content[:middle],
         "no safetensors file": b"",
         "checksum": content[:middle] + bytes([content[middle] ^ 1]) + content[middle + 1 :],
-        "does not name its inputs": save(first_model_only()),
+        "does not name its inputs": save(first_model_only()[0]),
         "other inputs.*moon phase": weights_file(replace(card, inputs=more_inputs), first_model_only()),
         "other inputs.*another way": weights_file(replace(card, features=other_order), first_model_only()),
-        "upgrade": weights_file(replace(card, format_version=99), first_model_only()),
-        "another shape": weights_file(card, {"0.weight": np.zeros(3)}),
+        "upgrade": model_bytes({"format_version": 99}, first_model_only()),
+        "another shape": weights_file(card, [{"weight": np.zeros(3)}]),
+        "no network": weights_file(card, []),
+        "another of our models": NAMES_FILE.read_bytes(),
     }
     for cause, bad in causes.items():
         (tmp_path / "bad.safetensors").write_bytes(bad)
         with pytest.raises(ce.InputError, match=rf"bad\.safetensors.*{cause}"):
             ce.discover(small[0], estimator_file=tmp_path / "bad.safetensors")
-    with pytest.raises(ce.InputError, match="not for anchored"):
-        ce.discover(small[0], estimator="anchored", estimator_file=SHIPPED)
+    with pytest.raises(ce.InputError, match="not for ot"):
+        ce.discover(small[0], estimator="ot", estimator_file=SHIPPED)
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")

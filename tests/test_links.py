@@ -88,13 +88,12 @@ def test_the_shipped_model_reads_todays_features_whatever_the_order_of_columns()
 
 @pytest.mark.slow
 @pytest.mark.long
-def test_training_makes_a_model_that_its_file_gives_back(tmp_path):
+def test_training_makes_a_model_that_its_file_gives_back():
     model = train_links(Sizes(series=60, flows=2, unlinked=2, epochs=15, networks=1, whole_runs=5), map)
-    (tmp_path / "links").write_bytes(model.to_bytes())
     logged = simulate_logged("long delays", 6, FRESH + 1)
     features = features_of(study(logged.frame, **logged.design).history)
-    log_odds = LinkModel.read(tmp_path / "links").log_odds(features)
-    assert log_odds == pytest.approx(model.log_odds(features), abs=0.05)
+    log_odds = LinkModel.of(model.to_bytes()).log_odds(features)
+    assert log_odds == pytest.approx(model.log_odds(features), abs=1e-6)
     is_link = np.array([[(a, b) in logged.links for b in logged.frame] for a in logged.frame])
     assert log_odds[is_link].mean() > log_odds[~is_link & ~np.eye(6, dtype=bool)].mean() + 1
 

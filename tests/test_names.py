@@ -158,7 +158,7 @@ def test_the_demo_is_believable():
     assert not [edge for edge in edges if edge[1] in ("age", "sex") or edge[0] == "died_by_1992"]
 
 
-def test_training_learns_an_order_and_a_run_computes_what_torch_did(tmp_path):
+def test_training_learns_an_order_and_a_run_computes_what_torch_did():
     studies = list(corpus.invented_studies())[:300]
 
     def encode(words):
@@ -166,8 +166,7 @@ def test_training_learns_an_order_and_a_run_computes_what_torch_did(tmp_path):
 
     teacher = Teacher(["quarry", "zebra"], encode)
     rates = network.Rates(models=1, epochs=8, dropout=0.1)
-    (tmp_path / "names").write_bytes(train_names(studies, teacher, rates))
-    model = NameModel.read(tmp_path / "names")
+    model = NameModel(train_names(studies, teacher, rates))
     assert direction_figures(between_tiers(model, studies))["forward"] > 0.75
 
     vocabulary = vocabulary_of(studies, teacher)

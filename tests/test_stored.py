@@ -98,3 +98,31 @@ def test_a_stored_estimator_file_of_format_1_votes_though_it_reads_fewer_inputs(
     assert Inputs.declared().beyond(read_weights(path).card.inputs)
     result = ce.discover(small[0], resamples=6, estimator_file=path)
     assert result.graph == small[1] and not result.pairs.equals(small_run.pairs)
+
+
+@pytest.mark.parametrize(
+    ("name", "voters"),
+    [
+        ("run-3-named", ["names", "beliefs"]),
+        ("run-3-series", ["all lags", "names"]),
+        ("run-3-long", ["all rows", "names"]),
+    ],
+)
+def test_the_voters_of_a_stored_run_of_format_3_still_speak(name, voters):
+    run = ce.load_run(STORED / name)
+    assert run.record["voters"] == dict.fromkeys(voters)
+    last_voices = [run.explain(a, b).voices[-2:] for a, b in run.graph.edges]
+    assert {tuple(voice.name for voice in voices) for voices in last_voices} == {tuple(voters)}
+    assert any(first.edge_log_odds or first.direction_log_odds for first, _ in last_voices)
+
+
+def test_an_anchored_run_stays_anchored_in_a_contest_and_is_learned_once_refitted(tmp_path):
+    run, data = ce.load_run(STORED / "run-3-anchored"), STORED / "data.csv"
+    run.contest(forbid=[("x1", "x2")], data=data).save(tmp_path / "contested")
+    assert ce.load_run(tmp_path / "contested").record["settings"] == run.record["settings"]
+    assert "against a search of the table" in (tmp_path / "contested/findings.html").read_text()
+    refitted = run.contest(forbid=[("x1", "x2")], data=data, refit=True)
+    fresh = ce.discover(data, knowledge=ce.Knowledge(forbidden=[("x1", "x2")]), resamples=3)
+    assert refitted.pairs.equals(fresh.pairs) and refitted.record["settings"] == fresh.record["settings"]
+    with pytest.raises(ce.InputError, match="one of learned, ot"):
+        ce.discover(data, estimator="anchored")

@@ -8,11 +8,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from processes import wait_for
 
 import causal_ensemble as ce
 from causal_ensemble.data.samples.views import GIVEN
 from causal_ensemble.training import keys, staleness, training
-from causal_ensemble.training.fitting import Trainer
+from causal_ensemble.training.fitting import worth_objective
+from causal_ensemble.training.loop import fit
 from causal_ensemble.training.recipes import FIRST_SEED, FULL, Fitting, Recipe, TableId, TableSet
 from causal_ensemble.training.table_sets import MAKERS
 from causal_ensemble.training.voting import vote_on
@@ -101,11 +103,10 @@ def test_one_declaration_takes_a_statistic_or_a_voter_to_the_model_the_run_and_t
 
 
 def test_training_lowers_the_loss(probed):
-    trainer = Trainer(Inputs.declared(), probed, Fitting(epochs=30), 0, "cpu")
-    before = trainer.loss_on(probed)
-    for _ in range(30):
-        trainer.run_epoch()
-    assert trainer.loss_on(probed) < 0.5 * before
+    fitting = Fitting(epochs=30)
+    objective = worth_objective(Inputs.declared(), probed, probed, fitting, "cpu")
+    before, after = (objective.validation_loss(fit(objective, own, 0)) for own in (replace(fitting, epochs=0), fitting))
+    assert after < 0.5 * before
 
 
 def test_a_used_folder_gives_back_only_what_is_not_stale(monkeypatch, tmp_path, quick_probe):
@@ -119,10 +120,44 @@ def test_a_used_folder_gives_back_only_what_is_not_stale(monkeypatch, tmp_path, 
 
     meaning, edited = keys._meaning, set()
     monkeypatch.setattr(keys, "_meaning", lambda path: "other code" if path.name in edited else meaning(path))
-    for source, expected in (("worth_model.py", [5, 3]), ("pair_statistics.py", [10, 4])):
-        edited.add(source)
+    beside_the_votes = {
+        "workbench.py",
+        "page.py",
+        "decision.py",
+        "estimating.py",
+        "all_lags.py",
+        "layout.py",
+        "pooling.py",
+    }
+    for sources, expected in (
+        (beside_the_votes, [5, 2]),
+        ({"worth_model.py"}, [5, 3]),
+        ({"pair_statistics.py"}, [10, 4]),
+    ):
+        edited |= sources
         training.train(TINY, tmp_path)
         assert files() == expected
+
+
+# These run during a vote, but only carry its work, check its options or keep its record.
+CARRIERS = (
+    *("runs/runner.py", "runs/observer.py", "runs/workers/", "runs/results/record.py", "stage.py", "progress.py"),
+    *("devices.py", "errors.py", "options.py", "notices.py", "files.py", "vote/names/codebook.py"),
+)
+
+
+@pytest.mark.parametrize("kind", ["varied", "designed", "memoryless", "overruled", "everyday"])
+def test_the_key_of_the_votes_covers_all_code_that_a_vote_runs(kind):
+    problem, called = MAKERS[kind](FIRST_SEED), set()
+    sys.setprofile(lambda frame, *_: called.add(frame.f_code.co_name != "<module>" and frame.f_code.co_filename))
+    try:
+        vote_on(problem)
+    finally:
+        sys.setprofile(None)
+    package = f"{Path(ce.__file__).parent}/"
+    ours = {name.removeprefix(package) for name in called if name and name.startswith(package)}
+    assert "vote/anchor/evidence.py" in ours
+    assert not {name for name in ours if not (keys.can_change_a_vote(name) or name.startswith(CARRIERS))}
 
 
 def test_no_two_tables_share_a_seed_and_none_has_a_benchmarks():
@@ -139,13 +174,15 @@ def smoke(folder, workers):
 @pytest.mark.long
 def test_the_smoke_recipe_writes_the_same_bytes_when_killed_and_resumed(tmp_path):
     assert smoke(tmp_path / "whole", 2).communicate() and (tmp_path / "whole/smoke.safetensors").exists()
-    for sign in ("voting on training table 10", "epoch 3 of"):
-        with smoke(tmp_path / "killed", 1) as process:
-            assert any(sign in line for line in process.stderr)
-            process.kill()
+    with smoke(tmp_path / "killed", 1) as process:
+        wait_for(lambda: len(list(tmp_path.glob("killed/votes/*.npz"))) >= 10)
+        process.kill()
+    with smoke(tmp_path / "killed", 1) as process:
+        assert any("epoch 3 of" in line for line in process.stderr)
+        process.kill()
     assert not (tmp_path / "killed/smoke.safetensors").exists()
     said = smoke(tmp_path / "killed", 1).communicate()[1]
-    assert "model 0, epoch 1 of" not in said and "validation" in said and "s left" in said
+    assert "model 0, epoch 1 of" not in said and "validation" in said and " left" in said
     assert (tmp_path / "killed/smoke.safetensors").read_bytes() == (tmp_path / "whole/smoke.safetensors").read_bytes()
     card = read_weights(tmp_path / "whole/smoke.safetensors").card
     assert card.recipe["name"] == "smoke" and card.validation["varied"]["tables"] == 1

@@ -14,11 +14,10 @@ from causal_ensemble.settings import VoteOptions
 from causal_ensemble.vote import rules
 from causal_ensemble.vote.ballot import Tally
 from causal_ensemble.vote.competence import guidance, transport
-from causal_ensemble.vote.competence.anchored import estimate_anchored
 from causal_ensemble.vote.competence.matrices import PaperCompetence
 from causal_ensemble.vote.decision import decide
 from causal_ensemble.vote.states import as_graphs, as_shares, edge_matrix, mean_shares, pair_states, permitted_by
-from causal_ensemble.vote.votes import Anchor, Votes
+from causal_ensemble.vote.votes import Votes
 
 seeds = st.integers(0, 100_000)
 
@@ -113,14 +112,6 @@ def test_a_false_discovery_rate_admits_as_many_edges_as_it_can_afford():
 def test_knowledge_leaves_the_edges_that_it_does_not_speak_of():
     constraints = ce.Knowledge(required=[("a", "b")], forbidden_adjacencies=[("b", "c")]).constraints("abcd")
     assert np.argwhere(decide(np.diag([0.1, 0.9, 0.9], k=1), constraints).dag).tolist() == [[0, 1], [2, 3]]
-
-
-def test_the_anchor_lets_one_right_expert_beat_three_wrong_ones():
-    truth = random_dag(10, 2, "er", np.random.default_rng(0)).astype(float)
-    shares = pair_states(np.stack([truth, truth.T, truth.T, truth.T]))
-    competence = estimate_anchored(shares, Anchor(truth, np.zeros(4)))
-    assert competence.weights.argmax() == 0
-    assert (decide(edge_matrix(rules.apply_rule("bayes", Tally.unnamed(shares), competence))).dag == truth).all()
 
 
 @pytest.mark.parametrize("level", ["strong", "medium", "weak"])

@@ -1,29 +1,21 @@
 """Writing a run folder. Its pages need libraries that reading one does without."""
 
-import json
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 
-import numpy as np
 import pandas as pd
 
-from ..data.knowledge.formats import to_toml
-from ..destination import json_text, put_texts, writing_folder
+from ..destination import put_texts, writing_folder
 from ..files import Location
 from ..graphs.escaping import csv_text
 from ..graphs.writing import graph_files
-from ..plain import to_plain
-from ..runs.folder import FILES, MARKER, MECHANISMS
+from ..runs.folder import FILES, MARKER, put_findings
 from ..runs.mechanisms.summary import Mechanism, summarise
 from ..runs.results.findings import Findings
 from ..runs.results.frames import edge_frame, pair_frame
 from ..runs.results.links import link_frame
-from ..runs.results.record import FORMAT_VERSION
 from ..runs.workers.executor import Executor
 from ..runs.workers.local import Threads
-from ..vote.competence import storage
-from ..vote.files import write_votes
 from .report.drawing import as_svg
 from .report.evidence import portions_of_charts
 from .report.findings_page import render_findings
@@ -51,10 +43,8 @@ def write_run(result: Findings, folder: Location, executor: Executor | None = No
     scene = scene_of(result)
     drawn = executor.aside("draw the graph", partial(as_png, scene))
     texts = {
-        MARKER: json_text(replace(result.run, format_version=FORMAT_VERSION).to_json()),
         "edges.csv": _csv(edge_frame(result)),
         "pairs.csv": _csv(pair_frame(result)),
-        "knowledge.toml": to_toml(result.knowledge),
         "findings.html": render_findings(result),
         "graph.svg": as_svg(scene),
         **graph_files(result.nodes, result.edge_list, result.run.hidden_causes),
@@ -62,18 +52,7 @@ def write_run(result: Findings, folder: Location, executor: Executor | None = No
     }
     if result.run.design.past:
         texts["links.csv"] = _csv(link_frame(result))
-    if (mechanisms := summarised()) is not None:
-        texts[MECHANISMS] = json.dumps([to_plain(mechanism) for mechanism in mechanisms])
-    if result.metrics is not None:
-        texts["metrics.json"] = json_text(result.metrics)
     with writing_folder(folder, MARKER, FILES) as draft:
         put_texts(draft, texts)
-        write_votes(draft / "votes.npz", result.votes, result.anchor, result.evidence)
-        np.savez_compressed(
-            draft / "posterior.npz",
-            allow_pickle=False,
-            votes=result.votes.fingerprint,
-            **storage.to_arrays(result.competence),
-            **vars(result.decision),
-        )
+        put_findings(draft, result, summarised())
         (draft / "graph.png").write_bytes(drawn())

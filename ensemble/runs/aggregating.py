@@ -15,14 +15,14 @@ from ..files import Location
 from ..notices import Notice, Severity, Topic
 from ..options import take_options
 from ..settings import FitOptions, KnownColumns, VoteOptions
-from ..vote.files import read_votes
 from ..vote.names.codebook import read_codebook, take_descriptions
-from .contest import original_table
+from .contest import original_table, settings_under
 from .folder import is_run, read_run
 from .job import Poll
 from .preparing import for_estimator, read_terms, table_again, table_record, views_for
 from .results.findings import Findings
 from .results.record import FitCounts, Provenance
+from .vote_files import read_votes
 
 _OF_THE_FILE = ("names", "separator", "decimal", "encoding", "sheet")  # these differ between copies of one table
 # Notices of these kinds are about one count of the votes, and not about the table or the fits.
@@ -35,12 +35,9 @@ _OF_ONE_COUNT = (
 def _inherited(earlier: Findings, voting: VoteOptions) -> Provenance:
     """The earlier run's table, design and fits, under the new options of the vote."""
     run = earlier.run
-    settings = run.settings | voting.as_stored()
-    if settings.get("transform") == "none" and earlier.options.estimator != "learned":
-        settings["transform"] = "auto"  # that is how such a run records the default
     return replace(
         run.provenance,
-        settings=settings,
+        settings=settings_under(earlier, voting),
         fits=FitCounts(cached=int(earlier.votes.valid.sum()), failed=run.fits.failed),
         notices=tuple(notice for notice in run.notices if notice.kind not in _OF_ONE_COUNT),
         estimator_digest=None,
@@ -112,5 +109,7 @@ def prepare_aggregation(source: Location, data: Any, truth: Any, knowledge: Any,
         with suppress(InputError):
             table = original_table(earlier, None)  # for the checks and slopes alone
 
+    if table is not None:
+        record = record.without(Topic.FAINT_EDGES)  # all rows are searched again
     terms = read_terms(votes.variables, record, voting, knowledge, truth, table).with_weights_read()
     return Poll(terms, record, votes, table, views, anchor=anchor, evidence=evidence, earlier=earlier)

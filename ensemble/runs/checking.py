@@ -10,17 +10,18 @@ from ..data.samples.sample import Sample
 from ..data.samples.views import with_quantities
 from ..data.tables.table import Table
 from ..plain import to_plain
+from ..stage import Values
 from ..streams import Stream
 from ..vote.ballot import Competence
 from ..vote.decision import Decision
 from ..vote.hidden import with_asserted
+from ..vote.voters.all_rows import AllRows
 from .evaluation.checks import Checks, Independences, Spread, edges_per_profile, rejected_independences, stability
 from .evaluation.effects import Slope, edge_slopes
 from .job import Poll
-from .results.record import FORMAT_VERSION
-from .runner import Values
 from .workers.executor import Executor
 
+_FIRST_FORMAT_WITH_THESE_SLOPES = 3
 _CHECKED_ROWS = 20_000
 _CELLS_FOR_SLOPES = 10_000_000
 
@@ -58,7 +59,7 @@ class _TableChecks:
 def _kept_slopes(poll: Poll, dag: np.ndarray) -> list[Slope]:
     """A contest fits only those variables again whose causes it changed."""
     earlier = poll.earlier
-    if poll.competence is None or earlier is None or earlier.run.format_version != FORMAT_VERSION:
+    if poll.competence is None or earlier is None or earlier.run.format_version < _FIRST_FORMAT_WITH_THESE_SLOPES:
         return []
     is_unchanged = dict(zip(poll.votes.variables, (earlier.decision.dag == dag).all(axis=0)))
     return [slope for slope in earlier.run.effects if is_unchanged.get(slope.target)]
@@ -84,7 +85,9 @@ def check_values(poll: Poll, competence: Competence, decision: Decision, executo
     kept = _kept_slopes(poll, decision.dag)
     unsized = decision.dag * ~np.isin(names, [slope.target for slope in kept])
     stated = replace(decision, hidden=with_asserted(decision.hidden, constraints))
-    sized = executor.aside("size the edges", partial(on_table.slopes, unsized, bool(competence.rows_vote)), poll.table)
+    sized = executor.aside(
+        "size the edges", partial(on_table.slopes, unsized, AllRows.name in competence.voters), poll.table
+    )
     test = partial(on_table.independences, stated, constraints.uncaused)
     tested = executor.aside("test independences", test, poll.table)
 

@@ -12,7 +12,7 @@ from ..experts.expert import Expert
 from ..experts.registry import find_again, has_options
 from ..files import Location, shown
 from ..notices import Notice, Severity, Topic
-from ..settings import FitOptions, KnownColumns
+from ..settings import FitOptions, KnownColumns, VoteOptions
 from .job import Job, Poll
 from .preparing import read_terms, table_again, with_committee
 from .results.findings import Findings
@@ -58,6 +58,15 @@ def _original_committee(before: Findings) -> tuple[Expert, ...]:
     return tuple(find_again(name, functions | before.run.function_experts) for name in options)
 
 
+def settings_under(earlier: Findings, options: VoteOptions) -> dict[str, Any]:
+    """The earlier run's settings, for a count in which competence is estimated anew."""
+    settings = earlier.run.settings | options.as_stored()
+    is_newly_learned = options.estimator == "learned" and earlier.competence.estimator != "learned"
+    if is_newly_learned and settings.get("transform") == "none":
+        settings["transform"] = "auto"  # the other estimators record the default as "none"
+    return settings
+
+
 def prepare_contest(
     before: Findings,
     added: Knowledge,
@@ -72,9 +81,10 @@ def prepare_contest(
     if not (added or refit or replaces) and threshold is None:
         raise InputError("nothing is contested; give --forbid, --require, --separate, --knowledge or --threshold")
     options = before.options if threshold is None else replace(before.options, threshold=threshold, fdr=None)
+    as_estimated = {name: value for name, value in before.run.settings.items() if name in ("estimator", "transform")}
     record = replace(
         before.run.provenance,
-        settings=before.run.settings | options.as_stored(),
+        settings=settings_under(before, options) | ({} if refit else as_estimated),
         fits=FitCounts(cached=int(before.votes.valid.sum()), failed=before.run.fits.failed),
         notices=tuple(notice for notice in before.run.notices if notice.kind is not Topic.AUDIT),
     )

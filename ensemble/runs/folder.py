@@ -1,22 +1,25 @@
-"""The run folder, and reading one. docs/formats.md describes its files."""
+"""The run folder, and the files in it that are read again. docs/formats.md describes its files."""
 
 import json
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 from pydantic import ValidationError
 
-from ..data.knowledge.formats import read_knowledge
-from ..destination import check_destination
+from ..data.knowledge.formats import read_knowledge, to_toml
+from ..destination import check_destination, json_text, put_texts
 from ..errors import InputError
 from ..files import Location, exists, inside, read_bytes
-from ..plain import from_plain
-from ..settings import VoteOptions
+from ..plain import from_plain, to_plain
 from ..vote.competence import storage
 from ..vote.decision import Decision
-from ..vote.files import Stored, read_arrays, read_votes
+from .formats import format_1, format_2, format_3
+from .formats.contents import Contents
 from .mechanisms.summary import Mechanism
 from .results.findings import Findings
 from .results.record import FORMAT_VERSION, Record
+from .vote_files import read_arrays, votes_in, write_votes
 
 MARKER, MECHANISMS = "run.json", "mechanisms.json"
 FILES = (
@@ -24,6 +27,7 @@ FILES = (
     *("links.csv", "findings.html", MECHANISMS),
     *(f"graph.{ending}" for ending in ("svg", "png", "dot", "gml", "graphml", "dagitty", "tetrad.txt")),
 )
+_UPGRADES = {1: format_1.upgraded, 2: format_2.upgraded, 3: format_3.upgraded}
 
 
 def check_run_destination(folder: Location) -> None:
@@ -34,40 +38,59 @@ def is_run(folder: Location) -> bool:
     return exists(inside(folder, MARKER))
 
 
+def _of_other_votes(folder: Location, file: str) -> InputError:
+    return InputError(f"the run in {folder} is damaged: {file} belongs to other votes")
+
+
 def _require_one_run(found: Findings, arrays: dict[str, np.ndarray], folder: Location) -> None:
     votes = found.votes
     size = len(found.variables)
     fits = all(matrix.shape == (size, size) for matrix in vars(found.decision).values())
     fits = fits and len(found.competence.say) == len(votes.experts) and not storage.misshapen(arrays, size)
-    if not fits or arrays.get("votes", votes.fingerprint) != votes.fingerprint:
-        raise InputError(f"the run in {folder} is damaged: posterior.npz belongs to other votes")
+    if not fits:
+        raise _of_other_votes(folder, "posterior.npz")
     named = {name for slope in found.run.effects for name in (slope.source, slope.target)}
     if tuple(found.run.guidance.experts) != votes.experts or not named <= set(votes.variables):
-        raise InputError(f"the run in {folder} is damaged: {MARKER} belongs to other votes")
+        raise _of_other_votes(folder, MARKER)
 
 
-def _posterior_arrays(folder: Location, stored: Stored, options: VoteOptions) -> dict[str, np.ndarray]:
-    """With what older formats left unsaid."""
-    arrays = read_arrays(inside(folder, "posterior.npz"))
-    saw_table = {"learned": bool(stored.evidence), "anchored": stored.anchor is not None}
-    implied = {
-        "hidden": np.zeros_like(arrays["probability"]),  # format 1 assumed that there are no hidden causes
-        "estimator": np.array(options.estimator),
-        "saw_table": np.array(saw_table.get(options.estimator, False)),
+def put_findings(draft: Path, found: Findings, mechanisms: list[Mechanism] | None) -> None:
+    """Write the files that `read_run` reads."""
+    texts = {
+        MARKER: json_text(replace(found.run, format_version=FORMAT_VERSION).to_json()),
+        "knowledge.toml": to_toml(found.knowledge),
     }
-    return implied | arrays
+    if mechanisms is not None:
+        texts[MECHANISMS] = json.dumps([to_plain(mechanism) for mechanism in mechanisms])
+    if found.metrics is not None:
+        texts["metrics.json"] = json_text(found.metrics)
+    put_texts(draft, texts)
+    write_votes(draft / "votes.npz", found.votes, found.anchor, found.evidence)
+    posterior = {"votes": found.votes.fingerprint, **storage.to_arrays(found.competence), **vars(found.decision)}
+    np.savez_compressed(draft / "posterior.npz", allow_pickle=False, **posterior)
+
+
+def _contents(folder: Location) -> Contents:
+    """As the present format has them."""
+    record = json.loads(read_bytes(inside(folder, MARKER)))
+    version = record["format_version"]
+    if version > FORMAT_VERSION:
+        raise InputError(f"{folder} has format {version}; upgrade causal-ensemble to open it")
+    contents = Contents(record, *(read_arrays(inside(folder, name)) for name in ("votes.npz", "posterior.npz")))
+    for older, upgraded in _UPGRADES.items():
+        if version <= older:
+            contents = upgraded(contents)
+    return contents
 
 
 def read_run(folder: Location) -> Findings:
     if not is_run(folder):
         raise InputError(f"{folder} is not a run folder: it has no {MARKER}")
     try:
-        record = json.loads(read_bytes(inside(folder, MARKER)))
-        if record["format_version"] > FORMAT_VERSION:
-            raise InputError(f"{folder} has format {record['format_version']}; upgrade causal-ensemble to open it")
-        stored = read_votes(inside(folder, "votes.npz"))
-        options = VoteOptions.among(record["settings"])
-        arrays = _posterior_arrays(folder, stored, options)
+        record, of_votes, arrays = _contents(folder)
+        stored = votes_in(of_votes, inside(folder, "votes.npz"))
+        if arrays.get("votes", stored.votes.fingerprint) != stored.votes.fingerprint:
+            raise _of_other_votes(folder, "posterior.npz")
         metrics = inside(folder, "metrics.json")
         mechanisms = inside(folder, MECHANISMS)
         found = Findings(
@@ -75,7 +98,7 @@ def read_run(folder: Location) -> Findings:
             storage.from_arrays(arrays),
             Decision(*(arrays[name] for name in Decision.__dataclass_fields__)),
             read_knowledge(inside(folder, "knowledge.toml")),
-            options,
+            format_3.options_of(record["settings"]),
             Record.from_json(record),
             json.loads(read_bytes(metrics)) if exists(metrics) else None,
             from_plain(list[Mechanism], json.loads(read_bytes(mechanisms))) if exists(mechanisms) else None,

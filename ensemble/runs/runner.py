@@ -1,18 +1,15 @@
 """Doing a job's fits and stages: on an executor, through a cache, and in view of an observer."""
 
-import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import wait
 from dataclasses import dataclass, field
 from functools import partial
 from threading import Event
-from typing import Any
-
-import numpy as np
 
 from ..devices import local_device
 from ..errors import RunError
 from ..progress import QUIET_SECONDS
+from ..stage import Stage, Values
 from ..stats.kernels.compiling import is_first_use
 from .job import Discovery, Poll
 from .observer import Done, Observer
@@ -21,16 +18,7 @@ from .workers.fan_out import FanOut, Share
 from .workers.local import Threads
 from .workers.waiting import POLL_SECONDS, in_background, results_of
 
-Values = dict[str, Any]  # arrays, and whatever JSON can hold
 _SECONDS_TO_END = 5  # for stages that were given up
-
-
-@dataclass(frozen=True)
-class Stage:
-    name: str
-    inputs: list[Any]  # all that the values depend on, besides the code and the device
-    compute: Callable[[], Values]
-    device: str = "cpu"  # as the user asked for it
 
 
 @dataclass(frozen=True)
@@ -90,7 +78,3 @@ class Runner:
         if outcome.error:
             raise RunError(f"a worker could not {stage.name}: {outcome.error}")
         return outcome.value
-
-
-def digest_of(*arrays: np.ndarray) -> str:
-    return hashlib.sha256(b"".join(array.tobytes() for array in arrays)).hexdigest()

@@ -13,16 +13,18 @@ from ..graphs.writing import HiddenCause
 from ..notices import Topic
 from ..options import Step
 from ..plain import from_plain
+from ..stage import Stage, Values, digest_of
 from ..vote.ballot import Competence
 from ..vote.competence import storage
 from ..vote.competence.guidance import guidance
 from ..vote.decision import Decision, conditioned, decide, overruled, turned
 from ..vote.hidden import PROBABLE, hidden_groups, hidden_if_apart, under_knowledge, with_asserted
-from ..vote.leanings import with_leanings
 from ..vote.links.pooling import likeliest_lags
 from ..vote.phases import posterior
 from ..vote.states import edge_matrix
-from .all_rows import with_all_rows
+from ..vote.voters.all_lags import links_of
+from ..vote.voters.registry import with_voters, with_voters_again
+from ..vote.voters.voter import Count
 from .checking import check_values
 from .estimating import with_competence
 from .evaluation.baselines import evaluate_run
@@ -30,14 +32,39 @@ from .evaluation.checks import Checks
 from .evaluation.effects import Slope
 from .evaluation.regimes import changing_links
 from .job import Poll, Terms
-from .linking import with_link_vote
 from .results.carrying import carried_checks
 from .results.changes import describe_contest, overruled_edges
 from .results.findings import Findings
 from .results.record import DroppedEdge, Provenance, Record
-from .runner import Runner, Stage, Values, digest_of
+from .runner import Runner
 
 _LIBRARIES = ("causal-ensemble", "numpy", "scipy", "pandas", "numba", "torch", "prefect", "dask", "gadjid")
+
+
+def _count(poll: Poll, competence: Competence, run: Runner) -> Count:
+    return Count(
+        votes=poll.votes,
+        competence=competence,
+        options=poll.terms.options,
+        constraints=poll.terms.constraints,
+        design=poll.record.design,
+        descriptions=poll.record.descriptions,
+        table=poll.table,
+        evidence=poll.evidence,
+        anchor=poll.anchor,
+        earlier=poll.earlier.competence.voters if poll.earlier else {},
+        compute=run.stage,
+    )
+
+
+def _with_all_voters(poll: Poll, run: Runner) -> tuple[Poll, Competence]:
+    """A contest comes with its competence, and estimates nothing."""
+    if poll.competence is not None:
+        return poll, with_voters_again(_count(poll, poll.competence, run))
+    poll, competence = with_competence(poll, run)
+    count = _count(poll, competence, run)
+    competence = with_voters(count)
+    return replace(poll, record=poll.record.noting(*count.notices)), competence
 
 
 def _with_lags_settled(poll: Poll, probability: np.ndarray) -> Terms:
@@ -58,10 +85,10 @@ def with_decision(poll: Poll, competence: Competence) -> tuple[Poll, Decision]:
     probability, if_apart = under_knowledge(probability, if_apart, poll.terms.constraints, options.no_hidden_causes)
     terms = _with_lags_settled(poll, probability)
     is_kept = None
-    if competence.link_vote and options.fdr is None:
+    if (links := links_of(competence)) and options.fdr is None:
         origins = poll.record.design.origin_places(votes.variables)
         known = conditioned(probability, terms.constraints)
-        is_kept = likeliest_lags(known, origins, competence.link_vote, options.threshold)
+        is_kept = likeliest_lags(known, origins, links, options.threshold)
     decision = decide(probability, terms.constraints, options.threshold, options.fdr, if_apart, is_kept)
     return replace(poll, terms=terms), decision
 
@@ -93,6 +120,7 @@ def _record(poll: Poll, competence: Competence, decision: Decision, checked: Val
         effects=slopes,
         date=datetime.now(UTC).date().isoformat(),
         versions={library: version(library) for library in _LIBRARIES},
+        voters={name: row.digest for name, row in competence.voters.items()},
         guidance=guidance(poll.votes, competence, poll.anchor),
         hidden_causes=[_hidden_cause(names, hidden, members) for members in hidden_groups(hidden)],
         dropped_edges=[
@@ -109,11 +137,7 @@ def _as_contest(before: Findings, after: Findings) -> Findings:
 
 def conclude(poll: Poll, run: Runner) -> Findings:
     """From votes to what they show."""
-    poll, competence = with_competence(poll, run)
-    if poll.competence is None:
-        competence = with_link_vote(poll, competence, run)
-        poll, competence = with_all_rows(poll, competence, run)
-    competence = with_leanings(competence, poll.votes, poll.anchor, poll.terms.constraints, poll.terms.options)
+    poll, competence = _with_all_voters(poll, run)
     poll, decision = with_decision(poll, competence)
     votes, table, terms = poll.votes, poll.table, poll.terms
 

@@ -7,23 +7,21 @@ from typing import NamedTuple
 import numpy as np
 
 from ..data.samples.views import GIVEN, RANKS, VIEWS, View
-from ..vote import format_2
+from ..runs.formats import format_2
 from ..vote.competence.features import Features, features_of, heard_table_voters
 from ..vote.competence.inputs import OTHER_EXPERTS, Inputs
 from ..vote.evidence import ANCHOR, Evidence
 from ..vote.named import Named
 from ..vote.states import directed
-from ..vote.votes import Voter
+from ..vote.votes import VoterInView
 from .recipes import Augmentation
 from .voting import VotedTable
-
-_VOTERS_OF_FORMAT_2 = (ANCHOR, "tree", "strong edges", "FCI on all rows", "mixed graphs")
 
 
 class _Shown(NamedTuple):
     expert_views: Sequence[View]
     evidence: Mapping[View, Evidence]
-    table_voters: Mapping[Voter, np.ndarray]
+    table_voters: Mapping[VoterInView, np.ndarray]
 
 
 def _as_in_format_2(evidence: Evidence) -> Evidence:
@@ -35,7 +33,7 @@ def _as_in_format_2(evidence: Evidence) -> Evidence:
         pairs=only(evidence.pairs, format_2.PAIR_STATISTICS),
         columns=only(evidence.columns, format_2.COLUMN_STATISTICS),
         table=only(evidence.table, format_2.TABLE_STATISTICS),
-        table_voters=only(evidence.table_voters, _VOTERS_OF_FORMAT_2),
+        table_voters=only(evidence.table_voters, format_2.TABLE_VOTERS),
     )
 
 
@@ -57,7 +55,7 @@ def _what_is_shown(table: VotedTable, inputs: Inputs, chances: Augmentation, rng
         views = [GIVEN] if rng.random() < 0.5 else [view for view in views if view != RANKS]
     draw = rng.random()
     if draw < chances.no_table + chances.only_anchor:
-        anchor = {Voter(ANCHOR, GIVEN): table.evidence[GIVEN].anchor} if draw < chances.only_anchor else {}
+        anchor = {VoterInView(ANCHOR, GIVEN): table.evidence[GIVEN].anchor} if draw < chances.only_anchor else {}
         return _Shown([GIVEN] if rng.random() < 0.7 else views, {}, anchor)
     evidence = {view: table.evidence[view] for view in views}
     if rng.random() < chances.older_run:
@@ -68,7 +66,7 @@ def _what_is_shown(table: VotedTable, inputs: Inputs, chances: Augmentation, rng
 
 def _committee(
     table: VotedTable, views: Sequence[View], inputs: Inputs, chances: Augmentation, rng: np.random.Generator
-) -> dict[Voter, np.ndarray]:
+) -> dict[VoterInView, np.ndarray]:
     names = [name for name in table.votes.experts if name in inputs.experts or rng.random() < chances.other_expert_kept]
     if rng.random() < chances.fewer_experts:
         names = rng.permutation(names)[: rng.integers(1, len(names))].tolist()
@@ -77,14 +75,16 @@ def _committee(
         known = tuple(rng.permutation(known)[: rng.choice([0, 0, 2, 4])])
 
     places = table.evidence[GIVEN].places
-    slots: dict[Voter, list[np.ndarray]] = {}
+    slots: dict[VoterInView, list[np.ndarray]] = {}
     for (name, view), shares in table.votes.by_view.items():
         if name in names and view in views:
-            slots.setdefault(Voter(name if name in known else OTHER_EXPERTS, view), []).append(directed(shares[places]))
+            slots.setdefault(VoterInView(name if name in known else OTHER_EXPERTS, view), []).append(
+                directed(shares[places])
+            )
     if rng.random() < chances.random_expert or not slots:
         concentration = np.array([1, 1, rng.uniform(1, 12)]) * rng.choice([0.02, 0.3, 3])
         noise = directed(rng.dirichlet(concentration, len(places)))
-        slots |= {Voter(OTHER_EXPERTS, view): [noise] for view in views}
+        slots |= {VoterInView(OTHER_EXPERTS, view): [noise] for view in views}
     return {voter: sum(members[1:], members[0]) / len(members) for voter, members in slots.items()}
 
 

@@ -9,13 +9,21 @@ from ..runs.workers.identity import library_versions
 from ..vote.competence.inputs import Inputs
 
 _PACKAGE = Path(__file__).parents[1]
-# What can change a vote. A table is keyed by its cells, whatever made them.
+# The code that can change a vote, by the start of its path. A test traces a vote, and finds any that is missing here.
 _OF_VOTING = (
-    *("stats/", "graphs/", "data/", "experts/", "vote/anchor/", "settings.py", "streams.py", "text.py"),
-    *("vote/states.py", "vote/votes.py", "vote/evidence.py", "vote/named.py", "vote/files.py"),
-    *("runs/preparing.py", "runs/job.py", "runs/estimating.py", "runs/workers/fan_out.py", "training/voting.py"),
+    *("stats/", "data/", "experts/", "vote/anchor/"),
+    *(f"graphs/{name}.py" for name in ("ancestral", "endpoints", "graph", "hidden", "orientation")),
+    *(f"vote/{name}.py" for name in ("evidence", "named", "states", "votes")),
+    *(f"runs/{name}.py" for name in ("gathering", "job", "preparing", "vote_files", "workers/fan_out")),
+    *("settings.py", "streams.py", "text.py", "training/voting.py"),
+)
+# A table is keyed by its cells, so no reader of files matters.
+_READERS = (
+    *(f"data/tables/{name}.py" for name in ("cells", "r_files", "typed_files")),
+    *("data/graph_files.py", "data/knowledge/editing.py"),
 )
 _OF_FITTING = ("vote/competence/", "training/")
+_OF_OTHER_MODELS = ("training/links/", "training/names/")
 
 
 def key_of(*parts: object) -> str:
@@ -35,10 +43,17 @@ def _sources() -> list[tuple[str, Path]]:
     return [(path.relative_to(_PACKAGE).as_posix(), path) for path in sorted(_PACKAGE.rglob("*.py"))]
 
 
+def can_change_a_vote(source: str) -> bool:
+    return source.startswith(_OF_VOTING) and source not in _READERS
+
+
 def voting_code() -> str:
-    paths = [path for name, path in _sources() if name.startswith(_OF_VOTING)]
-    return key_of(list(map(_meaning, paths)), library_versions(), Inputs.declared())
+    meanings = [_meaning(path) for name, path in _sources() if can_change_a_vote(name)]
+    return key_of(meanings, library_versions(), Inputs.declared())
 
 
 def fitting_code() -> str:
-    return key_of([_meaning(path) for name, path in _sources() if name.startswith(_OF_FITTING)])
+    paths = [
+        path for name, path in _sources() if name.startswith(_OF_FITTING) and not name.startswith(_OF_OTHER_MODELS)
+    ]
+    return key_of(list(map(_meaning, paths)))

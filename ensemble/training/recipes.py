@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from .schedule import Schedule
+
 FIRST_SEED = 1_000_000  # lower ones are never trained or tuned on, so that benchmarks and tests can use them
 
 
@@ -43,15 +45,15 @@ class Augmentation:
 
 
 @dataclass(frozen=True)
-class Fitting:
-    experts_say_on_ties: float = 0.3  # in the target, where the anchor cannot tell a direction
-    prior_width: int = 64
+class Fitting(Schedule):
     epochs: int = 28  # with more, or less decay, the models are too sure on real tables
-    tables_per_step: int = 24
-    learning_rate: float = 4e-3  # at its peak
-    warm_up: float = 0.1  # the share of steps before the peak
+    learning_rate: float = 4e-3
+    warm_up: float = 0.1
     weight_decay: float = 0.15
     largest_gradient: float = 5.0
+    tables_per_step: int = 24
+    prior_width: int = 64
+    experts_say_on_ties: float = 0.3  # in the target, where the anchor cannot tell a direction
     order_weight: float = 2.25  # of the loss on directions between the tiers of real tables
     link_weight: float = 1.5  # of that on their plain links
     hidden_weight: float = 0.6  # of the loss on hidden causes, beside that on edges
@@ -105,7 +107,7 @@ FULL = Recipe(
         TableSet("rare conditions", 26_000_000, training=150, validation=10),
         TableSet("idle settings", 27_000_000, training=400, validation=10),
     ),
-    model_seeds=(0, 1, 3, 4),  # with seed 2, the test of the demo fails; see docs/development.md
+    model_seeds=(0, 1, 3, 4),  # chosen with the test of the demo in view, which seed 2 fails
     fitting=Fitting(),
 )
 _SMOKE_VALIDATION = ("varied", "narrow", "everyday, held out")

@@ -12,11 +12,11 @@ import pandas as pd
 
 from ..data.samples.views import View
 from ..destination import written_whole
-from ..runs.estimating import evidence_of
+from ..runs.gathering import evidence_of
 from ..runs.preparing import prepare_discovery
 from ..runs.runner import Runner
+from ..runs.vote_files import read_votes, write_votes
 from ..vote.evidence import Evidence
-from ..vote.files import read_votes, write_votes
 from ..vote.votes import Votes
 from .keys import key_of, voting_code
 from .problem import Problem, Truth, as_matrix

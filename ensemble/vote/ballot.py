@@ -11,8 +11,6 @@ import numpy as np
 
 from .states import to_states
 
-NAMES, BELIEFS, ALL_LAGS, ALL_ROWS = "names", "beliefs", "all lags", "all rows"
-
 
 class Tally(NamedTuple):
     """The experts' votes, as shares of the states of each pair."""
@@ -38,6 +36,17 @@ class Row(NamedTuple):
     shares: np.ndarray  # pairs x states: what it said
     edge: np.ndarray  # pairs: what it adds to the log-odds of an edge against none
     direction: np.ndarray  # pairs: what it adds to those of a -> b against b -> a
+    # A `Voter` may store two more things with its row.
+    details: Mapping[str, np.ndarray] = {}  # whatever it needs when the run is opened again
+    digest: str | None = None  # SHA-256 of the weights that it used
+
+    @classmethod
+    def on_direction(cls, name: str, direction: np.ndarray) -> Row:
+        """Of a voter that says which way a link runs, and nothing on whether it is there."""
+        return cls(name, to_states(np.full_like(direction, np.inf), direction), np.zeros_like(direction), direction)
+
+    def at(self, places: np.ndarray) -> Row:
+        return Row(self.name, self.shares[places], self.edge[places], self.direction[places])
 
 
 class Ballot(NamedTuple):
@@ -45,12 +54,11 @@ class Ballot(NamedTuple):
 
     prior: Row
     experts: Sequence[Row]
-    table_voters: Sequence[Row] = ()
-    leanings: Sequence[Row] = ()  # of the names and the user's beliefs, which add nothing to an edge
+    others: Sequence[Row] = ()
 
     @property
     def rows(self) -> list[Row]:
-        return [self.prior, *self.experts, *self.table_voters, *self.leanings]
+        return [self.prior, *self.experts, *self.others]
 
     @property
     def direction(self) -> np.ndarray:
@@ -65,29 +73,6 @@ class Ballot(NamedTuple):
         return to_states(self.edge, self.direction)
 
 
-class LinkVote(NamedTuple):
-    """What the model of links says of a series. Entry [i, j] of a matrix is about i's variable, at all lags, and j."""
-
-    log_odds: np.ndarray  # NaN where it has no say
-    lag_shares: np.ndarray  # the probability that the link acts at i's lag, if it is there
-    lags_per_link: np.ndarray  # how many it is expected to act at
-    shares: np.ndarray  # pairs x states
-    terms: np.ndarray  # pairs x 2: what it adds to the log-odds of an edge, and of its direction
-
-    def at(self, places: np.ndarray) -> LinkVote:
-        return self._replace(shares=self.shares[places], terms=self.terms[places])
-
-
-class RowsVote(NamedTuple):
-    """What the search over all rows of a long table says."""
-
-    shares: np.ndarray  # pairs x states
-    terms: np.ndarray  # pairs x 2, as in `LinkVote`
-
-    def at(self, places: np.ndarray) -> RowsVote:
-        return RowsVote(self.shares[places], self.terms[places])
-
-
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Competence(ABC):
     estimator: ClassVar[str]  # the option's value
@@ -98,24 +83,15 @@ class Competence(ABC):
     saw_table: bool = False  # whether the prior comes from the table, or only from the votes
     # For each pair, the probability of a hidden common cause if there is no edge. None where it was not estimated.
     hidden_if_apart: np.ndarray | None = None
-    by_names: np.ndarray | None = None  # pairs: the log-odds that names add to a -> b against b -> a
-    leanings: Mapping[str, np.ndarray] = field(default_factory=dict)  # the same, by voter and under the knowledge
-    link_vote: LinkVote | None = None
-    rows_vote: RowsVote | None = None
+    voters: Mapping[str, Row] = field(default_factory=dict)  # the row of each `Voter` that has not abstained
 
     @abstractmethod
     def _weighed(self, tally: Tally) -> Ballot:
-        """The ballot of those who saw the rows."""
+        """The rows of those whose competence was estimated."""
 
     def ballot(self, tally: Tally) -> Ballot:
-        leanings = [
-            Row(name, to_states(np.full_like(direction, np.inf), direction), np.zeros_like(direction), direction)
-            for name, direction in self.leanings.items()
-        ]
         weighed = self._weighed(tally)
-        late_votes = ((ALL_LAGS, self.link_vote), (ALL_ROWS, self.rows_vote))
-        late = [Row(name, vote.shares, *vote.terms.T) for name, vote in late_votes if vote]
-        return weighed._replace(table_voters=[*weighed.table_voters, *late], leanings=leanings)
+        return weighed._replace(others=[*weighed.others, *self.voters.values()])
 
     @property
     @abstractmethod
@@ -129,10 +105,7 @@ class Competence(ABC):
             prior=self.prior[places],
             matrices=self.matrices if self.matrices.shape[1] == 1 else self.matrices[:, places],
             hidden_if_apart=None if self.hidden_if_apart is None else self.hidden_if_apart[places],
-            by_names=None if self.by_names is None else self.by_names[places],
-            leanings={name: direction[places] for name, direction in self.leanings.items()},
-            link_vote=self.link_vote and self.link_vote.at(places),
-            rows_vote=self.rows_vote and self.rows_vote.at(places),
+            voters={name: row.at(places) for name, row in self.voters.items()},
         )
 
     @property

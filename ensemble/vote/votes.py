@@ -21,7 +21,7 @@ _LEVEL_OF_VIEW = np.array([view.level for view in ALL_VIEWS])
 _VIEW_WITHOUT_LEVEL = np.array([ALL_VIEWS.index(View(view.scale)) for view in ALL_VIEWS], np.int8)
 
 
-class Voter(NamedTuple):
+class VoterInView(NamedTuple):
     """An expert or a table voter, in one view."""
 
     name: str
@@ -84,14 +84,14 @@ class Votes:
         return self._only(self.valid & (_LEVEL_OF_VIEW[self.views] == level), _VIEW_WITHOUT_LEVEL[self.views])
 
     @cached_property
-    def by_view(self) -> dict[Voter, np.ndarray]:
+    def by_view(self) -> dict[VoterInView, np.ndarray]:
         """For each expert and view in which it voted, its shares (pairs x states)."""
         shares = {}
         for expert, name in enumerate(self.experts):
             for place, view in enumerate(ALL_VIEWS):
                 fits = self.valid[expert] & (self.views[expert] == place)
                 if fits.any():
-                    shares[Voter(name, view)] = mean_shares(self.permitted[expert, fits])
+                    shares[VoterInView(name, view)] = mean_shares(self.permitted[expert, fits])
         return shares
 
     @cached_property

@@ -2,6 +2,7 @@
 
 from ...runs.results.findings import Findings
 from ...text import in_a_row
+from ...vote.voters.names import Names
 
 _REFERENCES = {
     "pc": "Spirtes, Glymour and Scheines (2000). Causation, Prediction, and Search. MIT Press.",
@@ -65,9 +66,9 @@ def methods_text(found: Findings) -> str:
         *_design(found),
         f"{len(votes.experts)} algorithms ({in_a_row(votes.experts)}) were each fitted on up to "
         f"{votes.valid.sum(axis=1).max()} {resamples}.",
-        f"Their competence was estimated {_ESTIMATORS[options.estimator]}, and their votes were combined by the rule "
-        f"'{options.rule}'.",
-        "The columns' names had a say in directions." * (found.competence.by_names is not None),
+        f"Their competence was estimated {_ESTIMATORS[found.competence.estimator]}, and their votes were combined "
+        f"by the rule '{options.rule}'.",
+        "The columns' names had a say in directions." * (Names.name in found.competence.voters),
         f"Rules of prior knowledge: {rules}." * bool(rules),
         f"A link was kept if {bar}.",
         "Sizes are least-squares slopes given the effect's other causes, with robust 95% intervals that take the graph "

@@ -9,10 +9,11 @@ from ...errors import InputError, require_known
 from ...text import aligned, printable
 from ...vote.anchor.pair_statistics import DEPENDENCE, HIDDEN_BY_FCI
 from ...vote.anchor.table_voters import MIXED_GRAPHS
-from ...vote.ballot import ALL_LAGS, ALL_ROWS, NAMES, Row
+from ...vote.ballot import Row
 from ...vote.hidden import PROBABLE
 from ...vote.phases import tally_of
 from ...vote.states import FORWARD, HIDDEN, MIRRORED, NONE, State, pair_places, pair_states
+from ...vote.voters.registry import VOTERS
 from ...vote.votes import Votes
 from .findings import Findings
 from .names import IN_WORDS, NamesRole
@@ -21,18 +22,13 @@ ABOUT_PRIOR = {
     "prior (table)": "The prior is what the table's own statistics say of this pair, before any vote is counted.",
     "prior": "The prior is how common edges are in this run, before the votes on this pair are counted.",
 }
-ABOUT_NAMES = "The row of names is what the columns' names suggest if the two are linked; at a half each, it abstains."
-ABOUT_ALL_LAGS = (
-    "The row of all lags judges the link between the two variables as a whole, and shares it among its lags."
-)
-ABOUT_ALL_ROWS = "The row of all rows searches the whole table once, for edges too faint to show in a resample."
 _DEPENDENT = 0.45  # on the scale of that statistic, a multiple correlation of 0.15
 _WORTH_SAYING = 0.1
 
 
 @dataclass(frozen=True)
 class Voice:
-    """The prior, an expert or a table voter, in all its views. Log-odds are None under rules that have none."""
+    """The prior, an expert or another voter, in all its views. Log-odds are None under rules that have none."""
 
     name: str
     shares: tuple[float, ...]  # for a -> b, for b -> a, and for no edge
@@ -72,12 +68,7 @@ def _as_text(explanation: Explanation) -> str:
     rules = [f"Knowledge: {rule}" for rule in explanation.rules] or ["No rule of knowledge names this pair."]
     legend = f"Experts' rows are shares of their votes. Direction is {a} -> {b} against {b} -> {a}, before knowledge."
     legend += f"\n{ABOUT_PRIOR[voices[0].name]}"
-    if any(voice.name == NAMES for voice in voices):
-        legend += f"\n{ABOUT_NAMES}"
-    if any(voice.name == ALL_LAGS for voice in voices):
-        legend += f"\n{ABOUT_ALL_LAGS}"
-    if any(voice.name == ALL_ROWS for voice in voices):
-        legend += f"\n{ABOUT_ALL_ROWS}"
+    legend += "".join(f"\n{voter.about}" for voter in VOTERS if any(voice.name == voter.name for voice in voices))
     signs = "".join(f" {sign}" for sign in explanation.signs_of_hidden)
     hidden = f"Of 'no edge', {explanation.p_hidden:.3f} is for a hidden cause of both.{signs}"
     lines = [explanation.verdict, *rules, "", aligned(header, rows), "", hidden, legend]

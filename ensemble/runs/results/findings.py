@@ -26,6 +26,7 @@ from ...vote.evidence import Evidence
 from ...vote.hidden import PROBABLE, with_asserted
 from ...vote.links.pooling import over_all_lags
 from ...vote.phases import tally_of
+from ...vote.voters.all_lags import links_of
 from ...vote.votes import Anchor, Votes
 from ..mechanisms.summary import Mechanism, summarise
 from .names import NamesRole, roles_of_names
@@ -103,7 +104,7 @@ class Findings:
     def link_probabilities(self) -> np.ndarray:
         """Entry [i, j] is the probability that i's variable causes j, at any lag."""
         origins = self.run.design.origin_places(self.variables)
-        return over_all_lags(self.decision.probability, origins, self.competence.link_vote)
+        return over_all_lags(self.decision.probability, origins, links_of(self.competence))
 
     @cached_property
     def roles_of_names(self) -> dict[tuple[int, int], NamesRole]:

@@ -4,8 +4,9 @@ from enum import StrEnum
 
 import numpy as np
 
-from ...vote.ballot import NAMES, Competence, Tally
+from ...vote.ballot import Competence, Tally
 from ...vote.states import pair_places
+from ...vote.voters.names import SUGGESTED, Names
 
 _LEANING = np.log(7 / 3)  # the log-odds from which rows or names have an opinion
 
@@ -40,12 +41,12 @@ def _role(by_rows: float, by_names: float) -> NamesRole:
 
 def roles_of_names(dag: np.ndarray, competence: Competence, tally: Tally) -> dict[tuple[int, int], NamesRole]:
     """For the edges on which names had a say."""
-    if competence.by_names is None:
+    if (row := competence.voters.get(Names.name)) is None:
         return {}
     sources, targets = np.nonzero(dag)
     places = pair_places(sources, targets, len(dag))
     way = np.where(sources < targets, 1, -1)
-    said = competence.leanings[NAMES][places]
+    said = row.direction[places]
     by_rows = competence.at(places).ballot(tally.at(places)).direction - said
-    roles = map(_role, way * by_rows, way * competence.by_names[places] * (said != 0))
+    roles = map(_role, way * by_rows, way * row.details[SUGGESTED][places] * (said != 0))
     return dict(zip(zip(sources.tolist(), targets.tolist()), roles))

@@ -9,7 +9,7 @@ from typing import Any, Self
 from ...data.knowledge.design import Design
 from ...data.series.plan import SeriesPlan
 from ...graphs.writing import HiddenCause
-from ...notices import Notice, Severity, Topic
+from ...notices import Notice, Topic
 from ...plain import from_plain, to_plain
 from ...vote.competence.guidance import Guidance
 from ..evaluation.checks import Checks
@@ -17,7 +17,7 @@ from ..evaluation.effects import Slope
 from ..mechanisms.comparison import Shift
 from .verdict import Reason
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 
 @dataclass(frozen=True)
@@ -136,6 +136,7 @@ class Record(Provenance):
     versions: dict[str, str]
     guidance: Guidance
     dropped_edges: list[DroppedEdge]
+    voters: dict[str, str | None] = field(default_factory=dict)  # each with the SHA-256 of any weights that it used
     hidden_causes: list[HiddenCause] = field(default_factory=list)
     verdict: str = ""  # empty only in a file of format 1
     verdict_reasons: list[Reason] = field(default_factory=list)
@@ -161,7 +162,4 @@ class Record(Provenance):
 
     @classmethod
     def from_json(cls, content: dict[str, Any]) -> Record:
-        notices = content.get("notice_details") or [
-            {"kind": Topic.UNSORTED, "severity": Severity.NOTE, "message": text} for text in content["notices"]
-        ]
-        return from_plain(cls, content | {"notices": notices, "in_history": "drift" in content})
+        return from_plain(cls, content | {"notices": content["notice_details"], "in_history": "drift" in content})

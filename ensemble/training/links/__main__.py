@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ...destination import written_whole
 from ...vote.links.model import SHIPPED
-from ..training import mapping
+from ..parallel import mapping
 from .training import Sizes, train_links
 
 

@@ -2,17 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import torch
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from ...devices import one_torch_thread
 from ...vote.links.network import LinkNetwork
+from ..loop import Objective, fit, parameters_of
+from ..schedule import Schedule
 from .corpus import Example
 
 _PAIRS_IN_A_BATCH = 1500
-_RATE, _DECAY = 3e-3, 0.1
 _JITTER = 0.08  # noise on the features, so that the network does not lean on the simulator's finest traits
 
 
@@ -27,23 +28,16 @@ def _batches(examples: Sequence[Example], rng: np.random.Generator) -> list[list
     return [batches[place] for place in rng.permutation(len(batches))]
 
 
-@one_torch_thread()
+def _loss(network: LinkNetwork, batch: list[Example], _: np.random.Generator) -> torch.Tensor:
+    features = torch.from_numpy(np.stack([example.features.values for example in batch])).float()
+    is_link = torch.from_numpy(np.stack([example.is_link for example in batch])).float()
+    size = is_link.shape[1]
+    log_odds = network(features + _JITTER * torch.randn_like(features))
+    losses = binary_cross_entropy_with_logits(log_odds, is_link, reduction="none") * (1 - torch.eye(size))
+    return losses.sum() / size / 100  # each variable counts alike
+
+
 def fit_network(examples: Sequence[Example], epochs: int, seed: int) -> dict[str, np.ndarray]:
-    rng = np.random.default_rng(seed)
-    torch.manual_seed(seed)
-    network = LinkNetwork(len(examples[0].features.names))
-    batches = [batch for _ in range(epochs) for batch in _batches(examples, rng)]
-    optimiser = torch.optim.AdamW(network.parameters(), _RATE, weight_decay=_DECAY, fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, _RATE, total_steps=len(batches) + 1, pct_start=0.1)
-    for batch in batches:
-        features = torch.from_numpy(np.stack([example.features.values for example in batch])).float()
-        is_link = torch.from_numpy(np.stack([example.is_link for example in batch])).float()
-        size = is_link.shape[1]
-        log_odds = network(features + _JITTER * torch.randn_like(features))
-        losses = binary_cross_entropy_with_logits(log_odds, is_link, reduction="none") * (1 - torch.eye(size))
-        optimiser.zero_grad()
-        (losses.sum() / size / 100).backward()  # each variable counts alike
-        torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
-        optimiser.step()
-        schedule.step()
-    return {name: values.numpy() for name, values in network.state_dict().items()}
+    objective = Objective(partial(LinkNetwork, len(examples[0].features.names)), partial(_batches, examples), _loss)
+    schedule = Schedule(epochs, learning_rate=3e-3, warm_up=0.1, weight_decay=0.1, largest_gradient=1.0)
+    return parameters_of(fit(objective, schedule, seed))

@@ -7,14 +7,12 @@ from itertools import count, islice
 from typing import Any
 
 from ...vote.links.model import LinkModel
-from ..progress import Progress
-from ..training import Map
+from ..parallel import Map, with_progress
 from .corpus import SEEDS, any_series, example_of, flows, unlinked
 from .fitting import fit_network
 from .pooling import fit_pool, voted_series
 
 _FIRST_VOTED = SEEDS // 2
-_REPORTS = 20
 
 
 @dataclass(frozen=True)
@@ -28,22 +26,17 @@ class Sizes:
 
 
 def _gathered(what: str, function: Callable[[int], Any], seeds: Iterable[int], mapping: Map) -> list[Any]:
-    seeds = list(seeds)
-    progress = Progress(what, len(seeds))
-    found = []
-    for done, value in enumerate(mapping(function, seeds), 1):
-        found.append(value)
-        if done % max(len(seeds) // _REPORTS, 1) == 0:
-            progress.show(done)
-    return [value for value in found if value is not None]
+    return [value for value in with_progress(what, function, list(seeds), mapping) if value is not None]
 
 
 def train_links(sizes: Sizes, mapping: Map) -> LinkModel:
     examples = []
     seeds = count()
     for draw, number in ((any_series, sizes.series), (flows, sizes.flows), (unlinked, sizes.unlinked)):
-        examples += _gathered("series", partial(example_of, draw), islice(seeds, number), mapping)
-    networks = _gathered("network", partial(fit_network, examples, sizes.epochs), range(sizes.networks), mapping)
+        examples += _gathered("preparing series", partial(example_of, draw), islice(seeds, number), mapping)
+    networks = list(mapping(partial(fit_network, examples, sizes.epochs), range(sizes.networks)))
     model = LinkModel(examples[0].features.names, networks)
-    runs = _gathered("whole run", voted_series, range(_FIRST_VOTED, _FIRST_VOTED + sizes.whole_runs), mapping)
+    runs = _gathered(
+        "voting on whole runs", voted_series, range(_FIRST_VOTED, _FIRST_VOTED + sizes.whole_runs), mapping
+    )
     return replace(model, pool=fit_pool(model, runs))

@@ -26,7 +26,7 @@ def main() -> int:
     with written_whole(out) as draft:
         draft.write_bytes(content)
     held_out = [real_study(table) for table in labelled_tables(held_out=True)]
-    print(f"wrote {out}; on held-out tables: {direction_figures(between_tiers(NameModel.read(out), held_out))}")
+    print(f"wrote {out}; on held-out tables: {direction_figures(between_tiers(NameModel(content), held_out))}")
     return 0
 
 

@@ -10,6 +10,8 @@ from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, dropout, pad
 
 from ...vote.names.model import Place, marks_of_time, placed_words
+from ..loop import Objective, fit
+from ..schedule import Schedule
 from .corpus import Study
 from .vocabulary import Vocabulary
 
@@ -17,14 +19,16 @@ _NO_WORD = -1
 
 
 @dataclass(frozen=True)
-class Rates:
+class Rates(Schedule):
+    epochs: int = 8
+    learning_rate: float = 3e-3
+    warm_up: float = 0.3
+    weight_decay: float = 0.1
+    largest_gradient: float = 5.0
     models: int = 4
     width: int = 32  # of a word's vector
     pair_width: int = 8
-    epochs: int = 8
     studies_per_step: int = 32
-    learning_rate: float = 3e-3
-    weight_decay: float = 0.1
     word_dropout: float = 0.1
     dropout: float = 0.45
     real_weight: float = 3.0  # of a real table, beside an invented one
@@ -121,19 +125,12 @@ class NameNetwork(nn.Module):
 
 
 def fit_network(studies: Sequence[Encoded], vectors: np.ndarray, rates: Rates, seed: int) -> NameNetwork:
-    torch.manual_seed(seed)
-    rng = np.random.default_rng(seed)
-    network = NameNetwork(vectors, rates)
-    steps = max(len(studies) // rates.studies_per_step, 1)
-    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=rates.weight_decay, fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, rates.learning_rate, total_steps=rates.epochs * steps)
-    for _ in range(rates.epochs):
-        for chosen in np.array_split(rng.permutation(len(studies)), steps):
-            batch = joined([studies[number] for number in chosen])
-            targets, weights = (torch.tensor(values, dtype=torch.float32) for values in (batch.targets, batch.weights))
-            loss = binary_cross_entropy_with_logits(network(batch), targets, weights, reduction="sum") / len(chosen)
-            optimiser.zero_grad()
-            loss.backward()
-            optimiser.step()
-            schedule.step()
-    return network
+    def batches(rng: np.random.Generator) -> list[np.ndarray]:
+        return np.array_split(rng.permutation(len(studies)), max(len(studies) // rates.studies_per_step, 1))
+
+    def loss(network: NameNetwork, chosen: np.ndarray, _: np.random.Generator) -> Tensor:
+        batch = joined([studies[number] for number in chosen])
+        targets, weights = (torch.tensor(values, dtype=torch.float32) for values in (batch.targets, batch.weights))
+        return binary_cross_entropy_with_logits(network(batch), targets, weights, reduction="sum") / len(chosen)
+
+    return fit(Objective(lambda: NameNetwork(vectors, rates), batches, loss), rates, seed)

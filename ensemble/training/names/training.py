@@ -1,13 +1,12 @@
 """From studies to the file of the model of names, and what such a model achieves."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import asdict
 
 import numpy as np
-from safetensors.numpy import save
 
 from ...devices import one_torch_thread
+from ...vote.model_file import model_bytes
 from ...vote.names.model import NameModel
 from .corpus import Study
 from .network import Rates, encode, fit_network
@@ -17,7 +16,7 @@ _SURE = np.log(9)  # log-odds
 
 
 def train_names(studies: Sequence[Study], teacher: Teacher, rates: Rates) -> bytes:
-    """The content of the file that `NameModel.read` takes."""
+    """The content of the file that `NameModel` takes."""
     vocabulary = vocabulary_of(studies, teacher)
     encoded = encode(studies, vocabulary, rates)
     with one_torch_thread():
@@ -29,7 +28,7 @@ def train_names(studies: Sequence[Study], teacher: Teacher, rates: Rates) -> byt
         "common": vocabulary.common,
         "vocabulary": " ".join(vocabulary.words),
     }
-    return save({name: np.stack([model[name] for model in models]) for name in models[0]}, {"card": json.dumps(card)})
+    return model_bytes(card, models)
 
 
 def between_tiers(model: NameModel, studies: Sequence[Study]) -> np.ndarray:

@@ -11,7 +11,7 @@ from ..anchor.table_voters import TABLE_VOTERS, Heard
 from ..evidence import ANCHOR, Evidence
 from ..named import Named
 from ..states import HIDDEN, directed
-from ..votes import Voter
+from ..votes import VoterInView
 from .inputs import OTHER_EXPERTS, Inputs, Slot
 
 # A panel is the mean vote of several slots.
@@ -37,7 +37,7 @@ class Features:
         return {part: value for part, value in vars(self).items() if isinstance(value, Named)}
 
 
-def heard_table_voters(inputs: Inputs, evidence: Mapping[View, Evidence]) -> dict[Voter, np.ndarray]:
+def heard_table_voters(inputs: Inputs, evidence: Mapping[View, Evidence]) -> dict[VoterInView, np.ndarray]:
     """Each table voter in the views where its word counts, with its shares (pairs x 2)."""
     if not evidence:
         return {}
@@ -47,7 +47,7 @@ def heard_table_voters(inputs: Inputs, evidence: Mapping[View, Evidence]) -> dic
         Heard.IN_THE_LAST_VIEW: [max(evidence, key=VIEWS.index)],
     }
     return {
-        Voter(name, view): directed(evidence[view].table_voters[name])
+        VoterInView(name, view): directed(evidence[view].table_voters[name])
         for name in inputs.table_voters
         for view in views[TABLE_VOTERS[name].heard]
         if name in evidence[view].table_voters
@@ -155,7 +155,7 @@ def _triangles(ends: np.ndarray, size: int) -> np.ndarray:
 
 def features_of(
     inputs: Inputs,
-    voters: Mapping[Voter, np.ndarray],
+    voters: Mapping[VoterInView, np.ndarray],
     evidence: Mapping[View, Evidence],
     places: np.ndarray,
     size: int,
@@ -202,5 +202,5 @@ def features_of(
 
 def feature_names(inputs: Inputs) -> dict[str, tuple[str, ...]]:
     """For each named part of `Features`."""
-    blank = features_of(inputs, {Voter(OTHER_EXPERTS, GIVEN): np.zeros((1, 2))}, {}, np.arange(1), 2, 1)
+    blank = features_of(inputs, {VoterInView(OTHER_EXPERTS, GIVEN): np.zeros((1, 2))}, {}, np.arange(1), 2, 1)
     return {part: named.names for part, named in blank.named.items()}

@@ -12,7 +12,7 @@ from ..anchor.pair_statistics import PAIR_STATISTICS
 from ..anchor.table_statistics import TABLE_STATISTICS
 from ..anchor.table_voters import TABLE_VOTERS, Heard
 from ..evidence import NAMED_PARTS, Evidence
-from ..votes import Voter
+from ..votes import VoterInView
 
 KNOWN_EXPERTS = ("anm", "boss", "ges", "hc", "shapley-pc")
 OTHER_EXPERTS = "all other experts"
@@ -64,7 +64,7 @@ class Inputs:
     def _slot_numbers(self) -> dict[Slot, int]:
         return {slot: number for number, slot in enumerate(self.slots)}
 
-    def slot_of(self, voter: Voter) -> int:
+    def slot_of(self, voter: VoterInView) -> int:
         in_view = self._slot_numbers.get(Slot(*voter))
         return self._slot_numbers[Slot(voter.name, None)] if in_view is None else in_view
 

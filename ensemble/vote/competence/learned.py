@@ -13,7 +13,7 @@ from ...devices import resolve_device
 from ..anchor.analysis import SIGNIFICANT, expanded
 from ..evidence import ANCHOR, Evidence
 from ..states import NONE, STATES, directed, logistic, pair_states, to_states
-from ..votes import Anchor, Voter, Votes
+from ..votes import Anchor, VoterInView, Votes
 from .agreement import confusion_matrices, consensus, shares_of_say
 from .features import Features, features_of, heard_table_voters
 from .inputs import OTHER_EXPERTS
@@ -44,18 +44,20 @@ class _Level(NamedTuple):
         rows[self.places] = np.arange(len(self.places))
         return rows
 
-    def features(self, voters: Mapping[Voter, np.ndarray], predictor: Predictor) -> Features:
+    def features(self, voters: Mapping[VoterInView, np.ndarray], predictor: Predictor) -> Features:
         size = len(self.votes.variables)
         return features_of(predictor.inputs, voters, self.evidence, self.places, size, self.votes.fits_per_voter)
 
 
-def _table_voters(level: _Level, predictor: Predictor) -> dict[Voter, np.ndarray]:
+def _table_voters(level: _Level, predictor: Predictor) -> dict[VoterInView, np.ndarray]:
     if level.evidence or level.anchor is None:
         return heard_table_voters(predictor.inputs, level.evidence)
-    return {Voter(ANCHOR, GIVEN): directed(pair_states(level.anchor.edges)[level.places])}
+    return {VoterInView(ANCHOR, GIVEN): directed(pair_states(level.anchor.edges)[level.places])}
 
 
-def _parts_of_slot(level: _Level, known: Mapping[Voter, np.ndarray], predictor: Predictor) -> dict[Voter, float]:
+def _parts_of_slot(
+    level: _Level, known: Mapping[VoterInView, np.ndarray], predictor: Predictor
+) -> dict[VoterInView, float]:
     """Experts that the model does not know share a slot in each view, by how few mistakes they seem to make.
 
     Mistakes are counted against the vote of the `known` voters alone.
@@ -68,7 +70,7 @@ def _parts_of_slot(level: _Level, known: Mapping[Voter, np.ndarray], predictor: 
         reference = to_states(*predictor(level.features(known, predictor)).log_odds[level.rows].T)
     else:
         reference = consensus(level.votes.shares)
-    parts: dict[Voter, float] = {}
+    parts: dict[VoterInView, float] = {}
     for view in VIEWS:
         if voters := [voter for voter in others if voter.view == view]:
             shares = np.array([by_view[voter] for voter in voters])
@@ -76,7 +78,7 @@ def _parts_of_slot(level: _Level, known: Mapping[Voter, np.ndarray], predictor: 
     return parts
 
 
-def _as_states(table_voters: Mapping[Voter, np.ndarray], proposed: int) -> np.ndarray:
+def _as_states(table_voters: Mapping[VoterInView, np.ndarray], proposed: int) -> np.ndarray:
     """Table voters x rows x states. None has an edge in the last row."""
     states = np.zeros((len(table_voters), proposed + 1, STATES))
     for number, shares in enumerate(table_voters.values()):
@@ -108,17 +110,17 @@ def _estimate_level(level: _Level, predictor: Predictor) -> LevelEstimate:
     slots = {voter: shares for voter, shares in experts.items() if voter.name in inputs.experts} | table_voters
     parts = _parts_of_slot(level, slots, predictor)
     for voter, part in parts.items():
-        shared = Voter(OTHER_EXPERTS, voter.view)
+        shared = VoterInView(OTHER_EXPERTS, voter.view)
         slots[shared] = slots.get(shared, 0) + part * experts[voter]
 
     predicted = predictor(level.features(slots, predictor))
 
     # Hand each slot's worth back to its voters.
-    def of_slot(voter: Voter) -> np.ndarray:
+    def of_slot(voter: VoterInView) -> np.ndarray:
         return predicted.worth[:, inputs.slot_of(voter)]
 
     values = [
-        parts[voter] * of_slot(Voter(OTHER_EXPERTS, voter.view)) if voter in parts else of_slot(voter)
+        parts[voter] * of_slot(VoterInView(OTHER_EXPERTS, voter.view)) if voter in parts else of_slot(voter)
         for voter in experts
     ]
     values += [of_slot(voter) for voter in table_voters]

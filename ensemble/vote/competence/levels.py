@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...data.samples.views import Level, View
-from ..votes import Voter, Votes
+from ..votes import VoterInView, Votes
 from .worth import Worth
 
 
@@ -30,12 +30,12 @@ def surer_level(votes: Votes, estimates: Mapping[Level, LevelEstimate]) -> Level
     old_columns = np.array([estimate.worth.column for estimate in estimates.values()])  # levels x pairs
     _, examples, column = np.unique(old_columns, axis=1, return_index=True, return_inverse=True)
 
-    of_experts: dict[Voter, np.ndarray] = {}
-    of_table_voters: dict[Voter, np.ndarray] = {}
+    of_experts: dict[VoterInView, np.ndarray] = {}
+    of_table_voters: dict[VoterInView, np.ndarray] = {}
     table_votes = []
     for number, (level, estimate) in enumerate(estimates.items()):
         worth = estimate.worth
-        voters = [Voter(voter.name, View(voter.view.scale, level)) for voter in worth.voters]
+        voters = [VoterInView(voter.name, View(voter.view.scale, level)) for voter in worth.voters]
         values = worth.values[:, worth.column[examples]] * (chosen[examples, None] == number)
         experts = worth.expert_count
         of_experts |= dict(zip(voters[:experts], values[:experts]))

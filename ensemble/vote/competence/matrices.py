@@ -37,7 +37,7 @@ class PaperCompetence(Competence):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class AnchoredCompetence(Competence):
-    """One matrix for each expert. Experts share data and assumptions, so their likelihoods are tempered."""
+    """Only stored runs have it. There is one matrix for each expert, whose likelihood is tempered by an exponent."""
 
     estimator = "anchored"
 

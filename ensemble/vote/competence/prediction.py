@@ -44,10 +44,6 @@ class Predictor:
     def inputs(self) -> Inputs:
         return self.weights.card.inputs
 
-    @property
-    def _count(self) -> int:
-        return max(len({name.split(".")[0] for name in self.weights.tensors}), 1)
-
     @cached_property
     def models(self) -> Sequence[WorthModel]:
         import torch
@@ -55,10 +51,10 @@ class Predictor:
         from .worth_model import WorthModel
 
         with torch.random.fork_rng(devices=[]):  # making a layer draws numbers, and the user's stream is not ours
-            models = [WorthModel(self.inputs, self.weights.card.prior_width) for _ in range(self._count)]
-        together = torch.nn.ModuleList(models)
-        together.load_state_dict({name: torch.tensor(array) for name, array in self.weights.tensors.items()})
-        together.double().eval().to(self.device)
+            models = [WorthModel(self.inputs, self.weights.card.prior_width) for _ in self.weights.networks]
+        for model, network in zip(models, self.weights.networks):
+            model.load_state_dict({name: torch.tensor(array) for name, array in network.items()})
+            model.double().eval().to(self.device)
         return models
 
     def by_torch(self, features: Features) -> MeanPrediction:
@@ -74,7 +70,7 @@ class Predictor:
     def __call__(self, features: Features) -> MeanPrediction:
         if self.device != "cpu":
             return self.by_torch(features)
-        predictions = [predict(Layers(self.weights.tensors, f"{number}."), features) for number in range(self._count)]
+        predictions = [predict(Layers(network), features) for network in self.weights.networks]
         return MeanPrediction(*(np.mean(field, axis=0) for field in zip(*predictions)))
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..ballot import BELIEFS, NAMES, Competence, LinkVote, RowsVote
+from ..ballot import Competence, Row
 from ..states import STATES
 from .matrices import AnchoredCompetence, PaperCompetence
 from .worth import LearnedCompetence, Worth
@@ -18,7 +18,19 @@ _WORTH_KEYS = {
     "values": "worth_values",
     "table_votes": "worth_searches",
 }
-_OF_PAIRS = ("hidden_if_apart", "by_names", f"leaning_{NAMES}", f"leaning_{BELIEFS}", "worth_column")
+_ROW_PARTS = ("shares", "edge", "direction")
+
+
+def _key(voter: str, part: str) -> str:
+    return f"voter.{voter}.{part}"
+
+
+def voter_arrays(rows: Mapping[str, Row]) -> dict[str, np.ndarray]:
+    arrays = {"voters": np.array(list(rows), str)}
+    for name, row in rows.items():
+        parts = {part: getattr(row, part) for part in _ROW_PARTS} | {"digest": np.array(row.digest or "")}
+        arrays |= {_key(name, part): values for part, values in {**parts, **row.details}.items()}
+    return arrays
 
 
 def to_arrays(competence: Competence) -> dict[str, np.ndarray]:
@@ -31,16 +43,18 @@ def to_arrays(competence: Competence) -> dict[str, np.ndarray]:
     }
     if competence.hidden_if_apart is not None:
         arrays["hidden_if_apart"] = competence.hidden_if_apart
-    if competence.by_names is not None:
-        arrays["by_names"] = competence.by_names
-    arrays |= {f"leaning_{name}": direction for name, direction in competence.leanings.items()}
-    if competence.link_vote is not None:
-        arrays |= {f"link_{field}": values for field, values in competence.link_vote._asdict().items()}
-    if competence.rows_vote is not None:
-        arrays |= {f"rows_{field}": values for field, values in competence.rows_vote._asdict().items()}
+    arrays |= voter_arrays(competence.voters)
     if isinstance(competence, LearnedCompetence):
         arrays |= {key: getattr(competence.worth, field) for field, key in _WORTH_KEYS.items()}
     return arrays
+
+
+def _row(name: str, arrays: Mapping[str, np.ndarray]) -> Row:
+    prefix = _key(name, "")
+    parts = {key.removeprefix(prefix): values for key, values in arrays.items() if key.startswith(prefix)}
+    shares, edge, direction = (parts.pop(part) for part in _ROW_PARTS)
+    digest = str(parts.pop("digest"))
+    return Row(name, shares, edge, direction, details=parts, digest=digest or None)
 
 
 def from_arrays(arrays: Mapping[str, np.ndarray]) -> Competence:
@@ -49,13 +63,8 @@ def from_arrays(arrays: Mapping[str, np.ndarray]) -> Competence:
         "matrices": arrays["matrices"],
         "saw_table": bool(arrays["saw_table"]),
         "hidden_if_apart": arrays.get("hidden_if_apart"),
-        "by_names": arrays.get("by_names"),
-        "leanings": {name: arrays[f"leaning_{name}"] for name in (NAMES, BELIEFS) if f"leaning_{name}" in arrays},
+        "voters": {name: _row(name, arrays) for name in arrays["voters"].tolist()},
     }
-    if "link_terms" in arrays:
-        common["link_vote"] = LinkVote(*(arrays[f"link_{field}"] for field in LinkVote._fields))
-    if "rows_terms" in arrays:
-        common["rows_vote"] = RowsVote(arrays["rows_shares"], arrays["rows_terms"])
     match str(arrays["estimator"]):
         case LearnedCompetence.estimator:
             worth = Worth(**{field: arrays[key] for field, key in _WORTH_KEYS.items()})
@@ -70,9 +79,13 @@ def from_arrays(arrays: Mapping[str, np.ndarray]) -> Competence:
 def misshapen(arrays: Mapping[str, np.ndarray], size: int) -> list[str]:
     """The names of those arrays that do not fit `size` variables, or each other, or do not hold numbers."""
     pairs = size * (size - 1) // 2
-    shapes: dict[str, tuple[int, ...]] = dict.fromkeys(_OF_PAIRS, (pairs,))
-    shapes |= {"prior": (pairs, STATES), "link_shares": (pairs, STATES), "link_terms": (pairs, 2)}
-    shapes |= {"rows_shares": (pairs, STATES), "rows_terms": (pairs, 2)}
+    shapes: dict[str, tuple[int, ...]] = {
+        "prior": (pairs, STATES),
+        "hidden_if_apart": (pairs,),
+        "worth_column": (pairs,),
+    }
+    for name in arrays["voters"].tolist():
+        shapes |= {_key(name, part): (pairs, STATES) if part == "shares" else (pairs,) for part in _ROW_PARTS}
     shapes |= {"matrices": (*arrays["matrices"].shape[:2], STATES, STATES)}
     shapes |= {"exponents": (len(arrays["matrices"]), 2)}
     if "worth_values" in arrays:

@@ -9,7 +9,7 @@ import numpy as np
 from ...data.samples.views import View
 from ..ballot import Ballot, Competence, Row, Tally
 from ..states import BACKWARD, FORWARD, to_log_odds
-from ..votes import Voter
+from ..votes import VoterInView
 
 
 def stances(shares: np.ndarray) -> np.ndarray:
@@ -32,14 +32,14 @@ class Worth:
     table_votes: np.ndarray  # table voters x columns x states: their shares, which no tally holds
 
     @classmethod
-    def of(cls, voters: Sequence[Voter], column: np.ndarray, values: np.ndarray, table_votes: np.ndarray) -> Self:
+    def of(cls, voters: Sequence[VoterInView], column: np.ndarray, values: np.ndarray, table_votes: np.ndarray) -> Self:
         names = np.array([voter.name for voter in voters])
         views = np.array([str(voter.view) for voter in voters])
         return cls(names, views, column, values, table_votes)
 
     @property
-    def voters(self) -> list[Voter]:
-        return [Voter(name, View.named(view)) for name, view in zip(self.names.tolist(), self.views.tolist())]
+    def voters(self) -> list[VoterInView]:
+        return [VoterInView(name, View.named(view)) for name, view in zip(self.names.tolist(), self.views.tolist())]
 
     @property
     def expert_count(self) -> int:

@@ -44,7 +44,7 @@ class Layers:
     """The parameters whose names start with `prefix`."""
 
     tensors: Mapping[str, np.ndarray]
-    prefix: str
+    prefix: str = ""
 
     def _parameters(self, name: str) -> tuple[np.ndarray, np.ndarray]:
         return self.tensors[f"{self.prefix}{name}.weight"], self.tensors[f"{self.prefix}{name}.bias"]

@@ -1,19 +1,16 @@
-"""The trained model of links, and its file."""
+"""The trained model of links."""
 
-import hashlib
-import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from safetensors import safe_open
-from safetensors.numpy import save
 
 from ...devices import one_torch_thread
 from ...errors import RunError
+from ..model_file import Network, model_bytes, read_model
 from .features import Features
 
 SHIPPED = Path(__file__).with_name("links.safetensors")
@@ -30,25 +27,17 @@ class Pool(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class LinkModel:
     features: Sequence[str]
-    networks: Sequence[Mapping[str, np.ndarray]]  # their log-odds are averaged
+    networks: Sequence[Network]
     pool: Pool = Pool()
+    digest: str = ""
 
     @classmethod
-    def read(cls, path: Path) -> "LinkModel":
-        with safe_open(path, "numpy") as file:
-            card = json.loads(file.metadata()["card"])
-            tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-        networks = [dict(zip(tensors, of_one)) for of_one in zip(*tensors.values())]
-        return cls(card["features"], networks, Pool(**card["pool"]))
+    def of(cls, content: bytes) -> "LinkModel":
+        file = read_model(content)
+        return cls(file.card["features"], file.networks, Pool(**file.card["pool"]), file.digest)
 
     def to_bytes(self, **about: Any) -> bytes:
-        stacked = {name: np.stack([network[name] for network in self.networks]) for name in self.networks[0]}
-        card = {"features": list(self.features), "pool": self.pool._asdict(), **about}
-        return save({name: values.astype(np.float16) for name, values in stacked.items()}, {"card": json.dumps(card)})
-
-    @cached_property
-    def digest(self) -> str:
-        return hashlib.sha256(self.to_bytes()).hexdigest()
+        return model_bytes({"features": list(self.features), "pool": self.pool._asdict(), **about}, self.networks)
 
     def log_odds(self, features: Features) -> np.ndarray:
         """Sources x targets."""
@@ -69,4 +58,4 @@ class LinkModel:
 
 @cache
 def shipped_link_model() -> LinkModel:
-    return LinkModel.read(SHIPPED)
+    return LinkModel.of(SHIPPED.read_bytes())

@@ -3,11 +3,13 @@
 Matrices are over the unrolled variables. `origins` holds, for each, the place of the variable whose past it is.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 import scipy
 
 from ...data.knowledge.constraints import Constraints
-from ..ballot import Ballot, LinkVote
+from ..ballot import Ballot
 from ..decision import conditioned
 from ..states import edge_matrix, pair_states, to_log_odds
 from .model import Pool
@@ -15,6 +17,14 @@ from .model import Pool
 _SUREST_VOTE = 0.99  # the vote counts lags one by one, and on smooth series is surer than it should be
 _SUREST = 1 - 1e-6
 _ONE_LAG = 1.3  # expected lags of a link, up to which they are taken for rivals
+
+
+class Links(NamedTuple):
+    """What the model of links says of a series. Entry [i, j] of a matrix is about i's variable, at all lags, and j."""
+
+    log_odds: np.ndarray  # NaN where it has no say
+    lag_shares: np.ndarray  # the probability that the link acts at i's lag, if it is there
+    lags_per_link: np.ndarray  # how many it is expected to act at
 
 
 def _summed(values: np.ndarray, origins: np.ndarray) -> np.ndarray:
@@ -68,10 +78,12 @@ def link_vote(
     origins: np.ndarray,
     constraints: Constraints,
     pool: Pool,
-) -> LinkVote:
-    """The terms that take the vote's probabilities p_k of a link's lags to P q_k, where
+) -> tuple[Links, np.ndarray, np.ndarray]:
+    """The links, the model's own shares (pairs x states), and what it adds to the log-odds (pairs x 2).
 
-        logit P = pool.of_model * log_odds + pool.of_vote * scipy.special.logit(1 - Π(1 - p_k)) + pool.constant
+    These terms take the vote's probabilities p_k of a link's lags to P q_k, where
+
+        logit P = pool.of_model * log_odds + pool.of_vote * logit(1 - Π(1 - p_k)) + pool.constant
 
     and q_k is the probability of lag k, given the link.
     """
@@ -86,38 +98,34 @@ def link_vote(
     after = _as_states(np.where(has_say, pooled * given_link, voted))
     terms = np.column_stack(to_log_odds(after)) - np.column_stack([ballot.edge, ballot.direction])
     terms *= (has_say | has_say.T)[np.triu_indices(len(voted), 1)][:, None]
-    return LinkVote(
-        log_odds,
-        lag_shares,
-        np.where(has_say, _summed(given_link, origins), np.nan).astype(np.float32),
-        _as_states(np.nan_to_num(by_model * lag_shares)).astype(np.float32),
-        terms,
-    )
+    lags_per_link = np.where(has_say, _summed(given_link, origins), np.nan).astype(np.float32)
+    shares = _as_states(np.nan_to_num(by_model * lag_shares)).astype(np.float32)
+    return Links(log_odds, lag_shares, lags_per_link), shares, terms
 
 
-def hidden_if_apart_now(ballot: Ballot, vote: LinkVote, if_apart: np.ndarray) -> np.ndarray:
+def hidden_if_apart_now(edge: np.ndarray, added: np.ndarray, if_apart: np.ndarray) -> np.ndarray:
     """For each pair. What the experts saw and the model takes for no link is the trace of a hidden cause.
 
     P(hidden cause) = P(edge before) - P(edge after) + P(no edge before) if_apart
     """
-    none_before, none_after = scipy.special.expit(-ballot.edge), scipy.special.expit(-ballot.edge - vote.terms[:, 0])
+    none_before, none_after = scipy.special.expit(-edge), scipy.special.expit(-edge - added)
     return 1 - (1 - if_apart) * np.minimum(none_before / np.maximum(none_after, 1e-12), 1)
 
 
-def over_all_lags(probability: np.ndarray, origins: np.ndarray, vote: LinkVote | None) -> np.ndarray:
+def over_all_lags(probability: np.ndarray, origins: np.ndarray, links: Links | None) -> np.ndarray:
     """The expected number of a link's lags, over that number given that the link is there."""
     independent = _at_any_lag(probability, origins)
-    if vote is None:
+    if links is None:
         return independent
     likeliest = np.zeros(probability.shape)
     np.maximum.at(likeliest, origins, probability)
-    found = np.clip(_summed(probability, origins) / vote.lags_per_link, likeliest[origins], 1)
+    found = np.clip(_summed(probability, origins) / links.lags_per_link, likeliest[origins], 1)
     return np.where(np.isnan(found), independent, found)
 
 
-def likeliest_lags(probability: np.ndarray, origins: np.ndarray, vote: LinkVote, threshold: float) -> np.ndarray:
+def likeliest_lags(probability: np.ndarray, origins: np.ndarray, links: Links, threshold: float) -> np.ndarray:
     """Marks one edge for each link that passes the threshold, though perhaps none of its lags does."""
-    is_probable = (over_all_lags(probability, origins, vote) > threshold) & ~np.isnan(vote.log_odds)
+    is_probable = (over_all_lags(probability, origins, links) > threshold) & ~np.isnan(links.log_odds)
     is_kept = np.zeros(probability.shape, bool)
     for origin, target in np.argwhere(is_probable & (origins == np.arange(len(origins)))[:, None]):
         lags = np.flatnonzero(origins == origin)

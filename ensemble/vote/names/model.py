@@ -7,8 +7,7 @@ A column's lateness and its two short vectors come from its words. Several such 
 
 from __future__ import annotations
 
-import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from enum import IntEnum
 from functools import cache
 from pathlib import Path
@@ -16,8 +15,8 @@ from typing import NamedTuple
 
 import numpy as np
 import scipy
-from safetensors import safe_open
 
+from ..model_file import read_model
 from .moments import time_orders
 from .words import Lexicon, is_anonymous
 
@@ -76,18 +75,12 @@ def marks_of_time(headings: Sequence[Heading]) -> np.ndarray:
 class NameModel:
     """Every tensor's first axis counts the models. `training/names/network.py` is the same network in torch."""
 
-    def __init__(self, vocabulary: Sequence[str], common: int, tensors: Mapping[str, np.ndarray]) -> None:
-        """The first `common` words of the vocabulary are common in names."""
+    def __init__(self, content: bytes) -> None:
+        card, networks, self.digest = read_model(content)
+        vocabulary = card["vocabulary"].split()
         self._row = {word: row for row, word in enumerate(vocabulary)}
-        self._lexicon = Lexicon(self._row, vocabulary[:common])
-        self._tensors = tensors
-
-    @classmethod
-    def read(cls, path: Path) -> NameModel:
-        with safe_open(path, "numpy") as file:
-            card = json.loads(file.metadata()["card"])
-            tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-        return cls(card["vocabulary"].split(), card["common"], tensors)
+        self._lexicon = Lexicon(self._row, vocabulary[: card["common"]])  # the first words are common in names
+        self._tensors = {name: np.stack([network[name] for network in networks]) for name in networks[0]}
 
     def knows(self, heading: Heading) -> bool:
         return bool(placed_words(heading, self._lexicon))
@@ -124,4 +117,4 @@ class NameModel:
 
 @cache
 def shipped_name_model() -> NameModel:
-    return NameModel.read(SHIPPED)
+    return NameModel(SHIPPED.read_bytes())

@@ -1,11 +1,13 @@
-"""Runs of format 2 stored their evidence by place. These are the names of those places, and they never change."""
+"""Run format 2 stored its evidence by place, and not which estimator had made its posterior."""
 
 from collections.abc import Mapping
 
 import numpy as np
 
-from .evidence import without_hidden_causes
+from ...vote.evidence import ANCHOR, without_hidden_causes
+from .contents import Contents
 
+# The names of the places, which never change.
 _SIZES = ("marginal", "partial", "beyond the factor", "least given one", "most given one")
 PAIR_STATISTICS = (
     *_SIZES,
@@ -25,7 +27,8 @@ TABLE_STATISTICS = (
     *("rows", "variables", "first eigenvalue", "lead of the first eigenvalue"),
     *("associated pairs", "median association", "holes", "categories"),
 )
-_VOTERS = {"anchor": "anchor", "tree": "tree", "strong": "strong edges", "fci": "FCI on all rows"}
+_VOTERS = {"anchor": ANCHOR, "tree": "tree", "strong": "strong edges", "fci": "FCI on all rows"}
+TABLE_VOTERS = (*_VOTERS.values(), "mixed graphs")
 
 
 def with_names(arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
@@ -40,3 +43,11 @@ def with_names(arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
         "table_voters": np.stack(list(voters.values()), axis=-1),
         "table_voters_names": np.array(list(voters)),
     }
+
+
+def upgraded(stored: Contents) -> Contents:
+    """Its evidence gets its names from `with_names`, since a file of votes may also come alone."""
+    estimator = stored.record["settings"]["estimator"]
+    sign_of_table = {"learned": "given_places", "anchored": "anchor_edges"}.get(estimator)
+    implied = {"estimator": np.array(estimator), "saw_table": np.array(sign_of_table in stored.votes)}
+    return stored._replace(posterior=implied | stored.posterior)

@@ -17,10 +17,11 @@ from ..files import Location, exists, inside, is_folder, names_in, read_bytes
 from ..graphs.endpoints import HIDDEN
 from ..graphs.hidden import to_bits
 from ..text import in_name_order
-from . import format_2, states
-from .evidence import Evidence
-from .states import permitted_by, symmetric
-from .votes import Anchor, Votes
+from ..vote import states
+from ..vote.evidence import Evidence
+from ..vote.states import permitted_by, symmetric
+from ..vote.votes import Anchor, Votes
+from .formats import format_2
 
 
 def read_arrays(location: Location) -> dict[str, np.ndarray]:
@@ -56,7 +57,10 @@ def read_votes(source: Location) -> Stored:
         if not exists(inside(source, "votes.npz")):
             return Stored(_from_folders(source), None, {})
         source = inside(source, "votes.npz")
-    arrays = read_arrays(source)
+    return votes_in(read_arrays(source), source)
+
+
+def votes_in(arrays: dict[str, np.ndarray], source: Location) -> Stored:
     try:
         return _from_arrays(arrays)
     except InputError as error:
