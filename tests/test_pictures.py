@@ -99,6 +99,14 @@ def test_the_findings_say_how_much_and_for_which_level(shop, tmp_path):
     assert picture.width == 2 * width and len(picture.getcolors(1 << 20)) > 50
 
 
+def test_the_png_shows_the_names_whatever_characters_they_have(chain, tmp_path):
+    pictures = []
+    for names in (["a\x01", "b\uffff", "<c>&", "d"], ["a\x01", "b\uffff", "<c>&", "e"]):
+        ce.discover(chain.set_axis(names, axis=1), resamples=1).save(tmp_path / "run")
+        pictures.append(Image.open(tmp_path / "run/graph.png").convert("L"))
+    assert pictures[0].size == pictures[1].size and pictures[0].tobytes() != pictures[1].tobytes()
+
+
 def test_a_report_holds_no_row(tmp_path):
     frame = plant(0).round(2)
     frame.loc[7, ["heat", "pressure"]] = [27.123, 6.789]

@@ -111,7 +111,9 @@ def test_a_stored_estimator_file_of_format_1_votes_though_it_reads_fewer_inputs(
 def test_the_voters_of_a_stored_run_of_format_3_still_speak(name, voters):
     run = ce.load_run(STORED / name)
     assert run.record["voters"] == dict.fromkeys(voters)
-    last_voices = [run.explain(a, b).voices[-2:] for a, b in run.graph.edges]
+    last_voices = [
+        run.explain(a, b).voices[-2:] for a, b in zip(run.pairs.a, run.pairs.b) if not run.run.design.is_given(b)
+    ]
     assert {tuple(voice.name for voice in voices) for voices in last_voices} == {tuple(voters)}
     assert any(first.edge_log_odds or first.direction_log_odds for first, _ in last_voices)
 

@@ -16,11 +16,10 @@ from ..runs.results.frames import edge_frame, pair_frame
 from ..runs.results.links import link_frame
 from ..runs.workers.executor import Executor
 from ..runs.workers.local import Threads
-from .report.drawing import as_svg
+from .report.drawing import as_png, as_svg
 from .report.evidence import portions_of_charts
 from .report.findings_page import render_findings
 from .report.page import render_report
-from .report.raster import as_png
 from .report.scene import scene_of
 
 

@@ -18,11 +18,10 @@ from ...effects.question import Question, place_of
 from ...errors import InputError, RunError
 from ...files import shown
 from ...plain import to_plain
-from ..report.drawing import as_svg
+from ..report.drawing import as_png, as_svg
 from ..report.evidence import charts_of
 from ..report.findings_page import render_findings
 from ..report.page import page_values
-from ..report.raster import as_png
 from ..report.scene import scene_of
 from ..report.summary import drivers_text
 from ..report.templating import render
