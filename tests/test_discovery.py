@@ -16,11 +16,11 @@ from causal_ensemble.data.tables.table import RowStructure
 from causal_ensemble.graphs.orientation import is_acyclic
 
 
-def test_sachs_beats_the_papers_shd_and_f1():
+def test_sachs_beats_the_empty_graph_and_the_papers_f1():
     metrics = ce.discover(ROOT / "examples/sachs/data.csv", truth=ROOT / "examples/sachs/truth.csv").metrics
-    assert metrics["f1"] >= 0.28
+    assert metrics["f1"] >= 0.33  # the paper has 0.28
     assert metrics["adjacency_f1"] >= 0.5
-    assert metrics["shd"] < 24  # the paper has 26; the empty graph has 18, which we do not reach
+    assert metrics["shd"] < 18  # the empty graph; the paper has 26
     assert (metrics["sid"], metrics["sid_reason"]) == (None, "the true graph has a cycle")
 
 
@@ -64,14 +64,14 @@ def test_mixed_data_with_holes_and_no_complete_row():
     frame, truth = ce.simulate(variables=10, rows=2000, edges_per_variable=1.2, categorical_share=0.4, seed=4)
     assert ce.discover(frame, truth=truth, resamples=6).metrics["adjacency_f1"] >= 0.9
     holes = np.eye(10, dtype=bool)[np.random.default_rng(0).integers(10, size=2000)]
-    assert ce.discover(frame.mask(holes), truth=truth, resamples=6).metrics["adjacency_f1"] >= 0.8
+    assert ce.discover(frame.mask(holes), truth=truth, resamples=6).metrics["adjacency_f1"] >= 0.9
 
 
 def test_awkward_tables_run_and_experts_that_cannot_cope_are_named():
     rng = np.random.default_rng(0)
     wide = ce.discover(rng.normal(size=(24, 30)), experts="default,ica-lingam", resamples=3)
     assert "needs 60 rows" in wide.record["skipped_experts"]["ica-lingam"]
-    assert len(wide.edges) < 15
+    assert len(wide.edges) <= 1
     frame = pd.DataFrame(rng.normal(size=(200, 3)), columns=list("abc"))
     frame = frame.assign(near=frame.a + 1e-4 * rng.normal(size=200), rare=["x"] + ["y"] * 199)
     result = ce.discover(frame, resamples=5)

@@ -166,7 +166,7 @@ def test_edges_that_no_expert_proposes_are_mostly_found(small):
         result = ce.discover(small[0], experts=[blind], resamples=3)
         assert pair_places(*map(result.variables.index, missed), 6) not in result.votes.proposed
         found.append(missed in result.graph.edges)
-    assert np.mean(found) > 0.6
+    assert sum(found) >= len(found) - 1
 
 
 @pytest.mark.slow
@@ -178,8 +178,8 @@ def test_the_default_beats_a_coin_on_held_out_tables_and_sees_few_hidden_causes(
         counts.append(order_counts(problem.truth, result.variables, result.decision))
     figures = order_figures(counts)
     assert figures["edges between tiers"] > 50
-    assert figures["forward"] >= 0.73 and figures["log loss"] <= 0.57
-    assert figures["hidden causes"] <= figures["edges"] / 3
+    assert figures["forward"] >= 0.8 and figures["log loss"] <= 0.38
+    assert figures["hidden causes"] <= figures["edges"] / 40
 
 
 def test_no_column_is_taken_for_a_hidden_factor():

@@ -19,6 +19,7 @@ from causal_ensemble.runs.results import frames
 from causal_ensemble.settings import VoteOptions
 
 RELEASED = json.loads(Path(__file__).with_name("stored").joinpath("interface-0.1.0.json").read_text())
+WITHDRAWN = {"--estimator": {"anchored"}}  # each has its upgrade step in CHANGELOG.md
 
 
 def assert_takes(function, released):
@@ -58,7 +59,7 @@ def test_every_released_flag_is_taken(command):
     actions = {name: own for own in commands.choices[command]._actions for name in own.option_strings or [own.dest]}
     for flag, (count, choices) in RELEASED["commands"][command].items():
         assert actions[flag].nargs in (count, "?" if count is None else count)  # a value may become optional
-        assert set(choices) <= set(actions[flag].choices or ())
+        assert set(choices) - WITHDRAWN.get(flag, set()) <= set(actions[flag].choices or ())
 
 
 def test_every_field_of_the_form_is_described():

@@ -68,7 +68,7 @@ def test_where_lags_cannot_be_told_apart_the_link_is_sure_and_its_lag_is_a_range
     assert result.effect("x1", "x2").p_cause > 0.9
 
 
-def test_the_shipped_model_reads_todays_features_whatever_the_order_of_columns():
+def test_the_shipped_model_reads_todays_features():
     model = shipped_link_model()
     hits = drawn = true = 0
     for number, kind in enumerate(KINDS * 2):
@@ -80,10 +80,28 @@ def test_the_shipped_model_reads_todays_features_whatever_the_order_of_columns()
         found = {(names[a], names[b]) for a, b in np.argwhere(log_odds > 0) if a != b}
         hits, drawn, true = hits + len(found & logged.links), drawn + len(found), true + len(logged.links)
     assert 2 * hits / (drawn + true) > 0.7
-    backwards = features._replace(values=features.values[::-1, ::-1].copy())
-    assert model.log_odds(backwards)[::-1, ::-1] == pytest.approx(log_odds, abs=1e-3)
     with pytest.raises(ce.RunError, match="other features"):
         replace(model, features=model.features[::-1]).log_odds(features)
+
+
+@pytest.mark.parametrize("seed", [FRESH, FRESH + 1])
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_links_of_a_series_do_not_depend_on_the_order_of_its_columns(kind, seed, request):
+    """Columns are put in name order, so only other names can change it."""
+    logged = simulate_logged(kind, 4, seed)
+    if "group" in logged.design:
+        request.applymarker(
+            pytest.mark.xfail(reason="a panel's unit levels get random draws in name order", strict=True)
+        )
+    names = [name for name in logged.frame if name not in logged.design.values()]
+
+    def log_odds(new_names):
+        history = study(logged.frame.rename(columns=dict(zip(names, new_names))), **logged.design).history
+        order = [list(history.plan.lags).index(name) for name in new_names]
+        return shipped_link_model().log_odds(features_of(history))[np.ix_(order, order)]
+
+    is_pair = ~np.eye(4, dtype=bool)
+    assert log_odds(list("dcba"))[is_pair] == pytest.approx(log_odds(list("abcd"))[is_pair], abs=0.01)
 
 
 @pytest.mark.slow

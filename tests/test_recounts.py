@@ -49,7 +49,7 @@ def test_an_objection_that_a_contest_answers_lapses_but_leaves_doubt(contradicte
     folder, frame = contradicted
     required = [("a", "c"), ("a", "d"), ("a", "e")]
     blind = ce.load_run(folder).contest(require=required)
-    assert blind.record["checks"]["independences"]["rejected"] < 9
+    assert blind.record["checks"]["independences"]["rejected"] == 0
     assert any("out of reach" in reason["finding"] for reason in blind.record["verdict_reasons"])
     assert ce.load_run(folder).contest(require=required, data=frame).verdict == "no objection"
 

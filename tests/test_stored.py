@@ -78,7 +78,7 @@ def test_a_stored_run_is_explained_contested_and_aggregated(tmp_path, name):
     contested = ce.load_run(tmp_path / "new")
     assert (a, b) not in contested.graph.edges and contested.record["contest"]["fit"]["loss"] > 0
     for source in (STORED / name, STORED / name / "votes.npz"):
-        assert ce.evaluate(ce.aggregate(source).graph, run.graph)["adjacency_f1"] > 0.8
+        assert ce.evaluate(ce.aggregate(source).graph, run.graph)["adjacency_f1"] == 1
 
 
 def test_a_stored_run_of_format_1_keeps_its_knowledge_and_metrics():
