@@ -41,7 +41,7 @@ from causal_ensemble.tasks.cache import Cache
 from causal_ensemble.tasks.cluster import Cluster
 
 ROOT = Path(__file__).parents[1]
-RELEASE = "3d785d7"
+RELEASE = "b09c5d5"
 SACHS = ROOT / "examples/sachs/data.csv"
 SURVEY = ROOT / "tests/faults/one-factor-survey.csv"
 COMMAND = "import sys; from causal_ensemble.flows.cli import main; sys.exit(main())"
