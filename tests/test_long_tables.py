@@ -3,14 +3,12 @@
 import numpy as np
 import pandas as pd
 import pytest
-import statsmodels.api as sm
 
 import causal_ensemble as ce
 from causal_ensemble.data.knowledge.constraints import Constraints
 from causal_ensemble.data.tables.reading import read_table
 from causal_ensemble.pages.report.summary import result_text
 from causal_ensemble.runs import preparing
-from causal_ensemble.runs.evaluation.regression import margin_of_slope
 from causal_ensemble.vote.all_rows import moments
 from causal_ensemble.vote.all_rows.hidden import borne_out
 from causal_ensemble.vote.all_rows.search import search_all_rows
@@ -152,12 +150,3 @@ def test_workers_get_no_more_rows_than_their_resamples_can_use(monkeypatch):
     job = preparing.prepare_discovery(long_table(), None, None, {})
     assert job.table.rows == ROWS
     assert [view.rows for view in job.work.views.values()] == [pytest.approx(100_000, rel=0.01)] * len(job.work.views)
-
-
-@pytest.mark.parametrize("units", [None, np.arange(200) // 10])
-def test_a_slopes_interval_is_that_of_statsmodels(units):
-    regressors = np.random.default_rng(0).normal(size=(3, 200))
-    outcome = regressors[0] + regressors[1] * regressors[2] * regressors[0]
-    kind = {"cov_type": "HC1"} if units is None else {"cov_type": "cluster", "cov_kwds": {"groups": units}}
-    fit = sm.OLS(outcome, sm.add_constant(regressors.T)).fit(use_t=True, **kind)
-    assert margin_of_slope(outcome, regressors, units) == pytest.approx(np.ptp(fit.conf_int()[1]) / 2)

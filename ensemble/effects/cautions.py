@@ -71,7 +71,7 @@ def _censoring(table: Table, outcome: int) -> Iterator[str]:
 def _instrument(fit: Fit) -> Iterator[str]:
     if fit.strategy.instrument is None:
         return
-    first_stage = fit.estimated.overall.moments.single(1)
+    first_stage = fit.estimated.overall.parts.single(1)
     strength = (first_stage.value / max(first_stage.error, 1e-300)) ** 2
     if strength < _WEAK:
         names = fit.contrast.table.variables

@@ -9,14 +9,14 @@ import numpy as np
 
 from ..data.tables.options import MIN_ROWS
 from ..data.tables.table import Role
+from ..stats.estimates import Estimate, Estimates, pooled, ratio_interval
 from .contrast import FROM, TO, Contrast, in_units
 from .holes import completion_count, completions
 from .learners import CrossFitting
-from .moments import Estimate, Moments, moments_of, pooled, ratio_interval
 from .obstacles import require_arms, require_variation
 from .regressions import Regressions
 from .rows import Covariates, Rows, by_association, encoded
-from .scores import ArmScorer, Score, Scorer
+from .scores import ArmScorer, Score, Scorer, estimates_of
 from .sensitivity import erasing_strength
 from .staggered import ImputationScorer, is_staggered
 
@@ -39,7 +39,7 @@ class Strategy:
 class Answer(NamedTuple):
     estimate: Estimate
     interval: tuple[float, float]
-    moments: Moments  # by the back door, of the effect and of the outcome's mean without the change
+    parts: Estimates  # by the back door, the effect and the outcome's mean without the change
 
 
 @dataclass
@@ -159,17 +159,17 @@ class _Estimator:
         return lambda weights: [scorer(weights, target)[0] for scorer in steps]
 
 
-def _answer(moments: Moments, strategy: Strategy) -> Answer:
+def _answer(parts: Estimates, strategy: Strategy) -> Answer:
     if strategy.instrument is not None:
-        on_outcome, on_cause = moments.values
-        estimate = moments.derived(on_outcome / on_cause, [1 / on_cause, -on_outcome / on_cause**2])
-        return Answer(estimate, ratio_interval(moments), moments)
+        on_outcome, on_cause = parts.values
+        estimate = parts.derived(on_outcome / on_cause, [1 / on_cause, -on_outcome / on_cause**2])
+        return Answer(estimate, ratio_interval(parts), parts)
     if strategy.mediators:  # the sum, over mediators, of the product of two steps
-        steps = moments.values.reshape(-1, 2)
-        estimate = moments.derived(steps.prod(axis=1).sum(), steps[:, ::-1].ravel())
+        steps = parts.values.reshape(-1, 2)
+        estimate = parts.derived(steps.prod(axis=1).sum(), steps[:, ::-1].ravel())
     else:
-        estimate = moments.single(0)
-    return Answer(estimate, estimate.interval, moments)
+        estimate = parts.single(0)
+    return Answer(estimate, estimate.interval, parts)
 
 
 def _has_enough(is_member: np.ndarray, contrast: Contrast, cause: np.ndarray) -> bool:
@@ -191,7 +191,7 @@ def estimate(
     signs = estimator.signs
     groups = {label: marks for label, marks in groups.items() if _has_enough(marks, contrast, estimator.values[0])}
     weightings = [rows.weights, *(rows.weights * is_member for is_member in groups.values())]
-    by_weighting: list[list[Moments]] = [[] for _ in weightings]
+    by_weighting: list[list[Estimates]] = [[] for _ in weightings]
     for number, _ in enumerate(completions(estimator.values, contrast.table.levels[estimator.places], rng), 1):
         progress(
             f"estimating on {len(rows):,} rows"
@@ -200,7 +200,7 @@ def estimate(
         scores_under = estimator.scores()
         for weights, found in zip(weightings, by_weighting):
             scores = scores_under(weights)
-            found.append(moments_of(scores, weights, rows.clusters))
+            found.append(estimates_of(scores, weights, rows.clusters))
             if weights is rows.weights:
                 signs.erasing_strength = erasing_strength(scores[0], weights)
     overall, *of_groups = (_answer(pooled(found), strategy) for found in by_weighting)

@@ -5,7 +5,6 @@ import numpy as np
 from ..data.tables.options import MIN_ROWS
 from ..data.tables.table import Role, Table
 from .contrast import FROM, TO, Contrast
-from .regressions import left_by_line
 from .rows import Covariates, Rows
 
 _FEWEST_IN_AN_ARM = 5
@@ -57,18 +56,15 @@ def require_variation(table: Table, changed: int, values: np.ndarray, covariates
     if not np.ptp(values):
         raise NotEstimable(f"{name} is the same in all rows that can be used. It needs rows in which it differs")
     least = _NOTHING_LEFT * values.var()
-    features = covariates.values
-    if rows.is_within:
-        values = rows.deviations(values[:, None])[:, 0]
-        features = rows.deviations(features)
-        if values.var() < least:
-            raise NotEstimable(
-                f"{name} changes in all units at the same time, so its effect cannot be told from that of the period. "
-                "It needs units in which it changes at other times, or never"
-            )
+    total = float((rows.deviations(values) if rows.is_within else values).var())
+    if total < least:
+        raise NotEstimable(
+            f"{name} changes in all units at the same time, so its effect cannot be told from that of the period. "
+            "It needs units in which it changes at other times, or never"
+        )
 
     def left(is_used: np.ndarray | slice) -> float:
-        return float(left_by_line(values, features[:, is_used], rows.weights).var())
+        return float(rows.residuals(values, covariates.values[:, is_used]).var())
 
     variance = left(slice(None))
     if variance < least:
@@ -76,4 +72,4 @@ def require_variation(table: Table, changed: int, values: np.ndarray, covariates
             place for place in dict.fromkeys(covariates.owners.tolist()) if left(covariates.owners == place) < least
         )
         raise NotEstimable(_remedy(table, changed, next(culprits, None)))
-    return variance / float(values.var())
+    return variance / total

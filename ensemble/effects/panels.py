@@ -18,7 +18,7 @@ def _memory(source: Source, name: str) -> float:
     units, periods = (
         np.unique(labels[known], return_inverse=True)[1] for labels in (table.structure.units, source.periods)
     )
-    left = Rows(known, {}, np.ones(len(known)), units, periods, is_within=True).deviations(values[known, None])[:, 0]
+    left = Rows(known, {}, np.ones(len(known)), units, periods, is_within=True).deviations(values[known])
     follows = np.diff(units) == 0
     now, before = left[1:][follows], left[:-1][follows]
     return float(now @ before / (np.linalg.norm(now) * np.linalg.norm(before) + 1e-12))

@@ -7,19 +7,13 @@ import numpy as np
 
 from ..data.samples.features import build_features
 from ..data.samples.sample import CURVES
+from ..stats.least_squares import fit_from_gram, gram
 from .contrast import FROM, OTHER, TO
 from .learners import CrossFitting
 from .rows import Covariates, Rows
-from .scores import ArmScorer, Curves, SlopeScorer, gram
+from .scores import ArmScorer, Curves, SlopeScorer
 
 _MOST_MODIFIERS = 20
-
-
-def left_by_line(values: np.ndarray, features: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """The residuals of weighted least squares with a constant, for each column of `values`."""
-    design = np.column_stack([np.ones(len(values), np.float32), features])
-    coefficients = np.linalg.lstsq(gram(design, weights), design.T @ (values.T * weights).T, rcond=1e-9)[0]
-    return values - design @ coefficients
 
 
 def _curves_of(values: np.ndarray) -> np.ndarray:
@@ -45,13 +39,10 @@ class Regressions:
 
     def left(self, role: str, values: np.ndarray, covariates: Covariates) -> np.ndarray:
         """What the covariates, and any units and periods, do not explain."""
-        weights = self.rows.weights
         if self.rows.is_within:
-            return left_by_line(
-                self.rows.deviations(values[:, None])[:, 0], self.rows.deviations(covariates.values), weights
-            )
+            return self.rows.residuals(values, covariates.values)
         left = values - self.fitting.means(role, covariates, values)[0]
-        return left - np.average(left, weights=weights)
+        return left - np.average(left, weights=self.rows.weights)
 
     def slope(self, role: str, cause: np.ndarray, outcome: np.ndarray, *, may_vary: bool = True) -> SlopeScorer:
         cause_left = self.left(f"{role}: cause", cause, self.assigning)
@@ -65,18 +56,17 @@ class Regressions:
         count = len(weights)
         at_rows, at_ends = np.split(_curves_of(np.r_[scorer.cause, ends or [scorer.cause[0]] * 2]), [count])
         if self.rows.is_within:
-            left = left_by_line(self.rows.deviations(at_rows), self.rows.deviations(self.covariates.values), weights)
+            left = self.rows.residuals(at_rows, self.covariates.values)
         else:
             expected = scorer.cause - scorer.cause_left
             predictors = [self.covariates.values, _curves_of(expected)] if self.assigning.owners.size else []
-            left = left_by_line(at_rows, np.hstack([at_rows[:, :0], *predictors]), weights)
-        moments = gram(
-            np.column_stack([scorer.cause_left / scorer.cause_left.std(), left, scorer.outcome_left]), weights
-        )
-        losses = []
-        for width in range(1, len(moments)):
-            explained = np.linalg.lstsq(moments[:width, :width], moments[:width, -1])[0] @ moments[:width, -1]
-            losses.append(count * np.log(max(moments[-1, -1] - explained, 1e-12 * moments[-1, -1] + 1e-300)))
+            left = self.rows.residuals(at_rows, np.hstack([at_rows[:, :0], *predictors]))
+        columns = np.column_stack([scorer.cause_left / scorer.cause_left.std(), left, scorer.outcome_left])
+        products = gram(columns, weights)
+        squares = [
+            fit_from_gram(products, range(width), [-1]).residual_gram.item() for width in range(1, len(products))
+        ]
+        losses = count * np.log(np.maximum(squares, 1e-12 * products[-1, -1] + 1e-300))
         kept = int(np.argmin(losses + 2 * np.arange(len(losses))))
         are_plain = bool(np.argmin(losses + 2 * np.log(count) * np.arange(len(losses))))
         return Bends(Curves(left[:, :kept], at_rows[:, :kept], at_ends[:, :kept]), are_plain)

@@ -18,11 +18,11 @@ _BINS = 25
 def _risks(fit: Fit, answer: Answer) -> Risks | None:
     if fit.contrast.level_code is None or fit.contrast.ends is None or fit.strategy.tools:
         return None
-    difference, before = map(float, answer.moments.values)
+    difference, before = map(float, answer.parts.values)
     after = before + difference
     if min(before, after) < 1e-6:
         return Risks(min(max(before, 0), 1), min(max(after, 0), 1), math.nan, (math.nan, math.nan))
-    log_ratio = answer.moments.derived(math.log(after / before), [1 / after, 1 / after - 1 / before])
+    log_ratio = answer.parts.derived(math.log(after / before), [1 / after, 1 / after - 1 / before])
     low, high = (math.exp(min(end, 700)) for end in log_ratio.interval)
     return Risks(min(before, 1), min(after, 1), after / before, (low, high))
 

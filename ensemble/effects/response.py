@@ -5,11 +5,9 @@ answer holds every path, and rests on the graph only for the order within that s
 """
 
 from collections import Counter
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-import scipy
 
 from ..data.samples.views import with_quantities
 from ..data.series.table import SeriesTable, Steps
@@ -17,6 +15,7 @@ from ..data.tables.options import MIN_ROWS
 from ..data.tables.table import Role, Table
 from ..errors import InputError, require_range
 from ..runs.results.findings import Findings
+from ..stats.least_squares import least_squares, with_intercept
 from .contrast import in_units
 from .draws import Draw
 from .question import place_of, place_of_outcome
@@ -28,12 +27,6 @@ _LONGEST_HORIZON = 1000
 _MOST_RIVALS = 4
 _MOST_HELD, _ROWS_PER_HELD = 80, 5
 _MOST_ROWS = 200_000
-
-
-class _Projection(NamedTuple):
-    estimate: float
-    low: float
-    high: float
 
 
 def _orders(table: Table, draws: list[Draw], cause: int) -> list[frozenset[int]]:
@@ -65,24 +58,12 @@ def _past_to_hold(table: Table, draws: list[Draw], cause: int, outcome: int) -> 
     return ranked[: min(_MOST_HELD, table.rows // _ROWS_PER_HELD)]
 
 
-def _projection(cause: np.ndarray, outcome: np.ndarray, held: np.ndarray, clusters: np.ndarray) -> _Projection:
-    """The wider of two intervals. With the past held fixed, one for independent rows is valid (Montiel Olea and
-    Plagborg-Møller 2021), and one for clusters allows for a past that was too short."""
-    axes, sizes, _ = np.linalg.svd(np.column_stack([np.ones(len(cause)), held]), full_matrices=False)
-    axes = axes[:, sizes > 1e-6 * sizes[0]]
-    cause_left, outcome_left = (values - axes @ (axes.T @ values) for values in (cause, outcome))
-    variation = cause_left @ cause_left
-    if variation <= 1e-9 * len(cause) * cause.var():
-        return _Projection(np.nan, np.nan, np.nan)
-    slope = cause_left @ outcome_left / variation
-    leverage = np.minimum((axes**2).sum(axis=1) + cause_left**2 / variation, 0.9)
-    influence = cause_left * (outcome_left - slope * cause_left) / (1 - leverage) / variation
-    sums = np.bincount(clusters, influence)
-    reaches = [
-        scipy.stats.t.ppf(0.975, max(np.count_nonzero(part) - 1, 1)) * np.linalg.norm(part)
-        for part in (influence, sums)
-    ]
-    return _Projection(slope, slope - max(reaches), slope + max(reaches))
+def _projection(cause: np.ndarray, outcome: np.ndarray, held: np.ndarray, clusters: np.ndarray) -> tuple[float, ...]:
+    """The slope, with the wider of two intervals. With the past held fixed, one for independent rows is valid (Montiel
+    Olea and Plagborg-Møller 2021), and one for clusters allows for a past that was too short."""
+    fit = least_squares(with_intercept(cause, held), outcome)
+    slope = max(fit.estimate(1, "HC3"), fit.estimate(1, "HC3", clusters), key=lambda estimate: estimate.margin)
+    return slope.value, *slope.interval
 
 
 def _outcomes(steps: Steps, name: str, rows: np.ndarray, horizon: int, *, is_differenced: bool) -> np.ndarray:
@@ -120,7 +101,8 @@ def response_frame(
     rows = history.rows[recent]
     is_differenced = outcome in history.plan.steadying.differenced
     outcomes = _outcomes(history.steady, outcome, rows, horizon, is_differenced=is_differenced)
-    causes = in_units(table.columns[changed], table.values[changed, recent])
+    scale = table.columns[changed].scale
+    causes = (in_units(table.columns[changed], table.values[changed, recent]) - scale.centre) / scale.unit
     is_usable = ~np.isnan(outcomes) & ~np.isnan(causes)
     past = _past_to_hold(table, draws, changed, watched)
     counts = is_usable.sum(axis=1)
@@ -135,14 +117,12 @@ def response_frame(
     records = []
     for lag, (values, is_kept) in enumerate(zip(outcomes, is_usable)):
         is_impossible = cause != outcome and is_ruled_out(found, changed, watched, is_later=lag > 0)
-        answers = []
-        for before in orders:
-            if is_impossible or (not lag and watched in before):
-                answers.append(_Projection(0.0, 0.0, 0.0))
-            else:
-                held = covariates.of([*past, *before]).values[is_kept].astype(float)
-                answers.append(_projection(causes[is_kept], values[is_kept], held, blocks[is_kept]))
-        _, lows, highs = np.array(answers).T
+        answers = np.zeros((len(orders), 3))
+        for answer, before in zip(answers, orders):
+            if not (is_impossible or (not lag and watched in before)):
+                held = covariates.of([*past, *before]).values[is_kept]
+                answer[:] = _projection(causes[is_kept], values[is_kept], held, blocks[is_kept])
+        slopes, lows, highs = answers.T / scale.unit
         delay = history.plan.pace.in_words(lag)
-        records.append((lag, answers[0].estimate, lows.min(), highs.max(), delay))
+        records.append((lag, slopes[0], lows.min(), highs.max(), delay))
     return pd.DataFrame(records, columns=["lag", "estimate", "low", "high", "delay"])

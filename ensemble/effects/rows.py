@@ -9,6 +9,7 @@ import numpy as np
 from ..data.designs.levels import unit_means
 from ..data.tables.table import Kind, Table
 from ..data.tables.wild import beyond_a_gap
+from ..stats.least_squares import least_squares, with_intercept
 from .contrast import Contrast
 
 _FAR, _GAP = 3.0, 1.5  # less than for a slip, as one such row in a cause can halve a slope
@@ -16,6 +17,7 @@ _WIDEST = 5.0  # standard deviations of a covariate
 _VARYING = 0.05  # of a variance
 GLANCED_ROWS = 5000
 _SWEEPS = 200
+_ABSORBED = 1e-5  # of a column's range; what fixed effects leave below this is rounding
 
 
 class Covariates(NamedTuple):
@@ -80,17 +82,26 @@ class Rows:
         return bool(np.nanvar(within) > _VARYING * np.nanvar(values))
 
     def deviations(self, values: np.ndarray) -> np.ndarray:
-        """Rows x columns, without the levels of units and periods, by alternating projections (Gaure 2013)."""
+        """Each column without the levels of units and periods, by alternating projections (Gaure 2013)."""
         factors = [factor for factor in (self.clusters, self.periods) if factor is not None]
         result = np.array(values, float, order="F")
-        for column in result.T:
+        for column in np.atleast_2d(result.T):
+            size = np.ptp(column)
             for _ in range(_SWEEPS if len(factors) > 1 else 1):
                 before = column.copy()
                 for factor in factors:
                     column -= (np.bincount(factor, self.weights * column) / np.bincount(factor, self.weights))[factor]
                 if np.abs(column - before).max() <= 1e-7 * np.abs(column).max():
                     break
+            if not size or np.ptp(column) <= _ABSORBED * size:
+                column[:] = 0
         return result
+
+    def residuals(self, values: np.ndarray, regressors: np.ndarray) -> np.ndarray:
+        """Of weighted least squares with an intercept, and with fixed effects if each unit is its own control."""
+        if self.is_within:
+            values, regressors = self.deviations(values), self.deviations(regressors)
+        return least_squares(with_intercept(regressors), values, self.weights).residuals
 
 
 def _is_cut(table: Table, cause: int, on_the_way: Collection[int]) -> np.ndarray:

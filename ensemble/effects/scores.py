@@ -6,15 +6,17 @@ over rows with weights w. `target` marks the population, `predicted` is what a m
 in one row, and `balance` weighs that model's residuals. θ is right if either the model or the balance is.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from ..stats.estimates import Estimates, sandwich
+from ..stats.least_squares import gram, least_squares, solve_normal_equations, with_intercept
 from .contrast import FROM, TO
 
 _ROWS_PER_MODIFIER = 40
-_CHUNK = 100_000
 
 
 class Score(NamedTuple):
@@ -31,18 +33,23 @@ class Scorer(Protocol):
         """The effect, and the outcome's mean without the change. Rows outside a subgroup have no weight."""
 
 
-def gram(features: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """X' W X in double precision, without a copy of all rows."""
-    total = np.zeros((features.shape[1],) * 2)
-    for start in range(0, len(features), _CHUNK):
-        chunk = features[start : start + _CHUNK].astype(float)
-        total += (chunk.T * weights[start : start + _CHUNK]) @ chunk
-    return total
-
-
 def effective_count(weights: np.ndarray) -> float:
     """Kish's (1965)."""
     return float(weights.sum() ** 2 / (weights @ weights))
+
+
+def estimates_of(scores: Sequence[Score], weights: np.ndarray, clusters: np.ndarray | None) -> Estimates:
+    """The degrees of freedom count the rows or clusters that carry the first score (Satterthwaite 1946)."""
+    values = np.array([weights @ score.terms / (weights @ score.target) for score in scores])
+    influence = np.array(
+        [
+            weights * (score.terms - value * score.target) / (weights @ score.target)
+            for score, value in zip(scores, values)
+        ]
+    )
+    leverage = (weights * scores[0].balance) ** 2
+    count = max(effective_count(leverage if clusters is None else np.bincount(clusters, leverage)), 2)
+    return Estimates(values, sandwich(influence, clusters) * count / (count - 1), count - 1)
 
 
 def _calibrated(balance: np.ndarray, features: np.ndarray, weights: np.ndarray, target: np.ndarray) -> np.ndarray:
@@ -58,7 +65,7 @@ def _calibrated(balance: np.ndarray, features: np.ndarray, weights: np.ndarray, 
     centre = mass @ features / mass.sum()
     spread = gram(features, mass) / mass.sum() - np.outer(centre, centre)
     penalty = (features.shape[1] / effective_count(mass)) ** 2 + 1e-4
-    tilt = np.linalg.solve(spread + penalty * np.eye(len(centre)), wanted @ features / wanted.sum() - centre)
+    tilt = solve_normal_equations(spread, wanted @ features / wanted.sum() - centre, penalty)
     return balance * (1 + features @ tilt - centre @ tilt)
 
 
@@ -121,24 +128,23 @@ class SlopeScorer:
     def __call__(self, weights: np.ndarray, target: np.ndarray) -> tuple[Score, Score]:
         rows = len(weights)
         count = effective_count(weights)
-        varying = np.column_stack([np.ones(rows, np.float32), self.modifiers[:, : int(count / _ROWS_PER_MODIFIER)]])
+        varying = with_intercept(self.modifiers[:, : int(count / _ROWS_PER_MODIFIER)])
         curves = self.curves or Curves(np.empty((rows, 0)), np.empty((rows, 0)), np.empty((2, 0)))
         size = np.sqrt(np.average(self.cause_left**2, weights=weights))
         design = np.hstack(
             [varying * (self.cause_left / size).astype(np.float32)[:, None], curves.left], dtype=np.float32
         )
         # The slight penalty leaves the average slope alone, and copes with a modifier that is constant in a subgroup.
-        penalty = np.diag(np.arange(design.shape[1]) > 0) * weights.sum() / count
-        inverse = np.linalg.inv(gram(design, weights) + penalty)
-        coefficients = inverse @ ((weights * self.outcome_left) @ design)
-        residual = (self.outcome_left - design @ coefficients) * np.sqrt(count / max(count - design.shape[1], 1))
+        penalty = (np.arange(design.shape[1]) > 0) * weights.sum() / count
+        fit = least_squares(design, self.outcome_left, weights, penalty)
+        residual = fit.residuals * np.sqrt(count / max(count - design.shape[1], 1))
 
         def score(step: np.ndarray, bend: np.ndarray, start: np.ndarray | float) -> Score:
             """Of `start` plus the outcome's change, when the cause moves by `step` and its curves by `bend`."""
-            of_line, of_curves = np.split(coefficients, [varying.shape[1]])
+            of_line, of_curves = np.split(fit.coefficients, [varying.shape[1]])
             predicted = start + step / size * (varying @ of_line) + bend @ of_curves
             wanted = weights * target
-            balance = design @ (inverse @ np.r_[(wanted * step / size) @ varying, wanted @ bend])
+            balance = design @ (fit.bread @ np.r_[(wanted * step / size) @ varying, wanted @ bend])
             return Score(target * predicted + balance * residual, target, balance, residual)
 
         if self.ends is None:

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..stats.least_squares import fit_from_gram
 from .contrast import OTHER, Contrast
 from .rows import Covariates, glance
 from .scores import Score
@@ -46,9 +47,7 @@ class Lines:
     def _left(self, held: Sequence[int] | frozenset[int]) -> np.ndarray:
         """The 2 x 2 sums of squares and products that `held` leaves of the cause and the outcome."""
         used = 2 + np.flatnonzero(np.isin(self._covariates.owners, list(held)))
-        cross = self._gram[used, :2]
-        square = self._gram[np.ix_(used, used)] + 1e-6 * np.eye(len(used))
-        return self._gram[:2, :2] - cross.T @ np.linalg.solve(square, cross) + 1e-300 * np.eye(2)
+        return fit_from_gram(self._gram, used, [0, 1], penalty=1e-6).residual_gram + 1e-300 * np.eye(2)
 
     def effect(self, held: frozenset[int]) -> tuple[float, float]:
         """With its standard error."""

@@ -11,6 +11,7 @@ from sklearn.tree import DecisionTreeRegressor
 from ..graphs.graph import Graph
 from ..lab.simulation.rough import Drawn
 from ..lab.simulation.systems import without_column
+from ..stats.least_squares import least_squares
 from .everyday import extract, meaningless_names, table_for
 from .problem import Problem
 
@@ -46,7 +47,7 @@ def _forward_selection(target: np.ndarray, candidates: list[np.ndarray], price: 
         if not chosen:
             return 0.0
         design = np.hstack([candidates[place] for place in chosen])
-        residuals = target - design @ np.linalg.lstsq(design, target)[0]
+        residuals = least_squares(design, target).residuals
         return len(target) / 2 * np.log(residuals.var(axis=0) + 1e-4).sum() + price * design.shape[1] * target.shape[1]
 
     parents: list[int] = []

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...stats.least_squares import least_squares
 from .regression import standardised
 from .timeline import Timeline
 
@@ -44,7 +45,7 @@ def find_break(timeline: Timeline, values: np.ndarray, lags: list[list[int]]) ->
     if len(rows) < max(_FEWEST_ROWS, 2 * len(columns)):
         return None
     past = np.vstack([np.ones(len(rows)), *(scores[place, places[lag][rows]] for place, lag in columns)])
-    shocks = scores[:, rows] - np.linalg.lstsq(past.T, scores[:, rows].T)[0].T @ past
+    shocks = least_squares(past.T, scores[:, rows].T).residuals.T
     sources = [None, *(place for place, _ in columns), *range(size)]
     largest, found = 0.0, None
     for target, shock in enumerate(shocks):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import scipy
 
+from ...stats.least_squares import least_squares
 from .regression import innovations
 from .timeline import Timeline
 
@@ -39,12 +40,11 @@ def shares_shocks(timeline: Timeline, values: np.ndarray) -> bool:
         rows = ~np.isnan(shock)
         places = np.unique(periods[rows], return_inverse=True)[1]
         means = (np.bincount(places, shock[rows]) / np.bincount(places))[places]
-        design = np.nan_to_num(explaining[:, rows]).T
-        weights, _, rank, _ = np.linalg.lstsq(design, means)
-        count = places.max(initial=0) + 1
+        fit = least_squares(np.nan_to_num(explaining[:, rows]).T, means)
+        rank, count = fit.rank, places.max(initial=0) + 1
         if count <= rank or rows.sum() <= count:
             continue
-        between = np.sum((means - design @ weights) ** 2) / (count - rank)
+        between = np.sum(fit.residuals**2) / (count - rank)
         within = np.sum((shock[rows] - means) ** 2) / (rows.sum() - count)
         if scipy.stats.f.sf(between / (within + 1e-12), count - rank, rows.sum() - count) < _ALPHA / len(shocks):
             return True

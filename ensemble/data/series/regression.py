@@ -9,7 +9,11 @@ _FEWEST_FREEDOM = 5
 
 
 def residuals(regressors: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """Of one column, after a constant and the regressors."""
+    """Of one column, after a constant and the regressors.
+
+    This is not `least_squares`, whose normal equations square the condition number, which is already huge for harmonics
+    over part of their cycle. And runs of format 2 know their table by a hash of exactly these numbers.
+    """
     design = np.vstack([np.ones(len(values)), regressors]).T
     known = ~(np.isnan(values) | np.isnan(design).any(axis=1))
     return values - design @ np.linalg.lstsq(design[known], values[known])[0]

@@ -13,6 +13,7 @@ from ...data.samples.views import with_quantities
 from ...data.tables.table import FEWEST_NAMED, Table, Variable
 from ...effects.contrast import in_units
 from ...effects.rows import encoded
+from ...stats.least_squares import least_squares
 from ...text import in_a_row
 from .chart import Chart, Curve, rounded
 
@@ -96,9 +97,11 @@ class PairPictures:
         versions = {"As they are": outcomes}
         if held := [place for place in np.flatnonzero(self._dag[:, outcome]).tolist() if place != cause]:
             others = encoded(list(table.values[held][:, rows]), held, table.levels, len(rows)).values
-            design = np.column_stack([others, members.T, groups < 0, np.nan_to_num(x - np.nanmean(x))])
+            line = np.nan_to_num((x - np.nanmean(x)) / first.scale.unit)
+            design = np.column_stack([others, members.T, groups < 0, line])
             weights = {
-                label: np.linalg.lstsq(design, values)[0][: others.shape[1]] for label, values in outcomes.items()
+                label: least_squares(design, values).coefficients[: others.shape[1]]
+                for label, values in outcomes.items()
             }
             title = f"Given {in_a_row([table.variables[place] for place in held], 3)}"
             versions[title] = {label: values - others @ weights[label] for label, values in outcomes.items()}

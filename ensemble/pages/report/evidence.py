@@ -14,6 +14,7 @@ from ...effects.rows import GLANCED_ROWS, glance
 from ...effects.timing import reachable
 from ...plain import to_plain
 from ...runs.results.findings import Findings
+from ...stats.least_squares import least_squares
 from ...vote.hidden import PROBABLE
 from ..pictures.chart import Chart, rounded
 from ..pictures.pairs import PairPictures
@@ -61,19 +62,19 @@ def _totals(table: Table, dag: np.ndarray) -> dict[str, list[float | None]]:
     values = np.where(
         is_known, values - np.nansum(values, 1, keepdims=True) / is_known.sum(1, keepdims=True).clip(1), 0
     )
-    units = np.arange(len(rows)) if table.structure.units is None else table.structure.units[rows]
+    sizes = np.array([column.scale.unit for column in table.columns])
+    units = None if table.structure.units is None else table.structure.units[rows]
     totals = {}
     for cause in np.flatnonzero(has_numbers & dag.any(axis=1)):
         outcomes = [place for place in np.flatnonzero(reachable(dag, cause) & has_numbers) if place != cause]
-        held = glance(table, np.flatnonzero(dag[:, cause]).tolist())[1].values.astype(float)
-        ends = values[[cause, *outcomes]].T
-        changed, *watched = (ends - held @ np.linalg.lstsq(held, ends)[0]).T
+        held = glance(table, np.flatnonzero(dag[:, cause]).tolist())[1].values
+        ends = [cause, *outcomes]
+        # One fit takes the cause's causes out of all ends, which leaves each slope as it was (Frisch and Waugh 1933).
+        changed, *watched = least_squares(held, values[ends].T / sizes[ends]).residuals.T
         for outcome, left in zip(outcomes, watched):
-            varied = changed * (is_known[cause] & is_known[outcome])
-            if variation := varied @ varied:
-                slope = varied @ left / variation
-                margin = 1.96 * np.linalg.norm(np.bincount(units, varied * (left - slope * varied))) / variation
-                totals[f"{cause},{outcome}"] = rounded([slope, slope - margin, slope + margin])
+            slope = least_squares(changed[:, None], left, is_known[cause] & is_known[outcome]).estimate(0, "HC1", units)
+            ratio = float(sizes[outcome]) / float(sizes[cause])
+            totals[f"{cause},{outcome}"] = rounded(ratio * figure for figure in (slope.value, *slope.interval))
     return totals
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from ...data.samples.sample import Sample
 from ...data.tables.options import MIN_ROWS
 from ...data.tables.table import FEWEST_NAMED, Table
-from .regression import margin_of_slope
+from ...stats.least_squares import fit_from_gram, least_squares, with_intercept
 
 
 @dataclass(frozen=True)
@@ -25,20 +25,14 @@ class Slope:
     high: float | None = None
 
 
-def _fit(gram: np.ndarray, target: int, places: list[int]) -> tuple[np.ndarray, float]:
-    """Least squares from the Gram matrix: the weights w = G_xx^-1 G_xy, and the residual G_yy - w . G_xy."""
-    weights = np.linalg.lstsq(gram[np.ix_(places, places)], gram[places, target], rcond=1e-9)[0]
-    return weights, float(gram[target, target] - weights @ gram[places, target])
-
-
 def _margin(table: Table, sample: Sample, source: int, target: int, others: list[int]) -> float:
     """Half the width of the standardised slope's interval. Cells that were imputed add no evidence."""
     features = sample.features(curved=True)
     units = table.structure.units
-    columns = features.columns[[features.start[source], *others]]
+    design = with_intercept(features.columns[[features.start[source], *others]].T).astype(float)
     if units is not None:
         units = units[sample.rows_taken]
-    margin = margin_of_slope(features.columns[features.start[target]], columns, units)
+    margin = least_squares(design, features.columns[features.start[target]]).estimate(1, clusters=units).margin
     known = np.mean(~np.isnan(table.values[[source, target]]).any(axis=0))
     return margin / math.sqrt(max(known, 1 / table.rows))
 
@@ -68,19 +62,19 @@ def _slopes(table: Table, sample: Sample, dag: np.ndarray) -> list[Slope]:
         other_parents = [parent for parent in np.flatnonzero(dag[:, target]) if parent != source]
         others = [feature for parent in other_parents for feature in features.span(parent)]
         source_features = list(features.span(source))
-        place = int(features.start[target])
-        # The residuals without the source, with all its curves, and with its line alone.
-        _, without = _fit(features.gram, place, others)
-        _, curved = _fit(features.gram, place, others + source_features)
-        weights, straight = _fit(features.gram, place, others + source_features[:1])
+        # Without the source, with all its curves, and with its line alone.
+        nested = (others, others + source_features, others + source_features[:1])
+        fits = [fit_from_gram(features.gram, regressors, [features.start[target]]) for regressors in nested]
+        without, curved, straight = (fit.residual_gram.item() for fit in fits)
+        coefficient = fits[-1].coefficients[-1].item()
         luck = 2 * (len(source_features) - 1) * curved / sample.rows
         mostly_curved = straight - curved - luck > without - straight
         if max(sample.levels[source], sample.levels[target]) > 2 or mostly_curved or not units[source]:
             effects.append(Slope(*ends))
         else:
-            slope = float(weights[-1]) * float(units[target]) / float(units[source])
-            sized = slope if math.isfinite(slope) and (slope or not weights[-1]) else None  # units may be too far apart
-            standardised = math.copysign(weights[-1], slope)
+            slope = coefficient * float(units[target]) / float(units[source])
+            sized = slope if math.isfinite(slope) and (slope or not coefficient) else None  # units may be too far apart
+            standardised = math.copysign(coefficient, slope)
             margin = _margin(table, sample, source, target, others) * abs(float(units[target]) / float(units[source]))
             interval = (sized - margin, sized + margin) if sized and math.isfinite(margin) else (None, None)
             effects.append(Slope(*ends, sized, standardised, references.get(source), references.get(target), *interval))

@@ -9,6 +9,7 @@ from ...data.samples.views import with_quantities
 from ...data.series.table import SeriesTable
 from ...data.tables.table import Role
 from ...notices import Notice, Severity, Topic
+from ...stats.least_squares import least_squares, with_intercept
 from ...text import number
 
 _ALPHA = 0.001
@@ -19,10 +20,8 @@ _LISTED = 5
 
 def _slopes(causes: np.ndarray, effect: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Of causes x rows, with White's (1980) variances."""
-    design = np.vstack([causes, np.ones(len(effect))])
-    influence = np.linalg.pinv(design @ design.T) @ design
-    slopes = influence @ effect
-    return slopes[:-1], (influence**2 @ (effect - slopes @ design) ** 2)[:-1] + 1e-12
+    slopes = least_squares(with_intercept(causes.T), effect).estimates(range(1, len(causes) + 1), "HC0")
+    return slopes.values, slopes.covariance.diagonal() + 1e-12
 
 
 def _changing(series: SeriesTable, dag: np.ndarray) -> Iterator[Notice]:

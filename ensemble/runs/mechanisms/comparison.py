@@ -13,6 +13,8 @@ import scipy
 
 from ...data.tables.options import MIN_ROWS
 from ...data.tables.table import CONSTANT, Table
+from ...stats.estimates import sandwich
+from ...stats.least_squares import least_squares, pseudoinverse
 from ...text import number
 from .summary import Mechanism, latest_rows
 from .terms import Cells, Factor, design_of, is_straight
@@ -34,10 +36,7 @@ class Shift:
 
 def _variances(influence: np.ndarray, clusters: np.ndarray | None) -> np.ndarray:
     """Of estimates with this influence of each row: the larger of that for rows and that for clusters."""
-    of_rows = (influence**2).sum(axis=1)
-    if clusters is None:
-        return of_rows
-    return np.maximum(of_rows, [np.sum(np.bincount(clusters, of_one) ** 2) for of_one in influence])
+    return np.maximum(sandwich(influence), sandwich(influence, clusters)).diagonal()
 
 
 def _about(factor: Factor, cells: Cells) -> str:
@@ -63,7 +62,7 @@ class _Comparison:
         self._outcome = mechanism.outcomes[outcome]
         self._clusters = clusters
         self._tolerance = tolerance
-        self._inverse = np.linalg.pinv(products[np.ix_(kept, kept)], rcond=1e-9, hermitian=True)
+        self._inverse = pseudoinverse(products[np.ix_(kept, kept)])
         weights = self._inverse @ products[kept, place]
         unexplained = max(products[place, place] - weights @ products[kept, place], 1e-10)
         self._old_variance = unexplained * mechanism.rows / (mechanism.rows - len(kept))
@@ -71,7 +70,7 @@ class _Comparison:
         self._design = values[kept]
         self._expected = weights @ self._design
         self._gap = values[place] - self._expected
-        left = self._gap - np.linalg.lstsq(self._design.T, self._gap)[0] @ self._design
+        left = least_squares(self._design.T, self._gap).residuals
         self._noise = left * np.sqrt(len(left) / (len(left) - len(kept)))
         self._straight = [mechanism.terms[term][0] for term in kept if is_straight(mechanism.terms[term])]
         self._lines = self._design[[is_straight(mechanism.terms[term]) for term in kept]]
@@ -79,7 +78,7 @@ class _Comparison:
     def means(self, alpha: float, cells: Cells, *, has_level: bool) -> Iterator[tuple[str, str]]:
         """The gap between the new rows and the old model, regressed on the causes. Both samples add to its variance."""
         lines = np.vstack([np.ones(len(self._gap)), self._lines - self._lines.mean(axis=1, keepdims=True)])
-        influence = np.linalg.pinv(lines @ lines.T, rcond=1e-9, hermitian=True) @ lines
+        influence = pseudoinverse(lines @ lines.T) @ lines
         shifts, before = influence @ self._gap, influence @ self._expected
         of_new = _variances(influence * self._noise, self._clusters)
         unevenness = np.maximum(of_new / ((influence**2).sum(axis=1) * self._noise.var() + 1e-300), 1)

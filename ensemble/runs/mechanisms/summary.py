@@ -6,6 +6,7 @@ from itertools import combinations
 import numpy as np
 
 from ...data.tables.table import FEWEST_NAMED, Kind, Table
+from ...stats.least_squares import fit_from_gram
 from .terms import Cells, Factor, Term, design_of, digest_of
 
 _MOST_ROWS, _MOST_CELLS = 20_000, 2_000_000
@@ -59,9 +60,8 @@ def _curves(straight: list[Factor], cells: Cells) -> list[list[Term]]:
 
 def _misfit(products: np.ndarray, kept: list[int], outcomes: int) -> float:
     """The logarithm of the residual variance, summed over the outcomes, which come last."""
-    cross = products[kept, -outcomes:]
-    explained = (cross * np.linalg.lstsq(products[np.ix_(kept, kept)], cross, rcond=1e-10)[0]).sum(axis=0)
-    return float(np.log(np.maximum(products.diagonal()[-outcomes:] - explained, 1e-12)).sum())
+    variances = fit_from_gram(products, kept, range(-outcomes, 0)).residual_gram.diagonal()
+    return float(np.log(np.maximum(variances, 1e-12)).sum())
 
 
 def _mechanism(table: Table, cells: Cells, target: int, causes: list[int], doubtful: list[int]) -> Mechanism | None:
@@ -82,9 +82,7 @@ def _mechanism(table: Table, cells: Cells, target: int, causes: list[int], doubt
         if gain > _COST_OF_A_TERM * len(group) * len(outcomes) and rows >= _ROWS_PER_TERM * len(more):
             kept = more
     bent = {terms[place][0].variable for place in kept if terms[place] and terms[place][0].knot is not None}
-    noise = (
-        values[-1] - np.linalg.lstsq(products[np.ix_(kept, kept)], products[kept, -1], rcond=1e-10)[0] @ values[kept]
-    )
+    noise = values[-1] - fit_from_gram(products, kept, [-1]).coefficients[:, 0] @ values[kept]
     has_noise = table.columns[target].kind is Kind.CONTINUOUS and noise.var() > 1e-9
     stored = [*kept, *range(len(terms), len(values))]
     return Mechanism(

@@ -16,6 +16,7 @@ from ...experts.orders import best_dag, dag_in_order
 from ...graphs.orientation import cpdag, topological_order
 from ...stats.kernels.order_search import search_orders
 from ...stats.kernels.score import Score
+from ...stats.least_squares import fit_from_gram
 from .moments import Moments, Pair, Summarised, moments_of
 from .rivals import leads_over_rivals
 
@@ -35,9 +36,7 @@ class Edges(NamedTuple):
 def _association(moments: Moments, a: int, b: int, given: list[int]) -> float:
     """The root of Pillai's trace of two variables' residuals, which for quantities is their partial correlation."""
     first, ends = len(moments.own(a)), moments.own(a) + moments.own(b)
-    cross = moments.covariance[np.ix_(given, ends)]
-    among = moments.covariance[np.ix_(given, given)] + 1e-10 * np.eye(len(given))
-    left = moments.covariance[np.ix_(ends, ends)] - cross.T @ np.linalg.solve(among, cross) + 1e-9 * np.eye(len(ends))
+    left = fit_from_gram(moments.covariance, given, ends, penalty=1e-10).residual_gram + 1e-9 * np.eye(len(ends))
     one, other = slice(first), slice(first, None)
     trace = np.trace(
         np.linalg.solve(left[one, one], left[one, other]) @ np.linalg.solve(left[other, other], left[other, one])

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...data.samples.sample import Sample
+from ...stats.least_squares import fit_from_gram
 
 
 class Reach(NamedTuple):
@@ -39,11 +40,10 @@ def reach_of_causes(sample: Sample, parents: Sequence[set[int]], source: int, ta
     # Rows and columns: the target, the source, the source's causes, the target's other parents.
     places = [features.start[target], features.start[source], *causes, *others]
     covariance = features.gram[np.ix_(places, places)]
-    of_causes = slice(2, 2 + len(causes))
+    of_causes = np.arange(2, 2 + len(causes))
     # This linear map replaces the source by its residual on its causes.
     to_residual = np.eye(len(places))
-    among_causes = covariance[of_causes, of_causes] + 1e-6 * np.eye(len(causes))
-    to_residual[1, of_causes] = -np.linalg.solve(among_causes, covariance[of_causes, 1])
+    to_residual[1, of_causes] = -fit_from_gram(covariance, of_causes, [1], penalty=1e-6).coefficients[:, 0]
 
     past = _squared_z(covariance, sample.rows)[1 : 1 + len(causes)]
     at_all = _squared_z(to_residual @ covariance @ to_residual.T, sample.rows)[1 : 1 + len(causes)]

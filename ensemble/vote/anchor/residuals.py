@@ -6,6 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from ...data.samples.sample import Sample
+from ...stats.least_squares import fit_from_gram
 
 _ROWS = 4000
 _KEPT = 2000
@@ -24,10 +25,8 @@ class Residuals:
         places = [place for parent in sorted(parents) for place in features.span(parent)]
         if straight_in is not None:
             places += features.span(straight_in, 0, features.own_width[straight_in])
-        taken = np.array(places, np.int64)
-        gram = features.gram[taken[:, None], taken] + 1e-6 * np.eye(len(taken))
-        weights = np.linalg.solve(gram, features.gram[taken, target]).astype(np.float32)
-        z = features.columns[target, : self.rows] - weights @ features.columns[taken, : self.rows]
+        slopes = fit_from_gram(features.gram, places, [target], penalty=1e-6).coefficients[:, 0].astype(np.float32)
+        z = features.columns[target, : self.rows] - slopes @ features.columns[places, : self.rows]
         z = np.clip(z / (z.std() + 1e-6), -4, 4)
         shapes = np.array([z, np.abs(z), np.tanh(2 * z), np.cos(2 * z)])
         shapes -= shapes.mean(axis=1, keepdims=True)
