@@ -5,10 +5,14 @@ from itertools import product
 import numpy as np
 import pytest
 import statsmodels.api as sm
+from scipy import stats
 
 from causal_ensemble.stats import least_squares as module
+from causal_ensemble.stats.curves import smooth_curves
 from causal_ensemble.stats.estimates import Estimates, pooled, ratio_interval
+from causal_ensemble.stats.imputation import fill_at_random, fill_from_donors
 from causal_ensemble.stats.least_squares import fit_from_gram, gram, least_squares, with_intercept
+from causal_ensemble.stats.scaling import normal_score_function, normal_scores, z_scores
 
 ROWS = 240
 SLOPES = [1, 2, 3]
@@ -21,6 +25,14 @@ CLUSTERS = {
     "none": lambda rng: None,
     "even": lambda rng: np.arange(ROWS) // 8,
     "few, uneven and with gaps": lambda rng: 3 * rng.geometric(0.4, ROWS).clip(1, 6),
+}
+SHAPES = {
+    "normal": lambda rng, rows: rng.normal(size=rows),
+    "flat": lambda rng, rows: rng.random(rows),
+    "skewed": lambda rng, rows: rng.lognormal(size=rows),
+    "heavy tails": lambda rng, rows: rng.standard_t(3, rows),
+    "counts": lambda rng, rows: rng.poisson(6, rows).astype(float),
+    "mostly zero": lambda rng, rows: rng.exponential(size=rows) * (rng.random(rows) < 0.3),
 }
 
 
@@ -169,3 +181,95 @@ def test_the_ends_of_fiellers_interval_are_just_rejected(rng):
 def test_rubins_rules_add_the_variance_between_imputations():
     found = pooled([Estimates(np.array([value]), np.array([[2.0]]), np.inf) for value in (1.0, 2.0, 3.0)]).single(0)
     assert found == close((2, (2 + 4 / 3) ** 0.5, 2 * (1 + 2 / (4 / 3)) ** 2))
+
+
+@pytest.fixture(params=product(SHAPES, range(3)), ids=str)
+def column(request):
+    shape, seed = request.param
+    rng = np.random.default_rng(seed)
+    return SHAPES[shape](rng, rng.integers(200, 3000))
+
+
+def with_missing(column):
+    return np.where(np.arange(len(column)) % 7 == 0, np.nan, column)
+
+
+def test_z_scores_are_those_of_scipy_in_any_unit_with_0_for_a_missing_value(column):
+    for values in (column, with_missing(column)):
+        expected = np.nan_to_num(stats.zscore(values, nan_policy="omit"))
+        assert z_scores(np.array([values, 5 - 1000 * values])) == pytest.approx(
+            np.array([expected, -expected]), abs=1e-9
+        )
+
+
+def test_winsorised_z_scores_are_standardised_again_and_keep_their_order(column):
+    scores = z_scores(column, limit=1.5)
+    assert (scores.mean(), scores.std()) == pytest.approx((0, 1))
+    assert np.corrcoef(scores, np.clip(z_scores(column), -1.5, 1.5))[0, 1] == close(1)
+
+
+def test_z_scores_keep_their_precision_spare_their_input_and_bear_empty_columns():
+    values = np.array([[1, 2, 4], [3, 3, 3], [np.nan] * 3], np.float32)
+    scores = z_scores(values)
+    assert scores.dtype == np.float32 and not scores[1:].any() and values[0, 2] == 4
+    assert z_scores(np.array([True, False])) == close([1, -1])
+
+
+@pytest.mark.parametrize("offset", [0, 0.5])
+def test_normal_scores_depend_on_ranks_alone(column, offset):
+    values = with_missing(column)
+    count = np.count_nonzero(~np.isnan(values))
+    shares = (stats.rankdata(values, nan_policy="omit") - offset) / (count if offset else count + 1)
+    assert normal_scores(np.arcsinh(values), offset) == close(stats.norm.ppf(shares))
+
+
+def test_interpolated_normal_scores_keep_the_order_and_are_near_the_exact_ones(column):
+    scores, exact = normal_score_function(with_missing(column))(column), normal_scores(column)
+    assert (np.diff(scores[np.argsort(column)]) >= 0).all()
+    if len(np.unique(column)) == len(column):  # ties are scored by another rule
+        assert np.abs(scores - exact)[np.abs(exact) < 2].max() < 0.2
+
+
+def test_curves_are_orthonormal_beside_a_line_and_do_not_depend_on_the_order_of_rows(column):
+    line = z_scores(column)
+    curves = smooth_curves(line, 5)
+    basis = np.vstack([np.ones(len(line)), line, curves])
+    assert basis @ basis.T / len(line) == pytest.approx(np.eye(7), abs=0.01)
+    assert np.abs(smooth_curves(line[::-1], 3)[:, ::-1]) == pytest.approx(np.abs(curves[:3]), abs=1e-4)
+
+
+@pytest.mark.parametrize("function", [np.square, np.tanh, np.sin, lambda x: np.logaddexp(0, 2 * x)])
+def test_curves_follow_a_smooth_function(column, function):
+    line = z_scores(column)
+    values = function(line / np.abs(line).max() * 3)
+    residuals = least_squares(with_intercept(line, smooth_curves(line, 10).T), values).residuals
+    assert residuals.var() < 0.01 * values.var()
+
+
+@pytest.mark.parametrize("count", [2, 3, 5])
+def test_few_distinct_values_get_no_more_curves_than_they_can_tell_apart(rng, count):
+    assert len(smooth_curves(z_scores(rng.integers(count, size=500)), 5)) == count - 2
+
+
+def test_imputed_quantities_keep_the_residuals_skew_and_uneven_spread(rng):
+    predicted, is_observed = rng.uniform(1, 3, 20_000), rng.random(20_000) < 0.5
+    truth = predicted + predicted * (rng.exponential(size=20_000) - 1)
+    values = np.where(is_observed, truth, np.nan)
+    fill_from_donors(values, is_observed, predicted[None], rng, is_category=False)
+    assert (values == truth)[is_observed].all()
+    assert stats.kstest((values / predicted)[~is_observed], "expon").statistic < 0.03
+
+
+def test_imputed_categories_follow_their_predicted_shares(rng):
+    share, is_observed = rng.choice([0.1, 0.8], 20_000), rng.random(20_000) < 0.5
+    values = np.where(is_observed, rng.random(20_000) < share, np.nan)
+    fill_from_donors(values, is_observed, np.array([1 - share, share]), rng, is_category=True)
+    assert set(values) == {0, 1}
+    assert [values[~is_observed & (share == p)].mean() for p in (0.1, 0.8)] == pytest.approx([0.1, 0.8], abs=0.03)
+
+
+def test_a_chain_starts_from_observed_values_or_else_from_0(rng):
+    values = np.array([[2, np.nan, 5, np.nan], [np.nan] * 4])
+    for row in values:
+        fill_at_random(row, ~np.isnan(row), rng)
+    assert set(values[0]) == {2, 5} and not values[1].any()

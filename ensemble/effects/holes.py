@@ -8,7 +8,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..data.samples.imputation import draw_categories, draw_quantities
+from ..stats.imputation import fill_at_random, fill_from_donors
+from ..stats.least_squares import least_squares, with_intercept
 from .rows import encoded
 
 _SWEEPS = 4
@@ -31,11 +32,11 @@ def _predictors(values: np.ndarray, levels: np.ndarray, target: int) -> np.ndarr
     """The other variables, and their products with the first, which is the cause, as its effect may vary."""
     others = [place for place in range(len(values)) if place != target]
     plain = encoded(list(values[others]), others, levels, values.shape[1])
-    blocks = [np.ones((values.shape[1], 1)), plain.values]
+    blocks = [plain.values]
     of_cause = plain.values[:, plain.owners == 0]
     if of_cause.shape[1] == 1 and 2 * plain.values.shape[1] * _ROWS_PER_PREDICTOR < values.shape[1]:
         blocks.append(of_cause * plain.values[:, plain.owners != 0])
-    return np.hstack(blocks)
+    return with_intercept(*blocks).astype(float)
 
 
 def _drawn(
@@ -47,12 +48,11 @@ def _drawn(
     design = _predictors(values[:, rows], levels, target)
     known = values[target, teaching]
     responses = known[:, None] == np.arange(levels[target]) if levels[target] else known[:, None]
-    weighted = design[is_seen].T * rng.exponential(size=len(teaching))  # the Bayesian bootstrap (Rubin 1981)
-    coefficients = np.linalg.solve(weighted @ design[is_seen] + np.eye(design.shape[1]), weighted @ responses)
-    fitted = (design @ coefficients).T
-    if levels[target]:
-        return draw_categories(known, fitted, is_seen, rng)
-    return draw_quantities(known, fitted[0], is_seen, rng)
+    weights = rng.exponential(size=len(teaching))  # the Bayesian bootstrap (Rubin 1981)
+    fitted = design @ least_squares(design[is_seen], responses, weights, penalty=1.0).coefficients
+    column = values[target, rows]
+    fill_from_donors(column, is_seen, fitted.T, rng, is_category=levels[target] > 0)
+    return column[~is_seen]
 
 
 def completions(values: np.ndarray, levels: np.ndarray, rng: np.random.Generator) -> Iterator[np.ndarray]:
@@ -61,7 +61,7 @@ def completions(values: np.ndarray, levels: np.ndarray, rng: np.random.Generator
     holes = {place: is_hole for place, column in enumerate(values) if (is_hole := np.isnan(column)).any()}
     for _ in range(count):
         for place, is_hole in holes.items():
-            values[place, is_hole] = 0 if is_hole.all() else rng.choice(values[place, ~is_hole], is_hole.sum())
+            fill_at_random(values[place], ~is_hole, rng)
         for _ in range(_SWEEPS if len(holes) > 1 else 1):
             for place, is_hole in holes.items():
                 if not is_hole.all():

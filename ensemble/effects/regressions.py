@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..data.samples.features import build_features
 from ..data.samples.sample import CURVES
+from ..stats.curves import smooth_curves
 from ..stats.least_squares import fit_from_gram, gram
+from ..stats.scaling import z_scores
 from .contrast import FROM, OTHER, TO
 from .learners import CrossFitting
 from .rows import Covariates, Rows
@@ -18,11 +19,8 @@ _MOST_MODIFIERS = 20
 
 def _curves_of(values: np.ndarray) -> np.ndarray:
     """Rows x curves, smoothest first."""
-    return (
-        build_features(((values - values.mean()) / (values.std() + 1e-300))[None], np.zeros(1, int), CURVES)
-        .columns[1:]
-        .T
-    )
+    spread = np.ptp(values)
+    return smooth_curves(z_scores(values / spread), CURVES).T if spread else np.empty((len(values), 0), np.float32)
 
 
 class Bends(NamedTuple):

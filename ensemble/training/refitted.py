@@ -5,13 +5,13 @@ The graph is then known, while margins, ties, shapes and the strengths of edges 
 
 import numpy as np
 import pandas as pd
-from scipy.stats import norm
 from sklearn.tree import DecisionTreeRegressor
 
 from ..graphs.graph import Graph
 from ..lab.simulation.rough import Drawn
 from ..lab.simulation.systems import without_column
 from ..stats.least_squares import least_squares
+from ..stats.scaling import normal_scores
 from .everyday import extract, meaningless_names, table_for
 from .problem import Problem
 
@@ -34,9 +34,10 @@ def _without_holes(frame: pd.DataFrame, rng: np.random.Generator) -> pd.DataFram
 def _scores(column: pd.Series) -> np.ndarray:
     """Rows x features: the normal scores of numbers, or the indicators of all categories but one."""
     if column.dtype.kind in "fiub":
-        scores = norm.ppf(column.astype(float).rank() / (len(column) + 1))[:, None]
+        scores = normal_scores(column.to_numpy(float), offset=0)[:, None]
     else:
         scores = pd.get_dummies(column.astype(str), drop_first=True).to_numpy(float)
+    # The trees break ties by the last digit, so `z_scores` would give a seed another table.
     return (scores - scores.mean(axis=0)) / scores.std(axis=0)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..tables.options import MIN_ROWS
-from ..tables.scaling import z_scores
+from ..tables.scaling import rounded_z_scores
 from ..tables.table import Kind, RowStructure, Table, Variable
 
 _CLUSTERED = 1.5  # an F ratio; about the factor by which grouping inflates a variance
@@ -60,7 +60,7 @@ def is_flat(values: np.ndarray, beside: np.ndarray) -> bool:
 
 
 def rescaled(column: Variable, values: np.ndarray) -> tuple[Variable, np.ndarray]:
-    scores, unit = z_scores(values)
+    scores, unit = rounded_z_scores(values)
     old = column.scale
     scale = replace(old, unit=old.unit * unit, centre=old.centre + old.unit * float(np.nanmean(values)))
     return replace(column, kind=Kind.CONTINUOUS, scale=scale), scores

@@ -9,7 +9,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ...stats.imputation import fill_at_random, fill_from_donors
 from ...stats.kernels.selection import select_columns
+from ...stats.least_squares import solve_normal_equations
 from .candidates import WIDE, candidates
 from .features import build_features
 from .ties import bounds, draw_between
@@ -17,11 +19,13 @@ from .ties import bounds, draw_between
 _SWEEPS = 5
 _SELECTING_SWEEPS = (0, 2)  # choosing predictors costs far more than using them
 _CANDIDATES = 40
-_DONORS = 48
 
 
 def _basis(values: np.ndarray, levels: int) -> np.ndarray:
-    """A variable as a predictor: an indicator of each level, or its value with an even and an odd curve."""
+    """A variable as a predictor: an indicator of each level, or its value with an even and an odd curve.
+
+    The vote's model was trained on resamples that were imputed with these curves, so they cannot become splines.
+    """
     if levels:
         return (values == np.arange(1 if levels == 2 else 0, levels)[:, None]).astype(np.float32)
     return np.array([values, np.minimum(values * values, 6), np.tanh(1.5 * values)], np.float32)
@@ -60,27 +64,7 @@ def _predict(targets: np.ndarray, predictors: np.ndarray, seen: np.ndarray) -> n
     """Least squares for every row, from `targets` (columns x seen rows)."""
     design = np.vstack([predictors, np.ones(len(seen))])
     known = design[:, seen]
-    # W = (X Xᵀ + λI)⁻¹ X Yᵀ, predictors x targets
-    weights = np.linalg.solve(known @ known.T + 1e-3 * np.eye(len(design)), known @ targets.T)
-    return weights.T @ design
-
-
-def draw_quantities(known: np.ndarray, fitted: np.ndarray, seen: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    # Borrowing the residual of a row with a like prediction keeps skew and uneven noise.
-    order = np.argsort(fitted[seen], kind="stable")
-    near = np.searchsorted(fitted[seen][order], fitted[~seen])
-    reach = max(10, len(known) // 20)
-    donors = order[rng.integers(np.maximum(near - reach, 0), np.minimum(near + reach, len(known)))]
-    return fitted[~seen] + (known - fitted[seen])[donors]
-
-
-def draw_categories(known: np.ndarray, fitted: np.ndarray, seen: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    # Of a few dozen random rows, copy the one whose predicted shares are nearest.
-    candidates = rng.integers(len(known), size=((~seen).sum(), _DONORS))
-    distance = np.zeros(candidates.shape)
-    for shares in fitted:
-        distance += (shares[seen][candidates] - shares[~seen][:, None]) ** 2
-    return known[candidates[np.arange(len(candidates)), distance.argmin(axis=1)]]
+    return solve_normal_equations(known @ known.T, known @ targets.T, penalty=1e-3).T @ design
 
 
 def impute(values: np.ndarray, levels: np.ndarray, rng: np.random.Generator, coarse: Sequence[int] = ()) -> np.ndarray:
@@ -98,7 +82,7 @@ def impute(values: np.ndarray, levels: np.ndarray, rng: np.random.Generator, coa
         if place in coarse and observed.any():
             limits[place] = bounds(row[observed])
             row[observed] = draw_between(*limits[place], 0.0, 1.0, rng)
-        row[~observed] = rng.choice(row[observed], (~observed).sum()) if observed.any() else 0.0
+        fill_at_random(row, observed, rng)
     blocks = [_basis(row, count) for row, count in zip(values, levels)]
     basis = np.concatenate(blocks)
     owner = np.repeat(np.arange(len(blocks)), [len(block) for block in blocks])
@@ -126,9 +110,6 @@ def impute(values: np.ndarray, levels: np.ndarray, rng: np.random.Generator, coa
                     spread = max(float(np.std(row[observed] - fitted[0, observed])), 0.05)
                     row[observed] = draw_between(*limits[place], fitted[0, observed], spread, rng)
                 if not observed.all():
-                    if levels[place]:
-                        row[~observed] = draw_categories(row[observed], fitted, observed, rng)
-                    else:
-                        row[~observed] = draw_quantities(row[observed], fitted[0], observed, rng)
+                    fill_from_donors(row, observed, fitted, rng, is_category=levels[place] > 0)
                 basis[owner == place] = _basis(row, levels[place])
     return values

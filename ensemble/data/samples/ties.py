@@ -3,6 +3,8 @@
 import numpy as np
 import scipy
 
+from ...stats.scaling import normal_scores
+
 _EDGE = 1e-7
 
 
@@ -32,7 +34,5 @@ def dither(values: np.ndarray, levels: np.ndarray, rng: np.random.Generator) -> 
         ordered = np.sort(values[place])
         run = max(6, len(ordered) // 50)
         if (ordered[run:] == ordered[:-run]).any():
-            low, high = bounds(values[place])
-            medians = scipy.special.ndtri((scipy.special.ndtr(low) + scipy.special.ndtr(high)) / 2)
-            noise[place] = draw_between(low, high, 0.0, 1.0, rng) - medians
+            noise[place] = draw_between(*bounds(values[place]), 0.0, 1.0, rng) - normal_scores(values[place])
     return noise

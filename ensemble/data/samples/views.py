@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...stats.scaling import normal_scores
 from ..designs.levels import levels_of
-from ..tables.scaling import largest_share, transformed, z_scores
+from ..tables.scaling import largest_share, rounded_z_scores
 from ..tables.table import Kind, Scale, Table, Variable
 
 
@@ -54,7 +55,7 @@ def with_quantities(table: Table, *, also_codes: bool = True) -> Table:
     for place, column in enumerate(table.columns):
         if len(column.numbers) > 2 and (also_codes or column.kind is not Kind.CATEGORICAL):
             numbers = np.append(column.numbers, np.nan)[np.nan_to_num(values[place], nan=-1).astype(int)]
-            values[place], unit = z_scores(numbers)
+            values[place], unit = rounded_z_scores(numbers)
             columns[place] = replace(
                 column, categories=(), numbers=(), scale=Scale(unit=unit, centre=float(np.nanmean(numbers)))
             )
@@ -84,7 +85,7 @@ def _rescaled(table: Table, new_values: dict[int, np.ndarray], columns: tuple[Va
     changed = table.values.copy()
     for place, values in new_values.items():
         if np.nanmin(values) < np.nanmax(values):
-            changed[place] = z_scores(values)[0]
+            changed[place] = rounded_z_scores(values)[0]
     changed[np.isnan(changed)] = np.nan
     return replace(table, columns=columns, values=changed)
 
@@ -103,7 +104,7 @@ def _scalings(table: Table, may_rescale: bool) -> dict[Scaling, Table]:
     if quantities and may_rescale:
         coarse = {place for place, values in quantities.items() if largest_share(values) > _TIED}
         columns = tuple(replace(column, is_coarse=place in coarse) for place, column in enumerate(numeric.columns))
-        ranks = {place: transformed(values, "rank") for place, values in quantities.items()}
+        ranks = {place: normal_scores(values) for place, values in quantities.items()}
         scalings[Scaling.RANKS] = _rescaled(numeric, ranks, columns)
     return scalings
 

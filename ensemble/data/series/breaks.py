@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...stats.least_squares import least_squares
-from .regression import standardised
+from ...stats.scaling import z_scores
 from .timeline import Timeline
 
 _ENDS = 0.1  # the share of rows at either end in which no break is sought
@@ -36,7 +36,7 @@ def _cumulative_sums(scores: np.ndarray) -> np.ndarray:
 def find_break(timeline: Timeline, values: np.ndarray, lags: list[list[int]]) -> Break | None:
     """The largest Lagrange multiplier test over all dates (Andrews 1993), for each level and each slope of a vector
     autoregression on the quantities x rows."""
-    scores = standardised(values[:_MOST_COLUMNS], widest=4)
+    scores = z_scores(values[:_MOST_COLUMNS], limit=4)
     size = len(scores)
     columns = [(place, lag) for place in range(size) for lag in lags[place]]
     places = {lag: timeline.earlier(lag) for _, lag in columns}

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import scipy
 
+from ...stats.scaling import z_scores
 from ..tables.options import MIN_ROWS
-from .regression import standardised
 from .timeline import Timeline
 
 LONGEST_SCREENED = 400
@@ -110,7 +110,7 @@ def choose_lags(timeline: Timeline, values: np.ndarray, regimes: Sequence[np.nda
     room = min(_MOST_COLUMNS - 2 * size, count // 4 - size)  # for columns beyond lag 1
     if longest < 2 or room < 1 or count < size + 2 * MIN_ROWS:
         return [[1] for _ in values], 1
-    scores = standardised(values, widest=6)
+    scores = z_scores(values, limit=6)
     most_rows = int(_SCREENED_CELLS / size / longest)
     found = _screened(timeline, scores, np.flatnonzero(has_past)[-most_rows:], longest, size**2)
     for regime in regimes:

@@ -36,14 +36,3 @@ def innovations(timeline: Timeline, values: np.ndarray, memory: int) -> np.ndarr
     """Quantities x rows: what each column's own last `memory` values leave of it."""
     past = np.array([timeline.shifted(values, lag) for lag in range(1, memory + 1)])
     return np.array([residuals(past[:, place], column) for place, column in enumerate(values)])
-
-
-def standardised(values: np.ndarray, widest: float = np.inf) -> np.ndarray:
-    """Quantities x rows as z-scores of at most `widest`, with 0 for a hole."""
-    is_known = ~np.isnan(values)
-    counts = np.maximum(is_known.sum(axis=1, keepdims=True), 1)
-    centred = np.where(is_known, values - np.nansum(values, axis=1, keepdims=True) / counts, 0)
-    scores = centred / (np.sqrt((centred**2).sum(axis=1, keepdims=True) / counts) + 1e-12)
-    if np.abs(scores).max(initial=0) <= widest:
-        return scores
-    return standardised(np.where(is_known, np.clip(scores, -widest, widest), np.nan))

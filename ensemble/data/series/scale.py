@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 
 from ...errors import InputError
+from ...stats.scaling import z_scores
 from ..designs.clock import DAY, Clock, Pace
 from ..designs.levels import as_quantity, is_flat, rescaled, unit_means
 from ..tables.table import Table
-from .regression import innovations, standardised
+from .regression import innovations
 from .timeline import Timeline
 
 _USUAL_SECONDS = (
@@ -95,7 +96,7 @@ def _dependence(timeline: Timeline, values: np.ndarray) -> float:
     """The mean over columns of the largest squared correlation with another's innovation, beyond that of chance."""
     recent = slice(-_TESTED_STEPS, None)
     timeline = timeline.of_rows(recent)
-    shocks = standardised(innovations(timeline, timeline.centred(values[:, recent]), 3), widest=4)
+    shocks = z_scores(innovations(timeline, timeline.centred(values[:, recent]), 3), limit=4)
     size, count = shocks.shape
     best = np.zeros(size)
     for lag in range(_TESTED_LAGS + 1):
@@ -113,7 +114,7 @@ def _candidates(timeline: Timeline, values: np.ndarray, finest: float) -> Iterat
         if len(coarse) < _FEWEST_STEPS or coarse.longest < _FEWEST_IN_A_UNIT:
             return
         means = unit_means(values, places)
-        scores = standardised(coarse.centred(means))
+        scores = z_scores(coarse.centred(means))
         memory = np.nanmean(scores * coarse.shifted(scores, 1), axis=1)
         if length > finest and np.median(memory) < _SMOOTH:
             return

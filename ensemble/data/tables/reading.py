@@ -23,7 +23,7 @@ from .frames import in_memory
 from .matrices import refuse_matrix
 from .numbers import decimal_mark
 from .options import MIN_ROWS, TableOptions, refuse_oversize
-from .scaling import knots_of, transformed, z_scores
+from .scaling import knots_of, rounded_z_scores, transformed
 from .screening import redundant_columns
 from .table import RowStructure, Scale, Table, Variable
 from .traits import trait_notices
@@ -191,7 +191,7 @@ def _standardised(draft: _Draft) -> tuple[list[Variable], np.ndarray]:
             values[place] = column.values
         else:
             numbers = transformed(column.values, transform)
-            values[place], unit = z_scores(numbers)
+            values[place], unit = rounded_z_scores(numbers)
             knots = () if transform == "none" else knots_of(column.values, numbers)
             scale = Scale(transform, unit, _mean(numbers / unit) * unit, knots)
         variables.append(Variable(name, column.kind, column.categories, scale, column.numbers, column.parts))

@@ -1,7 +1,8 @@
 """Putting a quantity on a common scale."""
 
 import numpy as np
-import pandas as pd
+
+from ...stats.scaling import normal_scores
 
 # z-scores are rounded to this grid, which wipes out the rounding that a change of unit leaves.
 _RESOLUTION = 2.0**-20
@@ -12,10 +13,7 @@ def transformed(values: np.ndarray, transform: str) -> np.ndarray:
     if transform in ("auto", "none"):
         return values
     if transform == "rank":
-        from scipy.special import ndtri
-
-        ranks = pd.Series(values).rank().to_numpy()
-        return ndtri((ranks - 0.5) / np.count_nonzero(~np.isnan(ranks)))
+        return normal_scores(values)
     if np.nanmin(values) > 0:
         return np.log(values)
     # The inverse hyperbolic sine is a logarithm that also takes zeros and negative values.
@@ -36,8 +34,11 @@ def knots_of(raw: np.ndarray, changed: np.ndarray) -> tuple[tuple[float, float],
     return tuple(zip(raw[rows].tolist(), changed[rows].tolist()))
 
 
-def z_scores(values: np.ndarray) -> tuple[np.ndarray, float]:
-    """As float32, with the standard deviation."""
+def rounded_z_scores(values: np.ndarray) -> tuple[np.ndarray, float]:
+    """As float32, with the standard deviation. A missing value stays missing.
+
+    Stored runs know their table by a hash of these values, so this arithmetic cannot change, nor be that of `z_scores`.
+    """
     holes = np.isnan(values)
     known = values[~holes] if holes.any() else values
     size = max(known.max(), -known.min())  # squares of very large or very small numbers would overflow

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.signal import lfilter
 
+from ...stats.scaling import z_scores
 from .mechanisms import NOISES
 from .shapes import Rng
 
@@ -29,10 +30,6 @@ class Dynamics:
 def between(low: float, high: float, rng: Rng) -> float:
     """Uniform in its logarithm."""
     return float(np.exp(rng.uniform(np.log(low), np.log(high))))
-
-
-def z_scores(values: np.ndarray) -> np.ndarray:
-    return (values - values.mean(axis=-1, keepdims=True)) / (values.std(axis=-1, keepdims=True) + 1e-12)
 
 
 def remembered(values: np.ndarray, memory: float) -> np.ndarray:

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from .dynamics import Process, between, delayed, remembered, z_scores
+from ...stats.scaling import z_scores
+from .dynamics import Process, between, delayed, remembered
 from .shapes import Rng
 
 

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ...stats.scaling import z_scores
 from ...text import split_lag
-from .dynamics import Dynamics, Process, between, cascade, delayed, remembered, with_feedback, z_scores
+from .dynamics import Dynamics, Process, between, cascade, delayed, remembered, with_feedback
 from .flows import flow_network
 from .options import Simulation
 from .series import simulate_series

@@ -8,6 +8,7 @@ import pandas as pd
 from scipy.signal import lfilter
 
 from ...graphs.graph import Graph
+from ...stats.scaling import z_scores
 from . import recording
 from .mechanisms import MECHANISMS, NOISES, unevenness
 from .options import Simulation
@@ -24,10 +25,6 @@ class Drawn:
     confounded: np.ndarray  # d x d: the pairs that have no edge, and share a hidden cause
     design: dict[str, Any] = field(default_factory=dict)  # the options that declare how the rows came about
     shifts: list[tuple[str, str]] = field(default_factory=list)  # the true edges from contexts and conditions
-
-
-def _z_scores(values: np.ndarray) -> np.ndarray:
-    return (values - values.mean()) / max(values.std(), 1e-12)
 
 
 class World:
@@ -63,7 +60,7 @@ class World:
         if "drift" not in self.severity:
             return noise
         memory = (0.4 + 0.55 * self.severity["drift"]) * self.rng.uniform(0.8, 1)
-        return _z_scores(lfilter([1], [1, -memory], noise))
+        return z_scores(lfilter([1], [1, -memory], noise))
 
     def _confound(self, members: np.ndarray, pushes: np.ndarray) -> None:
         self.pushes[members] += pushes
@@ -143,7 +140,7 @@ class World:
         if self._reaches("measurement-noise", node):
             values = recording.with_error(values, is_category, self.severity["measurement-noise"], self.rng)
         if self.spec.skew and not is_category:
-            values = _z_scores(np.exp(self.spec.skew * values))
+            values = z_scores(np.exp(self.spec.skew * values))
         kind = self.scales[node]
         return recording.SCALES[kind](values, self.severity[kind], self.rng) if kind else values
 
@@ -156,19 +153,19 @@ class World:
             codes = [actual[parent] for parent in parents if self.is_category[parent]]
             numbers = [actual[parent] for parent in parents if not self.is_category[parent]]
             if self.is_category[node]:
-                values = self._category(node, [_z_scores(cause) for cause in numbers], codes)
+                values = self._category(node, [z_scores(cause) for cause in numbers], codes)
                 values = self.intervened(node, values)
                 recorded.append(self._recorded(node, values))
             else:
                 values = self._quantity(node, numbers + [level_effects(cause, self.rng) for cause in codes])
                 values = self.intervened(node, values)
-                recorded.append(self._recorded(node, _z_scores(values)))
+                recorded.append(self._recorded(node, z_scores(values)))
                 if self.records_act and self.scales[node] and not self._reaches("measurement-noise", node):
                     is_long_tailed = self.scales[node] in ("skew", "counts", "zeros")
-                    values = _z_scores(np.sqrt(recorded[-1]) if is_long_tailed else recorded[-1])
-                values = _z_scores(values) if self.spec.standardise_causes else values - values.mean()
+                    values = z_scores(np.sqrt(recorded[-1]) if is_long_tailed else recorded[-1])
+                values = z_scores(values) if self.spec.standardise_causes else values - values.mean()
             actual.append(values)
-        return np.array([_z_scores(column) for column in actual]), np.array(recorded, float)
+        return np.array([z_scores(column) for column in actual]), np.array(recorded, float)
 
     def spoil(self, actual: np.ndarray, recorded: np.ndarray) -> None:
         """Add outliers and holes."""

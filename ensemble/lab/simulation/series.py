@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ...graphs.graph import Graph
+from ...stats.scaling import z_scores
 from ...text import lagged
 from . import recording
 from .mechanisms import NOISES
@@ -63,7 +64,7 @@ def _recorded(values: np.ndarray, spec: Simulation, rng: Rng) -> np.ndarray:
         values = recording.with_error(values, False, severity, rng)
     kinds = [kind for kind in recording.SCALES if kind in spec.roughness and rng.random() < 0.7]
     if kinds:
-        values = recording.SCALES[kinds[0]]((values - values.mean()) / values.std(), severity, rng)
+        values = recording.SCALES[kinds[0]](z_scores(values), severity, rng)
     if "outliers" in spec.roughness:
         values = recording.with_outliers(values, rng.random(len(values)) < 0.02 * severity, rng)
     missing_share = 0.15 * severity if "missing" in spec.roughness else 0.0

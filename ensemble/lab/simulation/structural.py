@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ...graphs.graph import Graph
+from ...stats.scaling import z_scores
 from .mechanisms import MECHANISMS, NOISES, unevenness
 from .options import Simulation
 from .shapes import Rng, random_dag
@@ -36,15 +37,11 @@ def _draw_quantity(causes: list[np.ndarray], spec: Simulation, rng: Rng) -> np.n
     return spec.strength * MECHANISMS[spec.mechanism](stacked, rng) + noise
 
 
-def _z_scores(values: np.ndarray) -> np.ndarray:
-    return (values - values.mean()) / values.std()
-
-
 def _recorded(values: np.ndarray, is_category: bool, spec: Simulation, standardised: bool) -> np.ndarray:
     if is_category:
         return np.array(list("abcd"))[values]
-    values = np.exp(spec.skew * _z_scores(values)) if spec.skew else values
-    return _z_scores(values) if standardised else values
+    values = np.exp(spec.skew * z_scores(values)) if spec.skew else values
+    return z_scores(values) if standardised else values
 
 
 def simulate_table(spec: Simulation, standardised: bool = True) -> tuple[pd.DataFrame, Graph]:
@@ -58,14 +55,14 @@ def simulate_table(spec: Simulation, standardised: bool = True) -> tuple[pd.Data
         codes = [columns[parent] for parent in parents if is_category[parent]]
         numbers = [columns[parent] for parent in parents if not is_category[parent]]
         if is_category[node]:
-            numbers = [_z_scores(cause) for cause in numbers]
+            numbers = [z_scores(cause) for cause in numbers]
             columns.append(draw_category(numbers, codes, int(rng.integers(2, 5)), spec, rng))
         else:
             values = _draw_quantity(numbers + [level_effects(cause, rng) for cause in codes], spec, rng)
             if spec.batches > 1:
                 shifts = rng.normal(size=spec.batches) * (rng.random(spec.batches) < 0.3) * 1.5 * values.std()
                 values += shifts[np.arange(spec.rows) % spec.batches]
-            columns.append(_z_scores(values) if spec.standardise_causes else values)
+            columns.append(z_scores(values) if spec.standardise_causes else values)
     order = rng.permutation(spec.variables)
     frame = pd.DataFrame(
         {

@@ -9,6 +9,7 @@ from scipy.signal import lfilter
 from scipy.special import softmax
 
 from ...graphs.graph import Graph
+from ...stats.scaling import z_scores
 from .mechanisms import NOISES
 from .rough import Drawn
 from .shapes import Rng, random_dag
@@ -16,10 +17,6 @@ from .shapes import Rng, random_dag
 
 def _log_uniform(low: float, high: float, rng: Rng) -> float:
     return float(np.exp(rng.uniform(np.log(low), np.log(high))))
-
-
-def _standardised(values: np.ndarray) -> np.ndarray:
-    return (values - values.mean()) / max(values.std(), 1e-12)
 
 
 def _shuffled(columns: Sequence[np.ndarray], dag: np.ndarray, rng: Rng, confounded: np.ndarray | None = None) -> Drawn:
@@ -52,9 +49,9 @@ def dense_and_weak(seed: int) -> Drawn:
     values = np.zeros((size, rows))
     for node in range(size):
         weights = dag[:, node] * typical * rng.lognormal(0, 0.6, size) * np.where(rng.random(size) < positive, 1, -1)
-        values[node] = _standardised(weights @ values + noise(rng, rows))
+        values[node] = z_scores(weights @ values + noise(rng, rows))
         if not node and rng.random() < 0.3:  # a treatment
-            values[node] = _standardised(rng.random(rows) < rng.uniform(0.1, 0.5))
+            values[node] = z_scores(rng.random(rows) < rng.uniform(0.1, 0.5))
     return _shuffled(list(values), dag, rng)
 
 
@@ -137,7 +134,7 @@ def smooth_signals(seed: int) -> Drawn:
     values = np.zeros((size, rows))
     for node in range(size):
         weights = dag[:, node] * coupling * rng.uniform(0.4, 1.2, size)
-        values[node] = _standardised(weights @ values + shocks[node] + weather)
+        values[node] = z_scores(weights @ values + shocks[node] + weather)
     # All signals swell and fade together, and each sensor bends its own a little.
     values *= np.exp(rng.uniform(0, 0.4) * np.clip(rng.normal(size=rows), -2, 2))
     bends = rng.choice([0, 0.3]) + rng.normal(scale=rng.choice([0.03, 0.2]), size=(size, 1))
@@ -158,7 +155,7 @@ def hidden_of_any_strength(seed: int) -> Drawn:
         confounded[a, b] = confounded[b, a] = True
     for node in range(size):
         weights = dag[:, node] * np.exp(rng.uniform(np.log(0.15), np.log(1.5), size)) * rng.choice([-1, 1], size)
-        values[node] = _standardised(weights @ values + values[node])
+        values[node] = z_scores(weights @ values + values[node])
     return _shuffled(list(values), dag, rng, confounded)
 
 
@@ -213,7 +210,7 @@ def rare_condition(seed: int) -> Drawn:
 def _with_a_chance_trend(noises: np.ndarray, step: np.ndarray, rng: Rng) -> np.ndarray:
     """`noises` in the one of a few random orders of the rows in which some variable follows `step` most closely."""
     shuffles = [rng.permutation(noises, axis=1) for _ in range(rng.choice([1, 4, 8]))]
-    return max(shuffles, key=lambda shuffle: np.abs(shuffle @ _standardised(step)).max())
+    return max(shuffles, key=lambda shuffle: np.abs(shuffle @ z_scores(step)).max())
 
 
 def idle_setting(seed: int) -> Drawn:
@@ -231,7 +228,7 @@ def idle_setting(seed: int) -> Drawn:
     noises = _with_a_chance_trend(_plain_noises(size, len(step), rng), step, rng)
     has_units = rng.random() < 0.5
     noises += has_units * rng.uniform(0.5, 2.5) * rng.normal(size=(size, units))[:, unit]
-    setting = _standardised(step) * _log_uniform(0.2, 1, rng)
+    setting = z_scores(step) * _log_uniform(0.2, 1, rng)
     values = _linear(dag, np.vstack([setting, noises]), rng)
     values[0] = step + 1
     drawn = _shuffled(list(values), dag, rng)

@@ -10,6 +10,7 @@ import scipy
 
 from ...data.tables.table import Table
 from ...stats.least_squares import least_squares, with_intercept
+from ...stats.scaling import z_scores
 from .moments import Scaling, columns_of, scalings_of
 from .search import STRONG, Edges
 
@@ -28,7 +29,7 @@ def _saves_an_edge(size: np.ndarray, is_voted: np.ndarray, a: int, b: int) -> bo
 def _dependence(effect: np.ndarray, cause: list[np.ndarray], others: list[np.ndarray]) -> float:
     """The largest correlation of the cause's curves with those of the effect's noise. An edge leaves none."""
     noise = least_squares(with_intercept(*cause, *others), effect).residuals
-    shapes = columns_of(noise / noise.std(), 0, np.asarray)
+    shapes = columns_of(z_scores(noise), 0, np.asarray)
     one, other = (np.column_stack(block) for block in (shapes, cause))
     return math.cos(scipy.linalg.subspace_angles(one - one.mean(axis=0), other - other.mean(axis=0)).min())
 

@@ -4,16 +4,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-import scipy
 
 from ...data.knowledge.constraints import Constraints
 from ...data.samples.features import Features
 from ...data.samples.sample import Sample
 from ...data.tables.table import Table
+from ...stats.scaling import normal_score_function
 
 _CELLS_AT_ONCE = 1_000_000
-_ROWS_FOR_QUANTILES = 500_000
-_NORMAL_SCORES = np.linspace(-4.4, 4.4, 177)
 _FARTHEST = 8.0  # standard deviations; a square stays flat beyond
 _MOST_PRODUCTS = 200
 
@@ -85,21 +83,12 @@ def _straight(features: Features, moments: Moments) -> Features:
     return straight
 
 
-def _as_normal_scores(values: np.ndarray) -> Scaling:
-    quantiles = np.nanquantile(
-        values[:: max(1, len(values) // _ROWS_FOR_QUANTILES)], scipy.special.ndtr(_NORMAL_SCORES)
-    )
-    knots, place = np.unique(quantiles, return_inverse=True)
-    scores = np.bincount(place, _NORMAL_SCORES) / np.bincount(place)
-    return lambda chunk: np.interp(chunk, knots, scores)
-
-
 def scalings_of(table: Table) -> list[list[Scaling]]:
     """Views x variables: as given, and with quantities as normal scores."""
     levels = table.levels
     views: list[list[Scaling]] = [[np.asarray] * len(levels)]
     if not levels.all():
-        views.append([np.asarray if count else _as_normal_scores(row) for row, count in zip(table.values, levels)])
+        views.append([np.asarray if count else normal_score_function(row) for row, count in zip(table.values, levels)])
     return views
 
 

@@ -21,7 +21,8 @@ class Column:
         self.values = analysis.table.values[place, : 2 * SCORED_ROWS]
         is_known = ~np.isnan(self.values)
         self.known = self.values[is_known].astype(float) if is_known.any() else np.zeros(2)
-        # Codes of categories have no shape, so their z-scores are all 0.
+        # Codes of categories have no shape, so their z-scores are all 0. The model was trained on this very
+        # arithmetic: that of `z_scores` would move rounded values across the edges of bins.
         self.z = (self.known - self.known.mean()) / (self.known.std() + 1e-9) * (not self.variable.categories)
         self.counts = np.unique(self.known, return_counts=True)[1]  # of each value, from the lowest up
         self.shares = self.counts / len(self.known)

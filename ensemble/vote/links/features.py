@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-from ...data.series.regression import standardised
 from ...data.series.table import History
 from ...data.series.unrolling import numbers_of
 from ...data.tables.scaling import largest_share
+from ...stats.scaling import z_scores
 from .regressions import Lagged, Named, chi_square, significance
 from .scales import Trace, level_trace, steady_trace
 
@@ -55,11 +55,11 @@ def _shapes(lagged: Lagged) -> Named:
     """Dependence that no line shows, and the signs of direction within a step of Hyvärinen and Smith (2013)."""
     shocks = lagged.shocks
     rows = lagged.rows
-    sizes = standardised(np.abs(shocks))
+    sizes = z_scores(np.abs(shocks))
     named = {}
     bends = {"even": np.abs(lagged.values), "odd": np.tanh(2 * lagged.values)}
     for name, bend in bends.items():
-        bend = standardised(bend - lagged.values * (bend * lagged.values).mean(axis=1, keepdims=True))
+        bend = z_scores(bend - lagged.values * (bend * lagged.values).mean(axis=1, keepdims=True))
         # A score test with White's variance.
         statistic = (bend @ shocks.T) ** 2 / (bend**2 @ (shocks**2).T + 1e-9)
         named[f"{name} bend, past"] = significance(lagged.strongest_past(statistic))
@@ -80,7 +80,7 @@ def _of_variables(history: History, steady: Trace, levels: Trace, shocks: np.nda
     numbers = numbers_of(history.steady)
     is_kept = np.isin([readings.table.variables[place] for place in readings.measured], list(history.plan.lags))
     read = numbers_of(readings)[is_kept]
-    jumps = readings.timeline.changes(standardised(read) + 0 * read)  # holes stay holes
+    jumps = readings.timeline.changes(z_scores(read) + 0 * read)  # holes stay holes
     step_jumps = levels.timeline.changes(levels.values)
 
     def memory(trace: Trace, lag: int) -> np.ndarray:

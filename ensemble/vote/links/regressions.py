@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ...data.series.regression import standardised
 from ...data.series.timeline import Timeline
+from ...stats.scaling import z_scores
 
 _MOST_ROWS = 20_000
 _MOST_SELECTED = 10
@@ -46,11 +46,11 @@ class Lagged:
         earlier = {lag: timeline.earlier(lag, latest) for lag in set(of_columns)}
         is_whole = np.all([places >= 0 for places in earlier.values()], axis=0)
         stacked = np.array([values[place, earlier[lag][is_whole]] for place, lag in columns])
-        return cls(standardised(stacked), owners, of_columns, latest[is_whole])
+        return cls(z_scores(stacked), owners, of_columns, latest[is_whole])
 
     def during(self, regime: np.ndarray) -> "Lagged":
         is_kept = regime[self.steps]
-        return Lagged(standardised(self.values[:, is_kept]), self.owners, self.lags, self.steps[is_kept])
+        return Lagged(z_scores(self.values[:, is_kept]), self.owners, self.lags, self.steps[is_kept])
 
     @property
     def size(self) -> int:
@@ -81,7 +81,7 @@ class Lagged:
     @cached_property
     def shocks(self) -> np.ndarray:
         """Variables x rows: its residuals."""
-        return standardised(self.values[: self.size] - self.weights.T @ self.values[self.size :], widest=5)
+        return z_scores(self.values[: self.size] - self.weights.T @ self.values[self.size :], limit=5)
 
     def robust_tests(self) -> Named:
         """With White's (1980) variances, which a few large coincidences cannot fool."""

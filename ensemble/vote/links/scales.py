@@ -6,13 +6,12 @@ import numpy as np
 import pandas as pd
 
 from ...data.designs.levels import unit_means
-from ...data.series.regression import standardised
 from ...data.series.scale import binned
 from ...data.series.steadying import without_cycles
 from ...data.series.table import History, Steps
 from ...data.series.timeline import Timeline
 from ...data.series.unrolling import numbers_of
-from ...data.tables.scaling import transformed
+from ...stats.scaling import normal_scores, z_scores
 
 _WIDEST = 6.0  # standard deviations
 
@@ -25,14 +24,14 @@ class Trace:
     @classmethod
     def of(cls, timeline: Timeline, values: np.ndarray) -> "Trace":
         filled = pd.DataFrame(values.T).interpolate(limit=2, limit_area="inside").to_numpy().T
-        return cls(timeline, standardised(filled, _WIDEST))
+        return cls(timeline, z_scores(filled, _WIDEST))
 
     def ranked(self) -> "Trace":
-        return Trace.of(self.timeline, np.array([transformed(column.round(9), "rank") for column in self.values]))
+        return Trace.of(self.timeline, np.array([normal_scores(column.round(9)) for column in self.values]))
 
     def changes(self, span: int = 1) -> "Trace":
         changes = self.values - self.timeline.shifted(self.values, span)
-        return Trace(self.timeline, standardised(changes, _WIDEST))
+        return Trace(self.timeline, z_scores(changes, _WIDEST))
 
 
 def _numbers(steps: Steps, names: list[str]) -> np.ndarray:
