@@ -8,9 +8,9 @@ import statsmodels.api as sm
 from scipy import stats
 
 from causal_ensemble.stats import least_squares as module
-from causal_ensemble.stats.curves import smooth_curves
+from causal_ensemble.stats.curves import hinge, smooth_curves
 from causal_ensemble.stats.estimates import Estimates, pooled, ratio_interval
-from causal_ensemble.stats.imputation import fill_at_random, fill_from_donors
+from causal_ensemble.stats.imputation import draw_missing, fill_at_random
 from causal_ensemble.stats.least_squares import fit_from_gram, gram, least_squares, with_intercept
 from causal_ensemble.stats.scaling import normal_score_function, normal_scores, z_scores
 
@@ -251,21 +251,25 @@ def test_few_distinct_values_get_no_more_curves_than_they_can_tell_apart(rng, co
     assert len(smooth_curves(z_scores(rng.integers(count, size=500)), 5)) == count - 2
 
 
+def test_hinges_fit_a_broken_line_exactly(column):
+    knots = np.quantile(column, [0.75, 0.9])
+    broken = np.interp(column, [column.min(), *knots, column.max()], [0, 2, -1, 1])
+    design = with_intercept(column, *(hinge(column, knot) for knot in knots))
+    assert least_squares(design, broken).residuals == pytest.approx(0, abs=1e-8)
+
+
 def test_imputed_quantities_keep_the_residuals_skew_and_uneven_spread(rng):
     predicted, is_observed = rng.uniform(1, 3, 20_000), rng.random(20_000) < 0.5
     truth = predicted + predicted * (rng.exponential(size=20_000) - 1)
-    values = np.where(is_observed, truth, np.nan)
-    fill_from_donors(values, is_observed, predicted[None], rng, is_category=False)
-    assert (values == truth)[is_observed].all()
-    assert stats.kstest((values / predicted)[~is_observed], "expon").statistic < 0.03
+    drawn = draw_missing(truth[is_observed], predicted[None], is_observed, 0, rng)
+    assert stats.kstest(drawn / predicted[~is_observed], "expon").statistic < 0.03
 
 
 def test_imputed_categories_follow_their_predicted_shares(rng):
     share, is_observed = rng.choice([0.1, 0.8], 20_000), rng.random(20_000) < 0.5
-    values = np.where(is_observed, rng.random(20_000) < share, np.nan)
-    fill_from_donors(values, is_observed, np.array([1 - share, share]), rng, is_category=True)
-    assert set(values) == {0, 1}
-    assert [values[~is_observed & (share == p)].mean() for p in (0.1, 0.8)] == pytest.approx([0.1, 0.8], abs=0.03)
+    truth = rng.random(20_000) < share
+    drawn = draw_missing(truth[is_observed], np.array([1 - share, share]), is_observed, 2, rng)
+    assert [drawn[share[~is_observed] == p].mean() for p in (0.1, 0.8)] == pytest.approx([0.1, 0.8], abs=0.03)
 
 
 def test_a_chain_starts_from_observed_values_or_else_from_0(rng):

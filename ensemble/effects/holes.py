@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..stats.imputation import fill_at_random, fill_from_donors
+from ..stats.imputation import draw_missing, fill_at_random
 from ..stats.least_squares import least_squares, with_intercept
 from .rows import encoded
 
@@ -50,9 +50,7 @@ def _drawn(
     responses = known[:, None] == np.arange(levels[target]) if levels[target] else known[:, None]
     weights = rng.exponential(size=len(teaching))  # the Bayesian bootstrap (Rubin 1981)
     fitted = design @ least_squares(design[is_seen], responses, weights, penalty=1.0).coefficients
-    column = values[target, rows]
-    fill_from_donors(column, is_seen, fitted.T, rng, is_category=levels[target] > 0)
-    return column[~is_seen]
+    return draw_missing(known, fitted.T, is_seen, levels[target], rng)
 
 
 def completions(values: np.ndarray, levels: np.ndarray, rng: np.random.Generator) -> Iterator[np.ndarray]:

@@ -13,6 +13,7 @@ from scipy.optimize import lsq_linear
 from scipy.special import expit
 from threadpoolctl import ThreadpoolController
 
+from ..stats.curves import hinge
 from .rows import Covariates, Rows
 
 _PENALTIES = np.logspace(-1, 5, 10)
@@ -32,7 +33,7 @@ Learner = Callable[[np.ndarray, np.ndarray | None, np.ndarray, np.ndarray], Fitt
 def _with_curves(features: np.ndarray, is_quantity: np.ndarray) -> np.ndarray:
     """Bends in each quantity, and products of the strongest covariates."""
     quantities = features[:, is_quantity]
-    bends = [np.maximum(quantities - knot, 0) for knot in (-0.7, 0.0, 0.7, 1.7)]
+    bends = [hinge(quantities, knot) for knot in (-0.7, 0.0, 0.7, 1.7)]
     a, b = np.triu_indices(min(features.shape[1], _INTERACTING))
     return np.hstack([features, *bends, 0.4 * features[:, a] * features[:, b]])
 

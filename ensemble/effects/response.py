@@ -103,9 +103,8 @@ def response_frame(
     outcomes = _outcomes(history.steady, outcome, rows, horizon, is_differenced=is_differenced)
     scale = table.columns[changed].scale
     causes = (in_units(table.columns[changed], table.values[changed, recent]) - scale.centre) / scale.unit
-    is_usable = ~np.isnan(outcomes) & ~np.isnan(causes)
     past = _past_to_hold(table, draws, changed, watched)
-    counts = is_usable.sum(axis=1)
+    counts = (~np.isnan(outcomes) & ~np.isnan(causes)).sum(axis=1)
     if (is_short := counts < MIN_ROWS + len(past)).any():
         raise InputError(f"too few rows have a future of {is_short.argmax()} steps; choose a shorter horizon")
 
@@ -115,13 +114,12 @@ def response_frame(
     assert table.structure.units is not None
     blocks = table.structure.units[recent]
     records = []
-    for lag, (values, is_kept) in enumerate(zip(outcomes, is_usable)):
+    for lag, values in enumerate(outcomes):
         is_impossible = cause != outcome and is_ruled_out(found, changed, watched, is_later=lag > 0)
         answers = np.zeros((len(orders), 3))
         for answer, before in zip(answers, orders):
             if not (is_impossible or (not lag and watched in before)):
-                held = covariates.of([*past, *before]).values[is_kept]
-                answer[:] = _projection(causes[is_kept], values[is_kept], held, blocks[is_kept])
+                answer[:] = _projection(causes, values, covariates.of([*past, *before]).values, blocks)
         slopes, lows, highs = answers.T / scale.unit
         delay = history.plan.pace.in_words(lag)
         records.append((lag, slopes[0], lows.min(), highs.max(), delay))

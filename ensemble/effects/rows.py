@@ -17,7 +17,7 @@ _WIDEST = 5.0  # standard deviations of a covariate
 _VARYING = 0.05  # of a variance
 GLANCED_ROWS = 5000
 _SWEEPS = 200
-_ABSORBED = 1e-5  # of a column's range; what fixed effects leave below this is rounding
+_ABSORBED = 1e-5  # of a regressor's range; what fixed effects leave below this is rounding
 
 
 class Covariates(NamedTuple):
@@ -86,21 +86,19 @@ class Rows:
         factors = [factor for factor in (self.clusters, self.periods) if factor is not None]
         result = np.array(values, float, order="F")
         for column in np.atleast_2d(result.T):
-            size = np.ptp(column)
             for _ in range(_SWEEPS if len(factors) > 1 else 1):
                 before = column.copy()
                 for factor in factors:
                     column -= (np.bincount(factor, self.weights * column) / np.bincount(factor, self.weights))[factor]
                 if np.abs(column - before).max() <= 1e-7 * np.abs(column).max():
                     break
-            if not size or np.ptp(column) <= _ABSORBED * size:
-                column[:] = 0
         return result
 
     def residuals(self, values: np.ndarray, regressors: np.ndarray) -> np.ndarray:
         """Of weighted least squares with an intercept, and with fixed effects if each unit is its own control."""
         if self.is_within:
-            values, regressors = self.deviations(values), self.deviations(regressors)
+            values, within = self.deviations(values), self.deviations(regressors)
+            regressors = within[:, np.ptp(within, axis=0) > _ABSORBED * np.ptp(regressors, axis=0)]
         return least_squares(with_intercept(regressors), values, self.weights).residuals
 
 

@@ -11,6 +11,11 @@ _ROUGHNESS = 1e-2
 _LEAST_SHARE = 1e-4  # a curve with less variance than this, beside its roughness, bends only where there are no rows
 
 
+def hinge(values: np.ndarray, knot: float) -> np.ndarray:
+    """One term of a linear spline. Its knot alone defines it, so it can be stored, and applied to new rows."""
+    return np.maximum(values - knot, 0)
+
+
 def smooth_curves(values: np.ndarray, count: int) -> np.ndarray:
     """Curves x rows: up to `count` cubic splines of z-scores that vary, smoothest first.
 

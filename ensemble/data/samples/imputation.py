@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...stats.imputation import fill_at_random, fill_from_donors
+from ...stats.imputation import draw_missing, fill_at_random
 from ...stats.kernels.selection import select_columns
 from ...stats.least_squares import solve_normal_equations
 from .candidates import WIDE, candidates
@@ -110,6 +110,6 @@ def impute(values: np.ndarray, levels: np.ndarray, rng: np.random.Generator, coa
                     spread = max(float(np.std(row[observed] - fitted[0, observed])), 0.05)
                     row[observed] = draw_between(*limits[place], fitted[0, observed], spread, rng)
                 if not observed.all():
-                    fill_from_donors(row, observed, fitted, rng, is_category=levels[place] > 0)
+                    row[~observed] = draw_missing(row[observed], fitted, observed, levels[place], rng)
                 basis[owner == place] = _basis(row, levels[place])
     return values

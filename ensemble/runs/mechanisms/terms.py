@@ -8,6 +8,7 @@ import numpy as np
 
 from ...data.designs.levels import as_quantity
 from ...data.tables.table import Table
+from ...stats.curves import hinge
 
 
 def digest_of(label: str) -> str:
@@ -60,7 +61,7 @@ class Factor:
         if self.label is not None:
             return cells.has_label(self.variable, self.label)
         scores = (cells.numbers(self.variable) - self.centre) / self.unit
-        return scores if self.knot is None else np.maximum(scores - self.knot, 0)
+        return scores if self.knot is None else hinge(scores, self.knot)
 
 
 Term = tuple[Factor, ...]  # their product; the empty one is the constant

@@ -93,7 +93,7 @@ def scalings_of(table: Table) -> list[list[Scaling]]:
 
 
 def columns_of(values: np.ndarray, levels: int, scaling: Scaling) -> list[np.ndarray]:
-    """A variable's own columns, and then its curves."""
+    """A variable's own columns, and then its curves. Unlike splines, these need no earlier pass over the rows."""
     if levels:
         return [(values == code).astype(float) for code in range(1, levels)]
     line = scaling(values).astype(float)

@@ -1,4 +1,7 @@
-"""Tests of one variable's lags on another, all from one matrix of correlations. Results are sources x targets."""
+"""Tests of one variable's lags on another. Results are sources x targets.
+
+They are read off one matrix of correlations and its inverse, since `least_squares` would pass over the rows for each.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
