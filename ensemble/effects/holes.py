@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..stats.imputation import draw_missing, fill_at_random
-from ..stats.least_squares import least_squares, with_intercept
+from ..stats.least_squares import solve_normal_equations, with_intercept
 from .rows import encoded
 
 _SWEEPS = 4
@@ -48,9 +48,9 @@ def _drawn(
     design = _predictors(values[:, rows], levels, target)
     known = values[target, teaching]
     responses = known[:, None] == np.arange(levels[target]) if levels[target] else known[:, None]
-    weights = rng.exponential(size=len(teaching))  # the Bayesian bootstrap (Rubin 1981)
-    fitted = design @ least_squares(design[is_seen], responses, weights, penalty=1.0).coefficients
-    return draw_missing(known, fitted.T, is_seen, levels[target], rng)
+    weighted = design[is_seen].T * rng.exponential(size=len(teaching))  # the Bayesian bootstrap (Rubin 1981)
+    coefficients = solve_normal_equations(weighted @ design[is_seen], weighted @ responses, penalty=1.0)
+    return draw_missing(known, (design @ coefficients).T, is_seen, levels[target], rng)
 
 
 def completions(values: np.ndarray, levels: np.ndarray, rng: np.random.Generator) -> Iterator[np.ndarray]:
