@@ -1,5 +1,6 @@
 """Reading users' files, local or remote, with errors that name them."""
 
+import io
 import os
 import re
 from collections.abc import Iterator
@@ -11,6 +12,7 @@ from .errors import InputError, RunError, without_secrets
 
 Location = str | Path
 MAX_BYTES = 2 * 1024**3
+_CHUNK_BYTES = 2**20
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
 
 
@@ -127,9 +129,10 @@ def read_bytes(location: Location) -> bytes:
     with opened(location) as (filesystem, path):
         if (filesystem.size(path) or 0) <= MAX_BYTES:
             with filesystem.open(path, "rb", compression=infer_compression(file_name(location))) as stream:
-                content = stream.read(MAX_BYTES + 1)
-                if len(content) <= MAX_BYTES:
-                    return content
+                content = io.BytesIO()  # one read of the whole limit would reserve that much memory
+                while content.tell() <= MAX_BYTES:
+                    if not content.write(stream.read(_CHUNK_BYTES)):
+                        return content.getvalue()
     raise InputError(f"{location} is larger than the limit of {MAX_BYTES // 1024**3} GiB")
 
 

@@ -20,7 +20,7 @@ class Topic(StrEnum):
     NEVER_TOGETHER = "never together"
     BLANK_CATEGORY = "blank category"
     MISSING_CODE = "missing code"
-    WILD_CELLS = "wild cells"
+    OUTLIERS = "wild cells"
     COPIED_ROWS = "copied rows"
     DERIVED_COLUMN = "derived column"
     DUMMIES = "dummies"

@@ -8,7 +8,8 @@ import pytest
 import statsmodels.formula.api as smf
 from scipy.special import expit
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
-from threadpoolctl import threadpool_info, threadpool_limits
+from sklearn.utils._openmp_helpers import _openmp_effective_n_threads
+from threadpoolctl import threadpool_limits
 
 import causal_ensemble as ce
 from causal_ensemble.data.graph_files import read_graph
@@ -253,7 +254,7 @@ def test_trees_keep_to_one_thread_so_that_busy_cores_do_not_stall_them(trees, me
     threads, original = set(), getattr(trees, method)
 
     def watched(*arguments):
-        threads.update(pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "openmp")
+        threads.add(_openmp_effective_n_threads())  # the trees' own count; torch may have loaded a second OpenMP
         return original(*arguments)
 
     monkeypatch.setattr(trees, method, watched)

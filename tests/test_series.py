@@ -1,4 +1,4 @@
-"""Series and panels: reading time, steadying, and links with lags in everything downstream."""
+"""Series and panels: reading time, detrending, and links with lags in everything downstream."""
 
 from importlib.util import find_spec
 from pathlib import Path

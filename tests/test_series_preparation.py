@@ -1,4 +1,4 @@
-"""The step, the lags and the steadying that a series gets."""
+"""The step, the lags and the detrending that a series gets."""
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,7 @@ from test_designs import study
 from test_series import LINKS, links, market
 
 import causal_ensemble as ce
-from causal_ensemble.data.designs.clock import Pace
+from causal_ensemble.data.designs.clock import StepLength
 from causal_ensemble.notices import Topic
 
 
@@ -49,7 +49,7 @@ def test_a_series_at_its_own_pace_is_left_as_it_is(seed):
 @pytest.mark.parametrize("step", ["1h", "60min", 12, "12", pd.Timedelta(hours=1)])
 def test_a_step_in_time_or_rows_gives_the_means_of_whole_hours(step):
     frame = finely_read(steps=1500)
-    steady = study(frame, time="when", step=step, lags=1, steady="none").history.steady.table
+    steady = study(frame, time="when", step=step, lags=1, steady="none").history.detrended.table
     scale = steady.columns[0].scale
     expected = frame.resample("1h", on="when").mean().a.to_numpy()
     assert scale.centre + scale.unit * steady.values[0] == pytest.approx(expected, abs=1e-4)
@@ -79,7 +79,7 @@ def test_uneven_stamps_go_on_a_grid_and_a_gap_stays_a_gap():
     frame["when"] += pd.to_timedelta(rng.uniform(0, 299, len(frame)).round(), "s")
     frame = frame[(rng.random(len(frame)) < 0.3) & ~frame.index.isin(range(3000, 3500))]
     table = study(frame, time="when", lags=1)
-    timeline = table.history.steady.timeline
+    timeline = table.history.detrended.timeline
     assert "the times are uneven" in table.notices[0].message
     assert np.diff(timeline.steps).max() * timeline.clock.pace.seconds == pytest.approx(500 * 300, rel=0.05)
     assert table.rows > 0.7 * len(timeline)
@@ -113,7 +113,7 @@ def test_memory_alone_is_neither_a_season_nor_a_break(seed):
     swinging = lfilter([1], [1, -1.2, 0.7], rng.normal(size=(500, 2)), axis=0)
     noisy = smoothed(rng.normal(size=(500, 2)), 15) + 0.1 * rng.normal(size=(500, 2))
     table = study(pd.DataFrame(np.hstack([swinging, noisy]), columns=list("abcd")), lags="auto")
-    assert not table.history.plan.steadying.seasons
+    assert not table.history.plan.detrending.seasons
     assert Topic.BREAK not in [notice.kind for notice in table.notices]
 
 
@@ -121,15 +121,15 @@ def test_an_odd_period_counts_once_it_is_seen_many_times():
     frame = market(600).drop(columns="day")
     for cycles, expected in ((20, [30]), (4, [])):
         wave = 2 * np.sin(2 * np.pi * np.arange(600) * cycles / 600)
-        seasons = plan(frame.add(wave, axis=0), lags=2).steadying.seasons
+        seasons = plan(frame.add(wave, axis=0), lags=2).detrending.seasons
         assert [season.period for season in seasons] == expected
 
 
 def test_steady_overrides_the_tests():
     walks = market().drop(columns="day").cumsum()
-    assert plan(walks, lags=1).steadying.differenced == ("price", "rain", "sales")
-    assert plan(walks, lags=1, steady="none").steadying.differenced == ()
-    assert plan(market(), time="day", steady="difference").steadying.differenced == ("price", "rain", "sales")
+    assert plan(walks, lags=1).detrending.differenced == ("price", "rain", "sales")
+    assert plan(walks, lags=1, steady="none").detrending.differenced == ()
+    assert plan(market(), time="day", steady="difference").detrending.differenced == ("price", "rain", "sales")
 
 
 @pytest.mark.parametrize("waves", [3, 4, 8])
@@ -150,12 +150,12 @@ def test_a_short_panel_keeps_its_slopes(waves):
 @pytest.mark.parametrize(
     ("pace", "steps", "words"),
     [
-        (Pace(900, "second"), (6,), "90 minutes"),
-        (Pace(10_800, "second"), (1, 2), "3 to 6 hours"),
-        (Pace(3600, "second"), (48,), "2 days"),
-        (Pace(3, "month"), (0, 1), "0 to 3 months"),
-        (Pace(12, "month"), (1,), "1 year"),
-        (Pace(12), (2,), "24 readings"),
+        (StepLength(900, "second"), (6,), "90 minutes"),
+        (StepLength(10_800, "second"), (1, 2), "3 to 6 hours"),
+        (StepLength(3600, "second"), (48,), "2 days"),
+        (StepLength(3, "month"), (0, 1), "0 to 3 months"),
+        (StepLength(12, "month"), (1,), "1 year"),
+        (StepLength(12), (2,), "24 readings"),
     ],
 )
 def test_delays_in_words(pace, steps, words):

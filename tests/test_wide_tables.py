@@ -10,7 +10,7 @@ from causal_ensemble.data.samples.candidates import candidates
 from causal_ensemble.data.samples.features import build_features
 from causal_ensemble.data.samples.imputation import impute
 from causal_ensemble.data.samples.sample import Sample
-from causal_ensemble.data.samples.views import GIVEN, RANKS, TAMED
+from causal_ensemble.data.samples.views import GIVEN, RANKS, TRANSFORMED
 from causal_ensemble.data.tables.reading import read_table
 from causal_ensemble.experts import orders
 from causal_ensemble.experts.orders import first_order
@@ -105,7 +105,7 @@ def test_a_view_is_sent_its_own_fits_and_the_pairs_of_all_views():
     sent = proposals_for(RANKS, votes, votes.proposed)
     assert sent.votes.graphs.tolist() == [[a_to_c.tolist()] * 2]
     assert sent.places.tolist() == [0, 1]
-    assert proposals_for(TAMED, votes, votes.proposed).votes.valid.sum() == 4
+    assert proposals_for(TRANSFORMED, votes, votes.proposed).votes.valid.sum() == 4
 
 
 def test_the_first_order_holds_every_column_where_they_outnumber_the_rows():

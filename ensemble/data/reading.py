@@ -1,8 +1,9 @@
 """From the user's table and design to the `Table` that experts see."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -20,7 +21,7 @@ from .designs.undeclared import undeclared_design
 from .series.plan import SeriesPlan
 from .series.table import Steps
 from .series.timeline import Timeline
-from .series.unrolling import unrolled, unrolled_again, unrolled_as_in_format_2
+from .series.unrolling import unrolled, unrolled_again
 from .tables.options import MIN_ROWS, TableOptions
 from .tables.reading import as_frame, read_every_row, with_traits, with_useful_rows
 from .tables.table import RowStructure, Table
@@ -28,12 +29,16 @@ from .tables.value_labels import as_labels
 
 
 @dataclass(frozen=True)
-class Earlier:
-    """How an earlier run read its table, as far as its options leave that open."""
+class Preparation:
+    """What the options leave open. A stored run's table must be prepared as it was then."""
 
-    plan: SeriesPlan | None
-    lags: dict[str, tuple[int, ...]]
-    is_of_format_2: bool  # such a run has no plan, and read neither an index as its time nor an incident as data
+    unroll: Callable[[Steps, DesignOptions], Table] = unrolled
+    keeps_incidents: bool = True  # outliers that follow each other, or fill a context
+    may_scale_weights: bool = True
+
+    @classmethod
+    def by_plan(cls, plan: SeriesPlan | None) -> Self:
+        return cls(lambda readings, _: unrolled_again(readings, plan)) if plan else cls()
 
 
 def with_targets_read(design: DesignOptions) -> DesignOptions:
@@ -131,28 +136,24 @@ def _incidents(strata: np.ndarray | None, timeline: Timeline | None, far: np.nda
     return is_incident
 
 
-def _as_series(readings: Steps, design: DesignOptions, earlier: Earlier | None) -> Table:
-    if earlier is None:
-        return unrolled(readings, design)
-    return unrolled_again(readings, earlier.plan) if earlier.plan else unrolled_as_in_format_2(readings, earlier.lags)
-
-
-def read_study(data: Any, reading: TableOptions, design: DesignOptions, earlier: Earlier | None = None) -> Table:
+def read_study(
+    data: Any, reading: TableOptions, design: DesignOptions, preparation: Preparation | None = None
+) -> Table:
+    preparation = preparation or Preparation()
     frame = as_frame(data, reading)
     if design.steady != "auto" and not design.is_series:
         raise InputError("steady is for a series; name its column of times with --time, or give --lags")
-    is_of_format_2 = earlier is not None and earlier.is_of_format_2
     frame = _with_named_levels(frame, design.columns)
     if design.time is not None:
         frame = with_time_of_index(frame, design)[0]
     require_known("column", design.columns, frame.columns)
     of_weights: list[Notice] = []
     if design.weights is not None:
-        frame, of_weights = with_copies(frame, design.weights, reading, is_in_full=is_of_format_2)
+        frame, of_weights = with_copies(frame, design.weights, reading, may_scale=preparation.may_scale_weights)
     frame, units, clock = _arranged(frame, reading, design)
     timeline = Timeline(units, clock) if design.is_series else None
     contexts = frame.groupby(list(design.context), dropna=False).ngroup().to_numpy() if design.context else None
-    incidents = None if is_of_format_2 else partial(_incidents, contexts, timeline)
+    incidents = partial(_incidents, contexts, timeline) if preparation.keeps_incidents else None
     table = read_every_row(frame, replace(reading, drop=(*reading.drop, *design.columns)), incidents=incidents)
     if design.columns:
         table = _with_contexts(table, frame, reading, design)
@@ -167,7 +168,7 @@ def read_study(data: Any, reading: TableOptions, design: DesignOptions, earlier:
     weights = None if design.survey_weights is None else survey_weights(frame[design.survey_weights], reading)
     structure = RowStructure(None if design.group is None else units, weights=weights)
     if timeline is not None:
-        return _as_series(Steps(with_traits(replace(table, structure=structure), reading), timeline), design, earlier)
+        return preparation.unroll(Steps(with_traits(replace(table, structure=structure), reading), timeline), design)
     may_hold_copies = design.weights is None and design.group is None
     table = with_traits(with_useful_rows(replace(table, structure=structure), drop_copies=may_hold_copies), reading)
     if weights is not None:

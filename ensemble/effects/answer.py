@@ -17,7 +17,7 @@ _CLEAR = 0.9  # the probability from which the other direction is not worth the 
 
 
 @dataclass(frozen=True)
-class Rival:
+class Alternative:
     """The graphs that agree on one answer."""
 
     probability: float
@@ -84,7 +84,7 @@ class Effect:
     adjustment: list[str]
     do_not_adjust: list[str]  # what the cause or the outcome affects
     p_unanswerable: float  # that a hidden cause leaves a back door open; 1 where there is no answer
-    rivals: list[Rival]  # empty where plausible graphs agree
+    rivals: list[Alternative]  # empty where plausible graphs agree
     crux: str | None  # the open question that divides the rivals most
     change: str
     measure: str

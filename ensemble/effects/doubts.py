@@ -3,14 +3,14 @@
 from dataclasses import replace
 
 from ..text import in_a_row
-from .answer import Effect, Rival
+from .adjustment_groups import PLAUSIBLE, AdjustmentGroup, crux
+from .answer import Alternative, Effect
 from .question import Graphs
-from .readings import PLAUSIBLE, Reading, crux
 
 _SUSPECTED = 0.25  # the probability of a hidden cause that is worth a warning
 
 
-def with_rivals(effect: Effect, graphs: Graphs, readings: list[Reading]) -> Effect:
+def with_alternatives(effect: Effect, graphs: Graphs, readings: list[AdjustmentGroup]) -> Effect:
     """The estimate is the likelier reading's, and the interval spans them all."""
     names = graphs.table.variables
     low, high = effect.interval
@@ -18,14 +18,16 @@ def with_rivals(effect: Effect, graphs: Graphs, readings: list[Reading]) -> Effe
     rivals = []
     for reading in readings:
         if reading.adjustment is None:
-            rivals.append(Rival(reading.probability, 0.0, f"{effect.outcome} is among the causes of {effect.cause}"))
+            rivals.append(
+                Alternative(reading.probability, 0.0, f"{effect.outcome} is among the causes of {effect.cause}")
+            )
             ends.append(0.0)
             continue
         value = effect.estimate + reading.shift
         reach = (high - low) / 2 * reading.error_ratio
         ends += [value - reach, value + reach]
         held = in_a_row(sorted(names[place] for place in reading.adjustment)) or "nothing"
-        rivals.append(Rival(reading.probability, value, f"adjusting for {held}"))
+        rivals.append(Alternative(reading.probability, value, f"adjusting for {held}"))
     effect = replace(effect, interval=(min(ends), max(ends)))
     if len(rivals) > 1:
         rivals.sort(key=lambda rival: -rival.probability)

@@ -11,7 +11,7 @@ from ..data.tables.options import MIN_ROWS
 from ..data.tables.table import Role
 from ..stats.estimates import Estimate, Estimates, pooled, ratio_interval
 from .contrast import FROM, TO, Contrast, in_units
-from .holes import completion_count, completions
+from .imputation import completion_count, completions
 from .learners import CrossFitting
 from .obstacles import require_arms, require_variation
 from .regressions import Regressions

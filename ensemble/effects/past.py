@@ -19,10 +19,12 @@ _FEWEST_SWITCHES = 10  # with fewer, single steps cannot tell an effect
 
 def _level(history: History, name: str, summed: range, rows: np.ndarray) -> tuple[Variable, np.ndarray]:
     """Of a differenced column, the changes at these lags add up to that of its level."""
-    column, values = history.steady.at_lag(name, 0, rows)
+    column, values = history.detrended.at_lag(name, 0, rows)
     if len(summed) == 1:
         return column, values
-    return rescaled(column, np.sum([history.steady.at_lag(name, lag, rows)[1] for lag in summed], axis=0, dtype=float))
+    return rescaled(
+        column, np.sum([history.detrended.at_lag(name, lag, rows)[1] for lag in summed], axis=0, dtype=float)
+    )
 
 
 def is_a_switch(table: Table, cause: int) -> bool:
@@ -41,11 +43,11 @@ def looking_back(table: SeriesTable, outcome: int, lag: int, first: int, named: 
     `first` is the shortest lag at which the cause probably acts.
     """
     history = table.history
-    steady, name = history.steady, table.variables[outcome]
+    steady, name = history.detrended, table.variables[outcome]
     wanted = [(column.origin or column.name, column.lag + lag) for column in table.columns]
     others = [moment for moment in dict.fromkeys(named) if moment not in wanted and moment[0] in history.plan.lags]
     others = [moment for moment in others if moment != (name, 0)]
-    summed = range(1 + max(lag - first, 0) * (name in history.plan.steadying.differenced))
+    summed = range(1 + max(lag - first, 0) * (name in history.plan.detrending.differenced))
     rows = steady.rows_with([*summed, *(steps for _, steps in (*wanted, *others))])
     if len(rows) < MIN_ROWS:
         raise InputError(

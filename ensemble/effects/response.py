@@ -16,10 +16,10 @@ from ..data.tables.table import Role, Table
 from ..errors import InputError, require_range
 from ..runs.results.findings import Findings
 from ..stats.least_squares import least_squares, with_intercept
+from .adjustment_groups import PLAUSIBLE
 from .contrast import in_units
 from .draws import Draw
 from .question import place_of, place_of_outcome
-from .readings import PLAUSIBLE
 from .rows import by_association, encoded
 from .timing import is_ruled_out
 
@@ -99,8 +99,8 @@ def response_frame(
     changed, watched = _ends(table, cause, outcome)
     recent = slice(-min(_MOST_ROWS, 100 * _MOST_ROWS // (horizon + 1)), None)
     rows = history.rows[recent]
-    is_differenced = outcome in history.plan.steadying.differenced
-    outcomes = _outcomes(history.steady, outcome, rows, horizon, is_differenced=is_differenced)
+    is_differenced = outcome in history.plan.detrending.differenced
+    outcomes = _outcomes(history.detrended, outcome, rows, horizon, is_differenced=is_differenced)
     scale = table.columns[changed].scale
     causes = (in_units(table.columns[changed], table.values[changed, recent]) - scale.centre) / scale.unit
     past = _past_to_hold(table, draws, changed, watched)

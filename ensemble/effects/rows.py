@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..data.designs.levels import unit_means
+from ..data.tables.outliers import beyond_a_gap
 from ..data.tables.table import Kind, Table
-from ..data.tables.wild import beyond_a_gap
 from ..stats.least_squares import least_squares, with_intercept
 from .contrast import Contrast
 

@@ -14,16 +14,16 @@ from ..runs.results.verdict import UNDECLARED
 from ..streams import Stream
 from . import cautions
 from .adjustment import front_door, plan_adjustment
-from .answer import Effect, Rival, size_of
+from .adjustment_groups import AdjustmentGroup, adjustment_groups
+from .answer import Alternative, Effect, size_of
 from .contrast import Contrast
-from .doubts import with_hidden_cause, with_rivals
+from .doubts import with_alternatives, with_hidden_cause
 from .draws import Draw, asserted_pairs, draw_graphs
 from .fitting import Route, affordable, fit_route
 from .obstacles import NotEstimable
 from .panels import shows_lasting_changes
 from .past import is_a_switch
 from .question import Graphs, Question, graphs_for, place_of
-from .readings import Reading, readings_of
 from .reporting import with_fit
 from .sensitivity import Lines
 from .timing import is_randomised, is_ruled_out
@@ -41,7 +41,7 @@ def draws_of(found: Findings) -> list[Draw]:
 
 def _refused(effect: Effect, why: str) -> Effect:
     sentence = f"{why}."
-    rivals = [Rival(1.0, math.nan, why)]
+    rivals = [Alternative(1.0, math.nan, why)]
     return replace(effect, p_unanswerable=1.0, rivals=rivals, warnings=[sentence, *effect.warnings], method="none")
 
 
@@ -95,7 +95,7 @@ class _Inquiry:
             by=self._question.by,
         )
 
-    def _readings(self) -> list[Reading]:
+    def _readings(self) -> list[AdjustmentGroup]:
         graphs = self._graphs
         if len(self._sources) > 1:  # a panel's sets differ mostly in their lags, so only the direction divides them
             lines = Lines(Contrast(graphs.table, graphs.cause, graphs.outcome, None, None), [])
@@ -103,7 +103,7 @@ class _Inquiry:
             contrast = self._contrast(self._sources[0].table)
             candidates = frozenset[int]().union(*{plan.adjustment for plan in graphs.plans})
             lines = Lines(contrast, affordable(contrast.table, candidates, [graphs.cause, graphs.outcome]))
-        return readings_of(graphs.draws, graphs.plans, lines)
+        return adjustment_groups(graphs.draws, graphs.plans, lines)
 
     def _estimated(self, effect: Effect, route: Route, source: Source) -> Effect:
         rng = Stream.EFFECT.generator(self._found.options.seed, 1)
@@ -131,7 +131,7 @@ class _Inquiry:
         def change_in(source: Source) -> str:
             if source.periods is not None:
                 return _LASTING
-            is_differenced = self._found.variables[self._graphs.cause] in plan.steadying.differenced
+            is_differenced = self._found.variables[self._graphs.cause] in plan.detrending.differenced
             return _KEPT if is_differenced or self._is_switch else _BRIEF
 
         plan = self._found.run.series or SeriesPlan()
@@ -146,7 +146,7 @@ class _Inquiry:
                 remarks.append(f"For {change_in(self._sources[1])}, it is {size_of(other)}.")
         return replace(effect, remarks=[*effect.remarks, *remarks])
 
-    def _route(self, readings: list[Reading]) -> Route:
+    def _route(self, readings: list[AdjustmentGroup]) -> Route:
         graphs = self._graphs
         held = self._names(readings[0].adjustment or ()) if self._question.adjust is None else self._question.adjust
         if self._is_switch and self._question.adjust is None:
@@ -177,7 +177,7 @@ class _Inquiry:
         if mediators or question.instrument is not None:
             estimated = replace(estimated, p_unanswerable=0.0)
         elif question.adjust is None:
-            estimated = with_hidden_cause(with_rivals(estimated, graphs, readings), graphs)
+            estimated = with_hidden_cause(with_alternatives(estimated, graphs, readings), graphs)
         else:
             estimated = with_hidden_cause(estimated, graphs)
         if route.is_randomised and graphs.never_held and not estimated.adjustment and question.adjust is None:

@@ -45,5 +45,5 @@ def evidence_of(poll: Poll, run: Runner) -> dict[View, Evidence]:
         proposals = proposals_for(view, poll.votes, places[view.level])
         inputs = [*_scoring_inputs(poll, table), digest_of(proposals.places)]
         compute = partial(_evidence_values, proposals, table, constraints, options.seed)
-        stages.append(Stage(f"score the votes in the view '{view}'", inputs, compute))
+        stages.append(Stage(f"score the experts' graphs on {view.label}", inputs, compute))
     return {view: Evidence.from_arrays(values) for view, values in zip(poll.views, run.stages(stages))}

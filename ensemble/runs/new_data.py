@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from ..data.designs.options import DesignOptions
-from ..data.reading import Earlier, read_study
+from ..data.reading import Preparation, read_study
 from ..data.series.plan import SeriesPlan
 from ..data.series.table import SeriesTable
 from ..data.series.unrolling import unrolled_again
@@ -24,9 +24,9 @@ def _has_level(table: Table) -> bool:
     """Whether its means can be compared with those of another stretch of time."""
     if not isinstance(table, SeriesTable):
         return True
-    steadying = table.history.plan.steadying
-    is_short = any(table.history.steady.timeline.longest < _CYCLES * season.period for season in steadying.seasons)
-    return not (steadying.has_trend or steadying.has_shared_shocks or is_short)
+    detrending = table.history.plan.detrending
+    is_short = any(table.history.detrended.timeline.longest < _CYCLES * season.period for season in detrending.seasons)
+    return not (detrending.has_trend or detrending.has_shared_shocks or is_short)
 
 
 def _mechanisms_and_plan(found: Findings) -> tuple[list[Mechanism], SeriesPlan | None]:
@@ -54,9 +54,9 @@ def shifts_in_data(found: Findings, data: Any) -> list[Shift]:
     needed = is_made or [mechanism.variable for mechanism in mechanisms]
     require_known("column", needed, frame.columns, "the new data do not fit the run: ")
     reading = replace(reading, drop=[name for name in reading.drop if name in frame.columns])
-    table = read_study(frame, reading, design, Earlier(plan, {}, is_of_format_2=False))
-    if isinstance(table, SeriesTable) and plan and table.history.steady.timeline.clock.pace != plan.pace:
-        paces = (pace.in_words() for pace in (table.history.steady.timeline.clock.pace, plan.pace))
+    table = read_study(frame, reading, design, Preparation.by_plan(plan))
+    if isinstance(table, SeriesTable) and plan and table.history.detrended.timeline.clock.pace != plan.pace:
+        paces = (pace.in_words() for pace in (table.history.detrended.timeline.clock.pace, plan.pace))
         raise InputError("the new data have a step of {}, and the run one of {}".format(*paces))
     shifts = shifts_in(table, mechanisms, has_level=_has_level(table))
     compared = {shift.variable for shift in shifts}

@@ -13,14 +13,13 @@ from ..data.graph_files import read_truth
 from ..data.knowledge.design import Design
 from ..data.knowledge.formats import read_knowledge
 from ..data.knowledge.rules import Knowledge
-from ..data.reading import Earlier, read_study, with_targets_read, with_time_of_index
+from ..data.reading import Preparation, read_study, with_targets_read, with_time_of_index
 from ..data.samples.resampling import plan_resamples
 from ..data.samples.views import GIVEN, View, views_of
 from ..data.series.table import SeriesTable
 from ..data.tables.options import MIN_ROWS, TableOptions
 from ..data.tables.reading import as_frame, read_known_table
 from ..data.tables.table import FEWEST_NAMED, Table, Variable
-from ..data.tables.value_labels import as_in_format_2
 from ..errors import InputError
 from ..experts.registry import form_committee, given_functions
 from ..files import shown
@@ -29,6 +28,7 @@ from ..options import Options, take_options
 from ..settings import FitOptions, KnownColumns, VoteOptions
 from ..streams import Stream
 from ..vote.names.codebook import take_descriptions
+from .formats import format_2_tables
 from .job import Discovery, Terms
 from .results.record import Columns, ColumnUse, DataSource, Provenance
 from .workers.fan_out import Workload
@@ -47,7 +47,6 @@ def _stored_levels(column: Variable, values: np.ndarray) -> list[str]:
 
 def table_record(data: Any, table: Table, *options: Options) -> Provenance:
     location = shown(data) if isinstance(data, str | Path) else None
-    history = table.history if isinstance(table, SeriesTable) else None
     used = {
         column.name: ColumnUse(column.kind.value, _stored_levels(column, values), int(np.isnan(values).sum()))
         for column, values in zip(table.columns, table.values)
@@ -58,7 +57,7 @@ def table_record(data: Any, table: Table, *options: Options) -> Provenance:
         data_hash=table.source_hash,
         columns=Columns(used, table.set_aside),
         design=Design.of(table),
-        series=history.plan if history and not history.is_of_format_2 else None,
+        series=table.history.plan if isinstance(table, SeriesTable) and table.follows_its_plan else None,
         notices=table.notices,
     )
 
@@ -91,18 +90,15 @@ def views_for(table: Table, options: VoteOptions, record: Provenance, fitting: F
     return views_of(table, may_rescale=record.settings.get("transform", "auto") == "auto")
 
 
-def as_earlier(run: Provenance) -> Earlier:
-    return Earlier(run.series, run.design.lags, is_of_format_2="steady" not in run.settings)
-
-
 def table_again(data: Any, before: Provenance, variables: Sequence[str]) -> Table:
     """The table of an earlier run, read as it was then."""
     reading, design = TableOptions.among(before.settings), DesignOptions.among(before.settings)
-    if as_earlier(before).is_of_format_2:
-        data = as_in_format_2(as_frame(data, reading), reading)
+    preparation = Preparation.by_plan(before.series)
+    if format_2_tables.made(before):
+        data, preparation = format_2_tables.as_then(as_frame(data, reading), reading, before)
     if design == DesignOptions():
         return read_known_table(data, reading, variables, before.data_hash)
-    table = read_study(data, reading, design, as_earlier(before))
+    table = read_study(data, reading, design, preparation)
     if before.data_hash not in (None, table.source_hash) or table.variables != tuple(variables):
         raise InputError("the table is not the one that the run was made from")
     return table

@@ -21,7 +21,7 @@ _MOST_UNEVEN = 0.2  # of the intervals
 
 
 @dataclass(frozen=True)
-class Pace:
+class StepLength:
     """The length of a step."""
 
     length: float = 1.0
@@ -54,7 +54,7 @@ class Pace:
 @dataclass(frozen=True, eq=False)
 class Clock:
     positions: np.ndarray  # of each row, in steps from the earliest; whole numbers unless the times are uneven
-    pace: Pace = Pace()
+    pace: StepLength = StepLength()
     stamps: np.ndarray | None = None  # of each row: a date or a number
 
     @cached_property
@@ -117,15 +117,15 @@ def _calendar(moments: Dates, name: str) -> Clock:
     is_daily_or_slower = len(spacing) > 0 and len(spacing) + 1 == stamps.nunique()
     if is_daily_or_slower and spacing.min() >= 28 and (local.dt.day.nunique() == 1 or local.dt.day.min() >= 25):
         positions, months = _positions(days.astype("datetime64[M]").astype(int), name)
-        return Clock(positions, Pace(months, "month"), dates)
+        return Clock(positions, StepLength(months, "month"), dates)
     if is_daily_or_slower and np.median(spacing) == 1 and np.is_busday(days).all() and spacing.max() > 2:
-        return Clock(np.busday_count(days.min(), days), Pace(1, "working day"), dates)
+        return Clock(np.busday_count(days.min(), days), StepLength(1, "working day"), dates)
     if is_daily_or_slower:
         seconds = (days - days.min()).astype(int) * DAY
     else:
         seconds = (stamps - stamps.min()).dt.total_seconds()
     positions, usual = _positions(np.asarray(seconds, float), name)
-    return Clock(positions, Pace(usual, "second"), dates)
+    return Clock(positions, StepLength(usual, "second"), dates)
 
 
 def _as_numbers(cells: pd.Series, text: pd.Series, reading: TableOptions) -> np.ndarray | None:

@@ -39,16 +39,16 @@ def _survey_notices(frame: pd.DataFrame, name: str, counts: np.ndarray) -> Itera
 
 
 def with_copies(
-    frame: pd.DataFrame, name: str, reading: TableOptions, *, is_in_full: bool
+    frame: pd.DataFrame, name: str, reading: TableOptions, *, may_scale: bool
 ) -> tuple[pd.DataFrame, list[Notice]]:
-    """Each row as often as the column `name` says, or in proportion to that. Runs of format 2 were made in full."""
+    """Each row as often as the column `name` says, or, if that is too many and it `may_scale`, in proportion."""
     counts = _counts(frame[name], reading)
     notices = list(_survey_notices(frame, name, counts))
     total = counts.sum()
     most = min(MAX_ROWS, max(MOST_COPIES, _COPIES_PER_ROW * len(frame)))
-    if is_in_full and total > MAX_ROWS:
+    if not may_scale and total > MAX_ROWS:
         raise InputError(f"the weights add up to {total:,.0f} rows; the limit is {MAX_ROWS:,}")
-    if total > most and not is_in_full:
+    if total > most and may_scale:
         counts = np.diff(np.rint(np.cumsum(counts) * (most / total)), prepend=0)  # so rounding does not add up
         message = (
             f"the weights add up to {total:,.0f}, and are scaled down to {most:,} rows; "

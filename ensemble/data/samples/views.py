@@ -16,7 +16,7 @@ class Scaling(IntEnum):
     """What the numbers of a view mean. Seeds depend on these values."""
 
     GIVEN = 0
-    TAMED = 1
+    TRANSFORMED = 1
     RANKS = 2
 
 
@@ -29,16 +29,24 @@ class View(NamedTuple):
     scale: Scaling
     level: Level = Level.BETWEEN_UNITS
 
+    def _named(self, scale: str) -> str:
+        return scale + (" within units" if self.level is Level.WITHIN_UNITS else "")
+
     def __str__(self) -> str:
-        """As it is shown and stored."""
-        return self.scale.name.lower() + (" within units" if self.level is Level.WITHIN_UNITS else "")
+        """As runs and models store it."""
+        return self._named(("given", "tamed", "ranks")[self.scale])
+
+    @property
+    def label(self) -> str:
+        """As it is shown."""
+        return self._named(("original values", "transformed values", "ranks")[self.scale])
 
     @staticmethod
     def named(name: str) -> "View":
         return ALL_VIEWS[VIEW_NAMES.index(name)]
 
 
-GIVEN, TAMED, RANKS = VIEWS = tuple(View(scale) for scale in Scaling)
+GIVEN, TRANSFORMED, RANKS = VIEWS = tuple(View(scale) for scale in Scaling)
 ALL_VIEWS = tuple(View(scale, level) for level in Level for scale in Scaling)  # `Votes.views` holds places in this
 VIEW_NAMES = tuple(map(str, ALL_VIEWS))
 
@@ -73,7 +81,7 @@ def _symmetric(values: np.ndarray) -> np.ndarray:
     return np.log(np.maximum(values - origin, (low - origin) / 4))
 
 
-def _tamed(values: np.ndarray, may_rescale: bool) -> np.ndarray:
+def _transformed(values: np.ndarray, may_rescale: bool) -> np.ndarray:
     tamed = _symmetric(values) if may_rescale else values
     low, middle, high = np.nanquantile(tamed, [0.1, 0.5, 0.9])
     if largest_share(values) < _HEAP and (is_far := np.abs(tamed - middle) > _OUTLYING * (high - low)).any():
@@ -96,10 +104,10 @@ def _scalings(table: Table, may_rescale: bool) -> dict[Scaling, Table]:
     numeric = with_quantities(table)
     quantities = {place: numeric.values[place].astype(float) for place in np.flatnonzero(numeric.levels == 0).tolist()}
 
-    tamed = {place: _tamed(values, may_rescale) for place, values in quantities.items()}
+    tamed = {place: _transformed(values, may_rescale) for place, values in quantities.items()}
     changed = {place: values for place, values in tamed.items() if values is not quantities[place]}
     if changed or (numeric.levels != table.levels).any():
-        scalings[Scaling.TAMED] = _rescaled(numeric, changed, numeric.columns)
+        scalings[Scaling.TRANSFORMED] = _rescaled(numeric, changed, numeric.columns)
 
     if quantities and may_rescale:
         coarse = {place for place, values in quantities.items() if largest_share(values) > _TIED}

@@ -1,8 +1,11 @@
 """What was chosen for one series. A run stores it, so that new data can be prepared in the same way."""
 
 from dataclasses import dataclass, field
+from typing import Annotated
 
-from ..designs.clock import Pace
+from pydantic import Field
+
+from ..designs.clock import StepLength
 
 
 @dataclass(frozen=True)
@@ -13,7 +16,7 @@ class Season:
 
 
 @dataclass(frozen=True)
-class Steadying:
+class Detrending:
     seasons: tuple[Season, ...] = ()
     differenced: tuple[str, ...] = ()
     has_trend: bool = False
@@ -24,7 +27,7 @@ class Steadying:
 @dataclass(frozen=True)
 class SeriesPlan:
     readings_per_step: float = 1.0
-    pace: Pace = Pace()  # of a step, after averaging
-    steadying: Steadying = Steadying()
+    pace: StepLength = StepLength()  # of a step, after averaging
+    detrending: Annotated[Detrending, Field(alias="steadying")] = Detrending()  # the alias is its key in run.json
     lags: dict[str, tuple[int, ...]] = field(default_factory=dict)  # of each variable
     longest_screened: int = 0  # 0 where the user chose the lags

@@ -1,4 +1,4 @@
-"""The columns of a series that can be steadied, and the table in which they have been."""
+"""The columns of a series that can be detrended, and the table in which they have been."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
@@ -11,8 +11,8 @@ from ...notices import Notice, Severity, Topic
 from ...text import listed
 from ..designs.levels import as_quantity, is_clustered, is_flat, rescaled
 from ..tables.table import Role, Table, Variable
-from .plan import Steadying
-from .steadying import steadying_in_words
+from .detrending import detrending_in_words
+from .plan import Detrending
 from .table import Steps
 
 
@@ -53,17 +53,17 @@ class Quantities:
     def values(self) -> np.ndarray:
         return np.array([values for _, values in self.numeric.values()])
 
-    def replaced(self, steady: np.ndarray, steadying: Steadying) -> Steps:
+    def replaced(self, steady: np.ndarray, detrending: Detrending) -> Steps:
         """The steps with these values for the quantities, unless nothing was done to them."""
         table = self.steps.table
         kept = {column.name: (column, values) for column, values in zip(table.columns, table.values)}
         set_aside = dict.fromkeys(self.constant, "it does not change within a unit, and units' levels are removed")
         notices = [*table.notices, *self.notices]
-        if self.numeric and (done := steadying_in_words(steadying, self.steps.timeline.is_panel)):
+        if self.numeric and (done := detrending_in_words(detrending, self.steps.timeline.is_panel)):
             for (name, (column, before)), after in zip(self.numeric.items(), steady):
                 if is_flat(after, before):
                     set_aside[name] = "it only follows the clock"
-                elif name in steadying.differenced:  # a change has lost the column's mean
+                elif name in detrending.differenced:  # a change has lost the column's mean
                     kept[name] = rescaled(replace(column, scale=replace(column.scale, centre=0.0)), after)
                 else:
                     kept[name] = rescaled(column, after)

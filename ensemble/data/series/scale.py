@@ -9,7 +9,7 @@ import pandas as pd
 
 from ...errors import InputError
 from ...stats.scaling import z_scores
-from ..designs.clock import DAY, Clock, Pace
+from ..designs.clock import DAY, Clock, StepLength
 from ..designs.levels import as_quantity, is_flat, rescaled, unit_means
 from ..tables.table import Table
 from .regression import innovations
@@ -56,7 +56,7 @@ def averaged(table: Table, places: np.ndarray) -> Table:
     return Table.of(pairs, table.structure, table.set_aside, table.notices)
 
 
-def as_asked(step: int | str, pace: Pace) -> float:
+def as_asked(step: int | str, pace: StepLength) -> float:
     """The readings in a step that the user gave as a count or as a time."""
     if isinstance(step, int):
         return float(step)
@@ -70,7 +70,7 @@ def as_asked(step: int | str, pace: Pace) -> float:
     return float(readings)
 
 
-def _usual_lengths(pace: Pace) -> list[float]:
+def _usual_lengths(pace: StepLength) -> list[float]:
     """In readings, and longer than one."""
     if pace.unit == "second":
         return [seconds / pace.length for seconds in _USUAL_SECONDS if seconds > pace.length]

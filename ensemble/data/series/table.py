@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 
@@ -52,27 +53,25 @@ class Steps:
 @dataclass(frozen=True, eq=False)
 class History:
     readings: Steps  # as they were read
-    steady: Steps  # averaged to steps, and steadied
+    detrended: Steps  # averaged to steps, and detrended
     plan: SeriesPlan
     # Each marks the steps of a context, of one side of a break, or else of one half.
     regimes: Mapping[str, np.ndarray] = field(default_factory=dict)
-    is_of_format_2: bool = False
 
     @property
     def rows(self) -> np.ndarray:
         """The steps that have their whole past, which are the table's rows."""
-        return self.steady.rows_with(lag for lags in self.plan.lags.values() for lag in lags)
+        return self.detrended.rows_with(lag for lags in self.plan.lags.values() for lag in lags)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class SeriesTable(Table):
     history: History
+    follows_its_plan: ClassVar[bool] = True  # whether `unrolled_again` would make it from its plan
 
     @cached_property
     def source_hash(self) -> str:
-        """Of the readings, which do not depend on how a processor rounds the steadying."""
-        if self.history.is_of_format_2:
-            return self.data_hash
+        """Of the readings, which do not depend on how a processor rounds the detrending."""
         readings = self.history.readings
         times = [readings.timeline.units.astype(np.int64), readings.timeline.steps]
         return hashlib.sha256(readings.table.data_hash.encode() + np.array(times).tobytes()).hexdigest()

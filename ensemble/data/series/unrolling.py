@@ -8,17 +8,17 @@ import pandas as pd
 
 from ...errors import InputError
 from ...notices import Notice, Severity, Topic
-from ...text import in_a_row, in_name_order, lagged
+from ...text import in_a_row, lagged
 from ..designs.levels import as_quantity
 from ..designs.options import DesignOptions
 from ..tables.options import MAX_COLUMNS, MIN_ROWS
 from ..tables.table import Role, Source, Table
-from . import format_2, scale
+from . import scale
 from .breaks import find_break
+from .detrending import choose_detrending, detrended, follows_the_clock
 from .lags import choose_lags
-from .plan import SeriesPlan, Steadying
+from .plan import Detrending, SeriesPlan
 from .quantities import Quantities
-from .steadying import choose_steadying, follows_the_clock, steadied
 from .table import History, SeriesTable, Steps
 
 Lags = dict[str, tuple[int, ...]]
@@ -63,29 +63,29 @@ def _in_steps(readings: Steps, readings_per_step: float) -> Steps:
     )
 
 
-def _steadying(steps: Steps, steady: str) -> Steadying:
+def _detrending(steps: Steps, steady: str) -> Detrending:
     quantities = Quantities.of(steps)
     if steady == "none" or not quantities.names:
-        return Steadying()
+        return Detrending()
     if steady == "difference":
-        return Steadying(differenced=tuple(quantities.names))
-    steadying = choose_steadying(steps.timeline, quantities.names, quantities.values)
+        return Detrending(differenced=tuple(quantities.names))
+    detrending = choose_detrending(steps.timeline, quantities.names, quantities.values)
     table = steps.table
     two_valued = [place for place in steps.measured if table.levels[place] == 2]
     indicators = [
         table.variables[place]
         for place in two_valued
-        if follows_the_clock(steps.timeline, table.values[place].astype(float), steadying)
+        if follows_the_clock(steps.timeline, table.values[place].astype(float), detrending)
     ]
-    return replace(steadying, indicators=tuple(indicators))
+    return replace(detrending, indicators=tuple(indicators))
 
 
-def _steady_steps(steps: Steps, steadying: Steadying) -> Steps:
-    quantities = Quantities.of(steps, steadying.indicators)
+def _detrended_steps(steps: Steps, detrending: Detrending) -> Steps:
+    quantities = Quantities.of(steps, detrending.indicators)
     if not quantities.names:
-        return quantities.replaced(quantities.values, steadying)
-    steady = steadied(steps.timeline, quantities.names, quantities.values, steadying)
-    return quantities.replaced(steady, steadying)
+        return quantities.replaced(quantities.values, detrending)
+    steady = detrended(steps.timeline, quantities.names, quantities.values, detrending)
+    return quantities.replaced(steady, detrending)
 
 
 def _contexts(steps: Steps) -> Regimes:
@@ -159,9 +159,9 @@ def _with_regimes(steps: Steps, lags: Lags) -> tuple[Steps, Regimes]:
     return _noting(steps, notice), _sides(steps, found.row)
 
 
-def _laid_out(history: History) -> SeriesTable:
+def laid_out(history: History) -> SeriesTable:
     """A row is kept if its unit has a row at each of the lags."""
-    steps, lags = history.steady, history.plan.lags
+    steps, lags = history.detrended, history.plan.lags
     table, timeline = steps.table, steps.timeline
     wanted = [(name, lag) for name in table.variables for lag in (0, *lags.get(name, ()))]
     longest = max(lag for _, lag in wanted)
@@ -181,33 +181,26 @@ def _laid_out(history: History) -> SeriesTable:
     broken = f", and no lag reaches into the {gaps:,} gaps" if gaps else ""
     notice = _note(f"{pace}{len(rows):,} of {table.rows:,} rows have their whole past{broken}")
     pairs = (steps.at_lag(name, lag, rows) for name, lag in wanted)
-    laid_out = Table.of(pairs, steps.structure_of(rows), table.set_aside, (*table.notices, notice))
+    unrolled_table = Table.of(pairs, steps.structure_of(rows), table.set_aside, (*table.notices, notice))
     readings = history.readings
     source = Source(readings.table, readings.timeline.steps) if timeline.is_panel else None
-    return SeriesTable(**vars(replace(laid_out, source=source)), history=history)
+    return SeriesTable(**vars(replace(unrolled_table, source=source)), history=history)
 
 
 def unrolled(readings: Steps, design: DesignOptions) -> SeriesTable:
-    """With the step, the steadying and the lags that the design names, or else that the readings call for."""
+    """With the step, the detrending and the lags that the design names, or else that the readings call for."""
     readings_per_step = _readings_per_step(readings, design)
     steps = _in_steps(readings, readings_per_step)
-    steadying = _steadying(steps, design.steady)
-    steps, lags, screened = _with_lags(_steady_steps(steps, steadying), design.lags)
+    detrending = _detrending(steps, design.steady)
+    steps, lags, screened = _with_lags(_detrended_steps(steps, detrending), design.lags)
     steps, regimes = _with_regimes(steps, lags)
-    plan = SeriesPlan(readings_per_step, steps.timeline.clock.pace, steadying, lags, screened)
-    return _laid_out(History(readings, steps, plan, regimes))
+    plan = SeriesPlan(readings_per_step, steps.timeline.clock.pace, detrending, lags, screened)
+    return laid_out(History(readings, steps, plan, regimes))
 
 
 def unrolled_again(readings: Steps, plan: SeriesPlan) -> SeriesTable:
     """As an earlier run's plan says."""
-    steps = _steady_steps(_in_steps(readings, plan.readings_per_step), plan.steadying)
+    steps = _detrended_steps(_in_steps(readings, plan.readings_per_step), plan.detrending)
     names = [steps.table.variables[place] for place in steps.measured]
     steps, regimes = _with_regimes(steps, {name: plan.lags.get(name, ()) for name in names})
-    return _laid_out(History(readings, steps, plan, regimes))
-
-
-def unrolled_as_in_format_2(readings: Steps, lags: Lags) -> SeriesTable:
-    quantities = Quantities.of(readings)
-    steady, steadying = format_2.steadied(readings.timeline, quantities.names, quantities.values)
-    plan = SeriesPlan(1.0, readings.timeline.clock.pace, steadying, {name: lags[name] for name in in_name_order(lags)})
-    return _laid_out(History(readings, quantities.replaced(steady, steadying), plan, is_of_format_2=True))
+    return laid_out(History(readings, steps, plan, regimes))

@@ -23,13 +23,13 @@ from .frames import in_memory
 from .matrices import refuse_matrix
 from .numbers import decimal_mark
 from .options import MIN_ROWS, TableOptions, refuse_oversize
+from .outliers import Incidents, blank_outliers
 from .scaling import knots_of, rounded_z_scores, transformed
 from .screening import redundant_columns
 from .table import RowStructure, Scale, Table, Variable
 from .traits import trait_notices
 from .typed_files import is_typed, read_typed
 from .value_labels import codes_or_labels, with_labels
-from .wild import Incidents, blank_wild_values
 
 LEFT_OUT = "you left it out"
 _COLUMN_LISTS = ("columns", "drop", "categorical", "continuous", "ordinal")
@@ -146,7 +146,7 @@ def read_columns(data: Any, options: TableOptions) -> tuple[dict[str, Column], d
 def _clean(draft: _Draft, incidents: Incidents | None) -> None:
     """Blank wild values, set computed columns aside, and join dummies."""
     options = draft.options
-    cleaned, draft.notices = blank_wild_values(draft.quantities(3), draft.index, options.not_missing, incidents)
+    cleaned, draft.notices = blank_outliers(draft.quantities(3), draft.index, options.not_missing, incidents)
     for name, values in cleaned.items():
         draft.put(name, numeric_column(name, values, options))
     declared = (*options.continuous, *options.ordinal)

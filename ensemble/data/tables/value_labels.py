@@ -51,16 +51,6 @@ def as_labels(cells: pd.Series, is_ordinal: bool = False) -> pd.Series:
     return cells.map(labels).astype(pd.CategoricalDtype(list(labels.values()), is_ordered))
 
 
-def as_in_format_2(frame: pd.DataFrame, options: TableOptions) -> pd.DataFrame:
-    """Such a run read the labels in place of the codes."""
-    if VALUE_LABELS not in frame.attrs:
-        return frame
-    named = [name for name in frame.columns if name not in options.continuous]
-    frame = frame.assign(**{name: as_labels(frame[name], name in options.ordinal) for name in named})
-    del frame.attrs[VALUE_LABELS]
-    return frame
-
-
 def _are_numbers(labels: Mapping[float, str]) -> bool:
     """As "18 years" is the label of 18."""
     return fmean(f"{code:.12g}" in re.findall(r"\d+(?:\.\d+)?", label) for code, label in labels.items()) >= 0.8

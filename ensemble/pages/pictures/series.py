@@ -71,7 +71,7 @@ class SeriesPictures:
         causes = np.flatnonzero(self._found.decision.dag[:, outcome])
         longest = max((self._table.columns[place].lag for place in causes), default=0)
         horizon = min(
-            max(_SHORTEST_HORIZON, 2 * longest), _LONGEST_HORIZON, self._table.history.steady.timeline.longest // 3
+            max(_SHORTEST_HORIZON, 2 * longest), _LONGEST_HORIZON, self._table.history.detrended.timeline.longest // 3
         )
         try:
             frame = response_frame(self._found, self._table, self._draws, names[cause], names[outcome], horizon)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ...data.samples.views import ALL_VIEWS, GIVEN
+from ...data.samples.views import ALL_VIEWS, GIVEN, View
 from ...errors import InputError, require_known
 from ...text import aligned, printable
 from ...vote.anchor.pair_statistics import DEPENDENCE, HIDDEN_BY_FCI
@@ -73,8 +73,10 @@ def _as_text(explanation: Explanation) -> str:
     hidden = f"Of 'no edge', {explanation.p_hidden:.3f} is for a hidden cause of both.{signs}"
     lines = [explanation.verdict, *rules, "", aligned(header, rows), "", hidden, legend]
     if len(explanation.views) > 1:
-        seen = ", ".join(f"{view} {1 - shares[NONE]:.0%}" for view, shares in explanation.views.items())
-        lines.append(f"Fits with an edge, in each view of the table: {seen}.")
+        seen = ", ".join(
+            f"{1 - shares[NONE]:.0%} on {View.named(view).label}" for view, shares in explanation.views.items()
+        )
+        lines.append(f"Share of fits with an edge: {seen}.")
     return printable("\n".join(lines))
 
 

@@ -17,8 +17,8 @@ from ...graphs.orientation import cpdag, topological_order
 from ...stats.kernels.order_search import search_orders
 from ...stats.kernels.score import Score
 from ...stats.least_squares import fit_from_gram
+from .alternatives import leads_over_alternatives
 from .moments import Moments, Pair, Summarised, moments_of
-from .rivals import leads_over_rivals
 
 STRONG = 0.1  # a partial correlation
 _EFFORT = 3
@@ -66,7 +66,7 @@ def _edges(sample: Summarised, dag: np.ndarray, voted: np.ndarray) -> Edges:
     z = np.where(dag, np.maximum(z, 1e-6), 0)
     completed = cpdag(dag)
     is_in_doubt = (dag > 0) & ((size < STRONG) | (voted + voted.T == 0))
-    leads = leads_over_rivals(_scores(sample), dag, is_in_doubt)
+    leads = leads_over_alternatives(_scores(sample), dag, is_in_doubt)
     return Edges(z, size, (completed > 0) & (completed.T == 0), leads)
 
 

@@ -7,12 +7,10 @@ the table, and the best are recombined by walks over causal orders under the sam
 import math
 from collections.abc import Sequence
 from copy import copy
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from ...data.knowledge.constraints import Constraints
 from ...data.samples.candidates import WIDE
 from ...data.samples.sample import Sample
 from ...data.tables.table import Table
@@ -43,8 +41,6 @@ _MANY_VARIABLES = 20
 _LITTLE_LEFT = 0.1  # of all associations, beyond that factor
 _CLEAR_Z = 4
 # With more holes than this, the anchor is averaged over several completions of the table.
-_FEW_HOLES = 0.02
-_COMPLETIONS = 3
 
 
 def _density(votes: Votes) -> float:
@@ -143,13 +139,3 @@ def search(
         sweeps += 1
         best = copy(walk) if walk.value > best.value else best
     return Search(Anchor(edges / sweeps, medians / score.rows), score, best.parents)
-
-
-def find_anchor(table: Table, votes: Votes, constraints: Constraints, seed: int) -> Anchor:
-    rng = Stream.ANCHOR.generator(seed)
-    completions = _COMPLETIONS if np.isnan(table.values).mean() > _FEW_HOLES else 1
-    samples = (replace(Sample.in_order(table, SCORED_ROWS, rng), constraints=constraints) for _ in range(completions))
-    anchors = [search(sample, votes, rng).anchor for sample in samples]
-    edges = np.mean([anchor.edges for anchor in anchors], axis=0)
-    scores = np.mean([anchor.scores for anchor in anchors], axis=0)
-    return Anchor(edges, scores)

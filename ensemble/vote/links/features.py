@@ -10,7 +10,7 @@ from ...data.series.unrolling import numbers_of
 from ...data.tables.scaling import largest_share
 from ...stats.scaling import z_scores
 from .regressions import Lagged, Named, chi_square, significance
-from .scales import Trace, level_trace, steady_trace
+from .scales import Trace, detrended_trace, level_trace
 
 _FEWEST_ROWS = 25
 _LEADS = (0, 1, 2, 4, 8, 16)
@@ -77,7 +77,7 @@ def _shapes(lagged: Lagged) -> Named:
 
 def _of_variables(history: History, steady: Trace, levels: Trace, shocks: np.ndarray) -> Named:
     readings = history.readings
-    numbers = numbers_of(history.steady)
+    numbers = numbers_of(history.detrended)
     is_kept = np.isin([readings.table.variables[place] for place in readings.measured], list(history.plan.lags))
     read = numbers_of(readings)[is_kept]
     jumps = readings.timeline.changes(z_scores(read) + 0 * read)  # holes stay holes
@@ -103,7 +103,7 @@ def _of_variables(history: History, steady: Trace, levels: Trace, shocks: np.nda
         "distinct values": np.log([len(np.unique(column)) / len(column) for column in read]) / 2,
         "holes": 5 * np.isnan(numbers).mean(axis=1),
         "lags": np.log([len(lags) for lags in history.plan.lags.values()]),
-        "is differenced": np.isin(list(history.plan.lags), history.plan.steadying.differenced) * 1.0,
+        "is differenced": np.isin(list(history.plan.lags), history.plan.detrending.differenced) * 1.0,
     }
 
 
@@ -114,8 +114,8 @@ def _of_the_series(history: History, lagged: Lagged) -> dict[str, float]:
         "variables": np.log(lagged.size / 8),
         "crowding": min(len(lagged.values) / lagged.rows, 1) * 3,
         "readings per step": np.log(max(plan.readings_per_step, 1)) / 2,
-        "has seasons": bool(plan.steadying.seasons),
-        "is a panel": history.steady.timeline.is_panel,
+        "has seasons": bool(plan.detrending.seasons),
+        "is a panel": history.detrended.timeline.is_panel,
         "lags are screened": bool(plan.longest_screened),
     }
 
@@ -134,7 +134,7 @@ def features_of(history: History) -> Features:
     plan = history.plan
     lags = list(plan.lags.values())
     size = len(lags)
-    steady = steady_trace(history)
+    steady = detrended_trace(history)
     lagged = Lagged.of(steady.timeline, steady.values, lags)
     levels = level_trace(history, 1)
     parts = min(int(plan.readings_per_step), 3) if history.readings.timeline.clock.is_even else 1

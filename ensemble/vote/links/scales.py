@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from ...data.designs.levels import unit_means
+from ...data.series.detrending import without_cycles
 from ...data.series.scale import binned
-from ...data.series.steadying import without_cycles
 from ...data.series.table import History, Steps
 from ...data.series.timeline import Timeline
 from ...data.series.unrolling import numbers_of
@@ -39,9 +39,9 @@ def _numbers(steps: Steps, names: list[str]) -> np.ndarray:
     return numbers_of(steps)[[measured.index(name) for name in names]]
 
 
-def steady_trace(history: History) -> Trace:
+def detrended_trace(history: History) -> Trace:
     """What the experts see, less the level of each context."""
-    steps = history.steady
+    steps = history.detrended
     values = numbers_of(steps)
     if len(steps.measured) < len(steps.table.columns):
         for regime in history.regimes.values():
@@ -54,5 +54,5 @@ def level_trace(history: History, share_of_a_step: float) -> Trace:
     plan = history.plan
     timeline, places = binned(history.readings.timeline, plan.readings_per_step * share_of_a_step)
     values = unit_means(_numbers(history.readings, list(plan.lags)), places)
-    seasons = tuple(replace(season, period=season.period / share_of_a_step) for season in plan.steadying.seasons)
-    return Trace.of(timeline, without_cycles(timeline, values, replace(plan.steadying, seasons=seasons)))
+    seasons = tuple(replace(season, period=season.period / share_of_a_step) for season in plan.detrending.seasons)
+    return Trace.of(timeline, without_cycles(timeline, values, replace(plan.detrending, seasons=seasons)))

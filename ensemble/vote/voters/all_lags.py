@@ -40,7 +40,7 @@ class AllLags(Voter):
             return None
         model = shipped_link_model()
         digest: str | None = model.digest
-        if isinstance(table, SeriesTable) and not table.history.is_of_format_2:
+        if isinstance(table, SeriesTable) and table.follows_its_plan:
             inputs = [table.fingerprint, table.source_hash, repr(table.history.plan), digest]
             judged = count.compute(Stage("judge the links over all lags", inputs, partial(judged_links, table, model)))
         elif earlier := count.earlier.get(self.name):

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...text import listed
 from .panels import is_shared, shares_shocks, without_shared_shocks, without_unit_levels
-from .plan import Season, Steadying
+from .plan import Detrending, Season
 from .regression import p_value_of, residuals
 from .roots import moving_together, wandering
 from .seasons import find_seasons, waves_of
@@ -26,9 +26,9 @@ def _line(timeline: Timeline) -> np.ndarray:
     return (timeline.steps / timeline.steps.max())[None]
 
 
-def _regressors(timeline: Timeline, steadying: Steadying) -> np.ndarray:
-    line = _line(timeline)[: int(steadying.has_trend)]
-    return timeline.centred(np.vstack([waves_of(timeline, steadying.seasons), line]))
+def _regressors(timeline: Timeline, detrending: Detrending) -> np.ndarray:
+    line = _line(timeline)[: int(detrending.has_trend)]
+    return timeline.centred(np.vstack([waves_of(timeline, detrending.seasons), line]))
 
 
 def _has_two_values(column: np.ndarray) -> bool:
@@ -64,54 +64,54 @@ def _without(timeline: Timeline, values: np.ndarray, regressors: np.ndarray, rng
     return np.where(is_heaped, column, residuals(regressors, others) + np.nanmean(others))
 
 
-def without_cycles(timeline: Timeline, values: np.ndarray, steadying: Steadying) -> np.ndarray:
+def without_cycles(timeline: Timeline, values: np.ndarray, detrending: Detrending) -> np.ndarray:
     """Quantities x rows, around 0. A regressor is removed from every column, which leaves the links among them as they
     were (Frisch and Waugh 1933)."""
-    if steadying.has_shared_shocks:
+    if detrending.has_shared_shocks:
         return without_shared_shocks(timeline, values)
-    if not (steadying.seasons or steadying.has_trend):
+    if not (detrending.seasons or detrending.has_trend):
         return timeline.centred(values)
-    regressors = _regressors(timeline, steadying)
+    regressors = _regressors(timeline, detrending)
     rng = np.random.default_rng(0)
     return np.array([_without(timeline, column, regressors, rng) for column in values])
 
 
-def _differenced(timeline: Timeline, names: Sequence[str], values: np.ndarray, steadying: Steadying) -> np.ndarray:
-    return np.where(np.isin(names, steadying.differenced)[:, None], timeline.changes(values), values)
+def _differenced(timeline: Timeline, names: Sequence[str], values: np.ndarray, detrending: Detrending) -> np.ndarray:
+    return np.where(np.isin(names, detrending.differenced)[:, None], timeline.changes(values), values)
 
 
-def choose_steadying(timeline: Timeline, names: Sequence[str], values: np.ndarray) -> Steadying:
+def choose_detrending(timeline: Timeline, names: Sequence[str], values: np.ndarray) -> Detrending:
     """No more than tests find in the quantities x rows."""
     if timeline.is_panel and shares_shocks(timeline, values):
-        steadying = Steadying(has_shared_shocks=True)
+        detrending = Detrending(has_shared_shocks=True)
     else:
-        steadying = Steadying(find_seasons(timeline, timeline.centred(values)))
-    levels = without_cycles(timeline, values, steadying)
+        detrending = Detrending(find_seasons(timeline, timeline.centred(values)))
+    levels = without_cycles(timeline, values, detrending)
     wanders = wandering(timeline, levels) & ~np.array([_has_two_values(column) for column in values])
     if wanders.sum() > 1:
         wanders[wanders] = ~moving_together(timeline, levels[wanders])
-    steadying = replace(steadying, differenced=tuple(compress(names, wanders)))
-    if steadying.has_shared_shocks:
-        return steadying
-    waves = waves_of(timeline, steadying.seasons)
-    centred = timeline.centred(_differenced(timeline, names, values, steadying))
+    detrending = replace(detrending, differenced=tuple(compress(names, wanders)))
+    if detrending.has_shared_shocks:
+        return detrending
+    waves = waves_of(timeline, detrending.seasons)
+    centred = timeline.centred(_differenced(timeline, names, values, detrending))
     p_value = min(p_value_of(timeline, column, _line(timeline), waves, _MEMORY) for column in centred)
-    return replace(steadying, has_trend=p_value < _ALPHA / len(values))
+    return replace(detrending, has_trend=p_value < _ALPHA / len(values))
 
 
-def follows_the_clock(timeline: Timeline, indicator: np.ndarray, steadying: Steadying) -> bool:
-    """If so, its effects on the other columns would be removed from them in part, unless it is steadied too."""
-    if steadying.has_shared_shocks:
+def follows_the_clock(timeline: Timeline, indicator: np.ndarray, detrending: Detrending) -> bool:
+    """If so, its effects on the other columns would be removed from them in part, unless it is detrended too."""
+    if detrending.has_shared_shocks:
         return is_shared(timeline, indicator[None])[0] or shares_shocks(timeline, indicator[None])
-    if not (steadying.seasons or steadying.has_trend):
+    if not (detrending.seasons or detrending.has_trend):
         return False
-    return _follows(timeline, indicator, _regressors(timeline, steadying))
+    return _follows(timeline, indicator, _regressors(timeline, detrending))
 
 
-def steadied(timeline: Timeline, names: Sequence[str], values: np.ndarray, steadying: Steadying) -> np.ndarray:
+def detrended(timeline: Timeline, names: Sequence[str], values: np.ndarray, detrending: Detrending) -> np.ndarray:
     """Quantities x rows. Each keeps its mean."""
-    values = _differenced(timeline, names, values, steadying)
-    swings = without_cycles(timeline, values, steadying)
+    values = _differenced(timeline, names, values, detrending)
+    swings = without_cycles(timeline, values, detrending)
     if timeline.is_panel:
         moves = np.nanvar(swings, axis=1) > 1e-9 * np.nanvar(values, axis=1)
         if moves.any():
@@ -123,15 +123,15 @@ def _in_words(season: Season) -> str:
     return "the weekend's own daily shape" if season.is_of_weekends else f"a season of {season.period:.4g} steps"
 
 
-def steadying_in_words(steadying: Steadying, is_panel: bool) -> list[str]:
+def detrending_in_words(detrending: Detrending, is_panel: bool) -> list[str]:
     done = []
-    if steadying.seasons:
-        done.append("removed " + " and ".join(map(_in_words, steadying.seasons)))
-    if steadying.has_shared_shocks:
+    if detrending.seasons:
+        done.append("removed " + " and ".join(map(_in_words, detrending.seasons)))
+    if detrending.has_shared_shocks:
         done.append("removed the shocks that all units share at each step")
-    if steadying.differenced:
-        done.append(f"took the change per step in place of {listed(steadying.differenced)}")
-    if steadying.has_trend:
+    if detrending.differenced:
+        done.append(f"took the change per step in place of {listed(detrending.differenced)}")
+    if detrending.has_trend:
         done.append("removed a straight trend")
     if is_panel:
         done.append("removed each unit's own level")

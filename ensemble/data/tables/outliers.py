@@ -81,14 +81,14 @@ def _slip_notices(slips: Mapping[int, dict[str, float]], index: pd.Index) -> Ite
         what = f"{names[0]!r} is {value}" if len(names) == 1 else f"{listed(names)} are {value} or the like"
         message = f"{where(index, row)}: {what}, far from all other rows, and is read as missing"
         remedy = f"correct it, or keep it with --not-missing={value}"
-        yield Notice(Topic.WILD_CELLS, Severity.WARNING, message, names, remedy)
+        yield Notice(Topic.OUTLIERS, Severity.WARNING, message, names, remedy)
     if more := sorted(slips)[_LISTED_ROWS:]:
         names = tuple(dict.fromkeys(name for row in more for name in slips[row]))
         message = f"{len(more)} more rows have such cells, in {listed(names)}, which are read as missing too"
-        yield Notice(Topic.WILD_CELLS, Severity.WARNING, message, names)
+        yield Notice(Topic.OUTLIERS, Severity.WARNING, message, names)
 
 
-def blank_wild_values(
+def blank_outliers(
     quantities: Mapping[str, np.ndarray], index: pd.Index, genuine: Sequence[str], incidents: Incidents | None = None
 ) -> tuple[dict[str, np.ndarray], list[Notice]]:
     """The columns that had wild values, with holes in their place. `genuine` values stay."""

@@ -16,7 +16,7 @@ _ALIKE = 1.5  # standard errors
 _OFTEN = 0.2
 
 
-class Reading(NamedTuple):
+class AdjustmentGroup(NamedTuple):
     draws: list[Draw]
     probability: float
     adjustment: frozenset[int] | None  # None where the outcome is among the cause's causes
@@ -31,7 +31,7 @@ def _generous_set(plans: Sequence[Plan]) -> frozenset[int]:
     return frozenset(place for place, count in held.items() if count > max(affected[place], _OFTEN * len(plans)))
 
 
-def readings_of(draws: Sequence[Draw], plans: Sequence[Plan], lines: Lines) -> list[Reading]:
+def adjustment_groups(draws: Sequence[Draw], plans: Sequence[Plan], lines: Lines) -> list[AdjustmentGroup]:
     """The likeliest with the cause first leads, however improbable. The other plausible ones follow."""
     forward = [plan.adjustment for plan in plans if not plan.is_reversed]
     sets = Counter(forward or [plan.adjustment for plan in plans])
@@ -54,8 +54,8 @@ def readings_of(draws: Sequence[Draw], plans: Sequence[Plan], lines: Lines) -> l
     chosen = _generous_set([plan_of[draw] for draw in camps[first] or draws])
     chosen_value, chosen_error = lines.effect(chosen)
 
-    def reading(held: frozenset[int] | None) -> Reading:
-        found = Reading(camps[held], len(camps[held]) / len(draws), chosen if held == first else held)
+    def reading(held: frozenset[int] | None) -> AdjustmentGroup:
+        found = AdjustmentGroup(camps[held], len(camps[held]) / len(draws), chosen if held == first else held)
         if held is None or held == first:
             return found
         value, error = effects[held]
@@ -65,7 +65,7 @@ def readings_of(draws: Sequence[Draw], plans: Sequence[Plan], lines: Lines) -> l
     return [reading(first), *(other for other in others if other.probability >= PLAUSIBLE)]
 
 
-def crux(readings: Sequence[Reading], names: Sequence[str]) -> str | None:
+def crux(readings: Sequence[AdjustmentGroup], names: Sequence[str]) -> str | None:
     """The pair whose state has the most mutual information with the reading."""
     draws = [draw for reading in readings for draw in reading.draws]
     links = Counter((min(pair), max(pair)) for draw in draws for pair in (*draw.edges, *draw.confounded))

@@ -1,16 +1,27 @@
-"""The steadying of run format 2, kept as it was: those runs know their table by the hash of its steadied values."""
+"""How runs of formats 1 and 2 prepared their table. They know it by its hash, so no value may change."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import partial
 from itertools import compress
 
 import numpy as np
+import pandas as pd
 import scipy
 
-from .panels import with_typical_means
-from .plan import Season, Steadying
-from .regression import p_value_of, residuals
-from .timeline import Timeline
+from ...data.designs.options import DesignOptions
+from ...data.reading import Preparation
+from ...data.series.panels import with_typical_means
+from ...data.series.plan import Detrending, Season, SeriesPlan
+from ...data.series.quantities import Quantities
+from ...data.series.regression import p_value_of, residuals
+from ...data.series.table import History, SeriesTable, Steps
+from ...data.series.timeline import Timeline
+from ...data.series.unrolling import laid_out
+from ...data.tables.options import TableOptions
+from ...data.tables.value_labels import VALUE_LABELS, as_labels
+from ...text import in_name_order
+from ..results.record import Provenance
 
 _ALPHA = 0.002
 _HARMONICS = 6
@@ -85,10 +96,10 @@ def _unit_roots(series: Timeline, values: np.ndarray) -> np.ndarray:
     return p_values > (0.001 if most_wander else 0.4)
 
 
-def steadied(series: Timeline, names: Sequence[str], values: np.ndarray) -> tuple[np.ndarray, Steadying]:
+def _detrended(series: Timeline, names: Sequence[str], values: np.ndarray) -> tuple[np.ndarray, Detrending]:
     """Quantities x rows, and what was done."""
     if not names:
-        return values, Steadying()
+        return values, Detrending()
     line = (series.steps / series.steps.max())[None]
     periods, waves = _seasons(series, series.centred(values))
     wandering = _unit_roots(series, np.array([residuals(waves, column) for column in values]))
@@ -101,4 +112,39 @@ def steadied(series: Timeline, names: Sequence[str], values: np.ndarray) -> tupl
     if series.is_panel:
         values = with_typical_means(series, values)
     seasons = tuple(Season(period, _HARMONICS) for period in periods)
-    return values, Steadying(seasons, tuple(compress(names, wandering)), has_trend)
+    return values, Detrending(seasons, tuple(compress(names, wandering)), has_trend)
+
+
+class _Series(SeriesTable):
+    follows_its_plan = False
+
+    @property
+    def source_hash(self) -> str:
+        return self.data_hash
+
+
+def _unrolled(lags: Mapping[str, tuple[int, ...]], readings: Steps, _: DesignOptions) -> SeriesTable:
+    quantities = Quantities.of(readings)
+    values, detrending = _detrended(readings.timeline, quantities.names, quantities.values)
+    plan = SeriesPlan(1.0, readings.timeline.clock.pace, detrending, {name: lags[name] for name in in_name_order(lags)})
+    return _Series(**vars(laid_out(History(readings, quantities.replaced(values, detrending), plan))))
+
+
+def _with_labels(frame: pd.DataFrame, options: TableOptions) -> pd.DataFrame:
+    """Stata's and SPSS's labels were read in place of their codes."""
+    if VALUE_LABELS not in frame.attrs:
+        return frame
+    named = [name for name in frame.columns if name not in options.continuous]
+    frame = frame.assign(**{name: as_labels(frame[name], name in options.ordinal) for name in named})
+    del frame.attrs[VALUE_LABELS]
+    return frame
+
+
+def made(run: Provenance) -> bool:
+    """Whether those formats made its table. The version does not tell, since saving a run again raises that."""
+    return "steady" not in run.settings
+
+
+def as_then(frame: pd.DataFrame, options: TableOptions, run: Provenance) -> tuple[pd.DataFrame, Preparation]:
+    unroll = partial(_unrolled, run.design.lags)
+    return _with_labels(frame, options), Preparation(unroll, keeps_incidents=False, may_scale_weights=False)

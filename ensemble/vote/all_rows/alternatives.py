@@ -11,7 +11,7 @@ from ...stats.kernels.order_search import search_orders
 from ...stats.kernels.score import Score
 
 
-def leads_over_rivals(scores: tuple[Score, Score], dag: np.ndarray, is_in_doubt: np.ndarray) -> np.ndarray:
+def leads_over_alternatives(scores: tuple[Score, Score], dag: np.ndarray, is_in_doubt: np.ndarray) -> np.ndarray:
     """Cause x effect: the nats of score that are lost without each doubted edge's pair, and infinity elsewhere."""
     order = np.array(topological_order(dag))
     # The score that suits the table needs fewer edges in this order.
