@@ -23,8 +23,9 @@ from .series.table import Steps
 from .series.timeline import Timeline
 from .series.unrolling import unrolled, unrolled_again
 from .tables.options import MIN_ROWS, TableOptions
-from .tables.reading import as_frame, read_every_row, with_traits, with_useful_rows
+from .tables.reading import as_frame, read_every_row, with_useful_rows
 from .tables.table import RowStructure, Table
+from .tables.traits import with_traits
 from .tables.value_labels import as_labels
 
 
@@ -74,9 +75,9 @@ def _with_contexts(table: Table, frame: pd.DataFrame, reading: TableOptions, des
     }
     set_aside = {name: reasons.get(name, why) for name, why in table.set_aside.items() if name not in design.context}
     pairs = list(zip(table.columns, table.values))
-    targets = with_targets_read(design).targets
+    targets = None if design.targets is None else read_targets(design.targets)
     for name in design.context:
-        added = context_variables(labels_of(as_labels(frame[name]), reading), targets, table)  # type: ignore[arg-type]
+        added = context_variables(labels_of(as_labels(frame[name]), reading), targets, table)
         if taken := [column.name for column, _ in added if column.name != name and column.name in frame.columns]:
             raise InputError(f"the column {taken[0]!r} has the name that a condition of {name!r} needs; rename it")
         pairs += added
@@ -91,14 +92,13 @@ def _noting_levels(table: Table, name: str) -> Table:
     levels = levels_of(table)
     if count < 2 or not levels:
         raise InputError(f"{name!r} names {count} units in {table.rows} rows, too few to compare; try --context")
-    where = ", and within units" if len(levels) > 1 else ""
-    notice = Notice(Topic.DESIGN, Severity.NOTE, f"edges are sought between the means of the {count:,} units{where}")
     if count < MIN_ROWS:
         message = f"{count} units are too few to compare, so edges are sought only within them"
-        notice = Notice(
-            Topic.DESIGN, Severity.WARNING, message, (name,), "to see what differs between them, use --context"
-        )
-    return replace(table, notices=(*table.notices, notice))
+        remedy = "to see what differs between them, use --context"
+        return table.with_notices(Notice(Topic.DESIGN, Severity.WARNING, message, (name,), remedy))
+    within = ", and within units" if len(levels) > 1 else ""
+    message = f"edges are sought between the means of the {count:,} units{within}"
+    return table.with_notices(Notice(Topic.DESIGN, Severity.NOTE, message))
 
 
 def _with_named_levels(frame: pd.DataFrame, names: list[str]) -> pd.DataFrame:
@@ -147,9 +147,9 @@ def read_study(
     if design.time is not None:
         frame = with_time_of_index(frame, design)[0]
     require_known("column", design.columns, frame.columns)
-    of_weights: list[Notice] = []
+    notices: list[Notice] = []
     if design.weights is not None:
-        frame, of_weights = with_copies(frame, design.weights, reading, may_scale=preparation.may_scale_weights)
+        frame, notices = with_copies(frame, design.weights, reading, may_scale=preparation.may_scale_weights)
     frame, units, clock = _arranged(frame, reading, design)
     timeline = Timeline(units, clock) if design.is_series else None
     contexts = frame.groupby(list(design.context), dropna=False).ngroup().to_numpy() if design.context else None
@@ -157,20 +157,15 @@ def read_study(
     table = read_every_row(frame, replace(reading, drop=(*reading.drop, *design.columns)), incidents=incidents)
     if design.columns:
         table = _with_contexts(table, frame, reading, design)
-    strata = units
-    for name in design.context:
-        codes = pd.factorize(frame[name])[0]
-        strata = pd.factorize(strata * (len(frame) + 1) + codes)[0]  # one number for each (stratum, code)
-    if design.weights is None:  # repeating a row for its weight makes it resemble the one before
-        table = replace(table, notices=(*table.notices, *undeclared_design(frame, table, design, strata)))
-    else:
-        table = replace(table, notices=(*table.notices, *of_weights))
+    if design.weights is None:  # rows that were repeated for their weights would look autocorrelated
+        notices += undeclared_design(frame, table, design, units)
     weights = None if design.survey_weights is None else survey_weights(frame[design.survey_weights], reading)
     structure = RowStructure(None if design.group is None else units, weights=weights)
+    table = replace(table, structure=structure).with_notices(*notices)
     if timeline is not None:
-        return preparation.unroll(Steps(with_traits(replace(table, structure=structure), reading), timeline), design)
+        return preparation.unroll(Steps(with_traits(table, reading), timeline), design)
     may_hold_copies = design.weights is None and design.group is None
-    table = with_traits(with_useful_rows(replace(table, structure=structure), drop_copies=may_hold_copies), reading)
+    table = with_traits(with_useful_rows(table, drop_copies=may_hold_copies), reading)
     if weights is not None:
         table = in_proportion(table)
     return table if design.group is None else _noting_levels(table, design.group)

@@ -70,17 +70,10 @@ def context_variables(labels: pd.Series, targets: Targets | None, table: Table) 
     baseline: str | None = BASELINE
     if BASELINE not in untouched:
         baseline = max(untouched, key=lambda level: (labels == level).sum(), default=None)
-    return [
-        (
-            Variable(
-                f"{name}={level}",
-                Kind.CATEGORICAL,
-                ("no", "yes"),
-                role=Role.CONTEXT,
-                targets=tuple(dict.fromkeys(targets.get(level, ()))),
-            ),
-            (codes == code).astype(np.float32),
-        )
-        for code, level in enumerate(levels)
-        if level != baseline
-    ]
+    conditions = []
+    for code, level in enumerate(levels):
+        if level != baseline:
+            acted_on = tuple(dict.fromkeys(targets.get(level, ())))
+            variable = Variable(f"{name}={level}", Kind.CATEGORICAL, ("no", "yes"), role=Role.CONTEXT, targets=acted_on)
+            conditions.append((variable, (codes == code).astype(np.float32)))
+    return conditions

@@ -10,7 +10,7 @@ import pandas as pd
 
 from ..tables.options import MIN_ROWS
 from ..tables.scaling import rounded_z_scores
-from ..tables.table import Kind, RowStructure, Table, Variable
+from ..tables.table import Kind, RowStructure, Table, Variable, decoded
 
 _CLUSTERED = 1.5  # an F ratio; about the factor by which grouping inflates a variance
 _VARYING = 1e-6  # of the variance
@@ -19,6 +19,12 @@ _VARYING = 1e-6  # of the variance
 def unit_means(values: np.ndarray, units: np.ndarray) -> np.ndarray:
     """Variables x units, over the cells that are known."""
     return pd.DataFrame(values.T, dtype=float).groupby(units).mean().to_numpy().T
+
+
+def unit_modes(column: Variable, codes: np.ndarray, units: np.ndarray) -> np.ndarray:
+    """The code of each unit's most frequent category, or NaN where all its values are missing."""
+    counts = np.stack([np.bincount(units, codes == code) for code in range(len(column.categories))])
+    return np.where(counts.any(axis=0), counts.argmax(axis=0), np.nan)
 
 
 def clustering(values: np.ndarray, units: np.ndarray) -> float:
@@ -49,9 +55,7 @@ def as_quantity(column: Variable, values: np.ndarray) -> tuple[Variable, np.ndar
     if not column.numbers and len(column.categories) > 2:
         return None
     numbers = column.numbers or [sorted(column.categories).index(label) for label in column.categories]
-    codes = np.nan_to_num(values, nan=-1).astype(int)
-    values = np.append(numbers, np.nan)[codes]  # code -1 picks the NaN
-    return replace(column, categories=(), numbers=()), values
+    return replace(column, categories=(), numbers=()), decoded(values, numbers)
 
 
 def is_flat(values: np.ndarray, beside: np.ndarray) -> bool:
@@ -71,9 +75,7 @@ def _level(table: Table, found: list[tuple[Variable, np.ndarray] | None], rows: 
     rng = np.random.default_rng(0)
     noise = [(replace(column, categories=(), numbers=()), rng.normal(size=count)) for column in table.columns]
     pairs = [pair or rescaled(*stand_in) for pair, stand_in in zip(found, noise)]
-    values = np.array([column_values for _, column_values in pairs], np.float32)
-    values[np.isnan(values)] = np.nan
-    return Table(tuple(column for column, _ in pairs), values, rows)
+    return Table.of(pairs, rows, {}, ())
 
 
 def _between(column: Variable, values: np.ndarray, units: np.ndarray) -> tuple[Variable, np.ndarray] | None:
@@ -85,9 +87,8 @@ def _between(column: Variable, values: np.ndarray, units: np.ndarray) -> tuple[V
         numeric, numbers = quantity
         means = unit_means(numbers[None], units)[0]
         return None if is_flat(means, numbers) else rescaled(numeric, means)
-    counts = np.stack([np.bincount(units, values == code) for code in range(len(column.categories))])
-    usual = np.where(counts.any(axis=0), counts.argmax(axis=0), np.nan)
-    return (column, usual) if is_clustered(column, values, units) and not is_flat(usual, values) else None
+    modes = unit_modes(column, values, units)
+    return (column, modes) if is_clustered(column, values, units) and not is_flat(modes, values) else None
 
 
 def _within(

@@ -38,9 +38,5 @@ def in_proportion(table: Table) -> Table:
         raise InputError(f"the survey weights are so uneven that the rows count as {count}, and {MIN_ROWS} are needed")
     message = f"the graph is sought in {count:,} of {table.rows:,} rows, drawn by their weights; effects use all"
     sample = table.with_rows(is_kept)
-    return replace(
-        sample,
-        structure=replace(sample.structure, weights=None),
-        notices=(*table.notices, Notice(Topic.DESIGN, Severity.NOTE, message)),
-        source=Source(table),
-    )
+    sample = replace(sample, structure=replace(sample.structure, weights=None), source=Source(table))
+    return sample.with_notices(Notice(Topic.DESIGN, Severity.NOTE, message))

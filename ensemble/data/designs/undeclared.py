@@ -5,7 +5,7 @@ import re
 import shlex
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -33,6 +33,14 @@ _EVIDENT = 3.0  # an F ratio
 def _option(flag: str, name: str) -> str:
     quoted = subprocess.list2cmdline([name]) if sys.platform == "win32" else shlex.quote(name)
     return f"--{flag}={quoted}" if name.startswith("-") else f"--{flag} {quoted}"
+
+
+def _strata(frame: pd.DataFrame, units: np.ndarray, names: Sequence[str]) -> np.ndarray:
+    """One number for each combination of a unit and the values of these columns."""
+    strata = units
+    for name in names:
+        strata = pd.factorize(strata * (len(frame) + 1) + pd.factorize(frame[name])[0])[0]
+    return strata
 
 
 def _serial_columns(table: Table, strata: np.ndarray) -> list[str]:
@@ -86,8 +94,8 @@ def _column_of_counts(frame: pd.DataFrame, table: Table) -> str | None:
     return None if frame.duplicated([column.name for column in patterns]).any() else name
 
 
-def undeclared_design(frame: pd.DataFrame, table: Table, design: DesignOptions, strata: np.ndarray) -> Iterator[Notice]:
-    """`table` has the rows of `frame`. `strata` numbers each row's declared unit and context."""
+def undeclared_design(frame: pd.DataFrame, table: Table, design: DesignOptions, units: np.ndarray) -> Iterator[Notice]:
+    """`table` has the rows of `frame`, and `units` numbers each row's declared unit."""
     others = [name for name in frame.columns if name not in design.columns]
     suspects = {name: found for name in others if (found := _labelling(name, frame[name], table))}
     group = next((name for name, (kind, _) in suspects.items() if kind == "group" and not design.group), None)
@@ -114,16 +122,11 @@ def undeclared_design(frame: pd.DataFrame, table: Table, design: DesignOptions, 
     options = _option("time", clock) if clock else "--lags auto"
     if group:
         options = f"{_option('group', group)} {options}"
-    for name in suspects:
-        codes = pd.factorize(frame[name])[0]
-        strata = pd.factorize(strata * (len(frame) + 1) + codes)[0]  # one number for each (stratum, code)
-    if serial := _serial_columns(table, strata):
-        message = f"each row resembles the one before in {listed(serial)}; trends and memory give false edges"
-        yield Notice(
-            Topic.SERIAL_ROWS, Severity.WARNING, message, tuple(serial), f"if rows follow in time, add {options}"
-        )
+    if serial := _serial_columns(table, _strata(frame, units, [*design.context, *suspects])):
+        message = f"consecutive rows are correlated in {listed(serial)}; trends and autocorrelation give false edges"
+        remedy = f"if the rows are in time order, add {options}"
+        yield Notice(Topic.SERIAL_ROWS, Severity.WARNING, message, tuple(serial), remedy)
     elif dates:
-        message = f"{dates[0]!r} holds dates, but the rows are read as independent"
-        yield Notice(
-            Topic.UNDECLARED_TIME, Severity.WARNING, message, (dates[0],), f"if they are a series, add {options}"
-        )
+        message = f"{dates[0]!r} holds dates, but the rows are treated as independent"
+        remedy = f"if they are a time series, add {options}"
+        yield Notice(Topic.UNDECLARED_TIME, Severity.WARNING, message, (dates[0],), remedy)

@@ -54,12 +54,8 @@ class Constraints:
             order = np.array(topological_order(self.required, order.tolist()), np.int64)
         return order
 
-    def imposed_on(self, graph: np.ndarray) -> np.ndarray:
-        """For algorithms that cannot search under knowledge: drop and add edges afterwards."""
-        return (((graph != 0) & self.allowed) | self.required).astype(np.int8)
-
     def imposed_on_bits(self, graph: np.ndarray) -> np.ndarray:
-        """The same for a matrix that also marks hidden causes."""
-        causes = self.imposed_on(graph & CAUSES)
+        """Drop forbidden edges and add required ones afterwards, for algorithms that cannot search under knowledge."""
+        causes = (((graph & CAUSES) != 0) & self.allowed) | self.required
         has_required_edge = self.required | self.required.T
-        return causes | ((graph & HIDDEN) * ~has_required_edge)
+        return causes.astype(np.int8) | ((graph & HIDDEN) * ~has_required_edge)

@@ -6,7 +6,7 @@ import tomllib
 from bisect import bisect
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import product
+from itertools import groupby, product
 
 import tomli_w
 
@@ -14,7 +14,7 @@ from ...errors import InputError, require_known
 from ...files import Location, read_text
 from ...text import lagged, split_tetrad_lag
 from .design import NOW, Design
-from .rules import COLUMN_RULES, PAIR_RULES, Knowledge
+from .rules import Knowledge
 
 _TETRAD_SECTIONS = ("addtemporal", "forbiddirect", "requiredirect", "forbiddengroup", "requiredgroup")
 _STRING_OR_COMMENT = re.compile(r"""#.*|"(?:[^"\\\n]|\\.)*"|'[^'\n]*'""")
@@ -27,9 +27,7 @@ def read_knowledge(source: Knowledge | Location | None, design: Design | None = 
     text = re.sub(r"\r\n?", "\n", read_text(source))
     if not text.strip():
         raise InputError(f"{source} is empty")
-    is_tetrad = re.search(
-        r"^\W*(/knowledge|addtemporal|forbiddirect|requiredirect|forbiddengroup|requiredgroup)\W*$", text, re.M | re.I
-    )
+    is_tetrad = re.search(rf"^\W*(/knowledge|{'|'.join(_TETRAD_SECTIONS)})\W*$", text, re.M | re.I)
     if not is_tetrad:
         return _from_toml(text, source)
     knowledge = _from_tetrad(text, source)
@@ -56,15 +54,11 @@ def _from_toml(text: str, source: Location) -> Knowledge:
 def _origins(knowledge: Knowledge, text: str, source: Location) -> Iterator[tuple[tuple[str, tuple[str, ...]], str]]:
     """tomllib keeps no positions, so each rule is looked for among the strings that follow the rule before it."""
     line_starts = [0, *(found.end() for found in re.finditer("\n", text))]
-    rules: dict[str, list[tuple[str, ...]]] = {"tiers": [(name,) for tier in knowledge.tiers for name in tier]}
-    rules |= {key: getattr(knowledge, key) for key in PAIR_RULES}
-    rules |= {key: [(name,) for name in getattr(knowledge, key)] for key in COLUMN_RULES}
-    rules["beliefs"] = [belief[:2] for belief in knowledge.beliefs]
-    for key, entries in rules.items():
+    for key, rules in groupby(knowledge.names_in_rules(), lambda rule: rule[0]):
         start = re.search(rf"^[ \t]*[\"']?{key}[\"']?\s*=", text, re.M)
         place = start.end() if start else 0
         strings = (found for found in _STRING_OR_COMMENT.finditer(text, place) if found[0][0] != "#")
-        for names in entries:
+        for _, names in rules:
             wanted = [json.dumps(name, ensure_ascii=False)[1:-1] for name in names]
             latest: list[str] = []
             for found in strings:

@@ -277,13 +277,16 @@ class Knowledge:
         origin = self.origins.get((kind, tuple(names)))
         return f" ({origin})" if origin else ""
 
+    def names_in_rules(self) -> Iterator[tuple[str, tuple[str, ...]]]:
+        """Each rule as its key and its names, which is how `origins` knows it."""
+        yield from (("tiers", (name,)) for tier in self.tiers for name in tier)
+        yield from ((key, pair) for key in PAIR_RULES for pair in getattr(self, key))
+        yield from ((key, (name,)) for key in COLUMN_RULES for name in getattr(self, key))
+        yield from (("beliefs", belief[:2]) for belief in self.beliefs)
+
     def _check_names(self, columns: Sequence[str]) -> None:
-        written: list[tuple[str, tuple[str, ...]]] = [("tiers", (name,)) for tier in self.tiers for name in tier]
-        written += [(key, pair) for key in PAIR_RULES for pair in getattr(self, key)]
-        written += [(key, (name,)) for key in COLUMN_RULES for name in getattr(self, key)]
-        written += [("beliefs", belief[:2]) for belief in self.beliefs]
         problems: dict[str, str] = {}
-        for kind, names in written:
+        for kind, names in self.names_in_rules():
             for name in names:
                 if name not in problems and not matches(name, columns):
                     problems[name] = unknown_name("column", name, columns) + self._where(kind, names)

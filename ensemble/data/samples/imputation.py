@@ -101,9 +101,8 @@ def impute(values: np.ndarray, levels: np.ndarray, rng: np.random.Generator, coa
             if sweep in _SELECTING_SWEEPS:
                 others = np.flatnonzero(is_useful[place, owner])
                 if len(others):
-                    chosen[place] = others[_select(targets, basis[others].compress(observed, axis=1))]
-                else:
-                    chosen[place] = others
+                    others = others[_select(targets, basis[others].compress(observed, axis=1))]
+                chosen[place] = others
             if len(chosen[place]):
                 fitted = _predict(targets, basis[chosen[place]], observed)
                 if place in limits:

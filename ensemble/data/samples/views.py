@@ -9,7 +9,7 @@ import numpy as np
 from ...stats.scaling import normal_scores
 from ..designs.levels import levels_of
 from ..tables.scaling import largest_share, rounded_z_scores
-from ..tables.table import Kind, Scale, Table, Variable
+from ..tables.table import Kind, Scale, Table, Variable, decoded
 
 
 class Scaling(IntEnum):
@@ -62,11 +62,10 @@ def with_quantities(table: Table, *, also_codes: bool = True) -> Table:
     values = table.values.copy()
     for place, column in enumerate(table.columns):
         if len(column.numbers) > 2 and (also_codes or column.kind is not Kind.CATEGORICAL):
-            numbers = np.append(column.numbers, np.nan)[np.nan_to_num(values[place], nan=-1).astype(int)]
+            numbers = decoded(values[place], column.numbers)
             values[place], unit = rounded_z_scores(numbers)
-            columns[place] = replace(
-                column, categories=(), numbers=(), scale=Scale(unit=unit, centre=float(np.nanmean(numbers)))
-            )
+            scale = Scale(unit=unit, centre=float(np.nanmean(numbers)))
+            columns[place] = replace(column, categories=(), numbers=(), scale=scale)
     return replace(table, columns=tuple(columns), values=values)
 
 

@@ -33,11 +33,6 @@ def _critical(lags: np.ndarray, tests: int) -> np.ndarray:
     return scipy.stats.chi2.isf(alpha / tests, 1)
 
 
-def _orthonormal(columns: np.ndarray) -> np.ndarray:
-    axes, sizes, _ = np.linalg.svd(columns.T, full_matrices=False)
-    return axes[:, sizes > 1e-6 * sizes[0]].T
-
-
 def _is_steady(lagged: np.ndarray, target: np.ndarray, critical: float, lag: int) -> bool:
     """Two bursts would pass for a link at the lag between them, so the test has White's (1980) variance.
 
@@ -66,7 +61,7 @@ def _screened(timeline: Timeline, values: np.ndarray, rows: np.ndarray, longest:
     candidates = values[:, places[1:]].reshape(-1, len(rows))  # (columns x lags) x rows
     lags = np.tile(np.arange(2, longest + 1), size)
     critical = _critical(lags, tests) * (1 + _DEARNESS * lags / timeline.longest)
-    base = _orthonormal(np.vstack([np.ones(len(rows)), values[:, places[0]]]))
+    base = scipy.linalg.orth(np.vstack([np.ones(len(rows)), values[:, places[0]]]).T, rcond=1e-6).T
     candidates -= candidates @ base.T @ base
     targets = values[:, rows] - values[:, rows] @ base.T @ base
     whole_squares = np.einsum("ij,ij->i", candidates, candidates) + 1e-9

@@ -10,7 +10,7 @@ import pandas as pd
 from ...errors import InputError
 from ...stats.scaling import z_scores
 from ..designs.clock import DAY, Clock, StepLength
-from ..designs.levels import as_quantity, is_flat, rescaled, unit_means
+from ..designs.levels import as_quantity, is_flat, rescaled, unit_means, unit_modes
 from ..tables.table import Table
 from .regression import innovations
 from .timeline import Timeline
@@ -51,8 +51,7 @@ def averaged(table: Table, places: np.ndarray) -> Table:
             means = unit_means(numbers[None], places)[0]
             pairs.append((numeric, means) if is_flat(means, numbers) else rescaled(numeric, means))
         else:
-            counts = np.stack([np.bincount(places, values == code) for code in range(len(column.categories))])
-            pairs.append((column, np.where(counts.any(axis=0), counts.argmax(axis=0), np.nan)))
+            pairs.append((column, unit_modes(column, values, places)))
     return Table.of(pairs, table.structure, table.set_aside, table.notices)
 
 

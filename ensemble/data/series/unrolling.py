@@ -30,8 +30,8 @@ def _note(message: str, remedy: str = "") -> Notice:
     return Notice(Topic.DESIGN, Severity.NOTE, message, remedy=remedy)
 
 
-def _noting(steps: Steps, *notices: Notice) -> Steps:
-    return replace(steps, table=replace(steps.table, notices=(*steps.table.notices, *notices)))
+def _noting(steps: Steps, notice: Notice) -> Steps:
+    return Steps(steps.table.with_notices(notice), steps.timeline)
 
 
 def numbers_of(steps: Steps) -> np.ndarray:
@@ -58,9 +58,8 @@ def _in_steps(readings: Steps, readings_per_step: float) -> Steps:
         return Steps(readings.table, timeline)
     why = "the readings" if readings.timeline.clock.is_even else "the times are uneven, so the readings"
     message = f"{why} are averaged to {len(timeline):,} steps of {length}"
-    return _noting(
-        Steps(scale.averaged(readings.table, places), timeline), _note(message, "choose another with --step")
-    )
+    notice = _note(message, "choose another step length with --step")
+    return Steps(scale.averaged(readings.table, places).with_notices(notice), timeline)
 
 
 def _detrending(steps: Steps, steady: str) -> Detrending:
@@ -82,10 +81,10 @@ def _detrending(steps: Steps, steady: str) -> Detrending:
 
 def _detrended_steps(steps: Steps, detrending: Detrending) -> Steps:
     quantities = Quantities.of(steps, detrending.indicators)
-    if not quantities.names:
-        return quantities.replaced(quantities.values, detrending)
-    steady = detrended(steps.timeline, quantities.names, quantities.values, detrending)
-    return quantities.replaced(steady, detrending)
+    values = quantities.values
+    if quantities.names:
+        values = detrended(steps.timeline, quantities.names, values, detrending)
+    return quantities.replaced(values, detrending)
 
 
 def _contexts(steps: Steps) -> Regimes:

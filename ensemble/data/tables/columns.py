@@ -13,7 +13,7 @@ from ...notices import Notice, Severity, Topic
 from .numbers import plain_numbers, written_numbers
 from .options import MAX_LEVELS, TableOptions
 from .orders import steps_of
-from .table import CONSTANT, Kind
+from .table import CONSTANT, Kind, decoded
 
 MISSING_MARKS = ("", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "?", "#N/A", "<NA>", "#DIV/0!", "#VALUE!")
 # These could be categories, so they are holes only among numbers.
@@ -50,10 +50,7 @@ class Column:
         """The values as numbers, if they have an order."""
         if not self.categories:
             return self.values
-        if not self.numbers:
-            return None
-        codes = np.nan_to_num(self.values, nan=-1).astype(int)
-        return np.append(self.numbers, np.nan)[codes]  # code -1 picks the NaN
+        return decoded(self.values, self.numbers) if self.numbers else None
 
     def to_series(self) -> pd.Series:
         if not self.categories:

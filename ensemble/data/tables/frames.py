@@ -23,10 +23,6 @@ def _with_inferred_type(column: pd.Series) -> pd.Series:
     return column.astype("str") if kind in ("string", "mixed", "mixed-integer") else column.infer_objects()
 
 
-def from_arrow(table: pa.Table) -> pd.DataFrame:
-    return in_memory(table.to_pandas())
-
-
 def in_memory(data: Any, names: Sequence[str] = ()) -> pd.DataFrame:
     """pandas, Polars, Arrow, or an array with or without a mask."""
     if isinstance(data, pd.DataFrame):

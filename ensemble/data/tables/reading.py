@@ -27,7 +27,7 @@ from .outliers import Incidents, blank_outliers
 from .scaling import knots_of, rounded_z_scores, transformed
 from .screening import redundant_columns
 from .table import RowStructure, Scale, Table, Variable
-from .traits import trait_notices
+from .traits import with_traits
 from .typed_files import is_typed, read_typed
 from .value_labels import codes_or_labels, with_labels
 
@@ -223,25 +223,19 @@ def read_every_row(
 
 def with_useful_rows(table: Table, *, drop_copies: bool) -> Table:
     is_kept = ~np.isnan(table.values).all(axis=0)
-    notices = list(table.notices)
     if empty := int((~is_kept).sum()):
         message = f"rows with no value in any variable add nothing, and are left out: {empty:,}"
-        notices.append(Notice(Topic.EMPTY_ROWS, Severity.NOTE, message))
-        table = table.with_rows(is_kept)
+        table = table.with_rows(is_kept).with_notices(Notice(Topic.EMPTY_ROWS, Severity.NOTE, message))
     if drop_copies:
         is_original = original_rows(table.values)
         if copies := int((~is_original).sum()):
             message = f"{copies:,} of {table.rows:,} rows are duplicates of earlier ones, and are counted once"
             remedy = "check how the table was joined or pasted"
-            notices.append(Notice(Topic.COPIED_ROWS, Severity.WARNING, message, remedy=remedy))
-            table = table.with_rows(is_original)
+            notice = Notice(Topic.COPIED_ROWS, Severity.WARNING, message, remedy=remedy)
+            table = table.with_rows(is_original).with_notices(notice)
     if table.rows < MIN_ROWS:
         raise InputError(f"the table needs at least {MIN_ROWS} different rows with values, and has {table.rows}")
-    return replace(table, notices=tuple(notices))
-
-
-def with_traits(table: Table, options: TableOptions) -> Table:
-    return replace(table, notices=(*table.notices, *trait_notices(table, options.transform == "auto")))
+    return table
 
 
 def read_table(data: Any, options: TableOptions | None = None, *, screen: bool = True) -> Table:

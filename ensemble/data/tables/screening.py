@@ -7,10 +7,6 @@ import numpy as np
 _ROWS = 2000
 
 
-def _thinned(values: np.ndarray) -> np.ndarray:
-    return values[:, :: max(1, values.shape[1] // _ROWS)]
-
-
 def redundant_columns(names: Sequence[str], values: np.ndarray, levels: np.ndarray) -> dict[str, str]:
     """Columns that others determine exactly. Of each such group, the last in name order is named."""
     found = _recoded(names, values, levels)
@@ -47,7 +43,8 @@ def _collinear(names: Sequence[str], values: np.ndarray) -> dict[str, str]:
     complete = values[:, ~np.isnan(values).any(axis=0)] if np.isnan(values).any() else values
     if complete.shape[1] < len(names) + 10:
         return _proportional(names, values)
-    suspects = _dependent(_thinned(complete) if len(names) < _ROWS / 2 else complete)
+    thinned = complete[:, :: max(1, complete.shape[1] // _ROWS)]
+    suspects = _dependent(thinned if len(names) < _ROWS / 2 else complete)
     # A rare value can hide from the thinned rows, so suspects are confirmed on all of them.
     confirmed = _dependent(complete) if suspects else {}
     return {

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
@@ -24,6 +24,11 @@ def kind_of(levels: np.ndarray) -> str:
     if levels.all():
         return CATEGORICAL
     return MIXED if levels.any() else CONTINUOUS
+
+
+def decoded(codes: np.ndarray, numbers: Sequence[float]) -> np.ndarray:
+    """The number that each category code stands for, or NaN where the code is missing."""
+    return np.append(numbers, np.nan)[np.nan_to_num(codes, nan=-1).astype(int)]
 
 
 class Kind(StrEnum):
@@ -116,6 +121,9 @@ class Table:
         values = np.array(rows, np.float32)
         values[np.isnan(values)] = np.nan  # one bit pattern, for the hashes
         return cls(columns, values, structure, set_aside, notices)
+
+    def with_notices(self, *notices: Notice) -> Table:
+        return replace(self, notices=(*self.notices, *notices))
 
     def with_rows(self, is_kept: np.ndarray) -> Table:
         units = self.structure.units

@@ -6,6 +6,7 @@ import numpy as np
 
 from ...notices import Notice, Severity, Topic
 from ...text import listed
+from .options import TableOptions
 from .table import Kind, Table
 
 _ROWS = 20_000
@@ -41,7 +42,7 @@ def _holes(table: Table) -> Iterator[Notice]:
             yield Notice(Topic.BLANK_CATEGORY, Severity.WARNING, message, (column.name,), remedy)
 
 
-def _shapes(table: Table, is_rescaled: bool) -> Iterator[Notice]:
+def _skew_notices(table: Table) -> Iterator[Notice]:
     quantities = [name for name, count in zip(table.variables, table.levels) if not count]
     head = np.nan_to_num(table.values[table.levels == 0, :_ROWS])
     head -= head.mean(axis=1, keepdims=True)
@@ -49,16 +50,16 @@ def _shapes(table: Table, is_rescaled: bool) -> Iterator[Notice]:
     variance = np.maximum(squares.mean(axis=1), 1e-9)
     # skew = mean(x³) / mean(x²)^1.5 of each centred quantity; `head` is quantities x rows.
     skew = np.einsum("ij,ij->i", squares, head) / head.shape[1] / variance**1.5
-    skewed = tuple(name for name, value in zip(quantities, skew) if abs(value) > 3)
-    if skewed and not is_rescaled:
+    if skewed := tuple(name for name, value in zip(quantities, skew) if abs(value) > 3):
         message = f"heavy skew in {listed(skewed)} lets a few rows decide"
         yield Notice(Topic.SKEW, Severity.WARNING, message, skewed, "try --transform log or rank")
 
 
-def trait_notices(table: Table, is_rescaled: bool) -> list[Notice]:
-    """`is_rescaled` says that the vote will also see the table on other scales."""
-    notices = [*_holes(table), *_shapes(table, is_rescaled)]
+def with_traits(table: Table, options: TableOptions) -> Table:
+    notices = list(_holes(table))
+    if options.transform != "auto":  # otherwise the transformed views deal with skew
+        notices += _skew_notices(table)
     if len(table.variables) > table.rows:
         message = "there are more columns than rows, so only strong edges can be found"
         notices.append(Notice(Topic.FEW_ROWS, Severity.WARNING, message))
-    return notices
+    return table.with_notices(*notices)

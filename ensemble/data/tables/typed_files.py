@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from ...errors import InputError
 from ...files import Location, ending, exists, inside, is_folder, opened, read_bytes
-from .frames import from_arrow
+from .frames import in_memory
 from .options import TableOptions, refuse_oversize
 from .r_files import R_ENDINGS, read_r
 from .value_labels import VALUE_LABELS, ValueLabels
@@ -88,7 +88,7 @@ def read_typed(location: Location, options: TableOptions) -> pd.DataFrame:
         else:
             table = _read_parquet(location, options)
         table.validate(full=True)  # pandas would crash on damaged offsets
-        return from_arrow(table)
+        return in_memory(table.to_pandas())
     except InputError:
         raise
     except (pa.ArrowException, OSError, ValueError, KeyError, TypeError) as error:  # the last are of pandas' metadata
