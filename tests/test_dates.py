@@ -110,7 +110,7 @@ def test_an_ambiguous_form_points_to_the_option_that_settles_it():
     assert clock(days.strftime("%Y%m%d"), "number").pace.unit == ""
     with pytest.raises(ce.InputError, match=r"row 0.*does not fit --time-format"):
         clock(days.strftime("%d/%m/%Y"), "%Y-%m-%d")
-    with pytest.raises(ce.InputError, match="no format of strptime"):
+    with pytest.raises(ce.InputError, match="not a strptime format"):
         clock(days.strftime("%d/%m/%Y"), "%d/%d/%Q")
 
 

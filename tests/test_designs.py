@@ -114,9 +114,9 @@ def test_known_targets_orient_a_gaussian_edge_and_leave_its_slope_unbiased():
         ({"targets": {"1": ["mood"]}}, "exactly one context"),
         ({"weights": "dose"}, "row 0: 'dose' is .* whole numbers"),
         ({"group": "unit", "context": "unit"}, "different columns"),
-        ({"weights": "unit", "lags": 1}, "neither time nor lags"),
+        ({"weights": "unit", "lags": 1}, "cannot be used with time or lags"),
         ({"lags": 700}, "from 0 to 100"),
-        ({"group": "unit", "lags": 10}, "only 0 of 800 rows have their whole past"),
+        ({"group": "unit", "lags": 10}, "only 0 of 800 rows have all their lags"),
     ],
 )
 def test_a_design_that_does_not_fit_is_refused(clinics, design, message):

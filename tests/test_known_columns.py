@@ -36,7 +36,7 @@ def test_two_exogenous_columns_can_share_a_hidden_cause_and_randomised_ones_cann
     assert not open_run.contest(exogenous=["a"], randomised=["b"]).graph.confounded
 
 
-def test_sites_may_differ_in_a_randomised_column_and_an_exogenous_series_remembers():
+def test_sites_may_differ_in_a_randomised_column_and_an_exogenous_series_keeps_its_own_lags():
     rng = np.random.default_rng(0)
     site = rng.integers(2, size=800)
     treated = rng.random(800) < 0.2 + 0.6 * site

@@ -29,7 +29,7 @@ def assert_same(data, expected=CLEAN):
     assert read_table(data).data_hash == read_table(expected).data_hash
 
 
-def test_the_hash_that_these_tests_compare_sees_values_holes_and_names():
+def test_the_hash_that_these_tests_compare_sees_values_missing_values_and_names():
     changed = (
         CLEAN.assign(pay=CLEAN.pay.mask(CLEAN.index == 0, 0.5)),
         CLEAN.assign(pay=CLEAN.pay.mask(CLEAN.index == 0)),
@@ -39,7 +39,7 @@ def test_the_hash_that_these_tests_compare_sees_values_holes_and_names():
     assert len({read_table(frame).data_hash for frame in (CLEAN, *changed)}) == 5
 
 
-def test_tables_of_other_libraries_keep_their_names_and_holes():
+def test_tables_of_other_libraries_keep_their_names_and_missing_values():
     assert_same(pl.from_pandas(CLEAN))
     assert_same(pa.Table.from_pandas(CLEAN))
     masked = np.ma.masked_greater(CODES.to_numpy()[:, :2], 50)
@@ -73,7 +73,7 @@ def test_a_file_that_is_not_what_its_name_says_is_refused(tmp_path, ending):
         read_table(tmp_path / f"t.{ending}")
 
 
-def test_an_excel_error_cell_is_a_hole(tmp_path):
+def test_an_excel_error_cell_is_missing(tmp_path):
     CODES[["arm", "age", "pay"]].round(6).to_excel(tmp_path / "t.xlsx", index=False)
     book = openpyxl.load_workbook(tmp_path / "t.xlsx")
     book.active["C2"] = "#DIV/0!"

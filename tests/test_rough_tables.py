@@ -67,7 +67,7 @@ def test_a_collider_is_found(name):
 
 
 @pytest.mark.parametrize(("name", "line"), [("outlier-cell.csv", "line 9: 'v01'"), ("sentinel-row.csv", "line 9")])
-def test_wild_values_are_named_and_resolve_no_direction(name, line):
+def test_outliers_are_named_and_resolve_no_direction(name, line):
     result = run(name)
     assert pairs(result.graph.edges) == pairs(CHAIN)
     assert set(result.edges.orientation) == {"unresolved"}
@@ -107,7 +107,7 @@ def test_a_notice_names_the_columns_at_fault(name, kind, columns):
     assert notice(run(name), kind).remedy
 
 
-def test_holes_make_no_false_edge_sure():
+def test_missing_values_make_no_false_edge_sure():
     for name, visible in (("mostly-missing.csv", ["bc", "cd"]), ("never-together.csv", ["ac", "bc"])):
         assert sure_pairs(run(name)) <= pairs(THREE)
         assert pairs(run(name).graph.edges) >= pairs(visible)

@@ -77,7 +77,7 @@ def test_days_as_people_write_them(form):
         (np.arange(30) / 10, "1 step"),
     ],
 )
-def test_other_paces_have_no_gaps(stamps, pace):
+def test_other_step_lengths_have_no_gaps(stamps, pace):
     found = clock(stamps)
     assert (found.pace.in_words(), found.steps.tolist()) == (pace, list(range(30)))
 
@@ -113,10 +113,10 @@ def test_trend_and_season_are_removed_and_named():
     for design in ({"time": "day"}, {"drop": ["day"]}):
         result = ce.discover(frame, lags=2, resamples=9, **design)
         assert links(result) == LINKS
-        assert "a season of 7 steps, and removed a straight trend" in result.notices[0]
+        assert "a seasonal cycle of 7 steps, and removed a linear trend" in result.notices[0]
 
 
-def test_a_short_panel_has_no_links_from_its_levels():
+def test_a_short_panel_has_no_links_from_its_fixed_effects():
     rng = np.random.default_rng(0)
     unit = np.repeat(np.arange(400), 6)
     frame = pd.DataFrame(rng.normal(size=(2400, 3)) + 2 * rng.normal(size=(400, 1))[unit], columns=list("abc"))
@@ -175,7 +175,7 @@ def test_explain_and_contest_name_a_link_with_or_without_its_lag(run):
         run.contest(require=[("rain", "price")], forbid=[("rain", "price")])
 
 
-def test_tiers_hold_at_every_lag_but_leave_a_variable_its_memory():
+def test_tiers_hold_at_every_lag_but_leave_a_variable_its_own_lags():
     knowledge = ce.Knowledge([["rain", "price"], ["sales"]], no_edges_within=[1])
     found = links(ce.discover(market(), time="day", lags=2, knowledge=knowledge, resamples=6))
     assert found == LINKS - {("sales", "price", 1)}
@@ -198,7 +198,7 @@ def test_a_simulated_panel_goes_through_the_command_line(cli, tmp_path):
     data, truth = tmp_path / "study/data.csv", tmp_path / "study/truth.csv"
     design = ["--group", "unit", "--time", "time", "--lags", 2, "--resamples", 6, "--workers", 1]
     status, output, errors = cli("discover", data, *design, "--truth", truth, "--out", tmp_path / "run")
-    assert (status, "[t-1] -> " in output, "each unit's own level" in errors) == (0, True, True)
+    assert (status, "[t-1] -> " in output, "unit fixed effects" in errors) == (0, True, True)
     assert ce.load_run(tmp_path / "run").metrics["f1"] > 0.8
 
 

@@ -28,7 +28,7 @@ def test_a_long_delay_is_found_without_the_lags_between():
     assert result.links.iloc[0][["source", "target", "lag", "delay", "sign"]].tolist() == ["x", "y", 6, "6 steps", 1]
 
 
-def test_series_that_move_together_keep_their_levels():
+def test_cointegrated_series_keep_their_levels():
     result = run("cointegrated", time="week")
     assert across(result) == {("crude", "pump", 1)}
     assert result.record["series"]["steadying"]["differenced"] == ["other"]
@@ -37,7 +37,7 @@ def test_series_that_move_together_keep_their_levels():
     assert result.links.delay[0] == "7 days"
 
 
-def test_tied_changes_do_not_become_a_clock():
+def test_detrending_tied_values_creates_no_link():
     assert run("sticky-gauges", lags=1).edges.empty
 
 
@@ -84,10 +84,10 @@ def test_four_waves_are_enough():
     assert holds(run("four-waves", group="person", time="wave", lags=1).effect("x", "y"), 0.4, 0.1)
 
 
-def test_a_daily_shape_may_differ_at_weekends():
+def test_a_daily_cycle_may_differ_at_weekends():
     result = run("hourly-cycles", time="stamp")
     assert (result.verdict, across(result)) == ("no objection", set())
-    assert "the weekend's own daily shape" in result.notices[0]
+    assert "a separate daily cycle for weekends" in result.notices[0]
 
 
 def test_the_rows_of_an_incident_are_data():

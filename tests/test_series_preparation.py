@@ -17,8 +17,8 @@ def plan(frame, **design):
     return study(frame, **design).history.plan
 
 
-def smoothed(values, memory):
-    return lfilter([1 / memory], [1, 1 / memory - 1], values, axis=0)
+def smoothed(values, time_constant):
+    return lfilter([1 / time_constant], [1, 1 / time_constant - 1], values, axis=0)
 
 
 def finely_read(seed=0, steps=6000):
@@ -31,7 +31,7 @@ def finely_read(seed=0, steps=6000):
     return pd.DataFrame(values, columns=["a", "b", "c"]).assign(when=times)
 
 
-def test_readings_much_finer_than_the_process_are_averaged_and_the_delay_is_in_real_time():
+def test_observations_much_finer_than_the_process_are_averaged_and_the_delay_is_in_real_time():
     result = ce.discover(finely_read(), time="when", resamples=6)
     assert result.record["series"]["readings_per_step"] >= 3 and "are averaged to" in result.notices[0]
     best, second = result.links.iloc[:2].itertuples()
@@ -40,7 +40,7 @@ def test_readings_much_finer_than_the_process_are_averaged_and_the_delay_is_in_r
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_a_series_at_its_own_pace_is_left_as_it_is(seed):
+def test_a_series_with_a_suitable_step_is_left_as_it_is(seed):
     assert plan(market(3000, seed), time="day").readings_per_step == 1
     walks = market(3000, seed).drop(columns="day").cumsum()
     assert plan(walks, lags="auto").readings_per_step == 1
@@ -49,10 +49,10 @@ def test_a_series_at_its_own_pace_is_left_as_it_is(seed):
 @pytest.mark.parametrize("step", ["1h", "60min", 12, "12", pd.Timedelta(hours=1)])
 def test_a_step_in_time_or_rows_gives_the_means_of_whole_hours(step):
     frame = finely_read(steps=1500)
-    steady = study(frame, time="when", step=step, lags=1, steady="none").history.detrended.table
-    scale = steady.columns[0].scale
+    detrended = study(frame, time="when", step=step, lags=1, steady="none").history.detrended.table
+    scale = detrended.columns[0].scale
     expected = frame.resample("1h", on="when").mean().a.to_numpy()
-    assert scale.centre + scale.unit * steady.values[0] == pytest.approx(expected, abs=1e-4)
+    assert scale.centre + scale.unit * detrended.values[0] == pytest.approx(expected, abs=1e-4)
 
 
 @pytest.mark.parametrize(
@@ -108,11 +108,11 @@ def test_single_long_lags_are_found():
 
 
 @pytest.mark.parametrize("seed", range(8))
-def test_memory_alone_is_neither_a_season_nor_a_break(seed):
+def test_autocorrelation_alone_is_neither_a_season_nor_a_break(seed):
     rng = np.random.default_rng(seed)
-    swinging = lfilter([1], [1, -1.2, 0.7], rng.normal(size=(500, 2)), axis=0)
+    oscillating = lfilter([1], [1, -1.2, 0.7], rng.normal(size=(500, 2)), axis=0)
     noisy = smoothed(rng.normal(size=(500, 2)), 15) + 0.1 * rng.normal(size=(500, 2))
-    table = study(pd.DataFrame(np.hstack([swinging, noisy]), columns=list("abcd")), lags="auto")
+    table = study(pd.DataFrame(np.hstack([oscillating, noisy]), columns=list("abcd")), lags="auto")
     assert not table.history.plan.detrending.seasons
     assert Topic.BREAK not in [notice.kind for notice in table.notices]
 
@@ -155,7 +155,7 @@ def test_a_short_panel_keeps_its_slopes(waves):
         (StepLength(3600, "second"), (48,), "2 days"),
         (StepLength(3, "month"), (0, 1), "0 to 3 months"),
         (StepLength(12, "month"), (1,), "1 year"),
-        (StepLength(12), (2,), "24 readings"),
+        (StepLength(12), (2,), "24 observations"),
     ],
 )
 def test_delays_in_words(pace, steps, words):

@@ -167,11 +167,11 @@ def test_types_are_inferred_and_can_be_overridden(rng):
 def test_missing_marks(tmp_path):
     text = TEXT + "120.0,?,NA,True\n"
 
-    def holes(**options):
+    def is_missing(**options):
         return np.isnan(read(tmp_path, text, **options).values[:, -1]).tolist()
 
-    assert holes() == [False, True, False, True]
-    assert holes(missing=["120"], not_missing=["NA"]) == [True, True, False, False]
+    assert is_missing() == [False, True, False, True]
+    assert is_missing(missing=["120"], not_missing=["NA"]) == [True, True, False, False]
 
 
 def test_junk_columns_are_set_aside_with_their_reasons(rng):
@@ -219,9 +219,9 @@ def test_rare_categories_beyond_fifty_are_pooled(rng):
 def test_imputation_keeps_spread_and_dependence_and_differs_each_time(rng):
     cause = rng.normal(size=3000)
     full = np.array([cause, cause + rng.normal(size=3000), cause + rng.normal(size=3000) > 0], np.float32)
-    holed = np.where(rng.random(full.shape) < 0.3, np.float32("nan"), full)
-    first, second = (impute(holed, np.array([0, 0, 2]), np.random.default_rng(seed)) for seed in (1, 2))
+    incomplete = np.where(rng.random(full.shape) < 0.3, np.float32("nan"), full)
+    first, second = (impute(incomplete, np.array([0, 0, 2]), np.random.default_rng(seed)) for seed in (1, 2))
     assert np.cov(first) == pytest.approx(np.cov(full), abs=0.1)
     assert set(first[2]) == {0, 1}
-    assert (first == second)[~np.isnan(holed)].all()
-    assert (first != second)[np.isnan(holed)].mean() > 0.6
+    assert (first == second)[~np.isnan(incomplete)].all()
+    assert (first != second)[np.isnan(incomplete)].mean() > 0.6

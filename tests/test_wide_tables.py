@@ -84,12 +84,12 @@ def test_a_crash_in_a_shared_task_costs_only_its_own_expert(small):
     assert fits["doomed"][-1].error == "crashed"
 
 
-def test_holes_in_a_wide_table_are_filled_from_their_relatives():
+def test_missing_values_in_a_wide_table_are_imputed_from_correlated_columns():
     values = np.random.default_rng(0).normal(size=(80, 500)).astype(np.float32)
     values[0] = values[79] + 0.1 * values[0]
-    holed = values.copy()
-    holed[:3, :100] = np.nan
-    filled = impute(holed, np.zeros(80, int), np.random.default_rng(0))
+    incomplete = values.copy()
+    incomplete[:3, :100] = np.nan
+    filled = impute(incomplete, np.zeros(80, int), np.random.default_rng(0))
     assert np.corrcoef(filled[0, :100], values[0, :100])[0, 1] > 0.95
 
 

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _HEADERS = (("source", "target"), ("from", "to"), ("cause", "effect"), ("parent", "child"))
-_LINK_COLUMNS = ("type", "edge")  # of an edge list; other words than those below leave a row an arrow
+_LINK_COLUMNS = ("type", "edge")  # of an edge list; a row with a word that is not in `_LINKS` is a directed edge
 # What each link permits: a -> b, b -> a, and a hidden cause.
 _LINKS = {
     **{"-->": (1, 0, 0), "<--": (0, 1, 0), "---": (1, 1, 0), "o->": (1, 0, 1), "<-o": (0, 1, 1), "o-o": (1, 1, 1)},
@@ -79,7 +79,7 @@ def read_graph(source: Any) -> tuple[Graph, bool]:
 
 
 def with_latents_hidden(truth: Graph, columns: Sequence[str]) -> Graph:
-    """A name that is no column's is latent if it has two effects or more, and no column could have been meant."""
+    """Project out the latent nodes: those that have two or more children, and are not a column or close to one."""
     unused = [name.casefold() for name in columns if name not in truth.variables]
     latents = [
         name
@@ -94,8 +94,8 @@ def read_truth(
 ) -> Graph:
     """The true graph over the variables that both it and the table have.
 
-    An edge list covers the `optional` ones only if it names them. If it has lags it covers them all, and also any that
-    the run did not reach.
+    An edge list covers an `optional` variable only if it names it. An edge list with lags covers every lagged
+    variable, including those at lags that the run did not use.
     """
     truth, lists_all = read_graph(source)
     columns = [*variables, *set_aside]
@@ -149,7 +149,7 @@ def _first_known(candidates: Sequence[str], names: Collection[str]) -> str:
 
 
 def _tetrad_link(line: str, names: Collection[str], where: str) -> Link:
-    """Names may hold blanks, and the second may be followed by the edge's properties."""
+    """Parse one edge. Names may hold blanks, and the second may be followed by the edge's properties."""
     for mark in re.finditer(r"\s([<o-]-[>o-])\s", line):
         before = line[: mark.start()].strip()
         words = line[mark.end() :].split()
@@ -179,7 +179,7 @@ def _from_tetrad(text: str, path: Location) -> Graph:
                 lags[from_tetrad(written)] = from_tetrad(origin), lag
         elif section == "graph edges" and line:
             links.append(_tetrad_link(line, is_latent, f"{path}, line {number}"))
-    # A name that only looks like a lag has no present beside it.
+    # A name such as x:1 is a lag only if x is a node too.
     lags = {name: (origin, lag) if origin in lags else (name, 0) for name, (origin, lag) in lags.items()}
     latents = [lagged(*lags[name]) for name in is_latent if is_latent[name]]
     links = [_into_the_present(lags[a], kind, lags[b]) for a, kind, b in links]
@@ -187,7 +187,7 @@ def _from_tetrad(text: str, path: Location) -> Graph:
 
 
 def _into_the_present(first: tuple[str, int], kind: str, second: tuple[str, int]) -> Link:
-    """Tetrad repeats each link at every earlier step."""
+    """Shift a link so that its later end is at lag 0, since Tetrad repeats each link at every earlier step."""
     shift = min(first[1], second[1])
     return lagged(first[0], first[1] - shift), kind, lagged(second[0], second[1] - shift)
 

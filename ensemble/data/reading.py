@@ -31,15 +31,15 @@ from .tables.value_labels import as_labels
 
 @dataclass(frozen=True)
 class Preparation:
-    """What the options leave open. A stored run's table must be prepared as it was then."""
+    """The parts of preparing a table that no option sets. A stored run's table must be prepared as it was then."""
 
     unroll: Callable[[Steps, DesignOptions], Table] = unrolled
-    keeps_incidents: bool = True  # outliers that follow each other, or fill a context
+    keeps_incidents: bool = True  # keep outliers that are consecutive in time, or make up most of a context
     may_scale_weights: bool = True
 
     @classmethod
     def by_plan(cls, plan: SeriesPlan | None) -> Self:
-        return cls(lambda readings, _: unrolled_again(readings, plan)) if plan else cls()
+        return cls(lambda observations, _: unrolled_again(observations, plan)) if plan else cls()
 
 
 def with_targets_read(design: DesignOptions) -> DesignOptions:
@@ -50,7 +50,7 @@ def with_targets_read(design: DesignOptions) -> DesignOptions:
 def _arranged(
     frame: pd.DataFrame, reading: TableOptions, design: DesignOptions
 ) -> tuple[pd.DataFrame, np.ndarray, Clock]:
-    """The rows that count, a series in order of unit and time; with each one's unit and step."""
+    """The rows to use, with each one's unit and time step. A series is sorted by unit and time."""
     units = np.zeros(len(frame), np.int64) if design.group is None else unit_numbers(frame[design.group], reading)
     if design.time is not None:
         clock = read_clock(frame[design.time], units, reading, design.time_format)
@@ -125,14 +125,16 @@ def with_time_of_index(frame: pd.DataFrame, design: DesignOptions) -> tuple[pd.D
     return (frame.assign(**{name: index}) if design.time == name else frame), design
 
 
-def _incidents(strata: np.ndarray | None, timeline: Timeline | None, far: np.ndarray) -> np.ndarray:
-    """Marks the far rows that are no slips: they follow each other in time, or are most of their context."""
-    is_incident = np.zeros(len(far), bool)
+def _incidents(strata: np.ndarray | None, timeline: Timeline | None, outliers: np.ndarray) -> np.ndarray:
+    """Marks the outlying rows that are not data-entry errors: they are consecutive, or make up most of a context."""
+    is_incident = np.zeros(len(outliers), bool)
     if timeline is not None:
-        is_incident |= np.isin(timeline.earlier(1, far), far) | np.isin(timeline.earlier(-1, far), far)
+        is_incident |= np.isin(timeline.earlier(1, outliers), outliers) | np.isin(
+            timeline.earlier(-1, outliers), outliers
+        )
     if strata is not None:
         counts = np.bincount(strata)
-        is_incident |= (2 * np.bincount(strata[far], minlength=len(counts)) > counts)[strata[far]]
+        is_incident |= (2 * np.bincount(strata[outliers], minlength=len(counts)) > counts)[strata[outliers]]
     return is_incident
 
 
@@ -142,7 +144,7 @@ def read_study(
     preparation = preparation or Preparation()
     frame = as_frame(data, reading)
     if design.steady != "auto" and not design.is_series:
-        raise InputError("steady is for a series; name its column of times with --time, or give --lags")
+        raise InputError("steady is for a series; name its time column with --time, or give --lags")
     frame = _with_named_levels(frame, design.columns)
     if design.time is not None:
         frame = with_time_of_index(frame, design)[0]

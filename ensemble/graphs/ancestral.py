@@ -1,4 +1,4 @@
-"""Partial ancestral graphs: Zhang's (2008) rules R0 to R4 and R8 to R10. The others need selection bias."""
+"""Partial ancestral graphs, by Zhang's (2008) rules R0 to R4 and R8 to R10. R5 to R7 apply only to selection bias."""
 
 from collections.abc import Callable, Collection, Iterator
 from itertools import combinations, permutations

@@ -8,7 +8,7 @@ CAUSES, HIDDEN = 1, 2
 
 
 def has_endpoint_marks(matrix: np.ndarray) -> bool:
-    """An arrow has -1 opposite 1, which no matrix of causes or of weights has."""
+    """Whether a matrix holds endpoint marks. An arrow is -1 opposite 1, which no adjacency or weight matrix has."""
     return bool(np.isin(matrix, (0, TAIL, ARROW, CIRCLE)).all() and ((matrix == TAIL) & (matrix.T == ARROW)).any())
 
 
@@ -19,7 +19,7 @@ def from_endpoints(marks: np.ndarray) -> np.ndarray:
 
 
 def from_pag(marks: np.ndarray) -> np.ndarray:
-    """As above, but `<->` is a hidden cause and no edge, and `o->` and `o-o` permit a hidden cause as well."""
+    """Like `from_endpoints`, but `<->` is a hidden cause and no edge, and `o->` and `o-o` also permit a hidden one."""
     has_no_tail = (marks != 0) & (marks != TAIL) & (marks.T != TAIL)
     is_bidirected = (marks == ARROW) & (marks.T == ARROW)
     causes = from_endpoints(marks) * ~is_bidirected

@@ -57,11 +57,11 @@ def dot_label(name: str) -> str:
 
 
 def to_dagitty(name: str) -> str:
-    """Its two keywords cannot be names, even in quotes."""
+    """Quote a name. dagitty's two keywords cannot be names even in quotes, so they get an underscore."""
     return quoted(re.sub(r"^(?:node|graph)_*$", r"\g<0>_", name))
 
 
 def from_dagitty(word: str) -> str:
-    """A name in quotes."""
+    """The name that a quoted word stands for."""
     name = re.sub(r'\\ (?=["\n]|$)', r"\\", word[1:-1].replace('\\"', '"'))
     return re.sub(r"^((?:node|graph)_*)_$", r"\1", name)

@@ -16,9 +16,10 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Graph:
-    """Named variables and a matrix: `[i, j] = 1` means i -> j, and both set means undirected.
+    """Named variables and an adjacency matrix: `[i, j] = 1` means i -> j. An undirected edge sets `[j, i]` too.
 
-    `confounded` names the pairs that share a hidden cause; in a PAG, those that may. Equality ignores it.
+    `confounded` names the pairs that share a hidden cause (an unmeasured confounder), or in a PAG those that may.
+    Comparing two graphs ignores it.
     """
 
     variables: tuple[str, ...]
@@ -62,7 +63,7 @@ class Graph:
         return self.among(variables)
 
     def among(self, variables: Sequence[str]) -> Graph:
-        """Over other variables, without the edges that leave them."""
+        """The graph over `variables`, without the edges that have an endpoint outside them."""
         known = set(map(str, variables))
         graph = Graph.from_edges(filter(known.issuperset, self.edges), variables)
         return replace(graph, confounded=tuple(filter(known.issuperset, self.confounded)))

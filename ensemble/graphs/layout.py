@@ -22,7 +22,7 @@ class Layout:
 
 
 def tier_edges(size: int, tiers: Sequence[Sequence[int]]) -> np.ndarray:
-    """As if each tier caused the next."""
+    """An adjacency matrix in which each tier causes the next."""
     edges = np.zeros((size, size))
     for earlier, later in pairwise(filter(None, tiers)):
         edges[np.ix_(earlier, later)] = 1

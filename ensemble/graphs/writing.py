@@ -30,7 +30,7 @@ class Edge(NamedTuple):
 @dataclass(frozen=True)
 class HiddenCause:
     members: tuple[str, ...]  # two, or the many columns of one factor
-    probability: float  # the mean over their pairs
+    probability: float  # the mean over the pairs of members
 
 
 def _latent_nodes(variables: Sequence[str], hidden: Sequence[HiddenCause]) -> dict[str, HiddenCause]:

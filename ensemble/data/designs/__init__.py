@@ -1,1 +1,1 @@
-"""Tables whose rows are not independent and alike: groups, contexts, frequencies and time."""
+"""Study designs whose rows are not independent and identically distributed: groups, contexts, weights and time."""

@@ -10,7 +10,7 @@ from ..tables.options import TableOptions
 
 
 def labels_of(cells: pd.Series, reading: TableOptions) -> pd.Series:
-    """As text, with "" for a blank. A whole number reads the same whether its column has holes or not."""
+    """The cells as text, with "" for a missing value. A whole number reads the same whether or not it is a float."""
     if cells.dtype.kind == "f":
         cells = cells.map(lambda value: f"{value:.15g}", na_action="ignore")
     text = cells.astype("str").str.strip().fillna("")

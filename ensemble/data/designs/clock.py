@@ -1,4 +1,4 @@
-"""From time stamps to steps."""
+"""Converting time stamps to numbered time steps."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -22,26 +22,26 @@ _MOST_UNEVEN = 0.2  # of the intervals
 
 @dataclass(frozen=True)
 class StepLength:
-    """The length of a step."""
+    """The time from one step of a series to the next."""
 
     length: float = 1.0
-    unit: str = ""  # second, month or working day; without dates, the length counts readings
+    unit: str = ""  # second, month or working day; empty without dates, where the length counts observations
 
     @property
     def seconds(self) -> float:
-        """0 without dates."""
+        """The length in seconds, or 0 for a series without dates."""
         return self.length * {"second": 1, "month": _YEAR * DAY / 12, "working day": DAY * 7 / 5, "": 0}[self.unit]
 
     @property
     def periods(self) -> tuple[float, ...]:
-        """The calendar's cycles, in steps."""
+        """The periods of the calendar's cycles (day, week and year), in steps."""
         cycles = {"second": (DAY, 7 * DAY, _YEAR * DAY), "month": (12,), "working day": (5, _YEAR * 5 / 7), "": ()}
         return tuple(cycle / self.length for cycle in cycles[self.unit])
 
     def in_words(self, *steps: int) -> str:
-        """The time of one step, of that many, or from the first number to the second."""
+        """The duration of one step, of a number of steps, or of a range given as two numbers."""
         lengths = [count * self.length for count in steps or (1,)]
-        word, size = self.unit or ("step" if self.length == 1 else "reading"), 1
+        word, size = self.unit or ("step" if self.length == 1 else "observation"), 1
         if self.unit == "month" and not self.length % 12:
             word, size = "year", 12
         if self.unit == "second":
@@ -71,7 +71,7 @@ class Clock:
         return ~np.is_busday(self.stamps.astype("datetime64[D]"))
 
     def phase(self, length: float) -> float:
-        """The steps by which the earliest row is past the start of an hour, a day or the like of that many steps."""
+        """The offset in steps of the earliest row within its calendar interval, such as an hour, of `length` steps."""
         if self.stamps is None or not self.pace.unit:
             return 0.0
         first = self.stamps.min()
@@ -97,7 +97,7 @@ class Clock:
 
 
 def _positions(times: np.ndarray, name: str) -> tuple[np.ndarray, float]:
-    """In steps of the usual interval, and its length. Each interval is rounded by itself, so jitter does not add up."""
+    """Each time in steps of the typical interval, and that interval. Rounding each interval stops jitter adding up."""
     distinct, place = np.unique(times, return_inverse=True)
     if len(distinct) < 2:
         raise InputError(f"{name!r} has fewer than two values, so it cannot order a series")
@@ -129,7 +129,7 @@ def _calendar(moments: Dates, name: str) -> Clock:
 
 
 def _as_numbers(cells: pd.Series, text: pd.Series, reading: TableOptions) -> np.ndarray | None:
-    """None unless every stamp is a number. Dates such as 31.1.2024 are not."""
+    """The stamps as numbers, or None unless all of them are numbers. A date such as 31.1.2024 is not one."""
     if text.str.fullmatch(r"\d\d?\.\d\d?\.\d+").all():
         return None
     numbers = numbers_of(cells, reading)
@@ -148,7 +148,7 @@ def _times(
         return cells.dt.total_seconds().to_numpy()
     if form == "number":
         numbers = numbers_of(cells, reading)
-        refuse_first(~np.isfinite(numbers), cells, "that is no number")
+        refuse_first(~np.isfinite(numbers), cells, "that is not a number")
         return numbers
     if form is not None:
         return dates_in_format(cells, text, form)
@@ -160,7 +160,7 @@ def _times(
 def read_clock(cells: pd.Series, units: np.ndarray, reading: TableOptions, form: str | None = None) -> Clock:
     name = str(cells.name)
     text = labels_of(cells, reading).reset_index(drop=True)
-    refuse_first((text == "").to_numpy(), cells, "every row needs its time")
+    refuse_first((text == "").to_numpy(), cells, "every row needs a time")
     times = _times(cells, text, units, reading, form)
     clock = _calendar(times, name) if isinstance(times, Dates) else Clock(_positions(times, name)[0], stamps=times)
     moments = pd.DataFrame({"unit": units, "step": clock.positions})

@@ -45,17 +45,17 @@ def _levels(labels: pd.Series) -> tuple[np.ndarray, list[str]]:
     name = labels.name
     count = len(levels)
     if count < 2:
-        raise InputError(f"the context {name!r} is the same in every row, so it can shift nothing")
+        raise InputError(f"the context {name!r} has the same value in every row, so it cannot affect any variable")
     if count * _FEWEST_ROWS > len(labels) or count > KEPT_LEVELS:
         raise InputError(
-            f"the context {name!r} has {count:,} levels in {len(labels):,} rows; it may have {KEPT_LEVELS}, with "
-            f"{_FEWEST_ROWS} rows each on average. For many small units, use --group"
+            f"the context {name!r} has {count:,} levels in {len(labels):,} rows; it may have at most {KEPT_LEVELS}, "
+            f"with at least {_FEWEST_ROWS} rows each on average. For many small units, use --group"
         )
     return codes.astype(np.float32), list(levels)
 
 
 def context_variables(labels: pd.Series, targets: Targets | None, table: Table) -> list[tuple[Variable, np.ndarray]]:
-    """One variable; or with targets one for each condition, since which shift came from where tells directions."""
+    """One categorical variable, or with targets an indicator for each condition, which helps to orient edges."""
     name = str(labels.name)
     codes, levels = _levels(labels)
     if targets is None:
@@ -64,7 +64,7 @@ def context_variables(labels: pd.Series, targets: Targets | None, table: Table) 
     require_known(f"level of {name!r},", targets, levels, "the targets do not fit the table: ")
     for target in chain.from_iterable(targets.values()):
         if target in table.set_aside:
-            raise InputError(f"the target {target!r} is no variable: {table.set_aside[target]}")
+            raise InputError(f"the target {target!r} was set aside: {table.set_aside[target]}")
         require_known("column", [target], table.variables, "the targets do not fit the table: ")
     untouched = [level for level in levels if not targets.get(level)]
     baseline: str | None = BASELINE

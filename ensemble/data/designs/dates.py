@@ -1,4 +1,4 @@
-"""Dates as people write them. Every form that fits all cells is tried, and the likeliest series wins."""
+"""Dates as people write them. Every format that fits all cells is tried, and the most plausible series is chosen."""
 
 import re
 from collections.abc import Iterator
@@ -26,7 +26,7 @@ _ORDERS = (
 _RUN_TOGETHER = {6: ("mY", "ymd", "dmy", "mdy"), 7: ("Yj",), 8: ("Ymd", "dmY", "mdY"), 10: ("YmdH",)}
 _RUN_TOGETHER |= {12: ("YmdHM",), 14: ("YmdHMS",)}
 _DIGITS = {"Y": 4, "j": 3}
-_USUAL_YEARS = (1800, 2100)  # of digits that could as well be a number
+_USUAL_YEARS = (1800, 2100)  # the years accepted where the digits could equally be a plain number
 _SERIAL_DAYS = (20_000, 60_000)  # 1954 to 2064, as a spreadsheet counts days
 _DATE_NAME = re.compile(r"(?i)date|datum|fecha|\bday\b")
 _MONTHS_IN = {"q": 3, "h": 6, "s": 6, "m": 1}
@@ -36,7 +36,7 @@ _REMEDY = "say how they are written with --time-format, such as %d/%m/%Y"
 
 @dataclass(frozen=True, eq=False)
 class Dates:
-    local: pd.Series  # as the clocks of the place showed them
+    local: pd.Series  # local time
     offsets: pd.Series | None = None  # from UTC
     form: str = "Ymd"
 
@@ -46,7 +46,7 @@ class Dates:
 
 
 def _in_one_century(dates: pd.Series) -> pd.Series:
-    """Years of two digits go round. The series starts after the longest run of years that it lacks."""
+    """Assign centuries to two-digit years, so that the series starts after the longest run of absent years."""
     years = np.unique(dates.dt.year.dropna().astype(int) % 100)
     if not len(years):
         return dates
@@ -57,7 +57,7 @@ def _in_one_century(dates: pd.Series) -> pd.Series:
 
 
 def _parsed(words: pd.Series, form: str) -> pd.Series:
-    """`words` are the parts of each date, between blanks."""
+    """Parse `words`, the parts of each date separated by blanks, in the order that `form` gives."""
     pattern = " ".join(f"%{letter}" for letter in form)
     if "y" not in form.lower():
         year = "2000" if words.str.fullmatch(r"29 (feb|0?2)|(feb|0?2) 29").any() else "2001"
@@ -68,7 +68,7 @@ def _parsed(words: pd.Series, form: str) -> pd.Series:
 
 
 def _weeks(years: pd.Series, weeks: pd.Series) -> pd.Series:
-    """Calendars differ on which years have a week 53, so the table itself tells."""
+    """Dates from week numbers. Calendars differ on which years have a week 53, so the data decide that."""
     span = pd.RangeIndex(int(years.min()), int(years.max()) + 1)
     lengths = weeks.groupby(years).max().reindex(span).fillna(52).clip(lower=52)
     counts = years.map(lengths.cumsum() - lengths) + weeks - 1
@@ -95,7 +95,7 @@ def _periods(text: pd.Series) -> Iterator[Dates]:
 
 
 def _in_numbers(text: pd.Series) -> Iterator[Dates]:
-    """Dates that pass for numbers, and may have lost a zero at either end by it."""
+    """Dates that look like numbers, and so may have lost a leading or trailing zero."""
     if text.str.fullmatch(r"\d\d?[.,]\d{1,4}").all():
         parts = text.str.split(r"[.,]", expand=True)
         yield Dates(_parsed(parts[0] + " " + parts[1].str.ljust(4, "0"), "mY"), form="mY")
@@ -116,7 +116,7 @@ def _without_offsets(text: pd.Series) -> tuple[pd.Series, pd.Series | None]:
     parts = text.str.extract(_OFFSET)
     sign = np.where(parts[1].str.startswith("-"), -1, 1)
     minutes = 60 * parts[1].astype(float).fillna(0) + sign * parts[2].astype(float).fillna(0)
-    minutes += 60 * parts[3].str.fullmatch(_SUMMER_TIME)  # of a zone's name, only the change matters
+    minutes += 60 * parts[3].str.fullmatch(_SUMMER_TIME)  # from a zone's name, only summer time matters
     return parts[0].fillna(text), pd.to_timedelta(minutes, "min").dt.as_unit("s")
 
 
@@ -147,26 +147,26 @@ def _in_words(text: pd.Series) -> Iterator[Dates]:
 
 
 def _fullness(times: np.ndarray) -> float:
-    """1 for even steps without a gap. With its parts in a wrong order, a series falls into far-flung clumps."""
+    """The median interval over the mean: 1 for even steps, and small if misread dates fall into distant clusters."""
     intervals = np.diff(np.unique(times)).astype(float)
     return min(1.0, float(np.median(intervals) / intervals.mean())) if len(intervals) else 0.0
 
 
 def _rising_share(dates: Dates, units: np.ndarray) -> float:
-    """Of the moves from row to row within a unit; or the falling share, if that is larger."""
+    """The share of moves from row to row within a unit that go forwards in time, or backwards if that is larger."""
     moves = dates.instants.groupby(units).diff().dt.total_seconds()
     rising, falling = (moves > 0).sum(), (moves < 0).sum()
     return max(rising, falling) / max(rising + falling, 1)
 
 
 def _is_odd(dates: Dates) -> bool:
-    """Months and years are not dated on the 21st."""
+    """Whether all dates share an implausible day of the month: a monthly or yearly series is not dated the 21st."""
     days = dates.local.dt.day.unique()
     return len(days) == 1 and days[0] not in (1, 15, 28, 30, 31) and dates.local.dt.year.nunique() > 1
 
 
-def _likeliest(readings: list[Dates], units: np.ndarray) -> list[Dates]:
-    fullness = {dates: _fullness(dates.instants.to_numpy()) for dates in readings}
+def _likeliest(candidates: list[Dates], units: np.ndarray) -> list[Dates]:
+    fullness = {dates: _fullness(dates.instants.to_numpy()) for dates in candidates}
     best = max(fullness.values())
     for is_likely in (
         lambda dates: fullness[dates] >= best / 2,
@@ -174,12 +174,12 @@ def _likeliest(readings: list[Dates], units: np.ndarray) -> list[Dates]:
         lambda dates: _rising_share(dates, units) == 1,
         lambda dates: fullness[dates] >= 0.9,
     ):
-        readings = list(filter(is_likely, readings)) or readings
-    return readings
+        candidates = list(filter(is_likely, candidates)) or candidates
+    return candidates
 
 
-def _chosen(readings: list[Dates], cells: pd.Series, units: np.ndarray) -> Dates:
-    best, *others = likely = _likeliest(readings, units) if len(readings) > 1 else readings
+def _chosen(candidates: list[Dates], cells: pd.Series, units: np.ndarray) -> Dates:
+    best, *others = likely = _likeliest(candidates, units) if len(candidates) > 1 else candidates
     for dates in likely:
         if "y" not in dates.form.lower() and 0.9 < _rising_share(dates, units) < 1:
             lacking = "date" if dates.form == "H" else "year"
@@ -195,27 +195,31 @@ def _chosen(readings: list[Dates], cells: pd.Series, units: np.ndarray) -> Dates
 
 
 def dates_in_text(cells: pd.Series, text: pd.Series, units: np.ndarray) -> Dates:
-    readings = list(_in_words(text))
-    nearest = max(readings, key=lambda dates: dates.local.count())
-    refuse_first(nearest.local.isna().to_numpy(), cells, f"that is no date like the others; correct it, or {_REMEDY}")
-    return _chosen([dates for dates in readings if dates.local.notna().all()], cells, units)
+    candidates = list(_in_words(text))
+    nearest = max(candidates, key=lambda dates: dates.local.count())
+    refuse_first(
+        nearest.local.isna().to_numpy(),
+        cells,
+        f"that is not a date in the format of the others; correct it, or {_REMEDY}",
+    )
+    return _chosen([dates for dates in candidates if dates.local.notna().all()], cells, units)
 
 
 def dates_in_numbers(cells: pd.Series, text: pd.Series, numbers: np.ndarray, units: np.ndarray) -> Dates | None:
-    """None if the numbers make as good a series as they are."""
+    """The numbers read as dates, or None if they make an equally regular series as plain numbers."""
 
-    def readings(some: pd.Series) -> list[Dates]:
+    def parsings(some: pd.Series) -> list[Dates]:
         found = (*_periods(some), *_in_numbers(some))
         return [dates for dates in found if dates.local.dt.year.between(*_USUAL_YEARS).all()]
 
     if _DATE_NAME.search(str(cells.name)) and _SERIAL_DAYS[0] < numbers.min() and numbers.max() < _SERIAL_DAYS[1]:
         return Dates(pd.Series(pd.to_datetime(numbers, unit="D", origin="1899-12-30").round("s")))
-    if not readings(text[:200]):
+    if not parsings(text[:200]):
         return None
     as_numbers = _fullness(numbers)
     likelier = [
         dates
-        for dates in readings(text)
+        for dates in parsings(text)
         if _fullness(dates.local.to_numpy()) > (0.9 if dates.form.startswith("Y") else 1.01) * as_numbers
         or (as_numbers < 0.999 and _rising_share(dates, units) == 1 > _rising_share(_as_dates(numbers), units))
     ]
@@ -223,12 +227,12 @@ def dates_in_numbers(cells: pd.Series, text: pd.Series, numbers: np.ndarray, uni
 
 
 def _as_dates(numbers: np.ndarray) -> Dates:
-    """In the same order."""
+    """Dummy dates that have the same order as the numbers."""
     return Dates(pd.Series(np.unique(numbers, return_inverse=True)[1].astype("datetime64[s]")))
 
 
 def dates_in_format(cells: pd.Series, text: pd.Series, form: str) -> Dates:
-    """`form` is one of strptime."""
+    """Parse the dates by `form`, a strptime format."""
     bare, offsets = _without_offsets(text) if re.search("%[zZ]$", form) else (text, None)
     bare_form = form if offsets is None else form[:-2].rstrip()
     if re.fullmatch(r"(%[dmyYHMS])+", form):  # a number has lost its leading zero
@@ -236,7 +240,7 @@ def dates_in_format(cells: pd.Series, text: pd.Series, form: str) -> Dates:
     try:
         local = pd.to_datetime(bare, format=bare_form, errors="coerce", utc=True).dt.tz_localize(None)
     except (ValueError, re.error) as error:
-        raise InputError(f"--time-format {form!r} is no format of strptime, such as %d/%m/%Y: {error}") from error
+        raise InputError(f"--time-format {form!r} is not a strptime format, such as %d/%m/%Y: {error}") from error
     refuse_first(local.isna().to_numpy(), cells, f"that does not fit --time-format {form!r}")
     dates = Dates(local, offsets)
     return replace(dates, local=_in_one_century(local)) if "%y" in form else dates

@@ -19,20 +19,20 @@ _MANY_VALUES = 100
 def _counts(cells: pd.Series, reading: TableOptions) -> np.ndarray:
     counts = numbers_of(cells, reading)
     is_count = (counts >= 0) & (counts < 2**53) & (np.rint(counts) == counts)
-    refuse_first(~is_count, cells, "weights count rows, so they are whole numbers from 0 up; or use --survey-weights")
+    refuse_first(~is_count, cells, "frequency weights must be whole numbers from 0 up; or use --survey-weights")
     return counts
 
 
 def _survey_notices(frame: pd.DataFrame, name: str, counts: np.ndarray) -> Iterator[Notice]:
-    """A frequency table lists each pattern once, and measurements with many values seldom recur."""
+    """Warn of likely survey weights. A frequency table lists each pattern once, and has no continuous columns."""
     others = frame.drop(columns=name)
     if others.empty or np.median(counts) < 2:
         return
     is_measured = (others.nunique() > max(len(frame) / 2, _MANY_VALUES)).any()
     if is_measured or others.duplicated().mean() > 0.5:
         message = (
-            f"{name!r} looks like survey weights: counted as copies, {len(frame):,} rows pass for {counts.sum():,.0f}, "
-            "which makes false edges and narrow intervals"
+            f"{name!r} looks like survey weights: as frequencies, they turn {len(frame):,} rows into "
+            f"{counts.sum():,.0f} observations, which gives false edges and intervals that are too narrow"
         )
         remedy = f"if each row is one respondent, use --survey-weights {name} in place of --weights"
         yield Notice(Topic.UNDECLARED_SURVEY, Severity.WARNING, message, (name,), remedy)
@@ -41,7 +41,7 @@ def _survey_notices(frame: pd.DataFrame, name: str, counts: np.ndarray) -> Itera
 def with_copies(
     frame: pd.DataFrame, name: str, reading: TableOptions, *, may_scale: bool
 ) -> tuple[pd.DataFrame, list[Notice]]:
-    """Each row as often as the column `name` says, or, if that is too many and it `may_scale`, in proportion."""
+    """Repeat each row by its weight in the column `name`. With `may_scale`, a very large total is scaled down."""
     counts = _counts(frame[name], reading)
     notices = list(_survey_notices(frame, name, counts))
     total = counts.sum()
@@ -52,7 +52,7 @@ def with_copies(
         counts = np.diff(np.rint(np.cumsum(counts) * (most / total)), prepend=0)  # so rounding does not add up
         message = (
             f"the weights add up to {total:,.0f}, and are scaled down to {most:,} rows; "
-            "the faintest edges may be missed, and intervals are wider than they need be"
+            "the weakest edges may be missed, and intervals are wider than necessary"
         )
         notices.append(Notice(Topic.DESIGN, Severity.NOTE, message, (name,)))
     return frame.iloc[np.repeat(np.arange(len(frame)), counts.astype(np.int64))], notices

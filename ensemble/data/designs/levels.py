@@ -13,11 +13,11 @@ from ..tables.scaling import rounded_z_scores
 from ..tables.table import Kind, RowStructure, Table, Variable, decoded
 
 _CLUSTERED = 1.5  # an F ratio; about the factor by which grouping inflates a variance
-_VARYING = 1e-6  # of the variance
+_VARYING = 1e-6  # the least share of its original variance that a column must keep
 
 
 def unit_means(values: np.ndarray, units: np.ndarray) -> np.ndarray:
-    """Variables x units, over the cells that are known."""
+    """Each unit's mean of the observed values, as variables x units."""
     return pd.DataFrame(values.T, dtype=float).groupby(units).mean().to_numpy().T
 
 
@@ -49,7 +49,7 @@ def is_clustered(column: Variable, values: np.ndarray, units: np.ndarray) -> boo
 
 
 def as_quantity(column: Variable, values: np.ndarray) -> tuple[Variable, np.ndarray] | None:
-    """None for categories without an order. Two count as 0 and 1."""
+    """The column as numbers, or None for unordered categories. A binary column becomes 0 and 1."""
     if not column.categories:
         return column, values.astype(float)
     if not column.numbers and len(column.categories) > 2:
@@ -58,9 +58,9 @@ def as_quantity(column: Variable, values: np.ndarray) -> tuple[Variable, np.ndar
     return replace(column, categories=(), numbers=()), decoded(values, numbers)
 
 
-def is_flat(values: np.ndarray, beside: np.ndarray) -> bool:
+def is_flat(values: np.ndarray, original: np.ndarray) -> bool:
     known = values[~np.isnan(values)]
-    return len(known) < MIN_ROWS / 2 or known.var() <= _VARYING * np.nanvar(beside)
+    return len(known) < MIN_ROWS / 2 or known.var() <= _VARYING * np.nanvar(original)
 
 
 def rescaled(column: Variable, values: np.ndarray) -> tuple[Variable, np.ndarray]:
@@ -71,7 +71,7 @@ def rescaled(column: Variable, values: np.ndarray) -> tuple[Variable, np.ndarray
 
 
 def _level(table: Table, found: list[tuple[Variable, np.ndarray] | None], rows: RowStructure, count: int) -> Table:
-    """Both levels need every variable. Noise, which has no edges, stands in for one that this level cannot judge."""
+    """Both levels need every variable, so independent noise replaces one that cannot be analysed at this level."""
     rng = np.random.default_rng(0)
     noise = [(replace(column, categories=(), numbers=()), rng.normal(size=count)) for column in table.columns]
     pairs = [pair or rescaled(*stand_in) for pair, stand_in in zip(found, noise)]
@@ -109,7 +109,7 @@ def _within(
 
 
 def levels_of(table: Table) -> list[Table]:
-    """Between units and then within them, as far as there are rows enough. An ungrouped table is its only level."""
+    """The between-unit and the within-unit table, where each has enough rows. An ungrouped table is its only level."""
     units = table.structure.units
     if units is None or table.structure.is_series:
         return [table]

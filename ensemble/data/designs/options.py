@@ -49,10 +49,10 @@ def _as_step(step: Any) -> int | str | None:
 
 @dataclass(frozen=True)
 class DesignOptions(Options):
-    group: str | None = option(None, "rows with one value in this column belong to one unit", metavar="NAME")
+    group: str | None = option(None, "rows with the same value in this column belong to one unit", metavar="NAME")
     context: Sequence[str] = option(
         (),
-        "sites, batches or conditions: may shift any variable, and have no cause",
+        "columns of sites, batches or conditions, which may affect any variable and have no cause",
         metavar="NAME",
         form=str | list[str],
     )
@@ -62,22 +62,22 @@ class DesignOptions(Options):
         metavar="FILE",
         form=str | dict[str, list[str]],
     )
-    weights: str | None = option(None, "this column says how many times each row occurred", metavar="NAME")
-    time: str | None = option(None, "this column orders a series, or with a group a panel", metavar="NAME")
+    weights: str | None = option(None, "frequency weights: how many times each row occurred", metavar="NAME")
+    time: str | None = option(None, "the time column of a series, or with a group of a panel", metavar="NAME")
     lags: int | str | Sequence[int] | None = option(
         None,
-        "look up to this many steps back for causes, at the listed lags alone, or auto",
+        "the lags at which causes are sought: all up to a number, only those listed, or auto",
         metavar="N|1,7,96|auto",
         form=int | str | list[int],
     )
-    window: int | None = option(None, "use only the latest time steps or rows, this many", bounds=(MIN_ROWS, MAX_ROWS))
-    survey_weights: str | None = option(None, "this column says how many people each row stands for", metavar="NAME")
+    window: int | None = option(None, "use only this many of the latest steps or rows", bounds=(MIN_ROWS, MAX_ROWS))
+    survey_weights: str | None = option(None, "sampling weights: how many people each row represents", metavar="NAME")
     step: int | str | None = option(
         None, "average a series to steps of this time or number of rows; auto with automatic lags", metavar="auto|3h|12"
     )
-    steady: str = option("auto", "what is removed from a series", choices=("auto", "none", "difference"))
+    steady: str = option("auto", "how a series is detrended", choices=("auto", "none", "difference"))
     time_format: str | None = option(
-        None, "how the times are written, where that is ambiguous: as for strptime, or number", metavar="FORMAT"
+        None, "how the times are written, if that is ambiguous: a strptime format, or number", metavar="FORMAT"
     )
 
     def __post_init__(self) -> None:
@@ -92,9 +92,9 @@ class DesignOptions(Options):
         if self.time_format is not None and self.time is None:
             raise InputError("time_format says how the times are written, so name their column with --time")
         if self.weights is not None and self.survey_weights is not None:
-            raise InputError("give weights, which count rows that occurred, or survey weights, but not both")
+            raise InputError("give frequency weights or survey weights, but not both")
         if (self.weights or self.survey_weights) is not None and self.is_series:
-            raise InputError("a series has one row for each step, so weights go with neither time nor lags")
+            raise InputError("a series has one row for each step, so weights cannot be used with time or lags")
         if len(set(self.columns)) < len(self.columns):
             raise InputError("group, context, weights and time must name different columns")
 

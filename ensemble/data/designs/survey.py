@@ -1,4 +1,4 @@
-"""Sampling weights. They say whom the rows stand for, and add no evidence."""
+"""Sampling weights. They make the rows represent a population, and do not increase the sample size."""
 
 from dataclasses import replace
 
@@ -11,32 +11,32 @@ from ..tables.options import MIN_ROWS, TableOptions
 from ..tables.table import Source, Table
 from .cells import numbers_of, refuse_first
 
-_TRIMMED = 0.02  # of all weight, so that a few heavy rows do not leave the others almost no chance
+_TRIMMED = 0.02  # the share of the total weight that is trimmed, so that a few large weights cannot dominate
 
 
 def survey_weights(cells: pd.Series, reading: TableOptions) -> np.ndarray:
     weights = numbers_of(cells, reading)
-    refuse_first(~(np.isfinite(weights) & (weights >= 0)), cells, "a survey weight is a number from 0 up")
+    refuse_first(~(np.isfinite(weights) & (weights >= 0)), cells, "a survey weight must be a number from 0 up")
     if not weights.any():
         raise InputError(f"every weight in {cells.name!r} is 0")
     return weights / weights.max()
 
 
 def _cap(weights: np.ndarray) -> float:
-    """The least weight above which lies no more than the share `_TRIMMED` of all."""
+    """The lowest cap on the weights that trims no more than the share `_TRIMMED` of their total."""
     falling = np.sort(weights)[::-1]
     excess = np.cumsum(falling) - falling * np.arange(1, len(falling) + 1)
     return float(falling[excess <= _TRIMMED * falling.sum()][-1])
 
 
 def in_proportion(table: Table) -> Table:
-    """Each row is kept by a chance in proportion to its weight, which leaves a plain sample of the population."""
+    """Keep each row with a probability proportional to its weight, which gives a self-weighting sample."""
     weights = table.structure.weights
     assert weights is not None
     is_kept = np.random.default_rng(0).random(table.rows) * _cap(weights) < weights
     if (count := int(is_kept.sum())) < MIN_ROWS:
-        raise InputError(f"the survey weights are so uneven that the rows count as {count}, and {MIN_ROWS} are needed")
-    message = f"the graph is sought in {count:,} of {table.rows:,} rows, drawn by their weights; effects use all"
+        raise InputError(f"sampling by these unequal survey weights leaves {count} rows, and {MIN_ROWS} are needed")
+    message = f"the graph uses {count:,} of {table.rows:,} rows, sampled by their weights; effects use all rows"
     sample = table.with_rows(is_kept)
     sample = replace(sample, structure=replace(sample.structure, weights=None), source=Source(table))
     return sample.with_notices(Notice(Topic.DESIGN, Severity.NOTE, message))

@@ -44,14 +44,14 @@ def _strata(frame: pd.DataFrame, units: np.ndarray, names: Sequence[str]) -> np.
 
 
 def _serial_columns(table: Table, strata: np.ndarray) -> list[str]:
-    """Those in which a row resembles the one before, beyond what their unit or context shares."""
+    """The numeric columns that are autocorrelated from row to row within their unit or context."""
     places = [k for k, column in enumerate(table.columns) if column.role is Role.MEASURED and not column.categories]
     strata = np.unique(strata[:_ROWS], return_inverse=True)[1]
     order = np.argsort(strata, kind="stable")
     values = table.values[places, :_ROWS].astype(float)
     head = np.nan_to_num(values - unit_means(values, strata)[:, strata])[:, order] if places else values
     is_next = np.diff(strata[order]) == 0
-    # r = sum_t x_t x_(t-1) / sum_t x_t², over neighbours in one stratum; `head` is quantities x rows.
+    # r = sum_t x_t x_(t-1) / sum_t x_t², over neighbours in one stratum; `head` is variables x rows.
     autocorrelation = (head[:, 1:] * head[:, :-1]) @ is_next / ((head * head).sum(axis=1) + 1e-9)
     serial = [table.variables[k] for k, r in zip(places, autocorrelation) if r > max(0.25, 4 / head.shape[1] ** 0.5)]
     return serial if len(serial) >= min(2, max(1, len(places) / 3)) else []
@@ -67,14 +67,14 @@ def _labelling(name: str, cells: pd.Series, table: Table) -> tuple[str, int] | N
     reason = table.set_aside.get(name, "")
     if not 1 < count <= len(codes) / 1.5 or reason == DATES or _CLOCK.search(name):
         return None
-    is_quantity = name in table.variables and not table.levels[table.variables.index(name)]  # whatever marks its holes
-    is_numbered = is_quantity or bool(head.str.fullmatch(r"\d+(\.0)?").all())
+    is_numeric = name in table.variables and not table.levels[table.variables.index(name)]  # even with marks like NA
+    is_numbered = is_numeric or bool(head.str.fullmatch(r"\d+(\.0)?").all())
     is_in_runs = is_numbered and count > 2 and np.count_nonzero(np.diff(codes)) < count
     is_named = "identifier" in reason or _UNIT.search(name) or re.search(r"(?i)(^|[\W_])id$", name)
     if not (is_named or is_in_runs or _SITE.search(name) or (count > KEPT_LEVELS and not is_numbered)):
         return None
     if reason == LEFT_OUT and max(clustering(values, codes) for values in table.values[:100, :_ROWS]) < _EVIDENT:
-        return None  # leaving the column out does not make its rows independent, but these are
+        return None  # the user dropped the column, and no variable is clustered by it
     is_few = count < MIN_ROWS or (count <= KEPT_LEVELS and _SITE.search(name) and 5 * count <= len(codes))
     return "context" if is_few else "group", count
 
@@ -82,12 +82,12 @@ def _labelling(name: str, cells: pd.Series, table: Table) -> tuple[str, int] | N
 def _column_of_counts(frame: pd.DataFrame, table: Table) -> str | None:
     """A frequency table has whole numbers in one column, beside patterns of categories that each occur once."""
     named = [name for name in table.variables if _COUNT.fullmatch(name)]
-    quantities = [column.name for column in table.columns if not column.categories]
-    name = next(iter(named or quantities), None)
+    numeric = [column.name for column in table.columns if not column.categories]
+    name = next(iter(named or numeric), None)
     patterns = [column for column in table.columns if column.name != name and column.name in frame.columns]
     if name is None or len(patterns) < 2 or not all(column.categories for column in patterns):
         return None
-    # Rows that are observations would repeat a pattern by chance.
+    # If the rows were single observations, some pattern would repeat by chance.
     is_crowded = len(frame) ** 2 > 10 * math.prod(len(column.categories) for column in patterns)
     if not (is_crowded and frame[name].astype("str").str.fullmatch(r"\d[\d,]*(\.0)?").all()):
         return None
@@ -101,14 +101,10 @@ def undeclared_design(frame: pd.DataFrame, table: Table, design: DesignOptions, 
     group = next((name for name, (kind, _) in suspects.items() if kind == "group" and not design.group), None)
     for name, (kind, count) in suspects.items():
         if name == group:
-            message = (
-                f"{name!r} repeats, with {count:,} values; rows of one unit are not independent, and give false edges"
-            )
+            message = f"{name!r} seems to identify {count:,} units, whose rows are dependent and give false edges"
             yield Notice(Topic.UNDECLARED_GROUP, Severity.WARNING, message, (name,), f"add {_option('group', name)}")
         elif kind == "context" and not design.group:
-            message = (
-                f"{name!r} looks like a label for {count} sites or batches, which can shift many variables at once"
-            )
+            message = f"{name!r} looks like a label for {count} sites or batches, which can confound many variables"
             remedy = f"if it is, add {_option('context', name)}"
             yield Notice(Topic.UNDECLARED_CONTEXT, Severity.WARNING, message, (name,), remedy)
     if design.is_series:

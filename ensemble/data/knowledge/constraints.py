@@ -26,7 +26,7 @@ class Constraints:
 
     @property
     def fingerprint(self) -> str:
-        """Of what searches obey."""
+        """A hash of the allowed and the required edges, which are all that searches obey."""
         return hashlib.sha256(self.allowed.tobytes() + self.required.tobytes()).hexdigest()
 
     @property

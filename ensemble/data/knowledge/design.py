@@ -20,7 +20,9 @@ NOW = "[t]"  # after a name, it means lag 0 alone, where the bare name means eve
 @dataclass(frozen=True)
 class Design:
     contexts: dict[str, list[str]] = field(default_factory=dict)  # each with the variables that it is known to act on
-    past: dict[str, tuple[str, int]] = field(default_factory=dict)  # of each lagged variable: its origin and its lag
+    past: dict[str, tuple[str, int]] = field(
+        default_factory=dict
+    )  # for each lagged variable, its unlagged name and its lag
 
     @classmethod
     def of(cls, table: Table) -> Design:
@@ -34,11 +36,11 @@ class Design:
 
     @property
     def lags(self) -> dict[str, tuple[int, ...]]:
-        """Of each variable that has a past."""
+        """The lags of each variable that has any."""
         return {name: tuple(sorted(self.past[copy][1] for copy in copies[1:])) for name, copies in self._copies.items()}
 
     def origin_places(self, variables: Sequence[str]) -> np.ndarray:
-        """For each variable, the place of the one whose past it is, or else its own."""
+        """For each lagged variable the index of its unlagged variable, and for any other its own index."""
         place = {name: k for k, name in enumerate(variables)}
         return np.array([place[self.origin(name)[0]] for name in variables])
 
@@ -53,7 +55,7 @@ class Design:
         return copies
 
     def moments(self, name: str) -> list[str]:
-        """The variables that a name stands for as a cause."""
+        """The variables that a name stands for as a cause: a bare name covers all its lags."""
         if name.endswith(NOW) and name.removesuffix(NOW) in self._copies:
             return [name.removesuffix(NOW)]
         return self._copies.get(name, [name])
@@ -78,14 +80,14 @@ class Design:
         return pair[0] in self._copies and pair[1] not in self.past
 
     def _spared(self, knowledge: Knowledge) -> frozenset[Pair]:
-        """Sites may differ in an exogenous or a randomised column, and an exogenous series has a memory."""
+        """The edges that exogenous and randomised columns keep: from a context, and from an exogenous one's lags."""
         patterns = (*knowledge.exogenous, *knowledge.randomised)
         exogenous = {name for pattern in knowledge.exogenous for name in matches(pattern, self._copies)}
         from_past = {(name, origin) for name, (origin, _) in self.past.items() if origin in exogenous}
         return frozenset(from_past | set(product(self.contexts, patterns)))
 
     def spelled_out(self, knowledge: Knowledge) -> Knowledge:
-        """A rule on a name holds at every lag. One that requires a link at some lag waits for `settled`."""
+        """Expand each rule on a bare name to every lag. A required link without a lag is left for `settled`."""
         knowledge = replace(knowledge, spared=self._spared(knowledge))
         if not self.past:
             return knowledge
@@ -115,11 +117,11 @@ class Design:
         set_aside = list(set_aside)
         for a, b in knowledge.required:
             if self.is_given(b):
-                raise InputError(f"{a} -> {b} is required, but nothing in the table can cause a context or the past")
+                raise InputError(f"{a} -> {b} is required, but nothing in the table can cause a context or a lag")
         rules = self.spelled_out(knowledge)
         interventions = [(context, target) for context, targets in self.contexts.items() for target in targets]
         found = replace(rules, required=[*rules.required, *interventions]).constraints(variables, set_aside)
-        if rules.no_edges_within and self.past:  # a tier's members do not cause each other, but they do remember
+        if rules.no_edges_within and self.past:  # a tier's members do not cause each other, but keep their own lags
             pasts = [place[name] for name in self.past]
             origins = [place[origin] for origin, _ in self.past.values()]
             relaxed = replace(rules, no_edges_within=()).constraints(variables, set_aside)

@@ -20,7 +20,7 @@ def rules_of(knowledge: Knowledge) -> list[Rule]:
 
 
 def without(knowledge: Knowledge, words: str) -> Knowledge:
-    """The rule is named by its words, which stay the same while others come and go."""
+    """The knowledge without one rule. The rule is identified by its text, which is stable as other rules change."""
     rule = next((rule for rule in rules_of(knowledge) if rule.words == words), None)
     if rule is None:
         raise InputError(f"there is no such rule any more: {words}")

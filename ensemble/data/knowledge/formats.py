@@ -126,7 +126,7 @@ def _from_tetrad(text: str, source: Location) -> Knowledge:
 
 
 def _with_tetrad_lags(knowledge: Knowledge, design: Design) -> Knowledge:
-    """Where a file names the past as `x:1`, a bare `x` is the present alone."""
+    """Translate Tetrad's lagged names. In a file that has names such as `x:1`, a bare `x` means lag 0 alone."""
     series = design.lags
     moments = {name: split_tetrad_lag(name) for _, names in knowledge.origins for name in names}
     moments = {name: moment for name, moment in moments.items() if moment[0] in series and name not in series}
@@ -146,7 +146,7 @@ def _with_tetrad_lags(knowledge: Knowledge, design: Design) -> Knowledge:
     return replace(
         knowledge,
         tiers=[[renamed(name) for name in tier if is_in_run(name)] for tier in knowledge.tiers],
-        # Nothing causes the past, and a lag that the run lacks has no edges.
+        # Nothing causes a lagged variable, and a lag that the run lacks has no edges.
         forbidden=[(renamed(a), b) for a, b in knowledge.forbidden if is_in_run(a) and b not in moments],
         required=[into_the_present(a, b) for a, b in knowledge.required],
     )

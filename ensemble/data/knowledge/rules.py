@@ -93,7 +93,7 @@ def _beliefs(given: Any) -> tuple[Belief, ...]:
 
 @dataclass(frozen=True)
 class Knowledge:
-    """What is known before any fit. In a name that is no column's, `*` matches any text."""
+    """Prior knowledge about the graph. In a name that is not a column's, `*` matches any text."""
 
     tiers: Sequence[Sequence[str]] = ()  # a later tier cannot cause an earlier one
     no_edges_within: Sequence[int] = ()  # tiers, counted from 1
@@ -107,7 +107,7 @@ class Knowledge:
     exogenous: Sequence[str] = ()  # nothing in the table causes them, and hidden causes join them only to each other
     randomised: Sequence[str] = ()  # the same, with no hidden cause at all
     beliefs: Sequence[Belief] = ()  # if the two are linked, the first causes the second with this probability
-    # Edges that the last rules leave open: from a context, and from an exogenous variable's own past.
+    # Edges that `exogenous` and `randomised` still allow: from a context, and from an exogenous variable's own lags.
     spared: frozenset[Pair] = field(default=frozenset(), compare=False, repr=False)
 
     def __post_init__(self) -> None:
@@ -155,7 +155,7 @@ class Knowledge:
         return replace(self, tiers=tiers, beliefs=beliefs, **pairs, **columns)
 
     def overruled_by(self, newer: Knowledge) -> tuple[Knowledge, list[str]]:
-        """Without the rules that a newer one on the same pair contradicts; and those, in words."""
+        """The knowledge without the rules that `newer` contradicts on the same pair, and the text of those rules."""
         newer_pairs = {key: set(getattr(newer, key)) for key in PAIR_RULES}
         kept: dict[str, Any] = {}
         dropped = []
@@ -186,7 +186,7 @@ class Knowledge:
         return RuleBook([*self._expanded(columns), *self._on_hidden_causes(columns), *self._believed(columns)])
 
     def constraints(self, variables: Sequence[str], set_aside: Iterable[str] = ()) -> Constraints:
-        """Refuses unknown names and contradictions. Rules may mention columns that were set aside."""
+        """The rules as matrices. Unknown names and contradictions are refused, but set-aside columns may be named."""
         columns = [*variables, *set_aside]
         self._check_names(columns)
         place = {name: i for i, name in enumerate(variables)}
@@ -226,7 +226,7 @@ class Knowledge:
             yield _WORDS[key].format(a=pattern) + self._where(key, (pattern,)), matches(pattern, columns)
 
     def _belief_log_odds(self, variables: Sequence[str]) -> np.ndarray | None:
-        """Where wildcards make several beliefs bear on a pair, the last counts."""
+        """The log-odds of each direction. Where wildcards make several beliefs apply to a pair, the last counts."""
         if not self.beliefs:
             return None
         place = {name: number for number, name in enumerate(variables)}
@@ -259,7 +259,7 @@ class Knowledge:
         return hidden
 
     def _on_hidden_causes(self, columns: Sequence[str]) -> Iterator[tuple[bool, list[str], list[str], str]]:
-        """Like `_expanded`, with the rules that assert one first."""
+        """The rules on hidden causes in the form of `_expanded`, starting with those that assert one."""
         for key in ("hidden_causes", "no_hidden_causes"):
             for a, b in getattr(self, key):
                 ends = matches(a, columns), matches(b, columns)

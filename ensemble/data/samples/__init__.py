@@ -1,1 +1,1 @@
-"""Resamples of a table, made complete and ready for the kernels."""
+"""Views and resamples of a table, imputed and ready for the kernels."""

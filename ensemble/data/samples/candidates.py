@@ -1,7 +1,7 @@
-"""The pairs of a wide table that are worth a search's time.
+"""Screening the pairs of a wide table, so that searches consider only the promising ones.
 
-Joined variables mostly go together both alone and given all others (Lauritzen 1996, the moral graph), and an edge
-that cancels out in one of the two shows in the other.
+Adjacent variables are usually correlated both marginally and given all others (Lauritzen 1996, the moral graph). An
+edge that cancels out in one of the two correlations shows in the other.
 """
 
 import numpy as np
@@ -9,15 +9,15 @@ import numpy as np
 from .features import Features
 
 WIDE = 60  # variables; no narrower table is screened
-# The partners that each variable names.
+# How many partners each variable keeps, by partial and by marginal correlation.
 _PARTIAL_PARTNERS = 14
 _MARGINAL_PARTNERS = 6
 _MARGINAL_PARTNERS_IF_FEW_ROWS = 25
-_CHANCE = 2.0  # z-score; no search would pay for a weaker edge
+_CHANCE = 2.0  # z-score; a weaker edge would not outweigh any search's penalty
 
 
 def _strongest(covariance: np.ndarray, features: Features, rows: int, usable: np.ndarray, count: int) -> np.ndarray:
-    """`covariance` is of every column with each variable's own, which have variance 1."""
+    """Each variable's strongest partners. `covariance` is all columns x linear columns, each of variance 1."""
     squares = covariance**2
     if len(squares) > len(usable):
         own_start = np.cumsum(features.own_width) - features.own_width
@@ -31,19 +31,19 @@ def _strongest(covariance: np.ndarray, features: Features, rows: int, usable: np
 
 
 def candidates(features: Features, rows: int, allowed: np.ndarray) -> np.ndarray:
-    """A symmetric matrix. Either variable may name a pair, so that a hub keeps all its edges."""
-    straight = np.concatenate([start + np.arange(width) for start, width in zip(features.start, features.own_width)])
+    """The pairs to keep, as a symmetric matrix. Either variable may select a pair, so a hub keeps all its edges."""
+    linear = np.concatenate([start + np.arange(width) for start, width in zip(features.start, features.own_width)])
     usable = allowed | allowed.T
-    covariance = features.gram[:, straight]  # all columns x straight columns
-    ridge = 1e-4 + (len(straight) / rows) ** 4
-    precision = np.linalg.inv(covariance[straight] + ridge * np.eye(len(straight)))
+    covariance = features.gram[:, linear]  # all columns x linear columns
+    ridge = 1e-4 + (len(linear) / rows) ** 4
+    precision = np.linalg.inv(covariance[linear] + ridge * np.eye(len(linear)))
     scale = precision.diagonal() ** -0.5
-    # A curve is compared with what a regression on all other variables leaves of a column.
+    # A spline term is compared with each column's residual from a regression on all other variables.
     partial = np.empty_like(covariance)
-    is_curve = ~np.isin(np.arange(len(covariance)), straight)
-    partial[is_curve] = covariance[is_curve] @ precision * scale
-    partial[straight] = precision * scale * scale[:, None]
-    partners = _MARGINAL_PARTNERS if rows > 2 * len(straight) else _MARGINAL_PARTNERS_IF_FEW_ROWS
-    named = _strongest(covariance, features, rows, usable, partners)
-    named |= _strongest(partial, features, rows, usable, _PARTIAL_PARTNERS)
-    return named | named.T
+    is_spline = ~np.isin(np.arange(len(covariance)), linear)
+    partial[is_spline] = covariance[is_spline] @ precision * scale
+    partial[linear] = precision * scale * scale[:, None]
+    partners = _MARGINAL_PARTNERS if rows > 2 * len(linear) else _MARGINAL_PARTNERS_IF_FEW_ROWS
+    selected = _strongest(covariance, features, rows, usable, partners)
+    selected |= _strongest(partial, features, rows, usable, _PARTIAL_PARTNERS)
+    return selected | selected.T

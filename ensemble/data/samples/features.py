@@ -1,4 +1,4 @@
-"""Regression columns for each variable: its value and smooth curves of it, or one-hot columns."""
+"""Regression columns for each variable: a linear term and spline terms, or one-hot columns."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,7 +13,7 @@ _CHUNK_ROWS = 8192
 
 @dataclass(frozen=True, eq=False)
 class Features:
-    """Centred columns, stored one per row. A variable's own columns come first, then its curves."""
+    """Centred columns, stored one per row. A variable's own (linear or one-hot) columns precede its spline terms."""
 
     columns: np.ndarray
     start: np.ndarray
@@ -40,11 +40,11 @@ class Features:
 
 
 def build_features(values: np.ndarray, levels: np.ndarray, curves: int = 0) -> Features:
-    """Expand `values` (variables x rows, complete), with up to `curves` curves per quantity."""
+    """Expand `values` (variables x rows, none missing), with up to `curves` spline terms per numeric variable."""
     if not curves and not levels.any():
         one = np.ones(len(values), np.int64)
         return Features(z_scores(values), np.arange(len(values)), one, one)
-    blocks = [_one_hot(row) if count else _quantity(row, curves) for row, count in zip(values, levels)]
+    blocks = [_one_hot(row) if count else _numeric_terms(row, curves) for row, count in zip(values, levels)]
     width = np.array([len(block) for block in blocks], np.int64)
     start = np.cumsum(width) - width
     columns = np.ascontiguousarray(np.concatenate(blocks, dtype=np.float32))
@@ -60,8 +60,8 @@ def _one_hot(codes: np.ndarray) -> np.ndarray:
     return z_scores(indicators.astype(np.float32))
 
 
-def _quantity(values: np.ndarray, curves: int) -> np.ndarray:
-    straight = z_scores(values.astype(np.float64))
-    if not curves or not straight.any():
-        return straight[None]
-    return np.concatenate([straight[None], smooth_curves(straight, curves)], dtype=np.float32)
+def _numeric_terms(values: np.ndarray, curves: int) -> np.ndarray:
+    linear = z_scores(values.astype(np.float64))
+    if not curves or not linear.any():
+        return linear[None]
+    return np.concatenate([linear[None], smooth_curves(linear, curves)], dtype=np.float32)

@@ -1,7 +1,7 @@
-"""Completing a sample: random draws for holes, and for what lies beneath coarse values.
+"""Multiple imputation: random draws for missing values, and for the latent values behind tied ones.
 
-Draws lean only on columns that the observed rows show to matter. Otherwise every chance pattern of
-those rows would be copied into the drawn ones, and then be read as evidence.
+The draws use only predictors that are significant in the observed rows. Otherwise every chance pattern of those rows
+would be copied into the imputed ones, and then count as evidence.
 """
 
 import math
@@ -22,9 +22,9 @@ _CANDIDATES = 40
 
 
 def _basis(values: np.ndarray, levels: int) -> np.ndarray:
-    """A variable as a predictor: an indicator of each level, or its value with an even and an odd curve.
+    """A variable as a predictor: an indicator of each level, or its value with an even and an odd nonlinear term.
 
-    The vote's model was trained on resamples that were imputed with these curves, so they cannot become splines.
+    The vote's model was trained on resamples that were imputed with these terms, so they cannot become splines.
     """
     if levels:
         return (values == np.arange(1 if levels == 2 else 0, levels)[:, None]).astype(np.float32)
@@ -45,7 +45,7 @@ def _select(targets: np.ndarray, predictors: np.ndarray) -> np.ndarray:
     for target in _centred(targets):
         taken = np.empty(0, int)
         residual = target
-        # A second look, at the residual, finds those that matter only beside others, like a collider's other parent.
+        # A second pass, on the residual, finds predictors that matter only given others, like a collider's parent.
         for _ in range(2 if len(predictors) > _CANDIDATES else 1):
             strongest = np.argsort(-np.abs(predictors @ residual) / norms, kind="stable")[:_CANDIDATES]
             pool = np.union1d(taken, strongest)
@@ -61,17 +61,17 @@ def _select(targets: np.ndarray, predictors: np.ndarray) -> np.ndarray:
 
 
 def _predict(targets: np.ndarray, predictors: np.ndarray, seen: np.ndarray) -> np.ndarray:
-    """Least squares for every row, from `targets` (columns x seen rows)."""
+    """Fitted values for every row, by least squares on `targets` (columns x observed rows)."""
     design = np.vstack([predictors, np.ones(len(seen))])
     known = design[:, seen]
     return solve_normal_equations(known @ known.T, known @ targets.T, penalty=1e-3).T @ design
 
 
 def impute(values: np.ndarray, levels: np.ndarray, rng: np.random.Generator, coarse: Sequence[int] = ()) -> np.ndarray:
-    """One completion of `values` (variables x rows), by chained regressions with noise (van Buuren 2007).
+    """One imputation of `values` (variables x rows), by stochastic chained regressions (van Buuren 2007).
 
     The `coarse` variables are drawn within the bounds that their ranks set, as in Hoff's (2007) Gaussian
-    copula. Each resample calls this afresh, so doubt about a value becomes disagreement between fits.
+    copula. Each resample is imputed separately, so uncertainty about a value becomes disagreement between fits.
     """
     seen = ~np.isnan(values)
     if seen.all() and not coarse:
@@ -86,7 +86,7 @@ def impute(values: np.ndarray, levels: np.ndarray, rng: np.random.Generator, coa
     blocks = [_basis(row, count) for row, count in zip(values, levels)]
     basis = np.concatenate(blocks)
     owner = np.repeat(np.arange(len(blocks)), [len(block) for block in blocks])
-    unsettled = [
+    incomplete = [
         place for place, observed in enumerate(seen) if observed.any() and (place in limits or not observed.all())
     ]
     chosen: dict[int, np.ndarray] = {}
@@ -94,7 +94,7 @@ def impute(values: np.ndarray, levels: np.ndarray, rng: np.random.Generator, coa
     if len(values) > WIDE:
         is_useful = candidates(build_features(values, levels), values.shape[1], is_useful)
     for sweep in range(_SWEEPS):
-        for place in rng.permutation(unsettled).tolist():
+        for place in rng.permutation(incomplete).tolist():
             row = values[place]
             observed = seen[place]
             targets = _basis(row[observed], levels[place]) if levels[place] else row[observed][None]

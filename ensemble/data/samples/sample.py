@@ -30,21 +30,21 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-CURVES = 5
-CURVE_COST = 1.5  # nats per spline column; BIC's price would hide most curved effects
+CURVES = 5  # spline terms per numeric variable
+_SPLINE_COST = 1.5  # nats per spline term; BIC's penalty would hide most nonlinear effects
 PRIOR_ROWS = 1.0  # BDeu's equivalent sample size
 SHAPE_ROWS = 4000  # a histogram of residuals gains little from more
 _SCANNED_PARENTS = 62  # larger families are scored one candidate at a time
 
 
-def _completed(table: Table, values: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def _imputed(table: Table, values: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     coarse = [place for place, column in enumerate(table.columns) if column.is_coarse]
     return impute(values, table.levels, rng, coarse)
 
 
 @dataclass(eq=False)
 class Sample:
-    """Complete rows, with the variables shuffled so that order dependence shows as doubt."""
+    """Imputed rows. The variables are shuffled, so that an algorithm's order dependence shows as uncertainty."""
 
     variables: tuple[str, ...]
     values: np.ndarray  # variables x rows
@@ -55,7 +55,7 @@ class Sample:
     seed: int
     past: Mapping[str, tuple[str, int]] = field(default_factory=dict)  # each lagged variable's origin and lag
     rows_taken: np.ndarray | None = None  # their places in the table, where they are in order
-    notes: list[str] = field(default_factory=list)  # what the expert at work wants the user to know
+    notes: list[str] = field(default_factory=list)  # messages for the user from the expert that is being fitted
     _shared: dict[Hashable, Any] = field(default_factory=dict)
 
     @classmethod
@@ -79,7 +79,7 @@ class Sample:
         origin = rng.permutation(len(table.variables))
         return cls(
             tuple(table.variables[i] for i in origin),
-            _completed(table, values, rng)[origin],
+            _imputed(table, values, rng)[origin],
             tuple(table.categories[i] for i in origin),
             constraints.permuted(origin),
             origin,
@@ -92,7 +92,7 @@ class Sample:
     def in_order(cls, table: Table, max_rows: int, rng: np.random.Generator) -> Sample:
         """The table itself, unshuffled and unconstrained, for judging graphs."""
         rows = np.sort(rng.permutation(table.rows)[:max_rows])
-        values = _completed(table, table.values.take(rows, axis=1), rng)
+        values = _imputed(table, table.values.take(rows, axis=1), rng)
         size = len(table.variables)
         free = Constraints.none(size)
         return cls(table.variables, values, table.categories, free, np.arange(size), 1.0, 0, rows_taken=rows)
@@ -181,7 +181,7 @@ class Sample:
         )
 
     def test_given_curves(self) -> IndependenceTest:
-        """A test that also removes curved effects of what it conditions on."""
+        """An independence test that also removes nonlinear effects of the conditioning variables."""
         return self.test._replace(gram=self._gram(curved=True, use_curves=True), memo=new_memo(self.size))
 
     def _searched(self, curved: bool) -> np.ndarray:
@@ -198,7 +198,7 @@ class Sample:
         rows = min(self.rows, SHAPE_ROWS) if shape else 0
         columns = self.features(curved).columns[:, :rows].copy() if shape else np.empty((0, 0), np.float32)
         near = near_in(self._searched(curved) | self.constraints.required)
-        all_straight = not (curved or self.levels.any())
+        all_linear = not (curved or self.levels.any())
         return Score(
             counted=self.counted,
             use_straight=straight,
@@ -218,13 +218,13 @@ class Sample:
             row_weight=self.row_weight,
             edge_cost=float(sparsity * math.log(self.size)),
             column_cost=penalty * math.log(max(self.rows * self.row_weight, 2)) / 2,
-            curve_cost=penalty * CURVE_COST,
+            curve_cost=penalty * _SPLINE_COST,
             prior_rows=PRIOR_ROWS,
             may_cause=self._searched(curved).T.copy(),
             required=self.constraints.required,
             near=near,
             likely=near.matrix,
-            scans_candidates=all_straight,
+            scans_candidates=all_linear,
             gains=np.empty(self.size),
             listed=np.empty(self.size, np.int64),
             work=np.empty((min(self.size + 1, _SCANNED_PARENTS) + 2, self.size)),

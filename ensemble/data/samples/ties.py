@@ -1,4 +1,4 @@
-"""Equal values, read as a coarse record of unequal ones with a Gaussian spread."""
+"""Tied values, treated as a coarse record of a latent Gaussian variable."""
 
 import numpy as np
 import scipy
@@ -18,16 +18,16 @@ def bounds(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def draw_between(
     low: np.ndarray, high: np.ndarray, mean: np.ndarray | float, spread: float, rng: np.random.Generator
 ) -> np.ndarray:
-    """From a truncated Gaussian, by inverting its distribution function."""
+    """Draw from a truncated Gaussian, by inverting its distribution function."""
     below, above = scipy.special.ndtr((low - mean) / spread), scipy.special.ndtr((high - mean) / spread)
     share = np.clip(below + rng.random(len(low)) * (above - below), _EDGE, 1 - _EDGE)
     return np.clip(mean + spread * scipy.special.ndtri(share), low, high)
 
 
 def dither(values: np.ndarray, levels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """For each quantity's z-scores, noise that spreads its ties over their step. It is 0 where ties are rare.
+    """Jitter for each numeric variable's z-scores that breaks its ties. It is 0 where ties are rare.
 
-    A density estimate rewards the spikes of tied values, and a parent, which smears them, then looks harmful.
+    A density estimate rewards the spikes at tied values. Regressing on a parent smooths them, which would look worse.
     """
     noise = np.zeros(values.shape, np.float32)
     for place in np.flatnonzero(levels == 0):

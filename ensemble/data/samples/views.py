@@ -1,4 +1,4 @@
-"""Views of a table. Each makes other assumptions about what its numbers mean, so they fail in different places."""
+"""Views of a table. Each makes different assumptions about the scale of its values, so their errors differ."""
 
 from dataclasses import replace
 from enum import IntEnum
@@ -50,14 +50,14 @@ GIVEN, TRANSFORMED, RANKS = VIEWS = tuple(View(scale) for scale in Scaling)
 ALL_VIEWS = tuple(View(scale, level) for level in Level for scale in Scaling)  # `Votes.views` holds places in this
 VIEW_NAMES = tuple(map(str, ALL_VIEWS))
 
-_LOPSIDED = 2.0  # one tail, from the median to the 95th percentile, is this many times the other
+_SKEWED = 2.0  # one tail, from the median to the 95th percentile, is this many times the other
 _OUTLYING = 1.6  # times the range of the middle 80%; for a Gaussian, 4.1 standard deviations
-_HEAP = 0.2  # where one value holds this share of the rows, percentiles no longer tell the spread
+_POINT_MASS = 0.2  # where one value holds this share of the rows, percentiles no longer measure the spread
 _TIED = 0.02
 
 
 def with_quantities(table: Table, *, also_codes: bool = True) -> Table:
-    """Ordered categories as numbers. Two values stay categories, which lose nothing by it."""
+    """Convert ordered categories to numbers. Binary columns stay categorical, which loses nothing."""
     columns = list(table.columns)
     values = table.values.copy()
     for place, column in enumerate(table.columns):
@@ -70,22 +70,23 @@ def with_quantities(table: Table, *, also_codes: bool = True) -> Table:
 
 
 def _symmetric(values: np.ndarray) -> np.ndarray:
-    """A logarithm from the origin that evens out the tails: a three-parameter lognormal, fitted by quantiles."""
+    """Remove skew by a shifted logarithm: a three-parameter lognormal, fitted by quantiles."""
     low, middle, high = np.nanquantile(values, [0.05, 0.5, 0.95])
-    if middle - low > _LOPSIDED * (high - middle) > 0:
+    if middle - low > _SKEWED * (high - middle) > 0:
         return -_symmetric(-values)
-    if not high - middle > _LOPSIDED * (middle - low) > 0:
+    if not high - middle > _SKEWED * (middle - low) > 0:
         return values
     origin = (high * low - middle**2) / (high + low - 2 * middle)  # solves (high - o)(low - o) = (middle - o)²
     return np.log(np.maximum(values - origin, (low - origin) / 4))
 
 
 def _transformed(values: np.ndarray, may_rescale: bool) -> np.ndarray:
-    tamed = _symmetric(values) if may_rescale else values
-    low, middle, high = np.nanquantile(tamed, [0.1, 0.5, 0.9])
-    if largest_share(values) < _HEAP and (is_far := np.abs(tamed - middle) > _OUTLYING * (high - low)).any():
-        tamed = np.where(is_far, np.nan, tamed)
-    return tamed
+    symmetric = _symmetric(values) if may_rescale else values
+    low, middle, high = np.nanquantile(symmetric, [0.1, 0.5, 0.9])
+    is_outlier = np.abs(symmetric - middle) > _OUTLYING * (high - low)
+    if is_outlier.any() and largest_share(values) < _POINT_MASS:
+        return np.where(is_outlier, np.nan, symmetric)
+    return symmetric
 
 
 def _rescaled(table: Table, new_values: dict[int, np.ndarray], columns: tuple[Variable, ...]) -> Table:
@@ -98,26 +99,26 @@ def _rescaled(table: Table, new_values: dict[int, np.ndarray], columns: tuple[Va
 
 
 def _scalings(table: Table, may_rescale: bool) -> dict[Scaling, Table]:
-    """Those that differ. Without `may_rescale`, quantities stay on the scale that the user chose."""
+    """The scalings that give different tables. Without `may_rescale`, numbers stay on the scale the user chose."""
     scalings = {Scaling.GIVEN: table}
     numeric = with_quantities(table)
-    quantities = {place: numeric.values[place].astype(float) for place in np.flatnonzero(numeric.levels == 0).tolist()}
+    originals = {place: numeric.values[place].astype(float) for place in np.flatnonzero(numeric.levels == 0).tolist()}
 
-    tamed = {place: _transformed(values, may_rescale) for place, values in quantities.items()}
-    changed = {place: values for place, values in tamed.items() if values is not quantities[place]}
+    transformed = {place: _transformed(values, may_rescale) for place, values in originals.items()}
+    changed = {place: values for place, values in transformed.items() if values is not originals[place]}
     if changed or (numeric.levels != table.levels).any():
         scalings[Scaling.TRANSFORMED] = _rescaled(numeric, changed, numeric.columns)
 
-    if quantities and may_rescale:
-        coarse = {place for place, values in quantities.items() if largest_share(values) > _TIED}
+    if originals and may_rescale:
+        coarse = {place for place, values in originals.items() if largest_share(values) > _TIED}
         columns = tuple(replace(column, is_coarse=place in coarse) for place, column in enumerate(numeric.columns))
-        ranks = {place: normal_scores(values) for place, values in quantities.items()}
+        ranks = {place: normal_scores(values) for place, values in originals.items()}
         scalings[Scaling.RANKS] = _rescaled(numeric, ranks, columns)
     return scalings
 
 
 def views_of(table: Table, may_rescale: bool = True) -> dict[View, Table]:
-    """The levels take turns, so that even few resamples reach both."""
+    """Every view of the table. The levels alternate, so that even a few resamples cover both."""
     by_level = {level: _scalings(rows, may_rescale) for level, rows in zip(Level, levels_of(table))}
     return {
         View(scale, level): scalings[scale]

@@ -1,1 +1,1 @@
-"""From readings in time to a table in which each step stands beside its past."""
+"""From observations in time to a table in which each step stands beside its lagged values."""

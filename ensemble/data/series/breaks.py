@@ -1,4 +1,4 @@
-"""The moment at which a series changed its ways, if there is one."""
+"""Finding a structural break in a series."""
 
 from typing import NamedTuple
 
@@ -17,14 +17,14 @@ _ALPHA = 0.005
 class Break(NamedTuple):
     row: int  # the first one after it
     target: int
-    source: int | None  # the column whose bearing on the target changed; None where the target's level did
+    source: int | None  # the column whose slope on the target changed; None if the target's mean changed
 
 
 def _cumulative_sums(scores: np.ndarray) -> np.ndarray:
     """Series x rows: the χ² for a shift in each series' mean after each row."""
     count = scores.shape[1]
     centred = scores - scores.mean(axis=1, keepdims=True)
-    # Sums of a few rows have the variance that counts, even if neighbours are correlated.
+    # The variance of block sums estimates the long-run variance, which allows for autocorrelation.
     width = max(1, round(count ** (1 / 3) / 2))
     blocks = centred[:, : count - count % width].reshape(len(scores), -1, width).sum(axis=2)
     variance = np.maximum(np.diff(blocks).var(axis=1) / (2 * width), centred.var(axis=1)) + 1e-12
@@ -34,8 +34,7 @@ def _cumulative_sums(scores: np.ndarray) -> np.ndarray:
 
 
 def find_break(timeline: Timeline, values: np.ndarray, lags: list[list[int]]) -> Break | None:
-    """The largest Lagrange multiplier test over all dates (Andrews 1993), for each level and each slope of a vector
-    autoregression on the quantities x rows."""
+    """The sup-LM test (Andrews 1993) for each intercept and slope of a vector autoregression on variables x rows."""
     scores = z_scores(values[:_MOST_COLUMNS], limit=4)
     size = len(scores)
     columns = [(place, lag) for place in range(size) for lag in lags[place]]

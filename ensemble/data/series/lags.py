@@ -1,4 +1,4 @@
-"""Which lags of which columns are worth a place in the table: all short ones, and single long ones."""
+"""Lag selection: every column gets the short lags, and single long lags are added where they predict."""
 
 from collections.abc import Sequence
 
@@ -18,7 +18,7 @@ _ALPHA_AT_2, _ALPHA = 0.2, 0.02  # a needless second lag costs time and little e
 _ALIKE = 4.0  # nats by which a neighbouring lag may fit worse, and still be kept
 _NEIGHBOURS = 3
 _SHORT = 3
-_DEARNESS = 8  # a long lag costs the table its first rows
+_LENGTH_PENALTY = 8  # a long lag removes that many rows from the start of the table
 _BLOCKS, _TRIMMED = 100, 0.05
 _LENIENCE = 0.8  # of the critical value, as a robust test has less power
 _IN_A_HALF = 2.0  # standard errors
@@ -28,15 +28,15 @@ Lag = tuple[int, int]  # a column's place, and the steps back
 
 
 def _critical(lags: np.ndarray, tests: int) -> np.ndarray:
-    """The χ² that a lag must pass. The longer it is, the smaller its part of the error rate."""
+    """The critical χ² of each lag. A longer lag gets a smaller share of the error rate."""
     alpha = np.where(lags == 2, _ALPHA_AT_2, _ALPHA / lags)
     return scipy.stats.chi2.isf(alpha / tests, 1)
 
 
-def _is_steady(lagged: np.ndarray, target: np.ndarray, critical: float, lag: int) -> bool:
-    """Two bursts would pass for a link at the lag between them, so the test has White's (1980) variance.
+def _is_robust(lagged: np.ndarray, target: np.ndarray, critical: float, lag: int) -> bool:
+    """Test a lag with White's (1980) variance, since two bursts would otherwise mimic a link at the lag between them.
 
-    A long lag must also hold without the largest values, over blocks of rows, and in both halves.
+    A long lag must also be significant after winsorising, with errors clustered by block, and in both halves.
     """
     width = 1
     if lag > _SHORT:
@@ -48,19 +48,19 @@ def _is_steady(lagged: np.ndarray, target: np.ndarray, critical: float, lag: int
         if any(half.sum() < _IN_A_HALF * np.linalg.norm(half) for half in halves):
             return False
         width += len(target) // _BLOCKS
-    left = target - (lagged @ target) / (lagged @ lagged + 1e-12) * lagged
-    scores = np.add.reduceat(lagged * left, np.arange(0, len(target), width))
+    residual = target - (lagged @ target) / (lagged @ lagged + 1e-12) * lagged
+    scores = np.add.reduceat(lagged * residual, np.arange(0, len(target), width))
     return bool((lagged @ target) ** 2 > _LENIENCE * critical * (scores @ scores))
 
 
 def _screened(timeline: Timeline, values: np.ndarray, rows: np.ndarray, longest: int, tests: int) -> dict[Lag, float]:
-    """Forward selection for each column in turn, beside lag 1 of all. Each lag that enters comes with its χ²."""
+    """Forward selection for each column in turn, given lag 1 of all columns. Returns each selected lag's χ²."""
     size = len(values)
     places = timeline.earlier(np.arange(1, longest + 1)[:, None], rows)
-    places = np.where(places < 0, places[0], places)  # what is missing repeats lag 1, and so adds nothing
+    places = np.where(places < 0, places[0], places)  # a missing lag repeats lag 1, and so adds nothing
     candidates = values[:, places[1:]].reshape(-1, len(rows))  # (columns x lags) x rows
     lags = np.tile(np.arange(2, longest + 1), size)
-    critical = _critical(lags, tests) * (1 + _DEARNESS * lags / timeline.longest)
+    critical = _critical(lags, tests) * (1 + _LENGTH_PENALTY * lags / timeline.longest)
     base = scipy.linalg.orth(np.vstack([np.ones(len(rows)), values[:, places[0]]]).T, rcond=1e-6).T
     candidates -= candidates @ base.T @ base
     targets = values[:, rows] - values[:, rows] @ base.T @ base
@@ -79,7 +79,7 @@ def _screened(timeline: Timeline, values: np.ndarray, rows: np.ndarray, longest:
             best = int(np.argmax(gains - critical))
             new = candidates[best] - entered @ candidates[best] @ entered
             new /= np.linalg.norm(new) + 1e-12
-            if gains[best] < critical[best] or not _is_steady(new, target, critical[best], lags[best]):
+            if gains[best] < critical[best] or not _is_robust(new, target, critical[best], lags[best]):
                 break
             column, lag = best // (longest - 1), int(lags[best])
             for near in range(max(2, lag - _NEIGHBOURS), min(longest, lag + _NEIGHBOURS) + 1):
@@ -93,9 +93,9 @@ def _screened(timeline: Timeline, values: np.ndarray, rows: np.ndarray, longest:
 
 
 def choose_lags(timeline: Timeline, values: np.ndarray, regimes: Sequence[np.ndarray]) -> tuple[list[list[int]], int]:
-    """The lags of each of the quantities x rows, and the longest that was tried.
+    """The lags of each variable in `values` (variables x rows), and the longest lag that was tried.
 
-    Each of the `regimes` marks rows that are screened by themselves too, as a link may change its sign between them.
+    The rows of each of the `regimes` are also screened alone, since a link may change its sign between regimes.
     """
     size = len(values)
     has_past = timeline.earlier(1) >= 0
@@ -113,7 +113,7 @@ def choose_lags(timeline: Timeline, values: np.ndarray, regimes: Sequence[np.nda
         if len(rows) >= 5 * max(size, MIN_ROWS):
             found = _screened(timeline, scores, rows, min(longest, _LONGEST_IN_A_REGIME), 100 * size**2) | found
     kept = sorted(found, key=lambda lag: -found[lag])[:room]
-    # A short lag that some column needs is given to all, if there is room: faint links are often at the same lag.
+    # A short lag that some column needs is given to all, if there is room: weak links are often at the same lag.
     short = 1
     while any(lag == short + 1 for _, lag in kept) and short < _SHORT and short * size + len(kept) <= room:
         short += 1

@@ -1,4 +1,4 @@
-"""What a panel's units have of their own, and what they all share."""
+"""Unit and time fixed effects in a panel."""
 
 from dataclasses import dataclass
 
@@ -11,12 +11,12 @@ from .timeline import Timeline
 
 _FEWEST_UNITS = 5  # with fewer, the mean of a step is mostly each unit's own noise
 _ALPHA = 0.002
-_SHARED = 1e-6  # of a column's variance may differ between units
+_SHARED = 1e-6  # the share of a shared column's variance that may differ between units
 _ROUNDS = 100
 _MOST_WORK = 2e9  # operations, which caps the rounds of a wide panel
-_SETTLED = 1e-4
-_LONG, _MOST_MEMORY = 30, 0.9
-_WIDEST_MEAN = 5.0  # standard deviations within units; that of a wandering series would grow without end
+_CONVERGED = 1e-4
+_LONG, _LARGEST_ROOT = 30, 0.9
+_WIDEST_MEAN = 5.0  # standard deviations within units; with a unit root, the mean's spread would be unbounded
 
 
 def is_shared(timeline: Timeline, values: np.ndarray) -> np.ndarray:
@@ -25,7 +25,7 @@ def is_shared(timeline: Timeline, values: np.ndarray) -> np.ndarray:
 
 
 def shares_shocks(timeline: Timeline, values: np.ndarray) -> bool:
-    """Whether units move together, beyond their memory and the shared columns: an F test of the steps' means."""
+    """An F test of time fixed effects, given each column's own lag and the columns that all units share."""
     periods = np.unique(timeline.steps, return_inverse=True)[1]
     if len(timeline) < _FEWEST_UNITS * (periods.max() + 1):
         return False
@@ -33,7 +33,7 @@ def shares_shocks(timeline: Timeline, values: np.ndarray) -> bool:
     if shared.all():
         return False
     own = timeline.centred(values[~shared])
-    # In a short panel, holding the past fixed would cost most of the steps.
+    # In a short panel, conditioning on the lag would lose most of the steps.
     shocks = innovations(timeline, own, 1) if timeline.longest > 4 else own
     explaining = np.vstack([np.ones(len(timeline)), values[shared], timeline.shifted(values[shared], 1)])
     for shock in shocks:
@@ -52,7 +52,7 @@ def shares_shocks(timeline: Timeline, values: np.ndarray) -> bool:
 
 
 def without_shared_shocks(timeline: Timeline, values: np.ndarray) -> np.ndarray:
-    """Less the means of units and of steps, by alternating projections (Gaure 2013)."""
+    """Remove the means of units and of steps, by alternating projections (Gaure 2013)."""
     for _ in range(_ROUNDS):
         values = timeline.centred(values)
         shocks = timeline.period_means(values)
@@ -67,7 +67,7 @@ class _Windows:
     """Sums over the windows w = (z_t, z_(t-1), ..., z_(t-k)) of some rows, for centred values z."""
 
     squares: np.ndarray  # of w w'
-    sums: np.ndarray  # units x (k + 1) quantities
+    sums: np.ndarray  # units x ((k + 1) * variables)
     counts: np.ndarray  # units
 
     @classmethod
@@ -81,7 +81,7 @@ class _Windows:
     def filter(self, means: np.ndarray, spread: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """F = [I, -A_1, ..., -A_k], which turns a window into its shock, and the precision of that shock.
 
-        Both are fitted to x = z + m, where m has these `means` (units x quantities), and `spread` is the sum of its
+        Both are fitted to x = z + m, where m has these `means` (units x variables), and `spread` is the sum of its
         covariance over the windows.
         """
         size = means.shape[1]
@@ -91,13 +91,13 @@ class _Windows:
         moments = self.squares + cross + cross.T + (tiled.T * self.counts) @ tiled + np.tile(spread, (repeats, repeats))
         rows = self.counts.sum()
         moments = moments / rows + (1e-6 + (len(moments) / rows) ** 2) * np.eye(len(moments))  # few rows need a ridge
-        memory = np.linalg.solve(moments[size:, size:], moments[size:, :size]).T
-        shock = np.hstack([np.eye(size), -memory])
+        transition = np.linalg.solve(moments[size:, size:], moments[size:, :size]).T
+        shock = np.hstack([np.eye(size), -transition])
         return shock, np.linalg.inv(shock @ moments @ shock.T)
 
 
 def with_typical_means(timeline: Timeline, values: np.ndarray) -> np.ndarray:
-    """Centred values, plus a draw of m that takes no account of the unit's own swings. Runs of format 2 rely on it."""
+    """Centred values, plus a draw of m that ignores the unit's own observations. Runs of format 2 rely on it."""
     centred = timeline.centred(values)
     sizes = np.bincount(timeline.units)
     now = np.nan_to_num(centred)
@@ -107,37 +107,37 @@ def with_typical_means(timeline: Timeline, values: np.ndarray) -> np.ndarray:
     lag_0 = now @ now.T / now.shape[1]
     lag_1 = now @ before.T / max(has_past.sum(), 1)
     # `lost` is the covariance of a mean of T steps of x_t = A x_(t-1) + noise, which centring took from both lags.
-    # It is the fixed point of these equations, in which each matrix is quantities x quantities and A is `memory`:
+    # It is the fixed point of these equations, in which each matrix is variables x variables and A is `transition`:
     #   A = (lag_1 + lost) (lag_0 + lost)^-1
     #   S = I / 2 + sum_(0 < k < T) (1 - k / T) A^k
     #   lost = (S (lag_0 + lost) + (lag_0 + lost) S') / T
     identity = np.eye(len(values))
     lost = np.zeros_like(lag_0)
     for _ in range(8):
-        memory = (lag_1 + lost) @ np.linalg.pinv(lag_0 + lost)
-        memory *= min(1.0, _MOST_MEMORY / (np.abs(np.linalg.eigvals(memory)).max() + 1e-9))
+        transition = (lag_1 + lost) @ np.linalg.pinv(lag_0 + lost)
+        transition *= min(1.0, _LARGEST_ROOT / (np.abs(np.linalg.eigvals(transition)).max() + 1e-9))
         length = round(1 / share)
         power = identity
         total = identity / 2
         for lag in range(1, min(length, 100)):
-            power = power @ memory
+            power = power @ transition
             total = total + (1 - lag / length) * power
         lost = share * (total @ (lag_0 + lost) + (lag_0 + lost) @ total.T)
     variances, axes = np.linalg.eigh(lost)
     draws = np.random.default_rng(0).normal(size=(len(values), len(sizes)))
     if len(sizes) > len(values):  # whitened, so that chance adds no covariance of its own
         draws = np.linalg.qr(draws.T)[0].T * len(sizes) ** 0.5
-    # Quantities x units, with covariance lost * T / size for a unit of that size.
+    # Variables x units, with covariance lost * T / size for a unit of that size.
     levels = (axes * np.sqrt(np.maximum(variances, 0))) @ draws / np.sqrt(sizes * share)
     return centred + levels[:, timeline.units]
 
 
 def _with_likely_means(timeline: Timeline, values: np.ndarray) -> np.ndarray:
-    """Centred values, plus a draw of m from what the unit's own swings say of it.
+    """Centred values, plus a draw of m from its posterior given the unit's own observations.
 
-    The swings are a stationary vector autoregression, fitted by expectation-maximisation. With D = I - Σ A_k and the
-    shocks' precision Q, each row adds D' Q D to the precision of m, and -D' Q F w to precision times mean. A row with
-    less past uses the autoregression of that lower order.
+    The deviations from the fixed effect are a stationary vector autoregression, fitted by expectation-maximisation.
+    With D = I - Σ A_k and the shocks' precision Q, each row adds D' Q D to the precision of m, and -D' Q F w to
+    precision times mean. A row with fewer lags uses the autoregression of that lower order.
     """
     centred = timeline.centred(values)
     scale = np.nanstd(centred, axis=1, keepdims=True) + 1e-12
@@ -155,19 +155,19 @@ def _with_likely_means(timeline: Timeline, values: np.ndarray) -> np.ndarray:
     covariances: np.ndarray = np.zeros((len(patterns), size, size))
     for _ in range(int(np.clip(_MOST_WORK / (size**3 * (len(patterns) + 30)), 3, _ROUNDS))):
         precisions = np.zeros_like(covariances)
-        pulls = np.zeros_like(means)
+        information = np.zeros_like(means)
         for all_rows, own_rows, counts in zip(fitted, applied, patterns.T):
             spread = np.tensordot(np.bincount(pattern_of, all_rows.counts), covariances, 1)
             shock, precision = all_rows.filter(means, spread)
-            lasting = shock.reshape(size, -1, size).sum(axis=1)
-            precisions += counts[:, None, None] * (lasting.T @ precision @ lasting)
-            pulls -= own_rows.sums @ shock.T @ precision @ lasting
+            long_run = shock.reshape(size, -1, size).sum(axis=1)
+            precisions += counts[:, None, None] * (long_run.T @ precision @ long_run)
+            information -= own_rows.sums @ shock.T @ precision @ long_run
         strengths, axes = np.linalg.eigh(precisions)
         covariances = axes / np.maximum(strengths, _WIDEST_MEAN**-2)[:, None] @ axes.mT
         before = means.copy()
         for pattern, covariance in enumerate(covariances):
-            means[pattern_of == pattern] = pulls[pattern_of == pattern] @ covariance
-        if np.abs(means - before).max() < _SETTLED:
+            means[pattern_of == pattern] = information[pattern_of == pattern] @ covariance
+        if np.abs(means - before).max() < _CONVERGED:
             break
     draws = np.random.default_rng(0).normal(size=(len(means), size))
     if len(draws) > size:  # whitened, so that chance adds no covariance of its own
@@ -178,10 +178,10 @@ def _with_likely_means(timeline: Timeline, values: np.ndarray) -> np.ndarray:
 
 
 def without_unit_levels(timeline: Timeline, values: np.ndarray) -> np.ndarray:
-    """A unit's mean holds its level, and also the mean m of its own swings. Removing both makes the past look like a
-    negative cause (Nickell 1981), so a draw of m is put back.
+    """Remove unit fixed effects. A unit's mean is its fixed effect plus the mean m of its deviations from that.
 
-    In a long panel the swings say next to nothing of m, and the plain draw is as good and far quicker.
+    Removing both biases the slopes on lags downwards (Nickell 1981), so a draw of m is added back. In a long panel
+    the observations say almost nothing about m, and the unconditional draw is as good and far quicker.
     """
     is_long = np.median(np.bincount(timeline.units)) >= _LONG
     return (with_typical_means if is_long else _with_likely_means)(timeline, values)

@@ -12,7 +12,7 @@ from ..designs.clock import StepLength
 class Season:
     period: float  # in steps
     harmonics: int
-    is_of_weekends: bool = False  # what Saturdays and Sundays add to the daily shape
+    is_of_weekends: bool = False  # what Saturdays and Sundays add to the daily cycle
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Detrending:
     differenced: tuple[str, ...] = ()
     has_trend: bool = False
     has_shared_shocks: bool = False  # of a panel
-    indicators: tuple[str, ...] = ()  # columns with two values that follow the clock, and so count as quantities
+    indicators: tuple[str, ...] = ()  # binary columns that follow a trend or season, and so are detrended too
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""The columns of a series that can be detrended, and the table in which they have been."""
+"""The numeric columns of a series, which can be detrended, and the table after detrending."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
@@ -25,7 +25,7 @@ class Quantities:
 
     @classmethod
     def of(cls, steps: Steps, indicators: Collection[str] = ()) -> "Quantities":
-        """A column with two values counts as a quantity only if units differ in it, or it is among the `indicators`."""
+        """A binary column counts as numeric only if it is clustered by unit, or is among the `indicators`."""
         timeline = steps.timeline
         numeric = {}
         constant = []
@@ -40,7 +40,7 @@ class Quantities:
                 if quantity := as_quantity(column, values):
                     numeric[column.name] = quantity
                 else:
-                    message = f"{column.name!r} differs between units, and a category's level cannot be removed"
+                    message = f"{column.name!r} differs between units, but is categorical and cannot be centred"
                     remedy = "its links may be false"
                     notices.append(Notice(Topic.DESIGN, Severity.WARNING, message, (column.name,), remedy))
         return cls(steps, numeric, tuple(constant), tuple(notices))
@@ -53,23 +53,23 @@ class Quantities:
     def values(self) -> np.ndarray:
         return np.array([values for _, values in self.numeric.values()])
 
-    def replaced(self, steady: np.ndarray, detrending: Detrending) -> Steps:
-        """The steps with these values for the quantities, unless nothing was done to them."""
+    def replaced(self, detrended: np.ndarray, detrending: Detrending) -> Steps:
+        """The steps with the `detrended` values in the numeric columns, unless no detrending was done."""
         table = self.steps.table
         kept = {column.name: (column, values) for column, values in zip(table.columns, table.values)}
-        set_aside = dict.fromkeys(self.constant, "it does not change within a unit, and units' levels are removed")
+        set_aside = dict.fromkeys(self.constant, "it does not change within a unit, and unit fixed effects are removed")
         notices = [*table.notices, *self.notices]
         if self.numeric and (done := detrending_in_words(detrending, self.steps.timeline.is_panel)):
-            for (name, (column, before)), after in zip(self.numeric.items(), steady):
+            for (name, (column, before)), after in zip(self.numeric.items(), detrended):
                 if is_flat(after, before):
-                    set_aside[name] = "it only follows the clock"
-                elif name in detrending.differenced:  # a change has lost the column's mean
+                    set_aside[name] = "it is constant after detrending"
+                elif name in detrending.differenced:  # a first difference has lost the column's mean
                     kept[name] = rescaled(replace(column, scale=replace(column.scale, centre=0.0)), after)
                 else:
                     kept[name] = rescaled(column, after)
-            message = f"to steady the series, we {', and '.join(done)}"
-            notices.append(Notice(Topic.DESIGN, Severity.NOTE, message, remedy="choose otherwise with --steady"))
+            message = f"to detrend the series, we {', and '.join(done)}"
+            notices.append(Notice(Topic.DESIGN, Severity.NOTE, message, remedy="change this with --steady"))
         pairs = [pair for name, pair in kept.items() if name not in set_aside]
         if not any(column.role is Role.MEASURED for column, _ in pairs):
-            raise InputError(f"no column changes over time, besides by trend and season: {listed(table.variables)}")
+            raise InputError(f"no column varies over time, apart from trend and seasonality: {listed(table.variables)}")
         return Steps(Table.of(pairs, table.structure, table.set_aside | set_aside, tuple(notices)), self.steps.timeline)

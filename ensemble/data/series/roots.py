@@ -1,4 +1,4 @@
-"""Columns that wander and do not return to a level, alone or in step with others."""
+"""Tests for unit roots and for cointegration."""
 
 import warnings
 
@@ -8,7 +8,7 @@ import scipy
 from .regression import residuals
 from .timeline import Timeline
 
-_SHORTEST_TESTED = 30  # steps of one unit; in fewer, a unit root cannot be told from a level
+_SHORTEST_TESTED = 30  # steps of one unit; in fewer, a unit root cannot be told from a fixed effect
 _TESTED_UNITS, _TESTED_STEPS = 10, 5000
 _MOST_LAGS = 8
 _MOST_PARTNERS = 3
@@ -32,25 +32,25 @@ def _p_of_unit_root(timeline: Timeline, column: np.ndarray) -> float:
     return float(scipy.stats.combine_pvalues(np.clip(np.nan_to_num(p_values), 1e-12, 1)).pvalue)
 
 
-def wandering(timeline: Timeline, values: np.ndarray) -> np.ndarray:
-    """One test errs often. Where most columns wander the doubtful ones do too, and where few do they do not."""
+def has_unit_root(timeline: Timeline, values: np.ndarray) -> np.ndarray:
+    """Marks the columns with a unit root. A single test often errs, so doubtful columns follow the majority."""
     p_values = np.array([_p_of_unit_root(timeline, column) for column in values])
-    most_wander = np.mean(p_values > 0.1) > 0.5
-    return p_values > (0.001 if most_wander else 0.4)
+    most_have_roots = np.mean(p_values > 0.1) > 0.5
+    return p_values > (0.001 if most_have_roots else 0.4)
 
 
 def _partners(change: np.ndarray, own: np.ndarray, others: np.ndarray) -> list[int]:
-    """The fewest other levels towards which a column returns, by the t of b in an error-correction model:
+    """The fewest other columns that a column is cointegrated with, by the t-test of b in an error-correction model:
 
     change_t = b own_(t-1) + c' others_(t-1) + noise
 
-    MacKinnon's (1994) p-values for Engle and Granger's test are slightly too large for it, which is safe.
+    MacKinnon's (1994) p-values for Engle and Granger's test are slightly conservative for it.
     """
     from statsmodels.tsa.adfvalues import mackinnonp
 
     chosen: list[int] = []
     for _ in range(min(_MOST_PARTNERS, len(others))):
-        # Candidates x rows: the change and the own level, once that candidate is held fixed too.
+        # Candidates x rows: the change and the own level, after regressing on that candidate too.
         squares = (others**2).sum(axis=1, keepdims=True) + 1e-12
         changes = change - (others @ change)[:, None] / squares * others
         levels = own - (others @ own)[:, None] / squares * others
@@ -67,14 +67,14 @@ def _partners(change: np.ndarray, own: np.ndarray, others: np.ndarray) -> list[i
     return []
 
 
-def moving_together(timeline: Timeline, values: np.ndarray) -> np.ndarray:
-    """Marks those wandering columns whose gap returns to a level. Differences would hide that pull."""
+def is_cointegrated(timeline: Timeline, values: np.ndarray) -> np.ndarray:
+    """Marks the unit-root columns that are cointegrated. Differencing them would hide their error correction."""
     recent = slice(-_TESTED_STEPS, None)
     values = timeline.centred(values)[:, recent]
     timeline = timeline.of_rows(recent)
     before = timeline.shifted(values, 1)
     changes = values - before
-    is_together = np.zeros(len(values), bool)
+    is_member = np.zeros(len(values), bool)
     for place, change in enumerate(changes if len(values) > 1 else ()):
         given = np.vstack([timeline.steps / timeline.steps.max(), timeline.shifted(change, 1)])
         rows = ~np.isnan(given).any(axis=0) & ~np.isnan(change)
@@ -83,5 +83,5 @@ def moving_together(timeline: Timeline, values: np.ndarray) -> np.ndarray:
         levels = np.nan_to_num([residuals(given[:, rows], level[rows]) for level in before])
         others = np.delete(np.arange(len(values)), place)
         if partners := _partners(residuals(given[:, rows], change[rows]), levels[place], levels[others]):
-            is_together[[place, *others[partners]]] = True
-    return is_together
+            is_member[[place, *others[partners]]] = True
+    return is_member

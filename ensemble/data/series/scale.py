@@ -1,4 +1,4 @@
-"""The length of a step: readings that are much finer than the process, or unevenly spaced, are averaged."""
+"""Choosing the step length. Observations that are much finer than the process, or unevenly spaced, are averaged."""
 
 import math
 from collections.abc import Iterator
@@ -21,28 +21,28 @@ _USUAL_SECONDS = (
     *(days * DAY for days in (1, 2, 3, 7, 14, 28)),
 )
 _USUAL_COUNTS = (2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 100, 200, 500, 1000)
-_LEAST_AVERAGED = 3  # readings; fewer gain too little for the detail that they lose
+_LEAST_AVERAGED = 3  # observations; averaging fewer gains too little for the detail that it loses
 _FEWEST_STEPS, _FEWEST_IN_A_UNIT = 240, 30
 _SMOOTH = 0.7  # the autocorrelation that a typical column must still have after one step
-_ENOUGH = 0.5  # of the most dependence that any length shows
-_FAINT = 0.25  # the same share, which the readings as they are must stay under
+_ENOUGH = 0.5  # the share of the largest dependence at any step length that the chosen one must show
+_WEAK = 0.25  # observations are averaged only if they show less than this share
 _TESTED_STEPS, _TESTED_LAGS, _TESTED_COLUMNS = 5000, 8, 100
-_FILLED = 0.9  # the share of steps that hold a reading, where times are uneven
+_FILLED = 0.9  # the share of steps that hold an observation, where times are uneven
 
 
-def binned(timeline: Timeline, readings_per_step: float) -> tuple[Timeline, np.ndarray]:
-    """The steps that hold a reading, and each reading's place among them. Steps follow the calendar."""
+def binned(timeline: Timeline, per_step: float) -> tuple[Timeline, np.ndarray]:
+    """The steps that hold an observation, and the step of each observation. Steps are aligned with the calendar."""
     clock = timeline.clock
-    steps = np.floor((clock.positions + clock.phase(readings_per_step)) / readings_per_step + 1e-9).astype(np.int64)
+    steps = np.floor((clock.positions + clock.phase(per_step)) / per_step + 1e-9).astype(np.int64)
     is_first = np.r_[True, (np.diff(steps) != 0) | (np.diff(timeline.units) != 0)]
     stamps = None if clock.stamps is None else clock.stamps[is_first]
-    pace = replace(clock.pace, length=clock.pace.length * readings_per_step)
+    pace = replace(clock.pace, length=clock.pace.length * per_step)
     coarse = Timeline(timeline.units[is_first], Clock(steps[is_first] - steps.min(), pace, stamps))
     return coarse, np.cumsum(is_first) - 1
 
 
 def averaged(table: Table, places: np.ndarray) -> Table:
-    """A quantity gets its mean in each step, and a category its commonest value."""
+    """A numeric column gets its mean in each step, and a categorical one its mode."""
     pairs = []
     for column, values in zip(table.columns, table.values):
         quantity = None if column.is_given else as_quantity(column, values)
@@ -56,21 +56,21 @@ def averaged(table: Table, places: np.ndarray) -> Table:
 
 
 def as_asked(step: int | str, pace: StepLength) -> float:
-    """The readings in a step that the user gave as a count or as a time."""
+    """The number of observations in a step that the user gave as a count or as a duration."""
     if isinstance(step, int):
         return float(step)
     if not pace.seconds:
         raise InputError(f"a step of {step} needs dates or times in --time; give a number of rows instead")
-    readings = pd.Timedelta(step).total_seconds() / pace.seconds
+    observations = pd.Timedelta(step).total_seconds() / pace.seconds
     if pace.unit != "second":  # months differ in length, and working days skip the weekends
-        readings = round(readings)
-    if readings < 1 - 1e-9:
-        raise InputError(f"a step of {step} is shorter than the {pace.in_words()} between readings")
-    return float(readings)
+        observations = round(observations)
+    if observations < 1 - 1e-9:
+        raise InputError(f"a step of {step} is shorter than the {pace.in_words()} between observations")
+    return float(observations)
 
 
 def _usual_lengths(pace: StepLength) -> list[float]:
-    """In readings, and longer than one."""
+    """The customary step lengths above one observation, counted in observations."""
     if pace.unit == "second":
         return [seconds / pace.length for seconds in _USUAL_SECONDS if seconds > pace.length]
     if pace.unit:
@@ -114,17 +114,17 @@ def _candidates(timeline: Timeline, values: np.ndarray, finest: float) -> Iterat
             return
         means = unit_means(values, places)
         scores = z_scores(coarse.centred(means))
-        memory = np.nanmean(scores * coarse.shifted(scores, 1), axis=1)
-        if length > finest and np.median(memory) < _SMOOTH:
+        autocorrelation = np.nanmean(scores * coarse.shifted(scores, 1), axis=1)
+        if length > finest and np.median(autocorrelation) < _SMOOTH:
             return
         yield length, _dependence(coarse, means)
 
 
 def chosen_length(timeline: Timeline, values: np.ndarray) -> float:
-    """The shortest step that shows enough of the dependence among the quantities, in readings."""
+    """The shortest step, in observations, that shows enough of the dependence among the variables."""
     finest = grid_for(timeline)
     shown = dict(_candidates(timeline, values[:_TESTED_COLUMNS], finest)) if len(values) > 1 else {}
     most = max(shown.values(), default=0.0)
-    if not most or shown[finest] >= _FAINT * most:
+    if not most or shown[finest] >= _WEAK * most:
         return finest
     return next(length for length, dependence in shown.items() if dependence >= _ENOUGH * most)

@@ -1,4 +1,4 @@
-"""Cycles: those of the calendar, and others that are seen many times over."""
+"""Seasonality: the cycles of the calendar, and other periods that repeat many times."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -11,11 +11,11 @@ from .plan import Season
 from .regression import p_value_of
 from .timeline import Timeline
 
-_ALPHA = 0.002  # for all columns together; removing what is not there costs a few rows' worth of evidence
+_ALPHA = 0.002  # for all columns together; removing a spurious season costs only a few degrees of freedom
 _FIRST_HARMONICS, _MOST_HARMONICS = 6, 24
 _USUAL_PERIODS = (4, 7, 12, 24, 52, 365.25)  # of quarters, days, months and hours that came without dates
 _CYCLES_OF_CALENDAR, _CYCLES_OF_USUAL, _CYCLES_OF_OTHER = 2, 3, 10
-_MEMORY = 3
+_OWN_LAGS = 3
 _NEIGHBOURS, _ALPHA_OF_POWER = 15, 0.01
 _CLEAR = 1e-8
 _TESTED_ROWS, _TESTED_COLUMNS = 5000, 100
@@ -50,7 +50,7 @@ def _highest_peak(timeline: Timeline, values: np.ndarray) -> Iterator[float]:
 
 
 def _stands_out(timeline: Timeline, values: np.ndarray, period: float, tests: float) -> bool:
-    """Whether a period has far more power than the frequencies around it, which memory alone never gives it.
+    """Whether a period has far more power than the frequencies around it, which autocorrelation cannot explain.
 
     For a smooth spectrum, the power at one frequency over the mean of m others is F(2, 2m).
     """
@@ -66,7 +66,7 @@ def _stands_out(timeline: Timeline, values: np.ndarray, period: float, tests: fl
 
 
 def _candidates(timeline: Timeline, values: np.ndarray) -> dict[Season, float]:
-    """Each with the number of tests that it stands for: a peak was picked among all frequencies."""
+    """The seasons to test, each with its Bonferroni factor, since a peak was picked among all frequencies."""
     pace = timeline.clock.pace
     length = timeline.steps.max() + 1
     if pace.unit:
@@ -88,7 +88,7 @@ class _Search:
         self.found: list[Season] = []
 
     def p_value(self, waves: np.ndarray, season: Season) -> float:
-        """The smallest over the columns, corrected for their number, beside a trend and the seasons found so far."""
+        """The smallest p-value of any column, Bonferroni-corrected, given a trend and the seasons found so far."""
         if not len(waves):
             return 1.0
         # Rows are kept whole, so the last ones must span some cycles.
@@ -96,7 +96,7 @@ class _Search:
         timeline = self._timeline
         given = np.vstack([timeline.steps / timeline.steps.max(), waves_of(timeline, self.found)])[:, rows]
         recent = timeline.of_rows(rows)
-        tests = [p_value_of(recent, column[rows], waves[:, rows], given, _MEMORY) for column in self._values]
+        tests = [p_value_of(recent, column[rows], waves[:, rows], given, _OWN_LAGS) for column in self._values]
         return min(tests) * len(tests)
 
     def add(self, season: Season) -> None:
@@ -110,7 +110,7 @@ class _Search:
 
 
 def find_seasons(timeline: Timeline, values: np.ndarray) -> tuple[Season, ...]:
-    """From quantities x rows, without the units' levels."""
+    """The significant seasons of `values` (variables x rows), from which unit means have been removed."""
     search = _Search(timeline, values[:_TESTED_COLUMNS])
     candidates = _candidates(timeline, values[:_TESTED_COLUMNS])
     # Among clear seasons, a day comes before the week that holds it. Without dates, 24 steps come before their half.

@@ -27,7 +27,7 @@ class Steps:
         return [place for place, column in enumerate(self.table.columns) if column.role is Role.MEASURED]
 
     def at_lag(self, name: str, lag: int, rows: np.ndarray) -> tuple[Variable, np.ndarray]:
-        """A variable as it was `lag` steps before each of `rows`, which must all have that past."""
+        """A variable as it was `lag` steps before each of `rows`, which must all have that lag."""
         place = self.table.variables.index(name)
         column = self.table.columns[place]
         if lag:
@@ -37,7 +37,7 @@ class Steps:
         return column, self.table.values[place, self.timeline.earlier(lag, rows)]
 
     def rows_with(self, lags: Iterable[int]) -> np.ndarray:
-        """Those whose unit has a row at each of these lags."""
+        """The rows whose unit has a row at each of these lags."""
         is_whole = np.ones(len(self.timeline), bool)
         for lag in set(lags):
             is_whole &= self.timeline.earlier(lag) >= 0
@@ -52,7 +52,7 @@ class Steps:
 
 @dataclass(frozen=True, eq=False)
 class History:
-    readings: Steps  # as they were read
+    readings: Steps  # the observations, before averaging and detrending
     detrended: Steps  # averaged to steps, and detrended
     plan: SeriesPlan
     # Each marks the steps of a context, of one side of a break, or else of one half.
@@ -60,7 +60,7 @@ class History:
 
     @property
     def rows(self) -> np.ndarray:
-        """The steps that have their whole past, which are the table's rows."""
+        """The steps for which every lag is observed. They are the table's rows."""
         return self.detrended.rows_with(lag for lags in self.plan.lags.values() for lag in lags)
 
 
@@ -71,7 +71,7 @@ class SeriesTable(Table):
 
     @cached_property
     def source_hash(self) -> str:
-        """Of the readings, which do not depend on how a processor rounds the detrending."""
-        readings = self.history.readings
-        times = [readings.timeline.units.astype(np.int64), readings.timeline.steps]
-        return hashlib.sha256(readings.table.data_hash.encode() + np.array(times).tobytes()).hexdigest()
+        """A hash of the observations, which does not depend on how a processor rounds the detrending."""
+        observations = self.history.readings
+        times = [observations.timeline.units.astype(np.int64), observations.timeline.steps]
+        return hashlib.sha256(observations.table.data_hash.encode() + np.array(times).tobytes()).hexdigest()

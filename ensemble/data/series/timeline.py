@@ -52,11 +52,11 @@ class Timeline:
         return values - self.shifted(values, 1)
 
     def centred(self, values: np.ndarray) -> np.ndarray:
-        """Quantities x rows, less each unit's mean."""
+        """The values (variables x rows) minus each unit's mean."""
         return values - unit_means(values, self.units)[:, self.units]
 
     def period_means(self, values: np.ndarray) -> np.ndarray:
-        """Quantities x rows: the mean over all units at the row's step."""
+        """For each of variables x rows, the mean over all units at the row's step."""
         periods = np.unique(self.steps, return_inverse=True)[1]
         return unit_means(values, periods)[:, periods]
 

@@ -15,7 +15,7 @@ from ..tables.options import MAX_COLUMNS, MIN_ROWS
 from ..tables.table import Role, Source, Table
 from . import scale
 from .breaks import find_break
-from .detrending import choose_detrending, detrended, follows_the_clock
+from .detrending import choose_detrending, detrended, follows_time
 from .lags import choose_lags
 from .plan import Detrending, SeriesPlan
 from .quantities import Quantities
@@ -40,26 +40,26 @@ def numbers_of(steps: Steps) -> np.ndarray:
     return np.array([(as_quantity(*pair) or pair)[1] for pair in pairs], float)
 
 
-def _readings_per_step(readings: Steps, design: DesignOptions) -> float:
-    timeline = readings.timeline
+def _observations_per_step(observations: Steps, design: DesignOptions) -> float:
+    timeline = observations.timeline
     if design.step == "auto":
-        return scale.chosen_length(timeline, numbers_of(readings))
+        return scale.chosen_length(timeline, numbers_of(observations))
     return scale.grid_for(timeline) if design.step is None else scale.as_asked(design.step, timeline.clock.pace)
 
 
-def _in_steps(readings: Steps, readings_per_step: float) -> Steps:
-    if readings_per_step == 1 and readings.timeline.clock.is_even:
-        return readings
-    timeline, places = scale.binned(readings.timeline, readings_per_step)
+def _in_steps(observations: Steps, per_step: float) -> Steps:
+    if per_step == 1 and observations.timeline.clock.is_even:
+        return observations
+    timeline, places = scale.binned(observations.timeline, per_step)
     length = timeline.clock.pace.in_words()
     if len(timeline) < MIN_ROWS:
         raise InputError(f"steps of {length} leave {len(timeline)} rows, and {MIN_ROWS} are needed; shorten --step")
-    if len(timeline) == len(readings.timeline):
-        return Steps(readings.table, timeline)
-    why = "the readings" if readings.timeline.clock.is_even else "the times are uneven, so the readings"
-    message = f"{why} are averaged to {len(timeline):,} steps of {length}"
+    if len(timeline) == len(observations.timeline):
+        return Steps(observations.table, timeline)
+    why = "" if observations.timeline.clock.is_even else "the times are uneven, so "
+    message = f"{why}the observations are averaged to {len(timeline):,} steps of {length}"
     notice = _note(message, "choose another step length with --step")
-    return Steps(scale.averaged(readings.table, places).with_notices(notice), timeline)
+    return Steps(scale.averaged(observations.table, places).with_notices(notice), timeline)
 
 
 def _detrending(steps: Steps, steady: str) -> Detrending:
@@ -74,7 +74,7 @@ def _detrending(steps: Steps, steady: str) -> Detrending:
     indicators = [
         table.variables[place]
         for place in two_valued
-        if follows_the_clock(steps.timeline, table.values[place].astype(float), detrending)
+        if follows_time(steps.timeline, table.values[place].astype(float), detrending)
     ]
     return replace(detrending, indicators=tuple(indicators))
 
@@ -88,7 +88,7 @@ def _detrended_steps(steps: Steps, detrending: Detrending) -> Steps:
 
 
 def _contexts(steps: Steps) -> Regimes:
-    """The commonest, in the order in which they first come."""
+    """The most frequent contexts, in order of first appearance."""
     table = steps.table
     given = [place for place, column in enumerate(table.columns) if column.role is Role.CONTEXT]
     if not given:
@@ -104,7 +104,7 @@ def _contexts(steps: Steps) -> Regimes:
 
 
 def _sides(steps: Steps, row: int | None = None) -> Regimes:
-    """Before a row's time and from then on; by default that of the middle row."""
+    """The rows before a row's time, and those from then on. By default that row is the middle one."""
     timeline = steps.timeline
     row = int(np.argsort(timeline.steps)[len(timeline) // 2]) if row is None else row
     is_later = timeline.steps >= timeline.steps[row]
@@ -116,16 +116,16 @@ def _lags_notice(lags: Lags, tried: int) -> Notice:
     short = next(lag for lag in range(len(shared) + 1) if lag + 1 not in shared)
     singles = [lagged(name, lag) for name, of_name in lags.items() for lag in of_name if lag > short]
     if singles:
-        why = f"and {in_a_row(singles, 8)}, since no other lag up to {tried} predicts more"
+        why = f"and {in_a_row(singles, 8)}, since no other lag up to {tried} improves prediction"
     elif tried > short:
-        why = f"since no lag from {short + 1} to {tried} predicts more"
+        why = f"since no lag from {short + 1} to {tried} improves prediction"
     else:
         why = "since the table's size allows no more"
     return _note(f"lags up to {short} are used, {why}", "choose others with --lags")
 
 
 def _with_lags(steps: Steps, asked: int | str | Sequence[int] | None) -> tuple[Steps, Lags, int]:
-    """Also the longest lag that was screened."""
+    """The steps with a notice, each variable's lags, and the longest lag that was screened."""
     names = [steps.table.variables[place] for place in steps.measured]
     if isinstance(asked, int):
         return steps, dict.fromkeys(names, tuple(range(1, asked + 1))), 0
@@ -149,17 +149,17 @@ def _with_regimes(steps: Steps, lags: Lags) -> tuple[Steps, Regimes]:
     target = names[found.target]
     involved = (target,) if found.source in (None, found.target) else (names[found.source or 0], target)
     if len(involved) == 2:
-        what = f"how {involved[0]!r} and {target!r} go together"
+        what = f"the relation between {involved[0]!r} and {target!r}"
     else:
-        what = f"the {'level' if found.source is None else 'memory'} of {target!r}"
-    message = f"the series has a break near {timeline.clock.moment(found.row)}, where {what} changes"
-    remedy = "name the periods in a column and give it as --context, or study the latest with --window"
+        what = f"the {'mean' if found.source is None else 'autocorrelation'} of {target!r}"
+    message = f"the series has a structural break near {timeline.clock.moment(found.row)}, where {what} changes"
+    remedy = "label the periods in a column and give it as --context, or keep only the latest one with --window"
     notice = Notice(Topic.BREAK, Severity.WARNING, message, involved, remedy)
     return _noting(steps, notice), _sides(steps, found.row)
 
 
 def laid_out(history: History) -> SeriesTable:
-    """A row is kept if its unit has a row at each of the lags."""
+    """The table of lagged variables. A row is kept if its unit has a row at each of the lags."""
     steps, lags = history.detrended, history.plan.lags
     table, timeline = steps.table, steps.timeline
     wanted = [(name, lag) for name in table.variables for lag in (0, *lags.get(name, ()))]
@@ -167,39 +167,39 @@ def laid_out(history: History) -> SeriesTable:
     distinct = len({lag for _, lag in wanted}) - 1
     if len(wanted) > MAX_COLUMNS:
         raise InputError(
-            f"{distinct} lags make {len(wanted):,} columns; the limit is {MAX_COLUMNS:,}. Use fewer of either"
+            f"{distinct} lags make {len(wanted):,} columns; the limit is {MAX_COLUMNS:,}. Use fewer lags or columns"
         )
     rows = history.rows
     if len(rows) < (needed := max(MIN_ROWS, 2 * distinct)):
         raise InputError(
-            f"with lags up to {longest}, only {len(rows)} of {table.rows} rows have their whole past, and {needed} are "
+            f"with lags up to {longest}, only {len(rows)} of {table.rows} rows have all their lags, and {needed} are "
             "needed; use fewer lags"
         )
     gaps = int(((np.diff(timeline.steps) > 1) & (np.diff(timeline.units) == 0)).sum())
     pace = f"a step is {timeline.clock.pace.in_words()}; " if timeline.clock.pace.unit else ""
-    broken = f", and no lag reaches into the {gaps:,} gaps" if gaps else ""
-    notice = _note(f"{pace}{len(rows):,} of {table.rows:,} rows have their whole past{broken}")
+    broken = f"; rows with a lag in one of the {gaps:,} gaps are left out" if gaps else ""
+    notice = _note(f"{pace}{len(rows):,} of {table.rows:,} rows have all their lags{broken}")
     pairs = (steps.at_lag(name, lag, rows) for name, lag in wanted)
     unrolled_table = Table.of(pairs, steps.structure_of(rows), table.set_aside, (*table.notices, notice))
-    readings = history.readings
-    source = Source(readings.table, readings.timeline.steps) if timeline.is_panel else None
+    observations = history.readings
+    source = Source(observations.table, observations.timeline.steps) if timeline.is_panel else None
     return SeriesTable(**vars(replace(unrolled_table, source=source)), history=history)
 
 
-def unrolled(readings: Steps, design: DesignOptions) -> SeriesTable:
-    """With the step, the detrending and the lags that the design names, or else that the readings call for."""
-    readings_per_step = _readings_per_step(readings, design)
-    steps = _in_steps(readings, readings_per_step)
+def unrolled(observations: Steps, design: DesignOptions) -> SeriesTable:
+    """Prepare a series with the step, detrending and lags that the design names, or else that tests choose."""
+    per_step = _observations_per_step(observations, design)
+    steps = _in_steps(observations, per_step)
     detrending = _detrending(steps, design.steady)
     steps, lags, screened = _with_lags(_detrended_steps(steps, detrending), design.lags)
     steps, regimes = _with_regimes(steps, lags)
-    plan = SeriesPlan(readings_per_step, steps.timeline.clock.pace, detrending, lags, screened)
-    return laid_out(History(readings, steps, plan, regimes))
+    plan = SeriesPlan(per_step, steps.timeline.clock.pace, detrending, lags, screened)
+    return laid_out(History(observations, steps, plan, regimes))
 
 
-def unrolled_again(readings: Steps, plan: SeriesPlan) -> SeriesTable:
-    """As an earlier run's plan says."""
-    steps = _detrended_steps(_in_steps(readings, plan.readings_per_step), plan.detrending)
+def unrolled_again(observations: Steps, plan: SeriesPlan) -> SeriesTable:
+    """Prepare a series as an earlier run's plan says."""
+    steps = _detrended_steps(_in_steps(observations, plan.readings_per_step), plan.detrending)
     names = [steps.table.variables[place] for place in steps.measured]
     steps, regimes = _with_regimes(steps, {name: plan.lags.get(name, ()) for name in names})
-    return laid_out(History(readings, steps, plan, regimes))
+    return laid_out(History(observations, steps, plan, regimes))

@@ -1,1 +1,1 @@
-"""From a file or a DataFrame to a typed table, and resamples of it."""
+"""From a file or a DataFrame to a typed table."""

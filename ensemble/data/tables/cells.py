@@ -141,7 +141,7 @@ def _split_irregular(text: str, location: Location, separator: str) -> pd.DataFr
 
 
 def _header_place(filled: np.ndarray, present: np.ndarray) -> int:
-    """The first row that is about as full as the table. Sparser rows above it are titles."""
+    """The first row that has about as many filled cells as the table's rows. Sparser rows above it are titles."""
     counts = filled[:_HEAD_LINES].sum(axis=1)
     lengths = present[:_HEAD_LINES].sum(axis=1)
     usual_length = Counter(lengths.tolist()).most_common(1)[0][0]

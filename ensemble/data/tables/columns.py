@@ -1,4 +1,4 @@
-"""What kind of thing each column holds."""
+"""Inferring the type of each column."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -16,12 +16,12 @@ from .orders import steps_of
 from .table import CONSTANT, Kind, decoded
 
 MISSING_MARKS = ("", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "?", "#N/A", "<NA>", "#DIV/0!", "#VALUE!")
-# These could be categories, so they are holes only among numbers.
-_NUMERIC_HOLES = ("none", "-", "--", "\u2013", "\u2014", ".", "na", "n/a", "n.a.", "nan", "null", "missing")
+# These could be categories, so they mark a missing value only in a numeric column.
+_MISSING_AMONG_NUMBERS = ("none", "-", "--", "\u2013", "\u2014", ".", "na", "n/a", "n.a.", "nan", "null", "missing")
 MAX_CODES = 10
 KEPT_LEVELS = 50
 _MANY_ZEROS = 0.15
-_SMALL_COUNT = 100  # larger counts behave like any other quantity
+_SMALL_COUNT = 100  # larger counts behave like any other numeric variable
 _TYPED_ROWS = 50_000
 POOLED = "(other)"
 DATES = "it holds dates or times"
@@ -46,7 +46,7 @@ class Column:
     parts: tuple[str, ...] = ()  # the dummy columns that it was made from
 
     @property
-    def quantities(self) -> np.ndarray | None:
+    def as_numbers(self) -> np.ndarray | None:
         """The values as numbers, if they have an order."""
         if not self.categories:
             return self.values
@@ -114,7 +114,7 @@ def where(index: pd.Index, place: int) -> str:
 
 
 def _has_digits(labels: Iterable[str]) -> bool:
-    """A quick way past the patterns for numbers."""
+    """A quick check that spares most columns of text the regular expressions for numbers."""
     return any(letter.isdigit() for label in labels for letter in label)
 
 
@@ -129,7 +129,7 @@ def _mostly_numbers(
     parsed = plain_numbers(distinct) if decimal == "." else None
     if parsed is None:
         parsed = written_numbers(distinct, decimal)
-    words = [i for i in np.flatnonzero(np.isnan(parsed)) if labels[i].lower() not in _NUMERIC_HOLES]
+    words = [i for i in np.flatnonzero(np.isnan(parsed)) if labels[i].lower() not in _MISSING_AMONG_NUMBERS]
     if words and not is_forced:
         numeric = ~np.isnan(parsed)
         if len(labels) > MAX_CODES:
@@ -180,14 +180,14 @@ def _from_numbers(name: str, values: np.ndarray, index: pd.Index, options: Table
 
 
 def _kind_of_numbers(known: np.ndarray) -> Kind:
-    """Of numbers with more than two values."""
+    """The type of a numeric column with more than two distinct values."""
     if not _are_whole(known) or np.abs(known).max() > 2**53:  # past that, every float is whole
         return Kind.ZERO_INFLATED if known.min() == 0 and np.mean(known == 0) >= _MANY_ZEROS else Kind.CONTINUOUS
     distinct, counts = np.unique(known, return_counts=True)
     is_short = np.ptp(known) <= MAX_CODES
     if distinct[0] == 0 and counts[0] >= max(_MANY_ZEROS * len(known), 3 * counts[1:].max()) and not is_short:
         return Kind.ZERO_INFLATED
-    # Counts have a floor at 0 and thin out upwards, where a scale has two ends.
+    # Counts start at 0 and have a thin right tail, whereas a rating scale is bounded at both ends.
     thins_out = known.mean() < (distinct[0] + distinct[-1]) / 2.4 and counts[-1] <= max(3, 0.01 * len(known))
     starts_near_zero = 0 <= distinct[0] <= known.std()
     values_repeat = 3 * len(distinct) <= len(known)
@@ -214,7 +214,8 @@ def numeric_column(name: str, values: np.ndarray, options: TableOptions) -> Colu
     column = categorical_column(name, codes, labels)
     if name in options.categorical and len(distinct) > 2:
         return column
-    # Few numbers stay categories in the first view, since they may be codes. Whole ones far apart are named so.
+    # A few distinct numbers may be codes, so they stay categories in the first view. Their type is categorical only
+    # if there are two, or if they are whole numbers with very uneven gaps.
     is_coded = len(distinct) == 2 or (not (distinct % 1).any() and np.ptp(np.diff(distinct)) > 2 * MAX_CODES)
     if is_coded:
         kind = Kind.CATEGORICAL

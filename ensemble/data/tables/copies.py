@@ -17,8 +17,8 @@ def _column_hashes(values: np.ndarray, column: int) -> np.ndarray:
 def original_rows(values: np.ndarray) -> np.ndarray:
     """Marks the rows of `values` (float32, variables x rows) that are not copies.
 
-    Rows that are equal by chance come with many that differ from them in just one column. Copies do not.
-    Where chance could explain them, equal rows are copies only if the whole table was repeated.
+    Rows that are equal by chance come with many that differ from them in just one column, and copies do not.
+    Where chance could explain them, equal rows count as copies only if the whole table was repeated.
     """
     hashes = np.zeros(values.shape[1], np.uint64)
     for column in range(len(values)):

@@ -13,7 +13,7 @@ from ...text import listed
 from .columns import Column, categorical_column
 
 _ROWS = 2000
-_UNEXPLAINED = 0.01  # rounding leaves less of a computed column's variance than this
+_UNEXPLAINED = 0.01  # the largest share of a computed column's variance that can be due to rounding
 _DECIMALS = 9
 
 
@@ -25,9 +25,9 @@ def _step(values: np.ndarray) -> float:
     return 1e-7 * float(np.abs(values).max())
 
 
-def _complete_rows(quantities: Mapping[str, np.ndarray]) -> tuple[list[str], np.ndarray]:
-    """The columns that can be checked together, on a spread of the rows that all of them have."""
-    thinned = {name: values[:: max(1, len(values) // _ROWS)] for name, values in quantities.items()}
+def _complete_rows(numeric: Mapping[str, np.ndarray]) -> tuple[list[str], np.ndarray]:
+    """The columns that can be checked together, and their values in an evenly spaced subset of the complete rows."""
+    thinned = {name: values[:: max(1, len(values) // _ROWS)] for name, values in numeric.items()}
     names = [
         name
         for name, column in thinned.items()
@@ -59,9 +59,9 @@ def _formulas(values: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
         yield target, weights
 
 
-def totals(quantities: Mapping[str, np.ndarray]) -> dict[str, str]:
+def totals(numeric: Mapping[str, np.ndarray]) -> dict[str, str]:
     """The formula of each column that is the sum or the mean of others, up to rounding."""
-    names, values = _complete_rows(quantities)
+    names, values = _complete_rows(numeric)
     found = {}
     for target, weights in _formulas(values):
         terms = np.flatnonzero(weights)
@@ -93,9 +93,9 @@ class _Candidate(NamedTuple):
     formula: str
 
 
-def ratios(quantities: Mapping[str, np.ndarray]) -> tuple[dict[str, str], list[Notice]]:
-    """The formula of each ratio or product of two columns, and a notice where any of the three could be the one."""
-    names, values = _complete_rows({name: column for name, column in quantities.items() if np.nanmin(column) > 0})
+def ratios(numeric: Mapping[str, np.ndarray]) -> tuple[dict[str, str], list[Notice]]:
+    """The formula of each ratio or product of two columns, and a notice if it is unclear which of the three it is."""
+    names, values = _complete_rows({name: column for name, column in numeric.items() if np.nanmin(column) > 0})
     # y = 10^decade * a^p * b^q is linear in logarithms, where rounding moves a value x by about step / 2x at most.
     logs = np.log(values)
     trios: dict[tuple[int, ...], list[_Candidate]] = {}
@@ -125,7 +125,7 @@ def ratios(quantities: Mapping[str, np.ndarray]) -> tuple[dict[str, str], list[N
             found[chosen[0].name] = chosen[0].formula
         else:
             _, name, formula = min(candidates)
-            message = f"{name} = {formula}, so the edges among these three are arithmetic"
+            message = f"{name} = {formula}, so edges among these three reflect the formula, not causation"
             remedy = "leave out the one that was computed, with --drop"
             notices.append(Notice(Topic.DERIVED_COLUMN, Severity.WARNING, message, tuple(fineness), remedy))
     return found, notices
@@ -147,7 +147,7 @@ def _stem(name: str) -> str:
 
 
 def _dummy_sets(flags: Mapping[str, np.ndarray]) -> Iterator[list[str]]:
-    """Flags of which no row has two. Either every row has one, or they share a stem and could well have met."""
+    """Sets of mutually exclusive flags. They cover every row, or share a stem and would overlap if independent."""
     names = list(flags)
     marks = np.nan_to_num(np.array(list(flags.values()), np.float32))  # flags x rows
     overlap = marks @ marks.T
@@ -155,7 +155,7 @@ def _dummy_sets(flags: Mapping[str, np.ndarray]) -> Iterator[list[str]]:
     by_stem = [list(group) for stem, group in groupby(range(len(names)), lambda k: _stem(names[k])) if stem]
     for members in by_stem:
         counts = overlap.diagonal()[members]
-        # Independent flags would meet this often: the sum over pairs of count_i * count_j / rows.
+        # Independent flags would overlap this often: the sum over pairs of count_i * count_j / rows.
         by_chance = (counts.sum() ** 2 - counts @ counts) / 2 / marks.shape[1]
         if by_chance >= 7 and overlap[np.ix_(members, members)].sum() == counts.sum():
             left -= set(members)
@@ -189,8 +189,7 @@ def factors(columns: Mapping[str, Column], taken: Sequence[str]) -> dict[str, Co
         codes[(codes == len(members)) & np.isnan(marks).any(axis=0)] = -1
         column = categorical_column(name, codes, [*(member.removeprefix(prefix) for member in members), "(none)"])
         message = f"{listed(members)} are the dummies of one factor, so they are read as the one variable {name!r}"
-        notice = Notice(
-            Topic.DUMMIES, Severity.NOTE, message, tuple(members), "name them in --categorical to part them"
-        )
+        remedy = "name them in --categorical to keep them separate"
+        notice = Notice(Topic.DUMMIES, Severity.NOTE, message, tuple(members), remedy)
         found[name] = replace(column, notice=notice, parts=tuple(members))
     return found

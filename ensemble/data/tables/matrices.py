@@ -7,7 +7,7 @@ from ...errors import InputError
 
 
 def refuse_matrix(frame: pd.DataFrame) -> None:
-    """A square of numbers that is symmetric, or half filled. A column of names may stand before it."""
+    """Refuse a square of numbers that is symmetric or triangular. A column of names may stand before it."""
     size = len(frame)
     if size < 3 or frame.shape[1] not in (size, size + 1):
         return

@@ -39,7 +39,7 @@ def _undecorated(text: pd.Series) -> pd.Series:
 
 
 def written_numbers(text: pd.Series, decimal: str) -> np.ndarray:
-    """Each cell's value, or NaN where it is no number with this decimal mark."""
+    """Each cell's value, or NaN where it is not a number with this decimal mark."""
     bare = _undecorated(text)
     digits = bare.where(bare.str.fullmatch(_pattern(decimal)), "nan")
     digits = digits.str.replace("[, ]" if decimal == "." else "[. ]", "", regex=True).str.replace(",", ".")
@@ -47,7 +47,7 @@ def written_numbers(text: pd.Series, decimal: str) -> np.ndarray:
 
 
 def decimal_mark(cells: pd.DataFrame) -> str:
-    """The mark that the table's cells prove. An error where 1,234 could mean two things."""
+    """The decimal mark that the table's cells imply. Raises an error where 1,234 could mean two things."""
     if not any(isinstance(kind, pd.StringDtype) for kind in cells.dtypes.tolist()):
         return "."
     sample = cells.iloc[:: max(1, len(cells) // 2000)]

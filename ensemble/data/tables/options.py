@@ -27,17 +27,17 @@ class TableOptions(Options):
     columns: Sequence[str] = option((), "use only these columns", metavar="NAME")
     drop: Sequence[str] = option((), "leave these columns out", metavar="NAME")
     categorical: Sequence[str] = option((), "treat these columns as categories", metavar="NAME")
-    continuous: Sequence[str] = option((), "treat these columns as quantities", metavar="NAME")
+    continuous: Sequence[str] = option((), "treat these columns as numeric", metavar="NAME")
     ordinal: Sequence[str] = option(
         (), "treat these columns as ordered; NAME=low,mid,high also gives the order", metavar="NAME"
     )
     missing: Sequence[str] = option((), "further marks of a missing value, such as -200", metavar="MARK")
     not_missing: Sequence[str] = option(
-        (), "usual marks and suspected codes that are values here, such as NA", metavar="MARK"
+        (), "read these as real values, though they look like missing ones, such as NA", metavar="MARK"
     )
     names: Sequence[str] = option((), "column names, for a file without a header", metavar="NAME")
     transform: str = option(
-        "auto", "vote on several views of the table, or keep quantities on one scale", choices=TRANSFORMS
+        "auto", "vote on several views of the table, or keep numeric columns on one scale", choices=TRANSFORMS
     )
     separator: str | None = option(None, "the character between cells, or tab", metavar="CHAR")
     decimal: str | None = option(None, "the decimal mark, . or ,", metavar="CHAR")

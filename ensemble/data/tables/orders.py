@@ -56,6 +56,6 @@ def steps_of(name: str, labels: Sequence[str], declared: Sequence[str]) -> tuple
 
 
 def is_scale(labels: Sequence[str]) -> bool:
-    """Whether labels, in the order of their codes, are steps: known words, numbers, or two ends of a rating."""
+    """Whether labels, in the order of their codes, form a scale: by known words, numbers, or the end of a rating."""
     keys = _by_words(labels) or _by_leading_numbers(labels)
     return len(set(keys)) == len(labels) or any(_END_OF_A_RATING.match(label) for label in (*labels[:1], *labels[-1:]))

@@ -1,4 +1,4 @@
-"""Values that are no measurements: codes for "missing", and slips. One of them can outweigh all other rows."""
+"""Values that are not measurements: missing-value codes and data-entry errors. One can outweigh all other rows."""
 
 import re
 from collections import defaultdict
@@ -13,13 +13,13 @@ from ...text import listed
 from .columns import where
 
 _USUAL_CODE = re.compile(r"-?(9+(\.9+)?|9+[78]|7{2,}|8{2,})")
-# A slip lies this many spreads from the median, and this many times as far as the next value. A long tail has no gap.
+# An outlier is _FAR spreads from the median, and _GAP times as far as the next value. A long tail has no such gap.
 _FAR, _GAP = 20, 10
 _FAR_IN_LOGS = 5  # standard deviations
 _RAREST = 0.01
 _LISTED_ROWS = 3
 
-Incidents = Callable[[np.ndarray], np.ndarray]  # marks those of a column's far rows that the design explains
+Incidents = Callable[[np.ndarray], np.ndarray]  # marks those of a column's outlying rows that the design explains
 
 
 def _text(value: float) -> str:
@@ -74,49 +74,49 @@ def beyond_a_gap(values: np.ndarray, far: float = _FAR, gap: float = _GAP) -> np
     return found
 
 
-def _slip_notices(slips: Mapping[int, dict[str, float]], index: pd.Index) -> Iterator[Notice]:
-    for row, cells in sorted(slips.items())[:_LISTED_ROWS]:
+def _outlier_notices(errors: Mapping[int, dict[str, float]], index: pd.Index) -> Iterator[Notice]:
+    for row, cells in sorted(errors.items())[:_LISTED_ROWS]:
         value = _text(next(iter(cells.values())))
         names = tuple(cells)
-        what = f"{names[0]!r} is {value}" if len(names) == 1 else f"{listed(names)} are {value} or the like"
-        message = f"{where(index, row)}: {what}, far from all other rows, and is read as missing"
+        what = f"{names[0]!r} is {value}" if len(names) == 1 else f"{listed(names)} are {value} or similarly extreme"
+        message = f"{where(index, row)}: {what}, which is far from all other rows and is treated as missing"
         remedy = f"correct it, or keep it with --not-missing={value}"
         yield Notice(Topic.OUTLIERS, Severity.WARNING, message, names, remedy)
-    if more := sorted(slips)[_LISTED_ROWS:]:
-        names = tuple(dict.fromkeys(name for row in more for name in slips[row]))
-        message = f"{len(more)} more rows have such cells, in {listed(names)}, which are read as missing too"
+    if more := sorted(errors)[_LISTED_ROWS:]:
+        names = tuple(dict.fromkeys(name for row in more for name in errors[row]))
+        message = f"{len(more)} more rows have outliers, in {listed(names)}, which are also treated as missing"
         yield Notice(Topic.OUTLIERS, Severity.WARNING, message, names)
 
 
 def blank_outliers(
-    quantities: Mapping[str, np.ndarray], index: pd.Index, genuine: Sequence[str], incidents: Incidents | None = None
+    numeric: Mapping[str, np.ndarray], index: pd.Index, genuine: Sequence[str], incidents: Incidents | None = None
 ) -> tuple[dict[str, np.ndarray], list[Notice]]:
-    """The columns that had wild values, with holes in their place. `genuine` values stay."""
+    """The columns that had outliers or missing-value codes, with NaN in their place. `genuine` values stay."""
     kept = []
     for mark in genuine:
         with suppress(ValueError):
             kept.append(float(mark))
-    plain = {name: set(_codes(values)).difference(kept) for name, values in quantities.items()}
-    negative = {code for codes in plain.values() for code in codes if code < -1}
+    evident = {name: set(_codes(values)).difference(kept) for name, values in numeric.items()}
+    negative = {code for codes in evident.values() for code in codes if code < -1}
     cleaned: dict[str, np.ndarray] = {}
     coded: dict[float, dict[str, np.ndarray]] = defaultdict(dict)
-    slips: dict[int, dict[str, float]] = defaultdict(dict)
-    for name, values in quantities.items():
-        wild = np.zeros(len(values), bool)
-        # A code that is plain in one column is also one where it is less far out, if it is negative among positives.
+    errors: dict[int, dict[str, float]] = defaultdict(dict)
+    for name, values in numeric.items():
+        is_blanked = np.zeros(len(values), bool)
+        # A negative code that is evident in one column also counts in any column that has no other negative value.
         shared = {code for code in negative if not ((values < 0) & (values != code)).any()}
-        for code in sorted(plain[name] | shared):
+        for code in sorted(evident[name] | shared):
             if (found := values == code).any():
                 coded[code][name] = np.flatnonzero(found)
-                wild |= found
-        if (~wild & ~np.isnan(values)).any():
-            far = beyond_a_gap(np.where(wild, np.nan, values))
-            for row in (far[~incidents(far)] if incidents and len(far) else far).tolist():
+                is_blanked |= found
+        if (~is_blanked & ~np.isnan(values)).any():
+            outliers = beyond_a_gap(np.where(is_blanked, np.nan, values))
+            for row in (outliers[~incidents(outliers)] if incidents and len(outliers) else outliers).tolist():
                 if float(_text(values[row])) not in kept:
-                    slips[row][name] = values[row]
-                    wild[row] = True
-        if wild.any():
-            cleaned[name] = np.where(wild, np.nan, values)
+                    errors[row][name] = values[row]
+                    is_blanked[row] = True
+        if is_blanked.any():
+            cleaned[name] = np.where(is_blanked, np.nan, values)
     notices = []
     for code, places in sorted(coded.items()):
         rows = np.concatenate(list(places.values()))
@@ -124,7 +124,7 @@ def blank_outliers(
         text = _text(code)
         extent = f"{where(index, int(rows[0]))}: " if len(set(rows)) == 1 else ""
         message = f"{extent}{text} looks like a code for a missing value in {listed(names)} ({len(rows):,} cells)"
-        message += ", and is read as one"
+        message += ", and is treated as missing"
         remedy = f"confirm that with --missing={text}, or keep it with --not-missing={text}"
         notices.append(Notice(Topic.MISSING_CODE, Severity.WARNING, message, names, remedy))
-    return cleaned, [*notices, *_slip_notices(slips, index)]
+    return cleaned, [*notices, *_outlier_notices(errors, index)]

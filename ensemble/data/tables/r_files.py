@@ -24,7 +24,7 @@ def _moments(seconds: np.ndarray, attributes: Mapping[str, Any]) -> pd.DatetimeI
 
 
 def read_r(location: Location, name: str | None, encoding: str | None) -> pd.DataFrame:
-    """`name` chooses among several data frames."""
+    """Read a data frame. `name` chooses among several."""
     import rdata
 
     content = read_bytes(location)
@@ -35,11 +35,11 @@ def read_r(location: Location, name: str | None, encoding: str | None) -> pd.Dat
             parsed = rdata.parser.parse_data(content, extension=ending(location))
             found = rdata.conversion.convert(parsed, constructors, default_encoding=encoding or "utf-8")
     except Exception as error:  # the library raises whatever its decompressors and parser do
-        raise InputError(f"{location} is not a file of R that can be read: {error}") from error
+        raise InputError(f"{location} cannot be read as an R file: {error}") from error
     objects = found if isinstance(found, dict) else {"": found}
     frames = {str(key): value for key, value in objects.items() if isinstance(value, pd.DataFrame)}
     if not frames:
-        raise InputError(f"{location} is a file of R, but holds no data frame; save as.data.frame() of the table")
+        raise InputError(f"{location} is an R file, but holds no data frame; save as.data.frame() of the table")
     if name not in frames and (name is not None or len(frames) > 1):
         raise InputError(f"{location} holds the data frames {', '.join(frames)}; choose one with --sheet")
     return in_memory(frames[name or next(iter(frames))])

@@ -81,7 +81,7 @@ def _chosen(frame: pd.DataFrame, options: TableOptions) -> list[str]:
 
 @dataclass
 class _Draft:
-    """Typed columns in the user's units, while they are looked over."""
+    """Typed columns in the user's units, while they are being cleaned."""
 
     options: TableOptions
     index: pd.Index
@@ -102,9 +102,9 @@ class _Draft:
             self.columns.pop(name, None)
             self.set_aside[name] = column
 
-    def quantities(self, fewest_levels: int) -> dict[str, np.ndarray]:
+    def numeric(self, fewest_levels: int) -> dict[str, np.ndarray]:
         found = {
-            name: column.quantities
+            name: column.as_numbers
             for name, column in self.columns.items()
             if not 0 < len(column.categories) < fewest_levels
         }
@@ -144,21 +144,21 @@ def read_columns(data: Any, options: TableOptions) -> tuple[dict[str, Column], d
 
 
 def _clean(draft: _Draft, incidents: Incidents | None) -> None:
-    """Blank wild values, set computed columns aside, and join dummies."""
+    """Blank outliers and missing-value codes, set computed columns aside, and join dummies."""
     options = draft.options
-    cleaned, draft.notices = blank_outliers(draft.quantities(3), draft.index, options.not_missing, incidents)
+    cleaned, draft.notices = blank_outliers(draft.numeric(3), draft.index, options.not_missing, incidents)
     for name, values in cleaned.items():
         draft.put(name, numeric_column(name, values, options))
     declared = (*options.continuous, *options.ordinal)
-    formulas = derived.totals(draft.quantities(2))
-    remaining = {name: values for name, values in draft.quantities(3).items() if name not in formulas}
+    formulas = derived.totals(draft.numeric(2))
+    remaining = {name: values for name, values in draft.numeric(3).items() if name not in formulas}
     products, ratio_notices = derived.ratios(remaining)
     draft.notices += ratio_notices
     for name, formula in (formulas | products).items():
         is_kept = name in declared
-        consequence = "its edges are arithmetic" if is_kept else "it is set aside"
+        consequence = "its edges reflect the formula, not causation" if is_kept else "it is set aside"
         message = f"{name} = {formula}, up to rounding, so {consequence}"
-        remedy = "leave it out with --drop" if is_kept else "to study it in place of one of those, --drop that one"
+        remedy = "leave it out with --drop" if is_kept else "to keep it, leave out one of its terms with --drop"
         draft.notices.append(Notice(Topic.DERIVED_COLUMN, Severity.WARNING, message, (name,), remedy))
         if not is_kept:
             draft.put(name, f"it is {formula}")
@@ -176,7 +176,7 @@ def _clean(draft: _Draft, incidents: Incidents | None) -> None:
 
 
 def _mean(values: np.ndarray) -> float:
-    mean = values.sum() / len(values)  # far faster, where there are no holes
+    mean = values.sum() / len(values)  # far faster than nanmean, where no value is missing
     return float(np.nanmean(values) if np.isnan(mean) else mean)
 
 
@@ -224,7 +224,7 @@ def read_every_row(
 def with_useful_rows(table: Table, *, drop_copies: bool) -> Table:
     is_kept = ~np.isnan(table.values).all(axis=0)
     if empty := int((~is_kept).sum()):
-        message = f"rows with no value in any variable add nothing, and are left out: {empty:,}"
+        message = f"rows in which every value is missing are left out: {empty:,}"
         table = table.with_rows(is_kept).with_notices(Notice(Topic.EMPTY_ROWS, Severity.NOTE, message))
     if drop_copies:
         is_original = original_rows(table.values)
@@ -239,14 +239,14 @@ def with_useful_rows(table: Table, *, drop_copies: bool) -> Table:
 
 
 def read_table(data: Any, options: TableOptions | None = None, *, screen: bool = True) -> Table:
-    """A table of independent rows. Without `screen`, all values stay, and traits get no notice."""
+    """A table of independent rows. Without `screen`, all values stay, and missing values and skew get no notice."""
     options = options or TableOptions()
     table = with_useful_rows(read_every_row(data, options, screen=screen), drop_copies=screen)
     return with_traits(table, options) if screen else table
 
 
 def read_known_table(data: Any, options: TableOptions, variables: Sequence[str], data_hash: str | None) -> Table:
-    """The table of earlier votes. Those may be about columns and rows that screening would change."""
+    """The table behind earlier votes, which may be about columns and rows that screening would now change."""
     frame = as_frame(data, options)
     has_all_columns = set(variables) <= set(frame.columns)
     attempts = [replace(options, columns=variables)] if has_all_columns and data_hash is None else []

@@ -1,4 +1,4 @@
-"""Putting a quantity on a common scale."""
+"""Transforming and standardising a numeric column."""
 
 import numpy as np
 
@@ -21,13 +21,13 @@ def transformed(values: np.ndarray, transform: str) -> np.ndarray:
 
 
 def largest_share(values: np.ndarray) -> float:
-    """Of the rows that hold one and the same value."""
+    """The share of the rows that repeat the most frequent value."""
     counts = np.unique(values[~np.isnan(values)], return_counts=True)[1]
     return float((counts.max() - 1) / counts.sum()) if len(counts) else 0.0
 
 
 def knots_of(raw: np.ndarray, changed: np.ndarray) -> tuple[tuple[float, float], ...]:
-    """Points through which a transform can be followed from the user's units."""
+    """Pairs of an original and a transformed value, between which the transform can be interpolated."""
     known = np.flatnonzero(~np.isnan(raw))
     distinct = known[np.unique(raw[known], return_index=True)[1]]
     rows = distinct[np.unique(np.linspace(0, len(distinct) - 1, _KNOTS).round().astype(int))]
@@ -35,16 +35,16 @@ def knots_of(raw: np.ndarray, changed: np.ndarray) -> tuple[tuple[float, float],
 
 
 def rounded_z_scores(values: np.ndarray) -> tuple[np.ndarray, float]:
-    """As float32, with the standard deviation. A missing value stays missing.
+    """The z-scores as float32, and the standard deviation. A missing value stays missing.
 
     Stored runs know their table by a hash of these values, so this arithmetic cannot change, nor be that of `z_scores`.
     """
-    holes = np.isnan(values)
-    known = values[~holes] if holes.any() else values
+    is_missing = np.isnan(values)
+    known = values[~is_missing] if is_missing.any() else values
     size = max(known.max(), -known.min())  # squares of very large or very small numbers would overflow
     scores = values * (1 / size)
     scores -= scores.sum() / len(known) if known is values else np.nanmean(scores)
-    known = scores if known is values else scores[~holes]
+    known = scores if known is values else scores[~is_missing]
     spread = float(known @ known / len(known)) ** 0.5
     # z = rint((x - mean) / (spread * resolution)) * resolution
     scores *= 1 / (spread * _RESOLUTION)

@@ -8,12 +8,12 @@ _ROWS = 2000
 
 
 def redundant_columns(names: Sequence[str], values: np.ndarray, levels: np.ndarray) -> dict[str, str]:
-    """Columns that others determine exactly. Of each such group, the last in name order is named."""
+    """The reason why each redundant column is set aside. Of each dependent group, that is the last in name order."""
     found = _recoded(names, values, levels)
-    quantities = [i for i in np.flatnonzero(levels == 0) if names[i] not in found]
-    if not quantities:
+    numeric = [i for i in np.flatnonzero(levels == 0) if names[i] not in found]
+    if not numeric:
         return found
-    return found | _collinear([names[i] for i in quantities], values[quantities])
+    return found | _collinear([names[i] for i in numeric], values[numeric])
 
 
 def _recoded(names: Sequence[str], values: np.ndarray, levels: np.ndarray) -> dict[str, str]:
@@ -55,7 +55,7 @@ def _collinear(names: Sequence[str], values: np.ndarray) -> dict[str, str]:
 
 def _dependent(values: np.ndarray) -> dict[int, list[int]]:
     """For each column that is a linear function of earlier ones, those columns."""
-    # Cholesky, gram = factor.T @ factor, row by row. The pivot row[i] is the variance that earlier columns leave in i.
+    # Cholesky, gram = factor.T @ factor, row by row. The pivot row[i] is the residual variance of i given earlier ones.
     gram = np.atleast_2d(np.cov(values, dtype=np.float64))
     factor = np.zeros(gram.shape)
     kept = []

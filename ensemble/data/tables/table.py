@@ -46,7 +46,7 @@ class Role(StrEnum):
 
 @dataclass(frozen=True)
 class Scale:
-    """How a quantity's values came from the user's: `transform`, less `centre`, divided by `unit`."""
+    """How a numeric variable's values came from the user's: `transform`, minus `centre`, divided by `unit`."""
 
     transform: str = "none"
     unit: float = 1.0
@@ -63,11 +63,11 @@ class Variable:
     scale: Scale = Scale()
     numbers: tuple[float, ...] = ()  # what each code stands for, where the categories have an order
     parts: tuple[str, ...] = ()  # the dummy columns that it was made from
-    is_coarse: bool = False  # equal values stand for unequal ones underneath, which each resample draws
+    is_coarse: bool = False  # tied values stand for distinct latent ones, which each resample draws
     role: Role = Role.MEASURED
     targets: tuple[str, ...] = ()  # of a condition: the variables that it is known to act on
     lag: int = 0  # steps into the past
-    origin: str = ""  # the variable whose past it is
+    origin: str = ""  # of a lagged variable: its unlagged name
 
     @property
     def levels_in_order(self) -> list[str]:
@@ -115,7 +115,7 @@ class Table:
         set_aside: dict[str, str],
         notices: tuple[Notice, ...],
     ) -> Table:
-        """From variables with their values, in any order."""
+        """A table from variables with their values, given in any order."""
         by_name = {column.name: (column, values) for column, values in pairs}
         columns, rows = zip(*(by_name[name] for name in in_name_order(by_name)))
         values = np.array(rows, np.float32)
@@ -156,7 +156,7 @@ class Table:
 
     @cached_property
     def data_hash(self) -> str:
-        """Of names, labels and values. Runs store it, so its recipe never changes."""
+        """A hash of the names, labels and values. Runs store it, so its recipe never changes."""
         digest = hashlib.sha256(json.dumps([self.variables, self.categories]).encode())
         digest.update(np.ascontiguousarray(self.values).data)
         return digest.hexdigest()
@@ -168,7 +168,7 @@ class Table:
 
     @cached_property
     def fingerprint(self) -> str:
-        """Of all that a fit can see, which leaves out the user's units."""
+        """A hash of all that a fit can see, which leaves out the user's units."""
         design = [(column.kind, column.numbers, column.is_coarse, column.role, column.lag) for column in self.columns]
         units = b"" if self.structure.units is None else self.structure.units.tobytes()
         return hashlib.sha256(json.dumps([self.data_hash, design]).encode() + units).hexdigest()

@@ -25,7 +25,7 @@ def is_typed(location: Location) -> bool:
 
 
 def _refuse_versioned(folder: Location) -> None:
-    """Such a folder keeps deleted rows too, and only its log tells which files count."""
+    """Refuse a versioned table. Its folder keeps deleted rows too, and only its log tells which files count."""
     for log, kind in _TABLE_LOGS.items():
         if exists(inside(folder, log)):
             raise InputError(
@@ -52,7 +52,7 @@ def _read_parquet(location: Location, options: TableOptions) -> pa.Table:
 
 
 def _read_statistical(location: Location, options: TableOptions) -> pd.DataFrame:
-    """The library makes holes of the codes that the file declares as missing."""
+    """Read a Stata, SPSS or SAS file. The codes that it declares as missing become NaN."""
     import pyreadstat
 
     read = getattr(pyreadstat, f"read_{_STATISTICAL[ending(location)]}")

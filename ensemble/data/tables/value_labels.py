@@ -37,7 +37,7 @@ def _declared(cells: pd.Series) -> tuple[Mapping[float, str], str]:
 
 
 def _of_every_code(cells: pd.Series) -> dict[float, str]:
-    """In the order of the codes. Nothing unless each has a label of its own, unlike a scale with two named ends."""
+    """The labels in the order of their codes. Empty unless every code has its own, unlike a scale with named ends."""
     labels = _declared(cells)[0]
     used = sorted(cells.dropna().unique()) if labels else []
     found = {code: labels[code].strip() for code in used if code in labels}
@@ -52,12 +52,12 @@ def as_labels(cells: pd.Series, is_ordinal: bool = False) -> pd.Series:
 
 
 def _are_numbers(labels: Mapping[float, str]) -> bool:
-    """As "18 years" is the label of 18."""
+    """Whether most labels repeat their code, as "18 years" does for 18."""
     return fmean(f"{code:.12g}" in re.findall(r"\d+(?:\.\d+)?", label) for code, label in labels.items()) >= 0.8
 
 
 def codes_or_labels(cells: pd.Series, options: TableOptions, order: Sequence[str]) -> pd.Series:
-    """What is to be typed. --missing and an order may name either."""
+    """The codes or the labels, whichever the column's type is inferred from. --missing and --ordinal take either."""
     labels, measure = _declared(cells)
     if not labels or cells.dtype.kind not in "iuf":
         return as_labels(cells)
