@@ -8,8 +8,19 @@ from ...data.tables.options import TableOptions
 from ...errors import InputError
 from ...lab.experiments.grid import Grid
 from ...lab.simulation.options import Simulation
+from ...options import Options
 from ...settings import Execution, FitOptions, KnownColumns, VoteOptions
 from .flags import add_flags
+
+_TITLES: dict[type[Options], str] = {
+    KnownColumns: "what is known of single columns",
+    TableOptions: "reading the table",
+    DesignOptions: "the study's design",
+    FitOptions: "fitting",
+    VoteOptions: "voting",
+    Execution: "where work runs",
+}
+_DISCOVERY = (KnownColumns, TableOptions, DesignOptions, FitOptions, VoteOptions)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -29,46 +40,35 @@ def _out(parser: _Parser, text: str = "the run folder to write") -> None:
     parser.add_argument("--out", required=True, metavar="DIR", help=text)
 
 
-def _watching(parser: _Parser) -> None:
-    parser.add_argument("--level", help="the outcome's category whose probability is watched")
+def _positionals(parser: _Parser, *names: str) -> None:
+    for name in names:
+        parser.add_argument(name, metavar=name.upper())
+
+
+def _moved_table(parser: _Parser) -> None:
     parser.add_argument("--data", help="the run's table, if it has moved")
+
+
+def _outcome_options(parser: _Parser) -> None:
+    parser.add_argument("--level", help="the outcome's category whose probability is watched")
+    _moved_table(parser)
     parser.add_argument("--json", action="store_true")
 
 
-def _known_columns(parser: _Parser) -> None:
-    add_flags(parser, "what is known of single columns", KnownColumns.declared())
+def _options(parser: _Parser, *groups: type[Options], only: tuple[str, ...] = ()) -> None:
+    for group in groups:
+        add_flags(parser, _TITLES[group], group.declared(*only))
 
 
 def _truth_and_knowledge(parser: _Parser) -> None:
     parser.add_argument("--truth", metavar="GRAPH", help="a true graph to evaluate against")
     parser.add_argument("--knowledge", metavar="FILE", help="tiers, forbidden and required edges: TOML or Tetrad")
-    _known_columns(parser)
-
-
-def _reading(parser: _Parser) -> None:
-    add_flags(parser, "reading the table", TableOptions.declared())
-
-
-def _design(parser: _Parser) -> None:
-    add_flags(parser, "the study's design", DesignOptions.declared())
-
-
-def _fitting(parser: _Parser, *names: str) -> None:
-    add_flags(parser, "fitting", FitOptions.declared(*names))
-
-
-def _voting(parser: _Parser, *names: str) -> None:
-    add_flags(parser, "voting", VoteOptions.declared(*names))
-
-
-def _execution(parser: _Parser, *names: str) -> None:
-    add_flags(parser, "where work runs", Execution.declared(*names))
 
 
 def _discovery(parser: _Parser) -> None:
     parser.add_argument("data", metavar="DATA", help="CSV, xlsx, Parquet, Feather, Stata, SPSS or SAS; a path or a URL")
-    for add in (_truth_and_knowledge, _reading, _design, _fitting, _voting, _execution):
-        add(parser)
+    _truth_and_knowledge(parser)
+    _options(parser, *_DISCOVERY, Execution)
 
 
 def _add_run_commands(add: Any) -> None:
@@ -81,50 +81,45 @@ def _add_run_commands(add: Any) -> None:
     parser = add("open", "look at a run or a table in the browser, answer its questions, and save what you find")
     parser.add_argument("source", metavar="RUN_OR_DATA", help="a run folder, or a table to discover from")
     parser.add_argument("--out", metavar="DIR", help="new runs are saved inside; default: beside the run, or here")
-    parser.add_argument("--data", help="the run's table, if it has moved")
+    _moved_table(parser)
     parser.add_argument("--port", type=int, metavar="N", help="default: any free one")
     parser.add_argument("--no-browser", action="store_true", help="only print the address")
     parser.add_argument("--knowledge", metavar="FILE", help="what is known of the table beforehand")
-    for add_options in (_known_columns, _reading, _design, _fitting, _voting):
-        add_options(parser)
-    add_flags(parser, "execution", Execution.declared("cache"))
+    _options(parser, *_DISCOVERY)
+    _options(parser, Execution, only=("cache",))
 
     parser = add("aggregate", "vote on graphs that are already fitted")
     parser.add_argument("votes", metavar="VOTES", help="votes.npz, a run, or a folder of graph files per expert")
     _out(parser)
     parser.add_argument("--data", help="the table, so that it can say whom to trust")
-    for add_options in (_truth_and_knowledge, _voting, _reading):
-        add_options(parser)
+    _truth_and_knowledge(parser)
+    _options(parser, KnownColumns, VoteOptions, TableOptions)
 
     parser = add("evaluate", "compare a graph with the truth; prints JSON")
     parser.add_argument("graph", metavar="GRAPH")
     parser.add_argument("--truth", required=True, metavar="GRAPH")
 
     parser = add("explain", "say why an edge is there or not")
-    for name in ("run", "a", "b"):
-        parser.add_argument(name, metavar=name.upper())
+    _positionals(parser, "run", "a", "b")
     parser.add_argument("--json", action="store_true")
 
     parser = add("effect", "say what happens to one variable if another is changed")
-    for name in ("run", "cause", "outcome"):
-        parser.add_argument(name, metavar=name.upper())
+    _positionals(parser, "run", "cause", "outcome")
     parser.add_argument("--between", nargs=2, metavar=("FROM", "TO"), help="two values of the cause to compare")
     parser.add_argument("--population", choices=("all", "treated"), help="whose average effect; default all")
     parser.add_argument("--by", metavar="NAME", help="also answer for each value, or third, of this column")
     parser.add_argument("--instrument", metavar="NAME", help="moves the cause, and reaches the outcome in no other way")
     parser.add_argument("--adjust", nargs="*", action="extend", metavar="NAME", help="hold these fixed, and no others")
     parser.add_argument("--horizon", type=int, metavar="STEPS", help="in a series, follow the outcome for this long")
-    _watching(parser)
+    _outcome_options(parser)
 
     parser = add("changes", "say which variables follow from their causes otherwise in new data")
-    for name in ("run", "data"):
-        parser.add_argument(name, metavar=name.upper())
+    _positionals(parser, "run", "data")
     parser.add_argument("--json", action="store_true")
 
     parser = add("drivers", "rank the causes of one variable")
-    for name in ("run", "outcome"):
-        parser.add_argument(name, metavar=name.upper())
-    _watching(parser)
+    _positionals(parser, "run", "outcome")
+    _outcome_options(parser)
 
     parser = add("audit", "hold a DAG that you drew against the table and the vote")
     parser.add_argument("graph", metavar="GRAPH", help="dagitty, an edge list, a matrix, GraphML, GML or Tetrad text")
@@ -132,8 +127,7 @@ def _add_run_commands(add: Any) -> None:
     _out(parser)
     text = "compare this effect under both graphs; default: dagitty's exposure and outcome"
     parser.add_argument("--effect", nargs=2, metavar=("CAUSE", "OUTCOME"), help=text)
-    for add_options in (_known_columns, _reading, _design, _fitting, _voting):
-        add_options(parser)
+    _options(parser, *_DISCOVERY)
 
     parser = add("questions", "list what to ask someone who knows the subject, or ask it")
     parser.add_argument("run", metavar="RUN")
@@ -147,8 +141,8 @@ def _add_run_commands(add: Any) -> None:
     parser.add_argument("--model-url", metavar="URL", help="ask a language model at this OpenAI-compatible endpoint")
     parser.add_argument("--model", metavar="NAME", help="that model's name; any key comes from $OPENAI_API_KEY")
     parser.add_argument("--timeout", type=float, metavar="SECONDS", help="how long to wait for it; default 120")
-    _voting(parser, "codebook")
-    _reading(parser)
+    _options(parser, VoteOptions, only=("codebook",))
+    _options(parser, TableOptions)
 
     parser = add("contest", "vote again under more knowledge")
     parser.add_argument("run", metavar="RUN")
@@ -160,8 +154,8 @@ def _add_run_commands(add: Any) -> None:
     parser.add_argument("--replace-knowledge", action="store_true", help="withdraw the run's rules; only new ones hold")
     parser.add_argument("--threshold", type=float, metavar="P")
     parser.add_argument("--refit", action="store_true", help="run the experts again under the knowledge")
-    parser.add_argument("--data", help="the run's table, if it has moved")
-    _execution(parser)
+    _moved_table(parser)
+    _options(parser, KnownColumns, Execution)
 
     parser = add("network", "train or contest a neural network whose weights are a graph")
     parser.add_argument("data", metavar="DATA")
@@ -174,7 +168,7 @@ def _add_run_commands(add: Any) -> None:
     _pair(parser, "--forbid", "remove the edge from A to B")
     parser.add_argument("--epochs", type=int, metavar="N", help="at most; default 200")
     add_flags(parser, "training", VoteOptions.declared("seed", "device"))
-    _reading(parser)
+    _options(parser, TableOptions)
 
 
 def _add_service_commands(add: Any) -> None:
@@ -194,7 +188,7 @@ def _add_service_commands(add: Any) -> None:
     parser.add_argument("action", nargs="?", default="info", choices=("info", "prune", "clear"))
     parser.add_argument("--older-than", type=float, metavar="DAYS", help="prune entries unused for this long")
     parser.add_argument("--max-size", type=float, metavar="MB", help="prune the least recently used beyond this")
-    _execution(parser, "cache")
+    _options(parser, Execution, only=("cache",))
 
     add("experts", "list the experts, the data that they take and their options")
 
@@ -208,8 +202,8 @@ def _add_experiment_commands(add: Any) -> None:
     parser = add("simulate-votes", "the voting paper's simulation of noisy experts")
     _out(parser, "gets tables and plots")
     add_flags(parser, "sizes", Grid.declared())
-    _voting(parser, "restarts", "seed", "device")
-    _execution(parser, "cache")
+    _options(parser, VoteOptions, only=("restarts", "seed", "device"))
+    _options(parser, Execution, only=("cache",))
 
     parser = add("benchmark", "the voting paper's Table 1")
     text = "holds NAME/data.csv and NAME/truth.csv; default: Sachs, and fresh draws of six of the paper's tables"
@@ -217,9 +211,9 @@ def _add_experiment_commands(add: Any) -> None:
     _out(parser, "gets the tables")
     text = "default: the paper's nine if all are there, else every one"
     parser.add_argument("--tables", nargs="+", action="extend", metavar="NAME", help=text)
-    _fitting(parser, "resamples")
-    _voting(parser, "restarts", "seed", "device")
-    _execution(parser)
+    _options(parser, FitOptions, only=("resamples",))
+    _options(parser, VoteOptions, only=("restarts", "seed", "device"))
+    _options(parser, Execution)
 
 
 class _Version(argparse.Action):

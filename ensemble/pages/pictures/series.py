@@ -56,9 +56,7 @@ class SeriesPictures:
     def lags(self, cause: int, outcome: int) -> Chart:
         found = self._found
         design = found.run.design
-        moments = {
-            design.origin(name)[1]: found.variables.index(name) for name in design.moments(found.variables[cause])
-        }
+        moments = {design.origin(name)[1]: found.places[name] for name in design.moments(found.variables[cause])}
         lags = sorted(lag for lag in moments if moments[lag] != outcome)
         chances = rounded(found.decision.probability[moments[lag], outcome].round(3) for lag in lags)
         step = self._table.history.plan.pace.in_words()
@@ -67,21 +65,16 @@ class SeriesPictures:
 
     def response(self, cause: int, outcome: int) -> list[Chart]:
         """None where `response` would refuse."""
-        names, plan = self._found.variables, self._table.history.plan
+        names, history = self._found.variables, self._table.history
         causes = np.flatnonzero(self._found.decision.dag[:, outcome])
         longest = max((self._table.columns[place].lag for place in causes), default=0)
-        horizon = min(
-            max(_SHORTEST_HORIZON, 2 * longest), _LONGEST_HORIZON, self._table.history.detrended.timeline.longest // 3
-        )
+        horizon = min(max(_SHORTEST_HORIZON, 2 * longest), _LONGEST_HORIZON, history.detrended.timeline.longest // 3)
         try:
             frame = response_frame(self._found, self._table, self._draws, names[cause], names[outcome], horizon)
         except InputError:
             return []
         curve = Curve("", rounded(frame.estimate), rounded(frame.low), rounded(frame.high))
         title = f"After 1 more of {names[cause]} at one step"
-        x_title = f"steps later (one is {plan.pace.in_words()})"
-        return [
-            Chart(
-                title, x_title, f"change in {names[outcome]}", [curve], rounded(frame.lag), note="With 95% intervals."
-            )
-        ]
+        x_title = f"steps later (one is {history.plan.pace.in_words()})"
+        y_title = f"change in {names[outcome]}"
+        return [Chart(title, x_title, y_title, [curve], rounded(frame.lag), note="With 95% intervals.")]

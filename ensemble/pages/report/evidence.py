@@ -45,8 +45,7 @@ def charts_of(found: Findings, cause: int, outcome: int) -> list[Chart]:
 def _linked_pairs(found: Findings) -> list[tuple[int, int]]:
     """Present variables that the picture joins, surest first."""
     origins = found.run.design.origin_places(found.variables)
-    place = {name: k for k, name in enumerate(found.variables)}
-    edges = [(int(origins[place[edge.source]]), place[edge.target]) for edge in found.edge_list]
+    edges = [(int(origins[found.places[edge.source]]), found.places[edge.target]) for edge in found.edge_list]
     hidden = [(a, b) for a, b in np.argwhere(np.triu(found.decision.hidden > PROBABLE)).tolist()]
     return list(dict.fromkeys([*edges, *hidden]))[:_MOST_PICTURED]
 
@@ -81,7 +80,7 @@ def _totals(table: Table, dag: np.ndarray) -> dict[str, list[float | None]]:
 def _two_levels(found: Findings, name: str) -> list[str]:
     """Those that count as 0 and 1, as far as they are common enough to be named. None for a quantity."""
     assert found.table is not None
-    column = found.table.columns[found.variables.index(name)]
+    column = found.table.columns[found.places[name]]
     if len(column.categories) != 2:
         return []
     is_named = bool(found.run.columns.used[name].levels)

@@ -12,7 +12,7 @@ from ...runs.evaluation.effects import Slope
 from ...runs.results.findings import Findings
 from ...runs.results.links import link_frame
 from ...runs.results.names import NamesRole
-from ...runs.results.verdict import CONTRADICTED, MEANINGS, NO_OBJECTION
+from ...runs.results.verdict import CONTRADICTED, NO_OBJECTION
 from ...text import in_a_row, number
 from ..pictures.pairs import PairPictures
 from .drawing import as_svg
@@ -47,7 +47,6 @@ class _Link(NamedTuple):
 def _links(found: Findings) -> list[_Link]:
     """Surest first, and among the very likely ones the largest."""
     design = found.run.design
-    slopes = {(slope.source, slope.target): slope for slope in found.run.effects}
     over_lags = link_frame(found).set_index(["source", "target"]).to_dict("index") if design.past else {}
     by_ends: dict[tuple[str, str], list[Edge]] = {}
     for edge in found.edge_list:
@@ -56,7 +55,7 @@ def _links(found: Findings) -> list[_Link]:
     for (cause, effect), edges in by_ends.items():
         if cause == effect:
             continue
-        of_edges = [slopes.get(edge[:2], Slope(*edge[:2])) for edge in edges]
+        of_edges = [found.slope_of(edge.source, edge.target) for edge in edges]
         slope = max(of_edges, key=lambda slope: abs(slope.standardised_effect or 0))
         link = over_lags.get((cause, effect), {"probability": edges[0].probability})
         links.append(_Link(cause, edges, link["probability"], link.get("delay", "") * (cause in design.lags), slope))
@@ -68,10 +67,10 @@ def _links(found: Findings) -> list[_Link]:
 def _extremes(found: Findings, link: _Link) -> str:
     """Where no slope describes an effect: the outcome at its lowest and at its highest."""
     edge = link.edges[0]
-    places = [found.variables.index(name) for name in edge[:2]]
     charts = []
     if found.table is not None and not link.delay:
-        charts = PairPictures(found.table, found.decision.dag, is_stored=True).of(*places).charts
+        pictures = PairPictures(found.table, found.decision.dag, is_stored=True)
+        charts = pictures.of(found.places[edge.source], found.places[edge.target]).charts
     if not charts:
         return "One number cannot describe the effect."
     chart = charts[-1]
@@ -94,12 +93,10 @@ def _stated(found: Findings, link: _Link) -> Statement:
     claim = f"{link.cause} {verb} {edge.target}"
     if edge.is_required:
         claim = f"{link.cause} affects {edge.target}, as we assumed"
-    if link.delay:
-        claim += (
-            f", within {link.delay.removeprefix('under ')}"
-            if link.delay.startswith("under")
-            else f", {link.delay} later"
-        )
+    if link.delay.startswith("under"):
+        claim += f", within {link.delay.removeprefix('under ')}"
+    elif link.delay:
+        claim += f", {link.delay} later"
     detail = _extremes(found, link) if link.slope.effect is None else slope_in_a_sentence(found.run, link.slope)
     changing = (note.columns for note in found.run.notices if note.kind is Topic.CHANGING_LINK)
     if (link.cause, edge.target) in changing:
@@ -119,11 +116,10 @@ def _undecided(link: _Link) -> str:
 
 def _picture(found: Findings, links: Sequence[_Link]) -> str:
     """Of the links that the page names, so that it stays legible."""
-    design = found.run.design
     edges = [edge for link in links for edge in link.edges]
     named = {name for link in links for name in (link.cause, link.edges[0].target)} | {edge.source for edge in edges}
     names = [name for name in found.variables if name in named]
-    return as_svg(arrange(names, edges, design, facts=facts_of(found))) if edges else ""
+    return as_svg(arrange(names, edges, found.run.design, facts=facts_of(found))) if edges else ""
 
 
 def render_findings(found: Findings) -> str:
@@ -135,7 +131,6 @@ def render_findings(found: Findings) -> str:
         "findings.html",
         result=found,
         record=found.run,
-        meaning=MEANINGS[found.verdict],
         drawing=Markup(_picture(found, [*likely[:_MOST_STATED], *undecided[:_MOST_UNDECIDED]])),
         stated=[_stated(found, link) for link in likely[:_MOST_STATED]],
         more_stated=max(len(likely) - _MOST_STATED, 0),

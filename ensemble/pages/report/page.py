@@ -12,7 +12,6 @@ from ...runs.evaluation.metrics import METRICS
 from ...runs.results.explanation import explain_pairs
 from ...runs.results.findings import Findings
 from ...runs.results.names import IN_WORDS
-from ...runs.results.verdict import MEANINGS
 from ...vote.decision import RESOLVED_SHARE
 from ...vote.hidden import PROBABLE
 from .drawing import draw_findings
@@ -65,11 +64,10 @@ def page_values(result: Findings) -> dict[str, Any]:
     record = result.run
     present = {place: name for place, name in enumerate(result.variables) if name not in record.design.past}
     labels = dict(zip(present, labels_of(list(present.values()))))
-    slopes = {(slope.source, slope.target): slope_in_figures(record, slope) for slope in record.effects}
+    slopes = {pair: slope_in_figures(record, slope) for pair, slope in result.slopes.items()}
     return {
         "result": result,
         "record": record,
-        "meaning": MEANINGS[result.verdict],
         "drawing": Markup(draw_findings(result, _runners_up(result))),
         "data": page_data(result, labels, slopes),
         "slopes": slopes,
@@ -91,5 +89,5 @@ def render_report(result: Findings, portions: Sequence[Portion]) -> str:
 
 
 def render_for_notebook(result: Findings) -> str:
-    verdict = render("verdict.html", record=result.run, meaning=MEANINGS[result.verdict])
+    verdict = render("verdict.html", record=result.run)
     return f'<div>{verdict}<div style="overflow: auto">{draw_findings(result)}</div></div>'

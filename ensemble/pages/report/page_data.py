@@ -65,7 +65,7 @@ def _links(result: Findings) -> dict[str, tuple[float, str]]:
     """Of a series: each pair's probability over all lags, and its delay."""
     if not result.run.design.past:
         return {}
-    place = {name: i for i, name in enumerate(result.variables)}
+    place = result.places
     links = link_frame(result).query("probability >= 0.005")
     rows = zip(links.source, links.target, links.probability.round(3), links.delay)
     return {f"{place[source]},{place[target]}": (chance, delay) for source, target, chance, delay in rows}
@@ -73,7 +73,7 @@ def _links(result: Findings) -> dict[str, tuple[float, str]]:
 
 def page_data(result: Findings, labels: Mapping[int, str], slopes: Mapping[Pair, str]) -> dict[str, Any]:
     """`labels` are those of the present variables, by place."""
-    place = {name: i for i, name in enumerate(result.variables)}
+    place = result.places
     design = result.run.design
     pairs = _explained_pairs(result)
     knowledge = result.knowledge.as_dict()

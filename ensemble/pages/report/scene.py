@@ -16,7 +16,7 @@ from ...runs.results.findings import Findings
 from ...runs.results.names import NamesRole
 from .geometry import MARGIN, Geometry, Point, path_through
 from .labels import labels_of, shortened
-from .slopes import Levels, levels_by_edge
+from .slopes import Levels, levels_of
 
 _BY_NAMES = "*"
 _PLAIN = Design()
@@ -109,7 +109,7 @@ def _sign(edge: Edge, levels: Levels) -> str:
     return " ".join(filter(None, [source, _SIGNS[edge.sign], target])) if edge.sign else ""
 
 
-def _line(edges: Sequence[Edge], index: dict[str, int], design: Design, facts: Facts, *, is_spare: bool) -> Line:
+def _line(edges: Sequence[Edge], index: dict[str, int], design: Design, facts: Facts) -> Line:
     edge = edges[0]
     probability = max(facts.links.get(edge[:2], 0.0), *(link.p_adjacent for link in edges))
     signs = {design.origin(link.source)[1]: _sign(link, facts.levels.get(link[:2], Levels())) for link in edges}
@@ -123,8 +123,7 @@ def _line(edges: Sequence[Edge], index: dict[str, int], design: Design, facts: F
     ends = (design.origin(edge.source)[0], edge.target)
     title = (" and " if kind == "unresolved" else " \u2192 ").join(ends) + f": {_KINDS[kind]}"
     title += "" if edge.is_required else f" ({probability:.2f})"
-    caption = "" if is_spare else " ".join(filter(None, words))
-    return Line(kind, (index[edge.source], index[edge.target]), title, probability, caption, is_spare)
+    return Line(kind, (index[edge.source], index[edge.target]), title, probability, " ".join(filter(None, words)))
 
 
 def _legend(lines: Sequence[Line], factors: Sequence[HiddenCause]) -> list[tuple[str, str]]:
@@ -157,9 +156,7 @@ def arrange(
     variables = [name for name in names if name not in design.past]
     place = {name: i for i, name in enumerate(variables)}
     index = {name: i for i, name in enumerate(names)}
-    by_ends = {
-        ends: _line(links, index, design, facts, is_spare=False) for ends, links in _arrows(edges, design).items()
-    }
+    by_ends = {ends: _line(links, index, design, facts) for ends, links in _arrows(edges, design).items()}
     for cause in hidden_causes:
         if len(cause.members) != 2:
             continue
@@ -179,7 +176,8 @@ def arrange(
     geometry = Geometry(labels, dag, layers, bool(design.past))
     is_captioned = len(by_ends) <= _CAPTIONED_LINES
     spare_lines = {
-        ends: _line(links, index, design, facts, is_spare=True) for ends, links in _arrows(spare, design).items()
+        ends: replace(_line(links, index, design, facts), caption="", is_spare=True)
+        for ends, links in _arrows(spare, design).items()
     }
     by_ends = spare_lines | by_ends
 
@@ -227,7 +225,7 @@ def facts_of(found: Findings) -> Facts:
     names = found.variables
     edges = np.argwhere(found.decision.dag) if found.run.design.past else ()
     links = {(names[i], names[j]): float(found.link_probabilities[i, j]) for i, j in edges}
-    return Facts(levels_by_edge(found.run), links)
+    return Facts({pair: levels_of(found.run, slope) for pair, slope in found.slopes.items()}, links)
 
 
 def scene_of(found: Findings, spare: Sequence[Edge] = ()) -> Scene:

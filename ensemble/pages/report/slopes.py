@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-from ...data.knowledge.rules import Pair
 from ...runs.evaluation.effects import Slope
 from ...runs.results.record import Record
 from ...text import number
@@ -29,10 +28,6 @@ def levels_of(run: Record, slope: Slope) -> Levels:
     )
 
 
-def levels_by_edge(run: Record) -> dict[Pair, Levels]:
-    return {(slope.source, slope.target): levels_of(run, slope) for slope in run.effects}
-
-
 def slope_in_figures(run: Record, slope: Slope) -> str:
     """Such as "+0.12 (0.08 to 0.16) in the chance of yes, for male against female"."""
     if slope.effect is None:
@@ -52,8 +47,9 @@ def slope_in_a_sentence(run: Record, slope: Slope) -> str:
     cause = run.design.origin(slope.source)[0]
     transform = run.settings.get("transform", "auto")
     scale = "" if transform in ("auto", "none") else f" on the {transform} scale"
-    change = f"Where {cause} is {levels.source} and not {slope.source_reference}" if levels.source else ""
-    change = change or f"For each 1 more of {cause}{scale}"
+    change = f"For each 1 more of {cause}{scale}"
+    if levels.source:
+        change = f"Where {cause} is {levels.source} and not {slope.source_reference}"
     factor = 100 if levels.target else 1
     digits = 2 if factor * abs(slope.effect) < 10 else 3
     size = number(factor * abs(slope.effect), digits=digits)

@@ -16,7 +16,7 @@ from ...runs.results.links import link_frame
 from ...runs.results.names import NamesRole
 from ...runs.results.record import Change, Drift, FitLoss, Provenance, Record
 from ...runs.results.verdict import MEANINGS
-from ...text import aligned, number, printable
+from ...text import aligned, in_a_row, number, printable
 
 _STRONGEST = 15
 _SIGNS: dict[Any, str] = {1: "+", -1: "-"}
@@ -54,8 +54,7 @@ def columns_text(record: Provenance) -> str:
     for kind in Kind:
         names = [name for name, column in used.items() if column.type == kind and name not in design.contexts]
         if names:
-            rest = f" and {len(names) - 40} more" if len(names) > 40 else ""
-            lines.append(f"  {kind}: {', '.join(names[:40])}{rest}")
+            lines.append(f"  {kind}: {in_a_row(names, 40)}")
     if design.contexts:
         lines.append(f"  context: {', '.join(design.contexts)}")
     lines += [f"  set aside: {name} ({reason})" for name, reason in record.columns.set_aside.items()]
@@ -94,47 +93,36 @@ def response_text(frame: pd.DataFrame, cause: str, outcome: str) -> str:
     return printable(f"How {outcome} moves after one unit is added to {cause} at one step\n{table}")
 
 
-def _links_text(result: Findings) -> list[str]:
-    if not result.run.design.past:
-        return []
+def _links_text(result: Findings) -> str:
     links = link_frame(result)
     links = links[(links.probability > result.options.threshold) & ~links.source.isin(result.run.design.contexts)]
     rows = [
         [f"{row.source} -> {row.target}", f"{row.probability:.2f}", str(row.delay), _SIGNS.get(row.sign, "")]
         for row in links[:_STRONGEST].itertuples()
     ]
+    if not rows:
+        return "No link between variables is probable."
     table = aligned(["link", "probability", "delay", "sign"], rows)
-    return [
-        f"Strongest of {len(links)} links, over all lags\n{table}" if rows else "No link between variables is probable."
-    ]
+    return f"Strongest of {len(links)} links, over all lags\n{table}"
 
 
-def hidden_sentence(cause: HiddenCause) -> str:
+def _hidden_line(cause: HiddenCause) -> str:
     if len(cause.members) == 2:
-        return f"{cause.members[0]} <-> {cause.members[1]} ({cause.probability:.2f})"
-    return f"one factor behind {len(cause.members)} columns ({cause.probability:.2f}): {', '.join(cause.members)}"
+        return f"  {cause.members[0]} <-> {cause.members[1]} ({cause.probability:.2f})"
+    return f"  one factor behind {len(cause.members)} columns ({cause.probability:.2f}): {', '.join(cause.members)}"
 
 
-def _hidden_text(result: Findings) -> list[str]:
-    lines = [f"  {hidden_sentence(cause)}" for cause in result.run.hidden_causes]
-    rest = [f"  and {len(lines) - _STRONGEST} more"] if len(lines) > _STRONGEST else []
-    return ["\n".join(["Probably joined by a cause outside the table", *lines[:_STRONGEST], *rest])] if lines else []
+def _hidden_text(causes: list[HiddenCause]) -> str:
+    rest = [f"  and {len(causes) - _STRONGEST} more"] if len(causes) > _STRONGEST else []
+    return "\n".join(["Probably joined by a cause outside the table", *map(_hidden_line, causes[:_STRONGEST]), *rest])
 
 
-def _names_text(edges: list[Edge]) -> list[str]:
-    carried = sum(NamesRole(edge.names).carries_the_edge for edge in edges)
-    if not carried:
-        return []
-    remedy = "--no-name-hints leaves it to the rows"
-    return [f"The direction of {carried} of {len(edges)} edges rests on the columns' names; {remedy}."]
-
-
-def _contexts_text(result: Findings) -> list[str]:
+def _contexts_text(result: Findings) -> str:
     lines = []
     for context in result.run.design.contexts:
         shifted = [f"{edge.target} ({edge.probability:.2f})" for edge in result.edge_list if edge.source == context]
         lines.append(f"{context} shifts {', '.join(shifted) or 'nothing that shows'}")
-    return ["\n".join(lines)] if lines else []
+    return "\n".join(lines)
 
 
 def verdict_text(record: Record) -> str:
@@ -179,44 +167,43 @@ def _size(slope: Slope) -> str:
     return number(slope.standardised_effect, "+", 2) if has_sign else number(abs(slope.standardised_effect), "", 2)
 
 
-def result_text(result: Findings) -> str:
-    record = result.run
-    among = [edge for edge in result.edge_list if edge.source not in record.design.contexts]
-    sizes = {(slope.source, slope.target): _size(slope) for slope in record.effects}
+def _edges_text(result: Findings, edges: list[Edge]) -> str:
     rows = [
         [
             f"{edge.source} -> {edge.target}",
             *(f"{chance:.2f}" for chance in (edge.probability, edge.p_adjacent)),
-            sizes.get((edge.source, edge.target), ""),
+            _size(result.slope_of(edge.source, edge.target)),
             "required" if edge.is_required else edge.orientation,
             edge.names,
         ]
-        for edge in among[:_STRONGEST]
+        for edge in edges[:_STRONGEST]
     ]
-    header = [
-        "edge",
-        "probability",
-        "either way",
-        "size",
-        "orientation",
-        "names" if any(row[-1] for row in rows) else "",
-    ]
-    parts = [
-        verdict_text(record),
-        *_links_text(result),
-        f"Strongest of {len(among)} edges\n{aligned(header, rows)}" if rows else "No edge passed the threshold.",
-        *_names_text(among),
-        *_hidden_text(result),
-        *_contexts_text(result),
-    ]
+    names = "names" if any(row[-1] for row in rows) else ""
+    header = ["edge", "probability", "either way", "size", "orientation", names]
+    return f"Strongest of {len(edges)} edges\n{aligned(header, rows)}" if rows else "No edge passed the threshold."
+
+
+def result_text(result: Findings) -> str:
+    record = result.run
+    edges = [edge for edge in result.edge_list if edge.source not in record.design.contexts]
+    parts = [verdict_text(record)]
+    if record.design.past:
+        parts.append(_links_text(result))
+    parts.append(_edges_text(result, edges))
+    if by_names := sum(NamesRole(edge.names).carries_the_edge for edge in edges):
+        remedy = "--no-name-hints leaves it to the rows"
+        parts.append(f"The direction of {by_names} of {len(edges)} edges rests on the columns' names; {remedy}.")
+    if record.hidden_causes:
+        parts.append(_hidden_text(record.hidden_causes))
+    if record.design.contexts:
+        parts.append(_contexts_text(result))
     if dropped := record.dropped_edges:
         parts.append("Dropped to break cycles: " + ", ".join(f"{edge.source} -> {edge.target}" for edge in dropped))
     if result.metrics:
         parts.append("Against the true graph\n" + aligned(["", *METRICS], metric_rows(result.metrics)))
     if record.audit:
-        parts.append(
-            "\n  ".join(["Audit", *(notice.message for notice in record.notices if notice.kind is Topic.AUDIT)])
-        )
+        findings = [notice.message for notice in record.notices if notice.kind is Topic.AUDIT]
+        parts.append("\n  ".join(["Audit", *findings]))
     if contest := record.contest:
         parts += [_changes_text("Changes", contest.changes), fit_sentence(contest.fit)]
     if record.drift:

@@ -4,6 +4,7 @@ from functools import cache
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
+from ...runs.results.verdict import MEANINGS
 from ...text import number, printable
 
 
@@ -14,6 +15,7 @@ def _environment(package: str) -> Environment:
         loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     environment.filters["number"] = number
+    environment.globals["meanings"] = MEANINGS
     return environment
 
 

@@ -7,13 +7,12 @@ import numpy as np
 
 from ...graphs.graph import Graph
 from ...notices import Notice, Severity, Topic
+from ...text import in_a_row
 from ...vote.decision import Decision
 from ...vote.hidden import PROBABLE
 from ..evaluation.checks import Independences, Rejection
 from ..evaluation.effects import Slope
 from .findings import Findings
-
-_NAMED = 5
 
 
 class Carried(NamedTuple):
@@ -48,7 +47,7 @@ def carried_checks(earlier: Findings, decision: Decision) -> Carried:
     after = _still_rejected(before, variables, decision)
     if not changed:
         return Carried(after, slopes, [])
-    names = ", ".join(changed[:_NAMED]) + (f" and {len(changed) - _NAMED} more" if len(changed) > _NAMED else "")
+    names = in_a_row(changed, 5)
     message = (
         f"the table is out of reach, so the new causes of {names} have no slopes and were not checked against the "
         "data; the other slopes and checks are the earlier run's"

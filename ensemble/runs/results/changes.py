@@ -31,7 +31,7 @@ def edge_changes(before: Findings, after: Findings) -> list[Change]:
             kinds[pair] = edge.orientation
 
     def probability(run: Findings, pair: tuple[str, str]) -> float:
-        return round(float(run.decision.probability[tuple(map(run.variables.index, pair))]), 4)
+        return round(float(run.decision.probability[run.places[pair[0]], run.places[pair[1]]]), 4)
 
     return [Change(*pair, kind, probability(before, pair), probability(after, pair)) for pair, kind in kinds.items()]
 
@@ -61,7 +61,7 @@ def overruled_edges(before: Findings, after: Findings, contest: Contest) -> list
 
     def is_apart(a: str, b: str) -> bool:
         """With neither an edge nor a hidden cause that the user asserted, or implied by calling both exogenous."""
-        i, j = after.variables.index(a), after.variables.index(b)
+        i, j = after.places[a], after.places[b]
         is_asserted = (rules is not None and rules[i, j] > 0) or (exogenous is not None and exogenous[[i, j]].all())
         return not (dag[i, j] or dag[j, i] or is_asserted)
 
@@ -87,7 +87,7 @@ def overruled_edges(before: Findings, after: Findings, contest: Contest) -> list
 
 def _support(run: Findings, a: str, b: str) -> tuple[np.ndarray, np.ndarray]:
     """The mean and variance, over resamples, of the weighted vote for an edge, and for a -> b against b -> a."""
-    i, j = np.array([[run.variables.index(a)], [run.variables.index(b)]])
+    i, j = np.array([[run.places[a]], [run.places[b]]])
     votes = as_shares(run.votes.permitted[:, :, pair_places(i, j, len(run.variables))[0]])
     votes = votes[:, :, [FORWARD, BACKWARD] if i < j else [BACKWARD, FORWARD]]
     was_fitted = run.votes.valid.any(axis=0)

@@ -115,7 +115,7 @@ def _verdict(result: Findings, i: int, j: int) -> str:
     return f"There is no edge. {a} -> {b} is allowed, but the vote gives it {presence:.3f}, too low for {bar}."
 
 
-def _of_names(result: Findings, i: int, j: int) -> str:
+def _role_of_names(result: Findings, i: int, j: int) -> str:
     roles = result.roles_of_names
     return IN_WORDS[roles.get((i, j)) or roles.get((j, i)) or NamesRole.NONE]
 
@@ -180,7 +180,7 @@ def explain_pairs(result: Findings, pairs: list[tuple[int, int]]) -> list[Explan
             a=result.variables[i],
             b=result.variables[j],
             probabilities=_as_asked(outcomes[pair], i > j),
-            verdict=f"{_verdict(result, i, j)} {_of_names(result, i, j)}".rstrip(),
+            verdict=f"{_verdict(result, i, j)} {_role_of_names(result, i, j)}".rstrip(),
             rules=_rules(result, i, j),
             voices=[_voice(row, pair, i > j, has_odds) for row in rows],
             views={view: _as_asked(shares[pair], i > j) for view, shares in views.items()},
@@ -192,7 +192,7 @@ def explain_pairs(result: Findings, pairs: list[tuple[int, int]]) -> list[Explan
 
 
 def _at_best_lag(result: Findings, causes: list[str], effect: str) -> Explanation:
-    pairs = [(result.variables.index(cause), result.variables.index(effect)) for cause in causes]
+    pairs = [(result.places[cause], result.places[effect]) for cause in causes]
     found = explain_pairs(result, pairs)
     best = max(found, key=lambda at_lag: at_lag.probabilities[FORWARD])
     lags = ", ".join(
@@ -215,4 +215,4 @@ def explain(result: Findings, a: str, b: str) -> Explanation:
     a = causes[0]
     if a == b:
         raise InputError(f"an edge joins two different variables; got {a!r} twice")
-    return explain_pairs(result, [(result.variables.index(a), result.variables.index(b))])[0]
+    return explain_pairs(result, [(result.places[a], result.places[b])])[0]

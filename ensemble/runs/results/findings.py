@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ...data.knowledge.constraints import Constraints
-from ...data.knowledge.rules import Knowledge, RuleBook
+from ...data.knowledge.rules import Knowledge, Pair, RuleBook
 from ...data.samples.views import View
 from ...data.tables.table import CONSTANT, Table
 from ...experts.expert import Expert
@@ -28,6 +28,7 @@ from ...vote.links.pooling import over_all_lags
 from ...vote.phases import tally_of
 from ...vote.voters.all_lags import links_of
 from ...vote.votes import Anchor, Votes
+from ..evaluation.effects import Slope
 from ..mechanisms.summary import Mechanism, summarise
 from .names import NamesRole, roles_of_names
 from .record import Record
@@ -53,6 +54,19 @@ class Findings:
     @property
     def variables(self) -> tuple[str, ...]:
         return self.votes.variables
+
+    @cached_property
+    def places(self) -> dict[str, int]:
+        """The index of each variable."""
+        return {name: place for place, name in enumerate(self.variables)}
+
+    @cached_property
+    def slopes(self) -> dict[Pair, Slope]:
+        return {(slope.source, slope.target): slope for slope in self.run.effects}
+
+    def slope_of(self, source: str, target: str) -> Slope:
+        """Its figures are None if the run has no slope for that edge."""
+        return self.slopes.get((source, target)) or Slope(source, target)
 
     @cached_property
     def graph(self) -> Graph:
@@ -114,7 +128,6 @@ class Findings:
     def edge_list(self) -> list[Edge]:
         """The DAG's edges, most probable first."""
         names, decision = self.variables, self.decision
-        slopes = {(slope.source, slope.target): slope.standardised_effect or 0.0 for slope in self.run.effects}
         edges = [
             Edge(
                 names[i],
@@ -122,7 +135,7 @@ class Findings:
                 float(decision.probability[i, j]),
                 "unresolved" if decision.unresolved[i, j] else "resolved",
                 float(decision.probability[j, i]),
-                int(np.sign(slopes.get((names[i], names[j]), 0))),
+                int(np.sign(self.slope_of(names[i], names[j]).standardised_effect or 0)),
                 bool(self.constraints.required[i, j]),
                 self.roles_of_names.get((i, j), NamesRole.NONE).value,
             )

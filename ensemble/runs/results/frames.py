@@ -50,13 +50,8 @@ EDGE_COLUMNS = (
 
 
 def edge_frame(found: Findings) -> pd.DataFrame:
-    slopes = {(slope.source, slope.target): slope for slope in found.run.effects}
     rows = [
-        EdgeFacts(
-            edge,
-            slopes.get((edge.source, edge.target), Slope(edge.source, edge.target)),
-            *found.run.design.origin(edge.source),
-        )
+        EdgeFacts(edge, found.slope_of(edge.source, edge.target), *found.run.design.origin(edge.source))
         for edge in found.edge_list
     ]
     return pd.DataFrame(

@@ -26,7 +26,6 @@ def _sign(slopes: list[Slope]) -> float:
 def link_frame(found: Findings) -> pd.DataFrame:
     design, names = found.run.design, found.variables
     pace = (found.run.series or SeriesPlan()).pace
-    slopes = {(slope.source, slope.target): slope for slope in found.run.effects}
     origins = design.origin_places(names)
     lags = np.array([design.origin(name)[1] for name in names])
     targets = [place for place, name in enumerate(names) if not design.is_given(name)]
@@ -39,8 +38,7 @@ def link_frame(found: Findings) -> pd.DataFrame:
             plausible = lags[moments[at_lags >= _PLAUSIBLE * at_lags.max()]].tolist()
             ends = sorted({plausible[0], plausible[-1]})
             delay = pace.in_words(*ends) if ends[-1] else f"under {pace.in_words()}"
-            pairs = [(names[moment], names[target]) for moment in moments]
-            sign = _sign([slopes[pair] for pair in pairs if pair in slopes])
+            sign = _sign([found.slope_of(names[moment], names[target]) for moment in moments])
             probability = round(float(found.link_probabilities[source, target]), 9)
             likeliest = lags[moments[at_lags.argmax()]]
             rows.append((names[source], names[target], probability, likeliest, ends[0], ends[-1], delay, sign))

@@ -7,6 +7,7 @@ Each question is chosen for what it adds to those before it.
 """
 
 from collections.abc import Collection, Iterator
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -100,7 +101,7 @@ def question_frame(found: Findings, count: int, asked: Collection[tuple[str, str
     names = found.variables
     places = [(names.index(a), names.index(b) if b else None) for a, b in asked]
     rows = []
-    for _, question in zip(range(count), best_questions(found.decision, found.constraints, places)):
+    for question in islice(best_questions(found.decision, found.constraints, places), count):
         a = names[question.a]
         b = "" if question.b is None else names[question.b]
         rows.append((a, b, _text(found, a, b), round(question.gain, 3)))

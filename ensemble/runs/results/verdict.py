@@ -30,7 +30,6 @@ UNDECLARED = (
     *(Topic.UNDECLARED_GROUP, Topic.UNDECLARED_CONTEXT, Topic.UNDECLARED_TIME),
     *(Topic.UNDECLARED_SURVEY, Topic.UNDECLARED_WEIGHTS, Topic.SERIAL_ROWS),
 )
-_WEAKENING = (Topic.NO_TABLE, Topic.FEW_ROWS)
 
 
 @dataclass(frozen=True)
@@ -53,14 +52,11 @@ def _sentence(text: str) -> str:
 
 
 def _from_notices(notices: tuple[Notice, ...], kinds: tuple[Topic, ...]) -> Iterator[Objection]:
-    return (_doubt(_sentence(notice.message), _sentence(notice.remedy)) for notice in notices if notice.kind in kinds)
-
-
-def _from_rules(notices: tuple[Notice, ...]) -> Iterator[Objection]:
     for notice in notices:
-        if notice.kind is Topic.OVERRULED_EDGE:
-            verdict = CONTRADICTED if notice.severity is Severity.WARNING else DOUBTFUL
-            yield Objection(verdict, Reason(_sentence(notice.message), _sentence(notice.remedy)))
+        if notice.kind in kinds:
+            contradicts = notice.kind is Topic.OVERRULED_EDGE and notice.severity is Severity.WARNING
+            reason = Reason(_sentence(notice.message), _sentence(notice.remedy))
+            yield Objection(CONTRADICTED if contradicts else DOUBTFUL, reason)
 
 
 def _from_independences(tests: Independences | None, variables: int) -> Iterator[Objection]:
@@ -122,8 +118,8 @@ def verdict_of(
         *_from_notices(notices, UNDECLARED),
         *_from_factors(hidden_causes),
         *_from_independences(tests, len(decision.dag)),
-        *_from_rules(notices),
-        *_from_notices(notices, _WEAKENING),
+        *_from_notices(notices, (Topic.OVERRULED_EDGE,)),
+        *_from_notices(notices, (Topic.NO_TABLE, Topic.FEW_ROWS)),
         *_from_notices(warnings, (Topic.NOT_CHECKED_AGAIN, Topic.AUDIT)),
         *_from_views(evidence),
         *_from_voters(decision),
