@@ -1,4 +1,4 @@
-"""The options of a run. Those for reading a table are in `tables.options`."""
+"""The options of a run. Those for reading a table are in `data.tables.options`."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -26,7 +26,7 @@ class FitOptions(Options):
     )
     expert_options: Mapping[str, Mapping[str, float]] = option(
         {},
-        "experts' own options, such as alpha for pc",
+        "options of single experts, such as alpha for pc",
         flag="--expert-option",
         metavar="EXPERT.OPTION=NUMBER",
         form=dict[str, dict[str, float]],
@@ -52,9 +52,9 @@ class FitOptions(Options):
 @dataclass(frozen=True)
 class VoteOptions(Options):
     estimator: str = option("learned", "how competence is estimated", choices=("learned", "ot"))
-    # Keys hold the file's digest, which its name does not tell.
+    # Cache keys use the file's digest instead, since a name does not identify its content.
     estimator_file: str | Path | None = option(
-        None, "other weights for the learned estimator", metavar="FILE", changes=Step.NONE
+        None, "a file of other weights for the learned estimator", metavar="FILE", changes=Step.NONE
     )
     rule: str = option(
         "",
@@ -69,20 +69,23 @@ class VoteOptions(Options):
         None, "vote on each profile, then combine the outcomes", choices=REDUCTIONS, changes=Step.DECISION
     )
     profiles: int = option(
-        50, "random profiles, of one graph from each expert", bounds=(1, 10_000), changes=Step.DECISION
+        50,
+        "the number of random profiles, each with one graph from every expert",
+        bounds=(1, 10_000),
+        changes=Step.DECISION,
     )
     restarts: int = option(30, "restarts of the ot estimator", bounds=(1, 1000), changes=Step.COMPETENCE)
     threshold: float = option(
-        0.5, "keep an edge if its probability, either way, is above this", bounds=(0, 1), changes=Step.DECISION
+        0.5, "keep an edge if its probability, in either direction, is above this", bounds=(0, 1), changes=Step.DECISION
     )
     fdr: float | None = option(
-        None, "in place of a threshold, the expected share of false edges", bounds=(0, 1), changes=Step.DECISION
+        None, "the false discovery rate of edges, in place of a threshold", bounds=(0, 1), changes=Step.DECISION
     )
     no_hidden_causes: bool = option(
-        False, "assert that nothing outside the table causes two of its columns", changes=Step.DECISION
+        False, "assume that there are no hidden causes (unmeasured confounders)", changes=Step.DECISION
     )
-    no_name_hints: bool = option(False, "give the columns' names no say in directions", changes=Step.DECISION)
-    # Keys hold what the descriptions add to the vote.
+    no_name_hints: bool = option(False, "do not use the columns' names to direct edges", changes=Step.DECISION)
+    # Cache keys use what the descriptions add to the vote instead.
     codebook: str | Path | Mapping[str, str] | None = option(
         None,
         "what the columns mean, as rows of name,description",
@@ -90,18 +93,20 @@ class VoteOptions(Options):
         form=str | dict[str, str],
         changes=Step.NONE,
     )
-    seed: int = option(0, "one seed gives one result", bounds=SEEDS)
-    # Keys hold the device that is really used, which "auto" does not tell.
+    seed: int = option(0, "the random seed; the same seed gives the same result", bounds=SEEDS)
+    # Cache keys use the actual device instead, since "auto" does not identify it.
     device: str = option("auto", "where torch computes", choices=DEVICES, changes=Step.NONE)
 
     def __post_init__(self) -> None:
-        # The matrices of the ot estimator serve the paper's equation 4 badly.
+        # The bayes rule, the paper's equation 4, is inaccurate with the ot estimator's matrices.
         object.__setattr__(self, "rule", self.rule or ("linear" if self.estimator == "ot" else "bayes"))
         super().__post_init__()
         if self.estimator_file is not None and self.estimator != "learned":
             raise InputError(f"estimator_file holds weights for the learned estimator, not for {self.estimator}")
         if self.within_experts and self.across_profiles:
-            raise InputError("within_experts and across_profiles are two orders of the same phases; choose one")
+            raise InputError(
+                "within_experts and across_profiles apply the same two steps in opposite orders; choose one"
+            )
         if self.fdr is not None and self.threshold != VoteOptions.threshold:
             raise InputError("fdr sets the threshold itself; give only one of the two")
 
@@ -114,14 +119,12 @@ class VoteOptions(Options):
 
 @dataclass(frozen=True)
 class KnownColumns(Options):
-    """Short for the keys of a knowledge file that have these names."""
+    """Shorthand for the keys of the same names in a knowledge file."""
 
     exogenous: Sequence[str] = option(
         (), "nothing in the table causes these columns", metavar="NAME", form=str | list[str]
     )
-    randomised: Sequence[str] = option(
-        (), "these columns were assigned by chance", metavar="NAME", form=str | list[str]
-    )
+    randomised: Sequence[str] = option((), "these columns were randomly assigned", metavar="NAME", form=str | list[str])
 
 
 @dataclass(frozen=True)
@@ -136,19 +139,21 @@ class TimeLimits(Options):
 class Execution(TimeLimits):
     """Where a flow's work runs, and for how long. None of it changes a finished fit."""
 
-    workers: int | None = option(None, "fits at a time; by default one per core", bounds=(1, 10_000))
+    workers: int | None = option(
+        None, "the number of fits that run at once; by default one per core", bounds=(1, 10_000)
+    )
     scheduler: str | None = option(None, "join this Dask cluster, in place of a local one", metavar="ADDRESS")
     cluster_class: str | None = option(
         None, "start this kind of Dask cluster, such as dask_jobqueue.SLURMCluster", metavar="CLASS"
     )
     cluster_options: Mapping[str, Any] = option({}, "that class's arguments", metavar="JSON", form=dict[str, Any])
     cache: str | Path | None = option(
-        None, "the cache folder; by default $CAUSAL_ENSEMBLE_CACHE, or the user's own", metavar="DIR"
+        None, "the cache folder; by default $CAUSAL_ENSEMBLE_CACHE, or the user's cache folder", metavar="DIR"
     )
 
     def __post_init__(self) -> None:
         if self.scheduler and (self.workers is not None or self.cluster_class):
-            raise InputError("a scheduler has its own workers, so it goes with neither workers nor cluster_class")
+            raise InputError("a scheduler has its own workers, so it cannot be combined with workers or cluster_class")
         if not isinstance(self.cluster_options, Mapping) or (self.cluster_options and not self.cluster_class):
             raise InputError("cluster_options must be a JSON object, and needs cluster_class")
         super().__post_init__()
@@ -159,5 +164,5 @@ class Execution(TimeLimits):
 
     @property
     def suits_threads(self) -> bool:
-        """Threads are of this machine, and no time limit can stop them."""
+        """Threads run only on this machine, and a time limit cannot stop them."""
         return self.is_local and self.time_budget is None and self.fit_timeout == TimeLimits.fit_timeout

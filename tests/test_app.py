@@ -142,7 +142,7 @@ def test_an_edge_is_turned_a_rule_withdrawn_and_both_undone(page, stored):
         page.goto(address)
         assert page.locator("#undo").is_disabled()
         look_up(page, a, b)
-        redrawn(page, lambda: press(page, f"Require {b} → {a} (turn it)"))
+        redrawn(page, lambda: press(page, f"Require {b} → {a} (reverse it)"))
         assert page.locator(".edge.required title").text_content().startswith(f"{b} → {a}")
         page.reload()
         redrawn(page, page.locator(".withdraw").click)
@@ -231,7 +231,7 @@ def test_wrong_choices_for_columns_are_shown_and_can_be_taken_back(stored):
     ("arguments", "message"),
     [
         (["absent.csv"], "absent.csv"),
-        (["{run}", "--resamples", "3"], "goes with a table only"),
+        (["{run}", "--resamples", "3"], "applies only to a table"),
         (["{run}", "--out", "{run}"], "untouched"),
     ],
 )

@@ -28,7 +28,7 @@ def log_odds(a, b):
 
 
 def pair(a, b):
-    """Linear and Gaussian, so that the rows cannot tell the direction."""
+    """Linear and Gaussian, so that the data cannot tell the direction."""
     first, noise = np.random.default_rng(0).normal(size=(2, 600))
     return pd.DataFrame({a: first, b: first + noise})
 
@@ -110,7 +110,7 @@ def test_a_clear_collider_overrules_names_and_the_report_says_so(seed, tmp_path)
     assert set(result.graph.edges) == {("income", "age"), ("blood_pressure", "age")}
     assert set(result.edges.names) == {"overruled"}
     result.save(tmp_path / "run")
-    assert "Where the names and the rows disagree" in (tmp_path / "run/report.html").read_text()
+    assert "Where the names and the data disagree" in (tmp_path / "run/report.html").read_text()
 
 
 def test_meaningless_names_move_nothing(small):

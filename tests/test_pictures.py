@@ -46,7 +46,7 @@ def drawn(figure):
 
 def test_given_the_other_causes_a_confounded_gap_shrinks_to_the_effect(shop):
     plain, adjusted = charts(shop, "voucher", DOLLARS)
-    assert (plain.labels, adjusted.title) == (["no", "yes"], "Given age")
+    assert (plain.labels, adjusted.title) == (["no", "yes"], "Adjusted for age")
     assert np.diff(plain.curves[0].middle)[0] > 4
     assert np.diff(adjusted.curves[0].middle)[0] == pytest.approx(2, abs=0.15)
 
@@ -61,7 +61,7 @@ def test_a_category_is_shown_by_its_shares(shop):
 
 @pytest.mark.parametrize("pair", [("age", DOLLARS), ("region", DOLLARS), (DOLLARS, "region"), ("region", "returned")])
 def test_each_pair_of_types_has_a_figure(shop, pair):
-    assert drawn(shop.plot(*pair))[0] == "As they are"
+    assert drawn(shop.plot(*pair))[0] == "Unadjusted"
 
 
 def test_an_effect_has_a_forest_plot_and_its_overlap(shop):
@@ -76,7 +76,8 @@ def test_an_effect_has_a_forest_plot_and_its_overlap(shop):
 
 def test_a_series_shows_its_traces_lags_and_response():
     figure = ce.discover(market(), time="day", resamples=3).plot("price", "sales")
-    assert drawn(figure) == ["price over time", "sales over time", "The lags", "After 1 more of price at one step"]
+    response = "Response to one more unit of price at one step"
+    assert drawn(figure) == ["price over time", "sales over time", "Probability of each lag", response]
     assert figure.axes[3].lines[0].get_ydata()[2] == pytest.approx(-0.5, abs=0.15)
 
 

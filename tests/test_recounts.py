@@ -42,7 +42,7 @@ def test_without_the_table_a_contest_keeps_what_holds_and_says_what_it_could_not
 
     checked = after.contest(threshold=0.5, data=frame)
     assert slopes(checked)["g", "f"] == pytest.approx(0.5, abs=0.1)
-    assert not any("out of reach" in notice for notice in checked.notices)
+    assert not any("not available" in notice for notice in checked.notices)
 
 
 def test_an_objection_that_a_contest_answers_lapses_but_leaves_doubt(contradicted):
@@ -50,7 +50,7 @@ def test_an_objection_that_a_contest_answers_lapses_but_leaves_doubt(contradicte
     required = [("a", "c"), ("a", "d"), ("a", "e")]
     blind = ce.load_run(folder).contest(require=required)
     assert blind.record["checks"]["independences"]["rejected"] == 0
-    assert any("out of reach" in reason["finding"] for reason in blind.record["verdict_reasons"])
+    assert any("not available" in reason["finding"] for reason in blind.record["verdict_reasons"])
     assert ce.load_run(folder).contest(require=required, data=frame).verdict == "no objection"
 
 

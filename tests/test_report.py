@@ -213,7 +213,7 @@ def test_a_tap_and_a_key_both_bring_an_edge_into_view(page, sachs, tmp_path):
     assert page.inner_text("#why h3") == " → ".join(ends) and page.locator("#evidence .chart").count() > 0
 
 
-def test_an_open_direction_has_no_arrowhead_and_no_rival_figure(page, chain, tmp_path):
+def test_an_open_direction_has_no_arrowhead_and_no_competing_figure(page, chain, tmp_path):
     show(page, ce.discover(chain, resamples=3), tmp_path)
     assert page.locator(".edge.unresolved .line").count() >= 3
     assert page.locator(".edge.unresolved [marker-end]").count() == 0

@@ -17,7 +17,8 @@ TESTS = Path(__file__).parent
 def test_a_clean_table_meets_no_objection_and_that_comes_first(small_run):
     assert small_run.verdict == small_run.record["verdict"] == "no objection"
     text = result_text(small_run)
-    assert text.startswith("Verdict: no objection") and text.index("Details") < text.index("theorem")
+    assert text.startswith("Verdict: no objection") and text.index("Most probable edges") < text.index("Details")
+    assert "theorem" not in text and "bound" in small_run.record["guidance"]["theorem_1"]
     assert small_run._repr_html_().index("Verdict") < small_run._repr_html_().index("<svg")
 
 
@@ -43,10 +44,19 @@ def test_a_run_of_format_1_gets_a_verdict(tmp_path):
     assert ce.load_run(refuted).verdict == "doubtful"
 
 
+def test_explain_says_how_probable_an_edge_is(small_run):
+    resolved = [edge for edge in small_run.edge_list if edge.orientation == "resolved"]
+    assert resolved
+    for source, target, probability, *_ in resolved:
+        chance = "over 99%" if probability > 0.99 else f"{probability:.0%}"
+        expected = f"{source} -> {target} is in the DAG, with a probability of {chance}."
+        assert small_run.explain(source, target).verdict == small_run.explain(target, source).verdict == expected
+
+
 def test_explain_does_not_blame_a_rule_on_the_reverse():
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(300, 3)), columns=list("abc"))
     found = ce.discover(frame, knowledge=ce.Knowledge(forbidden=[("b", "a")]), resamples=3)
-    assert "a -> b is allowed, but the vote" in found.explain("a", "b").verdict
+    assert "a -> b is allowed, but its probability" in found.explain("a", "b").verdict
     assert "is allowed" not in found.explain("a", "c").verdict
 
 

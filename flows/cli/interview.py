@@ -14,7 +14,7 @@ _STOP = ("q", "quit")
 
 def questions_text(frame: pd.DataFrame) -> str:
     if frame.empty:
-        return "No edge has an open direction, so there is nothing to ask."
+        return "No edge's direction is in doubt, so there is nothing to ask."
     lines = [f"{number}. {text}" for number, text in enumerate(frame.text, 1)]
     return printable("\n".join([*lines, "To answer them in turn, add --out with a folder for the new run."]))
 

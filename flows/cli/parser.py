@@ -13,7 +13,7 @@ from ...settings import Execution, FitOptions, KnownColumns, VoteOptions
 from .flags import add_flags
 
 _TITLES: dict[type[Options], str] = {
-    KnownColumns: "what is known of single columns",
+    KnownColumns: "prior knowledge of single columns",
     TableOptions: "reading the table",
     DesignOptions: "the study's design",
     FitOptions: "fitting",
@@ -50,7 +50,7 @@ def _moved_table(parser: _Parser) -> None:
 
 
 def _outcome_options(parser: _Parser) -> None:
-    parser.add_argument("--level", help="the outcome's category whose probability is watched")
+    parser.add_argument("--level", help="for a categorical outcome, estimate the probability of this category")
     _moved_table(parser)
     parser.add_argument("--json", action="store_true")
 
@@ -72,10 +72,10 @@ def _discovery(parser: _Parser) -> None:
 
 
 def _add_run_commands(add: Any) -> None:
-    parser = add("discover", "from a table to a voted causal DAG")
+    parser = add("discover", "estimate a causal DAG from a table, by a vote of many algorithms")
     _out(parser)
     parser.add_argument("--keep-history", action="store_true", help="write a new folder inside DIR, and report drift")
-    parser.add_argument("--no-server", action="store_true", help="the same work, cache and progress, without Prefect")
+    parser.add_argument("--no-server", action="store_true", help="run without Prefect, with the same cache and result")
     _discovery(parser)
 
     parser = add("open", "look at a run or a table in the browser, answer its questions, and save what you find")
@@ -84,14 +84,14 @@ def _add_run_commands(add: Any) -> None:
     _moved_table(parser)
     parser.add_argument("--port", type=int, metavar="N", help="default: any free one")
     parser.add_argument("--no-browser", action="store_true", help="only print the address")
-    parser.add_argument("--knowledge", metavar="FILE", help="what is known of the table beforehand")
+    parser.add_argument("--knowledge", metavar="FILE", help="prior knowledge: tiers, forbidden and required edges")
     _options(parser, *_DISCOVERY)
     _options(parser, Execution, only=("cache",))
 
     parser = add("aggregate", "vote on graphs that are already fitted")
     parser.add_argument("votes", metavar="VOTES", help="votes.npz, a run, or a folder of graph files per expert")
     _out(parser)
-    parser.add_argument("--data", help="the table, so that it can say whom to trust")
+    parser.add_argument("--data", help="the table, which is used to estimate each expert's competence")
     _truth_and_knowledge(parser)
     _options(parser, KnownColumns, VoteOptions, TableOptions)
 
@@ -103,17 +103,19 @@ def _add_run_commands(add: Any) -> None:
     _positionals(parser, "run", "a", "b")
     parser.add_argument("--json", action="store_true")
 
-    parser = add("effect", "say what happens to one variable if another is changed")
+    parser = add("effect", "estimate the total effect of one variable on another")
     _positionals(parser, "run", "cause", "outcome")
     parser.add_argument("--between", nargs=2, metavar=("FROM", "TO"), help="two values of the cause to compare")
-    parser.add_argument("--population", choices=("all", "treated"), help="whose average effect; default all")
-    parser.add_argument("--by", metavar="NAME", help="also answer for each value, or third, of this column")
-    parser.add_argument("--instrument", metavar="NAME", help="moves the cause, and reaches the outcome in no other way")
-    parser.add_argument("--adjust", nargs="*", action="extend", metavar="NAME", help="hold these fixed, and no others")
-    parser.add_argument("--horizon", type=int, metavar="STEPS", help="in a series, follow the outcome for this long")
+    parser.add_argument(
+        "--population", choices=("all", "treated"), help="the rows to average the effect over; default all"
+    )
+    parser.add_argument("--by", metavar="NAME", help="also estimate within each value, or tertile, of this column")
+    parser.add_argument("--instrument", metavar="NAME", help="a column that affects the outcome only through the cause")
+    parser.add_argument("--adjust", nargs="*", action="extend", metavar="NAME", help="adjust for exactly these columns")
+    parser.add_argument("--horizon", type=int, metavar="STEPS", help="in a series, the impulse response up to this lag")
     _outcome_options(parser)
 
-    parser = add("changes", "say which variables follow from their causes otherwise in new data")
+    parser = add("changes", "find the variables whose dependence on their causes has changed in new data")
     _positionals(parser, "run", "data")
     parser.add_argument("--json", action="store_true")
 
@@ -121,7 +123,7 @@ def _add_run_commands(add: Any) -> None:
     _positionals(parser, "run", "outcome")
     _outcome_options(parser)
 
-    parser = add("audit", "hold a DAG that you drew against the table and the vote")
+    parser = add("audit", "check a DAG that you drew against the data and the vote")
     parser.add_argument("graph", metavar="GRAPH", help="dagitty, an edge list, a matrix, GraphML, GML or Tetrad text")
     parser.add_argument("data", metavar="DATA")
     _out(parser)
@@ -129,9 +131,9 @@ def _add_run_commands(add: Any) -> None:
     parser.add_argument("--effect", nargs=2, metavar=("CAUSE", "OUTCOME"), help=text)
     _options(parser, *_DISCOVERY)
 
-    parser = add("questions", "list what to ask someone who knows the subject, or ask it")
+    parser = add("questions", "list the most useful questions for someone who knows the subject, or ask them")
     parser.add_argument("run", metavar="RUN")
-    parser.add_argument("-n", type=int, default=5, metavar="N", help="the most questions; default 5")
+    parser.add_argument("-n", type=int, default=5, metavar="N", help="the number of questions, at most; default 5")
     parser.add_argument("--out", metavar="DIR", help="ask them in turn, and write the new run with its knowledge here")
     parser.add_argument("--json", action="store_true")
 
@@ -144,39 +146,41 @@ def _add_run_commands(add: Any) -> None:
     _options(parser, VoteOptions, only=("codebook",))
     _options(parser, TableOptions)
 
-    parser = add("contest", "vote again under more knowledge")
+    parser = add("contest", "count the votes again with more prior knowledge")
     parser.add_argument("run", metavar="RUN")
     _out(parser)
     _pair(parser, "--forbid", "A does not cause B")
     _pair(parser, "--require", "A causes B")
     _pair(parser, "--separate", "neither causes the other")
     _truth_and_knowledge(parser)
-    parser.add_argument("--replace-knowledge", action="store_true", help="withdraw the run's rules; only new ones hold")
-    parser.add_argument("--threshold", type=float, metavar="P")
+    parser.add_argument(
+        "--replace-knowledge", action="store_true", help="discard the run's rules, and use only new ones"
+    )
+    parser.add_argument("--threshold", type=float, metavar="P", help="a new threshold for keeping an edge")
     parser.add_argument("--refit", action="store_true", help="run the experts again under the knowledge")
     _moved_table(parser)
     _options(parser, KnownColumns, Execution)
 
     parser = add("network", "train or contest a neural network whose weights are a graph")
     parser.add_argument("data", metavar="DATA")
-    parser.add_argument("--target", required=True, metavar="NAME", help="a quantity, or a column with two values")
+    parser.add_argument("--target", required=True, metavar="NAME", help="a numeric or binary column")
     _out(parser, "the folder for the model")
     parser.add_argument("--resume", metavar="DIR", help="continue from this model folder")
     parser.add_argument("--inject", metavar="GRAPH", help="allow only the edges of this graph or run")
     parser.add_argument("--knowledge", metavar="FILE", help="allow only what this knowledge allows")
-    parser.add_argument("--threshold", type=float, metavar="TAU", help="allow only edges heavier than this")
+    parser.add_argument("--threshold", type=float, metavar="TAU", help="allow only edges with a weight above this")
     _pair(parser, "--forbid", "remove the edge from A to B")
-    parser.add_argument("--epochs", type=int, metavar="N", help="at most; default 200")
+    parser.add_argument("--epochs", type=int, metavar="N", help="the number of epochs, at most; default 200")
     add_flags(parser, "training", VoteOptions.declared("seed", "device"))
     _options(parser, TableOptions)
 
 
 def _add_service_commands(add: Any) -> None:
-    port = {"type": int, "default": 4200, "help": "of the UI, if no PREFECT_API_URL is set; default 4200"}
+    port = {"type": int, "default": 4200, "help": "the UI's port, if no PREFECT_API_URL is set; default 4200"}
     parser = add("serve", "run discovery on a schedule, and report drift")
     parser.add_argument("--cron", required=True, help="such as '0 6 * * *', in UTC")
     parser.add_argument("--out", default="runs", metavar="DIR", help="each run gets a folder inside; default runs")
-    parser.add_argument("--name", help="of the deployment; default: the table's")
+    parser.add_argument("--name", help="the deployment's name; default: the table's")
     parser.add_argument("--port", **port)
     _discovery(parser)
 
@@ -195,12 +199,12 @@ def _add_service_commands(add: Any) -> None:
 
 def _add_experiment_commands(add: Any) -> None:
     parser = add("simulate", "make a table with a known graph")
-    _out(parser, "gets data.csv and truth.csv")
+    _out(parser, "the folder for data.csv and truth.csv")
     parser.add_argument("--network", metavar="BIF", help="sample this Bayesian network")
     add_flags(parser, "the random model", Simulation.declared())
 
     parser = add("simulate-votes", "the voting paper's simulation of noisy experts")
-    _out(parser, "gets tables and plots")
+    _out(parser, "the folder for tables and plots")
     add_flags(parser, "sizes", Grid.declared())
     _options(parser, VoteOptions, only=("restarts", "seed", "device"))
     _options(parser, Execution, only=("cache",))
@@ -208,7 +212,7 @@ def _add_experiment_commands(add: Any) -> None:
     parser = add("benchmark", "the voting paper's Table 1")
     text = "holds NAME/data.csv and NAME/truth.csv; default: Sachs, and fresh draws of six of the paper's tables"
     parser.add_argument("data", nargs="?", default=None, metavar="FOLDER", help=text)
-    _out(parser, "gets the tables")
+    _out(parser, "the folder for the tables")
     text = "default: the paper's nine if all are there, else every one"
     parser.add_argument("--tables", nargs="+", action="extend", metavar="NAME", help=text)
     _options(parser, FitOptions, only=("resamples",))

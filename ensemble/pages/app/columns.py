@@ -21,12 +21,12 @@ from ...settings import TimeLimits
 # What a user can say of a column, by the option that it becomes.
 USES = {
     "": "as detected",
-    "continuous": "a quantity",
+    "continuous": "numeric",
     "ordinal": "ordered values",
     "categorical": "categories",
     "drop": "leave it out",
     "time": "the time",
-    "group": "the unit of repeated rows",
+    "group": "the unit that is measured repeatedly",
     "context": "a site, batch or condition",
 }
 _OF_ONE_COLUMN = ("time", "group")
@@ -34,12 +34,12 @@ _OF_ONE_COLUMN = ("time", "group")
 
 class Column(NamedTuple):
     name: str
-    reading: str
+    read_as: str
     use: str
 
 
 class Draft:
-    """`job` is None while the choices are in `error`."""
+    """A table and the choices for its run. While they are invalid, `job` is None and `error` says why."""
 
     def __init__(self, data: str, options: Mapping[str, Any]) -> None:
         self._data = data
@@ -79,7 +79,7 @@ class Draft:
             self.job, self.error = None, str(error)
 
     def columns(self) -> list[Column]:
-        def reading(name: str) -> str:
+        def read_as(name: str) -> str:
             if self.job is None:
                 return ""
             record = self.job.record
@@ -88,11 +88,11 @@ class Draft:
             kind = "context" if name in record.design.contexts else used.type
             return kind + (f", {used.missing:,} missing" if used.missing else "")
 
-        return [Column(name, reading(name), self.uses.get(name, "")) for name in self.names]
+        return [Column(name, read_as(name), self.uses.get(name, "")) for name in self.names]
 
     @property
     def progress(self) -> tuple[float | None, str] | None:
-        """Of the run under way: the share that is done, where that is known, and what is being done."""
+        """The share of the work that is done, if known, and the current step. None if no run is under way."""
         if (observer := self._observer) is None:
             return None
         now = observer.progress
@@ -106,7 +106,7 @@ class Draft:
             with threads_if_short(job) or Processes(os.cpu_count() or 1, TimeLimits()) as executor:
                 done(run_job(job, executor, cache, observer))
         except Cancelled:
-            self.error = "The run was cancelled. Its finished fits are kept, so running again goes on from there."
+            self.error = "The run was cancelled. Its finished fits are kept, so running again resumes from them."
         except (InputError, RunError) as error:
             self.error = str(error)
         except Exception as error:

@@ -25,7 +25,7 @@ class Memory:
             return dict(json.loads(self.path.read_bytes())) if self.path.exists() else {}
         except (TypeError, ValueError) as error:
             raise InputError(
-                f"your earlier answers in {self.path} are damaged; move that file away to start anew"
+                f"your earlier answers in {self.path} are damaged; move that file away to start again"
             ) from error
 
     def write(self, content: dict[str, Any]) -> None:

@@ -43,7 +43,7 @@ class Pages:
     @property
     def _draft(self) -> Draft:
         if self._session.draft is None:
-            raise InputError("a run was opened, and not a table")
+            raise InputError("this needs a table, but a run was opened")
         return self._session.draft
 
     def front(self) -> Response:
@@ -118,7 +118,7 @@ class Pages:
 
 
 def _endpoint(action: Callable[..., Any], lock: threading.Lock) -> Callable[[Request], Awaitable[Response]]:
-    """A request's JSON holds the action's arguments. Actions take turns, as they share one state."""
+    """A request's JSON holds the action's arguments. Actions run one at a time, as they share one state."""
     checked = validate_call(action)
 
     def in_turn(arguments: dict[str, Any]) -> Any:

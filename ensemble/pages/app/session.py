@@ -34,10 +34,10 @@ class Session:
 
     def save(self, found: Findings, name: str) -> str:
         if not re.fullmatch(r"\w[\w .-]{0,99}", name):
-            raise InputError("name the new run with letters, digits, blanks, dots and hyphens")
+            raise InputError("name the new run with letters, digits, spaces, dots and hyphens")
         folder = inside(self._folder, name)
         if exists(folder):
-            raise InputError(f"{shown(folder)} is there already, and is never overwritten; choose another name")
+            raise InputError(f"{shown(folder)} already exists, and is never overwritten; choose another name")
         write_run(found, folder)
         return folder
 
@@ -76,14 +76,13 @@ def open_session(source: str, options: Mapping[str, Any], cache: Store | None = 
     out, data = options.pop("out", None), options.pop("data", None)
     if not is_run(source):
         if data is not None:
-            raise InputError(f"--data goes with a run folder, and {shown(source)} is none")
+            raise InputError(f"--data applies only to a run folder, and {shown(source)} is not one")
         session = Session(out or ".", f"{file_name(source).split('.')[0]}-run", cache)
         session.open_table(source, options)
         return session
     if options:
-        raise InputError(
-            f"a run keeps its own options, so --{next(iter(options)).replace('_', '-')} goes with a table only"
-        )
+        flag = next(iter(options)).replace("_", "-")
+        raise InputError(f"a run keeps its own options, so --{flag} applies only to a table")
     beside = "." if is_url(source) else str(Path(absolute(source)).parent)
     session = Session(out or beside, file_name(absolute(source).rstrip("/")))
     session.open_run(source, data)

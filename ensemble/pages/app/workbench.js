@@ -1,4 +1,4 @@
-// What a page with the app behind it does with objections: it has them counted, and draws itself anew.
+// Objections in the app: the server counts the votes again, and the page reloads.
 const RETURNING = "causal-ensemble view";
 const isStruck = () => false;
 const showMarks = () => {};

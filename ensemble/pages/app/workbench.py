@@ -1,4 +1,4 @@
-"""A run under the user's answers and objections, each of which can be undone."""
+"""A run with the user's answers and objections, each of which can be undone."""
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -13,12 +13,12 @@ from ...runs.results.questions import answers_to, question_frame
 from ...runs.running import run_job
 from .memory import Memory
 
-_QUICK = 100  # variables
+_QUICK = 100  # up to this many variables, a count of the votes is quick
 
 
 @dataclass(frozen=True)
 class Step:
-    """All that holds after one action."""
+    """The rules and the questions asked so far, after one action."""
 
     knowledge: Knowledge
     asked: tuple[Pair, ...] = ()
@@ -51,13 +51,13 @@ class Workbench:
         return run_job(prepare_contest(self._run, knowledge, replaces=True))
 
     def _under(self, steps: list[Step]) -> Findings:
-        """Always from the stored run, so that the result is that of one `contest`, whatever the way to it."""
+        """Always counted from the stored run, so the result is that of one `contest`, whatever the order of steps."""
         if not steps or steps[-1].knowledge == self._run.knowledge:
             return self._run
         return self._counted(steps[-1].knowledge)
 
     def _go_to(self, steps: list[Step]) -> None:
-        """Nothing changes unless the rules can be counted and kept."""
+        """Nothing changes if the rules are refused or cannot be saved."""
         result = self._under(steps)
         self._memory.write({"steps": [{"knowledge": step.knowledge.as_dict(), "asked": step.asked} for step in steps]})
         self._steps = steps

@@ -71,9 +71,9 @@ def _of_a_table(found: Findings, table: Table, cause: int, outcome: int) -> Figu
     panels = figure.subplots(1, len(pair.charts), sharey=True, squeeze=False)[0]
     rng = np.random.default_rng(0)
     dots = rng.permutation(len(pair.x))[:_MOST_DOTS]
-    spread = 0 if pair.charts[0].xs else rng.uniform(-0.25, 0.25, len(dots))
+    jitter = 0 if pair.charts[0].xs else rng.uniform(-0.25, 0.25, len(dots))
     for axes, y in zip(panels, pair.ys):
-        axes.plot(pair.x[dots] + spread, y[dots], ".", color="grey", alpha=0.3, markersize=3)
+        axes.plot(pair.x[dots] + jitter, y[dots], ".", color="grey", alpha=0.3, markersize=3)
     for axes, chart in zip(panels, pair.charts):
         _draw(axes, chart)
     figure.supxlabel(pair.charts[0].note, size="small")

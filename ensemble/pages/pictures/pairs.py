@@ -1,7 +1,7 @@
-"""Two columns as they are, and given the other causes of the second.
+"""Charts of one column against another: unadjusted, and adjusted for the outcome's other direct causes.
 
-The first is cut into its categories, or into groups of about equal size. Each group gets the quartiles of a quantity,
-or the shares of a category's values.
+The rows are grouped by the cause's categories, or by its quantiles. Each group gets the quartiles of a numeric outcome,
+or the proportions of a categorical one.
 """
 
 from dataclasses import replace
@@ -28,7 +28,7 @@ class Pair(NamedTuple):
 
     charts: list[Chart]
     x: np.ndarray  # numbers, or the places of categories
-    ys: list[np.ndarray]  # for each chart; none for a category
+    ys: list[np.ndarray]  # for each chart; none for a categorical outcome
 
 
 def _title(column: Variable) -> str:
@@ -94,26 +94,26 @@ class PairPictures:
         outcomes = {"": in_units(second, y)} if not second.categories else {}
         shown = _common_levels(second, y, FEWEST_NAMED, _MOST_SHARES) if second.categories else []
         outcomes |= {label: 1.0 * (y == second.categories.index(label)) for label in shown[len(shown) == 2 :]}
-        versions = {"As they are": outcomes}
-        if held := [place for place in np.flatnonzero(self._dag[:, outcome]).tolist() if place != cause]:
-            others = encoded(list(table.values[held][:, rows]), held, table.levels, len(rows)).values
+        versions = {"Unadjusted": outcomes}
+        if covariates := [place for place in np.flatnonzero(self._dag[:, outcome]).tolist() if place != cause]:
+            others = encoded(list(table.values[covariates][:, rows]), covariates, table.levels, len(rows)).values
             line = np.nan_to_num((x - np.nanmean(x)) / first.scale.unit)
             design = np.column_stack([others, members.T, groups < 0, line])
-            weights = {
+            coefficients = {
                 label: least_squares(design, values).coefficients[: others.shape[1]]
                 for label, values in outcomes.items()
             }
-            title = f"Given {in_a_row([table.variables[place] for place in held], 3)}"
-            versions[title] = {label: values - others @ weights[label] for label, values in outcomes.items()}
+            title = f"Adjusted for {in_a_row([table.variables[place] for place in covariates], 3)}"
+            versions[title] = {label: values - others @ coefficients[label] for label, values in outcomes.items()}
         charts = [
             Chart(
                 title,
                 _title(first),
-                f"share of {second.name}" if shown else _title(second),
+                f"proportion of {second.name}" if shown else _title(second),
                 [_curve(label, values, members) for label, values in version.items()],
                 [] if labels else rounded(x[rows].mean() for rows in members),
                 labels,
-                "Shares, with 95% intervals." if shown else "The median and the middle half of the rows.",
+                "Proportions, with 95% intervals." if shown else "The median and the middle half of the rows.",
             )
             for title, version in versions.items()
         ]

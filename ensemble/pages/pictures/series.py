@@ -1,4 +1,4 @@
-"""Two variables of a series: their traces, the probability of each lag, and the response."""
+"""Two variables of a series: their time plots, the probability of each lag, and the impulse response."""
 
 from functools import cached_property
 
@@ -26,7 +26,7 @@ class SeriesPictures:
         self._table = table
 
     @cached_property
-    def _readings(self) -> Table:
+    def _observations(self) -> Table:
         return with_quantities(self._table.history.readings.table, also_codes=False)
 
     @cached_property
@@ -34,8 +34,8 @@ class SeriesPictures:
         return draws_of(self._found)
 
     def trace(self, name: str, fewest: int = FEWEST_NAMED, most_points: int = _MOST_POINTS) -> list[Chart]:
-        """Means of at least `fewest` readings. There is none for categories without an order."""
-        table, timeline = self._readings, self._table.history.readings.timeline
+        """A time plot of means of at least `fewest` observations. Unordered categories have none."""
+        table, timeline = self._observations, self._table.history.readings.timeline
         place = table.variables.index(name)
         if table.levels[place] > 2:
             return []
@@ -61,10 +61,12 @@ class SeriesPictures:
         chances = rounded(found.decision.probability[moments[lag], outcome].round(3) for lag in lags)
         step = self._table.history.plan.pace.in_words()
         curve = Curve("", chances, [0.0] * len(lags), chances)
-        return Chart("The lags", f"lag (one is {step})", "probability", [curve], labels=list(map(str, lags)))
+        return Chart(
+            "Probability of each lag", f"lag (one is {step})", "probability", [curve], labels=list(map(str, lags))
+        )
 
     def response(self, cause: int, outcome: int) -> list[Chart]:
-        """None where `response` would refuse."""
+        """The impulse response. Empty where `Result.response` would refuse the question."""
         names, history = self._found.variables, self._table.history
         causes = np.flatnonzero(self._found.decision.dag[:, outcome])
         longest = max((self._table.columns[place].lag for place in causes), default=0)
@@ -74,7 +76,7 @@ class SeriesPictures:
         except InputError:
             return []
         curve = Curve("", rounded(frame.estimate), rounded(frame.low), rounded(frame.high))
-        title = f"After 1 more of {names[cause]} at one step"
+        title = f"Response to one more unit of {names[cause]} at one step"
         x_title = f"steps later (one is {history.plan.pace.in_words()})"
         y_title = f"change in {names[outcome]}"
         return [Chart(title, x_title, y_title, [curve], rounded(frame.lag), note="With 95% intervals.")]

@@ -73,7 +73,7 @@ function drawChart(chart, yRange) {
   return framed;
 }
 
-// Charts of the same thing share their scale, so that a slope which flattens looks flat.
+// Charts of the same variable share their scale, so that a slope which adjustment removes looks flat.
 function drawCharts(charts) {
   const drawable = charts.filter((chart) => valuesOf(chart).some((value) => value !== null));
   return drawable.map((chart) => drawChart(chart, rangeOf(drawable.filter((other) => other.y_title === chart.y_title).flatMap(valuesOf))));

@@ -32,7 +32,7 @@ def _is_over_time(found: Findings, cause: int) -> bool:
 
 
 def charts_of(found: Findings, cause: int, outcome: int) -> list[Chart]:
-    """Of any two present variables."""
+    """The charts of any two variables at lag 0."""
     assert found.table is not None
     if not _is_over_time(found, cause):
         return PairPictures(found.table, found.decision.dag).of(cause, outcome).charts
@@ -43,7 +43,7 @@ def charts_of(found: Findings, cause: int, outcome: int) -> list[Chart]:
 
 
 def _linked_pairs(found: Findings) -> list[tuple[int, int]]:
-    """Present variables that the picture joins, surest first."""
+    """The pairs that the drawing joins, most probable first, with lagged sources replaced by their variables."""
     origins = found.run.design.origin_places(found.variables)
     edges = [(int(origins[found.places[edge.source]]), found.places[edge.target]) for edge in found.edge_list]
     hidden = [(a, b) for a, b in np.argwhere(np.triu(found.decision.hidden > PROBABLE)).tolist()]
@@ -51,7 +51,7 @@ def _linked_pairs(found: Findings) -> list[tuple[int, int]]:
 
 
 def _totals(table: Table, dag: np.ndarray) -> dict[str, list[float | None]]:
-    """Of each variable on all that it reaches: the slope given its own causes, with its 95% interval."""
+    """Each variable's total effect on each descendant: the slope adjusted for its parents, with a 95% interval."""
     is_read = np.arange(table.rows) % (1 + table.rows // GLANCED_ROWS) == 0
     table = with_quantities(table.with_rows(is_read), also_codes=False)
     has_numbers = table.levels <= 2
@@ -66,19 +66,20 @@ def _totals(table: Table, dag: np.ndarray) -> dict[str, list[float | None]]:
     totals = {}
     for cause in np.flatnonzero(has_numbers & dag.any(axis=1)):
         outcomes = [place for place in np.flatnonzero(reachable(dag, cause) & has_numbers) if place != cause]
-        held = glance(table, np.flatnonzero(dag[:, cause]).tolist())[1].values
+        covariates = glance(table, np.flatnonzero(dag[:, cause]).tolist())[1].values
         ends = [cause, *outcomes]
-        # One fit takes the cause's causes out of all ends, which leaves each slope as it was (Frisch and Waugh 1933).
-        changed, *watched = least_squares(held, values[ends].T / sizes[ends]).residuals.T
-        for outcome, left in zip(outcomes, watched):
-            slope = least_squares(changed[:, None], left, is_known[cause] & is_known[outcome]).estimate(0, "HC1", units)
+        # One fit partials the parents out of the cause and all outcomes, which keeps each slope (Frisch-Waugh 1933).
+        of_cause, *of_outcomes = least_squares(covariates, values[ends].T / sizes[ends]).residuals.T
+        for outcome, residuals in zip(outcomes, of_outcomes):
+            fit = least_squares(of_cause[:, None], residuals, is_known[cause] & is_known[outcome])
+            slope = fit.estimate(0, "HC1", units)
             ratio = float(sizes[outcome]) / float(sizes[cause])
             totals[f"{cause},{outcome}"] = rounded(ratio * figure for figure in (slope.value, *slope.interval))
     return totals
 
 
 def _two_levels(found: Findings, name: str) -> list[str]:
-    """Those that count as 0 and 1, as far as they are common enough to be named. None for a quantity."""
+    """The categories coded 0 and 1, by name if they are common enough. Empty unless the column is binary."""
     assert found.table is not None
     column = found.table.columns[found.places[name]]
     if len(column.categories) != 2:
@@ -98,7 +99,7 @@ def _pictured(pictures: PairPictures, pairs: list[tuple[int, int]]) -> dict[str,
 
 
 def portions_of_charts(found: Findings) -> list[Portion]:
-    """Those of the pairs that do not act over time. Each portion can be drawn in another process."""
+    """The charts of the pairs without lags, in portions. Each portion can be drawn in another process."""
     if found.table is None:
         return []
     pictures = PairPictures(found.table, found.decision.dag, is_stored=True)
@@ -108,7 +109,7 @@ def portions_of_charts(found: Findings) -> list[Portion]:
 
 
 def stored_evidence(found: Findings, portions: Sequence[Portion]) -> dict[str, Any]:
-    """For a page that has no table behind it."""
+    """All charts and total effects, computed ahead for a page that has no server."""
     table = found.table
     if table is None:
         return {"hasTable": False, "charts": {}, "traces": {}, "totals": {}}
@@ -129,7 +130,7 @@ def stored_evidence(found: Findings, portions: Sequence[Portion]) -> dict[str, A
     return {
         "hasTable": True,
         "changes": [
-            f"{name} being {two[1]} and not {two[0]}" if two else f"1 more of {name}"
+            f"{name} being {two[1]} and not {two[0]}" if two else f"one more unit of {name}"
             for name, two in zip(found.variables, levels)
         ],
         "measures": [

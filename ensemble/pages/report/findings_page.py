@@ -45,7 +45,7 @@ class _Link(NamedTuple):
 
 
 def _links(found: Findings) -> list[_Link]:
-    """Surest first, and among the very likely ones the largest."""
+    """Most probable first, and among the very likely ones the largest effects first."""
     design = found.run.design
     over_lags = link_frame(found).set_index(["source", "target"]).to_dict("index") if design.past else {}
     by_ends: dict[tuple[str, str], list[Edge]] = {}
@@ -101,7 +101,7 @@ def _stated(found: Findings, link: _Link) -> Statement:
     changing = (note.columns for note in found.run.notices if note.kind is Topic.CHANGING_LINK)
     if (link.cause, edge.target) in changing:
         detail = "Its size differs between periods."
-    if NamesRole(edge.names).carries_the_edge:
+    if NamesRole(edge.names).sets_direction:
         detail += " The direction rests on the columns' names."
     return Statement(f"{claim}.", detail)
 
@@ -115,7 +115,7 @@ def _undecided(link: _Link) -> str:
 
 
 def _picture(found: Findings, links: Sequence[_Link]) -> str:
-    """Of the links that the page names, so that it stays legible."""
+    """A drawing of only the links that the page names, so that it stays legible."""
     edges = [edge for link in links for edge in link.edges]
     named = {name for link in links for name in (link.cause, link.edges[0].target)} | {edge.source for edge in edges}
     names = [name for name in found.variables if name in named]

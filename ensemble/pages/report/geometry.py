@@ -12,7 +12,7 @@ MARGIN = 24
 HALF_HEIGHT = 13
 _LOOP = 20
 _HALF_CAPTION = 7
-_ROOMY_LINES = 8  # between two layers; each further one widens the gap
+_ROOMY_LINES = 8  # this many fit between two layers; each further line widens the gap
 _MOST_COVERED = 4  # points of other lines under a caption, in a dense drawing
 
 Point = tuple[float, float]

@@ -1,5 +1,5 @@
-// What a page without a server does with objections: it collects them for a knowledge file, and shows stored pictures.
-// They outlive a reload wherever the browser keeps storage for files.
+// The report as a file, with no server: it collects objections for a knowledge file, and shows stored charts.
+// Objections survive a reload if the browser gives local files any storage.
 const STORE = `causal-ensemble objections ${data.run}`;
 
 function withStorage(action) {
@@ -102,13 +102,13 @@ function chartsOf(i, j) {
 
 function totalEffect(i, j) {
   const total = data.evidence.totals[`${i},${j}`];
-  const more = element("p", "For an estimate that also allows for curves and for doubt about the graph: ", "quiet");
+  const more = element("p", "For an estimate that also allows for nonlinear effects and for uncertainty about the graph: ", "quiet");
   more.append(element("code", `causal-ensemble effect RUN CAUSE OUTCOME${isSeries ? " --horizon 12" : ""}`));
-  if (!data.evidence.hasTable) return [element("p", "Pictures need the table, which was out of reach.", "quiet"), more];
+  if (!data.evidence.hasTable) return [element("p", "Pictures need the table, which was not available.", "quiet"), more];
   if (!total || total.includes(null)) return [more];
   const [estimate, low, high] = total.map((value) => figure(value));
   const change = data.evidence.changes[i];
-  const text = `Roughly, if this graph is right, ${change} changes ${data.evidence.measures[j]} by ${estimate} in all (95%: ${low} to ${high}).`;
+  const text = `Roughly, if this graph is right, ${change} changes ${data.evidence.measures[j]} by ${estimate} in total (95% interval: ${low} to ${high}).`;
   return [element("p", text, "total"), more];
 }
 

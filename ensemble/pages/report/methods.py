@@ -29,7 +29,7 @@ _RESAMPLES = {
 }
 _ESTIMATORS = {
     "learned": "by a model trained on simulated and real tables",
-    "anchored": "against a search of the table under one score",
+    "anchored": "by comparison with a score-based search of the data",
     "ot": "from their agreement, by optimal transport",
 }
 
@@ -38,16 +38,18 @@ def _design(found: Findings) -> list[str]:
     settings, plan = found.run.settings, found.run.series
     sentences = []
     if settings.get("group"):
-        sentences.append(f"Rows with one {settings['group']} were treated as one unit.")
+        sentences.append(f"Rows with the same {settings['group']} were treated as one unit.")
     if contexts := settings.get("context"):
-        sentences.append(f"{in_a_row(contexts)} entered as context, without causes.")
+        sentences.append(f"{in_a_row(contexts)} entered as context, assumed to have no causes.")
     if weights := settings.get("weights") or settings.get("survey_weights"):
         sentences.append(f"Rows were weighted by {weights}.")
     if lags := found.run.design.lags:
         step = f"steps of {plan.pace.in_words()} and " if plan and plan.pace.in_words() != "1 step" else ""
-        sentences.append(f"The rows were read as a series, with {step}lags of up to {max(map(max, lags.values()))}.")
+        sentences.append(
+            f"The rows were treated as a time series, with {step}lags of up to {max(map(max, lags.values()))}."
+        )
     if settings.get("transform") in ("log", "rank"):
-        sentences.append(f"Quantities were put on the {settings['transform']} scale.")
+        sentences.append(f"Numeric variables were put on the {settings['transform']} scale.")
     return sentences
 
 
@@ -58,7 +60,7 @@ def methods_text(found: Findings) -> str:
     resamples = _RESAMPLES.get(run.settings.get("resampling", ""), "resamples")
     bar = f"its probability was above {options.threshold:g}"
     if options.fdr is not None:
-        bar = f"the expected share of false edges stayed under {options.fdr:g}"
+        bar = f"the estimated false discovery rate stayed under {options.fdr:g}"
     rules = len(found.knowledge.in_words())
     sentences = [
         f"The graph was estimated from {rows}{size} variables with causal-ensemble {run.versions['causal-ensemble']} "
@@ -68,11 +70,11 @@ def methods_text(found: Findings) -> str:
         f"{votes.valid.sum(axis=1).max()} {resamples}.",
         f"Their competence was estimated {_ESTIMATORS[found.competence.estimator]}, and their votes were combined "
         f"by the rule '{options.rule}'.",
-        "The columns' names had a say in directions." * (Names.name in found.competence.voters),
+        "A model of the columns' names also voted on directions." * (Names.name in found.competence.voters),
         f"Rules of prior knowledge: {rules}." * bool(rules),
         f"A link was kept if {bar}.",
-        "Sizes are least-squares slopes given the effect's other causes, with robust 95% intervals that take the graph "
-        "as right.",
+        "Effect sizes are least-squares slopes adjusted for the outcome's other direct causes, with robust 95% "
+        "intervals that assume the graph is correct.",
     ]
     return " ".join(filter(None, sentences))
 

@@ -27,7 +27,7 @@ _DISPUTES = 10
 _LONGEST_OPTION = 40
 
 
-def _runners_up(result: Findings) -> list[Edge]:
+def _spare_edges(result: Findings) -> list[Edge]:
     """Edges outside the DAG that a lower threshold would show, in their likelier direction."""
     probability = result.decision.probability
     dag = result.decision.dag
@@ -68,7 +68,7 @@ def page_values(result: Findings) -> dict[str, Any]:
     return {
         "result": result,
         "record": record,
-        "drawing": Markup(draw_findings(result, _runners_up(result))),
+        "drawing": Markup(draw_findings(result, _spare_edges(result))),
         "data": page_data(result, labels, slopes),
         "slopes": slopes,
         "present": dict(zip(present, labels_of(list(present.values()), _LONGEST_OPTION))),

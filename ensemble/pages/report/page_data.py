@@ -62,7 +62,7 @@ def _ruled_out(result: Findings) -> list[str]:
 
 
 def _links(result: Findings) -> dict[str, tuple[float, str]]:
-    """Of a series: each pair's probability over all lags, and its delay."""
+    """In a series, each pair's probability over all lags, and its delay."""
     if not result.run.design.past:
         return {}
     place = result.places
@@ -72,7 +72,7 @@ def _links(result: Findings) -> dict[str, tuple[float, str]]:
 
 
 def page_data(result: Findings, labels: Mapping[int, str], slopes: Mapping[Pair, str]) -> dict[str, Any]:
-    """`labels` are those of the present variables, by place."""
+    """`labels` has the label of each variable at lag 0, by its index."""
     place = result.places
     design = result.run.design
     pairs = _explained_pairs(result)

@@ -14,7 +14,7 @@ function voiceTable({ voices, probabilities }) {
   const total = (key) => (voices[0][key] === null ? null : voices.reduce((sum, voice) => sum + voice[key], 0));
   addRow("th", ["", "→", "←", "none", "for a link", "for this way"]);
   for (const voice of voices) addRow("td", [voice.name, ...voice.shares.map(percent), signed(voice.edge), signed(voice.direction)]);
-  addRow("th", ["outcome", ...probabilities.map(percent), signed(total("edge")), signed(total("direction"))]);
+  addRow("th", ["posterior", ...probabilities.map(percent), signed(total("edge")), signed(total("direction"))]);
   return table;
 }
 
@@ -23,8 +23,8 @@ function reasons(found) {
   return [
     element("p", [found.verdict, ...found.rules.map((rule) => `Knowledge: ${rule}.`)].join(" ")),
     voiceTable(found),
-    element("p", [`Of "none", ${percent(found.hidden)} is for a hidden cause of both.`, ...found.signs].join(" ")),
-    element("p", `Each row shows a voter's votes, then the points (log-odds) that it adds. ${data.aboutPrior}`, "quiet"),
+    element("p", [`"None" includes a probability of ${percent(found.hidden)} for a hidden cause of both.`, ...found.signs].join(" ")),
+    element("p", `Each row shows a voter's votes, then the log-odds that it adds for a link and for this direction. ${data.aboutPrior}`, "quiet"),
   ];
 }
 
@@ -37,8 +37,8 @@ function choices(i, j) {
     offered.push(...["forbidden_adjacencies", "hidden_causes", "no_hidden_causes"].map((kind) => [kind, low, high]));
   }
   const isDrawn = (a, b) => data.dag.some(([source, target]) => source === a && target === b);
-  // Requiring the reverse of a drawn edge turns it. Across time, both ways can hold at once.
-  const words = (mark) => wording(mark) + (!isSeries && mark[0] === "required" && isDrawn(mark[2], mark[1]) ? " (turn it)" : "");
+  // Requiring the reverse of a drawn edge replaces it. Across time, both ways can hold at once.
+  const words = (mark) => wording(mark) + (!isSeries && mark[0] === "required" && isDrawn(mark[2], mark[1]) ? " (reverse it)" : "");
   const press = () => offered.forEach((mark, k) => panel.children[k].setAttribute("aria-pressed", isMarked(mark)));
   panel.append(...offered.map((mark) => Object.assign(element("button", words(mark)), {
     async onclick() {

@@ -27,12 +27,12 @@ function pathList(from, to) {
   const paths = pathsBetween(from, to);
   if (!paths.length) {
     const back = pathsBetween(to, from).length ? ", but there is one the other way" : "";
-    return [element("p", `The graph has no path from ${names[from]} to ${names[to]}${back}. It misses faint effects.`)];
+    return [element("p", `The graph has no path from ${names[from]} to ${names[to]}${back}. Weak effects can be missed.`)];
   }
   const list = element("ul", "", "paths");
   const inWords = (path) => path.map(([k, isOpen], place) => (place ? (isOpen ? " — " : " → ") : "") + names[k]).join("");
   list.append(...paths.slice(0, MOST_PATHS).map((path) => element("li", inWords(path))));
   if (paths.length > MOST_PATHS) list.append(element("li", "and longer ones"));
   const hasOpenStep = paths.slice(0, MOST_PATHS).some((path) => path.some(([, isOpen]) => isOpen));
-  return [list, ...hasOpenStep ? [element("p", "— is a link whose direction is open. If it runs the other way, that path is gone.", "quiet")] : []];
+  return [list, ...hasOpenStep ? [element("p", "— is a link whose direction is open. If it runs the other way, that path does not exist.", "quiet")] : []];
 }

@@ -20,7 +20,7 @@ from .slopes import Levels, levels_of
 
 _BY_NAMES = "*"
 _PLAIN = Design()
-_SURE = 0.95  # from here on a number says little, and only crowds the others
+_SURE = 0.95  # higher probabilities are not printed, since they would only crowd the others
 _CAPTIONED_LINES = 120  # with more, numbers on the lines would hide them
 _CAPTIONED_LAGS, _LONGEST_LEVEL = 3, 10
 _LEGEND_ROW, _LEGEND_COLUMN = 18, 340
@@ -36,10 +36,10 @@ _KINDS = {
 
 
 class Facts(NamedTuple):
-    """What a run knows beyond its edges."""
+    """What captions need from a run, apart from its edges."""
 
     levels: Mapping[Pair, Levels]
-    links: Mapping[Pair, float]  # of a series: for an edge, the probability of its link over all lags
+    links: Mapping[Pair, float]  # in a series: for an edge, the probability of its link over all lags
 
 
 _NO_FACTS = Facts({}, {})
@@ -90,7 +90,7 @@ def _arrows(edges: Sequence[Edge], design: Design) -> dict[tuple[str, str], list
     return arrows
 
 
-def _unfolded(weights: np.ndarray, tiers: Sequence[Sequence[int]]) -> np.ndarray:
+def _acyclic(weights: np.ndarray, tiers: Sequence[Sequence[int]]) -> np.ndarray:
     """A DAG to lay out, in which a line that closes a cycle is turned round. Tiers outweigh two-headed arrows."""
     dag, closing = without_cycles((weights + tier_edges(len(weights), tiers)) * (1 - np.eye(len(weights))))
     dag *= weights > 0
@@ -104,7 +104,7 @@ def _number(probability: float) -> str:
 
 
 def _sign(edge: Edge, levels: Levels) -> str:
-    """With the categories that it is about."""
+    """The slope's sign, with the categories that it refers to."""
     source, target = (shortened(level, _LONGEST_LEVEL) for level in levels)
     return " ".join(filter(None, [source, _SIGNS[edge.sign], target])) if edge.sign else ""
 
@@ -118,7 +118,7 @@ def _line(edges: Sequence[Edge], index: dict[str, int], design: Design, facts: F
         lags = [f"{lag} {signs[lag]}".strip() for lag in sorted(signs)]
         more = ["\u2026"] if len(lags) > _CAPTIONED_LAGS else []
         words = [_number(probability), "lag " + ", ".join([*lags[:_CAPTIONED_LAGS], *more])]
-    words.append(_BY_NAMES * NamesRole(edge.names).carries_the_edge)
+    words.append(_BY_NAMES * NamesRole(edge.names).sets_direction)
     kind = "required" if edge.is_required else edge.orientation
     ends = (design.origin(edge.source)[0], edge.target)
     title = (" and " if kind == "unresolved" else " \u2192 ").join(ends) + f": {_KINDS[kind]}"
@@ -152,7 +152,7 @@ def arrange(
     spare: Sequence[Edge] = (),
     facts: Facts = _NO_FACTS,
 ) -> Scene:
-    """`spare` edges take no part in the layout, and stay invisible until a script shows them."""
+    """`spare` edges are below the threshold. They do not affect the layout, and only the slider shows them."""
     variables = [name for name in names if name not in design.past]
     place = {name: i for i, name in enumerate(variables)}
     index = {name: i for i, name in enumerate(names)}
@@ -172,7 +172,7 @@ def arrange(
         weights[place[a], place[b]] = line.probability + priority
     layers = [[place[name] for name in tier if name in place] for tier in tiers]
     labels = labels_of(variables)
-    dag = _unfolded(weights, layers)
+    dag = _acyclic(weights, layers)
     geometry = Geometry(labels, dag, layers, bool(design.past))
     is_captioned = len(by_ends) <= _CAPTIONED_LINES
     spare_lines = {

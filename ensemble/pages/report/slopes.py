@@ -8,7 +8,7 @@ from ...text import number
 
 
 class Levels(NamedTuple):
-    """The category of each end that counts as 1. Empty for a quantity."""
+    """The category of each end that is coded 1. Empty for a numeric variable."""
 
     source: str = ""
     target: str = ""
@@ -47,7 +47,7 @@ def slope_in_a_sentence(run: Record, slope: Slope) -> str:
     cause = run.design.origin(slope.source)[0]
     transform = run.settings.get("transform", "auto")
     scale = "" if transform in ("auto", "none") else f" on the {transform} scale"
-    change = f"For each 1 more of {cause}{scale}"
+    change = f"For each extra unit of {cause}{scale}"
     if levels.source:
         change = f"Where {cause} is {levels.source} and not {slope.source_reference}"
     factor = 100 if levels.target else 1
@@ -58,5 +58,5 @@ def slope_in_a_sentence(run: Record, slope: Slope) -> str:
         size += f" ({number(least, digits=digits)} to {number(most, digits=digits)})"
     way = "higher" if slope.effect > 0 else "lower"
     if levels.target:
-        return f"{change}, the chance that {slope.target} is {levels.target} is about {size} points in 100 {way}."
+        return f"{change}, the chance that {slope.target} is {levels.target} is about {size} percentage points {way}."
     return f"{change}, {slope.target} is about {size} {way}{scale}."

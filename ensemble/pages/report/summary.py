@@ -18,7 +18,7 @@ from ...runs.results.record import Change, Drift, FitLoss, Provenance, Record
 from ...runs.results.verdict import MEANINGS
 from ...text import aligned, in_a_row, number, printable
 
-_STRONGEST = 15
+_MOST_LISTED = 15
 _SIGNS: dict[Any, str] = {1: "+", -1: "-"}
 
 
@@ -35,12 +35,14 @@ def metric_rows(metrics: dict[str, Any]) -> list[list[str]]:
 
 def fit_sentence(fit: FitLoss | None) -> str:
     if fit is None:
-        return "The change in fit is unknown, because the run's table is not at hand; give it with --data."
+        return "The change in fit is unknown, because the run's table is not available; give it with --data."
     loss = fit.loss
     if abs(loss) < 5:
         return "The fit to the data is about the same."
-    outcome = "suffered: its score fell" if loss > 0 else "improved: its score rose"
-    scale = "A nat is a factor of 2.7 in how well a graph predicts the rows, and 20 are strong evidence."
+    outcome = (
+        "got worse: its penalised log-likelihood fell" if loss > 0 else "improved: its penalised log-likelihood rose"
+    )
+    scale = "A nat is a factor of 2.7 in the likelihood, and 20 nats are strong evidence."
     return f"The fit to the data {outcome} by {abs(loss):,.1f} nats ({abs(fit.loss_per_row):.3f} per row). {scale}"
 
 
@@ -75,7 +77,7 @@ def _changes_text(title: str, changes: list[Change]) -> str:
 def shifts_text(shifts: Sequence[Shift]) -> str:
     changed = [f"  {shift.variable} ({shift.what}): {shift.detail}" for shift in shifts if shift.changed]
     unknown = [f"  {shift.variable}: {shift.detail}" for shift in shifts if shift.detail and not shift.changed]
-    title = "Changed mechanisms" if changed else "No mechanism has changed, as far as the rows show."
+    title = "Changed mechanisms" if changed else "No mechanism has changed, as far as the data show."
     return printable("\n".join([title, *changed, *unknown]))
 
 
@@ -90,7 +92,7 @@ def response_text(frame: pd.DataFrame, cause: str, outcome: str) -> str:
         for row in frame.itertuples()
     ]
     table = aligned(["lag", "after", "estimate", "95% interval"], rows)
-    return printable(f"How {outcome} moves after one unit is added to {cause} at one step\n{table}")
+    return printable(f"Response of {outcome} to a one-unit increase in {cause} at one step\n{table}")
 
 
 def _links_text(result: Findings) -> str:
@@ -98,12 +100,12 @@ def _links_text(result: Findings) -> str:
     links = links[(links.probability > result.options.threshold) & ~links.source.isin(result.run.design.contexts)]
     rows = [
         [f"{row.source} -> {row.target}", f"{row.probability:.2f}", str(row.delay), _SIGNS.get(row.sign, "")]
-        for row in links[:_STRONGEST].itertuples()
+        for row in links[:_MOST_LISTED].itertuples()
     ]
     if not rows:
         return "No link between variables is probable."
     table = aligned(["link", "probability", "delay", "sign"], rows)
-    return f"Strongest of {len(links)} links, over all lags\n{table}"
+    return f"Most probable links, over all lags ({len(rows)} of {len(links)})\n{table}"
 
 
 def _hidden_line(cause: HiddenCause) -> str:
@@ -113,15 +115,16 @@ def _hidden_line(cause: HiddenCause) -> str:
 
 
 def _hidden_text(causes: list[HiddenCause]) -> str:
-    rest = [f"  and {len(causes) - _STRONGEST} more"] if len(causes) > _STRONGEST else []
-    return "\n".join(["Probably joined by a cause outside the table", *map(_hidden_line, causes[:_STRONGEST]), *rest])
+    title = "Probable hidden causes (unmeasured confounders)"
+    rest = [f"  and {len(causes) - _MOST_LISTED} more"] if len(causes) > _MOST_LISTED else []
+    return "\n".join([title, *map(_hidden_line, causes[:_MOST_LISTED]), *rest])
 
 
 def _contexts_text(result: Findings) -> str:
     lines = []
     for context in result.run.design.contexts:
         shifted = [f"{edge.target} ({edge.probability:.2f})" for edge in result.edge_list if edge.source == context]
-        lines.append(f"{context} shifts {', '.join(shifted) or 'nothing that shows'}")
+        lines.append(f"{context} shifts {', '.join(shifted) or 'no variable detectably'}")
     return "\n".join(lines)
 
 
@@ -138,8 +141,6 @@ def _details_text(record: Record) -> str:
     ]
     lines = ["Details", aligned(["expert", "weight", "informativeness", "diagonally dominant"], experts)]
     lines += [f"  Near copies: {' and '.join(copy.experts)}" for copy in theory.near_copies[:3]]
-    bound = theory.theorem_1
-    lines.append(f"  The voting theorem's bound is {bound.bound:.2f}{', which is vacuous' if bound.vacuous else ''}.")
     if theory.warning:
         lines.append(f"  Note that {theory.warning}.")
     return "\n".join(lines)
@@ -152,15 +153,15 @@ def drivers_text(frame: pd.DataFrame, outcome: str) -> str:
         return [number(row.effect, "+"), f"{number(row.low)} to {number(row.high)}", f"{row.p_cause:.2f}"]
 
     if frame.empty:
-        return printable(f"No column causes {outcome}, or goes along with it, as far as the table shows.")
+        return printable(f"No column causes {outcome}, or is associated with it, as far as the data show.")
     rows = [[str(row.variable), str(row.role), *cells(row)] for row in frame.itertuples()]
     table = aligned(["variable", "role", "effect", "95% interval", "p_cause"], rows)
     notes = [f"{row.variable}: {row.note}" for row in frame.itertuples() if row.note]
     return printable("\n".join([f"Effects on {outcome}, for one standard deviation of each variable", table, *notes]))
 
 
-def _size(slope: Slope) -> str:
-    """The standardised slope. Beside a category, its sign would depend on which one counts as 0."""
+def _standardised_slope(slope: Slope) -> str:
+    """The standardised slope. With a binary variable it is unsigned, since the sign depends on the reference."""
     if slope.standardised_effect is None:
         return ""
     has_sign = slope.source_reference is None and slope.target_reference is None
@@ -172,15 +173,15 @@ def _edges_text(result: Findings, edges: list[Edge]) -> str:
         [
             f"{edge.source} -> {edge.target}",
             *(f"{chance:.2f}" for chance in (edge.probability, edge.p_adjacent)),
-            _size(result.slope_of(edge.source, edge.target)),
+            _standardised_slope(result.slope_of(edge.source, edge.target)),
             "required" if edge.is_required else edge.orientation,
             edge.names,
         ]
-        for edge in edges[:_STRONGEST]
+        for edge in edges[:_MOST_LISTED]
     ]
     names = "names" if any(row[-1] for row in rows) else ""
-    header = ["edge", "probability", "either way", "size", "orientation", names]
-    return f"Strongest of {len(edges)} edges\n{aligned(header, rows)}" if rows else "No edge passed the threshold."
+    header = ["edge", "probability", "either way", "std. slope", "orientation", names]
+    return f"Most probable edges ({len(rows)} of {len(edges)})\n{aligned(header, rows)}"
 
 
 def result_text(result: Findings) -> str:
@@ -189,9 +190,9 @@ def result_text(result: Findings) -> str:
     parts = [verdict_text(record)]
     if record.design.past:
         parts.append(_links_text(result))
-    parts.append(_edges_text(result, edges))
-    if by_names := sum(NamesRole(edge.names).carries_the_edge for edge in edges):
-        remedy = "--no-name-hints leaves it to the rows"
+    parts.append(_edges_text(result, edges) if edges else "No edge passed the threshold.")
+    if by_names := sum(NamesRole(edge.names).sets_direction for edge in edges):
+        remedy = "--no-name-hints uses the data alone"
         parts.append(f"The direction of {by_names} of {len(edges)} edges rests on the columns' names; {remedy}.")
     if record.hidden_causes:
         parts.append(_hidden_text(record.hidden_causes))

@@ -1,4 +1,4 @@
-"""The templates of this folder. They escape everything that they are given."""
+"""The templates of this folder. They escape every value."""
 
 from functools import cache
 

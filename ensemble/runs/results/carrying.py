@@ -1,4 +1,4 @@
-"""What an earlier run's checks still say about a new graph, when the table is out of reach."""
+"""The checks and slopes of an earlier run that still apply to a new graph, when the table is not available."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -22,7 +22,7 @@ class Carried(NamedTuple):
 
 
 def _still_rejected(tests: Independences, variables: tuple[str, ...], decision: Decision) -> Independences:
-    """A rejection lapses if the new graph no longer implies that independence. Those that were not listed stand."""
+    """A rejection is dropped if the new graph no longer implies that independence. Unlisted ones are all kept."""
     import networkx as nx
 
     dag = Graph(variables, decision.dag).to_networkx()
@@ -31,13 +31,13 @@ def _still_rejected(tests: Independences, variables: tuple[str, ...], decision: 
         is_confounded = decision.hidden[variables.index(test.a), variables.index(test.b)] > PROBABLE
         return not is_confounded and nx.is_d_separator(dag, test.a, test.b, set(test.given))
 
-    standing = list(filter(is_implied, tests.strongest))
-    lapsed = len(tests.strongest) - len(standing)
-    return replace(tests, tested=tests.tested - lapsed, rejected=tests.rejected - lapsed, strongest=standing)
+    kept = list(filter(is_implied, tests.strongest))
+    dropped = len(tests.strongest) - len(kept)
+    return replace(tests, tested=tests.tested - dropped, rejected=tests.rejected - dropped, strongest=kept)
 
 
 def carried_checks(earlier: Findings, decision: Decision) -> Carried:
-    """A slope holds as long as its target has the same causes."""
+    """A slope stays valid as long as its target has the same parents."""
     variables = earlier.variables
     changed = tuple(variables[place] for place in np.flatnonzero((earlier.decision.dag != decision.dag).any(axis=0)))
     slopes = [slope for slope in earlier.run.effects if slope.target not in changed]
@@ -49,10 +49,10 @@ def carried_checks(earlier: Findings, decision: Decision) -> Carried:
         return Carried(after, slopes, [])
     names = in_a_row(changed, 5)
     message = (
-        f"the table is out of reach, so the new causes of {names} have no slopes and were not checked against the "
-        "data; the other slopes and checks are the earlier run's"
+        f"the table is not available, so the new causes of {names} have no slopes and were not checked against the "
+        "data; the other slopes and checks are copied from the earlier run"
     )
-    # An objection that lapsed may well hold in another form.
+    # Where a rejection was dropped, the data may well reject an independence that the new graph implies instead.
     severity = Severity.WARNING if after.rejected < before.rejected else Severity.NOTE
     notice = Notice(Topic.NOT_CHECKED_AGAIN, severity, message, changed, "give the run's table with --data")
     return Carried(after, slopes, [notice])

@@ -10,7 +10,7 @@ from ...vote.states import BACKWARD, FORWARD, as_shares, pair_places
 from .findings import Findings
 from .record import Change, Contest, FitLoss
 
-_NOISE_MULTIPLE = 2.0
+_STANDARD_DEVIATIONS = 2.0
 _LEAST_SHIFT = 0.25
 _SURE = 0.95
 _STRONG, _OVERWHELMING = 20, 100  # nats
@@ -37,7 +37,7 @@ def edge_changes(before: Findings, after: Findings) -> list[Change]:
 
 
 def describe_contest(before: Findings, after: Findings) -> Contest:
-    """The changes, and their price in the neutral score if the table is at hand."""
+    """The changed edges and, if the table is available, how far the neutral score fell."""
     changes = [
         replace(change, asked=bool(after.rules_on(change.source, change.target)))
         for change in edge_changes(before, after)
@@ -55,7 +55,7 @@ def describe_contest(before: Findings, after: Findings) -> Contest:
 
 
 def overruled_edges(before: Findings, after: Findings, contest: Contest) -> list[Notice]:
-    """Sure links that a rule removed, now or in an earlier contest. A warning says that the data object strongly."""
+    """Very probable edges that a rule removed, now or in an earlier contest. A large loss of fit is a warning."""
     dag = after.decision.dag
     rules, exogenous = after.constraints.hidden, after.constraints.exogenous
 
@@ -65,7 +65,7 @@ def overruled_edges(before: Findings, after: Findings, contest: Contest) -> list
         is_asserted = (rules is not None and rules[i, j] > 0) or (exogenous is not None and exogenous[[i, j]].all())
         return not (dag[i, j] or dag[j, i] or is_asserted)
 
-    standing = [note for note in before.run.notices if note.kind is Topic.OVERRULED_EDGE and is_apart(*note.columns)]
+    notices = [note for note in before.run.notices if note.kind is Topic.OVERRULED_EDGE and is_apart(*note.columns)]
     asked = {(change.source, change.target) for change in contest.changes if change.asked}
     removed = [
         edge
@@ -73,16 +73,16 @@ def overruled_edges(before: Findings, after: Findings, contest: Contest) -> list
         if edge[:2] in asked and edge.p_adjacent > _SURE and not edge.is_required and is_apart(*edge[:2])
     ]
     if contest.fit is not None and contest.fit.loss < _STRONG:
-        return standing
+        return notices
     is_overwhelming = contest.fit is not None and contest.fit.loss > _OVERWHELMING * len(removed)
     for edge in removed:
-        message = f"a rule removed the link between {edge.source} and {edge.target}, which the rows clearly show"
-        remedy = "if neither causes the other, say that a hidden cause joins them; otherwise withdraw the rule"
-        # A hidden cause that the vote put in its place may explain the rows too.
+        message = f"a rule removed the link between {edge.source} and {edge.target}, which the data clearly show"
+        remedy = "if neither causes the other, declare a hidden cause of both; otherwise withdraw the rule"
+        # A hidden cause that the vote put in its place may explain the association too.
         is_explained = {edge[:2], edge[1::-1]} & set(after.graph.confounded)
         severity = Severity.WARNING if is_overwhelming and not is_explained else Severity.NOTE
-        standing.append(Notice(Topic.OVERRULED_EDGE, severity, message, edge[:2], remedy))
-    return standing
+        notices.append(Notice(Topic.OVERRULED_EDGE, severity, message, edge[:2], remedy))
+    return notices
 
 
 def _support(run: Findings, a: str, b: str) -> tuple[np.ndarray, np.ndarray]:
@@ -99,18 +99,18 @@ def _support(run: Findings, a: str, b: str) -> tuple[np.ndarray, np.ndarray]:
 
 def drift(before: Findings, after: Findings) -> list[Change]:
     """Edges gained, lost or reversed whose votes moved by more than they vary between resamples."""
-    settled = [
+    resolved = [
         {(edge.source, edge.target) for edge in run.edge_list if edge.orientation == "resolved"}
         for run in (before, after)
     ]
     found = []
     for change in edge_changes(before, after):
         a, b = change.source, change.target
-        is_reversal = change.change == "reversed" and (b, a) in settled[0] and (a, b) in settled[1]
+        is_reversal = change.change == "reversed" and (b, a) in resolved[0] and (a, b) in resolved[1]
         if change.change in ("gained", "lost") or is_reversal:
             old, old_variance = _support(before, a, b)
             new, new_variance = _support(after, a, b)
-            noise = np.maximum(_NOISE_MULTIPLE * np.sqrt(old_variance + new_variance), _LEAST_SHIFT)
-            if (np.abs(new - old) > noise)[int(is_reversal)]:
+            margin = np.maximum(_STANDARD_DEVIATIONS * np.sqrt(old_variance + new_variance), _LEAST_SHIFT)
+            if (np.abs(new - old) > margin)[int(is_reversal)]:
                 found.append(change)
     return found

@@ -19,16 +19,16 @@ from .findings import Findings
 from .names import IN_WORDS, NamesRole
 
 ABOUT_PRIOR = {
-    "prior (table)": "The prior is what the table's own statistics say of this pair, before any vote is counted.",
+    "prior (table)": "The prior is predicted from the table's statistics for this pair, before any vote is counted.",
     "prior": "The prior is how common edges are in this run, before the votes on this pair are counted.",
 }
 _DEPENDENT = 0.45  # on the scale of that statistic, a multiple correlation of 0.15
-_WORTH_SAYING = 0.1
+_LEAST_MENTIONED = 0.1
 
 
 @dataclass(frozen=True)
 class Voice:
-    """The prior, an expert or another voter, in all its views. Log-odds are None under rules that have none."""
+    """The prior, an expert or another voter, over all its views. Some voting rules have no log-odds."""
 
     name: str
     shares: tuple[float, ...]  # for a -> b, for b -> a, and for no edge
@@ -59,25 +59,30 @@ def _as_text(explanation: Explanation) -> str:
     header = ["", f"{a} -> {b}", f"{b} -> {a}", "no edge"]
     rows = [[voice.name, *(f"{share:.2f}" for share in voice.shares)] for voice in voices]
     rows.append(["posterior", *(f"{p:.3f}" for p in explanation.probabilities)])
+    legend = "An expert's row gives the shares of its votes."
     if voices[0].edge_log_odds is not None:
+        legend += f" Log-odds are before prior knowledge; those of direction compare {a} -> {b} with {b} -> {a}."
         header += ["log-odds: edge", "log-odds: direction"]
         odds = [(voice.edge_log_odds or 0.0, voice.direction_log_odds or 0.0) for voice in voices]
         total = tuple(map(sum, zip(*odds)))
         for row, log_odds in zip(rows, [*odds, total]):
             row += [f"{value:+.2f}" for value in log_odds]
-    rules = [f"Knowledge: {rule}" for rule in explanation.rules] or ["No rule of knowledge names this pair."]
-    legend = f"Experts' rows are shares of their votes. Direction is {a} -> {b} against {b} -> {a}, before knowledge."
+    rules = [f"Knowledge: {rule}" for rule in explanation.rules] or ["No rule of prior knowledge applies to this pair."]
     legend += f"\n{ABOUT_PRIOR[voices[0].name]}"
     legend += "".join(f"\n{voter.about}" for voter in VOTERS if any(voice.name == voter.name for voice in voices))
     signs = "".join(f" {sign}" for sign in explanation.signs_of_hidden)
-    hidden = f"Of 'no edge', {explanation.p_hidden:.3f} is for a hidden cause of both.{signs}"
+    hidden = f"'No edge' includes a probability of {explanation.p_hidden:.3f} for a hidden cause of both.{signs}"
     lines = [explanation.verdict, *rules, "", aligned(header, rows), "", hidden, legend]
     if len(explanation.views) > 1:
-        seen = ", ".join(
+        by_view = ", ".join(
             f"{1 - shares[NONE]:.0%} on {View.named(view).label}" for view, shares in explanation.views.items()
         )
-        lines.append(f"Share of fits with an edge: {seen}.")
+        lines.append(f"Share of fits with an edge: {by_view}.")
     return printable("\n".join(lines))
+
+
+def _percent(probability: float) -> str:
+    return "over 99%" if probability > 0.99 else f"{probability:.0%}"
 
 
 def _verdict(result: Findings, i: int, j: int) -> str:
@@ -85,34 +90,37 @@ def _verdict(result: Findings, i: int, j: int) -> str:
     presence = decision.probability[i, j] + decision.probability[j, i]
     for source, target in ((i, j), (j, i)):
         edge = f"{result.variables[source]} -> {result.variables[target]}"
+        chance = f"a probability of {_percent(decision.probability[source, target])}"
         if decision.dropped[source, target]:
-            return f"{edge} won its vote, but was pruned as the least probable edge of a cycle."
+            return f"{edge} has {chance}, but was pruned because it is the least probable edge of a cycle."
         if result.constraints.required[source, target]:
             return f"{edge} is in the DAG because knowledge requires it."
         if decision.implied[source, target]:
-            return f"{edge} is in the DAG. Its direction follows from knowledge about other edges."
+            return f"{edge} is in the DAG, with {chance}. Its direction follows from knowledge about other edges."
         if decision.unresolved[source, target]:
-            return f"{edge} is in the DAG, but its direction is unresolved: it was chosen to fit the other edges."
+            return (
+                f"{edge} is in the DAG, but its direction is unresolved and was chosen to fit the other edges. "
+                f"The probability of an edge in either direction is {_percent(presence)}."
+            )
         if decision.dag[source, target] and options.fdr is None and presence <= options.threshold < 1:
-            return f"{edge} is in the DAG as the likeliest lag of a probable link."
+            return f"{edge} is in the DAG, with {chance}, because it is the likeliest lag of a probable link."
         if decision.dag[source, target]:
-            return f"{edge} is in the DAG, and was not pruned."
+            return f"{edge} is in the DAG, with {chance}."
     if all(result.run.design.is_given(result.variables[end]) for end in (i, j)):
-        return "There is no edge, because causes are sought for neither a context nor the past."
+        return "There is no edge, because contexts and lagged variables are taken as given, and get no causes."
     allowed, rules = result.constraints.allowed, result.constraints.hidden
     if rules is not None and rules[i, j] > 0:
         return "There is no edge, because knowledge says that the two share a hidden cause."
     if not (allowed[i, j] or allowed[j, i]):
         return "There is no edge, because knowledge forbids both directions."
     if decision.hidden[i, j] > PROBABLE:
-        return (
-            f"There is no edge: the two probably share a cause that is not in the table ({decision.hidden[i, j]:.2f})."
-        )
+        chance = _percent(decision.hidden[i, j])
+        return f"There is no edge: the two probably share a hidden cause, or unmeasured confounder ({chance})."
     bar = f"the threshold of {options.threshold}" if options.fdr is None else f"a false discovery rate of {options.fdr}"
     if allowed[i, j] == allowed[j, i]:
         return f"There is no edge: its probability, {presence:.3f}, is too low for {bar}."
     a, b = (result.variables[end] for end in ((i, j) if allowed[i, j] else (j, i)))
-    return f"There is no edge. {a} -> {b} is allowed, but the vote gives it {presence:.3f}, too low for {bar}."
+    return f"There is no edge. {a} -> {b} is allowed, but its probability, {presence:.3f}, is too low for {bar}."
 
 
 def _role_of_names(result: Findings, i: int, j: int) -> str:
@@ -121,17 +129,20 @@ def _role_of_names(result: Findings, i: int, j: int) -> str:
 
 
 def _signs_of_hidden(result: Findings, place: int) -> list[str]:
-    """What the voters that can see a hidden cause said."""
-    signs = [f"{name} gave it {shares[place]:.0%} of its votes." for name, shares in result.votes.hidden_shares.items()]
+    """The evidence for a hidden cause, from the voters that can detect one."""
+    signs = [
+        f"{name} gave a hidden cause {shares[place]:.0%} of its votes."
+        for name, shares in result.votes.hidden_shares.items()
+    ]
     evidence = result.evidence.get(GIVEN)
     if evidence and place in evidence.places:
         pair = np.searchsorted(evidence.places, place)
-        if (share := evidence.table_voters[MIXED_GRAPHS][pair, HIDDEN]) >= _WORTH_SAYING:
-            signs.append(f"Of the linear graphs that fit the table, {share:.0%} have one.")
+        if (share := evidence.table_voters[MIXED_GRAPHS][pair, HIDDEN]) >= _LEAST_MENTIONED:
+            signs.append(f"Of the linear graphs that fit the table, {share:.0%} have a hidden cause here.")
         if share := evidence.pairs[HIDDEN_BY_FCI][pair, 0]:
-            signs.append("Independences point to one (FCI)." if share == 1 else "Independences allow one (FCI).")
+            signs.append(f"FCI's independence tests {'point to' if share == 1 else 'allow'} a hidden cause.")
         if evidence.pairs[DEPENDENCE][pair].min() > _DEPENDENT:
-            signs.append("An edge either way leaves the residuals dependent.")
+            signs.append("The residuals stay dependent with an edge in either direction.")
     return signs
 
 
@@ -196,12 +207,10 @@ def _at_best_lag(result: Findings, causes: list[str], effect: str) -> Explanatio
     found = explain_pairs(result, pairs)
     best = max(found, key=lambda at_lag: at_lag.probabilities[FORWARD])
     lags = ", ".join(
-        f"{result.run.design.origin(at_lag.a)[1]}: {at_lag.probabilities[FORWARD]:.2f}" for at_lag in found
+        f"{at_lag.probabilities[FORWARD]:.2f} at lag {result.run.design.origin(at_lag.a)[1]}" for at_lag in found
     )
     overall = result.link_probabilities[pairs[0]]
-    return replace(
-        best, verdict=f"{best.verdict} Its probability is {overall:.2f} over all lags, and at each lag {lags}."
-    )
+    return replace(best, verdict=f"{best.verdict} The link's probability is {overall:.2f} over all lags ({lags}).")
 
 
 def explain(result: Findings, a: str, b: str) -> Explanation:

@@ -75,7 +75,7 @@ class Findings:
 
     @property
     def nodes(self) -> tuple[str, ...]:
-        """A constant has no edges, but a tool that loads the graph beside the table looks for every column."""
+        """The variables and the constant columns, since a tool that loads the graph with the table expects both."""
         return in_name_order([*self.variables, *(name for name, why in self.set_aside.items() if why == CONSTANT)])
 
     @cached_property
@@ -88,7 +88,7 @@ class Findings:
         return self.run.verdict
 
     def with_verdict(self) -> Findings:
-        """With the verdict that follows from the rest."""
+        """A copy whose verdict is computed from the other findings."""
         run = self.run
         tests = run.checks.independences
         verdict, reasons = verdict_of(self.decision, self.evidence, tests, run.hidden_causes, run.notices)
@@ -99,12 +99,12 @@ class Findings:
         return self.run.design.spelled_out(self.knowledge).rule_book(self.variables)
 
     def rules_on(self, a: str, b: str) -> list[str]:
-        """The user's rules that bear on a pair, in words."""
+        """The user's rules that apply to a pair, in words."""
         return self._rule_book.on((a, b), (b, a))
 
     @property
     def set_aside(self) -> dict[str, str]:
-        """The columns that are no variables, each with the reason."""
+        """The columns that were not used as variables, each with the reason."""
         return dict(self.run.columns.set_aside)
 
     @cached_property
@@ -116,7 +116,7 @@ class Findings:
 
     @cached_property
     def link_probabilities(self) -> np.ndarray:
-        """Entry [i, j] is the probability that i's variable causes j, at any lag."""
+        """Entry [i, j] is the probability that i, or any other lag of the same variable, causes j."""
         origins = self.run.design.origin_places(self.variables)
         return over_all_lags(self.decision.probability, origins, links_of(self.competence))
 

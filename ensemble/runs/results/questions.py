@@ -1,4 +1,4 @@
-"""What to ask the user, by the number of directions that an answer is expected to correct.
+"""What to ask the user, ranked by the number of directions that an answer is expected to correct.
 
     gain(which of a and b is first?)  = P(the user knows) P(the drawn direction is wrong)
     gain(can anything here cause a?)  = P(nothing can) x the edges that are drawn into a
@@ -25,7 +25,7 @@ _KNOWS_THE_ORDER = 0.6  # about this share of the edges of everyday tables join 
 # Logistic fits on everyday tables, rounded. An edge is more often wrong if its source's other links lead into it.
 _BY_EDGE, _BY_ENDS = 0.4, 0.7
 _NO_CAUSE, _NO_CAUSE_BY_EARLINESS = -1.5, 1.5
-_MADE_UP_LINKS = 0.25  # each way, so that a variable with few links is not judged by those alone
+_PSEUDO_COUNT = 0.25  # of links each way, which shrinks the log-odds of a variable with few links
 _LEAST_GAIN = 1e-3
 
 Asked = tuple[int, int | None]
@@ -40,20 +40,20 @@ class Question(NamedTuple):
 def _earliness(decision: Decision) -> np.ndarray:
     """For each variable, the log-odds that one of its links leads away from it."""
     outward, inward = decision.probability.sum(axis=1), decision.probability.sum(axis=0)
-    undirected = _MADE_UP_LINKS + decision.hidden.sum(axis=1) / 2
+    undirected = _PSEUDO_COUNT + decision.hidden.sum(axis=1) / 2
     return np.log((outward + undirected) / (inward + undirected))
 
 
 def best_questions(decision: Decision, constraints: Constraints, asked: Collection[Asked] = ()) -> Iterator[Question]:
-    """Best first. Those in `asked` are passed over, as the user could not settle anything with them."""
+    """Best first. Those in `asked` are skipped, because the user has already seen them."""
     dag = decision.dag > 0
     is_open = dag & constraints.allowed.T
     earliness = _earliness(decision)
-    lean = np.log((decision.probability + TINY) / (decision.probability.T + TINY))
-    doubt = logistic(-_BY_EDGE * lean - _BY_ENDS * (earliness[:, None] - earliness)) * is_open
+    log_odds = np.log((decision.probability + TINY) / (decision.probability.T + TINY))
+    p_wrong = logistic(-_BY_EDGE * log_odds - _BY_ENDS * (earliness[:, None] - earliness)) * is_open
     has_a_known_cause = (dag & ~is_open).any(axis=0)
     no_cause = logistic(_NO_CAUSE + _NO_CAUSE_BY_EARLINESS * earliness) * ~has_a_known_cause
-    of_pairs = _KNOWS_THE_ORDER * doubt
+    of_pairs = _KNOWS_THE_ORDER * p_wrong
     for a, b in asked:
         if b is None:
             no_cause[a] = 0

@@ -1,4 +1,4 @@
-"""A run's account of itself, which is stored as `run.json`."""
+"""The record of a run, which is stored as `run.json`."""
 
 from __future__ import annotations
 
@@ -93,7 +93,7 @@ class Drift:
     previous: str
     data_changed: bool
     changes: list[Change]
-    mechanisms: list[Shift] = field(default_factory=list)  # those that changed
+    mechanisms: list[Shift] = field(default_factory=list)  # only those that changed
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -117,7 +117,7 @@ class Provenance:
 
     @property
     def table_name(self) -> str:
-        """With its folder where the file's own name says nothing."""
+        """The file's name, with its folder if that name is a generic one such as `data.csv`."""
         parts = PurePath(self.data.location).parts if self.data and self.data.location else ()
         return "/".join(parts[-2:] if parts and parts[-1].startswith("data.") else parts[-1:])
 
@@ -144,14 +144,14 @@ class Record(Provenance):
     contest: Contest | None = None
     audit: Audit | None = None
     drift: Drift | None = None
-    in_history: bool = False  # the first run of a history has no drift, but says so
+    in_history: bool = False  # the first run of a history stores `drift` as null; other runs without drift omit it
 
     @property
     def provenance(self) -> Provenance:
         return Provenance(**{item.name: getattr(self, item.name) for item in fields(Provenance)})
 
     def to_json(self) -> dict[str, Any]:
-        content = {"format_version": self.format_version} | to_plain(self)  # first, as the mark of our folders
+        content = {"format_version": self.format_version} | to_plain(self)  # first, as it identifies a run folder
         content |= {"notices": [str(notice) for notice in self.notices], "notice_details": content["notices"]}
         if not content.pop("in_history"):
             del content["drift"]

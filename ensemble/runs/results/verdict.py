@@ -1,4 +1,4 @@
-"""Whether to believe a run, from signs that need no true graph."""
+"""Whether to believe a run, from diagnostics that need no true graph."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -17,9 +17,9 @@ from ..evaluation.checks import Independences
 
 NO_OBJECTION, DOUBTFUL, CONTRADICTED = VERDICTS = ("no objection", "doubtful", "contradicted")
 MEANINGS = {
-    NO_OBJECTION: "None of our checks objects to this graph. That is no proof that it is right.",
+    NO_OBJECTION: "None of our checks found a problem with this graph. That does not prove that it is right.",
     DOUBTFUL: "Treat this graph as a set of hypotheses.",
-    CONTRADICTED: "The table itself contradicts this graph, so do not rely on it.",
+    CONTRADICTED: "The data contradict this graph, so do not rely on it.",
 }
 _MOST_REASONS = 3
 # Set by judgement; `benchmarks/verdict.py` measures how well they separate runs.
@@ -63,10 +63,10 @@ def _from_independences(tests: Independences | None, variables: int) -> Iterator
     if tests and tests.rejected > 1 and (share := tests.rejected / min(tests.tested, 3 * variables)) > _SOME_REJECTED:
         worst = tests.strongest[0]
         finding = (
-            f"The graph says that {tests.tested} pairs are unrelated once their causes are known, and the data reject "
-            f"{tests.rejected} of them, most clearly {worst.a} and {worst.b}."
+            f"The graph implies that {tests.tested} pairs are independent given their causes, and the data reject "
+            f"this for {tests.rejected} of them, most clearly for {worst.a} and {worst.b}."
         )
-        remedy = "Look for a missing column, for feedback, or for rows from different conditions (--context)."
+        remedy = "Look for an omitted variable, for feedback, or for rows from different conditions (--context)."
         is_many = share > _MANY_REJECTED and tests.rejected > 3
         yield Objection(CONTRADICTED if is_many else DOUBTFUL, Reason(finding, remedy))
 
@@ -75,8 +75,8 @@ def _from_factors(causes: list[HiddenCause]) -> Iterator[Objection]:
     if factors := [cause for cause in causes if len(cause.members) > 2]:
         members = factors[0].members
         yield _doubt(
-            f"Something outside the table moves {len(members)} columns together, such as {members[0]} and "
-            f"{members[1]}, and hides any edges among them.",
+            f"An unmeasured common cause affects {len(members)} columns, such as {members[0]} and {members[1]}, "
+            "and masks any edges among them.",
             "Add it as a column or with --context, or combine those columns into one score.",
         )
 
@@ -88,9 +88,9 @@ def _from_voters(decision: Decision) -> Iterator[Objection]:
     edges = int(decision.dag.sum())
     if expected > max(_DISPUTED * edges, 2):
         yield _doubt(
-            f"The voters disagree about which pairs are linked: beside {edges} edges, expect about {expected:.0f} to "
-            "be false or missing.",
-            "Rely on the edges above 0.9 only. More rows, or what you know of the order of causes, would help.",
+            f"The voters disagree about which pairs are linked: the graph has {edges} edges, and about {expected:.0f} "
+            "are expected to be false or missing.",
+            "Rely only on edges with a probability above 0.9. More rows, or knowledge of the causal order, would help.",
         )
 
 
@@ -99,9 +99,9 @@ def _from_views(evidence: Mapping[View, Evidence]) -> Iterator[Objection]:
     overlap = min((agreement(a, b) for a, b in combinations(links, 2) if a.sum() + b.sum() > 6), default=1.0)
     if overlap < _VIEWS_AGREE:
         yield _doubt(
-            f"The graph depends on how the numbers are read: as given, tamed or ranked, only {overlap:.0%} of the "
-            "links are the same.",
-            "Check the columns' types and wild values. If you know the right scale, set it with --transform.",
+            f"The graph depends on the scale of the numeric columns: only {overlap:.0%} of the links are the same on "
+            "original values, transformed values and ranks.",
+            "Check the columns' types and outliers. If you know the right scale, set it with --transform.",
         )
 
 
@@ -112,7 +112,7 @@ def verdict_of(
     hidden_causes: list[HiddenCause],
     notices: tuple[Notice, ...],
 ) -> tuple[str, list[Reason]]:
-    """The gravest reason comes first; among equals, the one with the surest remedy."""
+    """The most serious reason comes first and, among equals, the one whose remedy is most likely to work."""
     warnings = tuple(notice for notice in notices if notice.severity is Severity.WARNING)
     objections = [
         *_from_notices(notices, UNDECLARED),
