@@ -89,7 +89,7 @@ class Cell(NamedTuple):
 
 
 def drawn(cell: Cell, seed: int, covariates: int = 6) -> pd.DataFrame:
-    """Odd seeds give a quantity as the cause, and even ones two arms. The average effect is the cell's size."""
+    """Odd seeds give a numeric cause, and even ones a binary cause. The average effect is the cell's size."""
     rng = np.random.default_rng([seed, cell.rows, *f"{cell}".encode()])
     w = rng.normal(size=(covariates, cell.rows))
     w[1] = w[1] > 0

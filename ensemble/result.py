@@ -94,9 +94,9 @@ class Result(Findings):
         return explain(self, a, b)
 
     def plot(self, a: str, b: str, *, data: Any = None) -> Figure:
-        """The evidence on whether `a` causes `b`: the two as they are, and given the other causes of `b`.
+        """The evidence on whether `a` causes `b`: their association, both raw and adjusted for the other causes of `b`.
 
-        In a series it shows their traces, the probability of each lag, and the response.
+        In a series it shows both over time, the probability of each lag, and the impulse response.
 
         Args:
             a: The possible cause.
@@ -131,19 +131,19 @@ class Result(Findings):
         instrument: str | None = None,
         adjust: Sequence[str] | None = None,
     ) -> Effect:
-        """The total effect, in the table's units. The graph chooses what to adjust for, and the rows give the size.
+        """The total effect, in the table's units. The graph chooses the adjustment set, and the data give the size.
 
         Args:
             cause: The variable that is changed. In a series, a bare name means the first lag with a probable effect.
-            outcome: The variable that is watched.
+            outcome: The variable on which the effect is measured.
             between: Two values of the cause to compare. By default one unit, or its two commonest categories.
-            level: The category of the outcome whose probability is watched. By default the second of two, or the
-                commonest of more.
+            level: The category of the outcome whose probability is estimated. By default the second category of a
+                binary outcome, and otherwise the commonest.
             data: The run's table, if it has moved.
             population: `all`, or `treated` for the rows that have the second of the cause's two values.
-            by: A column whose values, or thirds, each get an answer in `groups`.
-            instrument: A column that moves the cause, and reaches the outcome in no other way.
-            adjust: The columns to hold fixed, in place of those that the graph chooses.
+            by: A column that defines subgroups, by its values or its tertiles. Their estimates are in `groups`.
+            instrument: A column that affects the cause, and affects the outcome only through the cause.
+            adjust: The covariates to adjust for, in place of those that the graph chooses.
         """
         # The libraries of effects take longer to import than a small run does.
         from .effects.asking import effect_of
@@ -152,15 +152,15 @@ class Result(Findings):
         return effect_of(self, Question(cause, outcome, between, level, population, by, instrument, adjust), data)
 
     def response(self, cause: str, outcome: str, horizon: int, *, data: Any = None) -> pd.DataFrame:
-        """In a series, how the outcome moves after one unit is added to the cause at one step.
+        """In a series, the impulse response: how the outcome changes after one unit is added to the cause at one step.
 
-        For each `lag` from 0 to the horizon, `estimate` has the 95% interval from `low` to `high`. It includes all that
-        passes through other variables, and through the memory of both.
+        For each `lag` from 0 to the horizon, `estimate` has the 95% interval from `low` to `high`. It includes the
+        paths through other variables, and through the own lags of the cause and the outcome.
 
         Args:
             cause: The variable that is changed.
-            outcome: The variable that is watched. It may be the cause itself.
-            horizon: The last step at which it is watched.
+            outcome: The variable that responds. It may be the cause itself.
+            horizon: The last step at which the response is estimated.
             data: The run's table, if it has moved.
         """
         from .effects.response import response_frame
@@ -169,9 +169,10 @@ class Result(Findings):
         return response_frame(self, required_table(self, data), draws_of(self), cause, outcome, horizon)
 
     def changes(self, data: Any) -> pd.DataFrame:
-        """Which variables follow from their causes otherwise in new data, apart from those that only inherit a change.
+        """Which variables have a different distribution in new data, conditional on their causes.
 
-        For each `variable` that `changed`, `what` names the level, a slope or the noise, and `detail` gives the sizes.
+        A variable that only inherits a change from its causes does not count. For each `variable` that `changed`,
+        `what` is `level`, `slope` or `noise` (the residual variance), and `detail` gives the sizes.
 
         Args:
             data: A table with the run's columns. It is read with the run's options.
@@ -180,14 +181,14 @@ class Result(Findings):
         return pd.DataFrame(map(vars, shifts), columns=[item.name for item in fields(Shift)])
 
     def drivers(self, outcome: str, *, level: Any = None, data: Any = None) -> pd.DataFrame:
-        """The outcome's causes, largest first, and then the columns that only go along with it.
+        """The outcome's causes, largest first, and then the columns that are only associated with it.
 
         `effect`, `low` and `high` are the outcome's change for one standard deviation of the `variable`, and `estimate`
         is that for the `change` in the table's units.
 
         Args:
-            outcome: The variable that is watched.
-            level: The category of the outcome whose probability is watched.
+            outcome: The variable whose causes are ranked.
+            level: The category of the outcome whose probability is estimated.
             data: The run's table, if it has moved.
         """
         from .effects.asking import drivers_of
@@ -221,7 +222,7 @@ class Result(Findings):
             truth: A graph to evaluate against.
             threshold: A new threshold for keeping an edge.
             exogenous: Columns that nothing in the table causes.
-            randomised: Columns that were assigned by chance.
+            randomised: Columns that were assigned at random.
             replace_knowledge: Withdraw the run's own rules, so that only those given here hold.
         """
         added = objections(self, forbid, require, separate, knowledge, KnownColumns(exogenous, randomised))

@@ -13,7 +13,7 @@ from causal_ensemble.runs.history import next_folder, with_drift
 
 
 def plant(seed, level=0.0, slope=1.0, noise=1.0, share=0.5):
-    """line -> heat -> pressure -> output, with a curve on the way. The arguments change one mechanism."""
+    """line -> heat -> pressure -> output, with one nonlinear edge. The arguments change one mechanism."""
     rng = np.random.default_rng(seed)
     line = rng.random(1500) < share
     heat = 20 + 2 * line + rng.uniform(-2, 2, 1500)

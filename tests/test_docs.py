@@ -50,4 +50,4 @@ def test_the_site_builds_with_no_broken_link_and_a_reference(tmp_path):
     done = subprocess.run(build, cwd=ROOT, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     reference = (tmp_path / "reference.html").read_text()
-    assert "The last step at which it is watched" in reference and "average a series to steps" in reference
+    assert "The last step at which the response is estimated" in reference and "average a series to steps" in reference

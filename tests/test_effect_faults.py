@@ -1,4 +1,4 @@
-"""Tables on which effects were once confidently wrong, and real studies with a published answer."""
+"""Tables on which a naive effect is confidently wrong, and real studies with a published answer."""
 
 import sys
 from pathlib import Path
@@ -28,7 +28,7 @@ def holds(effect, truth):
     return effect.interval[0] < truth < effect.interval[1]
 
 
-def test_a_faint_effect_in_a_trial_is_not_zero():
+def test_a_weak_effect_in_a_trial_is_not_zero():
     effect = under_tiers("weak-trial", "x", "y")
     assert (effect.estimate, *effect.interval) == pytest.approx((0.22, 0.02, 0.41), abs=0.02)
 
@@ -57,7 +57,7 @@ def test_arms_that_hardly_overlap_get_a_warning_and_a_wide_interval():
     assert holds(effect, 0.5) and "Poor overlap" in effect.warnings[0]
 
 
-def test_holes_that_depend_on_the_outcome_are_imputed_and_counted():
+def test_missing_values_that_depend_on_the_outcome_are_imputed_and_counted():
     effect = under_tiers("holes-by-outcome", "x", "y")
     assert effect.estimate == pytest.approx(1, abs=0.1) and (effect.rows, effect.rows_with_holes) == (1000, 390)
 

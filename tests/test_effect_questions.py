@@ -146,7 +146,7 @@ def test_a_censored_time_gets_a_warning(run):
     ("question", "cause"),
     [
         ({"population": "some"}, "all or treated"),
-        ({"population": "treated"}, "is a quantity"),
+        ({"population": "treated"}, "is numeric"),
         ({"by": "agee"}, "nearest: 'age'"),
         ({"by": ["age"]}, "the name of a column"),
         ({"adjust": ["pain"]}, "cannot name the cause or the outcome"),
@@ -178,7 +178,7 @@ def test_the_commands(clinic, tmp_path, cli):
     status, out, _ = cli(
         "audit", tmp_path / "mine.txt", tmp_path / "data.csv", "--out", tmp_path / "run", "--resamples", 6
     )
-    assert status == 0 and "would add age -> pain" in out and "own graph would change the effect, to -" in out
+    assert status == 0 and "would add age -> pain" in out and "voted graph gives a different effect: -" in out
     assert "would add age -&gt; pain" in (tmp_path / "run/report.html").read_text()
     answer = json.loads(cli("effect", tmp_path / "run", "dose", "pain", "--adjust", "age", "--by", "age", "--json")[1])
     assert answer["estimate"] == pytest.approx(-1, abs=0.1) and len(answer["groups"]) == 3 and answer["rows"] == 1200
@@ -189,7 +189,7 @@ def test_an_audit_keeps_the_users_graph_and_objects_only_to_a_wrong_one(clinic):
     table = clinic.drop(columns=["grey"])
     right = ce.audit(EDGES, table, resamples=6)
     assert set(right.graph.edges) == set(EDGES) and right.verdict == "no objection"
-    assert right.record["audit"] == {"changes": []} and "own graph it is" in str(right.effect("dose", "pain"))
+    assert right.record["audit"] == {"changes": []} and "Under the voted graph" in str(right.effect("dose", "pain"))
     drawn = [*EDGES[1:-1], ("visits", "pain"), ("luck", "pain")]
     wrong = ce.audit(drawn, table, resamples=6)
     changes = {(change["source"], change["target"]): change["change"] for change in wrong.record["audit"]["changes"]}
@@ -253,11 +253,11 @@ def test_our_own_dagitty_gives_back_awkward_names(small, tmp_path):
 def test_trees_keep_to_one_thread_so_that_busy_cores_do_not_stall_them(trees, method, monkeypatch):
     threads, original = set(), getattr(trees, method)
 
-    def watched(*arguments):
+    def recording(*arguments):
         threads.add(_openmp_effective_n_threads())  # the trees' own count; torch may have loaded a second OpenMP
         return original(*arguments)
 
-    monkeypatch.setattr(trees, method, watched)
+    monkeypatch.setattr(trees, method, recording)
     age, lot, noise = np.random.default_rng(0).normal(size=(3, 2000))
     dose = age + lot > 0
     frame = pd.DataFrame({"age": age, "dose": dose, "pain": age + dose + noise})

@@ -49,7 +49,7 @@ def test_the_total_effect_adjusts_for_the_confounder_and_not_the_mediator(run):
     effect = run.effect("fertiliser", "crop")
     assert holds(effect, 2) and effect.p_cause > 0.95
     assert (effect.adjustment, effect.do_not_adjust) == (["rain"], ["growth"])
-    assert "Adjust for rain." in str(effect) and "Do not adjust for growth" in str(effect)
+    assert "Adjusted for rain." in str(effect) and "Do not adjust for growth" in str(effect)
     assert run.effect("crop", "rain").p_cause < 0.05 and "probably does not change" in str(run.effect("crop", "rain"))
 
 
@@ -80,7 +80,7 @@ def test_a_hidden_cause_is_no_effect():
     assert found.effect("a", "x").p_cause > 0.5
     effect = found.effect("x", "y")
     assert effect.p_cause < 0.2 and effect.interval[0] <= 0 <= effect.interval[1]
-    assert "go together because of a hidden cause" in str(effect)
+    assert "association is probably due to a hidden cause" in str(effect)
 
 
 def test_a_hidden_cause_beside_an_edge_prevents_an_answer_unless_there_is_a_way_round(tmp_path):
@@ -94,11 +94,11 @@ def test_a_hidden_cause_beside_an_edge_prevents_an_answer_unless_there_is_a_way_
     found = ce.load_run(tmp_path / "run")
     assert ("x", "y") in found.graph.edges and ("x", "y") in found.graph.confounded
     effect = found.effect("x", "y")
-    assert np.isnan(effect.estimate) and effect.p_cause == 1 and "a hidden cause mimics it" in str(effect)
+    assert np.isnan(effect.estimate) and effect.p_cause == 1 and "cannot identify this effect" in str(effect)
     assert holds(found.effect("x", "y", instrument="z"), 1)
     mediated = ce.Knowledge(required=[("x", "m"), ("m", "y")], hidden_causes=[("x", "y")])
     effect = ce.discover(frame, knowledge=mediated, resamples=2).effect("x", "y")
-    assert holds(effect, 1) and "front door through m" in effect.method
+    assert holds(effect, 1) and "front-door adjustment through m" in effect.method
 
 
 def test_dowhy_gets_a_hidden_cause_as_an_unobserved_node(tmp_path):
@@ -114,12 +114,12 @@ def test_dowhy_gets_a_hidden_cause_as_an_unobserved_node(tmp_path):
         assert ce.evaluate(tmp_path / "run" / name, found)["hidden_f1"] == 1
 
 
-def test_an_open_direction_gives_rival_answers_and_names_what_would_settle_them(chain):
+def test_an_open_direction_gives_alternative_estimates_and_names_what_would_settle_them(chain):
     found = ce.discover(chain, resamples=9)
     effect = found.effect("b", "c")
     assert effect.interval[0] <= 0 and effect.interval[1] > 0.98
     assert {round(rival.estimate) for rival in effect.rivals} == {0, 1}
-    assert "if b comes first" in str(effect) and effect.estimate in [rival.estimate for rival in effect.rivals]
+    assert "unless c causes b" in str(effect) and effect.estimate in [rival.estimate for rival in effect.rivals]
     assert effect.crux.count("c causes") == effect.crux.count("causes c") == 1
     assert holds(found.contest(require=[("b", "c")]).effect("b", "c"), np.polyfit(chain.b, chain.c, 1)[0])
 
@@ -140,12 +140,12 @@ def test_a_collider_between_two_hidden_causes_is_not_adjusted_for():
     assert plan_adjustment(draw, x, y).adjustment == {other}
 
 
-def test_a_curved_effect_between_two_values():
+def test_a_nonlinear_effect_between_two_values():
     dose, own = noise(2)
     found = given(pd.DataFrame({"dose": 10 + 5 * dose, "response": 25 * dose**2 + 5 * own}), ("dose", "response"))
     assert found.effect("dose", "response", between=(10, 14)).estimate == pytest.approx(16, abs=0.7)
-    assert "curved" in str(found.effect("dose", "response"))
-    with pytest.raises(ce.InputError, match="says nothing of 30"):
+    assert "nonlinear" in str(found.effect("dose", "response"))
+    with pytest.raises(ce.InputError, match="30 is outside the observed range"):
         found.effect("dose", "response", between=(10, 30))
 
 
@@ -190,8 +190,8 @@ def test_the_command_reads_the_table_again_and_refuses_a_changed_one(farm, tmp_p
     assert status == 2 and "not the one" in error
 
 
-def test_a_few_far_values_do_not_flatten_the_slope():
+def test_a_few_outliers_do_not_flatten_the_slope():
     cause, noise = np.random.default_rng(0).normal(size=(2, 1000))
     frame = pd.DataFrame({"x": np.r_[14, -11, cause[2:]], "y": cause + noise})
     effect = ce.discover(frame, knowledge=ce.Knowledge(required=[("x", "y")]), resamples=2).effect("x", "y")
-    assert holds(effect, 1) and "far from all others" in str(effect)
+    assert holds(effect, 1) and "2 with an outlier in x" in str(effect)

@@ -1,1 +1,1 @@
-"""The total effect of one variable on another. The graph chooses what to adjust for, and never decides the size."""
+"""The total effect of one variable on another. The graph chooses the adjustment set, and the data give the size."""

@@ -1,7 +1,7 @@
-"""What to hold fixed in one graph.
+"""The adjustment set in one graph.
 
-A faint confounder is missed like any faint edge, so the set is generous: all that may cause the cause or the outcome,
-and is caused by neither (VanderWeele 2019).
+Discovery can miss a weak confounder, so the set is generous: every ancestor of the cause or the outcome that is a
+descendant of neither (VanderWeele 2019).
 """
 
 from collections.abc import Collection, Iterable
@@ -13,18 +13,18 @@ from .draws import Draw, Pair
 
 
 class Timing(NamedTuple):
-    """What knowledge and the design say of the other variables, whatever the graph."""
+    """The variables that knowledge and the design put in the adjustment set, or keep out of it, in every graph."""
 
-    earlier: frozenset[int] = frozenset()  # always held fixed
+    earlier: frozenset[int] = frozenset()
     never: frozenset[int] = frozenset()
 
 
 class Plan(NamedTuple):
-    on_the_way: frozenset[int]  # the mediators and the outcome; empty where there is no causal path
-    adjustment: frozenset[int]  # as if there were a path
-    effects: frozenset[int]  # all that the cause or the outcome affects
-    is_reversed: bool  # the outcome is among the cause's causes
-    is_confounded: bool  # a hidden cause leaves a back door that no set closes
+    on_path: frozenset[int]  # the mediators and the outcome; empty where there is no causal path
+    adjustment: frozenset[int]  # chosen as if there were a causal path
+    descendants: frozenset[int]  # of the cause or the outcome
+    is_reversed: bool  # the outcome is an ancestor of the cause
+    is_confounded: bool  # a hidden cause opens a back-door path that no set blocks
 
 
 def _graph(draw: Draw, *nodes: int) -> nx.DiGraph:
@@ -46,38 +46,38 @@ def _is_separated(graph: nx.DiGraph, confounded: Iterable[Pair], a: int, b: int,
 
 
 def plan_adjustment(draw: Draw, cause: int, outcome: int, timing: Timing = Timing()) -> Plan:  # noqa: B008
-    """Under hidden causes, the ancestors close the back doors if any set does (Perković et al. 2018)."""
+    """Under hidden causes, the ancestors block all back-door paths if any set does (Perković et al. 2018)."""
     graph = _graph(draw, cause, outcome)
     of_cause, of_outcome = (nx.descendants(graph, end) for end in (cause, outcome))
-    effects = frozenset(of_cause | of_outcome) - {cause}
-    on_the_way = frozenset(of_cause & _with_ancestors(graph, [outcome]))
-    ancestors = _with_ancestors(graph, [cause, outcome]) - effects - {cause, outcome}
+    descendants = frozenset(of_cause | of_outcome) - {cause}
+    on_path = frozenset(of_cause & _with_ancestors(graph, [outcome]))
+    ancestors = _with_ancestors(graph, [cause, outcome]) - descendants - {cause, outcome}
     is_reversed = cause in of_outcome
-    graph.remove_edges_from((cause, node) for node in on_the_way)
+    graph.remove_edges_from((cause, node) for node in on_path)
     may_be_confounded = bool(draw.confounded) and not is_reversed
     is_confounded = may_be_confounded and not _is_separated(graph, draw.confounded, cause, outcome, ancestors)
-    return Plan(on_the_way, frozenset(ancestors - timing.never) | timing.earlier, effects, is_reversed, is_confounded)
+    return Plan(on_path, frozenset(ancestors - timing.never) | timing.earlier, descendants, is_reversed, is_confounded)
 
 
-def closes_back_doors(draw: Draw, plan: Plan, cause: int, outcome: int, held: Collection[int]) -> bool:
-    graph = _graph(draw, cause, outcome, *held)
-    graph.remove_edges_from((cause, node) for node in plan.on_the_way)
-    return _is_separated(graph, draw.confounded, cause, outcome, set(held))
+def closes_back_doors(draw: Draw, plan: Plan, cause: int, outcome: int, given: Collection[int]) -> bool:
+    graph = _graph(draw, cause, outcome, *given)
+    graph.remove_edges_from((cause, node) for node in plan.on_path)
+    return _is_separated(graph, draw.confounded, cause, outcome, set(given))
 
 
 def front_door(draw: Draw, plan: Plan, cause: int, outcome: int) -> frozenset[int]:
-    """The mediators through which the whole effect passes, if both steps can be estimated (Pearl 1995). Else none."""
+    """The mediators that satisfy the front-door criterion (Pearl 1995). It is empty if the criterion fails."""
     graph = _graph(draw, cause, outcome, *plan.adjustment)
-    mediators = plan.on_the_way.intersection(graph.successors(cause))
+    mediators = plan.on_path.intersection(graph.successors(cause))
     if outcome in mediators:
         return frozenset()
     first_step = nx.restricted_view(graph, [], [(cause, mediator) for mediator in mediators])
     second_step = nx.restricted_view(graph, [], list(graph.out_edges(mediators)))
     for mediator in mediators:
-        held = {cause, *plan.adjustment, *mediators} - {mediator}
+        given = {cause, *plan.adjustment, *mediators} - {mediator}
         if not (
             _is_separated(first_step, draw.confounded, cause, mediator, set(plan.adjustment))
-            and _is_separated(second_step, draw.confounded, mediator, outcome, held)
+            and _is_separated(second_step, draw.confounded, mediator, outcome, given)
         ):
             return frozenset()
     return mediators

@@ -1,4 +1,4 @@
-"""A total effect, and how it reads."""
+"""An estimated total effect, and its printed form."""
 
 import math
 from dataclasses import astuple, dataclass, field
@@ -13,12 +13,12 @@ if TYPE_CHECKING:
 
 Interval = tuple[float, float]
 
-_CLEAR = 0.9  # the probability from which the other direction is not worth the headline
+_CLEAR = 0.9  # from this probability of the reverse direction, the headline says that there is probably no effect
 
 
 @dataclass(frozen=True)
 class Alternative:
-    """The graphs that agree on one answer."""
+    """The estimate under one group of graphs that agree with each other."""
 
     probability: float
     estimate: float  # NaN where they give none
@@ -27,7 +27,7 @@ class Alternative:
 
 @dataclass(frozen=True)
 class Risks:
-    """The probability of the outcome's level at the cause's two values. `estimate` is their difference."""
+    """The probability of the outcome's level at each of the cause's two values. The effect is their difference."""
 
     before: float
     after: float
@@ -45,16 +45,16 @@ class Subgroup:
 
 @dataclass(frozen=True)
 class Sensitivity:
-    """A strength is the share that something explains of what is left of the cause, and of the outcome."""
+    """A confounder's strength is the share of residual variance that it explains in both the cause and the outcome."""
 
     erasing_strength: float  # of a hidden cause that would bring the estimate to 0
-    strongest: str | None  # of the columns that are held fixed
+    strongest: str | None  # of the covariates
     strongest_strength: float
 
 
 @dataclass(frozen=True)
 class Overlap:
-    """The rows of each of the cause's two values, by their chance of the second given what is held fixed."""
+    """Histograms of the propensity score, in the reference rows and in the treated rows."""
 
     edges: list[float]  # of the bins
     reference: list[int]
@@ -65,7 +65,7 @@ def _with_interval(estimate: float, interval: Interval) -> str:
     if math.isnan(estimate):
         return "too few rows"
     if math.isinf(interval[1]):
-        return f"{estimate:+.3g} (95%: any value)"
+        return f"{estimate:+.3g} (95%: unbounded)"
     low, high = interval
     # A narrow interval needs more digits, or its ends would read alike.
     digits = 3 + int(math.log10(max(abs(estimate) / (10 * (high - low)), 0.1)) + 1) if high > low else 3
@@ -74,25 +74,25 @@ def _with_interval(estimate: float, interval: Interval) -> str:
 
 @dataclass(frozen=True)
 class Effect:
-    """`estimate` and `interval` are NaN where the table allows no answer. The first warning then says why."""
+    """A total effect. If it cannot be estimated, `estimate` and `interval` are NaN and the first warning says why."""
 
     cause: str
     outcome: str
     estimate: float
-    interval: Interval  # 95%; it also spans the rivals
+    interval: Interval  # 95%; it also covers the alternative estimates in `rivals`
     p_cause: float  # of any causal path
     adjustment: list[str]
-    do_not_adjust: list[str]  # what the cause or the outcome affects
-    p_unanswerable: float  # that a hidden cause leaves a back door open; 1 where there is no answer
-    rivals: list[Alternative]  # empty where plausible graphs agree
-    crux: str | None  # the open question that divides the rivals most
+    do_not_adjust: list[str]  # the descendants of the cause or the outcome
+    p_unanswerable: float  # that a hidden cause leaves a back-door path open; 1 where there is no estimate
+    rivals: list[Alternative]  # alternative estimates; empty where plausible graphs agree
+    crux: str | None  # the uncertain edge that best separates the alternative estimates
     change: str
     measure: str
     remarks: list[str]
     reference: str | None = None  # the value of the cause that the change starts from
     rows: int = 0
     rows_lost: dict[str, int] = field(default_factory=dict)  # by reason
-    rows_with_holes: int = 0  # among those used
+    rows_with_holes: int = 0  # the rows used that had missing values
     method: str = ""
     warnings: list[str] = field(default_factory=list)
     sensitivity: Sensitivity | None = None
@@ -102,7 +102,7 @@ class Effect:
     overlap: Overlap | None = None
 
     def plot(self) -> "Figure":
-        """A forest plot of the estimate, any subgroups and any rivals; and for a cause with categories, the overlap."""
+        """A forest plot of the estimate, subgroups and alternative estimates. A categorical cause adds its overlap."""
         from .figure import Bar, forest_figure  # Matplotlib takes a while to import
 
         bars = [Bar(f"all {self.rows:,} rows", self.estimate, *self.interval)]
@@ -113,7 +113,7 @@ class Effect:
         return forest_figure(self.change, self.measure, bars, counts, (self.cause, self.reference))
 
     def to_frame(self) -> pd.DataFrame:
-        """A row for all rows together, and one for each subgroup."""
+        """One row for the whole sample, and one for each subgroup."""
         records = []
         for label, part in [("all", self), *self.groups.items()]:
             assert isinstance(part, Effect | Subgroup)
@@ -126,32 +126,30 @@ class Effect:
         return pd.DataFrame(records)
 
     def __str__(self) -> str:
-        chance = (
-            f"From the graph alone, the probability that {self.cause} affects {self.outcome} is {self.p_cause:.2f}."
-        )
+        chance = f"In the graph, the probability that {self.cause} affects {self.outcome} is {self.p_cause:.2f}."
         if math.isnan(self.estimate):
-            refusal = f"The table cannot tell how much {self.cause} changes {self.measure}. {self.warnings[0]}"
+            refusal = f"The effect of {self.cause} on {self.measure} cannot be estimated. {self.warnings[0]}"
             return printable("\n".join([refusal, chance, *self.remarks]))
         warnings = [f"Warning: {warning}" for warning in self.warnings]
         if self.interval == (0, 0):
             denial = f"{self.change} does not change {self.measure}: {self.method}."
             return printable("\n".join([denial, *warnings]))
         if self.p_cause < 0.5 and self.estimate:
-            chance += " The graph misses faint effects, and the estimate does not rest on it."
+            chance += " The graph can miss weak effects, so the effect is estimated regardless."
         lines = [*self._findings(), *warnings, *self._doubts(), *self._basis(), chance, *self.remarks]
         return printable("\n".join(lines))
 
     def _headline(self) -> str:
         low, high = self.interval
         size = size_of(self)
-        reverse = sum(rival.probability for rival in self.rivals if not rival.estimate)
+        reverse = p_reversed(self)
         if not self.estimate and reverse >= _CLEAR:
             return f"{self.change} probably does not change {self.measure}: {size}."
         if reverse and 0 in self.interval:
             forward = next((rival.estimate for rival in self.rivals if rival.estimate), 0.0)
             return (
-                f"{self.change} changes {self.measure} by {number(forward, '+')} if {self.cause} comes first, which "
-                f"has probability {1 - reverse:.2f}, and otherwise not at all. The estimate is {size}."
+                f"{self.change} changes {self.measure} by {number(forward, '+')}, unless {self.outcome} causes "
+                f"{self.cause} (probability {reverse:.2f}). Under the likelier direction, the estimate is {size}."
             )
         if low <= 0 <= high:
             return f"{self.change} may or may not change {self.measure}. The estimate is {size}."
@@ -160,10 +158,9 @@ class Effect:
     def _findings(self) -> list[str]:
         lines = [self._headline()]
         if risks := self.risks:
-            lines.append(f"It goes from {risks.before:.1%} to {risks.after:.1%}")
-            if not math.isnan(risks.ratio):
-                lines[-1] += ", a ratio of {:.2f} (95%: {:.2f} to {:.2f})".format(risks.ratio, *risks.ratio_interval)
-            lines[-1] += "."
+            ratio = ", a risk ratio of {:.2f} (95%: {:.2f} to {:.2f})".format(risks.ratio, *risks.ratio_interval)
+            change = f"The probability goes from {risks.before:.1%} to {risks.after:.1%}"
+            lines.append(f"{change}." if math.isnan(risks.ratio) else f"{change}{ratio}.")
         for label, group in self.groups.items():
             lines.append(f"  {self.by} {label}: {_with_interval(group.estimate, group.interval)}, {group.rows:,} rows")
         return lines
@@ -171,33 +168,37 @@ class Effect:
     def _doubts(self) -> list[str]:
         if len(self.rivals) < 2:
             return []
-        lines = ["Plausible graphs disagree, and the interval spans them:"]
+        lines = ["Plausible graphs give different estimates, and the interval covers all of them:"]
         for rival in self.rivals:
             answer = number(rival.estimate, "+") if rival.estimate else "no effect"
             lines.append(f"  {rival.probability:4.0%}  {answer}: {rival.reason}")
         if self.crux:
-            lines.append(f"It would help most to settle {self.crux}.")
+            lines.append(f"The choice among them depends most on {self.crux}.")
         return lines
 
     def _basis(self) -> list[str]:
-        lines = [f"Adjust for {in_a_row(self.adjustment)}." if self.adjustment else "Nothing is adjusted for."]
+        lines = [f"Adjusted for {in_a_row(self.adjustment) or 'no covariates'}."]
         if self.do_not_adjust:
             lines.append(
                 f"Do not adjust for {in_a_row(self.do_not_adjust)}, which {self.cause} or {self.outcome} affects."
             )
-        holes = f", of which {self.rows_with_holes:,} have holes that were imputed" if self.rows_with_holes else ""
+        imputed = f", of which {self.rows_with_holes:,} had missing values imputed" if self.rows_with_holes else ""
         lost = "; ".join(f"{count:,} {reason}" for reason, count in self.rows_lost.items())
-        lines.append(f"Method: {self.method}. Rows used: {self.rows:,}{holes}. Rows lost: {lost or 'none'}.")
+        lines.append(f"Method: {self.method}. Rows used: {self.rows:,}{imputed}. Rows excluded: {lost or 'none'}.")
         if sensitivity := self.sensitivity:
             lines.append(
-                f"A hidden cause would erase the effect if it explained {sensitivity.erasing_strength:.1%} of what is "
-                f"left of both {self.cause} and {self.outcome}."
+                "A hidden cause (unmeasured confounder) could bring the estimate to 0 if it explained "
+                f"{sensitivity.erasing_strength:.1%} of the residual variance of both {self.cause} and {self.outcome}."
             )
-            if sensitivity.strongest:
-                lines[-1] += (
-                    f" The strongest measured one, {sensitivity.strongest}, has {sensitivity.strongest_strength:.1%}."
-                )
+            name, strength = sensitivity.strongest, sensitivity.strongest_strength
+            if name:
+                lines[-1] += f" On that scale, the strongest covariate, {name}, has a strength of {strength:.1%}."
         return lines
+
+
+def p_reversed(effect: Effect) -> float:
+    """The probability of the graphs in which the outcome causes the cause, so that the effect is 0."""
+    return sum(rival.probability for rival in effect.rivals if not rival.estimate)
 
 
 def size_of(effect: Effect) -> str:

@@ -1,4 +1,4 @@
-"""What could be wrong with an estimate, in words."""
+"""Warnings about an estimate, and about the covariates that the user chose."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -9,7 +9,7 @@ from ..data.tables.table import Table
 from ..text import in_a_row
 from .adjustment import closes_back_doors
 from .contrast import FROM, TO, in_units
-from .fitting import Fit
+from .fitting import MOST_FEATURES, ROWS_PER_FEATURE, Fit
 from .question import Graphs, Question, place_of
 
 _WEAK = 10.0  # the first stage's F (Staiger and Stock 1997)
@@ -22,27 +22,27 @@ _EVENT = re.compile(r"(?i)stat|event|cens|death|dead|died|fail|relaps|recur|chur
 
 
 def _overlap(fit: Fit) -> Iterator[str]:
-    signs, contrast = fit.estimated.signs, fit.contrast
+    diagnostics, contrast = fit.diagnostics, fit.contrast
     column = contrast.table.columns[contrast.cause]
-    if signs.arms is None or signs.propensities is None or contrast.ends is None:
-        if signs.kept_variance < 0.1 and not fit.strategy.tools:
+    if diagnostics.arms is None or diagnostics.propensities is None or contrast.ends is None:
+        if diagnostics.residual_share < 0.1 and not fit.strategy.identifying:
             yield (
-                f"Poor overlap: what is held fixed explains {1 - signs.kept_variance:.0%} of {column.name}, so the "
-                "estimate rests on the little that is left."
+                f"Poor overlap: the covariates explain {1 - diagnostics.residual_share:.0%} of the variance of "
+                f"{column.name}, so the estimate relies on the little variation that remains."
             )
         return
     labels = [column.categories[int(code)] for code in contrast.ends]
     for arm, other in ((FROM, TO), (TO, FROM)):
-        chances = signs.propensities[other, signs.arms == arm]
-        # A rare arm is unlikely for everyone, which is no want of overlap.
-        if np.mean(chances < min(0.05, np.mean(signs.arms == other) / 5)) > 0.15:
+        chances = diagnostics.propensities[other, diagnostics.arms == arm]
+        # A rare arm has a low propensity in every row, which is not poor overlap.
+        if np.mean(chances < min(0.05, np.mean(diagnostics.arms == other) / 5)) > 0.15:
             limit = 0.01 if np.mean(chances < 0.01) > 0.15 else 0.05
-            remedy = "For them the effect is extrapolated. Ask about rows with a match, by --population or --by."
+            remedy = "Their effect is extrapolated. Use --population or --by to study rows that do overlap."
             if fit.strategy.is_on_treated and arm == FROM:
-                remedy = "They count for little."
+                remedy = "These rows get little weight in the effect on the treated."
             yield (
-                f"Poor overlap: {np.mean(chances < limit):.0%} of the rows where {column.name} is {labels[arm]} had "
-                f"a chance under {limit:.0%} of {labels[other]}. {remedy}"
+                f"Poor overlap: {np.mean(chances < limit):.0%} of the rows where {column.name} is {labels[arm]} have "
+                f"a propensity score under {limit:.0%} for {column.name} = {labels[other]}. {remedy}"
             )
 
 
@@ -57,27 +57,27 @@ def _censoring(table: Table, outcome: int) -> Iterator[str]:
     events = [name for name in (*two_valued, *table.set_aside) if _EVENT.search(name)]
     is_cut_off = counts[-1] > max(0.05 * len(values), 3 * counts[-6:-1].max())
     if is_cut_off:
-        sign = f"{counts[-1] / len(values):.0%} of its values are the largest"
+        sign = f"{counts[-1] / len(values):.0%} of its values equal its maximum"
     elif events and _DURATION.search(column.name):
-        sign = f"{events[0]} may say whether it had ended"
+        sign = f"{events[0]} may be its event indicator"
     else:
         return
     yield (
-        f"{column.name} looks like a censored time or a capped value: {sign}. The effect is on the value as recorded, "
-        "and not on the true one. For a time, ask about the event by a fixed date, or use a survival model."
+        f"{column.name} looks like a censored time or a capped value: {sign}. The effect is on the recorded "
+        "value, not the true one. For a time, use the event by a fixed date as the outcome, or use a survival model."
     )
 
 
 def _instrument(fit: Fit) -> Iterator[str]:
     if fit.strategy.instrument is None:
         return
-    first_stage = fit.estimated.overall.parts.single(1)
+    first_stage = fit.overall.parts.single(1)
     strength = (first_stage.value / max(first_stage.error, 1e-300)) ** 2
     if strength < _WEAK:
         names = fit.contrast.table.variables
         yield (
-            f"{names[fit.strategy.instrument]} is a weak instrument: it hardly moves {names[fit.contrast.cause]} "
-            f"(F = {strength:.1f}). Go by the interval, which allows for that, and not by the estimate."
+            f"{names[fit.strategy.instrument]} is a weak instrument for {names[fit.contrast.cause]} "
+            f"(first-stage F = {strength:.1f}). The point estimate is unreliable, but the interval remains valid."
         )
 
 
@@ -85,52 +85,51 @@ def of_fit(fit: Fit) -> list[str]:
     cautions = [*_overlap(fit), *_censoring(fit.contrast.table, fit.contrast.outcome), *_instrument(fit)]
     if fit.rows.clusters is not None and not fit.contrast.table.structure.is_series:
         units = fit.rows.clusters.max() + 1
-        cautions += [f"There are only {units} units, so the interval is wide."] * int(units < _FEW_UNITS)
-    if fit.not_held:
-        cautions.append(
-            f"The rows are too few to adjust for all that might matter; the {fit.not_held} weakest are left out."
-        )
+        if units < _FEW_UNITS:
+            cautions.append(f"There are only {units} units (clusters), so the interval is wide.")
+    if fit.dropped:
+        limit = f"at most {MOST_FEATURES} terms, and one for every {ROWS_PER_FEATURE} rows"
+        cautions.append(f"The {fit.dropped} weakest covariates are left out, because a fit takes {limit}.")
     return cautions
 
 
 def _after_the_cause(graphs: Graphs, place: int) -> str | None:
-    """What is wrong with holding this variable fixed."""
+    """Why this variable should not be adjusted for, if the cause or the outcome may affect it."""
     name, cause, outcome = (graphs.table.variables[end] for end in (place, graphs.cause, graphs.outcome))
-    if graphs.share(lambda plan: place in plan.on_the_way) > _LIKELY_ENOUGH:
-        return f"{name} is a mediator: it carries part of the effect of {cause}, which holding it fixed takes away."
-    if graphs.share(lambda plan: place in plan.effects and not plan.is_reversed) > _LIKELY_ENOUGH:
-        return (
-            f"{name} is an effect of {cause} or {outcome}, and may be a collider: holding it fixed can fake an effect."
-        )
+    if graphs.share(lambda plan: place in plan.on_path) > _LIKELY_ENOUGH:
+        return f"{name} is a mediator: adjusting for it removes the part of the effect of {cause} that it carries."
+    if graphs.share(lambda plan: place in plan.descendants and not plan.is_reversed) > _LIKELY_ENOUGH:
+        return f"{name} is an effect of {cause} or {outcome}, so adjusting for it can cause collider bias."
     return None
 
 
-def _open_doors(graphs: Graphs, held: Sequence[int]) -> Iterator[str]:
+def _open_paths(graphs: Graphs, adjusted: Sequence[int]) -> Iterator[str]:
     def is_open(members: Sequence[int]) -> bool:
         pairs = list(zip(graphs.draws, graphs.plans))[::4]
         closable = [(draw, plan) for draw, plan in pairs if not (plan.is_reversed or plan.is_confounded)]
         opened = sum(not closes_back_doors(*pair, graphs.cause, graphs.outcome, members) for pair in closable)
         return opened > len(pairs) / 2
 
-    if not is_open(held):
+    if not is_open(adjusted):
         return
     names = graphs.table.variables
-    if colliders := [names[place] for place in held if not is_open([other for other in held if other != place])]:
-        yield f"{in_a_row(colliders)} is a collider: holding it fixed opens a path that was closed."
+    colliders = [names[place] for place in adjusted if not is_open([other for other in adjusted if other != place])]
+    if colliders:
+        yield f"{in_a_row(colliders)} is a collider: adjusting for it opens a non-causal path."
     else:
-        missing = [names[place] for place in graphs.usual(lambda plan: plan.adjustment) if place not in held]
-        yield f"By the graph, your set leaves a back door open. It would also adjust for {in_a_row(missing)}."
+        missing = [names[place] for place in graphs.usual(lambda plan: plan.adjustment) if place not in adjusted]
+        yield f"Your set leaves a back-door path open. The graph suggests that you also adjust for {in_a_row(missing)}."
 
 
 def objections(graphs: Graphs, question: Question) -> list[str]:
-    """To the columns that the user chose."""
+    """Warnings about the columns that the user named in `adjust` or `by`."""
     table = graphs.table
-    held = [place_of(name, table) for name in question.adjust or ()]
+    adjusted = [place_of(name, table) for name in question.adjust or ()]
     by = [table.variables.index(question.by)] if question.by in table.variables else []
-    faults = {place: fault for place in (*held, *by) if (fault := _after_the_cause(graphs, place))}
+    faults = {place: fault for place in (*adjusted, *by) if (fault := _after_the_cause(graphs, place))}
     found = list(faults.values())
     if question.adjust is not None and question.instrument is None:
-        found += _open_doors(graphs, [place for place in (*held, *by) if place not in faults])
+        found += _open_paths(graphs, [place for place in (*adjusted, *by) if place not in faults])
         if (backwards := graphs.share(lambda plan: plan.is_reversed)) > 0.5:
-            found.append(f"The vote has {question.outcome} among the causes of {question.cause} ({backwards:.2f}).")
+            found.append(f"In the graph, {question.outcome} causes {question.cause} with probability {backwards:.2f}.")
     return found

@@ -1,4 +1,4 @@
-"""What is changed and what is watched, in the table's own units."""
+"""The change in the cause and the measure of the outcome, in the table's own units."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,8 +10,8 @@ from ..data.samples.views import with_quantities
 from ..data.tables.table import Table, Variable
 from ..errors import InputError, require_known
 
-FROM, TO, OTHER = range(3)  # the arms of a cause with categories
-_FEWEST_IN_A_LEVEL = 10  # rows; with fewer, a curve through all levels says more
+FROM, TO, OTHER = range(3)  # the arms of a categorical cause
+_FEWEST_IN_A_LEVEL = 10  # rows; with fewer, a spline through all levels is more precise
 
 
 def _spellings(column: Variable) -> dict[str, int]:
@@ -36,7 +36,7 @@ def _code(column: Variable, label: Any) -> int:
 
 
 def _usual_pair(column: Variable, values: np.ndarray) -> list[str]:
-    """Two categories in their order; of more, the commonest and then the next."""
+    """A binary variable's categories in their order. With more categories, the two commonest."""
     if len(column.categories) == 2:
         return column.levels_in_order if column.numbers else sorted(column.categories)
     counts = np.bincount(values[~np.isnan(values)].astype(int), minlength=2)
@@ -49,7 +49,7 @@ def _are_levels(column: Variable, values: np.ndarray, between: Sequence[Any]) ->
 
 
 def in_units(column: Variable, values: np.ndarray) -> np.ndarray:
-    """A quantity, after any transform. Two categories count as 0 and 1."""
+    """A numeric variable in the user's units, after any transform. A binary one is coded as 0 and 1."""
     if column.categories:
         second = column.categories.index(_usual_pair(column, values)[1])
         return np.where(np.isnan(values), np.nan, values == second)
@@ -62,15 +62,13 @@ def _position(column: Variable, values: np.ndarray, given: Any, labelled: Variab
         is_label = given in labelled.categories
         number = labelled.numbers[labelled.categories.index(given)] if is_label else float(given)
     except (TypeError, ValueError) as error:
-        raise InputError(f"{column.name!r} is a quantity, so between takes two numbers; got {given!r}") from error
+        raise InputError(f"{column.name!r} is numeric, so between takes two numbers; got {given!r}") from error
     numbers = in_units(column, values)
     extremes = [np.nanmin(numbers), np.nanmax(numbers)]
     raw, transformed = np.array(column.scale.knots or [(edge, edge) for edge in extremes]).T
     slack = 0.002 * (raw[-1] - raw[0])
     if not raw[0] - slack <= number <= raw[-1] + slack:
-        raise InputError(
-            f"{column.name!r} runs from {raw[0]:.4g} to {raw[-1]:.4g}, so the table says nothing of {given}"
-        )
+        raise InputError(f"{given} is outside the observed range of {column.name!r}, {raw[0]:.4g} to {raw[-1]:.4g}")
     if column.scale.transform == "log" and raw[0] > 0:
         return float(np.log(max(number, raw[0])))
     return float(np.interp(number, raw, transformed))
@@ -86,7 +84,7 @@ def _with_column_of(table: Table, other: Table, place: int) -> Table:
 
 
 class Contrast:
-    """`table` has ordered categories as quantities, except where the question is about their levels."""
+    """In `table`, ordinal variables are numeric, except where the question is about their levels."""
 
     def __init__(self, table: Table, cause: int, outcome: int, between: Sequence[Any] | None, level: Any) -> None:
         if between is not None and (isinstance(between, str) or not hasattr(between, "__len__") or len(between) != 2):
@@ -105,17 +103,17 @@ class Contrast:
         column, values = self.table.columns[self.cause], self.table.values[self.cause]
         self.has_arms = bool(column.categories)
         self.ends: list[float] | None = None  # codes or positions; None for one unit more
-        self.may_bend = between is not None
+        self.allows_splines = between is not None
         if self.has_arms:
             between = _usual_pair(column, values) if between is None else between
             self.ends = [_code(column, label) for label in between]
         elif between is not None:
             ranged, ranging = column, values
-            if (source := labelled.source) is not None:  # a panel's columns have lost their units' levels
+            if (source := labelled.source) is not None:  # a panel's columns have had their unit means removed
                 levels = with_quantities(source.table)
                 place = levels.variables.index(column.origin or column.name)
                 ranged, ranging = levels.columns[place], levels.values[place]
-                self.may_bend = False
+                self.allows_splines = False
             self.ends = [_position(ranged, ranging, given, labelled.columns[self.cause]) for given in between]
         if self.ends and self.ends[0] == self.ends[1]:
             raise InputError("between takes two different values")
@@ -129,20 +127,20 @@ class Contrast:
         self.level_code = None
         self.measure = _on_its_scale(column)
         if level is not None and not column.categories:
-            raise InputError(f"{column.name!r} is a quantity, so it has no level to watch")
+            raise InputError(f"{column.name!r} is numeric, and level applies only to a categorical outcome")
         if column.categories:
             if level is None:
                 level = _usual_pair(column, values)[1 if len(column.categories) == 2 else 0]
             self.level_code = _code(column, level)
             self.measure = f"the probability that {column.name} is {level}"
 
-    def changed(self, values: np.ndarray) -> np.ndarray:
-        """From the cause's values in `table`: each row's arm, or the quantity."""
+    def cause_values(self, values: np.ndarray) -> np.ndarray:
+        """From the cause's values in `table`: each row's arm, or its number in the user's units."""
         if not (self.has_arms and self.ends):
             return in_units(self.table.columns[self.cause], values)
         return np.select([values == end for end in self.ends], [FROM, TO], OTHER)
 
-    def watched(self, values: np.ndarray) -> np.ndarray:
+    def outcome_values(self, values: np.ndarray) -> np.ndarray:
         if self.level_code is None:
             return in_units(self.table.columns[self.outcome], values)
         return np.where(np.isnan(values), np.nan, values == self.level_code)

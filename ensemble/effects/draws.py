@@ -1,4 +1,4 @@
-"""Graphs drawn from the posterior, which knows each pair's states but not how pairs go together."""
+"""Graphs sampled from the posterior, which gives each pair's marginal probabilities but no joint distribution."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -29,19 +29,19 @@ class Draw(NamedTuple):
 
 
 def asserted_pairs(constraints: Constraints) -> frozenset[Pair]:
-    """Those to which knowledge gives a hidden cause."""
+    """The pairs for which knowledge asserts a hidden cause."""
     if constraints.hidden is None:
         return frozenset()
     return frozenset((a, b) for a, b in np.argwhere(np.triu(constraints.hidden > 0)).tolist())
 
 
-def _open_directions(leans: dict[Pair, float], rng: np.random.Generator) -> Iterator[Pair]:
+def _open_directions(forward_shares: dict[Pair, float], rng: np.random.Generator) -> Iterator[Pair]:
     """Direct these pairs, each with its own probability, and with as few colliders as those allow.
 
     Independent draws would fill an undirected chain with colliders. So the edges that point into one variable get
     adjoining arcs of a circle, and one point on it decides a whole component (systematic sampling: Madow 1949).
     """
-    graph = nx.Graph(list(leans))
+    graph = nx.Graph(list(forward_shares))
     done = set[Pair]()
     for members in nx.connected_components(graph):
         point = rng.random()
@@ -53,7 +53,7 @@ def _open_directions(leans: dict[Pair, float], rng: np.random.Generator) -> Iter
                 if pair in done:
                     continue
                 done.add(pair)
-                inward = leans[pair] if other < node else 1 - leans[pair]
+                inward = forward_shares[pair] if other < node else 1 - forward_shares[pair]
                 start = free_from[node]
                 yield (other, node) if (point - start) % 1 < inward else (node, other)
                 free_from[node] = start + inward
@@ -63,7 +63,7 @@ def _open_directions(leans: dict[Pair, float], rng: np.random.Generator) -> Iter
 
 
 def _acyclic(edges: list[Pair], probability: np.ndarray, constraints: Constraints) -> frozenset[Pair]:
-    """The least probable edge of a cycle is turned round if knowledge allows, and dropped if that does not help."""
+    """The least probable edge of a cycle is reversed if knowledge allows, and dropped if that does not help."""
     graph = nx.DiGraph(edges)
     turned = set[Pair]()
     while not nx.is_directed_acyclic_graph(graph):
@@ -81,11 +81,11 @@ def draw_graphs(decision: Decision, constraints: Constraints, count: int, rng: n
     pairs = list(zip(a.tolist(), b.tolist()))
     forward = probability[a, b]
     present = forward + probability[b, a]
-    lean = forward / np.maximum(present, 1e-12)
-    is_open = (present > 0.5) & (np.minimum(lean, 1 - lean) > _OPEN)
+    forward_share = forward / np.maximum(present, 1e-12)
+    is_open = (present > 0.5) & (np.minimum(forward_share, 1 - forward_share) > _OPEN)
     asserted = asserted_pairs(constraints)
     draws = []
-    # Each pair's draws are spread evenly, so that its states come up in their exact shares.
+    # Each pair's draws are stratified, so that its states occur in proportion to their probabilities.
     in_order = np.tile(np.arange(count, dtype=np.int16), (len(pairs), 1))  # pairs x draws
     shuffled = rng.permuted(in_order, axis=1)
     offsets = rng.random(len(pairs))
@@ -95,7 +95,7 @@ def draw_graphs(decision: Decision, constraints: Constraints, count: int, rng: n
         has_edge = point < present
         settled = np.flatnonzero(has_edge & ~is_open)
         edges = [pairs[k] if point[k] < forward[k] else pairs[k][::-1] for k in settled]
-        edges += _open_directions({pairs[k]: lean[k] for k in np.flatnonzero(has_edge & is_open)}, rng)
+        edges += _open_directions({pairs[k]: forward_share[k] for k in np.flatnonzero(has_edge & is_open)}, rng)
         confounded = np.flatnonzero(~has_edge & (point < present + decision.hidden[a, b]))
         draws.append(Draw(_acyclic(edges, probability, constraints), asserted.union(pairs[k] for k in confounded)))
     return draws

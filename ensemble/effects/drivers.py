@@ -1,4 +1,4 @@
-"""The causes of one outcome, ranked, beside the columns that only go along with it."""
+"""The causes of one outcome, ranked, and the columns that are only associated with it."""
 
 import math
 from collections.abc import Callable
@@ -10,7 +10,7 @@ import pandas as pd
 from ..data.samples.views import with_quantities
 from ..data.tables.table import Table
 from ..runs.results.findings import Findings
-from .answer import Effect, size_of
+from .answer import Effect, p_reversed, size_of
 from .contrast import FROM, TO, Contrast
 from .question import Question, place_of_outcome
 from .rows import GLANCED_ROWS, by_association
@@ -30,7 +30,7 @@ def _extreme_levels(contrast: Contrast) -> list[str] | None:
     table = contrast.table
     if table.levels[contrast.cause] < 3:
         return None
-    by_level = pd.Series(contrast.watched(table.values[contrast.outcome])).groupby(table.values[contrast.cause])
+    by_level = pd.Series(contrast.outcome_values(table.values[contrast.outcome])).groupby(table.values[contrast.cause])
     means = by_level.mean()[by_level.count() >= _COMMON * table.rows]
     if means.nunique() < 2:
         return None
@@ -39,23 +39,22 @@ def _extreme_levels(contrast: Contrast) -> list[str] | None:
 
 def _deviation(contrast: Contrast) -> float:
     """The cause's standard deviation, in units of the change."""
-    changed = contrast.changed(contrast.table.values[contrast.cause])
+    values = contrast.cause_values(contrast.table.values[contrast.cause])
     if not contrast.has_arms:
-        return float(np.nanstd(changed))
-    before, after = (np.mean(changed == arm) for arm in (FROM, TO))
+        return float(np.nanstd(values))
+    before, after = (np.mean(values == arm) for arm in (FROM, TO))
     return math.sqrt(before * after / (before + after))
 
 
 def _row(effect: Effect, role: str, deviation: float) -> dict[str, Any]:
     low, high = effect.interval
-    reverse = sum(rival.probability for rival in effect.rivals if not rival.estimate)
-    if role == ALONG and reverse > _SURELY_AN_EFFECT:
+    if role == ALONG and p_reversed(effect) > _SURELY_AN_EFFECT:
         return {"role": role, "p_cause": effect.p_cause, "note": f"It is probably an effect of {effect.outcome}."}
     if role == ALONG and (low >= 0 or high <= 0) and low < high:
         role = POSSIBLE
     row = {"role": role, "p_cause": effect.p_cause, "estimate": effect.estimate, "change": effect.change}
     notes = [] if effect.reference is None else [f"{effect.change} gives {size_of(effect)}."]
-    notes += [f"It is open {effect.crux}."] if effect.crux else []
+    notes += [f"It is uncertain {effect.crux}."] if effect.crux else []
     notes += effect.warnings
     return row | {
         "effect": effect.estimate * deviation,
@@ -86,9 +85,9 @@ def driver_frame(
         name = table.variables[place]
         role = DIRECT if links[place, target] else INDIRECT if is_cause[place] else ALONG
         if role == ALONG and not found.run.design.past and is_ruled_out(found, place, target):
-            row = {"role": role, "note": "By your knowledge it is no cause."}
+            row = {"role": role, "note": "The knowledge that you gave rules it out as a cause."}
         elif number >= _MOST_ESTIMATED:
-            row = {"role": role, "note": "It is not among the strongest; ask for its effect."}
+            row = {"role": role, "note": "It is not among the strongest, so ask for its effect separately."}
         else:
             progress(f"estimating the effect of {name}")
             between = _extreme_levels(Contrast(table, place, target, None, level))

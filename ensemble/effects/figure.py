@@ -42,7 +42,7 @@ def _forest(axes: Axes, bars: Sequence[Bar]) -> None:
         colour = ORANGE if math.isnan(bar.low) else BLUE
         axes.plot(np.clip([bar.low, bar.high], *axes.get_xlim()), [row, row], color=colour)
         axes.plot(bar.estimate, row, "o", color=colour)
-        text = "no answer" if math.isnan(bar.estimate) else number(bar.estimate, "+")
+        text = "no estimate" if math.isnan(bar.estimate) else number(bar.estimate, "+")
         axes.annotate(text, (np.nan_to_num(bar.estimate), row), (0, 7), textcoords="offset points", ha="center")
     axes.axvline(0, color="grey", linewidth=0.8)
     axes.set_yticks(range(len(bars)), [wrapped(bar.label, 32) for bar in bars])
@@ -57,7 +57,7 @@ def forest_figure(
     overlap: tuple[list[float], list[int], list[int]] | None,
     reference: tuple[str, str | None],
 ) -> Figure:
-    """`overlap` has the bins' edges and both arms' counts. `reference` is the cause, and its value before."""
+    """`overlap` has the bins' edges and both arms' counts. `reference` is the cause, and its reference value."""
     figure = Figure((10.5 if overlap else 6.5, max(2.8, 1.4 + 0.55 * len(bars))), layout="constrained")
     forest, *others = figure.subplots(1, 2 if overlap else 1, squeeze=False)[0]
     _forest(forest, bars)
@@ -65,12 +65,12 @@ def forest_figure(
     if overlap:
         edges, before, after = overlap
         cause, value = reference
-        others[0].stairs(after, edges, fill=True, color=BLUE, label="rows with the change")
+        others[0].stairs(after, edges, fill=True, color=BLUE, label="treated rows")
         others[0].stairs(
             -np.array(before), edges, fill=True, color=ORANGE, label=wrapped(f"rows with {cause} = {value}")
         )
         others[0].yaxis.set_major_formatter(lambda count, _: f"{abs(count):,.0f}")
-        others[0].set(title="Overlap: are there like rows to compare?", ylabel="rows")
-        others[0].set_xlabel("chance of the change, given what is held fixed")
+        others[0].set(title="Overlap of the two groups", ylabel="rows")
+        others[0].set_xlabel("propensity score (probability of treatment)")
         others[0].legend(frameon=False)
     return figure

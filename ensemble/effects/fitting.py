@@ -1,4 +1,4 @@
-"""From a question and the names to hold fixed, to the rows, the strategy and the estimate."""
+"""Given a question and its adjustment set, selects the rows and the strategy, and estimates the effect."""
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
@@ -9,13 +9,13 @@ import numpy as np
 from ..data.tables.table import Role, Source, Table
 from ..errors import InputError
 from .contrast import Contrast, in_units
-from .estimation import Estimated, Strategy, estimate
+from .estimation import Answer, Diagnostics, Strategy, estimate
 from .obstacles import require_rows
 from .question import Question, place_of
 from .rows import Rows, by_association, rows_for
 
-_MOST_FEATURES, _ROWS_PER_FEATURE = 80, 6
-_MOST_GROUPS = 12  # a quantity with more values is cut in three
+MOST_FEATURES, ROWS_PER_FEATURE = 80, 6
+_MOST_GROUPS = 12  # a numeric variable with more values is split at its tertiles
 
 
 @dataclass(frozen=True)
@@ -24,8 +24,8 @@ class Route:
 
     cause: str
     outcome: str
-    held: Collection[str]
-    on_the_way: Collection[str]
+    adjustment: Collection[str]
+    on_path: Collection[str]
     is_randomised: bool
     mediators: Collection[str] = ()  # of a front door
 
@@ -35,19 +35,21 @@ class Fit:
     contrast: Contrast
     rows: Rows
     strategy: Strategy
-    not_held: int  # the count of weak covariates for which there are too few rows
-    groups: dict[str, np.ndarray]
-    estimated: Estimated
+    dropped: int  # the number of weak covariates that did not fit in the limit on features
+    groups: dict[str, np.ndarray]  # each subgroup's rows
+    overall: Answer
+    by_group: dict[str, Answer]
+    diagnostics: Diagnostics
 
 
-def affordable(table: Table, places: Collection[int], ends: list[int]) -> list[int]:
-    """Contexts, and then those that go most with either end, while the rows can bear them."""
+def select_covariates(table: Table, places: Collection[int], ends: list[int]) -> list[int]:
+    """Contexts, and then the covariates most correlated with the cause or the outcome, up to the limit on features."""
     ranked = list(by_association(table, places, ends)) if places else []
     ranked.sort(key=lambda place: table.columns[place].role is not Role.CONTEXT)
     used = np.cumsum(
         [max(table.levels[place] - 1, 1) * (table.columns[place].role is not Role.CONTEXT) for place in ranked]
     )
-    return ranked[: np.searchsorted(used, min(_MOST_FEATURES, table.rows / _ROWS_PER_FEATURE), side="right")]
+    return ranked[: np.searchsorted(used, min(MOST_FEATURES, table.rows / ROWS_PER_FEATURE), side="right")]
 
 
 def _subgroups(table: Table, place: int, rows: Rows) -> dict[str, np.ndarray]:
@@ -75,7 +77,7 @@ def _instrument(contrast: Contrast, name: str) -> int:
     for place in (instrument, contrast.cause):
         if table.levels[place] > 2:
             raise InputError(
-                f"an instrument and its cause must be quantities or have two values, and {table.variables[place]!r} "
+                f"an instrument and its cause must be numeric or binary, but {table.variables[place]!r} "
                 f"has {table.levels[place]} categories"
             )
     return instrument
@@ -94,18 +96,18 @@ def fit_route(
     contrast = Contrast(table, cause, outcome, question.between, question.level)
     is_on_treated = question.population == "treated"
     if is_on_treated and not contrast.has_arms:
-        raise InputError(f"{route.cause!r} is a quantity, so no rows are the treated; compare two values with between")
+        raise InputError(f"{route.cause!r} is numeric, so it has no treated group; compare two values with between")
     instrument = None if question.instrument is None else _instrument(contrast, question.instrument)
     by = [] if question.by is None else [place_of(question.by, table)]
-    wanted = set(places(route.held)) - {instrument, *by}
-    held = affordable(contrast.table, wanted, [cause, outcome])
+    wanted = set(places(route.adjustment)) - {instrument, *by}
+    adjusted = select_covariates(contrast.table, wanted, [cause, outcome])
     if question.adjust is not None:  # the user's set is kept whole
-        held += sorted(wanted.difference(held))
-    strategy = Strategy([*by, *held], route.is_randomised, is_on_treated, instrument, places(route.mediators))
-    rows = rows_for(contrast, places([*route.on_the_way, route.outcome]), source.periods)
+        adjusted += sorted(wanted.difference(adjusted))
+    strategy = Strategy([*by, *adjusted], route.is_randomised, is_on_treated, instrument, places(route.mediators))
+    rows = rows_for(contrast, places([*route.on_path, route.outcome]), source.periods)
     require_rows(rows)
     if instrument is not None and rows.is_within and source.periods is None:
         rows = replace(rows, is_within=rows.varies_within(contrast.table.values[instrument]))
     groups = _subgroups(table, by[0], rows) if by else {}
-    estimated = estimate(contrast, rows, strategy, groups, rng, progress)
-    return Fit(contrast, rows, strategy, len(wanted) - len(held), groups, estimated)
+    overall, by_group, diagnostics = estimate(contrast, rows, strategy, groups, rng, progress)
+    return Fit(contrast, rows, strategy, len(wanted) - len(adjusted), groups, overall, by_group, diagnostics)

@@ -1,10 +1,8 @@
-"""Several completions of the columns that an effect needs, by chained regressions (van Buuren 2007).
+"""Multiple imputation by chained equations (van Buuren 2007), of the columns that an effect needs.
 
-Unlike those of a resample, they select no predictors, which would erase a faint effect, and each draws its own
-coefficients, so that the completions differ by as much as the rows leave open.
+Unlike the imputation of a resample, it selects no predictors, since selection would erase a weak effect. Each
+imputation draws its own coefficients, so that the imputations reflect the uncertainty about them.
 """
-
-from collections.abc import Iterator
 
 import numpy as np
 
@@ -13,18 +11,20 @@ from ..stats.least_squares import solve_normal_equations, with_intercept
 from .rows import encoded
 
 _SWEEPS = 4
-_MOST_TEACHING = 20_000  # rows
+_MOST_TRAINING = 20_000  # rows
 _ROWS_PER_PREDICTOR = 15
 
 
-def completion_count(values: np.ndarray) -> int:
-    """Pooling allows for a small count by a wider interval, so large tables can do with few."""
-    share = np.isnan(values).any(axis=0).mean()
+def imputation_count(is_missing: np.ndarray) -> int:
+    """Rubin's rules widen the interval to allow for few imputations, so large tables can do with few."""
+    share = is_missing.any(axis=0).mean()
     if not share:
         return 1
-    rows = values.shape[1]
-    if share < 0.02 or rows > 100_000:
-        return 2 if share < 0.02 else 3
+    if share < 0.02:
+        return 2
+    rows = is_missing.shape[1]
+    if rows > 100_000:
+        return 3
     return 10 if rows <= 2000 and share > 0.1 else 5
 
 
@@ -40,28 +40,25 @@ def _predictors(values: np.ndarray, levels: np.ndarray, target: int) -> np.ndarr
 
 
 def _drawn(
-    values: np.ndarray, levels: np.ndarray, target: int, holes: np.ndarray, rng: np.random.Generator
+    values: np.ndarray, levels: np.ndarray, target: int, is_missing: np.ndarray, rng: np.random.Generator
 ) -> np.ndarray:
-    teaching = rng.permutation(np.flatnonzero(~holes))[:_MOST_TEACHING]
-    rows = np.r_[teaching, np.flatnonzero(holes)]
-    is_seen = np.arange(len(rows)) < len(teaching)
+    training = rng.permutation(np.flatnonzero(~is_missing))[:_MOST_TRAINING]
+    rows = np.r_[training, np.flatnonzero(is_missing)]
+    is_seen = np.arange(len(rows)) < len(training)
     design = _predictors(values[:, rows], levels, target)
-    known = values[target, teaching]
+    known = values[target, training]
     responses = known[:, None] == np.arange(levels[target]) if levels[target] else known[:, None]
-    weighted = design[is_seen].T * rng.exponential(size=len(teaching))  # the Bayesian bootstrap (Rubin 1981)
+    weighted = design[is_seen].T * rng.exponential(size=len(training))  # the Bayesian bootstrap (Rubin 1981)
     coefficients = solve_normal_equations(weighted @ design[is_seen], weighted @ responses, penalty=1.0)
     return draw_missing(known, (design @ coefficients).T, is_seen, levels[target], rng)
 
 
-def completions(values: np.ndarray, levels: np.ndarray, rng: np.random.Generator) -> Iterator[np.ndarray]:
-    """`values` is variables x rows, with the cause first. Each completion overwrites the one before."""
-    count = completion_count(values)
-    holes = {place: is_hole for place, column in enumerate(values) if (is_hole := np.isnan(column)).any()}
-    for _ in range(count):
-        for place, is_hole in holes.items():
-            fill_at_random(values[place], ~is_hole, rng)
-        for _ in range(_SWEEPS if len(holes) > 1 else 1):
-            for place, is_hole in holes.items():
-                if not is_hole.all():
-                    values[place, is_hole] = _drawn(values, levels, place, is_hole, rng)
-        yield values
+def impute(values: np.ndarray, levels: np.ndarray, is_missing: np.ndarray, rng: np.random.Generator) -> None:
+    """Overwrite the missing cells with a new imputation. `values` is variables x rows, with the cause first."""
+    incomplete = np.flatnonzero(is_missing.any(axis=1)).tolist()
+    for place in incomplete:
+        fill_at_random(values[place], ~is_missing[place], rng)
+    for _ in range(_SWEEPS if len(incomplete) > 1 else 1):
+        for place in incomplete:
+            if not is_missing[place].all():
+                values[place, is_missing[place]] = _drawn(values, levels, place, is_missing[place], rng)

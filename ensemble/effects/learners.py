@@ -17,12 +17,12 @@ from ..stats.curves import hinge
 from .rows import Covariates, Rows
 
 _PENALTIES = np.logspace(-1, 5, 10)
-_FEWEST_FOR_CURVES, _FEWEST_FOR_TREES = 100, 1500  # rows
-_MOST_FITTED = 25_000  # rows in one fit; a learner's error counts only as the product of two
+_FEWEST_FOR_SPLINES, _FEWEST_FOR_TREES = 100, 1500  # rows
+_MOST_FITTED = 25_000  # rows in one fit; the estimate's bias is only the product of two learners' errors
 _CHUNK = 50_000
 _INTERACTING = 10  # the first so many covariates, which are the strongest
 _UNPENALISED = 30.0  # a feature this large is hardly shrunk
-_LEAST_SAY = 0.03
+_LEAST_SHARE = 0.03
 _FEW_CLUSTERS = 40
 
 # From features and, in an outcome's model, each row's arm, to a prediction.
@@ -30,19 +30,19 @@ Fitted = Callable[[np.ndarray, np.ndarray | None], np.ndarray]
 Learner = Callable[[np.ndarray, np.ndarray | None, np.ndarray, np.ndarray], Fitted]
 
 
-def _with_curves(features: np.ndarray, is_quantity: np.ndarray) -> np.ndarray:
-    """Bends in each quantity, and products of the strongest covariates."""
-    quantities = features[:, is_quantity]
-    bends = [hinge(quantities, knot) for knot in (-0.7, 0.0, 0.7, 1.7)]
+def _with_nonlinear_terms(features: np.ndarray, is_numeric: np.ndarray) -> np.ndarray:
+    """Adds linear splines of each numeric covariate, and products of the strongest covariates."""
+    numeric = features[:, is_numeric]
+    splines = [hinge(numeric, knot) for knot in (-0.7, 0.0, 0.7, 1.7)]
     a, b = np.triu_indices(min(features.shape[1], _INTERACTING))
-    return np.hstack([features, *bends, 0.4 * features[:, a] * features[:, b]])
+    return np.hstack([features, *splines, 0.4 * features[:, a] * features[:, b]])
 
 
-def _ridge(is_quantity: np.ndarray | None, *, may_vary: bool) -> Learner:
-    """With curves if `is_quantity` is given. With `may_vary`, each arm has slopes of its own."""
+def _ridge(is_numeric: np.ndarray | None, *, may_vary: bool) -> Learner:
+    """With nonlinear terms if `is_numeric` is given. With `may_vary`, each arm has slopes of its own."""
 
     def design(features: np.ndarray, arms: np.ndarray | None) -> np.ndarray:
-        blocks = [features if is_quantity is None else _with_curves(features, is_quantity)]
+        blocks = [features if is_numeric is None else _with_nonlinear_terms(features, is_numeric)]
         if arms is not None:
             blocks.append(_UNPENALISED * arms[:, None])
             blocks += [(arms[:, None] - 0.5) * features] * may_vary
@@ -75,7 +75,7 @@ def _on_one_thread(method: Callable[..., Any], *arguments: np.ndarray | None) ->
 
 
 def _boosted(features: np.ndarray, arms: np.ndarray | None, target: np.ndarray, weights: np.ndarray) -> Fitted:
-    """Trees on what a line leaves."""
+    """Boosted trees on the residuals of a ridge regression."""
     from sklearn.ensemble import HistGradientBoostingRegressor
 
     def design(features: np.ndarray, arms: np.ndarray | None) -> np.ndarray:
@@ -83,23 +83,23 @@ def _boosted(features: np.ndarray, arms: np.ndarray | None, target: np.ndarray, 
 
     line = _ridge(None, may_vary=True)(features, arms, target, weights)
     trees = HistGradientBoostingRegressor(**_trees(len(target)), random_state=0)
-    left = target - line(features, arms)
-    _on_one_thread(trees.fit, design(features, arms), left, weights if np.ptp(weights) else None)
+    residuals = target - line(features, arms)
+    _on_one_thread(trees.fit, design(features, arms), residuals, weights if np.ptp(weights) else None)
     return lambda features, arms: line(features, arms) + _on_one_thread(trees.predict, design(features, arms))
 
 
-def _share(_: np.ndarray, __: np.ndarray | None, target: np.ndarray, weights: np.ndarray) -> Fitted:
+def _constant(_: np.ndarray, __: np.ndarray | None, target: np.ndarray, weights: np.ndarray) -> Fitted:
     return lambda features, _: np.full(len(features), np.average(target, weights=weights))
 
 
-def _logistic(is_quantity: np.ndarray | None) -> Learner:
+def _logistic(is_numeric: np.ndarray | None) -> Learner:
     def design(features: np.ndarray) -> np.ndarray:
-        return (features if is_quantity is None else _with_curves(features, is_quantity)).astype(float)
+        return (features if is_numeric is None else _with_nonlinear_terms(features, is_numeric)).astype(float)
 
     def fit(features: np.ndarray, _: np.ndarray | None, target: np.ndarray, weights: np.ndarray) -> Fitted:
         from sklearn.linear_model import LogisticRegression
 
-        model = LogisticRegression(C=1.0 if is_quantity is None else 0.2, solver="newton-cholesky", tol=1e-3)
+        model = LogisticRegression(C=1.0 if is_numeric is None else 0.2, solver="newton-cholesky", tol=1e-3)
         model.fit(design(features), target, weights)
         return lambda features, _: expit(design(features) @ model.coef_[0] + model.intercept_)
 
@@ -124,7 +124,7 @@ def _least_squares_mixture(predictions: np.ndarray, target: np.ndarray, weights:
 
 
 def _likeliest_mixture(predictions: np.ndarray, target: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """By expectation and maximisation."""
+    """The shares with the highest likelihood, by the EM algorithm."""
     likelihoods = np.where(target[:, None], predictions, 1 - predictions) + 1e-9
     shares = np.full(predictions.shape[1], 1 / predictions.shape[1])
     for _ in range(300):
@@ -142,13 +142,13 @@ def _folds(rows: Rows, strata: np.ndarray, rng: np.random.Generator) -> np.ndarr
 
 
 class CrossFitting:
-    """It remembers the learners that had a say in each role, so that further completions of the table cost less."""
+    """Each regression, named by its `role`, keeps its mixture, so later imputations refit only the learners in it."""
 
     def __init__(self, rows: Rows, strata: np.ndarray, rng: np.random.Generator) -> None:
         self._rows = rows
         self._folds = _folds(rows, strata, rng)
         self._shuffled = rng.permutation(len(rows))
-        self._says: dict[str, np.ndarray] = {}
+        self._shares: dict[str, np.ndarray] = {}
         self.has_few_clusters = rows.clusters is not None and rows.clusters.max() < _FEW_CLUSTERS
 
     def _predicted(
@@ -173,34 +173,34 @@ class CrossFitting:
         target: np.ndarray,
         arms: np.ndarray | None,
     ) -> np.ndarray:
-        """Arms x rows, where there are arms, of which only the first two teach. Otherwise 1 x rows."""
+        """Predictions as 1 x rows, or with arms as 2 x rows. Rows outside the two arms are not used in training."""
         usable = self._shuffled if arms is None else self._shuffled[arms[self._shuffled] < 2]
         weights = self._rows.weights
-        says = self._says.get(role, np.ones(len(learners)))
-        teaching = [usable[self._folds[usable] != fold][:_MOST_FITTED] for fold in range(self._folds.max() + 1)]
+        shares = self._shares.get(role, np.ones(len(learners)))
+        training = [usable[self._folds[usable] != fold][:_MOST_FITTED] for fold in range(self._folds.max() + 1)]
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # of a fit that is exact, or slow to converge: the mixture judges it
             fitted = {
                 number: [
                     learners[number](features[rows], None if arms is None else arms[rows], target[rows], weights[rows])
-                    for rows in teaching
+                    for rows in training
                 ]
-                for number in np.flatnonzero(says).tolist()
+                for number in np.flatnonzero(shares).tolist()
             }
-        if role not in self._says:
+        if role not in self._shares:
             judged = usable[: 2 * _MOST_FITTED]
             predictions = np.column_stack(
                 [self._predicted(models, features, arms, judged) for models in fitted.values()]
             )
             mixture = _likeliest_mixture if target.dtype == bool else _least_squares_mixture
-            says = mixture(predictions, target[judged], weights[judged])
-            says[says < _LEAST_SAY] = 0
-            says = self._says[role] = says / says.sum()
+            shares = mixture(predictions, target[judged], weights[judged])
+            shares[shares < _LEAST_SHARE] = 0
+            shares = self._shares[role] = shares / shares.sum()
         everyone = np.arange(len(target))
         settings = [None] if arms is None else [np.full(len(target), arm) for arm in range(2)]
         return np.array(
             [
-                sum(says[k] * self._predicted(fitted[k], features, setting, everyone) for k in np.flatnonzero(says))
+                sum(shares[k] * self._predicted(fitted[k], features, setting, everyone) for k in np.flatnonzero(shares))
                 for setting in settings
             ]
         )
@@ -215,22 +215,22 @@ class CrossFitting:
         learners = [_ridge(None, may_vary=False)]
         if arms is not None and self._allows(covariates, 0):
             learners.append(_ridge(None, may_vary=True))
-        if self._allows(covariates, _FEWEST_FOR_CURVES):
-            learners.append(_ridge(covariates.is_quantity, may_vary=True))
+        if self._allows(covariates, _FEWEST_FOR_SPLINES):
+            learners.append(_ridge(covariates.is_numeric, may_vary=True))
         if self._allows(covariates, _FEWEST_FOR_TREES):
             learners.append(_boosted)
         return self._mixed(role, learners, covariates.values, target.astype(float), arms)
 
     def propensity(self, role: str, covariates: Covariates, is_in_arm: np.ndarray) -> np.ndarray:
-        teaching = self._shuffled[:_MOST_FITTED]
+        training = self._shuffled[:_MOST_FITTED]
         has_both = all(
-            np.ptp(is_in_arm[teaching][self._folds[teaching] != fold] + 0) for fold in set(self._folds[teaching])
+            np.ptp(is_in_arm[training][self._folds[training] != fold] + 0) for fold in set(self._folds[training])
         )
         if not (has_both and self._allows(covariates, 0)):
             return np.full(len(is_in_arm), np.average(is_in_arm, weights=self._rows.weights))
-        learners = [_share, _logistic(None)]
-        if self._allows(covariates, _FEWEST_FOR_CURVES):
-            learners.append(_logistic(covariates.is_quantity))
+        learners = [_constant, _logistic(None)]
+        if self._allows(covariates, _FEWEST_FOR_SPLINES):
+            learners.append(_logistic(covariates.is_numeric))
         if self._allows(covariates, _FEWEST_FOR_TREES):
             learners.append(_boosted_logistic)
         return self._mixed(role, learners, covariates.values, is_in_arm, None)[0]

@@ -1,31 +1,29 @@
-"""Which of two effects a panel can tell: that of a lasting change, or that of one step given the past."""
+"""Which of two effects a panel estimates best: that of a lasting change, or of a one-step change given the past."""
 
 import numpy as np
 
 from ..data.tables.table import Source
-from .rows import Rows
+from .rows import Rows, renumbered
 
-_FEWEST_WAVES = 8  # with fewer, holding the past fixed within a unit is itself biased (Nickell 1981)
-_SLOW = 0.8
+_FEWEST_WAVES = 8  # with fewer, lags together with unit fixed effects give a biased estimate (Nickell 1981)
+_PERSISTENT = 0.8  # an autocorrelation
 
 
-def _memory(source: Source, name: str) -> float:
-    """The correlation of a variable with its last value, beyond the levels of units and periods."""
+def _autocorrelation(source: Source, name: str) -> float:
+    """At lag 1, after unit and period means are removed."""
     table = source.table
-    assert table.structure.units is not None and source.periods is not None
     values = table.values[table.variables.index(name)]
     known = np.flatnonzero(~np.isnan(values))
-    units, periods = (
-        np.unique(labels[known], return_inverse=True)[1] for labels in (table.structure.units, source.periods)
-    )
-    left = Rows(known, {}, np.ones(len(known)), units, periods, is_within=True).deviations(values[known])
+    units, periods = renumbered(table.structure.units, known), renumbered(source.periods, known)
+    assert units is not None
+    demeaned = Rows(known, {}, np.ones(len(known)), units, periods, is_within=True).deviations(values[known])
     follows = np.diff(units) == 0
-    now, before = left[1:][follows], left[:-1][follows]
+    now, before = demeaned[1:][follows], demeaned[:-1][follows]
     return float(now @ before / (np.linalg.norm(now) * np.linalg.norm(before) + 1e-12))
 
 
 def _is_adopted(source: Source, name: str) -> bool:
-    """Whether a column with two values changes at most once in each unit."""
+    """Whether a variable is binary and changes at most once in each unit."""
     table = source.table
     assert table.structure.units is not None
     place = table.variables.index(name)
@@ -36,7 +34,9 @@ def _is_adopted(source: Source, name: str) -> bool:
 
 
 def shows_lasting_changes(source: Source, cause: str, outcome: str) -> bool:
-    """Where values move slowly or waves are few, single steps hold too little of the change."""
+    """True where single steps hold too little of the change: few waves, a one-off adoption or a persistent series."""
     assert source.table.structure.units is not None
     is_short = np.median(np.bincount(source.table.structure.units)) < _FEWEST_WAVES
-    return bool(is_short or _is_adopted(source, cause) or max(_memory(source, cause), _memory(source, outcome)) > _SLOW)
+    if is_short or _is_adopted(source, cause):
+        return True
+    return max(_autocorrelation(source, cause), _autocorrelation(source, outcome)) > _PERSISTENT

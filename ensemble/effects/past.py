@@ -1,7 +1,7 @@
-"""A series, laid out for an effect that takes some steps.
+"""The table for a lagged effect in a series.
 
-The cause and all that it may depend on are a row of the run's own table. So that table is moved back in time, and the
-outcome is put beside it.
+A row of the run's table holds the cause and everything that it may depend on. So that table is shifted back by the lag,
+and the outcome is added as a new column.
 """
 
 from collections.abc import Iterable
@@ -14,49 +14,46 @@ from ..data.tables.options import MIN_ROWS
 from ..data.tables.table import Role, Table, Variable
 from ..errors import InputError
 
-_FEWEST_SWITCHES = 10  # with fewer, single steps cannot tell an effect
+_FEWEST_SWITCHES = 10  # with fewer, one-step changes are too rare to estimate an effect from
 
 
 def _level(history: History, name: str, summed: range, rows: np.ndarray) -> tuple[Variable, np.ndarray]:
-    """Of a differenced column, the changes at these lags add up to that of its level."""
+    """The outcome. For a differenced column, the differences at these lags sum to the change in its level."""
     column, values = history.detrended.at_lag(name, 0, rows)
     if len(summed) == 1:
         return column, values
-    return rescaled(
-        column, np.sum([history.detrended.at_lag(name, lag, rows)[1] for lag in summed], axis=0, dtype=float)
-    )
+    differences = [history.detrended.at_lag(name, lag, rows)[1] for lag in summed]
+    return rescaled(column, np.sum(differences, axis=0, dtype=float))
 
 
-def is_a_switch(table: Table, cause: int) -> bool:
-    """Whether a variable has two values and seldom changes, as a law does. Its own past then nearly fixes it."""
+def is_step_change(table: Table, cause: int) -> bool:
+    """Whether a variable is binary and seldom changes, as a law does. Its own lags then nearly determine it."""
     if not isinstance(table, SeriesTable) or table.columns[cause].is_given:
         return False
-    readings = table.history.readings
-    place = readings.table.variables.index(table.variables[cause])
-    changes = readings.timeline.changes(readings.table.values[place])
-    return bool(readings.table.levels[place] == 2 and np.count_nonzero(np.nan_to_num(changes)) < _FEWEST_SWITCHES)
+    observed = table.history.readings
+    place = observed.table.variables.index(table.variables[cause])
+    changes = observed.timeline.changes(observed.table.values[place])
+    return bool(observed.table.levels[place] == 2 and np.count_nonzero(np.nan_to_num(changes)) < _FEWEST_SWITCHES)
 
 
-def looking_back(table: SeriesTable, outcome: int, lag: int, first: int, named: Iterable[tuple[str, int]]) -> Table:
+def lagged_table(table: SeriesTable, outcome: int, lag: int, first: int, named: Iterable[tuple[str, int]]) -> Table:
     """The run's variables keep their places, `lag` steps earlier. The outcome follows, and then any `named` others.
 
     `first` is the shortest lag at which the cause probably acts.
     """
     history = table.history
-    steady, name = history.detrended, table.variables[outcome]
+    detrended, name = history.detrended, table.variables[outcome]
     wanted = [(column.origin or column.name, column.lag + lag) for column in table.columns]
     others = [moment for moment in dict.fromkeys(named) if moment not in wanted and moment[0] in history.plan.lags]
     others = [moment for moment in others if moment != (name, 0)]
     summed = range(1 + max(lag - first, 0) * (name in history.plan.detrending.differenced))
-    rows = steady.rows_with([*summed, *(steps for _, steps in (*wanted, *others))])
+    rows = detrended.rows_with([*summed, *(steps for _, steps in (*wanted, *others))])
     if len(rows) < MIN_ROWS:
-        raise InputError(
-            f"only {len(rows)} rows have a past of {lag} steps and the run's own lags; {MIN_ROWS} are needed"
-        )
+        raise InputError(f"only {len(rows)} rows have lag {lag} as well as the run's own lags; {MIN_ROWS} are needed")
     pairs = [
-        steady.at_lag(origin, 0 if column.role is Role.CONTEXT else steps, rows)
+        detrended.at_lag(origin, 0 if column.role is Role.CONTEXT else steps, rows)
         for column, (origin, steps) in zip(table.columns, wanted)
     ]
-    pairs += [_level(history, name, summed, rows), *(steady.at_lag(*moment, rows) for moment in others)]
+    pairs += [_level(history, name, summed, rows), *(detrended.at_lag(*moment, rows) for moment in others)]
     columns, values = zip(*pairs)
-    return Table(columns, np.array(values, np.float32), steady.structure_of(rows), table.set_aside)
+    return Table(columns, np.array(values, np.float32), detrended.structure_of(rows), table.set_aside)

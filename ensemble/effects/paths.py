@@ -1,4 +1,4 @@
-"""Paths across time. A series' links are the same at every step, so each drawn graph repeats without end."""
+"""Paths across time. A series' links are the same at every step, so each sampled graph repeats in time."""
 
 from collections import defaultdict
 
@@ -42,14 +42,14 @@ class Paths:
         return reached
 
     def first_lag(self, cause: int, outcome: int) -> int:
-        """The shortest at which a path is probable, or else the likeliest."""
+        """The shortest lag at which a path is probable, or else the likeliest lag."""
         shortest = int(cause == outcome)
         longest = int(self._lags.max())
         furthest = max(min(_LINKS_FOLLOWED * longest, self._table.rows // 4), longest)
         shares = self._reached(cause, furthest)[shortest:, :, self._numbers[outcome]].mean(axis=1)
         if shares.max() <= _LIKELY:
             return shortest
-        # Through a variable's memory, each step adds faint paths to those before. They are not what is asked for.
+        # Through a variable's own lags, each later step adds weak paths, so the peak would overstate the delay.
         return shortest + int(np.argmax(shares > min(0.5, shares.max() / 2)))
 
     def with_later(self, outcome: int, lag: int) -> list[Draw]:

@@ -1,4 +1,4 @@
-"""What is asked, and what the drawn graphs say of it."""
+"""A question about an effect, and the adjustment plan that each sampled graph gives for it."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -14,7 +14,7 @@ from ..streams import Stream
 from ..text import split_lag
 from .adjustment import Plan, plan_adjustment
 from .draws import Draw
-from .past import looking_back
+from .past import lagged_table
 from .paths import Paths, p_of_a_path
 from .timing import timing_of
 
@@ -38,18 +38,17 @@ class Question:
         if self.population not in POPULATIONS:
             raise InputError(f"population must be all or treated; got {self.population!r}")
         if self.instrument is not None and self.population != "all":
-            raise InputError("an instrument gives the effect on those whom it moves, so it goes with no population")
+            raise InputError("an instrument estimates the effect on compliers, so population cannot be treated")
         if isinstance(self.adjust, str):
             object.__setattr__(self, "adjust", [self.adjust])
         for option, names in (("by", [self.by]), ("instrument", [self.instrument]), ("adjust", self.adjust or [])):
             if not all(isinstance(name, str | None) for name in names):
-                raise InputError(
-                    f"{option} takes {'names of columns' if option == 'adjust' else 'the name of a column'}"
-                )
+                expected = "names of columns" if option == "adjust" else "the name of a column"
+                raise InputError(f"{option} takes {expected}")
             if self.cause in names or self.outcome in names:
                 raise InputError(f"{option} cannot name the cause or the outcome")
         if self.instrument is not None and self.instrument in (self.by, *(self.adjust or ())):
-            raise InputError(f"the instrument {self.instrument!r} must vary, so it cannot also be held fixed")
+            raise InputError(f"the instrument {self.instrument!r} must vary, so it cannot also be in adjust or by")
 
 
 def place_of(name: str, table: Table) -> int:
@@ -62,20 +61,20 @@ def place_of(name: str, table: Table) -> int:
 def place_of_outcome(name: str, table: Table) -> int:
     place = place_of(name, table)
     if table.columns[place].is_given:
-        raise InputError(f"nothing in the table can change {name!r}, as it is a context or lies in the past")
+        raise InputError(f"{name!r} cannot be an outcome, because it is a context or a lagged variable")
     return place
 
 
 @dataclass(frozen=True, eq=False)
 class Graphs:
-    """The drawn graphs, each with its plan for one cause and one outcome."""
+    """The sampled graphs, each with its plan for one cause and one outcome."""
 
     table: Table  # it reaches as far into the past as they do
     cause: int
     outcome: int
     draws: list[Draw]
     plans: list[Plan]
-    never_held: frozenset[int]
+    never_adjusted: frozenset[int]
     p_cause: float
     in_between: Sequence[str] = ()  # what the cause affects at later steps, which are not in the table
 
@@ -83,22 +82,17 @@ class Graphs:
         return sum(bool(holds(plan)) for plan in self.plans) / len(self.plans)
 
     def usual(self, members_of: Callable[[Plan], frozenset[int]]) -> list[int]:
-        """The variables that most plans with the cause first have in such a set."""
+        """The variables that are in this set in most of the plans whose direction is not reversed."""
         forward = [plan for plan in self.plans if not plan.is_reversed] or self.plans
         counts = Counter(place for plan in forward for place in members_of(plan))
         return sorted(place for place, count in counts.items() if count > len(forward) / 2)
-
-
-def _require_in_use(found: Findings, question: Question) -> None:
-    if aside := [name for name in (question.cause, question.outcome) if name in found.set_aside]:
-        raise InputError(f"column {aside[0]!r} was set aside: {found.set_aside[aside[0]]}")
 
 
 def _with_plans(found: Findings, table: Table, draws: list[Draw], cause: int, outcome: int) -> Graphs:
     timing = timing_of(found, table, cause, outcome)
     known = {draw: plan_adjustment(draw, cause, outcome, timing) for draw in set(draws)}
     plans = [known[draw] for draw in draws]
-    p_cause = sum(bool(plan.on_the_way) for plan in plans) / len(plans)
+    p_cause = sum(bool(plan.on_path) for plan in plans) / len(plans)
     return Graphs(table, cause, outcome, draws, plans, timing.never, p_cause)
 
 
@@ -119,7 +113,7 @@ def _across_time(found: Findings, table: SeriesTable, draws: list[Draw], questio
     if lag:
         named = [question.by, question.instrument, *(question.adjust or ())]
         moments = [_origin_and_lag(name, found.run.design) for name in named if name is not None]
-        longer = looking_back(table, outcome, lag, first, [(name, steps or 0) for name, steps in moments])
+        longer = lagged_table(table, outcome, lag, first, [(name, steps or 0) for name, steps in moments])
         graphs = _with_plans(found, longer, paths.with_later(outcome, lag), cause, len(table.columns))
         graphs = replace(graphs, in_between=paths.in_between(cause, lag))
     else:
@@ -132,7 +126,9 @@ def _across_time(found: Findings, table: SeriesTable, draws: list[Draw], questio
 
 def graphs_for(found: Findings, table: Table, draws: list[Draw], question: Question) -> Graphs:
     """In a series, a bare name means the shortest lag at which an effect is probable, or else the likeliest."""
-    _require_in_use(found, question)
+    for name in (question.cause, question.outcome):
+        if name in found.set_aside:
+            raise InputError(f"column {name!r} was set aside: {found.set_aside[name]}")
     design = found.run.design
     origin, lag = _origin_and_lag(question.cause, design)
     cause = place_of(origin, table)

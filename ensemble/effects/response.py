@@ -1,7 +1,7 @@
-"""How an outcome responds to one change, step by step: local projections (Jordà 2005).
+"""Impulse responses by local projections (Jordà 2005).
 
-The outcome h steps on is regressed on the cause, given the past and the cause's own causes within its step. So the
-answer holds every path, and rests on the graph only for the order within that step.
+The outcome h steps later is regressed on the cause, adjusting for the past and for the cause's contemporaneous parents.
+So the estimate includes every path, and depends on the graph only for the causal order within that step.
 """
 
 from collections import Counter
@@ -24,8 +24,8 @@ from .rows import by_association, encoded
 from .timing import is_ruled_out
 
 _LONGEST_HORIZON = 1000
-_MOST_RIVALS = 4
-_MOST_HELD, _ROWS_PER_HELD = 80, 5
+_MOST_ALTERNATIVES = 4
+_MOST_COVARIATES, _ROWS_PER_COVARIATE = 80, 5
 _MOST_ROWS = 200_000
 
 
@@ -39,35 +39,35 @@ def _orders(table: Table, draws: list[Draw], cause: int) -> list[frozenset[int]]
 
     counts = Counter(map(before, draws))
     likeliest = counts.most_common(1)[0][0]
-    # In a wide table hardly two sets are alike, so each doubtful member also gets a rival of its own.
-    members = Counter(place for held, count in counts.items() for place in held for _ in range(count))
+    # In a wide table nearly all sets differ, so each uncertain member gives an alternative set of its own.
+    members = Counter(place for covariates, count in counts.items() for place in covariates for _ in range(count))
     doubts = {place: abs(count / len(draws) - (place in likeliest)) for place, count in members.items()}
     doubtful = sorted((place for place in doubts if doubts[place] >= PLAUSIBLE), key=lambda place: -doubts[place])
-    rivals = [likeliest ^ {place} for place in doubtful[:_MOST_RIVALS]]
-    return list(dict.fromkeys([likeliest, *rivals, likeliest.union(doubtful), likeliest.difference(doubtful)]))
+    alternatives = [likeliest ^ {place} for place in doubtful[:_MOST_ALTERNATIVES]]
+    return list(dict.fromkeys([likeliest, *alternatives, likeliest.union(doubtful), likeliest.difference(doubtful)]))
 
 
-def _past_to_hold(table: Table, draws: list[Draw], cause: int, outcome: int) -> list[int]:
-    """Contexts and the cause's own causes first, and then as much of the rest as the rows can bear."""
+def _past_covariates(table: Table, draws: list[Draw], cause: int, outcome: int) -> list[int]:
+    """Contexts and the cause's plausible parents first, and then other lags, up to the limit on covariates."""
     given = [place for place, column in enumerate(table.columns) if column.is_given]
     causing = Counter(source for draw in draws for source, target in draw.edges if target == cause)
     ranked = list(by_association(table, given, [cause, outcome]))
     ranked.sort(
         key=lambda place: table.columns[place].role is not Role.CONTEXT and causing[place] < PLAUSIBLE * len(draws)
     )
-    return ranked[: min(_MOST_HELD, table.rows // _ROWS_PER_HELD)]
+    return ranked[: min(_MOST_COVARIATES, table.rows // _ROWS_PER_COVARIATE)]
 
 
-def _projection(cause: np.ndarray, outcome: np.ndarray, held: np.ndarray, clusters: np.ndarray) -> tuple[float, ...]:
-    """The slope, with the wider of two intervals. With the past held fixed, one for independent rows is valid (Montiel
-    Olea and Plagborg-Møller 2021), and one for clusters allows for a past that was too short."""
-    fit = least_squares(with_intercept(cause, held), outcome)
+def _projection(cause: np.ndarray, outcome: np.ndarray, given: np.ndarray, clusters: np.ndarray) -> tuple[float, ...]:
+    """The slope, with the wider of two intervals. Given enough lags, the heteroskedasticity-robust one is valid
+    (Montiel Olea and Plagborg-Møller 2021). The cluster-robust one allows for too few lags."""
+    fit = least_squares(with_intercept(cause, given), outcome)
     slope = max(fit.estimate(1, "HC3"), fit.estimate(1, "HC3", clusters), key=lambda estimate: estimate.margin)
     return slope.value, *slope.interval
 
 
 def _outcomes(steps: Steps, name: str, rows: np.ndarray, horizon: int, *, is_differenced: bool) -> np.ndarray:
-    """Horizons x rows, in the table's units. A differenced column's changes add up to that of its level."""
+    """Horizons x rows, in the table's units. Differences are summed to give the change in the level."""
     table = with_quantities(steps.table, also_codes=False)
     place = table.variables.index(name)
     values = np.append(in_units(table.columns[place], table.values[place]), np.nan)  # row -1 picks the NaN
@@ -78,11 +78,11 @@ def _outcomes(steps: Steps, name: str, rows: np.ndarray, horizon: int, *, is_dif
 def _ends(table: Table, cause: str, outcome: str) -> tuple[int, int]:
     places = place_of(cause, table), place_of_outcome(outcome, table)
     if table.columns[places[0]].is_given:
-        raise InputError(f"a response follows a change in a measured variable, named without a lag; got {cause!r}")
+        raise InputError(f"the cause of a response must be a measured variable, named without a lag; got {cause!r}")
     for place in places:
         if table.levels[place] > 2:
             raise InputError(
-                f"a response is between quantities or columns with two values, and {table.variables[place]!r} has "
+                f"a response needs numeric or binary variables, but {table.variables[place]!r} has "
                 f"{table.levels[place]} categories"
             )
     return places
@@ -96,29 +96,29 @@ def response_frame(
     require_range("horizon", horizon, 0, _LONGEST_HORIZON, whole=True)
     history = series.history
     table = with_quantities(series, also_codes=False)
-    changed, watched = _ends(table, cause, outcome)
+    source, target = _ends(table, cause, outcome)
     recent = slice(-min(_MOST_ROWS, 100 * _MOST_ROWS // (horizon + 1)), None)
     rows = history.rows[recent]
     is_differenced = outcome in history.plan.detrending.differenced
     outcomes = _outcomes(history.detrended, outcome, rows, horizon, is_differenced=is_differenced)
-    scale = table.columns[changed].scale
-    causes = (in_units(table.columns[changed], table.values[changed, recent]) - scale.centre) / scale.unit
-    past = _past_to_hold(table, draws, changed, watched)
+    scale = table.columns[source].scale
+    causes = (in_units(table.columns[source], table.values[source, recent]) - scale.centre) / scale.unit
+    past = _past_covariates(table, draws, source, target)
     counts = (~np.isnan(outcomes) & ~np.isnan(causes)).sum(axis=1)
     if (is_short := counts < MIN_ROWS + len(past)).any():
-        raise InputError(f"too few rows have a future of {is_short.argmax()} steps; choose a shorter horizon")
+        raise InputError(f"too few rows have an outcome {is_short.argmax()} steps later; choose a shorter horizon")
 
-    orders = _orders(table, draws, changed)
+    orders = _orders(table, draws, source)
     places = sorted({*past, *frozenset[int]().union(*orders)})
     covariates = encoded([table.values[place, recent] for place in places], places, table.levels, len(rows))
     assert table.structure.units is not None
     blocks = table.structure.units[recent]
     records = []
     for lag, values in enumerate(outcomes):
-        is_impossible = cause != outcome and is_ruled_out(found, changed, watched, is_later=lag > 0)
+        is_impossible = cause != outcome and is_ruled_out(found, source, target, is_later=lag > 0)
         answers = np.zeros((len(orders), 3))
         for answer, before in zip(answers, orders):
-            if not (is_impossible or (not lag and watched in before)):
+            if not (is_impossible or (not lag and target in before)):
                 answer[:] = _projection(causes, values, covariates.of([*past, *before]).values, blocks)
         slopes, lows, highs = answers.T / scale.unit
         delay = history.plan.pace.in_words(lag)

@@ -1,4 +1,4 @@
-"""The rows and columns that one question is answered from."""
+"""The rows and covariates from which one effect is estimated."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
@@ -12,7 +12,7 @@ from ..data.tables.table import Kind, Table
 from ..stats.least_squares import least_squares, with_intercept
 from .contrast import Contrast
 
-_FAR, _GAP = 3.0, 1.5  # less than for a slip, as one such row in a cause can halve a slope
+_FAR, _GAP = 3.0, 1.5  # lower than for data-entry errors, as one outlier in a cause can halve a slope
 _WIDEST = 5.0  # standard deviations of a covariate
 _VARYING = 0.05  # of a variance
 GLANCED_ROWS = 5000
@@ -23,15 +23,15 @@ _ABSORBED = 1e-5  # of a regressor's range; what fixed effects leave below this 
 class Covariates(NamedTuple):
     values: np.ndarray  # rows x features, centred
     owners: np.ndarray  # for each feature, the place of its variable in the table
-    is_quantity: np.ndarray
+    is_numeric: np.ndarray
 
     def of(self, places: Collection[int]) -> "Covariates":
         is_kept = np.isin(self.owners, list(places))
-        return Covariates(self.values[:, is_kept], self.owners[is_kept], self.is_quantity[is_kept])
+        return Covariates(self.values[:, is_kept], self.owners[is_kept], self.is_numeric[is_kept])
 
 
 def encoded(values: Sequence[np.ndarray], places: Sequence[int], levels: np.ndarray, rows: int) -> Covariates:
-    """A quantity is one feature, and a category one for each level but its first. A hole counts as the mean."""
+    """Numeric variables are one feature each, and categorical ones are dummy-coded. Missing values become the mean."""
     widths = [max(levels[place] - 1, 1) for place in places]
     owners = np.repeat(np.array(places, int), widths)
     features = np.empty((rows, len(owners)), np.float32, order="F")
@@ -46,7 +46,7 @@ def encoded(values: Sequence[np.ndarray], places: Sequence[int], levels: np.ndar
 
 
 def glance(table: Table, places: Sequence[int]) -> tuple[np.ndarray, Covariates]:
-    """Some evenly spaced rows, and these variables in them."""
+    """An evenly spaced subsample of the rows, and these variables encoded in it."""
     rows = np.arange(0, table.rows, 1 + table.rows // GLANCED_ROWS)
     return rows, encoded([table.values[place, rows] for place in places], places, table.levels, len(rows))
 
@@ -68,13 +68,13 @@ class Rows:
     weights: np.ndarray  # with a mean of 1
     clusters: np.ndarray | None
     periods: np.ndarray | None  # of a panel
-    is_within: bool  # whether each unit is compared with itself
+    is_within: bool  # whether there are unit fixed effects
 
     def __len__(self) -> int:
         return len(self.places)
 
     def varies_within(self, column: np.ndarray) -> bool:
-        """Whether a variable varies enough within units for them to be their own controls."""
+        """Whether a variable varies enough within units to allow unit fixed effects."""
         if self.clusters is None or not len(self):
             return False
         values = column[self.places].astype(float)
@@ -82,7 +82,7 @@ class Rows:
         return bool(np.nanvar(within) > _VARYING * np.nanvar(values))
 
     def deviations(self, values: np.ndarray) -> np.ndarray:
-        """Each column without the levels of units and periods, by alternating projections (Gaure 2013)."""
+        """Each column without its unit and period effects, by alternating projections (Gaure 2013)."""
         factors = [factor for factor in (self.clusters, self.periods) if factor is not None]
         result = np.array(values, float, order="F")
         for column in np.atleast_2d(result.T):
@@ -95,48 +95,47 @@ class Rows:
         return result
 
     def residuals(self, values: np.ndarray, regressors: np.ndarray) -> np.ndarray:
-        """Of weighted least squares with an intercept, and with fixed effects if each unit is its own control."""
+        """Of weighted least squares with an intercept, and with fixed effects if `is_within`."""
         if self.is_within:
             values, within = self.deviations(values), self.deviations(regressors)
             regressors = within[:, np.ptp(within, axis=0) > _ABSORBED * np.ptp(regressors, axis=0)]
         return least_squares(with_intercept(regressors), values, self.weights).residuals
 
 
-def _is_cut(table: Table, cause: int, on_the_way: Collection[int]) -> np.ndarray:
-    names = {table.variables[place] for place in on_the_way}
+def _is_intervened_on(table: Table, cause: int, on_path: Collection[int]) -> np.ndarray:
+    names = {table.variables[place] for place in on_path}
     acting = [place for place, column in enumerate(table.columns) if names & set(column.targets) and place != cause]
     return table.values[acting].sum(axis=0) > 0
 
 
-def _is_far(table: Table, place: int) -> np.ndarray:
+def _is_outlier(table: Table, place: int) -> np.ndarray:
     column = table.columns[place]
-    is_far = np.zeros(table.rows, bool)
+    is_outlier = np.zeros(table.rows, bool)
     if column.kind is Kind.CONTINUOUS and not column.categories:
-        is_far[
-            beyond_a_gap(table.values[place].astype(float) + column.scale.centre / column.scale.unit, _FAR, _GAP)
-        ] = 1
-    return is_far
+        uncentred = table.values[place].astype(float) + column.scale.centre / column.scale.unit
+        is_outlier[beyond_a_gap(uncentred, _FAR, _GAP)] = True
+    return is_outlier
 
 
-def _numbered(labels: np.ndarray | None, places: np.ndarray) -> np.ndarray | None:
+def renumbered(labels: np.ndarray | None, places: np.ndarray) -> np.ndarray | None:
     return None if labels is None else np.unique(labels[places], return_inverse=True)[1]
 
 
-def rows_for(contrast: Contrast, on_the_way: Collection[int], periods: np.ndarray | None) -> Rows:
+def rows_for(contrast: Contrast, on_path: Collection[int], periods: np.ndarray | None) -> Rows:
     table = contrast.table
     structure = table.structure
     cause, outcome = (table.variables[place] for place in (contrast.cause, contrast.outcome))
-    is_hole = np.isnan(table.values[[contrast.cause, contrast.outcome]])
+    is_missing = np.isnan(table.values[[contrast.cause, contrast.outcome]])
     weights = np.ones(table.rows) if structure.weights is None else structure.weights
     reasons = {
-        f"without {cause} and {outcome}": is_hole.all(axis=0),
-        # Drawn values would know nothing of a row's unit.
-        f"without {cause} or {outcome}": is_hole.any(axis=0) & (structure.units is not None),
-        "from a condition that acts on the way": _is_cut(table, contrast.cause, on_the_way),
-        f"with a value of {cause} far from all others": _is_far(table, contrast.cause),
+        f"missing both {cause} and {outcome}": is_missing.all(axis=0),
+        # The imputation model ignores units.
+        f"missing {cause} or {outcome}": is_missing.any(axis=0) & (structure.units is not None),
+        "with an intervention on a mediator or the outcome": _is_intervened_on(table, contrast.cause, on_path),
+        f"with an outlier in {cause}": _is_outlier(table, contrast.cause),
         "with a weight of 0": weights == 0,
     }
-    unread = "without a whole past" if structure.is_series else "empty or copied"
+    unread = "lacking some lags" if structure.is_series else "empty or duplicated"
     lost = {unread: structure.left_out} if structure.left_out else {}
     is_kept = np.ones(table.rows, bool)
     for reason, is_lost in reasons.items():
@@ -145,6 +144,7 @@ def rows_for(contrast: Contrast, on_the_way: Collection[int], periods: np.ndarra
         is_kept &= ~is_lost
     places = np.flatnonzero(is_kept)
     weights = weights[places] / weights[places].mean() if len(places) else weights[places]
-    rows = Rows(places, lost, weights, _numbered(structure.units, places), _numbered(periods, places), is_within=False)
+    clusters, periods = renumbered(structure.units, places), renumbered(periods, places)
+    rows = Rows(places, lost, weights, clusters, periods, is_within=False)
     is_grouped = not structure.is_series and rows.varies_within(table.values[contrast.cause])
     return replace(rows, is_within=periods is not None or is_grouped)

@@ -1,14 +1,14 @@
-"""Doubly robust scores (Chernozhukov et al. 2018 and 2022). Every quantity has the form
+"""Doubly robust scores (Chernozhukov et al. 2018 and 2022). Every estimand has the form
 
     θ = Σ w (target x predicted + balance x residual) / Σ w target
 
-over rows with weights w. `target` marks the population, `predicted` is what a model of the outcome says of the quantity
-in one row, and `balance` weighs that model's residuals. θ is right if either the model or the balance is.
+over rows with weights w. `target` marks the population, `predicted` is the outcome model's value of the estimand
+in one row, and `balance` (the Riesz representer) weights that model's residuals. θ is consistent if either is right.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 
@@ -28,13 +28,13 @@ class Score(NamedTuple):
     residual: np.ndarray
 
 
-class Scorer(Protocol):
-    def __call__(self, weights: np.ndarray, target: np.ndarray) -> tuple[Score, Score]:
-        """The effect, and the outcome's mean without the change. Rows outside a subgroup have no weight."""
+# From weights and target, to the scores of the effect and of the outcome's mean at the reference value.
+# Rows outside a subgroup have a weight of 0.
+Scorer = Callable[[np.ndarray, np.ndarray], tuple[Score, Score]]
 
 
 def effective_count(weights: np.ndarray) -> float:
-    """Kish's (1965)."""
+    """Kish's (1965) effective sample size."""
     return float(weights.sum() ** 2 / (weights @ weights))
 
 
@@ -53,9 +53,9 @@ def estimates_of(scores: Sequence[Score], weights: np.ndarray, clusters: np.ndar
 
 
 def _calibrated(balance: np.ndarray, features: np.ndarray, weights: np.ndarray, target: np.ndarray) -> np.ndarray:
-    """Tilted, so that an arm has the population's size and nearly its means (Deville and Särndal 1992).
+    """Weights calibrated to the population's size and, nearly, its covariate means (Deville and Särndal 1992).
 
-    Where arms hardly overlap, the tilt is large, and so shows in the interval what extrapolating costs.
+    Where the arms hardly overlap, the correction is large, so the interval shows the cost of extrapolating.
     """
     wanted = weights * target
     balance = balance * wanted.sum() / (weights @ balance)
@@ -82,7 +82,7 @@ class ArmScorer:
 
     def _of_arm(self, arm: int, weights: np.ndarray, target: np.ndarray) -> Score:
         is_in_arm = self.arms == arm
-        # A row may count this many times as much as an average one of its arm.
+        # Propensities are clipped, so that a row's weight is at most max(20, √n) times the average in its arm.
         least = np.average(is_in_arm, weights=weights) / max(20, np.sqrt(is_in_arm.sum()))
         balance = is_in_arm / np.maximum(self.propensities[arm], least)
         if self.is_on_treated:
@@ -102,53 +102,54 @@ class ArmScorer:
         return effect, before
 
 
-class Curves(NamedTuple):
-    """What a quantity's effect has beyond a line."""
+class Splines(NamedTuple):
+    """The spline terms of a numeric cause."""
 
-    left: np.ndarray  # rows x curves: what the covariates leave of them
-    at_rows: np.ndarray  # rows x curves
-    at_ends: np.ndarray  # 2 x curves
+    residuals: np.ndarray  # rows x terms, given the covariates
+    at_rows: np.ndarray  # rows x terms
+    at_ends: np.ndarray  # 2 x terms
 
 
 @dataclass(frozen=True, eq=False)
 class SlopeScorer:
-    """What the covariates leave of the outcome, regressed on what they leave of the cause (Robinson 1988).
+    """The outcome's residuals, regressed on the cause's residuals (Robinson 1988).
 
-    The slope may vary along the `modifiers`, so its average is over rows, and not over the cause's variation.
+    The slope may vary with the `modifiers`, so it is averaged over rows, and not weighted by the cause's variance.
     """
 
     cause: np.ndarray
-    cause_left: np.ndarray
+    cause_residuals: np.ndarray
     outcome: np.ndarray
-    outcome_left: np.ndarray
+    outcome_residuals: np.ndarray
     modifiers: np.ndarray  # rows x features, strongest first
     ends: list[float] | None = None  # of the change; None for one unit more
-    curves: Curves | None = None
+    splines: Splines | None = None
 
     def __call__(self, weights: np.ndarray, target: np.ndarray) -> tuple[Score, Score]:
         rows = len(weights)
         count = effective_count(weights)
         varying = with_intercept(self.modifiers[:, : int(count / _ROWS_PER_MODIFIER)])
-        curves = self.curves or Curves(np.empty((rows, 0)), np.empty((rows, 0)), np.empty((2, 0)))
-        size = np.sqrt(np.average(self.cause_left**2, weights=weights))
+        splines = self.splines or Splines(np.empty((rows, 0)), np.empty((rows, 0)), np.empty((2, 0)))
+        size = np.sqrt(np.average(self.cause_residuals**2, weights=weights))
         design = np.hstack(
-            [varying * (self.cause_left / size).astype(np.float32)[:, None], curves.left], dtype=np.float32
+            [varying * (self.cause_residuals / size).astype(np.float32)[:, None], splines.residuals], dtype=np.float32
         )
         # The slight penalty leaves the average slope alone, and copes with a modifier that is constant in a subgroup.
         penalty = (np.arange(design.shape[1]) > 0) * weights.sum() / count
-        fit = least_squares(design, self.outcome_left, weights, penalty)
+        fit = least_squares(design, self.outcome_residuals, weights, penalty)
         residual = fit.residuals * np.sqrt(count / max(count - design.shape[1], 1))
 
-        def score(step: np.ndarray, bend: np.ndarray, start: np.ndarray | float) -> Score:
-            """Of `start` plus the outcome's change, when the cause moves by `step` and its curves by `bend`."""
-            of_line, of_curves = np.split(fit.coefficients, [varying.shape[1]])
-            predicted = start + step / size * (varying @ of_line) + bend @ of_curves
+        def score(step: np.ndarray, spline_step: np.ndarray, start: np.ndarray | float) -> Score:
+            """Of `start` plus the outcome's change, when the cause moves by `step` and its splines by `spline_step`."""
+            of_line, of_splines = np.split(fit.coefficients, [varying.shape[1]])
+            predicted = start + step / size * (varying @ of_line) + spline_step @ of_splines
             wanted = weights * target
-            balance = design @ (fit.bread @ np.r_[(wanted * step / size) @ varying, wanted @ bend])
+            balance = design @ (fit.bread @ np.r_[(wanted * step / size) @ varying, wanted @ spline_step])
             return Score(target * predicted + balance * residual, target, balance, residual)
 
         if self.ends is None:
-            return score(np.ones(rows), 0 * curves.left, 0.0), score(np.zeros(rows), 0 * curves.left, self.outcome)
-        change = np.broadcast_to(curves.at_ends[TO] - curves.at_ends[FROM], curves.left.shape)
+            unmoved = 0 * splines.residuals
+            return score(np.ones(rows), unmoved, 0.0), score(np.zeros(rows), unmoved, self.outcome)
+        change = np.broadcast_to(splines.at_ends[TO] - splines.at_ends[FROM], splines.residuals.shape)
         effect = score(np.full(rows, self.ends[TO] - self.ends[FROM]), change, 0.0)
-        return effect, score(self.ends[FROM] - self.cause, curves.at_ends[FROM] - curves.at_rows, self.outcome)
+        return effect, score(self.ends[FROM] - self.cause, splines.at_ends[FROM] - splines.at_rows, self.outcome)

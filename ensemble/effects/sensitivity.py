@@ -1,18 +1,18 @@
-"""How strong a hidden cause would have to be to erase an effect (Cinelli and Hazlett 2020).
+"""How strong an unmeasured confounder would have to be to bring an estimate to 0 (Cinelli and Hazlett 2020).
 
-A strength is the share of the otherwise unexplained variance that a cause explains, alike in the cause and the outcome.
-One of strength s can move an estimate by up to s / sqrt(1 - s) times the root of E[residual²] E[balance²], for any
+A confounder's strength is the share of residual variance that it explains (its partial R²), in both the cause and the
+outcome. Strength s can bias an estimate by up to s / sqrt(1 - s) times the root of E[residual²] E[balance²], for any
 doubly robust score (Chernozhukov et al. 2022).
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
 from ..stats.least_squares import fit_from_gram
 from .contrast import OTHER, Contrast
-from .rows import Covariates, glance
+from .rows import glance
 from .scores import Score
 
 
@@ -28,38 +28,39 @@ def erasing_strength(score: Score, weights: np.ndarray) -> float:
     return _strength(float(np.average(score.terms, weights=weights) ** 2 / max(residual * balance, 1e-300)))
 
 
-class Lines:
-    """Least squares on some of the rows, for any set of these variables. It compares sets, and answers nothing."""
+class LinearScreen:
+    """Least squares on a subsample, adjusting for any subset of these variables. It serves only to compare sets."""
 
     def __init__(self, contrast: Contrast, places: Sequence[int]) -> None:
         table = contrast.table
         rows, covariates = glance(table, places)
-        cause = table.values[contrast.cause, rows]
-        ends = np.column_stack([contrast.changed(cause), contrast.watched(table.values[contrast.outcome, rows])])
+        cause, outcome = table.values[contrast.cause, rows], table.values[contrast.outcome, rows]
+        ends = np.column_stack([contrast.cause_values(cause), contrast.outcome_values(outcome)])
         is_used = ~np.isnan(ends).any(axis=1) & ~np.isnan(cause) & ((ends[:, 0] != OTHER) | (not contrast.has_arms))
         columns = np.hstack([ends, covariates.values])[is_used]
         columns -= columns.sum(axis=0) / max(len(columns), 1)
         self._rows = len(columns)
         self._gram = columns.T @ columns
-        self._covariates: Covariates = covariates
+        self._owners = covariates.owners
         self._step = contrast.ends[1] - contrast.ends[0] if contrast.ends and not contrast.has_arms else 1.0
 
-    def _left(self, held: Sequence[int] | frozenset[int]) -> np.ndarray:
-        """The 2 x 2 sums of squares and products that `held` leaves of the cause and the outcome."""
-        used = 2 + np.flatnonzero(np.isin(self._covariates.owners, list(held)))
+    def _residual_gram(self, adjusted: Collection[int]) -> np.ndarray:
+        """The 2 x 2 residual sums of squares and products of the cause and the outcome."""
+        used = 2 + np.flatnonzero(np.isin(self._owners, list(adjusted)))
         return fit_from_gram(self._gram, used, [0, 1], penalty=1e-6).residual_gram + 1e-300 * np.eye(2)
 
-    def effect(self, held: frozenset[int]) -> tuple[float, float]:
-        """With its standard error."""
-        (of_cause, product), (_, of_outcome) = self._left(held)
+    def effect(self, adjusted: frozenset[int]) -> tuple[float, float]:
+        """The estimate and its standard error."""
+        (of_cause, product), (_, of_outcome) = self._residual_gram(adjusted)
         slope = product / of_cause
         error = math.sqrt(abs((of_outcome - slope * product) / of_cause) / max(self._rows, 1))
         return float(slope * self._step), error * abs(self._step)
 
-    def strength_of(self, place: int, held: Sequence[int]) -> float:
-        """That of a measured variable, were it hidden."""
-        full, partial = self._left(held), self._left([other for other in held if other != place])
+    def strength_of(self, place: int, adjusted: Sequence[int]) -> float:
+        """The strength that a covariate would have as an unmeasured confounder."""
+        full = self._residual_gram(adjusted)
+        partial = self._residual_gram([other for other in adjusted if other != place])
         on_cause = 1 - full[0, 0] / partial[0, 0]
-        left = [sums[1, 1] - sums[0, 1] ** 2 / sums[0, 0] for sums in (full, partial)]
-        on_outcome = 1 - left[0] / max(left[1], 1e-300)
+        residual_squares = [sums[1, 1] - sums[0, 1] ** 2 / sums[0, 0] for sums in (full, partial)]
+        on_outcome = 1 - residual_squares[0] / max(residual_squares[1], 1e-300)
         return _strength(float(on_outcome * on_cause / max(1 - on_cause, 1e-12)))

@@ -1,7 +1,8 @@
 """Units that adopt a treatment at different times, and keep it.
 
 Fixed effects would compare late adopters with earlier ones, whose effect may still be growing. So the outcome is
-modelled on untreated rows alone, and each treated row is held against that (Borusyak, Jaravel and Spiess 2024).
+modelled on untreated rows alone, and each treated row is compared with its prediction (Borusyak, Jaravel and Spiess
+2024).
 """
 
 from dataclasses import dataclass
@@ -14,7 +15,7 @@ from .contrast import FROM, TO
 from .rows import Rows
 from .scores import Score
 
-_RIDGE = 1e-8  # the levels of units and of periods share one constant
+_RIDGE = 1e-8  # the unit effects and the period effects are collinear
 
 
 def _has_controls(rows: Rows, is_untreated: np.ndarray) -> np.ndarray:
@@ -41,7 +42,7 @@ class ImputationScorer:
     covariates: np.ndarray  # rows x features
 
     def __call__(self, weights: np.ndarray, target: np.ndarray) -> tuple[Score, Score]:
-        """On the treated, whatever the `target`: the untreated have no rows to tell their effect."""
+        """The effect on the treated, whatever the `target`, since that on the untreated is not identified."""
         count = len(weights)
         fitted = weights * ~self.is_treated
         target = self.is_treated & _has_controls(self.rows, fitted > 0)

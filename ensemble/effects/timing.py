@@ -27,7 +27,7 @@ def _shares_a_tier(found: Findings, cause: int) -> np.ndarray:
 
 
 def _known_instruments(allowed: np.ndarray, cause: int, outcome: int, among: np.ndarray) -> list[int]:
-    """Those that can reach the outcome only through the cause. Holding one fixed adds noise, and magnifies any bias."""
+    """Variables that reach the outcome only through the cause. Adjusting for one adds variance and amplifies bias."""
     without_cause = allowed.copy()
     without_cause[cause] = False
     return np.flatnonzero(among & ~reachable(without_cause.T, outcome)).tolist()
@@ -44,11 +44,11 @@ def timing_of(found: Findings, table: Table, cause: int, outcome: int) -> Timing
     else:
         may_follow, may_precede = reachable(allowed, cause), reachable(allowed.T, cause)
         is_earlier = ~may_follow & ~reachable(allowed, outcome)
-        # Such a column closes no back door, and might be a mediator whose faint edge from the cause was missed.
+        # Such a column blocks no back-door path, and might be a mediator whose weak edge from the cause was missed.
         is_later = may_follow & ~may_precede & ~_shares_a_tier(found, cause)
         instruments = _known_instruments(allowed, cause, outcome, is_earlier & ~is_context)
         is_earlier[instruments] = False
-        # One that shares a hidden cause with the outcome may close a back door or open one, so the graph decides.
+        # One that shares a hidden cause with the outcome may block a path or open one, so the graph decides.
         hidden = found.constraints.hidden
         is_later[instruments] = True if hidden is None else hidden[outcome, instruments] <= 0
     earlier, never = (frozenset(np.flatnonzero(marks).tolist()) - {cause, outcome} for marks in (is_earlier, is_later))
@@ -56,10 +56,10 @@ def timing_of(found: Findings, table: Table, cause: int, outcome: int) -> Timing
 
 
 def is_ruled_out(found: Findings, cause: int, outcome: int, *, is_later: bool = False) -> bool:
-    """Whether knowledge leaves no way from the cause to the outcome, within one step or at a later one."""
+    """Whether knowledge allows no path from the cause to the outcome, within one step or at a later one."""
     constraints = found.constraints
     if not is_later:
         return not reachable(constraints.allowed, cause)[outcome] or reachable(constraints.required, outcome)[cause]
     origins = found.run.design.origin_places(found.variables)
-    same = np.equal.outer(origins, origins)  # a way across time may pass through any lag of a variable
+    same = np.equal.outer(origins, origins)  # a path across time may pass through any lag of a variable
     return not reachable(constraints.allowed | same, cause)[outcome]

@@ -1,1 +1,1 @@
-"""Neural networks whose weights spell out a graph."""
+"""Neural networks whose input weights form a graph."""

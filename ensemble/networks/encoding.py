@@ -15,13 +15,13 @@ from ..errors import InputError, require_known
 
 @dataclass(frozen=True)
 class Encoding:
-    """A quantity becomes its z-score, and a category becomes indicators with a total variance of 1.
+    """A numeric column becomes its z-score, and a categorical one becomes indicators with a total variance of 1.
 
     A missing value or an unseen category becomes the training mean.
     """
 
     names: list[str]
-    levels: list[list[str]]  # empty for a quantity
+    levels: list[list[str]]  # empty for a numeric column
     centres: list[list[float]]
     scales: list[float]
 

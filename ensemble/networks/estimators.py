@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Self
@@ -17,6 +17,7 @@ from safetensors.torch import load, save
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
+from ..data.graph_files import read_graph
 from ..data.knowledge.formats import read_knowledge
 from ..data.knowledge.rules import Pair
 from ..data.tables.options import MIN_ROWS
@@ -25,8 +26,9 @@ from ..errors import InputError, require_known, require_range
 from ..experts.castle import JointNetwork, Training, threshold_to_dag, train
 from ..files import read_bytes
 from ..graphs.graph import Graph
+from ..runs.folder import MARKER, read_run
+from ..runs.results.findings import Findings
 from .encoding import Encoding, named_frame
-from .injection import allowed_by_graph
 
 MODEL_FORMAT = 1
 MAX_VARIABLES = 200
@@ -98,12 +100,12 @@ class _ContestableNetwork(BaseEstimator):
     def _allowed_by(self, graph: Any, knowledge: Any) -> np.ndarray:
         set_aside = self.target_["set_aside"]
         allowed = read_knowledge(knowledge).constraints(self.variables_, set_aside).allowed
-        return allowed if graph is None else allowed & allowed_by_graph(graph, self.variables_, set_aside)
+        return allowed if graph is None else allowed & _allowed_by_graph(graph, self.variables_, set_aside)
 
     def fit(self, X: Any, y: Any, *, graph: Any = None, knowledge: Any = None, set_aside: Iterable[str] = ()) -> Self:
         """Train with every edge allowed. Given a graph or knowledge, then `inject` it.
 
-        `set_aside` lists columns that they may mention though X lacks them.
+        `set_aside` lists columns that the graph or knowledge may mention although X lacks them.
         """
         require_range("random_state", self.random_state, 0, 2**32 - 1, whole=True)
         frame = named_frame(X)
@@ -111,9 +113,7 @@ class _ContestableNetwork(BaseEstimator):
         name = "y" if target.name is None else str(target.name)
         has_repeated_name = len({*frame.columns, name}) <= frame.shape[1]
         if has_repeated_name or not 1 <= frame.shape[1] < MAX_VARIABLES:
-            raise InputError(
-                f"X needs 1 to {MAX_VARIABLES - 1} columns, named unlike each other and the target {name!r}"
-            )
+            raise InputError(f"X needs 1 to {MAX_VARIABLES - 1} columns with distinct names, none of them {name!r}")
         self.encoding_ = Encoding.learn(frame)
         self.target_ = {"name": name, "set_aside": list(set_aside), **self._learn_target(target)}
         self._build()
@@ -124,7 +124,7 @@ class _ContestableNetwork(BaseEstimator):
         return self.inject(X, y, graph=graph, knowledge=knowledge)
 
     def inject(self, X: Any, y: Any, *, graph: Any = None, knowledge: Any = None) -> Self:
-        """Allow only the edges of a graph or run, and of knowledge, and train on from the present weights.
+        """Allow only the edges of a graph or run, and of knowledge, and continue training from the current weights.
 
         An undirected or unresolved edge is allowed both ways. A mask forbids edges; it never forces one.
         """
@@ -135,7 +135,7 @@ class _ContestableNetwork(BaseEstimator):
     def contest(
         self, X: Any, y: Any, *, forbid: Iterable[Pair] = (), threshold: float | None = None, knowledge: Any = None
     ) -> Self:
-        """One turn of the loop: keep `graph(threshold)` less the edges objected to, and train on."""
+        """Allow only the edges of `graph(threshold)` that are not in `forbid`, and continue training."""
         removed = {tuple(edge) for edge in forbid}
         require_known("variable", (name for edge in removed for name in edge), self.variables_)
         kept = [edge for edge in self.graph(threshold).edges if edge not in removed]
@@ -143,7 +143,7 @@ class _ContestableNetwork(BaseEstimator):
 
     @property
     def weights_(self) -> pd.DataFrame:
-        """The weighted graph: how strongly each column's subnetwork reads each row's variable."""
+        """The weighted graph: the input weight of each row's variable in each column's subnetwork."""
         return pd.DataFrame(self.network_.weights(), self.variables_, self.variables_)
 
     @property
@@ -206,6 +206,18 @@ class _ContestableNetwork(BaseEstimator):
         return estimator
 
 
+def _allowed_by_graph(source: Any, variables: Sequence[str], set_aside: Iterable[str]) -> np.ndarray:
+    """A graph that lists its variables is partial: it allows every edge at any other variable."""
+    if isinstance(source, str | Path) and Path(source, MARKER).exists():
+        source = read_run(source)
+    graph, lists_all = read_graph(source)
+    if isinstance(source, Findings):
+        graph = Graph(graph.variables, graph.matrix | source.decision.unresolved.T)
+    require_known("variable", graph.variables, [*variables, *set_aside], "the graph does not fit the model: ")
+    unmentioned = np.array([lists_all and name not in graph.variables for name in variables])
+    return (graph.among(variables).matrix > 0) | unmentioned[:, None] | unmentioned
+
+
 def _target_series(y: Any, rows: int) -> pd.Series:
     target = y if isinstance(y, pd.Series) else pd.Series(np.asarray(y).ravel())
     if len(target) != rows or target.isna().any():
@@ -214,7 +226,7 @@ def _target_series(y: Any, rows: int) -> pd.Series:
 
 
 class ContestableRegressor(RegressorMixin, _ContestableNetwork):
-    """A contestable network for a quantity."""
+    """A contestable network for a numeric target."""
 
     def _learn_target(self, y: pd.Series) -> dict[str, Any]:
         if y.dtype.kind not in "iufb" or np.isinf(y.to_numpy(float)).any():

@@ -41,8 +41,8 @@ def _read(data: Location, target: str, options: TableOptions) -> tuple[pd.DataFr
         )
     if len(columns[target].categories) > 2:
         raise InputError(
-            f"the target {target!r} has {len(columns[target].categories)} categories, and may have 2. "
-            "If it is a quantity, say so with --continuous"
+            f"the target {target!r} has {len(columns[target].categories)} categories, but at most 2 are allowed. "
+            "If it is numeric, say so with --continuous"
         )
     frame = pd.DataFrame({name: column.to_series() for name, column in columns.items()})
     return frame.dropna(subset=target), set_aside

@@ -22,7 +22,7 @@ from ...vote.votes import Votes
 _REDRAWS = 20
 _UNSTABLE = 0.2
 _FEWEST_RESAMPLES = 5  # fewer cannot show how much they vary
-LEVEL = 0.01
+_ALPHA = 0.01
 _LISTED = 25
 
 
@@ -83,7 +83,7 @@ def edges_per_profile(votes: Votes, competence: Competence, options: VoteOptions
 
 
 def stability(votes: Votes, competence: Competence, constraints: Constraints, options: VoteOptions) -> Stability:
-    """Vote again on resamples drawn from those at hand, with competence fixed, and see what moves."""
+    """Vote again on resamples drawn from those at hand, with competence fixed, and count the changes."""
     states = posterior(votes, competence, options)
     is_overruled = overruled(votes, constraints)
     places, votes, competence = _contested(votes, competence, options)
@@ -136,7 +136,7 @@ def rejected_independences(sample: Sample, decision: Decision, given: np.ndarray
     order = np.array(topological_order(dag, given_first))
     values = implied_p_values(sample.test_given_curves(), dag.astype(np.int8), order)
     tested = (values > TOO_LARGE) & ~given & ~is_joined
-    rejected = np.argwhere(tested & (values < LEVEL / max(tested.sum(), 1))).tolist()
+    rejected = np.argwhere(tested & (values < _ALPHA / max(tested.sum(), 1))).tolist()
     names = sample.variables
     strongest = [
         Rejection(names[x], names[y], [names[i] for i in np.flatnonzero(dag[:, y])], float(values[x, y]))

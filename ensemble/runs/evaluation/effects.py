@@ -1,4 +1,4 @@
-"""The sign and size of each edge, where one number can stand for it."""
+"""The sign and size of each edge, where one slope describes it."""
 
 import math
 from dataclasses import dataclass, replace
@@ -26,7 +26,7 @@ class Slope:
 
 
 def _margin(table: Table, sample: Sample, source: int, target: int, others: list[int]) -> float:
-    """Half the width of the standardised slope's interval. Cells that were imputed add no evidence."""
+    """Half the width of the standardised slope's interval. Imputed values do not count as observations."""
     features = sample.features(curved=True)
     units = table.structure.units
     design = with_intercept(features.columns[[features.start[source], *others]].T).astype(float)
@@ -41,7 +41,7 @@ def _slopes(table: Table, sample: Sample, dag: np.ndarray) -> list[Slope]:
     """For each edge, the slope of the effect on the cause, given its other parents.
 
     A variable with two categories counts as 0 and 1, in their declared order or else that of their names. There is
-    no slope for more categories without an order, or where a line would mislead.
+    no slope for more categories without an order, or where the relation is mostly nonlinear.
     """
     if sample.levels.min() > 2:
         return []
@@ -62,27 +62,27 @@ def _slopes(table: Table, sample: Sample, dag: np.ndarray) -> list[Slope]:
         other_parents = [parent for parent in np.flatnonzero(dag[:, target]) if parent != source]
         others = [feature for parent in other_parents for feature in features.span(parent)]
         source_features = list(features.span(source))
-        # Without the source, with all its curves, and with its line alone.
+        # Without the source, with all its spline terms, and with its linear term alone.
         nested = (others, others + source_features, others + source_features[:1])
         fits = [fit_from_gram(features.gram, regressors, [features.start[target]]) for regressors in nested]
-        without, curved, straight = (fit.residual_gram.item() for fit in fits)
+        without, flexible, linear = (fit.residual_gram.item() for fit in fits)
         coefficient = fits[-1].coefficients[-1].item()
-        luck = 2 * (len(source_features) - 1) * curved / sample.rows
-        mostly_curved = straight - curved - luck > without - straight
-        if max(sample.levels[source], sample.levels[target]) > 2 or mostly_curved or not units[source]:
+        expected_gain = 2 * (len(source_features) - 1) * flexible / sample.rows
+        is_nonlinear = linear - flexible - expected_gain > without - linear
+        if max(sample.levels[source], sample.levels[target]) > 2 or is_nonlinear or not units[source]:
             effects.append(Slope(*ends))
-        else:
-            slope = coefficient * float(units[target]) / float(units[source])
-            sized = slope if math.isfinite(slope) and (slope or not coefficient) else None  # units may be too far apart
-            standardised = math.copysign(coefficient, slope)
-            margin = _margin(table, sample, source, target, others) * abs(float(units[target]) / float(units[source]))
-            interval = (sized - margin, sized + margin) if sized and math.isfinite(margin) else (None, None)
-            effects.append(Slope(*ends, sized, standardised, references.get(source), references.get(target), *interval))
+            continue
+        slope = coefficient * float(units[target]) / float(units[source])
+        sized = slope if math.isfinite(slope) and (slope or not coefficient) else None  # it may overflow or underflow
+        standardised = math.copysign(coefficient, slope)
+        margin = _margin(table, sample, source, target, others) * abs(float(units[target]) / float(units[source]))
+        interval = (sized - margin, sized + margin) if sized and math.isfinite(margin) else (None, None)
+        effects.append(Slope(*ends, sized, standardised, references.get(source), references.get(target), *interval))
     return effects
 
 
 def edge_slopes(table: Table, sample: Sample, dag: np.ndarray) -> list[Slope]:
-    """An intervention may cut a variable off from its causes, so their slopes come from the rows that left it alone."""
+    """An intervention may cut a variable off from its causes, so their slopes come from the rows without it."""
     slopes = {(slope.source, slope.target): slope for slope in _slopes(table, sample, dag)}
     for name in {target for column in table.columns for target in column.targets}:
         acting = [k for k, column in enumerate(table.columns) if name in column.targets]

@@ -28,26 +28,26 @@ def _changing(series: SeriesTable, dag: np.ndarray) -> Iterator[Notice]:
     table = with_quantities(series, also_codes=False)
     steps = series.history.rows
     regimes = {label: np.flatnonzero(marks[steps])[-_MOST_ROWS:] for label, marks in series.history.regimes.items()}
-    is_quantity = (table.levels == 0) & [column.role is Role.MEASURED for column in table.columns]
-    for target in np.flatnonzero(dag.any(axis=0) & is_quantity):
-        causes = np.flatnonzero((dag[:, target] > 0) & is_quantity)
+    is_numeric = (table.levels == 0) & [column.role is Role.MEASURED for column in table.columns]
+    for target in np.flatnonzero(dag.any(axis=0) & is_numeric):
+        causes = np.flatnonzero((dag[:, target] > 0) & is_numeric)
         values = table.values[[*causes, target]].astype(float)
-        is_whole = ~np.isnan(values).any(axis=0)
-        parts = {label: values[:, rows[is_whole[rows]]] for label, rows in regimes.items()}
+        is_complete = ~np.isnan(values).any(axis=0)
+        parts = {label: values[:, rows[is_complete[rows]]] for label, rows in regimes.items()}
         parts = {label: part for label, part in parts.items() if part.shape[1] >= max(_FEWEST_ROWS, 3 * len(values))}
         if len(parts) < 2:
             continue
         slopes, variances = np.array([_slopes(part[:-1], part[-1]) for part in parts.values()]).swapaxes(0, 1)
         # Cochran's Q, over the regimes.
         spread = ((slopes - np.average(slopes, axis=0, weights=1 / variances)) ** 2 / variances).sum(axis=0)
-        is_clear = scipy.stats.chi2.sf(spread, len(parts) - 1) < _ALPHA / dag.sum()
+        is_significant = scipy.stats.chi2.sf(spread, len(parts) - 1) < _ALPHA / dag.sum()
         is_large = np.ptp(slopes, axis=0) > _LEAST_CHANGE * np.abs(slopes).max(axis=0)
-        for place in np.flatnonzero(is_clear & is_large):
+        for place in np.flatnonzero(is_significant & is_large):
             cause, effect = table.columns[causes[place]], table.columns[target]
             if cause.origin != effect.name:
                 in_units = slopes[:, place] * effect.scale.unit / cause.scale.unit
                 sizes = " and ".join(f"{number(slope, '+', 2)} {label}" for label, slope in zip(parts, in_units))
-                message = f"the slope of {cause.name} -> {effect.name} is {sizes}, so one figure for it misleads"
+                message = f"the slope of {cause.name} -> {effect.name} is {sizes}, so a single slope is misleading"
                 yield Notice(Topic.CHANGING_LINK, Severity.WARNING, message, (cause.origin or cause.name, effect.name))
 
 

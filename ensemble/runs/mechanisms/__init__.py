@@ -1,1 +1,1 @@
-"""How each variable follows from its causes, and whether it still does in new data."""
+"""Each variable's regression on its causes, and whether it still holds in new data."""

@@ -14,21 +14,21 @@ _DOUBTFUL, _MOST_DOUBTFUL = 0.03, 3  # the least probability of the rarer answer
 _MOST_CAUSES, _MOST_LABELS, _MOST_INTERACTING = 12, 8, 4
 _ROWS_PER_TERM = 25
 _KNOTS = (0.1, 0.3, 0.5, 0.7, 0.9)  # quantiles
-_COST_OF_A_TERM = 2.5  # in χ²; low, since a missed curve would pass for a change once a cause has moved
+_COST_OF_A_TERM = 2.5  # in χ²; low, since a missed nonlinearity looks like a change when a cause shifts
 _ENDS = (0.005, 0.995)
 
 
 @dataclass(frozen=True)
 class Mechanism:
     variable: str
-    outcomes: tuple[Factor, ...]  # the quantity, or its categories but one
+    outcomes: tuple[Factor, ...]  # the numeric variable, or all its categories but one
     terms: tuple[Term, ...]
     causes: tuple[str, ...]  # in the DAG
     doubtful: tuple[str, ...]  # each may be a cause or not
-    ranges: dict[str, tuple[float, float]]  # of the causes that act along a curve, which says nothing beyond
+    ranges: dict[str, tuple[float, float]]  # of the causes with spline terms, which must not be extrapolated
     products: list[list[float]]  # the means of all products of two among the terms and the outcomes
     rows: int
-    kurtosis: float | None  # of the noise, where its spread has a meaning of its own
+    kurtosis: float | None  # of the residuals, for a continuous variable that is not fitted exactly
 
 
 def _factors(table: Table, cells: Cells, place: int) -> list[Factor]:
@@ -47,14 +47,14 @@ def _factors(table: Table, cells: Cells, place: int) -> list[Factor]:
     return [Factor(column.name, label) for label in common[1 : _MOST_LABELS + 1]]
 
 
-def _curves(straight: list[Factor], cells: Cells) -> list[list[Term]]:
-    """Groups of terms that may be added: each quantity's bends, and the product of each two."""
-    quantities = [factor for factor in straight if factor.label is None]
+def _nonlinear_terms(linear: list[Factor], cells: Cells) -> list[list[Term]]:
+    """Groups of terms that may be added: each numeric cause's linear spline, and each interaction of two causes."""
+    numeric = [factor for factor in linear if factor.label is None]
     groups: list[list[Term]] = []
-    for factor in quantities:
+    for factor in numeric:
         knots = np.unique(np.nanquantile(factor.values(cells), _KNOTS if len(cells) >= 300 else _KNOTS[1::2]))
         groups.append([(replace(factor, knot=float(knot)),) for knot in knots])
-    interacting = combinations(straight[:_MOST_INTERACTING], 2)
+    interacting = combinations(linear[:_MOST_INTERACTING], 2)
     return groups + [[(a, b)] for a, b in interacting if a.variable != b.variable]
 
 
@@ -66,24 +66,24 @@ def _misfit(products: np.ndarray, kept: list[int], outcomes: int) -> float:
 
 def _mechanism(table: Table, cells: Cells, target: int, causes: list[int], doubtful: list[int]) -> Mechanism | None:
     outcomes = _factors(table, cells, target)
-    straight = [factor for place in dict.fromkeys([*causes, *doubtful]) for factor in _factors(table, cells, place)]
-    groups = _curves(straight, cells)
-    terms: list[Term] = [(), *((factor,) for factor in straight), *(term for group in groups for term in group)]
+    linear = [factor for place in dict.fromkeys([*causes, *doubtful]) for factor in _factors(table, cells, place)]
+    groups = _nonlinear_terms(linear, cells)
+    terms: list[Term] = [(), *((factor,) for factor in linear), *(term for group in groups for term in group)]
     values = design_of([*terms, *((outcome,) for outcome in outcomes)], cells)
     values = values[:, ~np.isnan(values).any(axis=0)]
     rows = values.shape[1]
-    if not outcomes or rows < len(straight) + 2 * FEWEST_NAMED:
+    if not outcomes or rows < len(linear) + 2 * FEWEST_NAMED:
         return None
     products = values @ values.T / rows
-    kept = list(range(1 + len(straight)))
+    kept = list(range(1 + len(linear)))
     for group in groups:
         more = kept + [terms.index(term) for term in group]
         gain = rows * (_misfit(products, kept, len(outcomes)) - _misfit(products, more, len(outcomes)))
         if gain > _COST_OF_A_TERM * len(group) * len(outcomes) and rows >= _ROWS_PER_TERM * len(more):
             kept = more
-    bent = {terms[place][0].variable for place in kept if terms[place] and terms[place][0].knot is not None}
-    noise = values[-1] - fit_from_gram(products, kept, [-1]).coefficients[:, 0] @ values[kept]
-    has_noise = table.columns[target].kind is Kind.CONTINUOUS and noise.var() > 1e-9
+    nonlinear = {terms[place][0].variable for place in kept if terms[place] and terms[place][0].knot is not None}
+    residuals = values[-1] - fit_from_gram(products, kept, [-1]).coefficients[:, 0] @ values[kept]
+    has_residuals = table.columns[target].kind is Kind.CONTINUOUS and residuals.var() > 1e-9
     stored = [*kept, *range(len(terms), len(values))]
     return Mechanism(
         table.variables[target],
@@ -91,10 +91,10 @@ def _mechanism(table: Table, cells: Cells, target: int, causes: list[int], doubt
         tuple(terms[place] for place in kept),
         tuple(table.variables[place] for place in causes),
         tuple(table.variables[place] for place in doubtful),
-        {name: tuple(np.nanquantile(cells.numbers(name), _ENDS).tolist()) for name in sorted(bent)},
+        {name: tuple(np.nanquantile(cells.numbers(name), _ENDS).tolist()) for name in sorted(nonlinear)},
         products[np.ix_(stored, stored)].round(10).tolist(),
         rows,
-        float(np.mean(noise**4) / noise.var() ** 2) if has_noise else None,
+        float(np.mean(residuals**4) / residuals.var() ** 2) if has_residuals else None,
     )
 
 
@@ -106,7 +106,7 @@ def latest_rows(table: Table) -> np.ndarray:
 
 
 def summarise(table: Table, probability: np.ndarray, dag: np.ndarray) -> list[Mechanism]:
-    """Of each variable that can have causes. `probability` and `dag` are causes x effects."""
+    """The mechanism of each variable that can have causes. `probability` and `dag` are causes x effects."""
     cells = Cells(table, latest_rows(table))
     found = []
     for target, column in enumerate(table.columns):

@@ -1,4 +1,4 @@
-"""The terms of a mechanism's regression. They speak of the user's units and labels, so any table can be put in."""
+"""The terms of a mechanism's regression. They use the user's units and labels, so they apply to any table."""
 
 import hashlib
 from collections.abc import Sequence
@@ -39,7 +39,7 @@ class Cells:
         return {digest_of(label): label for label in self._table.categories[self._place[name]]}
 
     def label(self, name: str, digest: str) -> str:
-        return self._labels(name).get(digest, "a value that is gone")
+        return self._labels(name).get(digest, "a category that no longer occurs")
 
     def has_label(self, name: str, digest: str) -> np.ndarray:
         digests = list(self._labels(name))
@@ -49,7 +49,7 @@ class Cells:
 
 @dataclass(frozen=True)
 class Factor:
-    """One category's indicator, or (number - centre) / unit, or what that has above a knot."""
+    """One category's indicator, or (number - centre) / unit, or the linear spline term of that at a knot."""
 
     variable: str
     label: str | None = None  # its digest
@@ -67,7 +67,7 @@ class Factor:
 Term = tuple[Factor, ...]  # their product; the empty one is the constant
 
 
-def is_straight(term: Term) -> bool:
+def is_linear(term: Term) -> bool:
     return len(term) == 1 and term[0].knot is None
 
 
