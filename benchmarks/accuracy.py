@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 from cases import STORE, Case, from_folder, in_parallel, simulated
 from matplotlib.figure import Figure
+from peers import outside_fits
 from reliability import calibration_error, reliability
-from rivals import outside_fits
 from tables import clean_tables, noise_tables, rough_tables
 
 from causal_ensemble.data.samples.views import GIVEN
@@ -33,9 +33,28 @@ SURE = 0.9
 PARTS = ("anchor alone", "experts' plurality", "one view", "no table")
 
 
+def scores(case: Case, dag: np.ndarray, probability: np.ndarray) -> dict:
+    """One result beside the empty graph and the peers. Where no peer can fit the table, the empty graph stands in."""
+    empty = shd(case.truth, np.zeros_like(dag))
+    outside = outside_fits(case) or {"none could fit it": (empty, 0.0)}
+    best = min(outside, key=outside.get)
+    return {
+        "table": case.name,
+        "empty graph": empty,
+        "default": shd(case.truth, dag),
+        "F1": round(f1(case.truth, dag), 2),
+        "best outside": outside[best][0],
+        "its F1": round(outside[best][1], 2),
+        "which": best,
+        "PC": outside["andrey pc"][0] if "andrey pc" in outside else empty,
+        "kinds": case.kinds,
+        "probability": probability.ravel(),
+        "truth": case.truth.ravel() > 0,
+    }
+
+
 def measure(case: Case) -> dict:
     table = case.voted()
-    outside = outside_fits(case)
     votes = table.votes
     given = table.evidence[GIVEN]
     first = votes.in_view(GIVEN)
@@ -48,22 +67,11 @@ def measure(case: Case) -> dict:
         edge_matrix(posterior(votes, estimate_learned(votes, {}), VoteOptions())),
     )
     decision = default_decision(table)
-    best = min(outside, key=outside.get)
     found = decision.probability, decision.dag, default_decision(table, fdr=0.05).dag
     probability, dag, limited = (case.widened(table, edges) for edges in found)
     return {
-        "table": case.name,
-        "kinds": case.kinds,
-        "empty graph": shd(case.truth, np.zeros_like(dag)),
-        "default": shd(case.truth, dag),
-        "F1": round(f1(case.truth, dag), 2),
-        "PC": outside["andrey pc"][0] if "andrey pc" in outside else shd(case.truth, np.zeros_like(dag)),
-        "best outside": outside[best][0],
-        "its F1": round(outside[best][1], 2),
-        "which": best,
+        **scores(case, dag, probability),
         **{name: shd(case.truth, decide(case.widened(table, edges)).dag) for name, edges in zip(PARTS, parts)},
-        "probability": probability.ravel(),
-        "truth": case.truth.ravel() > 0,
         "fdr": (int((limited > case.truth).sum()), int(limited.sum())),
     }
 
@@ -73,7 +81,7 @@ def errors(frame: pd.DataFrame) -> dict:
     return sums | {"ratio to best": round(sums["default"] / sums["best outside"], 2)}
 
 
-def honesty(frame: pd.DataFrame) -> dict:
+def calibration(frame: pd.DataFrame) -> dict:
     probability = np.concatenate(frame.probability.values)
     truth = np.concatenate(frame.truth.values)
     return {
@@ -125,12 +133,12 @@ if __name__ == "__main__":
     folders = [Path(name) for name in sys.argv[1:] or ["examples"]]
     cases |= {folder.name: [case for case in from_folder(folder) if case.name not in SERIES] for folder in folders}
     groups = {name: pd.DataFrame(in_parallel(measure, group)) for name, group in cases.items()}
-    show("tables", groups, errors, honesty, false_discoveries)
+    show("tables", groups, errors, calibration, false_discoveries)
     show("tables", groups, lambda frame: {name: int(frame[name].sum()) for name in ("default", *PARTS)})
     rough = groups["rough"]
     show("roughness", {kind: rough[[kind in kinds for kinds in rough.kinds]] for kind in ROUGHNESS}, errors)
     for folder in folders:
-        print(markdown_table(groups[folder.name].loc[:, "table":"which"].drop(columns="kinds")))
+        print(markdown_table(groups[folder.name].loc[:, "table":"PC"]))
     for name, frame in groups.items():
         print(f"{name}: worse than the best outside on {(frame.default > frame['best outside']).sum()} of {len(frame)}")
     alarms = in_parallel(has_sure_edge, simulated(noise_tables()))

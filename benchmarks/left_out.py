@@ -12,14 +12,12 @@ from functools import partial
 from pathlib import Path
 
 import pandas as pd
-from accuracy import honesty
+from accuracy import calibration, scores
 from cases import WORKERS, in_parallel, simulated
-from rivals import outside_fits
 from tables import rough_tables
 
 from causal_ensemble.lab.experiments.markdown import markdown_table
 from causal_ensemble.lab.simulation.options import ROUGHNESS
-from causal_ensemble.runs.evaluation.metrics import shd
 from causal_ensemble.training.recipes import FULL
 from causal_ensemble.training.training import Tables, fit_weights, store_tables
 from causal_ensemble.training.validation import default_decision
@@ -35,16 +33,7 @@ def without(tables: Tables, kind: str | None) -> pd.DataFrame:
         if kind is None or kind in case.kinds:
             table = case.voted()
             decision = default_decision(table, weights)
-            rows.append(
-                {
-                    "default": shd(case.truth, case.widened(table, decision.dag)),
-                    "empty graph": case.truth.sum(),
-                    "best outside": min(errors for errors, _ in outside_fits(case).values()),
-                    "kinds": case.kinds,
-                    "probability": case.widened(table, decision.probability).ravel(),
-                    "truth": case.truth.ravel() > 0,
-                }
-            )
+            rows.append(scores(case, case.widened(table, decision.dag), case.widened(table, decision.probability)))
     return pd.DataFrame(rows)
 
 
@@ -55,5 +44,5 @@ if __name__ == "__main__":
     for kind, frame in zip(ROUGHNESS, unseen):
         seen = everything[[kind in kinds for kinds in everything.kinds]]
         row = {"left out": f"{kind} ({len(frame)})", "seen": seen.default.sum(), "unseen": frame.default.sum()}
-        rows.append(row | {name: frame[name].sum() for name in ("empty graph", "best outside")} | honesty(frame))
+        rows.append(row | {name: frame[name].sum() for name in ("empty graph", "best outside")} | calibration(frame))
     print(markdown_table(pd.DataFrame(rows)))

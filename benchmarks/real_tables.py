@@ -12,14 +12,13 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from accuracy import SERIES, honesty
+from accuracy import SERIES, calibration, scores
 from cases import STORE, Case, from_folder, in_parallel
+from peers import outside_dags
 from published import discrete_networks
-from rivals import outside_dags, outside_fits
 
 from causal_ensemble import InputError
 from causal_ensemble.lab.experiments.markdown import markdown_table
-from causal_ensemble.runs.evaluation.metrics import f1, shd
 from causal_ensemble.training.everyday import Labelled, as_a_user_would, labelled_tables
 from causal_ensemble.training.validation import default_decision, order_counts, order_figures
 from causal_ensemble.training.voting import VotedTable, stored_votes
@@ -70,19 +69,7 @@ def with_known_graph(weights: Weights, case: Case) -> dict:
     else:
         decision = default_decision(table, weights)
         dag, probability = (case.widened(table, matrix) for matrix in (decision.dag, decision.probability))
-    outside = outside_fits(case) or {"none could fit it": (shd(case.truth, np.zeros_like(dag)), 0.0)}
-    best = min(outside, key=outside.get)
-    return {
-        "table": case.name,
-        "empty graph": shd(case.truth, np.zeros_like(dag)),
-        "default": shd(case.truth, dag),
-        "F1": round(f1(case.truth, dag), 2),
-        "best outside": outside[best][0],
-        "its F1": round(outside[best][1], 2),
-        "which": best,
-        "probability": probability.ravel(),
-        "truth": case.truth.ravel() > 0,
-    }
+    return scores(case, dag, probability)
 
 
 def show_known_graphs(weights: Weights, data: Path) -> None:
@@ -98,7 +85,7 @@ def show_known_graphs(weights: Weights, data: Path) -> None:
         if name != "published":
             print(markdown_table(frame.loc[:, "table":"which"]))
         sums = {column: int(frame[column].sum()) for column in ("default", "empty graph", "best outside")}
-        totals.append({"tables": f"{name} ({len(frame)})", **sums, **honesty(frame)})
+        totals.append({"tables": f"{name} ({len(frame)})", **sums, **calibration(frame)})
     print(markdown_table(pd.DataFrame(totals)))
 
 

@@ -10,49 +10,30 @@ from causal_ensemble.lab.simulation.variety import varied
 
 # Linear tables count twice: with Gaussian noise they are a different problem.
 _CONTINUOUS = ("linear-gauss", "linear", "nearly-linear", "gp", "gp-add", "mlp", "mim", "interaction", "uneven-noise")
-# Three tables for each entry. Messy ones break our assumptions as real tables do: skew and hidden batches.
-_KINDS = (*_CONTINUOUS, "categorical", "mixed") * 3 + ("messy",) * 3
-_TABLES = 3 * len(_KINDS)
+_KINDS = (*_CONTINUOUS, "categorical", "mixed") * 3
 
 
-def _draw(number: int) -> Simulation:
+def _draw(kind: str, number: int) -> Simulation:
     rng = np.random.default_rng([2026, number])
-    kind = _KINDS[number // 3]
-    mechanism = {
-        "linear-gauss": "linear",
-        "categorical": "linear",
-        "mixed": "nearly-linear",
-        "messy": "nearly-linear",
-    }.get(kind, kind)
+    mechanism = {"linear-gauss": "linear", "categorical": "linear", "mixed": "nearly-linear"}.get(kind, kind)
+    noises = [noise for noise in NOISES if (kind, noise) != ("linear", "gauss")]
     return Simulation(
         variables=int(rng.choice([10, 15, 20, 30, 40, 60], p=[0.25, 0.25, 0.2, 0.15, 0.1, 0.05])),
         rows=int(rng.choice([200, 500, 1000, 2000, 5000, 10_000], p=[0.12, 0.23, 0.25, 0.2, 0.13, 0.07])),
         edges_per_variable=float(rng.choice([1.0, 1.5, 2.0, 3.0], p=[0.25, 0.25, 0.35, 0.15])),
         graph=str(rng.choice(["er", "sf"])),
         mechanism=mechanism,
-        noise="gauss"
-        if kind == "linear-gauss"
-        else str(rng.choice([n for n in NOISES if (kind, n) != ("linear", "gauss")])),
+        noise="gauss" if kind == "linear-gauss" else str(rng.choice(noises)),
         strength=float(rng.choice([0.35, 1.0], p=[0.3, 0.7])),
         categorical_share={"categorical": 1.0, "mixed": 0.4}.get(kind, 0.0),
-        batches=8 if kind == "messy" else 1,
-        skew=0.8 if kind == "messy" else 0.0,
         standardise_causes=bool(rng.random() < 0.6),
         seed=10_000 + number,
     )
 
 
-def held_out_tables() -> dict[str, Simulation]:
-    """A third of the draws. Use them for final figures only."""
-    return _named([number for number in range(_TABLES) if not number % 3])
-
-
 def clean_tables() -> dict[str, Simulation]:
-    return {name: spec for name, spec in held_out_tables().items() if not name.startswith("messy")}
-
-
-def _named(numbers: list[int]) -> dict[str, Simulation]:
-    return {f"{_KINDS[number // 3]}-{number:02}": _draw(number) for number in numbers}
+    """Use them for final figures only. Their numbers are multiples of 3, and the other seeds are free for tuning."""
+    return {f"{kind}-{number:02}": _draw(kind, number) for kind, number in zip(_KINDS, count(step=3))}
 
 
 def rough_tables(wanted: int = 150, small: bool = False) -> dict[str, Simulation]:

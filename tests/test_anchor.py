@@ -74,7 +74,7 @@ class OrderScore:
 
 def walk_with(constraints):
     families = Families(OrderScore(), ~np.eye(3, dtype=bool), constraints)
-    return OrderWalk(families, [2, 1, 0], np.zeros((3, 3)), np.random.default_rng(0))
+    return OrderWalk(families, [2, 1, 0], np.zeros((3, 3)), np.random.default_rng(0), np.arange(3))
 
 
 def test_the_walk_visits_each_order_in_proportion_to_its_weight():

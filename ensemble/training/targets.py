@@ -33,7 +33,7 @@ def _looks_like_an_edge(table: VotedTable) -> np.ndarray:
     to give hidden causes, which is no reason to drop an edge.
     """
     given = table.evidence[GIVEN]
-    a, b = (ends[given.places] for ends in np.triu_indices(given.size, 1))
+    a, b = given.ends.T
     arrowheads = table.true_edges.sum(axis=0) + table.confounded.sum(axis=0)
     has_a_free_end = np.minimum(arrowheads[a], arrowheads[b]) <= 1
     return has_a_free_end & (given.table_voters[MIXED_GRAPHS][:, HIDDEN] < 0.5) & (given.anchor.sum(axis=1) > 0.5)
@@ -84,7 +84,7 @@ def _of_whole_truth(table: VotedTable, fitting: Fitting) -> Targets:
 def _of_partial_truth(table: VotedTable, link_weight: float) -> Targets:
     """A plain link may be indirect, so it is taken for an edge only where most fits of the experts have one."""
     given, variables = table.evidence[GIVEN], table.votes.variables
-    a, b = (ends[given.places] for ends in np.triu_indices(given.size, 1))
+    a, b = given.ends.T
     before = table.truth.comes_before(variables).astype(float)
     links = as_matrix(table.truth.links, variables)
     is_direct = table.votes.shares[:, given.places, NONE].mean(axis=0) < 0.5

@@ -26,7 +26,7 @@ def default_decision(table: VotedTable, weights: Weights | None = None, fdr: flo
     """That of a default run. Of its knowledge, the evidence tells which directions were forbidden."""
     votes, given = table.votes, table.evidence[GIVEN]
     constraints = Constraints.none(given.size)
-    a, b = (ends[given.places] for ends in np.triu_indices(given.size, 1))
+    a, b = given.ends.T
     constraints.allowed[a, b], constraints.allowed[b, a] = given.pairs[ALLOWED].T
     competence = estimate_learned(votes, table.evidence, weights=weights)
     return decide(

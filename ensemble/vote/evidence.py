@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .named import Named
-from .states import HIDDEN, directed
+from .states import HIDDEN, directed, pair_ends
 from .votes import Anchor
 
 ANCHOR = "anchor"
@@ -43,12 +43,16 @@ class Evidence:
         return len(self.columns.values)
 
     @property
+    def ends(self) -> np.ndarray:
+        return pair_ends(self.places, self.size)
+
+    @property
     def anchor(self) -> np.ndarray:
         """Proposed pairs x 2: the anchor's shares of a -> b and b -> a."""
         return directed(self.table_voters[ANCHOR])
 
     def as_anchor(self) -> Anchor:
-        a, b = (ends[self.places] for ends in np.triu_indices(self.size, 1))
+        a, b = self.ends.T
         edges = np.zeros((self.size, self.size))
         edges[a, b], edges[b, a] = self.anchor.T
         return Anchor(edges, self.scores)

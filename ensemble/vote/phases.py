@@ -19,17 +19,13 @@ def tally_of(votes: Votes, within_experts: str | None = None) -> Tally:
     return Tally(votes.experts, votes.shares, list(votes.by_view.values()))
 
 
-def profiles(votes: Votes, count: int, seed: int) -> Iterator[Tally]:
-    """Random profiles: one graph from each expert."""
-    rng = Stream.PROFILES.generator(seed)
-    experts = np.arange(len(votes.experts))
-    for _ in range(count):
-        chosen = [rng.choice(np.flatnonzero(valid)) for valid in votes.valid]
-        yield Tally(votes.experts, as_shares(votes.permitted[experts, chosen]))
-
-
 def vote_per_profile(votes: Votes, competence: Competence, options: VoteOptions) -> Iterator[np.ndarray]:
-    return (apply_rule(options.rule, tally, competence) for tally in profiles(votes, options.profiles, options.seed))
+    """The rule's outcome on each random profile, which is one graph from each expert."""
+    rng = Stream.PROFILES.generator(options.seed)
+    experts = np.arange(len(votes.experts))
+    for _ in range(options.profiles):
+        chosen = [rng.choice(np.flatnonzero(valid)) for valid in votes.valid]
+        yield apply_rule(options.rule, Tally(votes.experts, as_shares(votes.permitted[experts, chosen])), competence)
 
 
 def posterior(votes: Votes, competence: Competence, options: VoteOptions) -> np.ndarray:

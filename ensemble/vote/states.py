@@ -77,6 +77,11 @@ def pair_places(first: np.ndarray, second: np.ndarray, variables: int) -> np.nda
     return low * variables - low * (low + 1) // 2 + high - low - 1
 
 
+def pair_ends(places: np.ndarray | list[int], variables: int) -> np.ndarray:
+    """The inverse of `pair_places`: pairs x 2, with the lower variable first."""
+    return np.column_stack(np.triu_indices(variables, 1))[places]
+
+
 def pair_states(edges: np.ndarray) -> np.ndarray:
     """From edge probabilities (..., d, d) to states (..., pairs, states). A matrix of edges knows no other cause."""
     a, b = np.triu_indices(edges.shape[-1], 1)

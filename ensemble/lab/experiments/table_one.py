@@ -77,13 +77,9 @@ def scored(truth: Graph, guess: Graph) -> dict[str, Any]:
     """The usual metrics, and F1 if every edge that the guess's equivalence class leaves open is taken the true way."""
     true = truth.among(guess.variables).matrix
     of_class = cpdag(guess.matrix)
-    lenient = of_class & ~(of_class.T & true.T) & ~_spare(of_class, true)
+    spare = np.tril(of_class & of_class.T & ~(true | true.T))  # half of each false undirected edge, so it counts once
+    lenient = of_class & ~(of_class.T & true.T) & ~spare
     return compare(truth, guess) | {"lenient_f1": f1(true, lenient)}
-
-
-def _spare(of_class: np.ndarray, true: np.ndarray) -> np.ndarray:
-    """One half of each undirected edge that is false, so that it counts once."""
-    return np.tril(of_class & of_class.T & ~(true | true.T))
 
 
 def voted(paper: Findings, **phases: Any) -> Graph:

@@ -7,7 +7,7 @@ from scipy.signal import lfilter
 
 from ...stats.scaling import z_scores
 from .mechanisms import NOISES
-from .shapes import Rng
+from .shapes import Rng, log_uniform
 
 Process = tuple[np.ndarray, np.ndarray]
 
@@ -25,11 +25,6 @@ class Dynamics:
     drivers: int = 0  # hidden, and shared by many variables
     turning_share: float = 0.0  # of the links, which change in size or sign at `turn`
     turn: float = 0.5  # of the time
-
-
-def between(low: float, high: float, rng: Rng) -> float:
-    """Uniform in its logarithm."""
-    return float(np.exp(rng.uniform(np.log(low), np.log(high))))
 
 
 def remembered(values: np.ndarray, memory: float) -> np.ndarray:
@@ -51,7 +46,7 @@ def _shocks(noise: str, size: int, steps: int, rng: Rng) -> np.ndarray:
     if noise == "bursts":
         return z_scores(rng.exponential(size=(size, steps)) * (rng.random((size, steps)) < 0.1) + 0.05 * normal)
     # Spells of calm and of turmoil, which the variables partly share.
-    turmoil = z_scores(remembered(rng.normal(size=(size + 1, steps)), between(5, 100, rng)))
+    turmoil = z_scores(remembered(rng.normal(size=(size + 1, steps)), log_uniform(5, 100, rng)))
     return z_scores(normal * np.exp(rng.uniform(0.2, 0.6) * turmoil[0] + 0.3 * turmoil[1:]))
 
 
@@ -70,8 +65,8 @@ def cascade(dag: np.ndarray, steps: int, dynamics: Dynamics, rng: Rng) -> Proces
     """Each variable smooths its own shocks, its delayed causes and any hidden drivers. `dag` is upper triangular."""
     size = len(dag)
     shocks = _shocks(dynamics.noise, size + dynamics.drivers, steps, rng)
-    drivers = [z_scores(remembered(shock, dynamics.memory * between(0.2, 5, rng))) for shock in shocks[size:]]
-    reach = between(0.3, 2, rng)
+    drivers = [z_scores(remembered(shock, dynamics.memory * log_uniform(0.2, 5, rng))) for shock in shocks[size:]]
+    reach = log_uniform(0.3, 2, rng)
     is_passed_on = rng.random() < 0.7  # or else a driver only shows in the readings, as a market does in returns
     are_drivers_late = rng.random() < 0.3
     positive_share = rng.choice([0.5, 0.8, 1.0])

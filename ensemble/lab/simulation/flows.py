@@ -3,8 +3,8 @@
 import numpy as np
 
 from ...stats.scaling import z_scores
-from .dynamics import Process, between, delayed, remembered
-from .shapes import Rng
+from .dynamics import Process, delayed, remembered
+from .shapes import Rng, log_uniform
 
 
 def _basin(count: int, rng: Rng) -> tuple[np.ndarray, np.ndarray]:
@@ -12,7 +12,7 @@ def _basin(count: int, rng: Rng) -> tuple[np.ndarray, np.ndarray]:
     areas = np.exp(rng.normal(scale=rng.uniform(0.6, 1.5), size=count))
     # Some networks have a main stem, whose gauges drain far more than any tributary.
     stem = int(rng.integers(1, 2 + count // 6)) * (rng.random() < 0.6)
-    areas[count - stem :] *= between(10, 1000, rng)
+    areas[count - stem :] *= log_uniform(10, 1000, rng)
     areas = np.sort(areas) if rng.random() < 0.7 else areas
     pull = rng.uniform(0, 0.8)
     outlets = np.full(count, -1)
@@ -38,14 +38,14 @@ def _gauged(flow: np.ndarray, coarseness: float, memory: float, rng: Rng) -> np.
     if rng.random() < 0.5:
         level += (
             coarseness
-            * between(0.3, 4, rng)
-            * z_scores(remembered(rng.normal(size=steps), memory * between(0.3, 20, rng)))
+            * log_uniform(0.3, 4, rng)
+            * z_scores(remembered(rng.normal(size=steps), memory * log_uniform(0.3, 20, rng)))
         )
     if rng.random() < 0.2:
-        jolts = rng.normal(size=steps) * (rng.random(steps) < between(2, 20, rng) / steps)
-        level += coarseness * between(2, 15, rng) * (jolts.cumsum() / 3 if rng.random() < 0.5 else jolts)
-    width = coarseness * between(0.4, 2.5, rng)
-    return np.round(level / width + between(0.03, 0.6, rng) * rng.normal(size=steps)) * width
+        jolts = rng.normal(size=steps) * (rng.random(steps) < log_uniform(2, 20, rng) / steps)
+        level += coarseness * log_uniform(2, 15, rng) * (jolts.cumsum() / 3 if rng.random() < 0.5 else jolts)
+    width = coarseness * log_uniform(0.4, 2.5, rng)
+    return np.round(level / width + log_uniform(0.03, 0.6, rng) * rng.normal(size=steps)) * width
 
 
 def flow_network(size: int, steps: int, memory: float, rng: Rng) -> Process:
@@ -56,29 +56,29 @@ def flow_network(size: int, steps: int, memory: float, rng: Rng) -> Process:
     # Shared weather alone is no link, so some streams pass their neighbour by.
     tree = neighbours & (rng.random((count, 1)) >= rng.choice([0, 0.3, 0.9], p=[0.8, 0.13, 0.07]))
     total = steps + round(20 * memory)
-    storms = rng.exponential(size=total) * (rng.random(total) < between(3, 60, rng) / total)
+    storms = rng.exponential(size=total) * (rng.random(total) < log_uniform(3, 60, rng) / total)
     storms[rng.integers(total - steps, total - steps // 4)] += rng.uniform(1, 8)
-    storms = remembered(storms, memory * between(0.1, 2, rng))
+    storms = remembered(storms, memory * log_uniform(0.1, 2, rng))
     locality, sluggishness = rng.uniform(0.2, 1.0), rng.uniform(0.15, 0.45)
-    patches = z_scores(remembered(rng.normal(size=(2, count, total)), memory * between(0.3, 3, rng)))
+    patches = z_scores(remembered(rng.normal(size=(2, count, total)), memory * log_uniform(0.3, 3, rng)))
     for gauge in reversed(range(count - 1)):  # neighbours have similar weather
         patches[:, gauge] = z_scores(patches[:, gauge] + rng.uniform(0, 1) * patches[:, outlets[gauge]])
-    drizzle = between(0.01, 0.4, rng)
+    drizzle = log_uniform(0.01, 0.4, rng)
     flows = np.zeros((count, total))
     drained = areas.copy()
     for gauge in range(count):
         rain = delayed(storms, int(memory * rng.uniform(0, 0.4))) * np.exp(locality * patches[0, gauge])
         rain = rain / rain.mean() + drizzle * np.exp(patches[1, gauge])
-        slowness = memory * areas[gauge] ** sluggishness * between(0.5, 2, rng)
+        slowness = memory * areas[gauge] ** sluggishness * log_uniform(0.5, 2, rng)
         quick = remembered(remembered(remembered(rain, slowness / 4), slowness / 3), slowness)
         seepage = rng.uniform(0.2, 2) * remembered(rain, 10 * slowness)
         flows[gauge] = areas[gauge] * (quick + seepage + rng.uniform(0.05, 1))
         for source in np.flatnonzero(tree[:, gauge]):
-            travel = min(memory * areas[gauge] ** (sluggishness / 2) * between(0.1, 2, rng), steps / 20)
+            travel = min(memory * areas[gauge] ** (sluggishness / 2) * log_uniform(0.1, 2, rng), steps / 20)
             flows[gauge] += remembered(delayed(flows[source], int(travel)), travel * rng.uniform(0.1, 0.8))
             drained[gauge] += drained[source]
     part = _connected_part(neighbours, size, rng)
-    coarseness = between(0.01, 0.2, rng) * np.minimum(drained ** -rng.uniform(0.1, 0.5), 2)
+    coarseness = log_uniform(0.01, 0.2, rng) * np.minimum(drained ** -rng.uniform(0.1, 0.5), 2)
     power = rng.choice([0.4, 0.6, 1.0])
     readings = [_gauged(flows[gauge, -steps:] ** power, coarseness[gauge], memory, rng) for gauge in part]
     return z_scores(np.array(readings)), tree[np.ix_(part, part)]

@@ -9,11 +9,11 @@ import pandas as pd
 
 from ...stats.scaling import z_scores
 from ...text import split_lag
-from .dynamics import Dynamics, Process, between, cascade, delayed, remembered, with_feedback
+from .dynamics import Dynamics, Process, cascade, delayed, remembered, with_feedback
 from .flows import flow_network
 from .options import Simulation
 from .series import simulate_series
-from .shapes import Rng, random_dag
+from .shapes import Rng, log_uniform, random_dag
 
 _NOISES = {"gauss": 0.45, "gumbel": 0.1, "uniform": 0.05, "tails": 0.15, "bursts": 0.1, "spells": 0.15}
 
@@ -27,13 +27,13 @@ class Logged:
 
 def _dynamics(rng: Rng, **chosen: Any) -> Dynamics:
     usual = Dynamics(
-        memory=between(0.3, 3, rng),
+        memory=log_uniform(0.3, 3, rng),
         memory_spread=rng.choice([0.4, 1.2], p=[0.7, 0.3]),
         longest_delay=int(rng.integers(1, 5)),
         instant_share=rng.choice([0, 0.15, 0.4]),
         noise=rng.choice(list(_NOISES), p=list(_NOISES.values())),
         curved_share=rng.choice([0, 0, 0.3, 0.8]),
-        strength=between(0.5, 1.8, rng),
+        strength=log_uniform(0.5, 1.8, rng),
         is_rounded_off=rng.random() < 0.3,
         drivers=int(rng.random() < 0.15),
     )
@@ -55,13 +55,13 @@ def _process(size: int, steps: int, dynamics: Dynamics, rng: Rng) -> Process:
 
 
 def _slow(size: int, steps: int, memory: float, rng: Rng) -> Process:
-    longest = max(1, round(memory * between(0.1, 1.5, rng)))
+    longest = max(1, round(memory * log_uniform(0.1, 1.5, rng)))
     slow = _dynamics(rng, memory=memory, longest_delay=longest, is_rounded_off=rng.random() < 0.6)
     return _process(size, steps, slow, rng)
 
 
 def _with_error(values: np.ndarray, most: float, rng: Rng) -> np.ndarray:
-    levels = between(most / 20, most, rng) * np.exp(rng.normal(scale=0.5, size=(len(values), 1)))
+    levels = log_uniform(most / 20, most, rng) * np.exp(rng.normal(scale=0.5, size=(len(values), 1)))
     return values + levels * rng.normal(size=values.shape)
 
 
@@ -71,50 +71,52 @@ def _rounded(values: np.ndarray, width: float, rng: Rng) -> np.ndarray:
 
 
 def _steps(rng: Rng) -> int:
-    return round(between(200, 2500, rng))
+    return round(log_uniform(200, 2500, rng))
 
 
 def _smooth(size: int, rng: Rng) -> Process:
-    values, links = _slow(size, _steps(rng), between(3, 15, rng), rng)
+    values, links = _slow(size, _steps(rng), log_uniform(3, 15, rng), rng)
     return _with_error(values, rng.choice([0.01, 0.2]), rng), links
 
 
 def _fine(size: int, rng: Rng) -> Process:
-    values, links = _slow(size, round(between(1500, 8000, rng)), between(12, 80, rng), rng)
+    values, links = _slow(size, round(log_uniform(1500, 8000, rng)), log_uniform(12, 80, rng), rng)
     return _with_error(values, 0.3, rng), links
 
 
 def _coarsely_rounded(size: int, rng: Rng) -> Process:
-    memory = between(2, 50, rng)
+    memory = log_uniform(2, 50, rng)
     values, links = _slow(size, max(_steps(rng), round(60 * memory)), memory, rng)
-    return _rounded(values, between(0.1, 0.8, rng), rng), links
+    return _rounded(values, log_uniform(0.1, 0.8, rng), rng), links
 
 
 def _long_delays(size: int, rng: Rng) -> Process:
-    steps = round(between(400, 3000, rng))
-    return _process(size, steps, _dynamics(rng, longest_delay=round(between(6, steps / 12, rng))), rng)
+    steps = round(log_uniform(400, 3000, rng))
+    return _process(size, steps, _dynamics(rng, longest_delay=round(log_uniform(6, steps / 12, rng))), rng)
 
 
 def _shared_drivers(size: int, rng: Rng) -> Process:
-    dynamics = _dynamics(rng, drivers=int(rng.integers(1, 4)), memory=between(0.1, 6, rng))
-    return _process(size, round(between(300, 4000, rng)), replace(dynamics, strength=between(0.3, 1.5, rng)), rng)
+    dynamics = _dynamics(rng, drivers=int(rng.integers(1, 4)), memory=log_uniform(0.1, 6, rng))
+    return _process(
+        size, round(log_uniform(300, 4000, rng)), replace(dynamics, strength=log_uniform(0.3, 1.5, rng)), rng
+    )
 
 
 def _flows(size: int, rng: Rng) -> Process:
-    memory = between(1, 60, rng)
-    return flow_network(size, round(np.clip(memory * between(40, 250, rng), 200, 5000)), memory, rng)
+    memory = log_uniform(1, 60, rng)
+    return flow_network(size, round(np.clip(memory * log_uniform(40, 250, rng), 200, 5000)), memory, rng)
 
 
 def _averaged(size: int, rng: Rng) -> Process:
     """The process is faster than the readings, so many links show within one step."""
     width, steps = int(rng.integers(2, 7)), _steps(rng) // 2
-    values, links = _slow(size, width * steps, between(1, 8, rng), rng)
+    values, links = _slow(size, width * steps, log_uniform(1, 8, rng), rng)
     blocks = values.reshape(size, steps, width)
     return blocks.mean(axis=2) if rng.random() < 0.6 else blocks[..., 0], links
 
 
 def _short(size: int, rng: Rng) -> Process:
-    dynamics = _dynamics(rng, longest_delay=int(rng.integers(1, 3)), strength=between(0.7, 1.8, rng))
+    dynamics = _dynamics(rng, longest_delay=int(rng.integers(1, 3)), strength=log_uniform(0.7, 1.8, rng))
     return _process(size, int(rng.integers(40, 200)), dynamics, rng)
 
 
@@ -134,7 +136,7 @@ def _wandering(size: int, rng: Rng) -> Process:
     walk_share = rng.uniform(0.4, 1)
     for node in range(size):
         causes = np.flatnonzero(dag[:, node])
-        memory = between(1, 30, rng)
+        memory = log_uniform(1, 30, rng)
         is_walk = rng.random() < (0.3 if len(causes) else walk_share)
         values[node] = values[node].cumsum() if is_walk else remembered(values[node], memory) * memory
         for cause in causes:
@@ -146,8 +148,8 @@ def _wandering(size: int, rng: Rng) -> Process:
 def _sticky(size: int, rng: Rng) -> Process:
     """Readings that stand still, and then catch up."""
     values, links = _process(size, _steps(rng), _dynamics(rng), rng)
-    values = values.cumsum(axis=1) if rng.random() < 0.6 else remembered(values, between(3, 30, rng))
-    is_read = rng.random(values.shape) < between(0.1, 0.7, rng)
+    values = values.cumsum(axis=1) if rng.random() < 0.6 else remembered(values, log_uniform(3, 30, rng))
+    is_read = rng.random(values.shape) < log_uniform(0.1, 0.7, rng)
     latest = np.maximum.accumulate(np.where(is_read, np.arange(values.shape[1]), 0), axis=1)
     return z_scores(np.take_along_axis(values, latest, axis=1)), links
 
@@ -186,15 +188,15 @@ def _weathered(values: np.ndarray, rng: Rng) -> np.ndarray:
 
 def _autoregression(size: int, seed: int, rng: Rng) -> Logged:
     design = rng.choice(["series", "seasons", "walks", "panel"], p=[0.5, 0.12, 0.13, 0.25])
-    units = round(between(5, 200, rng))
+    units = round(log_uniform(5, 200, rng))
     roughness = ["measurement-noise", "common-factor", "hidden-causes", "skew", "outliers", "rounding", "missing"]
     spec = Simulation(
         size,
-        units * round(between(4, 2500 / units, rng)) if design == "panel" else round(between(70, 1500, rng)),
+        units * round(log_uniform(4, 2500 / units, rng)) if design == "panel" else round(log_uniform(70, 1500, rng)),
         min(rng.choice([0, 0.5, 1, 1.25, 2], p=[0.08, 0.2, 0.3, 0.3, 0.12]), (size - 1) * 0.6),
         mechanism=rng.choice(["linear", "saturating"]),
         noise=rng.choice(["gauss", "gauss", "gumbel", "uniform"]),
-        strength=between(0.5, 1.3, rng),
+        strength=log_uniform(0.5, 1.3, rng),
         roughness=[kind for kind in roughness if rng.random() < 0.08],
         design=design,
         units=units if design == "panel" else 2,

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy.special import expit
 
-from .shapes import Rng
+from .shapes import Rng, log_uniform
 
 # Each takes z-scores, and a severity from 0 to 1 that the whole table shares.
 Recorder = Callable[[np.ndarray, float, Rng], np.ndarray]
@@ -70,7 +70,7 @@ def with_error(values: np.ndarray, is_category: bool, severity: float, rng: Rng)
 
 def with_outliers(values: np.ndarray, rows: np.ndarray, rng: Rng) -> np.ndarray:
     """The marked rows are off by several standard deviations, or by orders of magnitude."""
-    size = np.exp(rng.uniform(np.log(4), np.log(rng.choice([12, 12, 1000]))))
+    size = log_uniform(4, rng.choice([12, 12, 1000]), rng)
     errors = rng.normal(size=len(values)) if rng.random() < 0.6 else rng.exponential(size=len(values))
     return values + rows * errors * size * values.std()
 

@@ -1,5 +1,6 @@
 """Tables as people really have them, with a known graph."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -25,6 +26,20 @@ class Drawn:
     confounded: np.ndarray  # d x d: the pairs that have no edge, and share a hidden cause
     design: dict[str, Any] = field(default_factory=dict)  # the options that declare how the rows came about
     shifts: list[tuple[str, str]] = field(default_factory=list)  # the true edges from contexts and conditions
+    names: Sequence[str] = ()  # the column that each node of the simulated graph became
+
+
+def shuffled(
+    columns: Sequence[Any] | np.ndarray, dag: np.ndarray, rng: Rng, confounded: np.ndarray | None = None
+) -> Drawn:
+    """A table of these columns in which neither names nor column order hint at the causal order."""
+    order = rng.permutation(len(dag))
+    frame = pd.DataFrame({f"x{place + 1}": columns[node] for place, node in enumerate(order)})
+    is_apart = dag + dag.T + np.eye(len(dag)) == 0
+    confounded = np.zeros(dag.shape, bool) if confounded is None else confounded & is_apart
+    cells = np.ix_(order, order)
+    truth = Graph(tuple(frame.columns), dag[cells])
+    return Drawn(frame, truth, confounded[cells], names=list(frame.columns[np.argsort(order)]))
 
 
 class World:
@@ -193,25 +208,14 @@ def _as_cells(values: np.ndarray, is_category: bool) -> pd.Series:
     return pd.Series(values).map(dict(enumerate("abcde"))) if is_category else pd.Series(values)
 
 
-def drawn_from(world: World) -> tuple[Drawn, list[str]]:
-    """With each node's name. Neither names nor column order hint at the causal order."""
-    spec = world.spec
+def drawn_from(world: World) -> Drawn:
     world.add_hidden_causes()
     actual, recorded = world.columns()
     world.spoil(actual, recorded)
-    rng: Rng = world.rng
     if "repeated-rows" in world.severity:
-        recorded = recorded[:, recording.repeated(spec.rows, world.severity["repeated-rows"], rng)]
-    order = rng.permutation(spec.variables)
-    frame = pd.DataFrame(
-        {f"x{k + 1}": _as_cells(recorded[node], world.is_category[node]) for k, node in enumerate(order)}
-    )
-    dag = world.dag[np.ix_(order, order)]
-    confounded = world.confounded[np.ix_(order, order)]
-    is_apart = dag + dag.T + np.eye(len(dag)) == 0
-    drawn = Drawn(frame, Graph(tuple(frame.columns), dag), confounded & is_apart)
-    return drawn, list(frame.columns[np.argsort(order)])
+        recorded = recorded[:, recording.repeated(world.spec.rows, world.severity["repeated-rows"], world.rng)]
+    return shuffled(list(map(_as_cells, recorded, world.is_category)), world.dag, world.rng, world.confounded)
 
 
 def simulate_rough(spec: Simulation) -> Drawn:
-    return drawn_from(World(spec))[0]
+    return drawn_from(World(spec))

@@ -1,8 +1,12 @@
-"""Random graphs. Each is upper triangular, so that variables are numbered in causal order."""
+"""Random graphs, and draws that the simulators share. Each graph is upper triangular, and so in causal order."""
 
 import numpy as np
 
 Rng = np.random.Generator
+
+
+def log_uniform(low: float, high: float, rng: Rng) -> float:
+    return float(np.exp(rng.uniform(np.log(low), np.log(high))))
 
 
 def _erdos_renyi(dag: np.ndarray, density: float, rng: Rng) -> None:

@@ -46,10 +46,10 @@ class _Experiment(World):
 
 def _experiments(spec: Simulation) -> Drawn:
     world = _Experiment(spec)
-    drawn, names = drawn_from(world)
+    drawn = drawn_from(world)
     labels = np.array(["control", *(f"treatment {number}" for number in range(1, len(world.acts) + 1))])
     targets = {
-        str(labels[number]): sorted(names[node] for node in nodes)
+        str(labels[number]): sorted(drawn.names[node] for node in nodes)
         for number, nodes in enumerate(world.acts, 1)
         if number in world.condition
     }
@@ -68,8 +68,8 @@ def _sites(spec: Simulation, size: float = 1.0) -> Drawn:
     site = rng.choice(spec.units, spec.rows, p=rng.dirichlet(np.full(spec.units, 8.0)))
     shifted = np.flatnonzero(rng.random(spec.variables) < rng.choice([0.3, 0.6, 1.0]))
     world.pushes[shifted] += size * rng.uniform(0.5, 2) * rng.normal(size=(len(shifted), spec.units))[:, site]
-    drawn, names = drawn_from(world)
-    shifts = [("site", names[node]) for node in shifted]
+    drawn = drawn_from(world)
+    shifts = [("site", drawn.names[node]) for node in shifted]
     return replace(drawn, frame=drawn.frame.assign(site=site + 1), design={"context": "site"}, shifts=shifts)
 
 
@@ -87,7 +87,7 @@ def _groups(spec: Simulation) -> Drawn:
         spread = rng.uniform(0.5, 2, (spec.variables, 1))
         levels = rng.normal(size=(spec.variables, spec.units))
         world.pushes += spread * levels[:, unit]
-        drawn = drawn_from(world)[0]
+        drawn = drawn_from(world)
         frame = drawn.frame
     else:
         drawn = simulate_rough(replace(spec, rows=spec.units, design=""))

@@ -1,31 +1,15 @@
 """Kinds of real system that the general simulator seldom draws. Each function takes a seed to one table."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 from scipy.signal import lfilter
 from scipy.special import softmax
 
-from ...graphs.graph import Graph
 from ...stats.scaling import z_scores
 from .mechanisms import NOISES
-from .rough import Drawn
-from .shapes import Rng, random_dag
-
-
-def _log_uniform(low: float, high: float, rng: Rng) -> float:
-    return float(np.exp(rng.uniform(np.log(low), np.log(high))))
-
-
-def _shuffled(columns: Sequence[np.ndarray], dag: np.ndarray, rng: Rng, confounded: np.ndarray | None = None) -> Drawn:
-    order = rng.permutation(len(dag))
-    frame = pd.DataFrame({f"x{place + 1}": columns[node] for place, node in enumerate(order)})
-    is_apart = dag + dag.T + np.eye(len(dag)) == 0
-    confounded = np.zeros(dag.shape, bool) if confounded is None else confounded & is_apart
-    cells = np.ix_(order, order)
-    return Drawn(frame, Graph(tuple(frame.columns), dag[cells]), confounded[cells])
+from .rough import Drawn, shuffled
+from .shapes import Rng, log_uniform, random_dag
 
 
 def without_column(dag: np.ndarray, hidden: int) -> tuple[np.ndarray, np.ndarray]:
@@ -41,10 +25,10 @@ def dense_and_weak(seed: int) -> Drawn:
     """A third or more of all pairs have an edge, and most are weak. Noise is mostly Gaussian."""
     rng = np.random.default_rng([seed, 6])
     size = int(rng.integers(5, 15))
-    rows = round(_log_uniform(400, 6000, rng))
+    rows = round(log_uniform(400, 6000, rng))
     dag = random_dag(size, rng.uniform(0.3, 0.65) * (size - 1) / 2, "er", rng)
     noise = NOISES[str(rng.choice(["gauss"] * 12 + list(NOISES)))]
-    typical = _log_uniform(0.15, 0.5, rng)
+    typical = log_uniform(0.15, 0.5, rng)
     positive = rng.choice([0.5, 0.7, 0.9])
     values = np.zeros((size, rows))
     for node in range(size):
@@ -52,17 +36,17 @@ def dense_and_weak(seed: int) -> Drawn:
         values[node] = z_scores(weights @ values + noise(rng, rows))
         if not node and rng.random() < 0.3:  # a treatment
             values[node] = z_scores(rng.random(rows) < rng.uniform(0.1, 0.5))
-    return _shuffled(list(values), dag, rng)
+    return shuffled(values, dag, rng)
 
 
 def cascade(seed: int) -> Drawn:
     """A few hubs switch others on and off by Hill kinetics, with little noise. The hubs are columns of the table."""
     rng = np.random.default_rng([seed, 6])
     size = int(rng.integers(6, 19))
-    rows = round(_log_uniform(150, 800, rng))
+    rows = round(log_uniform(150, 800, rng))
     dag = random_dag(size, rng.choice([0.9, 1.0, 1.2, 1.4]), str(rng.choice(["hubs", "hubs", "sf"])), rng)
-    inner_noise = _log_uniform(0.005, 0.12, rng)
-    reading_noise = _log_uniform(0.003, 0.06, rng) * (rng.random() < 0.7)
+    inner_noise = log_uniform(0.005, 0.12, rng)
+    reading_noise = log_uniform(0.003, 0.06, rng) * (rng.random() < 0.7)
     levels = np.zeros((size, rows))
     for node in range(size):
         parents = np.flatnonzero(dag[:, node])
@@ -83,7 +67,7 @@ def cascade(seed: int) -> Drawn:
         )
         levels[node] = np.clip(level + 2 * spread * rng.normal(size=rows), 1e-4, None)
     readings = levels * rng.lognormal(0, reading_noise, levels.shape)
-    return _shuffled(list(readings), dag, rng)
+    return shuffled(readings, dag, rng)
 
 
 def _setting(rows: int, rng: Rng) -> np.ndarray:
@@ -96,10 +80,10 @@ def sensors(seed: int) -> Drawn:
     """Independent settings drive exact sensors, which saturate. Some settings are gains, and some are felt faintly."""
     rng = np.random.default_rng([seed, 6])
     size = int(rng.integers(5, 17))
-    rows = round(_log_uniform(500, 6000, rng))
+    rows = round(log_uniform(500, 6000, rng))
     dag = random_dag(size, rng.choice([0.8, 1.3, 1.8, 2.2]), "designed", rng)
     has_dials = rng.random() < 0.7
-    precision = _log_uniform(0.005, 0.2, rng)
+    precision = log_uniform(0.005, 0.2, rng)
     disturbance = rng.normal(size=rows) * (rng.random() < 0.3)  # such as the room's light
     is_disturbed = (rng.random(size) < 0.4) & dag.any(axis=0) & disturbance.any()
     importance = np.where(rng.random(size) < 0.35, 10 ** -rng.uniform(0.5, 2, size), 1)
@@ -118,19 +102,19 @@ def sensors(seed: int) -> Drawn:
         if rng.random() < 0.4:
             signal = np.minimum(signal, np.quantile(signal, rng.uniform(0.7, 0.99)))
         values[node] = np.round((signal - signal.min()) / max(np.ptp(signal), 1e-9), int(rng.integers(2, 6)))
-    return _shuffled(list(values), dag, rng, np.outer(is_disturbed, is_disturbed))
+    return shuffled(values, dag, rng, np.outer(is_disturbed, is_disturbed))
 
 
 def smooth_signals(seed: int) -> Drawn:
     """Slow, nearly Gaussian signals that feed each other. The slight shapes that they have say nothing of direction."""
     rng = np.random.default_rng([seed, 6])
     size = int(rng.integers(3, 14))
-    rows = round(_log_uniform(200, 1500, rng))
+    rows = round(log_uniform(200, 1500, rng))
     dag = random_dag(size, rng.choice([0.8, 1.0, 1.5]), str(rng.choice(["confluent", "er", "sf"])), rng)
     memory = rng.choice([0, 0.5, 0.8, 0.9])
     shocks = lfilter([1], [1, -memory], rng.normal(size=(size + 1, rows))) * (1 - memory**2) ** 0.5
     weather = shocks[-1] * rng.uniform(0.3, 1.2) * (rng.random() < 0.3)
-    coupling = _log_uniform(0.5, 4, rng)
+    coupling = log_uniform(0.5, 4, rng)
     values = np.zeros((size, rows))
     for node in range(size):
         weights = dag[:, node] * coupling * rng.uniform(0.4, 1.2, size)
@@ -138,25 +122,25 @@ def smooth_signals(seed: int) -> Drawn:
     # All signals swell and fade together, and each sensor bends its own a little.
     values *= np.exp(rng.uniform(0, 0.4) * np.clip(rng.normal(size=rows), -2, 2))
     bends = rng.choice([0, 0.3]) + rng.normal(scale=rng.choice([0.03, 0.2]), size=(size, 1))
-    return _shuffled(list(np.expm1(bends * values) / bends), dag, rng, np.full(dag.shape, weather.any()))
+    return shuffled(np.expm1(bends * values) / bends, dag, rng, np.full(dag.shape, weather.any()))
 
 
 def hidden_of_any_strength(seed: int) -> Drawn:
     """A linear table with a few causes left out, which are as strong or as weak as those that are kept."""
     rng = np.random.default_rng([seed, 6])
     size = int(rng.integers(3, 13))
-    rows = round(_log_uniform(300, 4000, rng))
+    rows = round(log_uniform(300, 4000, rng))
     dag = random_dag(size, min(rng.choice([0.7, 1.0, 1.4]), size / 5), "er", rng)
     noise = NOISES[str(rng.choice(["gauss", *NOISES]))]
     values = np.array([noise(rng, rows) for _ in range(size)])
     confounded = np.zeros(dag.shape, bool)
     for a, b in rng.permutation(np.argwhere(np.triu(dag == 0, 1)))[: rng.integers(size // 3 + 1)]:
-        values[[a, b]] += np.outer([_log_uniform(0.35, 2.5, rng) * rng.choice([-1, 1]) for _ in "ab"], noise(rng, rows))
+        values[[a, b]] += np.outer([log_uniform(0.35, 2.5, rng) * rng.choice([-1, 1]) for _ in "ab"], noise(rng, rows))
         confounded[a, b] = confounded[b, a] = True
     for node in range(size):
         weights = dag[:, node] * np.exp(rng.uniform(np.log(0.15), np.log(1.5), size)) * rng.choice([-1, 1], size)
         values[node] = z_scores(weights @ values + values[node])
-    return _shuffled(list(values), dag, rng, confounded)
+    return shuffled(values, dag, rng, confounded)
 
 
 def _linear(dag: np.ndarray, noises: np.ndarray, rng: Rng) -> np.ndarray:
@@ -174,7 +158,7 @@ def hidden_between_effects(seed: int) -> Drawn:
     """Hidden causes join columns that have causes of their own, as in a -> x <-> y <- b, which no DAG can fit."""
     rng = np.random.default_rng([seed, 6])
     size = int(rng.choice([4, 4, 5, 5, 6, 7, 8, 10, 12]))
-    rows = round(_log_uniform(400, 3000, rng))
+    rows = round(log_uniform(400, 3000, rng))
     dag = random_dag(size, rng.choice([0.3, 0.6, 1.0]) * (size - 4) / size, "er", rng)
     a, b, x, y = np.sort(rng.choice(size, 4, replace=False))
     dag[a, x] = dag[b, y] = 1
@@ -185,25 +169,25 @@ def hidden_between_effects(seed: int) -> Drawn:
     if not has_an_edge_instead:
         noises[[x, y]] += np.outer(rng.uniform(0.6, 1.6, 2) * rng.choice([-1, 1], 2), noises[-1])
         confounded[x, y] = confounded[y, x] = True
-    return _shuffled(list(_linear(dag, noises[:-1], rng)), dag, rng, confounded)
+    return shuffled(_linear(dag, noises[:-1], rng), dag, rng, confounded)
 
 
 def rare_condition(seed: int) -> Drawn:
     """A condition holds in a handful of rows. Mostly it throws one column far off; else other rows may be far off."""
     rng = np.random.default_rng([seed, 6])
     size = int(rng.integers(2, 9))
-    rows = round(_log_uniform(200, 2000, rng))
+    rows = round(log_uniform(200, 2000, rng))
     dag = random_dag(size, min(rng.choice([0.6, 1.0]), size / 4), "er", rng)
     noises = _plain_noises(size, rows, rng)
     rare, others = rng.choice(rows, (2, int(rng.choice([3, 3, 4, 5, 8, 15]))), replace=False)
     struck = int(rng.integers(size))
-    shock = _log_uniform(6, 1000, rng) * rng.choice([-1, 1]) * rng.normal(1, 0.05, len(rare))
+    shock = log_uniform(6, 1000, rng) * rng.choice([-1, 1]) * rng.normal(1, 0.05, len(rare))
     has_effect = rng.random() < 0.7
     noises[struck, rare if has_effect else others] += shock
     values = _linear(dag, noises, rng)
-    drawn = _shuffled(list(values), dag, rng)
+    drawn = shuffled(values, dag, rng)
     regime = np.where(np.isin(np.arange(rows), rare), *rng.permutation(["a", "b"]))
-    shifts = [("regime", name) for name in drawn.frame if has_effect and (drawn.frame[name] == values[struck]).all()]
+    shifts = [("regime", drawn.names[struck])] if has_effect else []
     return replace(drawn, frame=drawn.frame.assign(regime=regime), design={"context": "regime"}, shifts=shifts)
 
 
@@ -221,17 +205,17 @@ def idle_setting(seed: int) -> Drawn:
     rng = np.random.default_rng([seed, 6])
     size = int(rng.choice([3, 3, 4, 4, 5, 5, 6, 8, 10, 12]))
     steps = int(rng.choice([3, 5, 8, 12, 20, 30, 40]))
-    units = max(round(_log_uniform(150, 1200, rng) / steps), 10)
+    units = max(round(log_uniform(150, 1200, rng) / steps), 10)
     unit, step = np.divmod(np.arange(units * steps), steps)
     dag = np.pad(random_dag(size, rng.choice([0.0, 0.3, 0.7]), "er", rng), (1, 0))
     dag[0, 1:] = rng.random(size) < rng.choice([0, 0, 0.15])
     noises = _with_a_chance_trend(_plain_noises(size, len(step), rng), step, rng)
     has_units = rng.random() < 0.5
     noises += has_units * rng.uniform(0.5, 2.5) * rng.normal(size=(size, units))[:, unit]
-    setting = z_scores(step) * _log_uniform(0.2, 1, rng)
+    setting = z_scores(step) * log_uniform(0.2, 1, rng)
     values = _linear(dag, np.vstack([setting, noises]), rng)
     values[0] = step + 1
-    drawn = _shuffled(list(values), dag, rng)
+    drawn = shuffled(values, dag, rng)
     return replace(drawn, frame=drawn.frame.assign(unit=unit), design={"group": "unit"}) if has_units else drawn
 
 
@@ -240,7 +224,7 @@ def _elicited_table(causes: np.ndarray, levels: int, style: str, rng: Rng) -> np
     grid = np.linspace(0, 1, levels)
     weights = rng.dirichlet(np.full(len(causes), 3.0))
     if style == "ranked":  # near a weighted mean of the causes
-        return softmax(-(((weights @ causes)[:, None] - grid) ** 2) / (2 * _log_uniform(0.1, 0.6, rng) ** 2), axis=1)
+        return softmax(-(((weights @ causes)[:, None] - grid) ** 2) / (2 * log_uniform(0.1, 0.6, rng) ** 2), axis=1)
     if style == "noisy or":
         chance = 1 - rng.uniform(0.8, 1) * np.prod(1 - rng.uniform(0.2, 1, (len(causes), 1)) * causes, axis=0)
         return np.column_stack([1 - chance, np.outer(chance, rng.dirichlet(np.full(levels - 1, 2.0)))])
@@ -248,14 +232,14 @@ def _elicited_table(causes: np.ndarray, levels: int, style: str, rng: Rng) -> np
         outcome = causes.max(axis=0) if rng.random() < 0.7 else causes.min(axis=0)
         return softmax(-np.abs(outcome[:, None] - grid) * rng.choice([4, 50]) * levels, axis=1)
     cells = np.unique(causes, axis=1, return_inverse=True)[1].ravel()
-    return rng.dirichlet(np.full(levels, _log_uniform(0.3, 4, rng)), cells.max() + 1)[cells]
+    return rng.dirichlet(np.full(levels, log_uniform(0.3, 4, rng)), cells.max() + 1)[cells]
 
 
 def elicited_network(seed: int) -> Drawn:
     """Categories with probability tables of the kinds that people write: monotone, often gates, with rare states."""
     rng = np.random.default_rng([seed, 6])
     size = int(rng.integers(4, 21))
-    rows = round(_log_uniform(500, 5000, rng))
+    rows = round(log_uniform(500, 5000, rng))
     shape = str(rng.choice(["confluent", "confluent", "er", "sf", "hubs"]))
     dag = random_dag(size, min(rng.choice([1.0, 1.0, 1.3, 1.7]), size / 4), shape, rng)
     if shape in ("sf", "hubs") and rng.random() < 0.5:  # many causes meet in a few effects
@@ -264,7 +248,7 @@ def elicited_network(seed: int) -> Drawn:
         dag[rng.permutation(np.flatnonzero(dag[:, node]))[5:], node] = 0
     styles = rng.choice(["ranked", "noisy or", "gate", "free"], size, p=rng.dirichlet([1, 0.6, 0.3, 1]))
     most_levels = rng.choice([2, 3, 3, 5])
-    evenness = _log_uniform(1, 10, rng)
+    evenness = log_uniform(1, 10, rng)
     values = np.zeros((size, rows))
     for node in range(size):
         levels = int(rng.integers(2, most_levels + 1))
@@ -275,4 +259,4 @@ def elicited_network(seed: int) -> Drawn:
             probabilities = np.tile(0.9 * rng.dirichlet(np.full(levels, evenness)) + 0.1 / levels, (rows, 1))
         values[node] = (rng.random((rows, 1)) > probabilities.cumsum(axis=1)[:, :-1]).sum(axis=1) / (levels - 1)
     labels = [rng.permutation(list("abcde"))[np.unique(row, return_inverse=True)[1]] for row in values]
-    return _shuffled(labels, dag, rng)
+    return shuffled(labels, dag, rng)

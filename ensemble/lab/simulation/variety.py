@@ -7,7 +7,7 @@ import numpy as np
 
 from .mechanisms import NOISES
 from .options import DESIGNS, MECHANISM_NAMES, ROUGHNESS, Simulation
-from .shapes import Rng
+from .shapes import Rng, log_uniform
 
 T = TypeVar("T")
 
@@ -47,7 +47,7 @@ def varied(seed: int) -> Simulation:
         roughness |= {kind for kind in ("precise", "faint-edges") if rng.random() < 0.5}
     return Simulation(
         variables=variables,
-        rows=round(np.exp(rng.uniform(*np.log(_pick(_ROWS, rng))))),
+        rows=round(log_uniform(*_pick(_ROWS, rng), rng)),
         edges_per_variable=0.0 if rng.random() < _PURE_NOISE else float(min(density, 0.25 + variables / 5)),
         graph=graph,
         mechanism=_pick(_MECHANISMS, rng),
@@ -124,7 +124,7 @@ def pure_noise(seed: int) -> Simulation:
     kinds = [kind for kind in ("zeros", "skew", "counts", "ratings", "missing") if rng.random() < 0.25]
     return Simulation(
         variables=_pick({4: 0.15, 6: 0.25, 10: 0.2, 16: 0.15, 28: 0.15, 45: 0.1}, rng),
-        rows=round(np.exp(rng.uniform(*np.log([80, 800])))),
+        rows=round(log_uniform(80, 800, rng)),
         edges_per_variable=0.0,
         noise=str(rng.choice(["gauss", *NOISES])),
         roughness=kinds,
@@ -145,7 +145,7 @@ def short_survey(seed: int) -> Simulation:
     rng = np.random.default_rng([seed, 5])
     return Simulation(
         variables=_pick({4: 0.3, 5: 0.35, 6: 0.2, 8: 0.15}, rng),
-        rows=round(np.exp(rng.uniform(*np.log([150, 1200])))),
+        rows=round(log_uniform(150, 1200, rng)),
         edges_per_variable=_pick({0.6: 0.2, 0.75: 0.35, 1.0: 0.35, 1.2: 0.1}, rng),
         strength=float(rng.choice([0.6, 0.8, 1.0])),
         roughness=[["ratings"], ["ratings"], ["missing"], [], []][rng.integers(5)],
@@ -211,7 +211,7 @@ def narrow(seed: int) -> Simulation:
     return replace(
         spec,
         variables=_pick({3: 0.2, 4: 0.33, 5: 0.25, 6: 0.14, 7: 0.08}, rng),
-        rows=round(np.exp(rng.uniform(*np.log([250 if kind in DESIGNS else 70, 2500])))),
+        rows=round(log_uniform(250 if kind in DESIGNS else 70, 2500, rng)),
         edges_per_variable=_pick({0.25: 0.12, 0.5: 0.33, 0.75: 0.4, 1.0: 0.15}, rng),
         graph="er",
         mechanism="linear" if is_plain else spec.mechanism,

@@ -14,11 +14,12 @@ class Memo(NamedTuple):
 
 
 MEMBER, SUBJECT, SHAPE = range(3)
+_SLOTS = 1 << 17
 
 
-def new_memo(variables: int, bits: int = 17) -> Memo:
+def new_memo(variables: int) -> Memo:
     tags = np.random.default_rng(0).integers(1, 2**63 - 1, (3, variables))
-    return Memo(tags, np.zeros(1 << bits, np.int64), np.empty(1 << bits))
+    return Memo(tags, np.zeros(_SLOTS, np.int64), np.empty(_SLOTS))
 
 
 @inner_kernel

@@ -1,7 +1,7 @@
 """The covariances of each variable, its curves and some products, from one pass over all rows."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -43,32 +43,23 @@ class Moments:
 class Summarised(Sample):
     """A sample of which only the moments are kept, which is all that a Gaussian score reads."""
 
-    moments: Moments | None = None
+    moments: Moments = field(kw_only=True)
 
     @classmethod
     def with_moments(cls, table: Table, constraints: Constraints, moments: Moments) -> "Summarised":
         size = len(table.variables)
-        return cls(
-            table.variables,
-            np.empty((size, 0)),
-            table.categories,
-            constraints,
-            np.arange(size),
-            1.0,
-            0,
-            moments=moments,
-        )
+        no_rows = np.empty((size, 0))
+        return cls(table.variables, no_rows, table.categories, constraints, np.arange(size), 1.0, 0, moments=moments)
 
     @property
     def rows(self) -> int:
-        return self.moments.rows if self.moments else 0
+        return self.moments.rows
 
     @property
     def counted(self) -> bool:
         return False
 
     def features(self, curved: bool) -> Features:
-        assert self.moments
         moments = self.moments
         features = Features(np.empty((len(moments.covariance), 0)), moments.start, moments.own_width, moments.width)
         vars(features)["gram"] = moments.covariance

@@ -51,7 +51,6 @@ def _scores(sample: Summarised) -> tuple[Score, Score]:
 
 def _edges(sample: Summarised, dag: np.ndarray, voted: np.ndarray) -> Edges:
     moments = sample.moments
-    assert moments
     z, size = np.zeros((2, *dag.shape))
     for a, b in np.argwhere(dag).tolist():
         others = [parent for parent in np.flatnonzero(dag[:, b]).tolist() if parent != a]

@@ -1,5 +1,6 @@
 """One view of a table, analysed once. Its statistics and its table voters are all read from this."""
 
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeVar
 
@@ -9,9 +10,8 @@ from ...data.samples.sample import Sample
 from ...data.samples.views import View
 from ...data.tables.table import Table
 from ...experts.fci import FCI, fit_fci
-from ..states import permitted_by
+from ..states import pair_ends, permitted_by
 from .association import Associations
-from .residuals import Residuals
 from .search import SCORED_ROWS, Search
 
 Numbers = TypeVar("Numbers", float, np.ndarray)
@@ -35,27 +35,19 @@ def strength(correlation: Numbers) -> Numbers:
     return np.arctanh(np.minimum(correlation, 0.999))
 
 
+@dataclass(eq=False)
 class Analysis:
-    def __init__(
-        self,
-        view: View,
-        table: Table,
-        sample: Sample,
-        associations: Associations,
-        search: Search,
-        places: np.ndarray,
-        seed: int,
-    ) -> None:
-        """`sample` holds the rows that `search` scored, and `places` are those of the proposed pairs."""
-        self.view = view
-        self.table = table
-        self.sample = sample
-        self.search = search
-        self.places = places
-        self.seed = seed
-        self.associations = associations
-        self.residuals = Residuals(sample)
-        self.ends = np.column_stack(np.triu_indices(sample.size, 1))[places]  # proposed pairs x 2
+    view: View
+    table: Table
+    sample: Sample  # the rows that `search` scored
+    associations: Associations
+    search: Search
+    places: np.ndarray  # of the proposed pairs, among all pairs
+    seed: int
+
+    @cached_property
+    def ends(self) -> np.ndarray:
+        return pair_ends(self.places, self.sample.size)
 
     @cached_property
     def observed(self) -> np.ndarray:

@@ -17,6 +17,7 @@ from ...stats.kernels.memo import new_memo
 from ...stats.kernels.mixed_walk import Mixed, sweep
 from ...stats.kernels.near import near_in
 from ..evidence import without_hidden_causes
+from ..states import pair_ends
 
 _LEAST_SHARE = 0.02  # of the anchor's steps, for a pair to be walked
 _HIDDEN_COST = 3.0  # nats beyond the price of an edge
@@ -53,7 +54,7 @@ def mixed_shares(
     is_walked = anchor.sum(axis=1) > _LEAST_SHARE
     if sample.counted or not is_walked.any():
         return shares
-    ends = np.column_stack(np.triu_indices(sample.size, 1))[places[is_walked]]
+    ends = pair_ends(places[is_walked], sample.size)
     a, b = ends.T
     edges = np.zeros((sample.size, sample.size))
     edges[a, b], edges[b, a] = anchor[is_walked].T

@@ -70,16 +70,11 @@ def _draw(log_weights: np.ndarray, rng: np.random.Generator) -> int:
 
 class OrderWalk:
     def __init__(
-        self,
-        families: Families,
-        order: Sequence[int],
-        dag: np.ndarray,
-        rng: np.random.Generator,
-        moving: np.ndarray | None = None,
+        self, families: Families, order: Sequence[int], dag: np.ndarray, rng: np.random.Generator, moving: np.ndarray
     ) -> None:
         self._families = families
         self._rng = rng
-        self.moving = np.arange(len(order)) if moving is None else moving
+        self.moving = moving
         self.order = list(order)
         self._place = np.argsort(order).tolist()
         self.parents = [

@@ -10,6 +10,7 @@ from .analysis import Analysis, compressed, strength
 from .association import ObservedAssociations
 from .conditionals import conditionals
 from .confounding import reach_of_causes
+from .residuals import Residuals
 
 ALLOWED, DEPENDENCE, HIDDEN_BY_FCI = "allowed", "size of that dependence", "hidden by FCI"
 
@@ -40,8 +41,9 @@ class Arcs:
         lone_gain, _, _ = self._of_arcs(lambda x, y: self._gain(x, y, frozenset()))
         self.lead = self.gain - self.gain[:, ::-1]
         self.lone_lead = lone_gain - lone_gain[:, ::-1]
+        self.residuals = Residuals(analysis.sample)
         self.in_mean, self.in_shape = self._of_arcs(
-            lambda x, y: analysis.residuals.dependence(x, y, parents[x], parents[y])
+            lambda x, y: self.residuals.dependence(x, y, parents[x], parents[y])
         )
         self.reach_past_source, self.reach_at_all, self.lead_of_hidden_cause = self._of_arcs(
             lambda x, y: reach_of_causes(analysis.sample, analysis.possible_parents, x, y)
@@ -95,8 +97,8 @@ PAIR_STATISTICS: dict[str, Callable[[Arcs], np.ndarray]] = {
     "lone lead per row": lambda arcs: compressed(100 * arcs.lone_lead / arcs.rows),
     "marginal against the strongest": lambda arcs: arcs.against_strongest(arcs.analysis.associations.marginal),
     "partial against the strongest": lambda arcs: arcs.against_strongest(arcs.analysis.associations.partial),
-    "dependence of the residual": lambda arcs: compressed(arcs.in_mean * arcs.analysis.residuals.rows),
-    "dependence of its shape": lambda arcs: compressed(arcs.in_shape * arcs.analysis.residuals.rows / 3),
+    "dependence of the residual": lambda arcs: compressed(arcs.in_mean * arcs.residuals.rows),
+    "dependence of its shape": lambda arcs: compressed(arcs.in_shape * arcs.residuals.rows / 3),
     DEPENDENCE: lambda arcs: 3 * np.sqrt(arcs.in_mean + arcs.in_shape),
     "reach past the source": lambda arcs: compressed(arcs.reach_past_source),
     "reach at all": lambda arcs: compressed(arcs.reach_at_all),

@@ -5,7 +5,6 @@ the table, and the best are recombined by walks over causal orders under the sam
 """
 
 import math
-from collections.abc import Sequence
 from copy import copy
 from typing import NamedTuple
 
@@ -17,6 +16,7 @@ from ...data.tables.table import Table
 from ...experts.orders import best_dag
 from ...graphs.orientation import extension, topological_order, without_cycles
 from ...streams import Stream
+from ..states import pair_ends
 from ..votes import Anchor, Votes
 from .association import Associations
 from .neutral_score import NeutralScore
@@ -40,7 +40,6 @@ _ALL_WORK = 1800
 _MANY_VARIABLES = 20
 _LITTLE_LEFT = 0.1  # of all associations, beyond that factor
 _CLEAR_Z = 4
-# With more holes than this, the anchor is averaged over several completions of the table.
 
 
 def _density(votes: Votes) -> float:
@@ -92,16 +91,10 @@ class Search(NamedTuple):
     parents: list[Family]  # of the best graph that it met
 
 
-def search(
-    sample: Sample,
-    votes: Votes,
-    rng: np.random.Generator,
-    screened: Sequence[int] = (),
-    moving: np.ndarray | None = None,
-) -> Search:
-    """On one completion of the table.
+def search(sample: Sample, votes: Votes, rng: np.random.Generator, screened: list[int], moving: np.ndarray) -> Search:
+    """Find the anchor on one imputed table.
 
-    `screened` are the places of further pairs, which no expert proposed. The walks move only the `moving` variables.
+    `screened` indexes further pairs, which no expert proposed. The walks move only the `moving` variables.
     """
     constraints = sample.constraints
     score = NeutralScore(sample, _density(votes))
@@ -119,7 +112,7 @@ def search(
     starts = sorted(starts, key=score.of_graph, reverse=True)[: _WALKS if sample.size <= WIDE else 1]
 
     is_walked = _proposed(votes)
-    a, b = (ends[list(screened)] for ends in np.triu_indices(sample.size, 1))
+    a, b = pair_ends(screened, sample.size).T
     is_walked[a, b] = is_walked[b, a] = True
     families = Families(score, is_walked, constraints)
     walks = []

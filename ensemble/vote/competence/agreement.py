@@ -4,14 +4,14 @@ import numpy as np
 
 from ..states import BACKWARD, FORWARD, MIRRORED, STATES
 
-DOUBT = 0.03  # keeps a sure anchor from overruling every expert
+_SMOOTHING = 0.003  # added to each direction's share, so that a pair without an edge has even directions
 _ROUNDS = 3
 _SHARPNESS = 8  # this power makes a consensus close to a majority vote, but leaves ties open
 
 
 def presence_and_lean(states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     presence = states[..., FORWARD] + states[..., BACKWARD]
-    return presence, (states[..., FORWARD] + DOUBT / 10) / (presence + DOUBT / 5)
+    return presence, (states[..., FORWARD] + _SMOOTHING) / (presence + 2 * _SMOOTHING)
 
 
 def confusion_matrices(shares: np.ndarray, anchor: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ from ...data.samples.views import GIVEN, VIEWS, View
 from ..anchor.table_voters import TABLE_VOTERS, Heard
 from ..evidence import ANCHOR, Evidence
 from ..named import Named
-from ..states import HIDDEN, directed
+from ..states import HIDDEN, directed, pair_ends
 from ..votes import VoterInView
 from .inputs import OTHER_EXPERTS, Inputs, Slot
 
@@ -171,7 +171,7 @@ def features_of(
         size: The number of variables.
         fits: How many stand behind an expert's shares in one view.
     """
-    ends = np.column_stack(np.triu_indices(size, 1))[places]
+    ends = pair_ends(places, size)
     shares = np.zeros((len(ends), 2, len(inputs.slots)))
     has_voted = np.zeros(len(inputs.slots), bool)
     for voter, voter_shares in voters.items():

@@ -10,6 +10,7 @@ import numpy as np
 import scipy
 
 from .features import Features
+from .worth import stances
 
 _NORM_EPSILON = 1e-5  # torch's
 
@@ -108,8 +109,7 @@ def predict(layers: Layers, features: Features) -> tuple[np.ndarray, ...]:
     raw_worth = np.vstack([_of_pairs(layers.linear("worth", arcs)), unproposed[:, 1:]])
     scale = features.has_voted / features.has_voted.sum() * 4
     worth = _softplus(raw_worth).reshape(len(prior), -1, 2) * scale[:, None]
-    forward, backward = np.pad(features.shares, ((0, 1), (0, 0), (0, 0))).swapaxes(0, 1)
-    stances = np.stack([2 * (forward + backward) - 1, forward - backward], axis=-1)
+    shares = np.pad(features.shares, ((0, 1), (0, 0), (0, 0))).swapaxes(1, 2)  # rows x slots x 2
     hidden = _of_pairs(layers.perceptron("hidden", arcs))[:, 0]
     membership = layers.perceptron("membership", columns, table.repeat(len(columns), axis=0))[:, 0]
-    return prior, worth, prior + (worth * stances).sum(axis=1), hidden, membership
+    return prior, worth, prior + (worth * stances(shares)).sum(axis=1), hidden, membership

@@ -82,13 +82,18 @@ class Lagged:
         return self._past_precision @ self._shrunk[self.size :, : self.size]
 
     @cached_property
+    def _residuals(self) -> np.ndarray:
+        """Variables x rows, of the vector autoregression."""
+        return self.values[: self.size] - self.weights.T @ self.values[self.size :]
+
+    @cached_property
     def shocks(self) -> np.ndarray:
-        """Variables x rows: its residuals."""
-        return z_scores(self.values[: self.size] - self.weights.T @ self.values[self.size :], limit=5)
+        """Those residuals as winsorised z-scores."""
+        return z_scores(self._residuals, limit=5)
 
     def robust_tests(self) -> Named:
         """With White's (1980) variances, which a few large coincidences cannot fool."""
-        shocks = self.values[: self.size] - self.weights.T @ self.values[self.size :]
+        shocks = self._residuals
         influence = self._past_precision @ self.values[self.size :] / self.rows
         past = self.weights**2 / (influence**2 @ (shocks**2).T + 1e-12)
         present = (shocks @ shocks.T) ** 2 / (shocks**2 @ (shocks**2).T + 1e-12)
