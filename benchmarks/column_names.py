@@ -28,7 +28,7 @@ from causal_ensemble.training.keys import key_of, voting_code
 from causal_ensemble.training.names.corpus import invented_studies, real_study, training_studies
 from causal_ensemble.training.names.network import Rates
 from causal_ensemble.training.names.training import between_tiers, direction_figures, train_names
-from causal_ensemble.training.names.vocabulary import pretrained_teacher
+from causal_ensemble.training.names.vocabulary import pretrained_encoder
 from causal_ensemble.training.problem import Truth
 from causal_ensemble.training.validation import order_counts, order_figures
 from causal_ensemble.vote.competence.weights import shipped_weights
@@ -120,18 +120,18 @@ def fields(networks: str) -> None:
     """A field is left out of the real tables and of the invented studies alike."""
     studies = training_studies()
     real = [*(study for study in studies if study.is_real), *map(real_study, labelled_tables(held_out=True))]
-    teacher = pretrained_teacher()
+    encoder = pretrained_encoder()
     vectors: dict[str, np.ndarray] = {}
 
     def encode_once(words: list[str]) -> np.ndarray:
         if new := [word for word in words if word not in vectors]:
-            vectors.update(zip(new, teacher.encode(new)))
+            vectors.update(zip(new, encoder.encode(new)))
         return np.array([vectors[word] for word in words])
 
     rows = []
     for field in sorted({study.field for study in real}):
         others = [study for study in studies if study.field != field]
-        model = NameModel(train_names(others, teacher._replace(encode=encode_once), replace(Rates(), models=1)))
+        model = NameModel(train_names(others, encoder._replace(encode=encode_once), replace(Rates(), models=1)))
         log_odds = between_tiers(model, [study for study in real if study.field == field])
         rows.append({"left out": field} | direction_figures(log_odds))
 

@@ -3,7 +3,7 @@
 python benchmarks/left_out.py DIR
 
 DIR is the folder of the training command. For each kind, one model is trained briefly without any table that has it,
-and scored on the rough tables that do. Its rival is one model, trained as briefly on all tables.
+and scored on the rough tables that do. It is compared with one model trained as briefly on all tables.
 """
 
 import sys

@@ -1,4 +1,4 @@
-"""Faint edges in a million rows of 10 columns. An edge's t is that of least squares on its true fellow causes.
+"""Weak edges in a million rows of 10 columns. An edge's t statistic is from least squares on its effect's true causes.
 
 python benchmarks/long_tables.py [SEEDS]
 """
@@ -13,8 +13,8 @@ from cases import in_parallel
 import causal_ensemble as ce
 from causal_ensemble.lab.experiments.markdown import markdown_table
 
-KINDS = ("linear", "skewed noise", "curved", "skewed columns", "noisy measurement")
-SIZE, STRONG, FAINT = 10, 9, 7
+KINDS = ("linear", "skewed noise", "nonlinear", "skewed columns", "noisy measurement")
+SIZE, STRONG, WEAK = 10, 9, 7
 FIRST_SEED = 300  # lower ones served to design the voter
 logging.disable(logging.WARNING)
 
@@ -22,16 +22,16 @@ logging.disable(logging.WARNING)
 def long_table(kind: str, seed: int, rows: int = 1_000_000) -> tuple[pd.DataFrame, np.ndarray]:
     """With each edge's t, or 0 for a pair without one."""
     rng = np.random.default_rng(seed)
-    a, b = rng.permutation(np.column_stack(np.triu_indices(SIZE, 1)))[: STRONG + FAINT].T
+    a, b = rng.permutation(np.column_stack(np.triu_indices(SIZE, 1)))[: STRONG + WEAK].T
     weights = np.zeros((SIZE, SIZE))
-    sizes = [*rng.uniform(0.3, 0.8, STRONG), *np.geomspace(8, 60, FAINT) / rows**0.5]
+    sizes = [*rng.uniform(0.3, 0.8, STRONG), *np.geomspace(8, 60, WEAK) / rows**0.5]
     weights[a, b] = sizes * rng.choice([-1, 1], len(a))
     values = rng.gamma(4, 0.5, (SIZE, rows)) - 2 if kind == "skewed noise" else rng.normal(size=(SIZE, rows))
     t = np.zeros((SIZE, SIZE))
     for effect in range(SIZE):
         causes = np.flatnonzero(weights[:, effect])
         inputs = values[causes] / values[causes].std(axis=1, keepdims=True)
-        if kind == "curved":
+        if kind == "nonlinear":
             inputs += 0.1 * inputs**2 + 0.2 * np.sin(1.5 * inputs)
         inputs -= inputs.mean(axis=1, keepdims=True)
         values[effect] += weights[causes, effect] @ inputs
@@ -56,7 +56,7 @@ def measure(case: tuple[str, int]) -> dict:
         "at 0.5": (linked[t > 8] > 0.5).sum(),
         "false at 0.9": (linked[t == 0] >= 0.9).sum(),
         "false at 0.5": (linked[t == 0] > 0.5).sum(),
-        "abstained": any("too faint" in notice for notice in result.notices),
+        "abstained": any("too weak" in notice for notice in result.notices),
         "objections": result.verdict != "no objection",
     }
 

@@ -99,7 +99,7 @@ def outside_dags(frame: pd.DataFrame, table_name: str, chosen: tuple[str, ...] =
 
     A CPDAG is extended to a DAG, which can only help it.
     """
-    # None of them takes holes, and dropping rows would often leave none, so holes get the column's usual value.
+    # No peer accepts missing values, and complete rows are often too few, so the median or the mode is imputed.
     usual = {
         name: column.median() if column.dtype.kind in "fiu" else column.mode()[0] for name, column in frame.items()
     }

@@ -50,7 +50,7 @@ def compare_experts(cases: list[Case], with_slow: bool) -> pd.DataFrame:
         frame = case.frame[list(case.table.variables)]
         numbers, categorical = as_numbers(frame)
         fits = {f"ours {e}": partial(run_expert, e, numbers) for e in OURS if case.table.kind in find_expert(e).kinds}
-        fits["ours,penalty=2 boss"] = partial(run_expert, "boss", numbers, penalty=2)  # FLOP's price of an edge
+        fits["ours,penalty=2 boss"] = partial(run_expert, "boss", numbers, penalty=2)  # FLOP's penalty per edge
         for name, peer in peers_for(case.table.kind, categorical).items():
             if "restarts" not in name and (with_slow or not name.startswith(SLOW)):
                 fits[name] = partial(peer, numbers)

@@ -44,7 +44,7 @@ def rough_tables(wanted: int = 150, small: bool = False) -> dict[str, Simulation
 
 
 def noise_tables() -> dict[str, Simulation]:
-    """Independent columns of any shape, with holes, with repeated rows, or with both."""
+    """Independent columns of any shape, with missing values, with repeated rows, or with both."""
     tables = {}
     faults = (["missing"], ["repeated-rows"], ["missing-not-at-random"], ["missing", "repeated-rows"])
     for spec in map(varied, range(30_000, 30_040)):

@@ -2,7 +2,7 @@
 
 python benchmarks/verdict.py
 
-It counts again the votes that `accuracy.py` keeps, and fits them first if they are not there.
+It recounts the votes that `accuracy.py` keeps, and fits them first if they are not there.
 """
 
 import pandas as pd

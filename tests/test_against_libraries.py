@@ -162,7 +162,7 @@ def test_forward_selection_gives_least_squares_on_the_columns_that_matter():
     assert weights[[0, 5]] == pytest.approx(np.linalg.lstsq(columns[[0, 5]].T, target)[0])
 
 
-def test_the_shortcut_is_taken_just_where_the_partial_correlation_passes_its_bar():
+def test_the_shortcut_is_taken_just_where_the_partial_correlation_passes_its_threshold():
     frame = ce.simulate(variables=8, rows=300, seed=4)[0]
     sample, rng = sample_of(frame), np.random.default_rng(0)
     is_plain = njit(lambda test, x, y, given, bar: is_plainly_dependent(test, x, y, given, len(given), bar))

@@ -24,7 +24,7 @@ def score_of(**columns):
     return NeutralScore(Sample.in_order(read_table(pd.DataFrame(columns)), ROWS, np.random.default_rng(0)), 0.5)
 
 
-def test_a_gaussian_line_scores_its_bic_either_way_round():
+def test_a_linear_gaussian_edge_scores_its_bic_either_way_round():
     a, noise = np.random.default_rng(0).normal(size=(2, ROWS))
     score = score_of(a=a, b=a + noise)
     bic = -ROWS / 2 * np.log(1 - np.corrcoef(a, a + noise)[0, 1] ** 2) - np.log(ROWS) / 2
@@ -32,11 +32,11 @@ def test_a_gaussian_line_scores_its_bic_either_way_round():
     assert score.gain(0, frozenset(), 1) == pytest.approx(bic, abs=0.01)
 
 
-@pytest.mark.parametrize("mechanism", ["curve", "skewed noise"])
+@pytest.mark.parametrize("mechanism", ["nonlinear", "skewed noise"])
 def test_the_score_prefers_the_true_direction(mechanism):
     rng = np.random.default_rng(1)
     a = rng.normal(size=ROWS)
-    b = np.tanh(2 * a) + 0.3 * rng.normal(size=ROWS) if mechanism == "curve" else a + rng.exponential(size=ROWS)
+    b = np.tanh(2 * a) + 0.3 * rng.normal(size=ROWS) if mechanism == "nonlinear" else a + rng.exponential(size=ROWS)
     score, forward = score_of(a=a, b=b), np.eye(2, k=1)
     assert score.of_graph(forward) > score.of_graph(forward.T) + 20
 

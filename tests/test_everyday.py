@@ -84,7 +84,7 @@ def test_a_column_that_is_left_out_becomes_a_hidden_cause():
         systems.hidden_between_effects,
     ],
 )
-def test_in_each_kind_of_system_columns_go_together_as_the_graph_says(draw):
+def test_in_each_kind_of_system_columns_are_associated_as_the_graph_says(draw):
     linked, apart = [], []
     for drawn in map(draw, range(12)):
         assert drawn.frame.notna().all(axis=None) and nx.is_directed_acyclic_graph(drawn.truth.to_networkx())
@@ -98,7 +98,7 @@ def test_in_each_kind_of_system_columns_go_together_as_the_graph_says(draw):
     assert draw(3).frame.equals(draw(3).frame)
 
 
-def test_a_rare_condition_throws_a_column_off_just_where_the_truth_says_so():
+def test_a_rare_condition_causes_outliers_just_where_the_truth_says_so():
     kinds = set()
     for drawn in map(systems.rare_condition, range(20)):
         measured = drawn.frame.drop(columns="regime")
@@ -112,7 +112,7 @@ def test_a_rare_condition_throws_a_column_off_just_where_the_truth_says_so():
     assert kinds == {0, 1}
 
 
-def test_a_setting_goes_with_its_effects_alone():
+def test_a_setting_is_associated_with_its_effects_alone():
     effects, others = [], []
     for drawn in map(systems.idle_setting, range(30)):
         frame = drawn.frame[list(drawn.truth.variables)]
@@ -128,25 +128,14 @@ def test_a_setting_goes_with_its_effects_alone():
 def test_the_figures_of_a_partial_truth():
     truth = Truth((), tiers=(("a",), ("b", "c"), ("d",)), links=(("a", "c"), ("c", "d"), ("a", "gone")))
     probability = np.zeros((4, 4))
-    probability[0, 1], probability[1, 0], probability[1, 2], probability[3, 2], probability[2, 3] = (
-        0.8,
-        0.2,
-        1,
-        0.9,
-        0.1,
-    )
+    probability[[0, 1, 1, 3, 2], [1, 0, 2, 2, 3]] = 0.8, 0.2, 1, 0.9, 0.1
     counts = order_counts(truth, "abcd", decide(probability))
-    assert [counts[name] for name in ("edges", "edges between tiers", "forward", "plain links", "shown")] == [
-        3,
-        2,
-        1,
-        3,
-        1,
-    ]
+    expected = {"edges": 3, "edges between tiers": 2, "forward": 1, "plain links": 3, "shown": 1}
+    assert {name: counts[name] for name in expected} == expected
     assert counts["log loss"] == pytest.approx(-np.log(0.8 * 0.1))
 
 
-def test_the_screen_adds_a_faint_pair_and_no_independent_or_forbidden_one():
+def test_the_screen_adds_a_weak_pair_and_no_independent_or_forbidden_one():
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(20_000, 6)), columns=list("abcdef"))
     frame["b"] += 0.04 * frame.a
     table, proposed = read_table(frame), np.array([14])

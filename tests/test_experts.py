@@ -22,8 +22,8 @@ NAMES = [expert.name for expert in EXPERTS if expert.is_installed and not expert
 CASES = [(name, kind) for name in NAMES for kind in registry.find_expert(name).kinds]
 QUICK = {"pc-kernel": {"rows": 200}, "castle": {"epochs": 30}}
 QUICK |= {name: {"steps": 600} for name in ("notears", "dagma")}
-# These read directions from curvature, of which a linear table has none.
-NEED_CURVES = ("score", "notears", "dagma", "masked-csl", "castle")
+# These infer directions from nonlinearity, so they cannot orient a linear table.
+NEED_NONLINEARITY = ("score", "notears", "dagma", "masked-csl", "castle")
 
 
 def collider(kind, rows=800):
@@ -52,7 +52,7 @@ def test_directs_an_edge_that_cannot_be_inverted(name):
     assert fit(name, frame).edges == [("cause", "effect")]
 
 
-def test_dagma_directs_a_curved_collider():
+def test_dagma_directs_a_nonlinear_collider():
     """Only in most fits: its first steps of training are linear, and can fix a direction by chance."""
     a, b, noise = np.random.default_rng(0).normal(size=(3, 800))
     frame = pd.DataFrame({"c": np.sin(1.5 * a) - np.sin(1.5 * b) + 0.25 * noise, "a": a, "b": b})
@@ -60,7 +60,7 @@ def test_dagma_directs_a_curved_collider():
     assert found.count({("a", "c"), ("b", "c")}) >= 3
 
 
-@pytest.mark.parametrize(("name", "kind"), [case for case in CASES if case[0] not in (*NEED_CURVES, "hc")])
+@pytest.mark.parametrize(("name", "kind"), [case for case in CASES if case[0] not in (*NEED_NONLINEARITY, "hc")])
 def test_finds_a_collider_the_right_way_round(name, kind):
     edges = set(fit(name, collider(kind)).edges)
     assert has_collider(edges)

@@ -151,7 +151,7 @@ def test_a_bad_estimator_file_is_refused_with_its_name_and_the_cause(tmp_path, s
     other_order = card.features | {"table": card.features["table"][::-1]}
     causes = {
         "damaged": content[:middle],
-        "no safetensors file": b"",
+        "not a safetensors file": b"",
         "checksum": content[:middle] + bytes([content[middle] ^ 1]) + content[middle + 1 :],
         "does not name its inputs": save(first_model_only()[0]),
         "other inputs.*moon phase": weights_file(replace(card, inputs=more_inputs), first_model_only()),

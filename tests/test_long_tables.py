@@ -1,4 +1,4 @@
-"""More rows find fainter edges, and no flaw of a model becomes one."""
+"""More rows find weaker edges, and misspecification adds no edge."""
 
 import numpy as np
 import pandas as pd
@@ -10,17 +10,17 @@ from causal_ensemble.data.tables.reading import read_table
 from causal_ensemble.pages.report.summary import result_text
 from causal_ensemble.runs import preparing
 from causal_ensemble.vote.all_rows import moments
-from causal_ensemble.vote.all_rows.hidden import borne_out
+from causal_ensemble.vote.all_rows.hidden import confirmed
 from causal_ensemble.vote.all_rows.search import search_all_rows
 
 ROWS = 150_000
 STRONG = {frozenset(pair) for pair in ("ab", "bc", "bd")}
-FAINT = {frozenset(pair) for pair in ("ac", "de")}
+WEAK = {frozenset(pair) for pair in ("ac", "de")}
 QUICK = {"resamples": 3, "max_rows": 5000}
 
 
 def long_table(shape=lambda values: values):
-    """The two faint edges have t near 10. One is a shortcut past a strong path."""
+    """The two weak edges have t near 10. One is a shortcut past a strong path."""
     a, b, c, d, e = np.random.default_rng(0).normal(size=(5, ROWS))
     b += 0.7 * shape(a)
     c += 0.6 * shape(b) + 0.032 * a
@@ -38,38 +38,38 @@ def run():
     return ce.discover(long_table(), **QUICK)
 
 
-def test_faint_edges_are_sure_and_their_sizes_are_shown(run):
-    assert linked(run, 0.9) == linked(run, 0.5) == STRONG | FAINT
-    assert linked(ce.discover(long_table()[:2000], **QUICK), 0.5) == STRONG  # the faint ones have t = 1.3 here
+def test_weak_edges_are_sure_and_their_sizes_are_shown(run):
+    assert linked(run, 0.9) == linked(run, 0.5) == STRONG | WEAK
+    assert linked(ce.discover(long_table()[:2000], **QUICK), 0.5) == STRONG  # the weak ones have t = 1.3 here
     assert linked(ce.discover(long_table()[:10_000], **QUICK), 0.9) == STRONG  # as many rows as the anchor reads
-    faintest = run.edges.loc[run.edges.standardised_effect.abs().idxmin()]
-    assert faintest.standardised_effect == pytest.approx(-0.027, abs=0.007)
-    assert f"{faintest.standardised_effect:.2g}" in result_text(run)
+    weakest = run.edges.loc[run.edges.standardised_effect.abs().idxmin()]
+    assert weakest.standardised_effect == pytest.approx(-0.027, abs=0.007)
+    assert f"{weakest.standardised_effect:.2g}" in result_text(run)
     assert run.verdict == "no objection"
 
 
 @pytest.mark.parametrize(
     "frame",
     [lambda: long_table(lambda x: x + 0.15 * x * x), lambda: np.exp(0.4 * long_table())],
-    ids=["curved", "skewed"],
+    ids=["nonlinear", "skewed"],
 )
-def test_curves_and_skew_add_no_edge(frame):
+def test_nonlinearity_and_skew_add_no_edge(frame):
     result = ce.discover(frame(), **QUICK)
-    assert linked(result, 0.9) == linked(result, 0.5) == STRONG | FAINT
+    assert linked(result, 0.9) == linked(result, 0.5) == STRONG | WEAK
 
 
 def is_cleared(frame, voted):
-    """Whether all rows put down a hidden cause of a and b to an edge. `voted` has edges like "pa"."""
+    """Whether all rows explain a suspected hidden cause of a and b by an edge. `voted` has edges like "pa"."""
     table = read_table(frame)
     dag, is_suspected = np.zeros((2, frame.shape[1], frame.shape[1]), bool)
     for cause, effect in voted:
         dag[table.variables.index(cause), table.variables.index(effect)] = True
     is_suspected[0, 1] = is_suspected[1, 0] = True
     edges = search_all_rows(table, dag.astype(int), Constraints.none(len(dag)))
-    return not borne_out(table, edges, dag, is_suspected, is_suspected)[0, 1]
+    return not confirmed(table, edges, dag, is_suspected, is_suspected)[0, 1]
 
 
-def test_a_hidden_cause_stands_if_it_saves_an_edge():
+def test_a_hidden_cause_is_kept_if_it_saves_an_edge():
     a, b, p, q, hidden = np.random.default_rng(0).normal(size=(5, 60_000))
     confounded = pd.DataFrame({"a": a + p + hidden, "b": b + q + hidden, "p": p, "q": q})
     assert not is_cleared(confounded, ["pa", "qb"])
@@ -77,7 +77,7 @@ def test_a_hidden_cause_stands_if_it_saves_an_edge():
     assert is_cleared(confounded.assign(b=b + q + 0.5 * confounded.a + p), ["pa", "qb", "pb"])
 
 
-def test_a_hidden_cause_stands_if_an_edge_leaves_dependent_noise():
+def test_a_hidden_cause_is_kept_if_an_edge_leaves_dependent_residuals():
     a, b, hidden = np.random.default_rng(0).uniform(-1, 1, (3, 60_000))
     assert not is_cleared(pd.DataFrame({"a": a + hidden, "b": b + hidden}), [])
     assert is_cleared(pd.DataFrame({"a": a, "b": b + a + 0.3 * a * a}), [])
@@ -85,7 +85,7 @@ def test_a_hidden_cause_stands_if_an_edge_leaves_dependent_noise():
     assert is_cleared(np.exp(0.4 * pd.DataFrame({"a": a, "b": b + a})), [])
 
 
-def test_a_faint_edge_beside_an_asserted_hidden_cause_is_left_to_it():
+def test_a_weak_edge_beside_an_asserted_hidden_cause_is_left_to_it():
     knowledge = ce.Knowledge(required=[("b", "c")], hidden_causes=[("b", "c")])
     assert linked(ce.discover(long_table(), knowledge=knowledge, **QUICK), 0.5) == STRONG | {frozenset("de")}
 
@@ -97,7 +97,7 @@ def test_a_possible_hidden_cause_makes_no_sure_edge_until_it_is_ruled_out():
     assert len(linked(ce.discover(frame, no_hidden_causes=True, **QUICK), 0.9)) == 3
 
 
-def test_a_faint_edge_is_not_sure_if_a_neighbour_of_its_cause_fits_as_well():
+def test_a_weak_edge_is_not_sure_if_a_neighbour_of_its_cause_fits_as_well():
     cause, noise, other, effect = np.random.default_rng(0).normal(size=(4, ROWS))
     frame = pd.DataFrame({"a": cause, "b": cause + 0.1 * noise, "c": other, "d": effect + 0.025 * (cause + other)})
     result = ce.discover(frame, **QUICK)
@@ -125,13 +125,13 @@ def test_the_vote_of_all_rows_is_explained_stored_and_overruled(run, tmp_path):
     assert linked(ce.load_run(tmp_path / "run").contest(separate=[("d", "e")]), 0.5) == STRONG | {frozenset("ac")}
 
 
-def test_noisy_measurement_makes_it_abstain():
+def test_measurement_error_makes_it_abstain():
     rng = np.random.default_rng(0)
     chain = rng.normal(size=(ROWS, 6))
     for step in range(1, 6):
         chain[:, step] += 0.7 * chain[:, step - 1]
     result = ce.discover(chain + 0.4 * rng.normal(size=chain.shape), **QUICK)
-    assert any("faint shortcut" in notice for notice in result.notices)
+    assert any("suggests measurement error" in notice for notice in result.notices)
     assert "all rows" not in [voice.name for voice in result.explain("x1", "x3").voices]
 
 

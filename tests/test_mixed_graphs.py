@@ -26,7 +26,7 @@ def drawn(is_hidden):
 
 
 def walked(frame, with_shapes, forbidden=None):
-    """From an anchor that has an edge on each pair that goes together."""
+    """From an anchor that has an edge on each pair that is correlated."""
     sample = Sample.in_order(read_table(frame), ROWS, np.random.default_rng(0))
     if forbidden:
         allowed = sample.constraints.allowed.copy()
@@ -61,7 +61,7 @@ def test_causes_of_both_ends_tell_an_edge_from_a_hidden_cause(is_hidden):
 def test_skewed_noise_tells_them_apart_without_other_columns(is_hidden):
     cause, hidden, noise = np.random.default_rng(1).exponential(size=(3, ROWS))
     frame = pd.DataFrame({"x": cause + hidden * is_hidden, "y": noise + (hidden if is_hidden else cause)})
-    # Between two columns a hidden cause can mimic any edge, so only its price speaks against it.
+    # Between two columns a hidden cause can mimic any edge, so only its penalty counts against it.
     assert walked(frame, with_shapes=True)[0, HIDDEN if is_hidden else FORWARD] > 0.7
 
 

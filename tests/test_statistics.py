@@ -46,7 +46,7 @@ def rng():
 
 
 def regression(rng):
-    """Correlated regressors, one of them skewed, a factor with three levels, and uneven noise."""
+    """Correlated regressors, one of them skewed, a factor with three levels, and heteroskedastic noise."""
     x = rng.normal(size=(ROWS, 3)).cumsum(axis=1)
     x[:, 2] = np.exp(x[:, 2] / 2)
     design = with_intercept(x, rng.integers(3, size=(ROWS, 1)) == [1, 2])
@@ -258,7 +258,7 @@ def test_hinges_fit_a_broken_line_exactly(column):
     assert least_squares(design, broken).residuals == pytest.approx(0, abs=1e-8)
 
 
-def test_imputed_quantities_keep_the_residuals_skew_and_uneven_spread(rng):
+def test_imputed_numbers_keep_the_residuals_skew_and_heteroskedasticity(rng):
     predicted, is_observed = rng.uniform(1, 3, 20_000), rng.random(20_000) < 0.5
     truth = predicted + predicted * (rng.exponential(size=20_000) - 1)
     drawn = draw_missing(truth[is_observed], predicted[None], is_observed, 0, rng)

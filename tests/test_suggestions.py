@@ -65,7 +65,7 @@ def test_the_shipped_model_drafts_a_file_that_a_run_takes_and_never_replaces_one
     assert ("weight_1971", "weight_1982") in [belief[:2] for belief in knowledge.beliefs]
     assert ("age", "died_by_1992") in ce.discover(NHEFS, knowledge=knowledge, resamples=2).graph.edges
     status, _, error = cli("suggest", NHEFS, "--out", tmp_path / "k.toml")
-    assert status == 2 and "there already" in error
+    assert status == 2 and "already exists" in error
 
 
 def test_unknown_and_awkward_names_give_a_valid_file(cli, tmp_path, small):
@@ -94,8 +94,8 @@ def test_a_language_model_gets_no_rows_and_its_reply_becomes_beliefs(ask, tmp_pa
     ("server", "cause"),
     [
         ({"reply": "As a table, I like age\nage\nage"}, "gave no order of the columns"),
-        ({"reply": b"<html>"}, "no OpenAI-compatible endpoint"),
-        ({"reply": b"{}"}, "no OpenAI-compatible endpoint"),
+        ({"reply": b"<html>"}, "not an OpenAI-compatible endpoint"),
+        ({"reply": b"{}"}, "not an OpenAI-compatible endpoint"),
         ({"reply": b'{"error": "sesame may not use m"}', "status": 404}, "refused the model 'm'"),
         ({"reply": b"{}", "status": 401}, "set OPENAI_API_KEY"),
         ({"reply": "age\nwage\nv3", "seconds_per_byte": 0.2}, "did not answer within 2 seconds"),
@@ -129,4 +129,4 @@ def test_a_real_server_with_a_small_model_is_understood(ask, tmp_path):
         assert knowledge.beliefs and knowledge == ce.Knowledge(beliefs=knowledge.beliefs)
         knowledge.constraints(["age", "wage", "v3", "town"])
     else:
-        assert "gave no order of the columns, but: '" in error and "but: ''" not in error
+        assert "gave no order of the columns; it replied '" in error and "replied ''" not in error

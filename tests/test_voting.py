@@ -66,7 +66,7 @@ def test_a_cycle_loses_its_least_probable_edge_on_record():
     assert np.argwhere(decision.dag).tolist() == [[0, 1], [2, 0]]
 
 
-def test_two_arrows_that_lean_into_a_collider_make_one():
+def test_two_arrows_that_favour_a_collider_make_one():
     decision = decide(np.array([[0, 0.62, 0], [0.37, 0, 0.37], [0, 0.62, 0]]))
     assert np.argwhere(decision.dag).tolist() == np.argwhere(decision.unresolved).tolist() == [[0, 1], [2, 1]]
 
@@ -76,9 +76,9 @@ def test_tied_directions_are_unresolved_and_invent_no_collider(seed, size):
     rng = np.random.default_rng(seed)
     order = rng.permutation(size)
     pattern = cpdag(random_dag(size, 1.5, "er", rng)[np.ix_(order, order)])
-    # From a share of 55%, two arrows that lean into a collider make one, as the test above wants.
-    lean = np.triu(rng.uniform(-0.049, 0.049, (size, size)) * (pattern & pattern.T))
-    decision = decide(0.99 * edge_matrix(as_shares(permitted_by(pattern))) + lean - lean.T)
+    # From a share of 55%, two arrows that favour a collider make one, as the test above wants.
+    tilt = np.triu(rng.uniform(-0.049, 0.049, (size, size)) * (pattern & pattern.T))
+    decision = decide(0.99 * edge_matrix(as_shares(permitted_by(pattern))) + tilt - tilt.T)
     assert (cpdag(decision.dag) == pattern).all()
     assert (decision.unresolved == (decision.dag & pattern.T)).all()
 

@@ -33,7 +33,7 @@ def _acyclicity_slope(method: str, strength: Tensor) -> tuple[Tensor, Tensor]:
         # h(A) = -ln det(I - A), so ∇h = (I - A)⁻ᵀ.
         inverse = torch.linalg.inv_ex(identity - strength)[0]
         return inverse.mT.clamp(0, 100), inverse.amin(dim=(1, 2), keepdim=True) > -1e-4
-    # h(A) = tr exp(A) - d is charged as h² / 2, whose gradient is h exp(A)ᵀ.
+    # h(A) = tr exp(A) - d is penalised as h² / 2, whose gradient is h exp(A)ᵀ.
     paths = torch.linalg.matrix_exp(strength.clamp(max=9.0))
     cycles = (paths - identity).diagonal(dim1=1, dim2=2).sum(dim=1)[:, None, None]
     return (cycles * paths.mT).clamp(max=1e4), cycles < 1e3
@@ -100,7 +100,7 @@ def _train(method: str, data: Tensor, rows: Tensor, mask: Tensor, head: Tensor, 
 def _train_gates(data: Tensor, rows: Tensor, mask: Tensor, head: Tensor, l1: float, noise: Tensor) -> Tensor:
     """MCSL: each input passes a Gumbel-sigmoid gate. Returns the probability that each is open.
 
-    Sparsity and acyclicity are charged on those probabilities, where the paper charges each draw.
+    Sparsity and acyclicity are penalised on those probabilities, whereas the paper penalises each draw.
     """
     networks = _Networks(head, has_variances=False)
     logits = torch.zeros_like(mask)

@@ -33,7 +33,7 @@ class Expert:
     max_variables: float = math.inf
     needs_lags: bool = False
     sees_hidden: bool = False  # its matrix holds the bits of `graphs.endpoints`
-    package: str | None = None  # one that it needs, and that not every Python can have
+    package: str | None = None  # an optional dependency, which not every Python version supports
 
     @property
     def is_installed(self) -> bool:
@@ -42,7 +42,7 @@ class Expert:
     def objection(self, kind: str, rows: int, variables: int, has_lags: bool = False) -> str | None:
         """Why this expert cannot fit such a table, if it cannot."""
         if self.needs_lags and not has_lags:
-            return "it takes a series, which needs discover with --lags"
+            return "it takes a series, so run discover with --lags"
         if not self.is_installed:
             return f"it needs the package {self.package}, which is not installed"
         if kind not in self.kinds:

@@ -1,7 +1,7 @@
 """FCI, started from the order search's DAG as GFCI starts from that of GES (Ogarrio et al. 2016).
 
 Where a cause is hidden, the best DAG explains its dependences by extra edges, each of which closes a triangle. Tests
-remove those, and the sets that did so orient the rest.
+of independence remove those edges, and the separating sets orient the rest.
 """
 
 from collections.abc import Callable, Collection

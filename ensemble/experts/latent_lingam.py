@@ -13,7 +13,7 @@ from ..data.tables.table import CONTINUOUS
 from ..graphs.endpoints import CAUSES, HIDDEN
 from .expert import Expert
 
-# By default RCD calls a pair confounded whenever one of the two passes for Gaussian, as a sum of a few causes does.
+# By default RCD calls a pair confounded whenever one of the two passes a normality test, as sums of causes often do.
 _SETTINGS = {"RCD": {"shapiro_alpha": 1.0}}
 
 

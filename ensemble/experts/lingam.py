@@ -19,7 +19,7 @@ def ica_order(points: np.ndarray, seed: int) -> np.ndarray:
     from sklearn.decomposition import FastICA
     from sklearn.exceptions import ConvergenceWarning
 
-    # A constant column cannot be whitened. As noise, it is as unrelated to the rest.
+    # A constant column cannot be whitened. It is replaced by noise, which is just as unrelated to the rest.
     noise = np.random.default_rng(seed).normal(size=points.shape)
     points = np.where(np.ptp(points, axis=0) > 0, points, noise)
     with warnings.catch_warnings():

@@ -29,7 +29,7 @@ def fit_mlps(
 
 
 def unstandardised(expert: Expert, table: Table) -> Expert:
-    """NOTEARS or DAGMA, shown the columns' sizes. They then read the order from the units (Reisach et al. 2021)."""
+    """NOTEARS or DAGMA, on unstandardised columns. They then order variables by variance (Reisach et al. 2021)."""
     units = np.array([column.scale.unit for column in table.columns])
     spreads = np.minimum(units / units.min(), _WIDEST_SPREAD)
     return replace(expert, fit=partial(expert.fit, spreads=spreads), version=f"{expert.version} {spreads.tolist()}")

@@ -17,7 +17,7 @@ from .ges import with_known_directions
 
 _CROWDED = 5  # regression columns for each variable's parents
 _NARROW = 20  # variables
-_ROWS_FOR_LINES = 300  # with fewer, the score needs its correction for small samples
+_ROWS_FOR_LINEAR_SEARCH = 300  # with fewer, the score needs its correction for small samples
 _IDLE_SWEEPS = 2
 
 OrderSearch = Callable[[np.ndarray], tuple[np.ndarray, float]]  # improves the order, and gives its DAG and score
@@ -31,7 +31,7 @@ def dag_in_order(sample: Sample, score: Score, order: np.ndarray) -> np.ndarray:
 
 
 def first_order(sample: Sample) -> np.ndarray:
-    """Next comes the variable that those before it explain best, which keeps chains together."""
+    """A starting order: next comes the variable that the earlier ones explain best, which keeps chains together."""
     if sample.levels.any():
         return np.arange(sample.size)
     gram = sample.features(curved=False).gram
@@ -59,10 +59,10 @@ def _linear_search(sample: Sample, score: Score, rng: np.random.Generator) -> Or
 
 def _search_and_restarts(sample: Sample, score: Score, rng: np.random.Generator) -> tuple[OrderSearch, float]:
     """On narrow tables many restarts are cheap, and so is the general search, which spares compiling another."""
-    is_long = score.rows * score.row_weight >= _ROWS_FOR_LINES
+    is_long = score.rows * score.row_weight >= _ROWS_FOR_LINEAR_SEARCH
     if score.scans_candidates and is_long and sample.size > _NARROW:
         return _linear_search(sample, score, rng), min(max(1, 1200 / sample.size**2), 15_000 / sample.size**2)
-    if not score.use_curved:  # on its way, the search needs parents that the true graph lacks; straight ones are cheap
+    if not score.use_curved:  # on its way, the search needs parents that the true graph lacks; linear ones are cheap
         allowed = sample.constraints.allowed
         score = score._replace(may_cause=allowed.T.copy(), near=near_in(allowed | sample.constraints.required))
     return lambda order: search_orders(score, order, True), min(20, 4000 / sample.size**2)
@@ -106,7 +106,7 @@ def fit_cam(sample: Sample, *, penalty: float, sparsity: float, effort: float) -
 def fit_anm(sample: Sample, *, penalty: float, sparsity: float, effort: float) -> np.ndarray:
     # A one-hot column has no density, so beside categories the shape of residuals would mislead.
     score = sample.score(penalty=penalty, sparsity=sparsity, curved=True, shape=not sample.levels.any())
-    # The linear search costs next to nothing and leaves this one much less to do.
+    # The linear search is very cheap, and gives the nonlinear one a good starting order.
     _, order = best_dag(sample, sample.score(penalty=penalty, sparsity=sparsity), first_order(sample), 0)
     return best_dag(sample, score, order, effort)[0]
 

@@ -41,7 +41,7 @@ def _budget(sample: Sample, per_variable: int) -> int:
 
 def _skeleton(sample: Sample, alpha: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     # Forbidden pairs are tested like any other: one removed untested would have no separating set,
-    # and every common neighbour would pass for a collider.
+    # and every common neighbour would be mistaken for a collider.
     adjacent, separators, p_values, bounded = sample.shared(
         ("skeleton", alpha),
         lambda: separation.stable_skeleton(

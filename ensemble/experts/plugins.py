@@ -55,7 +55,7 @@ def _layers(function: Any) -> Iterator[Any]:
 
 
 def _code_version(function: Callable[..., Any]) -> str:
-    """A hash of the function's own code, defaults and captured values, so that editing it renews its fits."""
+    """A hash of the function's own code, defaults and captured values, so that an edit invalidates cached fits."""
     import cloudpickle
 
     def bare(code: CodeType) -> tuple[Any, ...]:

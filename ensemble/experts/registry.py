@@ -66,11 +66,12 @@ def register_expert(
     """Make `function(frame)` or `function(frame, seed)` available as an expert.
 
     Args:
-        name: What `experts` calls it.
+        name: The name by which the option `experts` selects it.
         function: Gets a resample as a standardised DataFrame. Returns a `Graph`, a networkx or causal-learn
             graph, or a matrix in the frame's column order.
         kinds: The tables that it can take: continuous, categorical or mixed.
-        version: Cached fits are renewed when this changes. By default, when its code or default arguments do.
+        version: Cached fits are recomputed when this changes. By default it is a hash of the function's
+            code and default arguments.
     """
     if name in _BUILT_IN or name in COMMITTEES:
         raise InputError(f"the name {name!r} is taken by a built-in expert or committee")

@@ -1,4 +1,4 @@
-"""Bases for a curved effect of one quantity."""
+"""Spline bases for the nonlinear effect of one numeric variable."""
 
 import numpy as np
 
@@ -8,7 +8,7 @@ _GRID = 512
 _BY_RANK = 0.6
 # Weight of roughness against variance. It only has to tell smooth curves from rough ones, so its size hardly matters.
 _ROUGHNESS = 1e-2
-_LEAST_SHARE = 1e-4  # a curve with less variance than this, beside its roughness, bends only where there are no rows
+_LEAST_SHARE = 1e-4  # a curve with less variance than this, beside its roughness, varies only where there are no rows
 
 
 def hinge(values: np.ndarray, knot: float) -> np.ndarray:
@@ -17,9 +17,9 @@ def hinge(values: np.ndarray, knot: float) -> np.ndarray:
 
 
 def smooth_curves(values: np.ndarray, count: int) -> np.ndarray:
-    """Curves x rows: up to `count` cubic splines of z-scores that vary, smoothest first.
+    """Terms x rows: up to `count` cubic spline terms of z-scores that are not constant, smoothest first.
 
-    They are centred, have unit variance, and are uncorrelated with each other and with a line.
+    They are centred, have unit variance, and are uncorrelated with each other and with the linear term.
     """
     from scipy.interpolate import BSpline
     from scipy.linalg import eigh
@@ -45,12 +45,12 @@ def smooth_curves(values: np.ndarray, count: int) -> np.ndarray:
     basis = BSpline(padded, np.eye(_SPLINES), 3)(grid)  # grid x splines
     # Roughness is the change of slope between neighbouring coefficients, so that a line has none.
     gaps = np.diff(np.convolve(padded[1:-1], np.ones(3) / 3, "valid"))
-    bends = np.diff(np.diff(np.eye(_SPLINES), axis=0) / gaps[:, None], axis=0)
-    bends *= np.sqrt(gaps[1:] * gaps[:-1])[:, None]
+    curvature = np.diff(np.diff(np.eye(_SPLINES), axis=0) / gaps[:, None], axis=0)
+    curvature *= np.sqrt(gaps[1:] * gaps[:-1])[:, None]
     moments = (basis.T * mass) @ basis
     # The Demmler-Reinsch basis (1975): solutions of M v = share (M + R) v, for moments M and roughness R, are
     # uncorrelated and ordered by smoothness. The first two, a constant and a line, are skipped.
-    shares, vectors = eigh(moments, moments + _ROUGHNESS * bends.T @ bends + 1e-12 * np.eye(_SPLINES))
+    shares, vectors = eigh(moments, moments + _ROUGHNESS * curvature.T @ curvature + 1e-12 * np.eye(_SPLINES))
     shares, vectors = shares[::-1][2 : 2 + count], vectors[:, ::-1][:, 2 : 2 + count]
     usable = min(int((shares > _LEAST_SHARE).sum()), np.count_nonzero(np.diff(ordered)) - 1)
     unit_variance = vectors / np.sqrt(np.maximum(shares, _LEAST_SHARE))

@@ -64,7 +64,7 @@ def pooled(imputations: Sequence[Estimates]) -> Estimates:
 
 
 def ratio_interval(estimates: Estimates) -> tuple[float, float]:
-    """Of the first quantity over the second, by Fieller's (1954) method, which holds however weak the second is.
+    """Fieller's (1954) interval for the first estimate over the second. It is valid however imprecise the second is.
 
     It is the set of r with (a - r b)² <= t² var(a - r b), and has no ends if b could be 0.
     """

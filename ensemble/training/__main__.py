@@ -1,4 +1,4 @@
-"""Train the learned estimator. The same command again goes on where it stopped."""
+"""Train the learned estimator. If it is interrupted, the same command resumes it."""
 
 import argparse
 import os
@@ -16,10 +16,8 @@ from .recipes import FULL, RECIPES
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="python -m causal_ensemble.training", description=__doc__)
-    parser.add_argument(
-        "folder", type=Path, metavar="DIR", help="keeps votes and unfinished models; it may be a used one"
-    )
-    parser.add_argument("--recipe", choices=RECIPES, default=FULL.name, help="smoke only shows that training works")
+    parser.add_argument("folder", type=Path, metavar="DIR", help="a reusable folder for votes and checkpoints")
+    parser.add_argument("--recipe", choices=RECIPES, default=FULL.name, help="smoke only tests that training runs")
     parser.add_argument(
         "--out", type=Path, metavar="FILE", help="by default DIR/RECIPE.safetensors; for full, the installed weights"
     )
@@ -52,7 +50,7 @@ def main() -> int:
         print(f"error: {error}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
-        print("stopped; the same command goes on from here", file=sys.stderr)
+        print("stopped; run the same command to resume", file=sys.stderr)
         return 1
     return 0
 

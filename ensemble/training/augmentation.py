@@ -1,4 +1,4 @@
-"""One table, shown in the many ways in which users call the estimator: other committees, fewer views, no table."""
+"""Data augmentation: a table as users might present it, with other committees, fewer views, or only its votes."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -8,7 +8,7 @@ import numpy as np
 
 from ..data.samples.views import GIVEN, RANKS, VIEWS, View
 from ..runs.formats import format_2
-from ..vote.competence.features import Features, features_of, heard_table_voters
+from ..vote.competence.features import Features, counted_table_voters, features_of
 from ..vote.competence.inputs import OTHER_EXPERTS, Inputs
 from ..vote.evidence import ANCHOR, Evidence
 from ..vote.named import Named
@@ -61,7 +61,7 @@ def _what_is_shown(table: VotedTable, inputs: Inputs, chances: Augmentation, rng
     if rng.random() < chances.older_run:
         evidence = {view: _as_in_format_2(of_view) for view, of_view in evidence.items()}
     expert_views = [GIVEN] if draw > 1 - chances.votes_from_elsewhere else views
-    return _Shown(expert_views, evidence, heard_table_voters(inputs, evidence))
+    return _Shown(expert_views, evidence, counted_table_voters(inputs, evidence))
 
 
 def _committee(
@@ -98,6 +98,6 @@ def augmented_features(table: VotedTable, inputs: Inputs, chances: Augmentation,
 
 
 def plain_features(table: VotedTable, inputs: Inputs) -> Features:
-    """As its run would show it."""
+    """The features without augmentation, as a run computes them."""
     unchanged = Augmentation(**dict.fromkeys(vars(Augmentation()), 0.0) | {"other_expert_kept": 1.0})
     return augmented_features(table, inputs, unchanged, np.random.default_rng(0))

@@ -32,7 +32,7 @@ class Labelled:
 
     @property
     def is_held_out(self) -> bool:
-        """By its study alone, so that no new label moves a table to the other side."""
+        """This depends on the study alone, so that no new label moves a table to the other side."""
         return hashlib.sha256(self.study.encode()).digest()[0] % _FOLDS == 0
 
     def read(self) -> pd.DataFrame:

@@ -1,4 +1,4 @@
-"""What a worth model is trained to do."""
+"""The batches and losses with which a worth model is trained."""
 
 import math
 from collections.abc import Sequence

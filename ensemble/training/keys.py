@@ -33,13 +33,13 @@ def key_of(*parts: object) -> str:
 
 @cache
 def _meaning(path: Path) -> str:
-    """Of a source file, whatever its comments and layout."""
+    """A hash of a source file's syntax tree, which ignores comments and layout."""
     return key_of(ast.dump(ast.parse(path.read_bytes())))
 
 
 @cache
 def _sources() -> list[tuple[str, Path]]:
-    """Each with its name inside the package."""
+    """Each source file, with its path inside the package."""
     return [(path.relative_to(_PACKAGE).as_posix(), path) for path in sorted(_PACKAGE.rglob("*.py"))]
 
 

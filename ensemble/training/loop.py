@@ -30,7 +30,7 @@ class Objective(Generic[Model, Batch]):
 
 
 def _learning_rate(done: float, schedule: Schedule) -> float:
-    """A straight rise and then half a cosine, as the share of steps that are `done` goes from 0 to 1."""
+    """A linear rise and then half a cosine, as the share of steps that are `done` goes from 0 to 1."""
     if done < schedule.warm_up:
         return schedule.learning_rate * done / schedule.warm_up
     return schedule.learning_rate * (1 + math.cos(math.pi * (done - schedule.warm_up) / (1 - schedule.warm_up))) / 2
@@ -78,7 +78,7 @@ class _Trainer(Generic[Model, Batch]):
 
 
 def fit(objective: Objective[Model, Batch], schedule: Schedule, seed: int, checkpoint: Path | None = None) -> Model:
-    """It goes on from `checkpoint` if that is there, and writes it after every epoch."""
+    """It resumes from `checkpoint` if that exists, and writes it after every epoch."""
     with one_torch_thread(), Progress() as progress:
         trainer = _Trainer(objective, schedule, seed)
         if checkpoint and checkpoint.exists():

@@ -34,7 +34,7 @@ def _on_proposed(log_odds: Tensor, targets: Sequence[Targets]) -> Tensor:
 def _on_order(log_odds: Tensor, targets: Sequence[Targets]) -> Tensor:
     """Between tiers only the direction is known: -P(edge) log P(the right direction | edge).
 
-    P(edge) is held fixed, or the model could escape the loss by dropping the edge.
+    No gradient flows through P(edge), or the model could escape the loss by dropping the edge.
     """
     edge, direction = log_odds.T
     order = _joined(targets, "order", edge)

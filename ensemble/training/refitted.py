@@ -19,8 +19,8 @@ _MOST_PARENTS, _TREES = 5, 4
 _WITH_HIDDEN_CAUSE = 0.25
 
 
-def _without_holes(frame: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
-    """Each hole takes the value of another row."""
+def _imputed(frame: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
+    """Each missing value takes the value of another row."""
     filled = {}
     for name, column in frame.items():
         known = np.flatnonzero(column.notna())
@@ -41,15 +41,16 @@ def _scores(column: pd.Series) -> np.ndarray:
     return (scores - scores.mean(axis=0)) / scores.std(axis=0)
 
 
-def _forward_selection(target: np.ndarray, candidates: list[np.ndarray], price: float) -> list[int]:
-    """Parents are added while n/2 Σ log(residual variance) falls by more than `price` for each coefficient."""
+def _forward_selection(target: np.ndarray, candidates: list[np.ndarray], penalty: float) -> list[int]:
+    """Parents are added while n/2 Σ log(residual variance) falls by more than `penalty` for each coefficient."""
 
     def cost(chosen: list[int]) -> float:
         if not chosen:
             return 0.0
         design = np.hstack([candidates[place] for place in chosen])
         residuals = least_squares(design, target).residuals
-        return len(target) / 2 * np.log(residuals.var(axis=0) + 1e-4).sum() + price * design.shape[1] * target.shape[1]
+        misfit = len(target) / 2 * np.log(residuals.var(axis=0) + 1e-4).sum()
+        return misfit + penalty * design.shape[1] * target.shape[1]
 
     parents: list[int] = []
     while len(parents) < min(_MOST_PARENTS, len(candidates)):
@@ -85,13 +86,13 @@ def _without_repeats(donors: np.ndarray, column: pd.Series, rng: np.random.Gener
 
 
 def refit(frame: pd.DataFrame, rng: np.random.Generator) -> tuple[pd.DataFrame, np.ndarray]:
-    """A new table and its DAG. The columns of `frame` are in causal order, and have no holes."""
+    """A new table and its DAG. The columns of `frame` are in causal order, and are complete."""
     scores = [_scores(column) for _, column in frame.items()]
-    price = np.log(len(frame)) / 2 * np.exp(rng.uniform(0.3, 1.2))
+    penalty = np.log(len(frame)) / 2 * np.exp(rng.uniform(0.3, 1.2))
     dag = np.zeros((len(scores), len(scores)), np.int8)
     donors: list[np.ndarray] = []  # for each column, the real row that each new row takes its value from
     for child, target in enumerate(scores):
-        parents = _forward_selection(target, scores[:child], price)
+        parents = _forward_selection(target, scores[:child], penalty)
         dag[parents, child] = 1
         if parents:
             real = np.hstack([scores[parent] for parent in parents])
@@ -107,7 +108,7 @@ def refit(frame: pd.DataFrame, rng: np.random.Generator) -> tuple[pd.DataFrame, 
 def refitted_table(seed: int) -> Problem:
     table = table_for(seed, held_out=False)
     rng = np.random.default_rng([seed, 0])
-    real = _without_holes(extract(table, rng), rng)
+    real = _imputed(extract(table, rng), rng)
     order = [str(name) for tier in table.tiers for name in rng.permutation(tier) if name in real]
     frame, dag = refit(real[order], rng)
 

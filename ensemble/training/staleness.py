@@ -1,7 +1,7 @@
 """Whether the weights were trained on what the code now computes.
 
-A digest of the source would cry wolf at every change. So a few tables are voted on again, and a signed summary of each
-of the model's features is compared with that at training, by name.
+A digest of the source would raise a false alarm at every edit. So a few tables are voted on again, and a signed
+summary of each of the model's features is compared with that at training, by name.
 """
 
 from collections.abc import Mapping, Sequence
@@ -22,10 +22,11 @@ PROBED = (
     TableId("confounded", 5_000_000),
 )
 _TOLERANCE = 0.1  # relative to a summary's length
-# Another processor rounds otherwise, which can turn a search at a near tie. So one table may differ if so many agree.
+# Another processor rounds differently, which can divert a search at a near tie.
+# So one table may differ, if this many others agree.
 _WITNESSES = 5
 _NEGLIGIBLE = 0.005
-_MOVED_BY_A_TURN, _MOST_TURNED = 100, 2  # features, and tables; other versions of the libraries can turn one too
+_MOVED_BY_DIVERSION, _MOST_DIVERTED = 100, 2  # features, and tables; other versions of the libraries can divert one too
 
 
 def _summary(values: np.ndarray) -> np.ndarray:
@@ -50,22 +51,20 @@ def probe(tables: Sequence[VotedTable], inputs: Inputs) -> dict[str, list[float]
     return summaries
 
 
-def _turned_tables(now: Probe, at_training: Probe) -> np.ndarray:
-    """Marks those whose search took another turn, which moves many features at once. If they are many, none is."""
+def _diverted_tables(now: Probe, at_training: Probe) -> np.ndarray:
+    """Marks the tables whose search was diverted, which moves many features at once. If many were, it marks none."""
     shared = [name for name in now if name in at_training]
     moves = np.array([np.subtract(now[name], at_training[name]) for name in shared]).reshape(-1, len(PROBED), 2)
-    is_turned = (np.linalg.norm(moves, axis=2) >= _NEGLIGIBLE).sum(axis=0) >= _MOVED_BY_A_TURN
-    return is_turned & (is_turned.sum() <= _MOST_TURNED)
+    is_diverted = (np.linalg.norm(moves, axis=2) >= _NEGLIGIBLE).sum(axis=0) >= _MOVED_BY_DIVERSION
+    return is_diverted & (is_diverted.sum() <= _MOST_DIVERTED)
 
 
 def stale_features(now: Probe, at_training: Probe) -> list[str]:
-    """Those that are new, gone or changed."""
-    is_kept = ~_turned_tables(now, at_training)
+    """The features that are new, gone or changed."""
+    is_kept = ~_diverted_tables(now, at_training)
 
     def has_changed(name: str) -> bool:
-        before, after = (
-            np.reshape(summaries[name], (-1, 2))[is_kept] for summaries in (at_training, now)
-        )  # tables x 2
+        before, after = (np.reshape(summaries[name], (-1, 2))[is_kept] for summaries in (at_training, now))
         sizes, distances = np.linalg.norm(before, axis=1), np.linalg.norm(after - before, axis=1)
         is_same = distances < _NEGLIGIBLE
         if (~is_same).sum() == 1 and (sizes[is_same] > 10 * _NEGLIGIBLE).sum() >= _WITNESSES:

@@ -31,7 +31,7 @@ def _tiers(drawn: Drawn, rng: np.random.Generator) -> Knowledge:
 
 def _varied(seed: int) -> Problem:
     spec = variety.varied(seed)
-    if spec.variables > _WIDE:  # with many rows as well, a hairball takes as long as hundreds of other tables
+    if spec.variables > _WIDE:  # with many rows as well, a dense graph takes as long as hundreds of other tables
         spec = replace(spec, rows=min(spec.rows, 1500))
     drawn = simulate_rough(spec)
     rng = np.random.default_rng([seed, 2])
@@ -68,7 +68,7 @@ def _rough(kind: Callable[[int], Simulation], seed: int) -> Problem:
 
 
 def _overruled(seed: int) -> Problem:
-    """The user forbids the true direction of a few links. Those are still links, so the truth has them turned."""
+    """The user forbids the true direction of a few links. Those are still links, so the truth has them reversed."""
     drawn = simulate_rough(replace(variety.unconfounded(seed), variables=4 + seed % 7))
     problem = Problem.of(drawn, resamples=(3, 6, 9)[seed % 3])
     edges = problem.truth.edges
@@ -86,8 +86,8 @@ def _unknown_targets(seed: int) -> Problem:
     return Problem.of(drawn, resamples=(6, 9, 12)[seed % 3])
 
 
-def _memoryless(seed: int) -> Problem:
-    """A series or a short panel in which no step bears on the next. The simulated series nearly all remember."""
+def _without_lagged_effects(seed: int) -> Problem:
+    """A series or a short panel without autocorrelation or lagged effects, which nearly all other series have."""
     rng = np.random.default_rng([seed, 2])
     spec = replace(variety.narrow(seed), design="", roughness=(), variables=2 + seed % 4)
     drawn = simulate_rough(replace(spec, rows=max(spec.rows, 300)))
@@ -117,11 +117,11 @@ MAKERS: dict[str, Callable[[int], Problem]] = {
     "unconfounded": partial(_rough, variety.unconfounded),
     "rough categories": partial(_rough, variety.rough_categories),
     "pure noise": partial(_rough, variety.pure_noise),
-    "lopsided noise": partial(_rough, variety.lopsided_noise),
+    "lopsided noise": partial(_rough, variety.skewed_noise),
     "short surveys": partial(_rough, variety.short_survey),
     "overruled": _overruled,
     "unknown targets": _unknown_targets,
-    "memoryless": _memoryless,
+    "memoryless": _without_lagged_effects,
     "dense and weak": partial(_system, systems.dense_and_weak),
     "cascades": partial(_system, systems.cascade),
     "sensors": partial(_system, systems.sensors),

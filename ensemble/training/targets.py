@@ -1,4 +1,4 @@
-"""What the model should say of one table's pairs, from a truth that is whole or partial."""
+"""The training targets for one table's pairs, from a truth that is fully or partly known."""
 
 from typing import NamedTuple
 
@@ -28,9 +28,9 @@ class Targets(NamedTuple):
 def _looks_like_an_edge(table: VotedTable) -> np.ndarray:
     """Of each proposed pair: whether a hidden cause there would have no evidence of its own.
 
-    Where nothing else points at one of its ends, no independence tells it from an edge. Only the shapes of noises can,
-    which the walk over mixed graphs reads. Without either, a model would go by the strengths that our simulator happens
-    to give hidden causes, which is no reason to drop an edge.
+    If nothing else points at one of its ends, no test of independence tells it from an edge. Only non-Gaussian
+    residuals can, which the mixed-graphs voter uses. Without either, a model would rely on the strengths that our
+    simulator happens to give hidden causes, which is no reason to drop an edge.
     """
     given = table.evidence[GIVEN]
     a, b = given.ends.T
@@ -46,8 +46,8 @@ def _preferring_edges(states: np.ndarray) -> np.ndarray:
     return states + np.outer(excess, [0.5, 0.5, -1, -1])
 
 
-def _leaning_on_ties(table: VotedTable, states: np.ndarray, experts_say: float) -> np.ndarray:
-    """Where the anchor is tied on a direction, the target leans to the experts', which is that of whole graphs.
+def _with_ties_broken(table: VotedTable, states: np.ndarray, experts_say: float) -> np.ndarray:
+    """Where the anchor is tied on a direction, move the target towards the experts' vote, which is of whole graphs.
 
     Pair by pair, a model cannot keep to one member of an equivalence class, and would break such ties at random.
     """
@@ -55,8 +55,8 @@ def _leaning_on_ties(table: VotedTable, states: np.ndarray, experts_say: float) 
     is_tied = (given.anchor >= _NEAR_TIE * given.anchor.sum(axis=1, keepdims=True)).all(axis=1, keepdims=True)
     opinion = directed(table.votes.shares[:, given.places].mean(axis=0)) + TINY
     by_experts = directed(states).sum(axis=1, keepdims=True) * opinion / opinion.sum(axis=1, keepdims=True)
-    leaning = directed(states) + is_tied * experts_say * (by_experts - directed(states))
-    return np.column_stack([leaning, states[:, NONE:]])
+    mixed = directed(states) + is_tied * experts_say * (by_experts - directed(states))
+    return np.column_stack([mixed, states[:, NONE:]])
 
 
 def _of_whole_truth(table: VotedTable, fitting: Fitting) -> Targets:
@@ -67,7 +67,7 @@ def _of_whole_truth(table: VotedTable, fitting: Fitting) -> Targets:
     unproposed = np.delete(np.arange(len(states)), given.places)
     gaps = unproposed[states[unproposed, NONE] > 0]
     of_proposed = np.column_stack([states, is_confounded])[given.places]
-    of_proposed = _leaning_on_ties(table, of_proposed, fitting.experts_say_on_ties)
+    of_proposed = _with_ties_broken(table, of_proposed, fitting.experts_say_on_ties)
     is_linked = (is_confounded | (states[:, NONE] == 0))[given.places]
     lacks_evidence = is_linked & _looks_like_an_edge(table)
     of_proposed[lacks_evidence] = _preferring_edges(of_proposed[lacks_evidence])

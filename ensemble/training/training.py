@@ -1,4 +1,4 @@
-"""From a recipe to weights. The folder keeps all finished work, so a second call goes on where the first stopped."""
+"""From a recipe to weights. The folder keeps all finished work, so a second call resumes where the first stopped."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -53,7 +53,7 @@ def store_table(table: TableId, folder: Path) -> StoredTable | None:
 
 
 def _store_all(what: str, ids: Sequence[TableId], folder: Path, mapped: Map) -> list[StoredTable]:
-    # Kinds differ in cost, so they are mixed, and the time left can be told from the time so far.
+    # Kinds differ in cost, so they are shuffled, so that the time left can be estimated.
     order = np.random.default_rng(0).permutation(len(ids))
     mixed = [ids[place] for place in order]
     stored = with_progress(f"voting on {what} tables", partial(store_table, folder=folder), mixed, mapped)

@@ -1,4 +1,4 @@
-"""What finished weights achieve on tables that they were not trained on."""
+"""The accuracy of finished weights on tables that they were not trained on."""
 
 from collections.abc import Mapping, Sequence
 
@@ -23,7 +23,7 @@ _LEAST_PROBABILITY = 1e-4
 
 
 def default_decision(table: VotedTable, weights: Weights | None = None, fdr: float | None = None) -> Decision:
-    """That of a default run. Of its knowledge, the evidence tells which directions were forbidden."""
+    """The decision of a default run. The forbidden directions are recovered from the evidence."""
     votes, given = table.votes, table.evidence[GIVEN]
     constraints = Constraints.none(given.size)
     a, b = given.ends.T
@@ -38,7 +38,7 @@ def default_decision(table: VotedTable, weights: Weights | None = None, fdr: flo
 
 
 def order_counts(truth: Truth, variables: Sequence[str], decision: Decision) -> dict[str, float]:
-    """What a partial truth can tell of one result. Counts of several tables add up."""
+    """The counts that score one result against a partial truth. Counts of several tables add up."""
     before = truth.comes_before(variables)
     dag = decision.dag > 0
     is_drawn = before & (dag | dag.T)  # between tiers, at the place of the right direction
@@ -68,7 +68,7 @@ def order_figures(counts: Sequence[Mapping[str, float]]) -> dict[str, float]:
 
 
 def figures(tables: Sequence[VotedTable], weights: Weights) -> dict[str, float]:
-    """Of tables of one kind."""
+    """The validation figures for tables of one kind."""
     decided = [(table, default_decision(table, weights)) for table in tables]
     if tables[0].truth.is_partial:
         return order_figures([order_counts(table.truth, table.votes.variables, found) for table, found in decided])

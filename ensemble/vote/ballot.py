@@ -1,4 +1,4 @@
-"""What every estimator hands to the vote: a competence, which turns the experts' votes into a ballot."""
+"""Every estimator returns a competence, which turns the experts' votes into a ballot."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ class Row(NamedTuple):
     """One voter on a ballot, in all its views together."""
 
     name: str
-    shares: np.ndarray  # pairs x states: what it said
+    shares: np.ndarray  # pairs x states: its votes
     edge: np.ndarray  # pairs: what it adds to the log-odds of an edge against none
     direction: np.ndarray  # pairs: what it adds to those of a -> b against b -> a
     # A `Voter` may store two more things with its row.
@@ -42,7 +42,7 @@ class Row(NamedTuple):
 
     @classmethod
     def on_direction(cls, name: str, direction: np.ndarray) -> Row:
-        """Of a voter that says which way a link runs, and nothing on whether it is there."""
+        """The row of a voter that votes on an edge's direction, but not on its presence."""
         return cls(name, to_states(np.full_like(direction, np.inf), direction), np.zeros_like(direction), direction)
 
     def at(self, places: np.ndarray) -> Row:
@@ -87,7 +87,7 @@ class Competence(ABC):
 
     @abstractmethod
     def _weighed(self, tally: Tally) -> Ballot:
-        """The rows of those whose competence was estimated."""
+        """The rows of the voters whose competence was estimated."""
 
     def ballot(self, tally: Tally) -> Ballot:
         weighed = self._weighed(tally)
@@ -110,7 +110,7 @@ class Competence(ABC):
 
     @property
     def weights(self) -> np.ndarray:
-        """Each expert's share of the experts' say."""
+        """Each expert's share of the experts' total weight."""
         return (self.say / self.say.sum(axis=0)).mean(axis=1)
 
     def prior_row(self, edge: np.ndarray, direction: np.ndarray) -> Row:

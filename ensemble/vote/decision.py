@@ -13,7 +13,7 @@ from .votes import Votes
 # The share of an edge's probability that resolves its direction. Among graphs that the data cannot
 # tell apart, most may run one way, so an edge that no collider compels needs more.
 RESOLVED_SHARE, UNCOMPELLED_SHARE = 0.8, 0.95
-_LEANING_SHARE, _CLEAR_SHARE = 0.55, 0.7
+_FAVOURED_SHARE, _CLEAR_SHARE = 0.55, 0.7
 _FDR_FLOOR = 0.1  # edges less probable than this are never admitted to use up a false discovery rate
 
 
@@ -42,13 +42,13 @@ def conditioned(probability: np.ndarray, constraints: Constraints) -> np.ndarray
 
 
 def turned(probability: np.ndarray, is_overruled: np.ndarray) -> np.ndarray:
-    """A rule against a direction that the voters drew says nothing against their link, so the other way takes it."""
+    """Move an overruled direction's probability to the opposite one, since the rule does not deny the link."""
     moved = probability * is_overruled
     return probability - moved + moved.T
 
 
 def overruled(votes: Votes, constraints: Constraints) -> np.ndarray:
-    """The forbidden directions that fits drew, which they do only if the rule came after them."""
+    """The forbidden directions that some fit drew, which happens only if the rule was added after the fits."""
     is_one_way = ~constraints.allowed & constraints.allowed.T
     return is_one_way & (edge_matrix(votes.shares.sum(axis=0)) > 0) if is_one_way.any() else is_one_way
 
@@ -107,20 +107,20 @@ def _implied_by_knowledge(graph: PartialDag, adjacent: np.ndarray, firm: np.ndar
     return _arrows(graph) & ~firm & ~_arrows(_closure(adjacent, firm & ~known))
 
 
-def _leaning_colliders(probability: np.ndarray, adjacent: np.ndarray, rules: Constraints) -> np.ndarray:
-    """Arrows that lean into a collider. Without one, the shares of two such arrows could not add up to more than 1."""
+def _favoured_colliders(probability: np.ndarray, adjacent: np.ndarray, rules: Constraints) -> np.ndarray:
+    """Favoured directions that form a collider. Without one, the shares of two such arrows would sum to at most 1."""
     is_voted = rules.allowed.T if rules.given is None else rules.allowed.T | rules.given[:, None]
-    return in_colliders(adjacent & is_voted & holding(_LEANING_SHARE, probability), adjacent)
+    return in_colliders(adjacent & is_voted & holding(_FAVOURED_SHARE, probability), adjacent)
 
 
-def _follow_leans(graph: PartialDag, open_edges: np.ndarray, probability: np.ndarray) -> None:
-    """Direct open edges, surest first. What each implies comes next, so that no collider is invented."""
+def _direct_as_favoured(graph: PartialDag, open_edges: np.ndarray, probability: np.ndarray) -> None:
+    """Direct the open edges, most certain first, with Meek's rules after each so that no collider is invented."""
 
-    def lean(edge: list[int]) -> float:
+    def share(edge: list[int]) -> float:
         forward, backward = probability[edge[0], edge[1]], probability[edge[1], edge[0]]
         return forward / (forward + backward)
 
-    for a, b in sorted(np.argwhere(open_edges).tolist(), key=lean, reverse=True):
+    for a, b in sorted(np.argwhere(open_edges).tolist(), key=share, reverse=True):
         if b in graph.undirected[a] and (graph.direct(a, b) or graph.direct(b, a)):
             graph.propagate()
 
@@ -164,7 +164,7 @@ def decide(
 
     # A direction that follows from knowledge takes all of its pair's probability, unless the vote is clearly against.
     # Where implications conflict, those that the vote agrees with come first.
-    graph = _closure(adjacent, resolved, _leaning_colliders(probability, adjacent, constraints))
+    graph = _closure(adjacent, resolved, _favoured_colliders(probability, adjacent, constraints))
     implied = _implied_by_knowledge(graph, adjacent, firm, constraints) & _arrows(_closure(adjacent, resolved))
     implied &= ~holding(_CLEAR_SHARE, probability).T
     probability = np.where(implied, probability + probability.T, probability * ~implied.T)
@@ -172,8 +172,8 @@ def decide(
     # Step 5: the open directions.
     # What other edges imply may settle an open direction, but never overturns a clear vote.
     clear = adjacent & holding(_CLEAR_SHARE, probability)
-    graph = _closure(adjacent, resolved, implied, _leaning_colliders(probability, adjacent, constraints), clear)
-    _follow_leans(graph, adjacent & ~resolved & ~resolved.T, probability)
+    graph = _closure(adjacent, resolved, implied, _favoured_colliders(probability, adjacent, constraints), clear)
+    _direct_as_favoured(graph, adjacent & ~resolved & ~resolved.T, probability)
 
     dag = _arrows(graph)
     if fdr is not None:

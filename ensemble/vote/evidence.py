@@ -1,4 +1,4 @@
-"""What the table itself says about the pairs that experts proposed. It holds statistics, and no rows."""
+"""The table's statistics and the table voters' shares for the proposed pairs. Evidence holds no rows."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The fourth state of a pair: no edge, but a hidden common cause."""
+"""The fourth state of a pair: no edge, but a hidden cause (an unmeasured confounder)."""
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from .votes import Votes
 
 PROBABLE = 0.5
 _SMALLEST_FACTOR = 4
-_EXPERTS_SAY = 0.5  # the most that experts have beside an estimator that saw the table
+_EXPERTS_WEIGHT = 0.5  # the experts' largest total weight, beside an estimator that saw the table
 
 
 def hidden_if_apart(votes: Votes, competence: Competence) -> np.ndarray:
@@ -23,7 +23,7 @@ def hidden_if_apart(votes: Votes, competence: Competence) -> np.ndarray:
     if not votes.hidden_shares:
         return symmetric(estimate)
     experts = [votes.experts.index(name) for name in votes.hidden_shares]
-    weights = competence.weights[experts] * (_EXPERTS_SAY if has_estimate and competence.saw_table else 1)
+    weights = competence.weights[experts] * (_EXPERTS_WEIGHT if has_estimate and competence.saw_table else 1)
     rest = max(1 - weights.sum(), 1e-6)
     hidden = weights @ np.array(list(votes.hidden_shares.values())) + rest * estimate
     apart = weights @ votes.shares[experts, :, NONE] + rest

@@ -39,9 +39,9 @@ def read_model(content: bytes) -> ModelFile:
     try:
         arrays = load(content)
     except SafetensorError as error:
-        raise InputError(f"it is damaged, or no safetensors file of weights ({str(error).splitlines()[0]})") from error
+        raise InputError(f"it is damaged, or is not a safetensors file ({str(error).splitlines()[0]})") from error
     if not {_CARD, _CHECKSUM} <= arrays.keys():
-        raise InputError("it does not name its inputs, so python -m causal_ensemble.training did not write it")
+        raise InputError("it does not name its inputs, so it was not made by python -m causal_ensemble.training")
     if arrays.pop(_CHECKSUM).tobytes() != _checksum(arrays):
         raise InputError("it is damaged: its checksum does not match")
     card = json.loads(arrays.pop(_CARD).tobytes())

@@ -1,4 +1,4 @@
-"""Arrays that carry the names of their last axis, so that nothing is ever read by its place."""
+"""Arrays that carry the names of their last axis, so that nothing is ever read by its index."""
 
 from __future__ import annotations
 

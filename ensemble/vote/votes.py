@@ -1,4 +1,4 @@
-"""What every fit of every expert said about every pair."""
+"""The vote of every fit of every expert on every pair."""
 
 from __future__ import annotations
 
@@ -96,7 +96,7 @@ class Votes:
 
     @cached_property
     def proposed(self) -> np.ndarray:
-        """The places of the pairs that some voter gave an edge or a hidden cause; on a hairball, the best supported."""
+        """The places of the pairs that some voter gave an edge or a hidden cause; if many, the best supported."""
         presence = 1 - np.array([shares[:, NONE] for shares in self.by_view.values()])
         for row, voter in zip(presence, self.by_view):
             row += self.hidden_shares.get(voter.name, 0)
@@ -142,7 +142,7 @@ class Votes:
 
 @dataclass(frozen=True, eq=False)
 class Anchor:
-    """The table's own view of the votes; see `anchor.search`."""
+    """The edge probabilities and experts' scores that the table itself gives; see `anchor.search`."""
 
     edges: np.ndarray  # d x d probabilities
     scores: np.ndarray  # each expert's median neutral score, in nats per row

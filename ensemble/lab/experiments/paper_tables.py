@@ -40,7 +40,7 @@ def _examples() -> Path:
 
 
 def drawn(partitions: int) -> dict[str, Source]:
-    """Simulated tables keep their raw sizes, as in the simulators that the paper cites."""
+    """Simulated tables stay unstandardised, as in the simulators that the paper cites."""
     examples = _examples()
     sources: dict[str, Source] = {name: partial(simulate_table, spec, False) for name, spec in MODELS.items()}
     sources["sachs"] = in_folder(examples)["sachs"]

@@ -66,7 +66,7 @@ def plan_jobs(
             raise InputError(unknown_name("table", name, found))
         data, truth = found[name]()
         whole = prepare_discovery(data, truth, None, options)
-        # A long table was drawn so for the paper's partitions alone.
+        # Only the paper's partitions need all rows of a long simulated table.
         is_long = isinstance(data, pd.DataFrame) and len(data) > _DEFAULT_ROWS
         default = prepare_discovery(data[:_DEFAULT_ROWS], truth, None, options) if is_long else whole
         jobs[name] = default, paper_job(whole)

@@ -1,4 +1,4 @@
-"""Processes in time, at the pace at which they run. Each returns variables x steps, and causes x effects."""
+"""Processes in time, before any sampling or averaging. Each returns variables x steps, and causes x effects."""
 
 from dataclasses import dataclass
 
@@ -14,22 +14,22 @@ Process = tuple[np.ndarray, np.ndarray]
 
 @dataclass(frozen=True)
 class Dynamics:
-    memory: float = 1.0  # steps in which a typical variable forgets a shock
-    memory_spread: float = 0.5  # of its logarithm; where it is wide, some variables wander and others follow them
+    time_constant: float = 1.0  # of a typical variable, in steps
+    time_constant_spread: float = 0.5  # the SD of its logarithm; if large, some variables are nearly non-stationary
     longest_delay: int = 3
     instant_share: float = 0.15  # of the links
     noise: str = "gauss"  # one of NOISES, or tails, bursts or spells
-    curved_share: float = 0.0
+    nonlinear_share: float = 0.0
     strength: float = 1.0
     is_rounded_off: bool = False  # whether shocks build up gradually too
     drivers: int = 0  # hidden, and shared by many variables
-    turning_share: float = 0.0  # of the links, which change in size or sign at `turn`
-    turn: float = 0.5  # of the time
+    breaking_share: float = 0.0  # of the links, which change in size or sign at `break_time`
+    break_time: float = 0.5  # of the time
 
 
-def remembered(values: np.ndarray, memory: float) -> np.ndarray:
-    """An exponential average over about `memory` steps."""
-    kept = np.exp(-1 / max(memory, 1e-3))
+def smoothed(values: np.ndarray, time_constant: float) -> np.ndarray:
+    """An exponential average over about `time_constant` steps."""
+    kept = np.exp(-1 / max(time_constant, 1e-3))
     return lfilter([1 - kept], [1, -kept], values)
 
 
@@ -45,9 +45,9 @@ def _shocks(noise: str, size: int, steps: int, rng: Rng) -> np.ndarray:
         return z_scores(rng.standard_t(rng.uniform(2.5, 6), (size, steps)))
     if noise == "bursts":
         return z_scores(rng.exponential(size=(size, steps)) * (rng.random((size, steps)) < 0.1) + 0.05 * normal)
-    # Spells of calm and of turmoil, which the variables partly share.
-    turmoil = z_scores(remembered(rng.normal(size=(size + 1, steps)), log_uniform(5, 100, rng)))
-    return z_scores(normal * np.exp(rng.uniform(0.2, 0.6) * turmoil[0] + 0.3 * turmoil[1:]))
+    # Spells of low and high volatility, which the variables partly share.
+    volatility = z_scores(smoothed(rng.normal(size=(size + 1, steps)), log_uniform(5, 100, rng)))
+    return z_scores(normal * np.exp(rng.uniform(0.2, 0.6) * volatility[0] + 0.3 * volatility[1:]))
 
 
 def _delay(dynamics: Dynamics, rng: Rng) -> int:
@@ -56,7 +56,7 @@ def _delay(dynamics: Dynamics, rng: Rng) -> int:
     return int(rng.integers(1, dynamics.longest_delay + 1))
 
 
-def _bent(values: np.ndarray, rng: Rng) -> np.ndarray:
+def _nonlinear(values: np.ndarray, rng: Rng) -> np.ndarray:
     shapes = (np.tanh(1.5 * values), np.maximum(values, 0), np.minimum(values**2, 6), np.sin(1.3 * values))
     return z_scores(shapes[rng.choice(4, p=[0.5, 0.25, 0.15, 0.1])])
 
@@ -65,28 +65,28 @@ def cascade(dag: np.ndarray, steps: int, dynamics: Dynamics, rng: Rng) -> Proces
     """Each variable smooths its own shocks, its delayed causes and any hidden drivers. `dag` is upper triangular."""
     size = len(dag)
     shocks = _shocks(dynamics.noise, size + dynamics.drivers, steps, rng)
-    drivers = [z_scores(remembered(shock, dynamics.memory * log_uniform(0.2, 5, rng))) for shock in shocks[size:]]
+    drivers = [z_scores(smoothed(shock, dynamics.time_constant * log_uniform(0.2, 5, rng))) for shock in shocks[size:]]
     reach = log_uniform(0.3, 2, rng)
-    is_passed_on = rng.random() < 0.7  # or else a driver only shows in the readings, as a market does in returns
+    is_passed_on = rng.random() < 0.7  # or else a driver only adds to the observations, as a market does to returns
     are_drivers_late = rng.random() < 0.3
     positive_share = rng.choice([0.5, 0.8, 1.0])
-    has_turned = np.arange(steps) > dynamics.turn * steps
+    is_after_break = np.arange(steps) > dynamics.break_time * steps
     values = np.zeros((size, steps))
     shared = np.zeros((size, steps))
     for node in range(size):
-        memory = dynamics.memory * np.exp(dynamics.memory_spread * rng.normal())
-        rise = memory * rng.uniform(0.1, 0.6) * dynamics.is_rounded_off
+        time_constant = dynamics.time_constant * np.exp(dynamics.time_constant_spread * rng.normal())
+        rise = time_constant * rng.uniform(0.1, 0.6) * dynamics.is_rounded_off
 
-        def response(signal: np.ndarray, memory: float = memory, rise: float = rise) -> np.ndarray:
+        def response(signal: np.ndarray, time_constant: float = time_constant, rise: float = rise) -> np.ndarray:
             sign = 1 if rng.random() < positive_share else -1
-            return sign * z_scores(remembered(remembered(signal, memory), rise))
+            return sign * z_scores(smoothed(smoothed(signal, time_constant), rise))
 
-        total = z_scores(remembered(remembered(shocks[node], memory), rise))
+        total = z_scores(smoothed(smoothed(shocks[node], time_constant), rise))
         for cause in np.flatnonzero(dag[:, node]):
-            signal = _bent(values[cause], rng) if rng.random() < dynamics.curved_share else values[cause]
+            signal = _nonlinear(values[cause], rng) if rng.random() < dynamics.nonlinear_share else values[cause]
             signal = delayed(signal, _delay(dynamics, rng))
-            if rng.random() < dynamics.turning_share:
-                signal = signal * np.where(has_turned, *rng.permutation([1, rng.choice([-1, -0.5, 0])]))
+            if rng.random() < dynamics.breaking_share:
+                signal = signal * np.where(is_after_break, *rng.permutation([1, rng.choice([-1, -0.5, 0])]))
             total += dynamics.strength * rng.uniform(0.35, 1.1) * response(signal)
         for driver in drivers:
             signal = delayed(driver, _delay(dynamics, rng) * are_drivers_late)
@@ -102,12 +102,12 @@ def with_feedback(links: np.ndarray, steps: int, dynamics: Dynamics, rng: Rng) -
     weights = links * dynamics.strength * rng.uniform(0.4, 1.3, links.shape) * rng.choice([-1, 1], links.shape)
     weights /= max(1.0, np.abs(np.linalg.eigvals(weights)).max())
     delays = rng.integers(1, dynamics.longest_delay + 1, len(causes))
-    kept = np.exp(-1 / (dynamics.memory * np.exp(dynamics.memory_spread * rng.normal(size=size))))
+    kept = np.exp(-1 / (dynamics.time_constant * np.exp(dynamics.time_constant_spread * rng.normal(size=size))))
     shocks = _shocks(dynamics.noise, size + 1, steps, rng)
     shocks = shocks[1:] + bool(dynamics.drivers) * rng.uniform(0.2, 1, (size, 1)) * shocks[0]
     values = shocks.T * np.sqrt(1 - kept**2)
     gains = weights[causes, effects] * (1 - kept[effects])
-    ceiling = 1.5 if dynamics.curved_share else 5.0
+    ceiling = 1.5 if dynamics.nonlinear_share else 5.0
     for step in range(dynamics.longest_delay, steps):
         pulls = gains * ceiling * np.tanh(values[step - delays, causes] / ceiling)
         values[step] += kept * values[step - 1] + np.bincount(effects, pulls, size)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...stats.scaling import z_scores
-from .dynamics import Process, delayed, remembered
+from .dynamics import Process, delayed, smoothed
 from .shapes import Rng, log_uniform
 
 
@@ -31,15 +31,15 @@ def _connected_part(tree: np.ndarray, size: int, rng: Rng) -> list[int]:
     return part
 
 
-def _gauged(flow: np.ndarray, coarseness: float, memory: float, rng: Rng) -> np.ndarray:
-    """With gates, silt and glitches, and rounded. All weigh more on a small stream."""
+def _gauged(flow: np.ndarray, coarseness: float, time_constant: float, rng: Rng) -> np.ndarray:
+    """The flow as a gauge records it: with drift, jumps, spikes and rounding, which matter more on a small stream."""
     steps = len(flow)
     level = z_scores(flow)
     if rng.random() < 0.5:
         level += (
             coarseness
             * log_uniform(0.3, 4, rng)
-            * z_scores(remembered(rng.normal(size=steps), memory * log_uniform(0.3, 20, rng)))
+            * z_scores(smoothed(rng.normal(size=steps), time_constant * log_uniform(0.3, 20, rng)))
         )
     if rng.random() < 0.2:
         jolts = rng.normal(size=steps) * (rng.random(steps) < log_uniform(2, 20, rng) / steps)
@@ -48,37 +48,37 @@ def _gauged(flow: np.ndarray, coarseness: float, memory: float, rng: Rng) -> np.
     return np.round(level / width + log_uniform(0.03, 0.6, rng) * rng.normal(size=steps)) * width
 
 
-def flow_network(size: int, steps: int, memory: float, rng: Rng) -> Process:
+def flow_network(size: int, steps: int, time_constant: float, rng: Rng) -> Process:
     """Neighbours in a larger network. The wider the area that a stream drains, the slower it is."""
     count = round(size * rng.choice([1, 2, 4]) + rng.integers(3)) if size < 20 else size
     areas, outlets = _basin(count, rng)
     neighbours = outlets[:, None] == np.arange(count)
     # Shared weather alone is no link, so some streams pass their neighbour by.
     tree = neighbours & (rng.random((count, 1)) >= rng.choice([0, 0.3, 0.9], p=[0.8, 0.13, 0.07]))
-    total = steps + round(20 * memory)
+    total = steps + round(20 * time_constant)
     storms = rng.exponential(size=total) * (rng.random(total) < log_uniform(3, 60, rng) / total)
     storms[rng.integers(total - steps, total - steps // 4)] += rng.uniform(1, 8)
-    storms = remembered(storms, memory * log_uniform(0.1, 2, rng))
+    storms = smoothed(storms, time_constant * log_uniform(0.1, 2, rng))
     locality, sluggishness = rng.uniform(0.2, 1.0), rng.uniform(0.15, 0.45)
-    patches = z_scores(remembered(rng.normal(size=(2, count, total)), memory * log_uniform(0.3, 3, rng)))
+    patches = z_scores(smoothed(rng.normal(size=(2, count, total)), time_constant * log_uniform(0.3, 3, rng)))
     for gauge in reversed(range(count - 1)):  # neighbours have similar weather
         patches[:, gauge] = z_scores(patches[:, gauge] + rng.uniform(0, 1) * patches[:, outlets[gauge]])
     drizzle = log_uniform(0.01, 0.4, rng)
     flows = np.zeros((count, total))
     drained = areas.copy()
     for gauge in range(count):
-        rain = delayed(storms, int(memory * rng.uniform(0, 0.4))) * np.exp(locality * patches[0, gauge])
+        rain = delayed(storms, int(time_constant * rng.uniform(0, 0.4))) * np.exp(locality * patches[0, gauge])
         rain = rain / rain.mean() + drizzle * np.exp(patches[1, gauge])
-        slowness = memory * areas[gauge] ** sluggishness * log_uniform(0.5, 2, rng)
-        quick = remembered(remembered(remembered(rain, slowness / 4), slowness / 3), slowness)
-        seepage = rng.uniform(0.2, 2) * remembered(rain, 10 * slowness)
+        slowness = time_constant * areas[gauge] ** sluggishness * log_uniform(0.5, 2, rng)
+        quick = smoothed(smoothed(smoothed(rain, slowness / 4), slowness / 3), slowness)
+        seepage = rng.uniform(0.2, 2) * smoothed(rain, 10 * slowness)
         flows[gauge] = areas[gauge] * (quick + seepage + rng.uniform(0.05, 1))
         for source in np.flatnonzero(tree[:, gauge]):
-            travel = min(memory * areas[gauge] ** (sluggishness / 2) * log_uniform(0.1, 2, rng), steps / 20)
-            flows[gauge] += remembered(delayed(flows[source], int(travel)), travel * rng.uniform(0.1, 0.8))
+            travel = min(time_constant * areas[gauge] ** (sluggishness / 2) * log_uniform(0.1, 2, rng), steps / 20)
+            flows[gauge] += smoothed(delayed(flows[source], int(travel)), travel * rng.uniform(0.1, 0.8))
             drained[gauge] += drained[source]
     part = _connected_part(neighbours, size, rng)
     coarseness = log_uniform(0.01, 0.2, rng) * np.minimum(drained ** -rng.uniform(0.1, 0.5), 2)
     power = rng.choice([0.4, 0.6, 1.0])
-    readings = [_gauged(flows[gauge, -steps:] ** power, coarseness[gauge], memory, rng) for gauge in part]
-    return z_scores(np.array(readings)), tree[np.ix_(part, part)]
+    observations = [_gauged(flows[gauge, -steps:] ** power, coarseness[gauge], time_constant, rng) for gauge in part]
+    return z_scores(np.array(observations)), tree[np.ix_(part, part)]

@@ -9,7 +9,7 @@ import pandas as pd
 
 from ...stats.scaling import z_scores
 from ...text import split_lag
-from .dynamics import Dynamics, Process, cascade, delayed, remembered, with_feedback
+from .dynamics import Dynamics, Process, cascade, delayed, smoothed, with_feedback
 from .flows import flow_network
 from .options import Simulation
 from .series import simulate_series
@@ -27,12 +27,12 @@ class Logged:
 
 def _dynamics(rng: Rng, **chosen: Any) -> Dynamics:
     usual = Dynamics(
-        memory=log_uniform(0.3, 3, rng),
-        memory_spread=rng.choice([0.4, 1.2], p=[0.7, 0.3]),
+        time_constant=log_uniform(0.3, 3, rng),
+        time_constant_spread=rng.choice([0.4, 1.2], p=[0.7, 0.3]),
         longest_delay=int(rng.integers(1, 5)),
         instant_share=rng.choice([0, 0.15, 0.4]),
         noise=rng.choice(list(_NOISES), p=list(_NOISES.values())),
-        curved_share=rng.choice([0, 0, 0.3, 0.8]),
+        nonlinear_share=rng.choice([0, 0, 0.3, 0.8]),
         strength=log_uniform(0.5, 1.8, rng),
         is_rounded_off=rng.random() < 0.3,
         drivers=int(rng.random() < 0.15),
@@ -43,8 +43,8 @@ def _dynamics(rng: Rng, **chosen: Any) -> Dynamics:
 def _process(size: int, steps: int, dynamics: Dynamics, rng: Rng) -> Process:
     density = rng.choice([0, 0.5, 1, 1.5, 2.2], p=[0.14, 0.22, 0.32, 0.22, 0.1])
     dag = random_dag(size, min(density, (size - 1) * 0.4), rng.choice(["er", "er", "sf", "confluent"]), rng)
-    warm_up = round(5 * dynamics.memory + 2 * dynamics.longest_delay + 20)
-    if rng.random() < 0.3 and not dynamics.turning_share:
+    warm_up = round(5 * dynamics.time_constant + 2 * dynamics.longest_delay + 20)
+    if rng.random() < 0.3 and not dynamics.breaking_share:
         is_turned = rng.random(dag.shape) < 0.3
         is_mutual = rng.random(dag.shape) < rng.choice([0.1, 0.5])
         cyclic = dag * (~is_turned | is_mutual) + (dag * (is_turned | is_mutual)).T
@@ -54,9 +54,9 @@ def _process(size: int, steps: int, dynamics: Dynamics, rng: Rng) -> Process:
     return z_scores(values[:, warm_up:]), links
 
 
-def _slow(size: int, steps: int, memory: float, rng: Rng) -> Process:
-    longest = max(1, round(memory * log_uniform(0.1, 1.5, rng)))
-    slow = _dynamics(rng, memory=memory, longest_delay=longest, is_rounded_off=rng.random() < 0.6)
+def _slow(size: int, steps: int, time_constant: float, rng: Rng) -> Process:
+    longest = max(1, round(time_constant * log_uniform(0.1, 1.5, rng)))
+    slow = _dynamics(rng, time_constant=time_constant, longest_delay=longest, is_rounded_off=rng.random() < 0.6)
     return _process(size, steps, slow, rng)
 
 
@@ -85,8 +85,8 @@ def _fine(size: int, rng: Rng) -> Process:
 
 
 def _coarsely_rounded(size: int, rng: Rng) -> Process:
-    memory = log_uniform(2, 50, rng)
-    values, links = _slow(size, max(_steps(rng), round(60 * memory)), memory, rng)
+    time_constant = log_uniform(2, 50, rng)
+    values, links = _slow(size, max(_steps(rng), round(60 * time_constant)), time_constant, rng)
     return _rounded(values, log_uniform(0.1, 0.8, rng), rng), links
 
 
@@ -96,19 +96,19 @@ def _long_delays(size: int, rng: Rng) -> Process:
 
 
 def _shared_drivers(size: int, rng: Rng) -> Process:
-    dynamics = _dynamics(rng, drivers=int(rng.integers(1, 4)), memory=log_uniform(0.1, 6, rng))
+    dynamics = _dynamics(rng, drivers=int(rng.integers(1, 4)), time_constant=log_uniform(0.1, 6, rng))
     return _process(
         size, round(log_uniform(300, 4000, rng)), replace(dynamics, strength=log_uniform(0.3, 1.5, rng)), rng
     )
 
 
 def _flows(size: int, rng: Rng) -> Process:
-    memory = log_uniform(1, 60, rng)
-    return flow_network(size, round(np.clip(memory * log_uniform(40, 250, rng), 200, 5000)), memory, rng)
+    time_constant = log_uniform(1, 60, rng)
+    return flow_network(size, round(np.clip(time_constant * log_uniform(40, 250, rng), 200, 5000)), time_constant, rng)
 
 
 def _averaged(size: int, rng: Rng) -> Process:
-    """The process is faster than the readings, so many links show within one step."""
+    """The process is faster than the sampling, so many links show within one step."""
     width, steps = int(rng.integers(2, 7)), _steps(rng) // 2
     values, links = _slow(size, width * steps, log_uniform(1, 8, rng), rng)
     blocks = values.reshape(size, steps, width)
@@ -121,14 +121,15 @@ def _short(size: int, rng: Rng) -> Process:
 
 
 def _breaking(size: int, rng: Rng) -> Process:
-    turn = rng.uniform(0.25, 0.75)
+    break_time = rng.uniform(0.25, 0.75)
     steps = _steps(rng)
-    values, links = _process(size, steps, _dynamics(rng, turning_share=rng.choice([0.3, 0.8]), turn=turn), rng)
+    dynamics = _dynamics(rng, breaking_share=rng.choice([0.3, 0.8]), break_time=break_time)
+    values, links = _process(size, steps, dynamics, rng)
     shifts = rng.normal(scale=rng.choice([0, 1.5]), size=(size, 1))
-    return values + shifts * (np.arange(steps) > turn * steps), links
+    return values + shifts * (np.arange(steps) > break_time * steps), links
 
 
-def _wandering(size: int, rng: Rng) -> Process:
+def _random_walks(size: int, rng: Rng) -> Process:
     """Random walks, and variables that return to a level or follow one of them."""
     steps = _steps(rng)
     dag = random_dag(size, min(rng.choice([0, 0.3, 0.7, 1.2]), (size - 1) * 0.4), "er", rng)
@@ -136,19 +137,19 @@ def _wandering(size: int, rng: Rng) -> Process:
     walk_share = rng.uniform(0.4, 1)
     for node in range(size):
         causes = np.flatnonzero(dag[:, node])
-        memory = log_uniform(1, 30, rng)
+        time_constant = log_uniform(1, 30, rng)
         is_walk = rng.random() < (0.3 if len(causes) else walk_share)
-        values[node] = values[node].cumsum() if is_walk else remembered(values[node], memory) * memory
+        values[node] = values[node].cumsum() if is_walk else smoothed(values[node], time_constant) * time_constant
         for cause in causes:
             slope = rng.uniform(0.4, 1.5) * rng.choice([-1, 1, 1]) / np.diff(values[cause]).std()
-            values[node] += slope * remembered(delayed(values[cause], int(rng.integers(3))), memory * rng.random())
+            values[node] += slope * smoothed(delayed(values[cause], int(rng.integers(3))), time_constant * rng.random())
     return z_scores(values), dag > 0
 
 
 def _sticky(size: int, rng: Rng) -> Process:
-    """Readings that stand still, and then catch up."""
+    """Observations that repeat the last value, and then catch up."""
     values, links = _process(size, _steps(rng), _dynamics(rng), rng)
-    values = values.cumsum(axis=1) if rng.random() < 0.6 else remembered(values, log_uniform(3, 30, rng))
+    values = values.cumsum(axis=1) if rng.random() < 0.6 else smoothed(values, log_uniform(3, 30, rng))
     is_read = rng.random(values.shape) < log_uniform(0.1, 0.7, rng)
     latest = np.maximum.accumulate(np.where(is_read, np.arange(values.shape[1]), 0), axis=1)
     return z_scores(np.take_along_axis(values, latest, axis=1)), links
@@ -165,13 +166,13 @@ PROCESSES: dict[str, Callable[[int, Rng], Process]] = {
     "short": _short,
     "breaks": _breaking,
     "sticky": _sticky,
-    "walks": _wandering,
+    "walks": _random_walks,
 }
 KINDS = (*PROCESSES, "autoregression")
 
 
-def _weathered(values: np.ndarray, rng: Rng) -> np.ndarray:
-    """Now and then with a season, a trend, skew or holes."""
+def _with_nuisances(values: np.ndarray, rng: Rng) -> np.ndarray:
+    """Sometimes adds a season, a trend, skew or missing values."""
     size, steps = values.shape
     clock = np.arange(steps)
     if rng.random() < 0.15:
@@ -216,5 +217,5 @@ def simulate_logged(kind: str, size: int, seed: int) -> Logged:
         return _autoregression(size, seed, rng)
     values, links = PROCESSES[kind](size, rng)
     names = [f"x{number + 1}" for number in rng.permutation(size)]
-    frame = pd.DataFrame(_weathered(values, rng).T, columns=names).sort_index(axis=1)
+    frame = pd.DataFrame(_with_nuisances(values, rng).T, columns=names).sort_index(axis=1)
     return Logged(frame, frozenset((names[a], names[b]) for a, b in np.argwhere(links)))

@@ -1,4 +1,4 @@
-"""How causes act on a quantity, and the noise that is added."""
+"""How causes act on a numeric variable, and the noise that is added."""
 
 from collections.abc import Callable
 
@@ -75,8 +75,8 @@ def _accumulating(causes: np.ndarray, rng: Rng) -> np.ndarray:
     return causes @ np.abs(_weights(rng, causes.shape[1]))
 
 
-def unevenness(causes: np.ndarray, rng: Rng) -> np.ndarray:
-    """A factor for each row's noise."""
+def noise_scale(causes: np.ndarray, rng: Rng) -> np.ndarray:
+    """A factor for each row's noise, which makes it heteroskedastic."""
     return np.exp(0.6 * np.tanh(_linear(causes, rng)))
 
 

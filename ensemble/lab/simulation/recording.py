@@ -75,14 +75,14 @@ def with_outliers(values: np.ndarray, rows: np.ndarray, rng: Rng) -> np.ndarray:
     return values + rows * errors * size * values.std()
 
 
-def holes(driver: np.ndarray, share: float, rng: Rng) -> np.ndarray:
-    """About this share of the rows, more often where `driver` is high."""
-    urge = driver + rng.logistic(size=len(driver))
-    return urge > np.quantile(urge, 1 - share)
+def missing_rows(driver: np.ndarray, share: float, rng: Rng) -> np.ndarray:
+    """Marks about this share of the rows, more often where `driver` is high."""
+    propensity = driver + rng.logistic(size=len(driver))
+    return propensity > np.quantile(propensity, 1 - share)
 
 
 def repeated(rows: int, severity: float, rng: Rng) -> np.ndarray:
-    """Which row stands at each place: a table pasted several times, or rows that a join multiplied."""
+    """Row indices with duplicates, as when a table is pasted several times or a join multiplies rows."""
     distinct = min(rows, max(30, round(rows / (1.3 + 5 * severity))))
     if rng.random() < 0.4:
         return np.arange(rows) % distinct

@@ -1,4 +1,4 @@
-"""Tables as people really have them, with a known graph."""
+"""Tables with the flaws of real data, and a known graph."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -11,7 +11,7 @@ from scipy.signal import lfilter
 from ...graphs.graph import Graph
 from ...stats.scaling import z_scores
 from . import recording
-from .mechanisms import MECHANISMS, NOISES, unevenness
+from .mechanisms import MECHANISMS, NOISES, noise_scale
 from .options import Simulation
 from .shapes import Rng, random_dag
 from .structural import draw_category, level_effects
@@ -43,7 +43,7 @@ def shuffled(
 
 
 class World:
-    """One random model. Each kind of roughness has its own severity, and reaches its own share of the columns."""
+    """One random model. Each kind of roughness has its own severity, and affects its own share of the columns."""
 
     def __init__(self, spec: Simulation) -> None:
         self.spec = spec
@@ -74,8 +74,8 @@ class World:
         noise = NOISES[shape](self.rng, self.spec.rows) * self.rng.choice([-1, 1, 1])
         if "drift" not in self.severity:
             return noise
-        memory = (0.4 + 0.55 * self.severity["drift"]) * self.rng.uniform(0.8, 1)
-        return z_scores(lfilter([1], [1, -memory], noise))
+        autocorrelation = (0.4 + 0.55 * self.severity["drift"]) * self.rng.uniform(0.8, 1)
+        return z_scores(lfilter([1], [1, -autocorrelation], noise))
 
     def _confound(self, members: np.ndarray, pushes: np.ndarray) -> None:
         self.pushes[members] += pushes
@@ -124,7 +124,7 @@ class World:
         table = rng.dirichlet(np.full(levels, concentration), cell.max() + 1)  # P(level | cell), cells x levels
         return (rng.random((self.spec.rows, 1)) > table.cumsum(axis=1)[cell, :-1]).sum(axis=1)
 
-    def _quantity(self, node: int, causes: list[np.ndarray]) -> np.ndarray:
+    def _numeric(self, node: int, causes: list[np.ndarray]) -> np.ndarray:
         spec = self.spec
         rng = self.rng
         noise = self._noise() * rng.uniform(0.5, 1.0) + self.pushes[node]
@@ -133,13 +133,13 @@ class World:
             return NOISES["uniform"](rng, spec.rows) if is_setting else noise / 0.75
         stacked = np.column_stack(causes)
         if spec.mechanism == "uneven-noise":
-            noise *= unevenness(stacked, rng)
+            noise *= noise_scale(stacked, rng)
         if self._reaches("precise", node):
             noise *= np.exp(-(0.7 + 2.8 * self.severity["precise"]) * rng.uniform(0.6, 1))
         if "faint-edges" in self.severity:
-            is_faint = rng.random(len(causes)) < 0.5
-            faint = is_faint * rng.uniform(0, 1 + 2 * self.severity["faint-edges"], len(causes))
-            stacked = stacked * np.exp(faint.min() - faint)
+            is_weak = rng.random(len(causes)) < 0.5
+            weakening = is_weak * rng.uniform(0, 1 + 2 * self.severity["faint-edges"], len(causes))
+            stacked = stacked * np.exp(weakening.min() - weakening)
         values = spec.strength * MECHANISMS[spec.mechanism](stacked, rng) + noise
         if self._reaches("digitised", node):
             step = min(noise.std() * np.exp(rng.uniform(0, 2.5)), values.std() / 4)
@@ -147,7 +147,7 @@ class World:
         return values
 
     def intervened(self, node: int, values: np.ndarray) -> np.ndarray:
-        """A study may change what the causes gave."""
+        """An experiment overrides this, to intervene on a variable."""
         return values
 
     def _recorded(self, node: int, values: np.ndarray) -> np.ndarray:
@@ -172,7 +172,7 @@ class World:
                 values = self.intervened(node, values)
                 recorded.append(self._recorded(node, values))
             else:
-                values = self._quantity(node, numbers + [level_effects(cause, self.rng) for cause in codes])
+                values = self._numeric(node, numbers + [level_effects(cause, self.rng) for cause in codes])
                 values = self.intervened(node, values)
                 recorded.append(self._recorded(node, z_scores(values)))
                 if self.records_act and self.scales[node] and not self._reaches("measurement-noise", node):
@@ -183,7 +183,7 @@ class World:
         return np.array([z_scores(column) for column in actual]), np.array(recorded, float)
 
     def spoil(self, actual: np.ndarray, recorded: np.ndarray) -> None:
-        """Add outliers and holes."""
+        """Add outliers and missing values."""
         rng = self.rng
         size, rows = recorded.shape
         if "outliers" in self.severity:
@@ -201,7 +201,7 @@ class World:
                     share = (0.04 + 0.3 * self.severity[kind]) * rng.uniform(0.4, 1.4)
                 other = actual[(node + rng.integers(1, size)) % size] * rng.choice([0, 0, 1.5])
                 driver = other if kind == "missing" else actual[node] * rng.choice([-2, 2])
-                recorded[node, recording.holes(driver, share, rng)] = np.nan
+                recorded[node, recording.missing_rows(driver, share, rng)] = np.nan
 
 
 def _as_cells(values: np.ndarray, is_category: bool) -> pd.Series:

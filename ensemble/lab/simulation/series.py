@@ -26,8 +26,8 @@ def _coefficients(spec: Simulation, size: int, rng: Rng) -> np.ndarray:
     links[rng.integers(1, spec.lags + 1, len(sources)), sources, targets] = True
     weights = links * spec.strength * rng.uniform(0.3, 0.7, links.shape) * rng.choice([-1, 1], links.shape)
     if spec.edges_per_variable:
-        memory = rng.uniform(0.3, rng.choice([0.6, 0.8, 0.95]), size)
-        weights[1] += np.diag(memory * (rng.random(size) < rng.choice([0.6, 1.0])))
+        own_lag = rng.uniform(0.3, rng.choice([0.6, 0.8, 0.95]), size)
+        weights[1] += np.diag(own_lag * (rng.random(size) < rng.choice([0.6, 1.0])))
     # x_t = x_t W_0 + sum_k x_(t-k) W_k + noise has the reduced form A_k = W_k (I - W_0)^-1.
     shift = np.eye(size * (spec.lags - 1), size * spec.lags)
     within_step = np.linalg.inv(np.eye(size) - weights[0])
@@ -44,15 +44,15 @@ def _paths(spec: Simulation, weights: np.ndarray, units: int, steps: int, rng: R
     size = weights.shape[1]
     total = steps + _WARM_UP
     values = NOISES[spec.noise](rng, total * units * size).reshape(total, units, size) * rng.uniform(0.7, 1.3, size)
-    is_curved = (rng.random(weights.shape) < 0.5) & ~np.eye(size, dtype=bool) & (spec.mechanism != "linear")
-    straight, curved = weights * ~is_curved, weights * is_curved
-    # x_t = noise + sum over lags k >= 0 of x_(t-k) straight_k + 2 tanh(x_(t-k)) curved_k
+    is_nonlinear = (rng.random(weights.shape) < 0.5) & ~np.eye(size, dtype=bool) & (spec.mechanism != "linear")
+    linear, nonlinear = weights * ~is_nonlinear, weights * is_nonlinear
+    # x_t = noise + sum over lags k >= 0 of x_(t-k) linear_k + 2 tanh(x_(t-k)) nonlinear_k
     for step in range(spec.lags, total):
         for lag in range(1, spec.lags + 1):
-            values[step] += values[step - lag] @ straight[lag] + 2 * np.tanh(values[step - lag]) @ curved[lag]
+            values[step] += values[step - lag] @ linear[lag] + 2 * np.tanh(values[step - lag]) @ nonlinear[lag]
         for node in np.flatnonzero(weights[0].any(axis=0)):
             values[step, :, node] += (
-                values[step] @ straight[0, :, node] + 2 * np.tanh(values[step]) @ curved[0, :, node]
+                values[step] @ linear[0, :, node] + 2 * np.tanh(values[step]) @ nonlinear[0, :, node]
             )
     values = values[_WARM_UP:].swapaxes(0, 1)
     return values / values.std(axis=(0, 1))

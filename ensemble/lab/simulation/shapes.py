@@ -38,7 +38,7 @@ def _confluent(dag: np.ndarray, density: float, rng: Rng) -> None:
 
 
 def _designed(dag: np.ndarray, density: float, rng: Rng) -> None:
-    """Independent settings drive readings, which seldom drive each other."""
+    """Independent settings drive measurements, which seldom drive each other."""
     settings = int(np.clip(round(len(dag) * rng.uniform(0.25, 0.65)), 1, len(dag) - 1))
     appeal = np.triu(np.ones(dag.shape), 1) * np.exp(rng.normal(scale=1.3, size=(len(dag), 1)))
     appeal[:, :settings] = 0

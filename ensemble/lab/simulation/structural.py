@@ -5,7 +5,7 @@ import pandas as pd
 
 from ...graphs.graph import Graph
 from ...stats.scaling import z_scores
-from .mechanisms import MECHANISMS, NOISES, unevenness
+from .mechanisms import MECHANISMS, NOISES, noise_scale
 from .options import Simulation
 from .shapes import Rng, random_dag
 
@@ -27,13 +27,13 @@ def level_effects(codes: np.ndarray, rng: Rng) -> np.ndarray:
     return rng.permutation(np.linspace(-1, 1, levels) + rng.normal(scale=0.25, size=levels))[codes]
 
 
-def _draw_quantity(causes: list[np.ndarray], spec: Simulation, rng: Rng) -> np.ndarray:
+def _draw_numeric(causes: list[np.ndarray], spec: Simulation, rng: Rng) -> np.ndarray:
     noise = NOISES[spec.noise](rng, spec.rows) * rng.uniform(0.5, 1.0)
     if not causes:
         return noise / 0.75
     stacked = np.column_stack(causes)
     if spec.mechanism == "uneven-noise":
-        noise *= unevenness(stacked, rng)
+        noise *= noise_scale(stacked, rng)
     return spec.strength * MECHANISMS[spec.mechanism](stacked, rng) + noise
 
 
@@ -45,7 +45,7 @@ def _recorded(values: np.ndarray, is_category: bool, spec: Simulation, standardi
 
 
 def simulate_table(spec: Simulation, standardised: bool = True) -> tuple[pd.DataFrame, Graph]:
-    """A table and its graph. Neither names nor column order hint at the causal order, though raw sizes would."""
+    """A table and its graph. Neither names nor column order hint at the causal order, though raw variances would."""
     rng = np.random.default_rng(spec.seed)
     dag = random_dag(spec.variables, spec.edges_per_variable, spec.graph, rng)
     is_category = rng.permutation(spec.variables) < round(spec.categorical_share * spec.variables)
@@ -58,7 +58,7 @@ def simulate_table(spec: Simulation, standardised: bool = True) -> tuple[pd.Data
             numbers = [z_scores(cause) for cause in numbers]
             columns.append(draw_category(numbers, codes, int(rng.integers(2, 5)), spec, rng))
         else:
-            values = _draw_quantity(numbers + [level_effects(cause, rng) for cause in codes], spec, rng)
+            values = _draw_numeric(numbers + [level_effects(cause, rng) for cause in codes], spec, rng)
             if spec.batches > 1:
                 shifts = rng.normal(size=spec.batches) * (rng.random(spec.batches) < 0.3) * 1.5 * values.std()
                 values += shifts[np.arange(spec.rows) % spec.batches]

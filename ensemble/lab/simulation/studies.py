@@ -10,7 +10,7 @@ from .series import simulate_series
 
 
 class _Experiment(World):
-    """Each condition but the first sets a variable or two from outside (hard), or pushes them (soft)."""
+    """Each condition but the first sets a variable or two from outside (hard), or shifts them (soft)."""
 
     def __init__(self, spec: Simulation) -> None:
         super().__init__(spec)

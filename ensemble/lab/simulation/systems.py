@@ -46,7 +46,7 @@ def cascade(seed: int) -> Drawn:
     rows = round(log_uniform(150, 800, rng))
     dag = random_dag(size, rng.choice([0.9, 1.0, 1.2, 1.4]), str(rng.choice(["hubs", "hubs", "sf"])), rng)
     inner_noise = log_uniform(0.005, 0.12, rng)
-    reading_noise = log_uniform(0.003, 0.06, rng) * (rng.random() < 0.7)
+    measurement_noise = log_uniform(0.003, 0.06, rng) * (rng.random() < 0.7)
     levels = np.zeros((size, rows))
     for node in range(size):
         parents = np.flatnonzero(dag[:, node])
@@ -66,8 +66,8 @@ def cascade(seed: int) -> Drawn:
             inner_noise * rng.uniform(0.5, 1.5) * rng.choice([level.std() * 3, 1]) * (level * (1.05 - level)) ** 0.5
         )
         levels[node] = np.clip(level + 2 * spread * rng.normal(size=rows), 1e-4, None)
-    readings = levels * rng.lognormal(0, reading_noise, levels.shape)
-    return shuffled(readings, dag, rng)
+    measured = levels * rng.lognormal(0, measurement_noise, levels.shape)
+    return shuffled(measured, dag, rng)
 
 
 def _setting(rows: int, rng: Rng) -> np.ndarray:
@@ -77,7 +77,7 @@ def _setting(rows: int, rng: Rng) -> np.ndarray:
 
 
 def sensors(seed: int) -> Drawn:
-    """Independent settings drive exact sensors, which saturate. Some settings are gains, and some are felt faintly."""
+    """Independent settings drive exact sensors, which saturate. Some settings are gains, and some have weak effects."""
     rng = np.random.default_rng([seed, 6])
     size = int(rng.integers(5, 17))
     rows = round(log_uniform(500, 6000, rng))
@@ -106,23 +106,23 @@ def sensors(seed: int) -> Drawn:
 
 
 def smooth_signals(seed: int) -> Drawn:
-    """Slow, nearly Gaussian signals that feed each other. The slight shapes that they have say nothing of direction."""
+    """Slow, nearly Gaussian signals that feed each other. Their slight skew says nothing about direction."""
     rng = np.random.default_rng([seed, 6])
     size = int(rng.integers(3, 14))
     rows = round(log_uniform(200, 1500, rng))
     dag = random_dag(size, rng.choice([0.8, 1.0, 1.5]), str(rng.choice(["confluent", "er", "sf"])), rng)
-    memory = rng.choice([0, 0.5, 0.8, 0.9])
-    shocks = lfilter([1], [1, -memory], rng.normal(size=(size + 1, rows))) * (1 - memory**2) ** 0.5
+    autocorrelation = rng.choice([0, 0.5, 0.8, 0.9])
+    shocks = lfilter([1], [1, -autocorrelation], rng.normal(size=(size + 1, rows))) * (1 - autocorrelation**2) ** 0.5
     weather = shocks[-1] * rng.uniform(0.3, 1.2) * (rng.random() < 0.3)
     coupling = log_uniform(0.5, 4, rng)
     values = np.zeros((size, rows))
     for node in range(size):
         weights = dag[:, node] * coupling * rng.uniform(0.4, 1.2, size)
         values[node] = z_scores(weights @ values + shocks[node] + weather)
-    # All signals swell and fade together, and each sensor bends its own a little.
+    # All signals share their volatility, and each sensor is slightly nonlinear.
     values *= np.exp(rng.uniform(0, 0.4) * np.clip(rng.normal(size=rows), -2, 2))
-    bends = rng.choice([0, 0.3]) + rng.normal(scale=rng.choice([0.03, 0.2]), size=(size, 1))
-    return shuffled(np.expm1(bends * values) / bends, dag, rng, np.full(dag.shape, weather.any()))
+    curvature = rng.choice([0, 0.3]) + rng.normal(scale=rng.choice([0.03, 0.2]), size=(size, 1))
+    return shuffled(np.expm1(curvature * values) / curvature, dag, rng, np.full(dag.shape, weather.any()))
 
 
 def hidden_of_any_strength(seed: int) -> Drawn:
@@ -144,7 +144,7 @@ def hidden_of_any_strength(seed: int) -> Drawn:
 
 
 def _linear(dag: np.ndarray, noises: np.ndarray, rng: Rng) -> np.ndarray:
-    """Variables x rows, with edges that are plain to see. `dag` is in causal order."""
+    """Variables x rows, with strong edges. `dag` is in causal order."""
     weights = dag * rng.uniform(0.35, 1.1, dag.shape) * rng.choice([-1, 1], dag.shape)
     return np.linalg.solve(np.eye(len(dag)) - weights.T, noises)
 
@@ -162,7 +162,7 @@ def hidden_between_effects(seed: int) -> Drawn:
     dag = random_dag(size, rng.choice([0.3, 0.6, 1.0]) * (size - 4) / size, "er", rng)
     a, b, x, y = np.sort(rng.choice(size, 4, replace=False))
     dag[a, x] = dag[b, y] = 1
-    has_an_edge_instead = rng.random() < 0.3  # or the mere look of such a table would speak for a hidden cause
+    has_an_edge_instead = rng.random() < 0.3  # or a model would infer a hidden cause from the kind of table alone
     dag[x, y] = has_an_edge_instead
     noises = _plain_noises(size + 1, rows, rng)
     confounded = np.zeros(dag.shape, bool)
@@ -173,7 +173,7 @@ def hidden_between_effects(seed: int) -> Drawn:
 
 
 def rare_condition(seed: int) -> Drawn:
-    """A condition holds in a handful of rows. Mostly it throws one column far off; else other rows may be far off."""
+    """A condition holds in a handful of rows. Usually it causes outliers in a column; if not, other rows get them."""
     rng = np.random.default_rng([seed, 6])
     size = int(rng.integers(2, 9))
     rows = round(log_uniform(200, 2000, rng))
@@ -200,7 +200,7 @@ def _with_a_chance_trend(noises: np.ndarray, step: np.ndarray, rng: Rng) -> np.n
 def idle_setting(seed: int) -> Drawn:
     """A balanced column, such as a wave or a dose, which often does nothing.
 
-    Real tables' labels never say so, and teach that any trend is an edge. So chance trends are made common here.
+    No real table is labelled so, and a model would learn that any trend is an edge. So chance trends are common here.
     """
     rng = np.random.default_rng([seed, 6])
     size = int(rng.choice([3, 3, 4, 4, 5, 5, 6, 8, 10, 12]))

@@ -43,7 +43,7 @@ def varied(seed: int) -> Simulation:
     density = rng.choice([1.0, 1.0, 1.2, 1.6] if graph == "hubs" else [0.7, 1.0, 1.0, 1.3, 1.5, 2.0, 2.0, 3.0])
     kinds = _OF_CATEGORIES if share == 1 else ROUGHNESS
     roughness = set(rng.choice(kinds, _pick(_KINDS_AT_ONCE, rng), replace=False).tolist())
-    if graph == "designed" and share < 1:  # instruments are exact, and feel some settings only faintly
+    if graph == "designed" and share < 1:  # instruments are exact, and some settings have weak effects
         roughness |= {kind for kind in ("precise", "faint-edges") if rng.random() < 0.5}
     return Simulation(
         variables=variables,
@@ -103,7 +103,7 @@ def designed(seed: int) -> Simulation:
 
 
 def rough_categories(seed: int) -> Simulation:
-    """Categories alone. There, repeated rows can pass for rows that are equal by chance, and so stay in."""
+    """Only categorical columns. There, duplicated rows look like rows that are equal by chance, and so are kept."""
     rng = np.random.default_rng([seed, 5])
     spec = varied(seed)
     kinds = {str(kind) for kind in rng.choice(_OF_CATEGORIES, rng.integers(1, 3))}
@@ -132,7 +132,7 @@ def pure_noise(seed: int) -> Simulation:
     )
 
 
-def lopsided_noise(seed: int) -> Simulation:
+def skewed_noise(seed: int) -> Simulation:
     """Independent columns with long tails, where a few rows that are high in two columns look like a strong link."""
     rng = np.random.default_rng([seed, 7])
     kinds = [["zeros"], ["zeros"], ["skew"], ["zeros", "skew"], ["counts", "zeros"]][rng.integers(5)]
@@ -154,7 +154,7 @@ def short_survey(seed: int) -> Simulation:
 
 
 def instrumented(seed: int) -> Simulation:
-    """Exact instruments, which round their readings, and may share a disturbance."""
+    """Exact instruments, which round their measurements, and may share a disturbance."""
     rng = np.random.default_rng([seed, 5])
     spec = replace(varied(seed), variables=int(rng.integers(3, 15)), categorical_share=0.0, strength=1.0)
     kinds = [kind for kind in ("digitised", "faint-edges", "hidden-causes", "skew") if rng.random() < 0.5]
@@ -183,12 +183,12 @@ def confounded(seed: int) -> Simulation:
 
 
 def unconfounded(seed: int) -> Simulation:
-    """Without these twins, the mere look of such a table would speak for a hidden cause."""
+    """Controls for `confounded`. Without them, a model would infer a hidden cause from the kind of table alone."""
     return replace(confounded(seed), roughness=())
 
 
 def questionnaire(seed: int) -> Simulation:
-    """Many items behind which a few factors stand, with few edges or none."""
+    """Many items that load on a few factors, with few edges or none."""
     rng = np.random.default_rng([seed, 5])
     kinds = [kind for kind, chance in (("ratings", 0.6), ("missing", 0.2), ("skew", 0.1)) if rng.random() < chance]
     return Simulation(

@@ -19,7 +19,7 @@ class Counts(NamedTuple):
 
 
 def new_counts(codes: np.ndarray, repeats: np.ndarray, levels: np.ndarray) -> Counts:
-    # A table with many more cells than rows says nothing, so it is never built.
+    # A table with many more cells than rows is uninformative, so it is never built.
     capacity = max(1 << 12, min(16 * int(repeats.sum()), 1 << 20))
     most_levels = int(levels.max(initial=1))
     return Counts(

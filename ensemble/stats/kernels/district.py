@@ -11,7 +11,7 @@ from .score import SHAPE_COST
 
 _ROUNDS = 3
 _DEPENDENCE_COST = 12.0  # nats; chance gives about 8 to the 15 correlations that are summed
-_DEPENDENCE_WEIGHT = 0.5  # squared correlations overstate the information between skewed noises
+_DEPENDENCE_WEIGHT = 0.5  # squared correlations overstate the information between skewed residuals
 
 
 class Linear(NamedTuple):
@@ -37,7 +37,7 @@ def _covariance_of(left: np.ndarray, covariance: np.ndarray, right: np.ndarray) 
 
 @kernel
 def _solve(matrix: np.ndarray, right: np.ndarray) -> np.ndarray:
-    """By elimination in place. At these sizes a call of LAPACK costs more than the sum."""
+    """By elimination in place. At these sizes a call of LAPACK costs more than the arithmetic."""
     size = len(right)
     for i in range(size):
         matrix[i, i] += 1e-7
@@ -66,13 +66,13 @@ def _regress(target: np.ndarray, regressors: np.ndarray, count: int, covariance:
 
 
 @kernel
-def _noises(covariance: np.ndarray, is_parent: np.ndarray) -> np.ndarray:
-    """Each member's noise as a linear form, by regressing it in turn on its parents and the others' noises.
+def _residuals(covariance: np.ndarray, is_parent: np.ndarray) -> np.ndarray:
+    """Each member's residual as a linear form, by regressing it in turn on its parents and the others' residuals.
 
-    This is RICF (Drton and Richardson 2004), with all noises of the district free to covary.
+    This is RICF (Drton and Richardson 2004), with all residuals of the district free to covary.
     """
     members, width = is_parent.shape
-    noises = np.zeros((members, width))
+    residuals = np.zeros((members, width))
     regressors = np.zeros((width + members, width))
     for turn in range(1 if members == 1 else _ROUNDS):
         for member in range(members):
@@ -88,24 +88,24 @@ def _noises(covariance: np.ndarray, is_parent: np.ndarray) -> np.ndarray:
             for other in range(members):
                 if other != member and (turn > 0 or other < member):
                     for place in range(width):
-                        regressors[count, place] = noises[other, place]
+                        regressors[count, place] = residuals[other, place]
                     count += 1
             weights = _regress(target, regressors, count, covariance)
             for place in range(width):
-                noises[member, place] = target[place]
+                residuals[member, place] = target[place]
                 for i in range(parents):
-                    noises[member, place] -= weights[i] * regressors[i, place]
-    return noises
+                    residuals[member, place] -= weights[i] * regressors[i, place]
+    return residuals
 
 
 @kernel
-def _innovations(noises: np.ndarray, covariance: np.ndarray, backwards: bool) -> np.ndarray:
-    """What each noise adds to those before it, by Gram-Schmidt. Both are linear forms, members x variables."""
-    members, width = noises.shape
+def _innovations(residuals: np.ndarray, covariance: np.ndarray, backwards: bool) -> np.ndarray:
+    """What each residual adds to those before it, by Gram-Schmidt. Both are linear forms, members x variables."""
+    members, width = residuals.shape
     innovations = np.empty((members, width))
     for i in range(members):
         for place in range(width):
-            innovations[i, place] = noises[members - 1 - i if backwards else i, place]
+            innovations[i, place] = residuals[members - 1 - i if backwards else i, place]
         for j in range(i):
             shared = _covariance_of(innovations[i], covariance, innovations[j])
             variance = _covariance_of(innovations[j], covariance, innovations[j])
@@ -190,11 +190,11 @@ def district_score(model: Linear, variables: np.ndarray, is_parent: np.ndarray, 
     for i in range(len(variables)):
         for j in range(len(variables)):
             covariance[i, j] = model.gram[variables[i], variables[j]]
-    noises = _noises(covariance, is_parent)
+    residuals = _residuals(covariance, is_parent)
     members = len(is_parent)
     value = 0.0
     for turn in range(2 if of_shapes and members > 1 else 1):
-        innovations = _innovations(noises, covariance, turn > 0)
+        innovations = _innovations(residuals, covariance, turn > 0)
         if of_shapes:
             value = max(value, _shape_gain(model, innovations, variables, turn > 0))
         else:
@@ -203,5 +203,5 @@ def district_score(model: Linear, variables: np.ndarray, is_parent: np.ndarray, 
                 value -= model.rows / 2 * math.log(max(variance, 1e-8))
     if of_shapes:
         return value * model.rows / model.columns.shape[1]
-    # The caller pays for a chain of hidden causes, and here the other covariances are paid for.
+    # The caller's penalty covers a chain of hidden causes. This one covers the district's other covariances.
     return value - (members - 1) * (members - 2) / 4 * math.log(model.rows)

@@ -43,7 +43,7 @@ def _grid(rows: int) -> tuple[np.ndarray, float]:
 
 @kernel
 def negentropy(histogram: Histogram, residual: np.ndarray) -> float:
-    """Nats per row by which `residual` beats a Gaussian of its variance. Overwrites `residual`."""
+    """The entropy of a Gaussian with the variance of `residual`, less its own, in nats. Overwrites `residual`."""
     mass = histogram.mass
     rows = len(residual)
     total = 0.0

@@ -1,4 +1,4 @@
-"""The neutral score of a quantity given its parents; `anchor.neutral_score` says what it is for."""
+"""The neutral score of a numeric variable given its parents; `anchor.neutral_score` says what it is for."""
 
 import math
 from typing import NamedTuple
@@ -11,24 +11,24 @@ from .products import inner_products
 from .score import SHAPE_COST, UNAFFORDABLE
 from .selection import select_columns
 
-_PAIRED_COLUMNS = 4  # of each parent, in interactions and in the noise's size
+_PAIRED_COLUMNS = 4  # of each parent, in interactions and in the model of the residuals' scale
 _PRODUCTS = 24
 _INDEX_CURVES = 3
-# No basis fits a rough mechanism exactly, and any relative of the child can explain some of the
-# leftover. So there a parent must also gain this many nats per row, in full from 20 columns on.
+# No basis fits a very nonlinear mechanism exactly, and any variable associated with the child can explain some of the
+# misfit. So there a parent must also gain this many nats per row, in full from 20 nonlinear terms on.
 _ROUGH_GAIN = 0.015
 _ROUGH_COLUMNS = 20
-# Nats per row. A linear edge with bounded noise, read backwards, fits as well with uneven noise.
-_UNEVEN_COST = 0.02
+# Nats per row. A linear edge with bounded noise, reversed, fits equally well with heteroskedastic noise.
+_HETEROSKEDASTIC_COST = 0.02
 
 
 class Regressions(NamedTuple):
     columns: np.ndarray  # float32, centred, one per row
     gram: np.ndarray
     start: np.ndarray  # each variable's first column
-    own_width: np.ndarray  # its straight columns, or indicators
-    width: np.ndarray  # those and its curves
-    dither: np.ndarray  # a row per variable, which spreads its ties
+    own_width: np.ndarray  # its linear term, or its indicators
+    width: np.ndarray  # those and its spline terms
+    dither: np.ndarray  # a row per variable, of jitter that breaks its ties
     is_tied: np.ndarray
     histogram: Histogram
     column_cost: float
@@ -91,7 +91,7 @@ def _shape_gain(histogram: Histogram, residual: np.ndarray) -> float:
 def _joint_columns(
     columns: np.ndarray, paired: np.ndarray, owners: np.ndarray, fitted: np.ndarray, residual: np.ndarray
 ) -> np.ndarray:
-    """The products of two parents' `paired` columns that the residual asks for, and curves of the additive fit."""
+    """Products of two parents' `paired` columns that correlate with the residual, and powers of the squashed fit."""
     size, rows = len(paired), len(residual)
     # The last parent's columns have no later partner.
     last_start = size - 1
@@ -141,7 +141,7 @@ def _joint_columns(
 
 
 @kernel
-def _with_uneven_noise(model: Regressions, residual: np.ndarray, places: np.ndarray) -> float:
+def _heteroskedastic_score(model: Regressions, residual: np.ndarray, places: np.ndarray) -> float:
     """For residual = scale · noise, with the scale regressed on those columns: the noise's score, less Σ ln scale."""
     rows = len(residual)
     magnitude = np.abs(residual)
@@ -161,14 +161,14 @@ def _with_uneven_noise(model: Regressions, residual: np.ndarray, places: np.ndar
         for row in range(first, min(first + 16, rows)):
             product *= scale[row]
         log_scale += math.log(product)
-    even = residual / scale
+    scaled = residual / scale
     cost = (taken + 1) * model.optional_cost
-    return _gaussian_score(even) + _shape_gain(model.histogram, even) - log_scale - cost
+    return _gaussian_score(scaled) + _shape_gain(model.histogram, scaled) - log_scale - cost
 
 
 @kernel
-def quantity_score(model: Regressions, child: int, parents: np.ndarray) -> tuple[float, float, int]:
-    """The score; the score with even Gaussian noise; and the number of columns beyond the straight ones."""
+def numeric_score(model: Regressions, child: int, parents: np.ndarray) -> tuple[float, float, int]:
+    """The score; the score with homoskedastic Gaussian residuals; and the number of nonlinear terms."""
     place = model.start[child]
     target = model.columns[place]
     dither = model.dither[child]
@@ -182,7 +182,7 @@ def quantity_score(model: Regressions, child: int, parents: np.ndarray) -> tuple
     forced = own_width.sum()
     if 3 * forced > rows:
         return UNAFFORDABLE * len(parents), UNAFFORDABLE * len(parents), 0
-    # Every parent's straight columns come first, since they are forced; then the curves.
+    # Every parent's linear terms come first, since they are always included; then the spline terms.
     first_curve = first + own_width
     places = _spans(np.concatenate((first, first_curve)), np.concatenate((first_curve, first + width)))
     size = len(places)
@@ -214,6 +214,6 @@ def quantity_score(model: Regressions, child: int, parents: np.ndarray) -> tuple
     cost += _ROUGH_GAIN * rows * len(parents) * min(taken / _ROUGH_COLUMNS, 1.0)
     gaussian = _gaussian_score(residual)
     best = gaussian + _shape_gain(model.histogram, residual + dither)
-    if not model.is_tied[child]:  # where values pile up, a noise that shrinks to nothing would explain the pile
-        best = max(best, _with_uneven_noise(model, residual, paired) - _UNEVEN_COST * rows)
+    if not model.is_tied[child]:  # a variance that shrinks to 0 at tied values would inflate the likelihood
+        best = max(best, _heteroskedastic_score(model, residual, paired) - _HETEROSKEDASTIC_COST * rows)
     return best - cost, gaussian - cost, taken

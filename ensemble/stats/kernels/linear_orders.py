@@ -1,6 +1,6 @@
-"""The search of `order_search`, for quantities and straight lines alone, where it can be several times as fast.
+"""The search of `order_search`, for linear models of numeric variables, where it can be several times as fast.
 
-Each family knows which further parents it would take. So passing a variable costs one look, unless a family changes.
+Each family records which further parents would improve it. So passing a variable costs one look-up, unless one changes.
 A family is one row of integers: its parents, and their number in the last cell.
 """
 
@@ -22,7 +22,7 @@ class Lines(NamedTuple):
     required: np.ndarray  # cause x effect
     half_rows: float
     cost: float  # of a parent, in nats
-    least_share: float  # of the variance that is left, which a parent must explain to pay that
+    least_share: float  # of the variance that is left, which a parent must explain to cover that cost
     # The regression at hand. Row i of `factor` is each variable's covariance with parent i's innovation.
     factor: np.ndarray
     left: np.ndarray  # each variable's variance given the parents
@@ -70,7 +70,7 @@ def _regress(lines: Lines, child: int, family: np.ndarray) -> None:
 
 @inner_kernel
 def _weakest(lines: Lines, child: int, family: np.ndarray) -> int:
-    """The place of the parent that pays least, if it does not pay its cost; else -1."""
+    """The place of the parent that gains least, if it gains less than its cost; else -1."""
     size = family[-1]
     factor, inverse = lines.factor, lines.inverse
     weakest = -1
@@ -121,7 +121,7 @@ def _refit(lines: Lines, child: int, family: np.ndarray, earlier: np.ndarray) ->
 
 @inner_kernel
 def _note_wishes(lines: Lines, child: int, family: np.ndarray, wishes: np.ndarray) -> None:
-    """From the regression at hand: 1 for a variable that would pay as a further parent, and -1 for a parent."""
+    """From the regression at hand: 1 for a variable that would improve the score as a parent, and -1 for a parent."""
     left, cross, may_cause = lines.left, lines.cross, lines.may_cause[child]
     bar = left[child] * lines.least_share
     for j in range(len(left)):
@@ -160,12 +160,12 @@ def _adopt(lines: Lines, state: State, child: int, whose: int, passed: int) -> N
 
 
 @inner_kernel
-def _best_place(lines: Lines, state: State, origin: int, leaning: int) -> tuple[int, float]:
-    """And its gain. Of places that tie, the farthest towards `leaning` wins, so that the search drifts on plateaus."""
+def _best_place(lines: Lines, state: State, origin: int, drift: int) -> tuple[int, float]:
+    """The best place and its gain. Ties go to the farthest towards `drift`, so that the search crosses plateaus."""
     order, families, values, wishes, trial, trial_values, earlier = state
     size, node = len(order), order[origin]
     best_place, best_gain = origin, 0.0
-    for step in (-leaning, leaning):
+    for step in (-drift, drift):
         for place in range(size):
             earlier[order[place]] = place < origin
         family, own_wishes, node_value = families[node], wishes[node], values[node]
@@ -187,7 +187,7 @@ def _best_place(lines: Lines, state: State, origin: int, leaning: int) -> tuple[
                 node_value = trial_values[1, other] = _refit(lines, node, family, earlier)
                 _note_wishes(lines, node, family, own_wishes)
             gain = others_gain + node_value - values[node]
-            if gain > best_gain + (-TIE if step == leaning else TIE):
+            if gain > best_gain + (-TIE if step == drift else TIE):
                 best_place, best_gain = place, max(gain, best_gain)
     return best_place, best_gain
 
@@ -210,11 +210,11 @@ def _move(lines: Lines, state: State, origin: int, target: int) -> None:
 
 @kernel
 def search_linear_orders(
-    lines: Lines, order: np.ndarray, leanings: np.ndarray, patience: int
+    lines: Lines, order: np.ndarray, drifts: np.ndarray, patience: int
 ) -> tuple[np.ndarray, float]:
     """The best DAG and its score. `order` is improved in place, until `patience` moves in a row gain nothing.
 
-    `leanings` are 1 or -1, and are used in turn.
+    `drifts` are 1 or -1, and are used in turn.
     """
     size, room = len(order), len(lines.factor) + 1
     families = np.zeros((size, room), np.int64)
@@ -234,7 +234,7 @@ def search_linear_orders(
         origin = 0
         while order[origin] != turn % size:
             origin += 1
-        target, gain = _best_place(lines, state, origin, leanings[turn % len(leanings)])
+        target, gain = _best_place(lines, state, origin, drifts[turn % len(drifts)])
         _move(lines, state, origin, target)
         idle = 0 if gain > TIE else idle + 1
         if idle >= patience:

@@ -1,4 +1,4 @@
-"""A fixed-size memory of scores and p-values, keyed on sets of variables."""
+"""A fixed-size cache of scores and p-values, keyed on sets of variables."""
 
 from typing import NamedTuple
 

@@ -13,8 +13,8 @@ from .near import Near, around
 FORWARD, BACKWARD, NONE, HIDDEN = range(4)
 _MAX_MEMBERS = 4  # of a district
 _MAX_WIDTH = 28  # its members and their parents
-# Shapes are dear, and mislead where effects are curved. So they only choose among states that fit the covariances:
-# a link must gain this many nats over none, and no state may be this far behind the best.
+# Non-Gaussian scores are slow, and mislead where effects are nonlinear. So they only choose among states that fit the
+# covariances: a link must gain this many nats over none, and no state may be this far behind the best.
 _LEAST_GAIN = 2.0
 _MAX_DEFICIT = 20.0
 
@@ -66,7 +66,7 @@ def _reaches(graph: Mixed, source: int, target: int) -> bool:
 
 @kernel
 def _score(model: Linear, graph: Mixed, node: int, other: int, of_shapes: bool) -> float:
-    """Of the district of `node`, and halved if `other` is in it too."""
+    """The score of the district of `node`, halved if `other` is in it too."""
     members = count = _list_reached(graph, graph.hidden, node)
     key = 0
     tags = graph.memo.tags
@@ -103,7 +103,7 @@ def _set_state(graph: Mixed, a: int, b: int, state: int) -> None:
 
 @kernel
 def _fill_scores(model: Linear, graph: Mixed, a: int, b: int, log_prior: np.ndarray, scores: np.ndarray) -> float:
-    """Of each state of the pair, given the rest of the graph. Returns the best."""
+    """Score each state of the pair, given the rest of the graph. Returns the best."""
     gaussian, of_shapes = variable_bool(False), variable_bool(True)
     for state in range(4):
         _set_state(graph, a, b, state)

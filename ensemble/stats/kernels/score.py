@@ -14,14 +14,14 @@ from .near import Near, around
 
 # Finite, so that a family which knowledge forces can still be compared.
 UNAFFORDABLE = -1e9
-SHAPE_COST = 4.0  # nats that a histogram must gain over a Gaussian, since it gains a few by luck
+SHAPE_COST = 4.0  # nats that a histogram must gain over a Gaussian, since it gains a few by chance
 
 
 class Shape(NamedTuple):
     """Rows on which residuals are measured. With none, noise is taken as Gaussian."""
 
     features: np.ndarray
-    dither: np.ndarray  # a row per variable, which spreads its ties
+    dither: np.ndarray  # a row per variable, of jitter that breaks its ties
     residual: np.ndarray
     weights: np.ndarray
     histogram: Histogram
@@ -45,8 +45,8 @@ class Score(NamedTuple):
     may_cause: np.ndarray  # effect x cause, so that a variable's possible parents lie together
     required: np.ndarray
     near: Near  # the pairs that are allowed or required, either way
-    likely: np.ndarray  # those of them whose every change of order is worth a look
-    scans_candidates: bool  # every variable is one straight column, so all further parents are scored at once
+    likely: np.ndarray  # those of them for which every change of order is tried
+    scans_candidates: bool  # every variable is one linear term, so all further parents are scored at once
     gains: np.ndarray  # scratch space, a cell per variable
     listed: np.ndarray  # likewise
     work: np.ndarray  # scratch space of that scan: a row per parent, and two more
@@ -54,7 +54,7 @@ class Score(NamedTuple):
 
 @inner_kernel
 def _regression_score(score: Score, gram: Gram, child: int, parents: np.ndarray, size: int) -> float:
-    """-n/2 ln det Cov(child | parents), less a price for each coefficient."""
+    """-n/2 ln det Cov(child | parents), less a penalty for each coefficient."""
     depth = push_causes(gram, parents, size)
     log_determinant, rank = unexplained(gram, depth, child)
     rows = score.rows * score.row_weight
@@ -80,10 +80,10 @@ def local_score(score: Score, child: int, parents: np.ndarray, size: int) -> flo
         value = bdeu(score.counts, child, parents, size, score.prior_rows, score.row_weight)
         value = UNAFFORDABLE * size if math.isnan(value) else value
     else:
-        bends = score.use_curved and score.curved.width[child] > score.curved.own_width[child]
-        if score.use_straight or not bends:
+        is_nonlinear = score.use_curved and score.curved.width[child] > score.curved.own_width[child]
+        if score.use_straight or not is_nonlinear:
             value = _regression_score(score, score.straight, child, parents, size)
-        if bends:
+        if is_nonlinear:
             value = max(value, _regression_score(score, score.curved, child, parents, size))
     value -= score.edge_cost * size
     score.memo.keys[slot], score.memo.values[slot] = key, value

@@ -34,7 +34,7 @@ def any_series(seed: int) -> Logged:
     kind = str(rng.choice(KINDS, p=weights / weights.sum()))
     logged = simulate_logged(kind, _size(rng), seed)
     if logged.design == {"lags": "auto"} and kind != "long delays" and rng.random() < 0.15:
-        logged.design["lags"] = int(rng.integers(1, 5))  # the user's choice, which leaves the readings as they are
+        logged.design["lags"] = int(rng.integers(1, 5))  # the user's choice, which turns off averaging over steps
     return logged
 
 
@@ -44,7 +44,7 @@ def flows(seed: int) -> Logged:
 
 
 def unlinked(seed: int) -> Logged:
-    """In these kinds links are often too faint to show, and the model would learn to expect them without evidence."""
+    """In these kinds links are often too weak to detect, and the model would learn to expect them without evidence."""
     rng = np.random.default_rng([seed, 9])
     kind = str(rng.choice(["sticky", "sticky", "coarsely rounded", "walks", "short"]))
     size = min(_size(rng), 10)

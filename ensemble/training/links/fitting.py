@@ -14,7 +14,7 @@ from ..schedule import Schedule
 from .corpus import Example
 
 _PAIRS_IN_A_BATCH = 1500
-_JITTER = 0.08  # noise on the features, so that the network does not lean on the simulator's finest traits
+_JITTER = 0.08  # noise on the features, so that the network does not overfit the details of the simulator
 
 
 def _batches(examples: Sequence[Example], rng: np.random.Generator) -> list[list[Example]]:

@@ -1,4 +1,4 @@
-"""How much the model of links and the experts' vote each count, from whole runs."""
+"""Estimating the weights of the model of links and of the experts' vote, from whole runs."""
 
 from collections.abc import Sequence
 from typing import NamedTuple

@@ -1,1 +1,1 @@
-"""What makes the model of names."""
+"""Training the model of names."""

@@ -11,7 +11,7 @@ from ..everyday import labelled_tables
 from .corpus import real_study, training_studies
 from .network import Rates
 from .training import between_tiers, direction_figures, train_names
-from .vocabulary import pretrained_teacher
+from .vocabulary import pretrained_encoder
 
 
 def main() -> int:
@@ -19,7 +19,7 @@ def main() -> int:
     parser.add_argument("--out", type=Path, default=SHIPPED, metavar="FILE", help="by default the installed model")
     out = parser.parse_args().out.resolve()
     try:
-        content = train_names(training_studies(), pretrained_teacher(), Rates())
+        content = train_names(training_studies(), pretrained_encoder(), Rates())
     except InputError as error:
         print(f"error: {error}", file=sys.stderr)
         return 2

@@ -77,9 +77,9 @@ class NameNetwork(nn.Module):
     def __init__(self, vectors: np.ndarray, rates: Rates) -> None:
         super().__init__()
         self._rates = rates
-        self._taught = torch.tensor((vectors - vectors.mean(axis=0)) / vectors.std(), dtype=torch.float32)
+        self._pretrained = torch.tensor((vectors - vectors.mean(axis=0)) / vectors.std(), dtype=torch.float32)
         # A word's row is its weight in a name, and then its vector. Words in training also get a part of their own.
-        self.from_teacher = nn.Sequential(
+        self.from_encoder = nn.Sequential(
             nn.Dropout(rates.dropout),
             nn.Linear(vectors.shape[1], 256),
             nn.ReLU(),
@@ -93,7 +93,7 @@ class NameNetwork(nn.Module):
         self.time = nn.Parameter(torch.tensor([3.0, 1.5]))
 
     def _words(self, rows: Tensor) -> Tensor:
-        return self.from_teacher(self._taught[rows]) + self.own[rows]
+        return self.from_encoder(self._pretrained[rows]) + self.own[rows]
 
     def forward(self, batch: Encoded) -> Tensor:
         """The log-odds of each pair."""
@@ -117,10 +117,10 @@ class NameNetwork(nn.Module):
         return by_words + torch.tensor(batch.marks, dtype=torch.float32) @ self.time
 
     def tensors(self) -> dict[str, np.ndarray]:
-        """What a run needs, which is nothing of the teacher."""
+        """The tensors that a run needs. They hold the words' final vectors, so a run needs no pretrained encoder."""
         with torch.no_grad():
             kept = {name: tensor for name, tensor in self.state_dict().items() if not name.startswith(("from", "own"))}
-            kept["words"] = self.eval()._words(torch.arange(len(self._taught)))
+            kept["words"] = self.eval()._words(torch.arange(len(self._pretrained)))
         return {name: tensor.half().numpy() for name, tensor in kept.items()}
 
 

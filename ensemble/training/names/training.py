@@ -1,4 +1,4 @@
-"""From studies to the file of the model of names, and what such a model achieves."""
+"""From studies to the file of the model of names, and such a model's accuracy."""
 
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -15,9 +15,9 @@ from .vocabulary import ENCODER, Teacher, vocabulary_of
 _SURE = np.log(9)  # log-odds
 
 
-def train_names(studies: Sequence[Study], teacher: Teacher, rates: Rates) -> bytes:
+def train_names(studies: Sequence[Study], encoder: Teacher, rates: Rates) -> bytes:
     """The content of the file that `NameModel` takes."""
-    vocabulary = vocabulary_of(studies, teacher)
+    vocabulary = vocabulary_of(studies, encoder)
     encoded = encode(studies, vocabulary, rates)
     with one_torch_thread():
         models = [fit_network(encoded, vocabulary.vectors, rates, seed).tensors() for seed in range(rates.models)]

@@ -1,4 +1,4 @@
-"""Which words the model knows. A sentence encoder lends it English words that are like those in training."""
+"""Which words the model knows. A pretrained encoder adds English words that are similar to those in training."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -23,26 +23,26 @@ class Teacher(NamedTuple):
 
 class Vocabulary(NamedTuple):
     words: list[str]
-    common: int  # so many of the first words
-    vectors: np.ndarray  # words x the teacher's features
+    common: int  # the number of common words, which come first
+    vectors: np.ndarray  # words x the encoder's features
 
     @property
     def lexicon(self) -> Lexicon:
         return Lexicon(set(self.words), self.words[: self.common])
 
 
-def pretrained_teacher() -> Teacher:
+def pretrained_encoder() -> Teacher:
     try:
         from sentence_transformers import SentenceTransformer
     except ImportError:
         raise InputError("training the names needs the extra 'names': pip install '.[train,names]'") from None
-    encoder = SentenceTransformer(ENCODER, device="cpu")
-    english = sorted(word for word in encoder.tokenizer.vocab if word.isascii() and word.isalpha())
-    return Teacher(english, lambda words: encoder.encode(words, batch_size=512, normalize_embeddings=True))
+    model = SentenceTransformer(ENCODER, device="cpu")
+    english = sorted(word for word in model.tokenizer.vocab if word.isascii() and word.isalpha())
+    return Teacher(english, lambda words: model.encode(words, batch_size=512, normalize_embeddings=True))
 
 
 def _counts(studies: Sequence[Study]) -> Counter[str]:
-    """In how many studies each word stands, once abbreviations are spelled out."""
+    """In how many studies each word occurs, once abbreviations are spelled out."""
     counts: Counter[str] = Counter()
     for study in studies:
         tokens = {token for heading in study.headings for token in tokens_of(heading.name)}
@@ -50,18 +50,18 @@ def _counts(studies: Sequence[Study]) -> Counter[str]:
     return counts
 
 
-def vocabulary_of(studies: Sequence[Study], teacher: Teacher) -> Vocabulary:
+def vocabulary_of(studies: Sequence[Study], encoder: Teacher) -> Vocabulary:
     counts = _counts(studies)
     by_count = sorted(counts, key=lambda word: (-counts[word], word))
     common = [word for word in by_count if counts[word] >= _COMMON and len(word) > 2]
-    english = {word for word in teacher.english if len(word) >= _SHORTEST_RARE}
+    english = {word for word in encoder.english if len(word) >= _SHORTEST_RARE}
     # A rare word that falls into known pieces is better read as those.
     known = Lexicon(english | set(common), common)
     rare = {word for word in counts if len(word) >= _SHORTEST_RARE and (word in english or not known.words(word))}
     meanings = {word for words in glossary().values() for word in words if is_wordlike(word)}
     seen = [*common, *sorted((rare | meanings) - set(common))]
     unseen = sorted(english - set(seen))
-    of_seen, of_unseen = np.split(teacher.encode(seen + unseen), [len(seen)])
+    of_seen, of_unseen = np.split(encoder.encode(seen + unseen), [len(seen)])
     nearest = np.concatenate([(part @ of_seen.T).max(axis=1) for part in np.array_split(of_unseen, 20)])
     is_alike = nearest >= _ALIKE
     words = [*seen, *(word for word, is_kept in zip(unseen, is_alike) if is_kept)]

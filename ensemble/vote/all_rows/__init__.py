@@ -1,1 +1,1 @@
-"""What all rows of a long table say about edges that are too faint for a resample."""
+"""The search over all rows of a long table, for edges that are too weak to detect in a resample."""

@@ -1,4 +1,4 @@
-"""The covariances of each variable, its curves and some products, from one pass over all rows."""
+"""The covariances of all variables, their nonlinear terms and some interactions, from one pass over all rows."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -12,7 +12,7 @@ from ...data.tables.table import Table
 from ...stats.scaling import normal_score_function
 
 _CELLS_AT_ONCE = 1_000_000
-_FARTHEST = 8.0  # standard deviations; a square stays flat beyond
+_FARTHEST = 8.0  # standard deviations; the squared term is capped there
 _MOST_PRODUCTS = 200
 
 Scaling = Callable[[np.ndarray], np.ndarray]
@@ -26,13 +26,13 @@ class Moments:
     start: np.ndarray  # as in `Features`
     own_width: np.ndarray
     width: np.ndarray
-    products: dict[Pair, range]  # the places of the products of two variables' own columns
+    products: dict[Pair, range]  # the indices of each pair's interaction terms
 
     def own(self, variable: int) -> list[int]:
         return list(range(self.start[variable], self.start[variable] + self.own_width[variable]))
 
-    def curves(self, variables: Sequence[int]) -> list[int]:
-        """With their own columns."""
+    def terms(self, variables: Sequence[int]) -> list[int]:
+        """The indices of their linear and nonlinear terms."""
         return [self.start[variable] + k for variable in variables for k in range(self.width[variable])]
 
     def interactions(self, variables: Sequence[int]) -> list[int]:
@@ -63,19 +63,19 @@ class Summarised(Sample):
         moments = self.moments
         features = Features(np.empty((len(moments.covariance), 0)), moments.start, moments.own_width, moments.width)
         vars(features)["gram"] = moments.covariance
-        return features if curved else _straight(features, moments)
+        return features if curved else _linear_part(features, moments)
 
 
-def _straight(features: Features, moments: Moments) -> Features:
+def _linear_part(features: Features, moments: Moments) -> Features:
     places = [place for variable in range(len(moments.start)) for place in moments.own(variable)]
     start = np.cumsum(moments.own_width) - moments.own_width
-    straight = replace(features, columns=features.columns[places], start=start, width=moments.own_width)
-    vars(straight)["gram"] = moments.covariance[np.ix_(places, places)]
-    return straight
+    linear = replace(features, columns=features.columns[places], start=start, width=moments.own_width)
+    vars(linear)["gram"] = moments.covariance[np.ix_(places, places)]
+    return linear
 
 
 def scalings_of(table: Table) -> list[list[Scaling]]:
-    """Views x variables: as given, and with quantities as normal scores."""
+    """Views x variables: as given, and with numeric columns as normal scores."""
     levels = table.levels
     views: list[list[Scaling]] = [[np.asarray] * len(levels)]
     if not levels.all():
@@ -84,13 +84,13 @@ def scalings_of(table: Table) -> list[list[Scaling]]:
 
 
 def columns_of(values: np.ndarray, levels: int, scaling: Scaling) -> list[np.ndarray]:
-    """A variable's own columns, and then its curves. Unlike splines, these need no earlier pass over the rows."""
+    """A variable's linear term or indicators, then its nonlinear terms. Unlike splines, these need no knots."""
     if levels:
         return [(values == code).astype(float) for code in range(1, levels)]
-    line = scaling(values).astype(float)
-    bent = line / np.sqrt(1 + line * line)
-    squared = bent * bent
-    return [line, np.minimum(line * line, _FARTHEST**2), bent, squared, squared * bent]
+    scaled = scaling(values).astype(float)
+    bounded = scaled / np.sqrt(1 + scaled * scaled)
+    squared = bounded * bounded
+    return [scaled, np.minimum(scaled * scaled, _FARTHEST**2), bounded, squared, squared * bounded]
 
 
 def _standardised(products: np.ndarray) -> np.ndarray:
@@ -102,7 +102,7 @@ def _standardised(products: np.ndarray) -> np.ndarray:
 
 
 def moments_of(table: Table, pairs: Sequence[Pair]) -> list[Moments]:
-    """Of the complete rows, in each view. The first of `pairs` get products."""
+    """The moments of the complete rows, in each view. As many of `pairs` as the budget allows get interactions."""
     levels = table.levels
     own_width = np.maximum(levels - 1, 1)
     width = np.where(levels, own_width, len(columns_of(np.zeros(1), 0, np.asarray)))

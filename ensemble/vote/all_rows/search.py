@@ -1,7 +1,7 @@
 """The sparsest graph that explains all rows, and how sure each of its edges is.
 
-With so many rows, the least flaw of a model shows as a dependence. So an edge is judged by the covariance of two
-residuals, each from a flexible regression, whose bias is only the product of their flaws (Shah and Peters 2020).
+With so many rows, any misspecification shows as a dependence. So an edge is tested by the covariance of the residuals
+of two flexible regressions, whose bias is only the product of the two regressions' errors (Shah and Peters 2020).
 """
 
 import math
@@ -28,13 +28,13 @@ class Edges(NamedTuple):
     """All are cause x effect, and all but the last are 0 without an edge."""
 
     z: np.ndarray
-    size: np.ndarray  # the partial correlation's
+    size: np.ndarray  # the absolute partial correlation
     is_compelled: np.ndarray  # no equivalent graph has it the other way
     lead: np.ndarray  # over the best graph without it, in nats
 
 
 def _association(moments: Moments, a: int, b: int, given: list[int]) -> float:
-    """The root of Pillai's trace of two variables' residuals, which for quantities is their partial correlation."""
+    """The root of Pillai's trace of two variables' residuals, which for numeric ones is their partial correlation."""
     first, ends = len(moments.own(a)), moments.own(a) + moments.own(b)
     left = fit_from_gram(moments.covariance, given, ends, penalty=1e-10).residual_gram + 1e-9 * np.eye(len(ends))
     one, other = slice(first), slice(first, None)
@@ -45,8 +45,9 @@ def _association(moments: Moments, a: int, b: int, given: list[int]) -> float:
 
 
 def _scores(sample: Summarised) -> tuple[Score, Score]:
-    straight, curved = (sample.score(penalty=1.0, sparsity=0.5, curved=bends) for bends in (False, True))
-    return straight, curved
+    """The linear score and the nonlinear one."""
+    linear, nonlinear = (sample.score(penalty=1.0, sparsity=0.5, curved=curved) for curved in (False, True))
+    return linear, nonlinear
 
 
 def _edges(sample: Summarised, dag: np.ndarray, voted: np.ndarray) -> Edges:
@@ -54,14 +55,14 @@ def _edges(sample: Summarised, dag: np.ndarray, voted: np.ndarray) -> Edges:
     z, size = np.zeros((2, *dag.shape))
     for a, b in np.argwhere(dag).tolist():
         others = [parent for parent in np.flatnonzero(dag[:, b]).tolist() if parent != a]
-        additive = _association(moments, a, b, moments.curves(others))
-        joint = _association(moments, a, b, moments.curves(others) + moments.interactions(others))
-        # What the last step in flexibility took away, a next one might take again.
+        additive = _association(moments, a, b, moments.terms(others))
+        joint = _association(moments, a, b, moments.terms(others) + moments.interactions(others))
+        # A still more flexible model might shrink the association by as much again as the interactions did.
         size[a, b] = max(min(joint, 2 * joint - additive), 0)
         more_columns = moments.own_width[a] * moments.own_width[b] - 1
         by_chance = more_columns + 5 * math.sqrt(2 * more_columns)
         z[a, b] = math.sqrt(max(moments.rows * size[a, b] ** 2 - by_chance, 0))
-    # An edge that acts along a curve alone stays, with the benefit of the doubt.
+    # An edge with a purely nonlinear effect has no linear association, but is kept.
     z = np.where(dag, np.maximum(z, 1e-6), 0)
     completed = cpdag(dag)
     is_in_doubt = (dag > 0) & ((size < STRONG) | (voted + voted.T == 0))
@@ -78,34 +79,34 @@ def _pairs_that_meet(dag: np.ndarray) -> list[Pair]:
 
 class _Candidate(NamedTuple):
     dag: np.ndarray
-    straight: float  # its scores
-    curved: float
+    linear: float  # its scores
+    nonlinear: float
 
 
 def _value(score: Score, dag: np.ndarray) -> float:
-    """Its edges are required, and no others allowed."""
+    """The score of this very DAG: its edges are required, and no others allowed."""
     fixed = score._replace(required=dag > 0, may_cause=np.zeros(dag.shape, bool))
     return search_orders(fixed, np.array(topological_order(dag)), False)[1]
 
 
 def _sparsest(sample: Summarised, order: np.ndarray) -> np.ndarray:
-    """Curves turn edges the wrong way where noise is skewed, and lines where effects are curved. So both are tried."""
-    straight, curved = _scores(sample)
+    """Try both scores: the nonlinear one reverses edges under skewed noise, and the linear one under curvature."""
+    linear, nonlinear = _scores(sample)
     dags = (
-        dag_in_order(sample, curved, order),
-        dag_in_order(sample, curved, best_dag(sample, straight, order, _EFFORT)[1]),
-        best_dag(sample, curved, order, _EFFORT)[0],
+        dag_in_order(sample, nonlinear, order),
+        dag_in_order(sample, nonlinear, best_dag(sample, linear, order, _EFFORT)[1]),
+        best_dag(sample, nonlinear, order, _EFFORT)[0],
     )
-    candidates = [_Candidate(dag, _value(straight, dag), _value(curved, dag)) for dag in dags]
-    best, *others = sorted(candidates, key=lambda candidate: (candidate.dag.sum(), -candidate.straight))
-    for other in others:  # one edge more must pay by both scores
-        if other.dag.sum() == best.dag.sum() + 1 and other.straight > best.straight and other.curved > best.curved:
+    candidates = [_Candidate(dag, _value(linear, dag), _value(nonlinear, dag)) for dag in dags]
+    best, *others = sorted(candidates, key=lambda candidate: (candidate.dag.sum(), -candidate.linear))
+    for other in others:  # an extra edge must improve both scores
+        if other.dag.sum() == best.dag.sum() + 1 and other.linear > best.linear and other.nonlinear > best.nonlinear:
             return other.dag
     return best.dag
 
 
 def search_all_rows(table: Table, voted: np.ndarray, constraints: Constraints) -> Edges:
-    """On the scale that needs fewer edges. `voted` is the DAG of the other voters, from which the search starts."""
+    """The edges on the scale that needs fewer of them. The search starts from `voted`, the other voters' DAG."""
     order = np.array(topological_order(voted))
     views = moments_of(table, _pairs_that_meet(voted))
     samples = [Summarised.with_moments(table, constraints, moments) for moments in views]

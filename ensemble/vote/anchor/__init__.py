@@ -1,1 +1,1 @@
-"""What the table itself says: the anchor, the other table voters, and the statistics. `evidence.py` gathers them."""
+"""The analyses of the table itself: the anchor, the other table voters, and the statistics. Start at `evidence.py`."""

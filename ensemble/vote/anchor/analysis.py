@@ -51,7 +51,7 @@ class Analysis:
 
     @cached_property
     def observed(self) -> np.ndarray:
-        """Variables x rows, with their holes. A long table is thinned evenly."""
+        """Variables x rows, with missing values left in. A long table is thinned evenly."""
         return self.table.values[:, :: max(1, self.table.rows // SCORED_ROWS)]
 
     @cached_property
@@ -63,7 +63,7 @@ class Analysis:
 
     @cached_property
     def possible_parents(self) -> list[set[int]]:
-        """Of each variable, by the anchor."""
+        """Each variable's possible parents, according to the anchor."""
         arcs = np.stack([self.ends, self.ends[:, ::-1]], axis=1)
         parents: list[set[int]] = [set() for _ in range(self.sample.size)]
         for source, target in arcs[self.anchor > _MAY_BE_PARENT].tolist():

@@ -1,4 +1,4 @@
-"""How strongly two columns go together, whatever their kinds. Each measure is a correlation's size, from 0 to 1."""
+"""Measures of association between columns of any type. Each is like an absolute correlation, from 0 to 1."""
 
 from functools import cache
 
@@ -15,7 +15,7 @@ def _inverse_root(matrix: np.ndarray) -> np.ndarray:
 
 
 class Associations:
-    """A category counts through its indicators, by the root of Pillai's trace less what chance adds to it."""
+    """For categorical columns, the measure is the root of Pillai's trace of the indicators, corrected for chance."""
 
     def __init__(self, sample: Sample) -> None:
         features = sample.features(curved=False)
@@ -67,9 +67,9 @@ class Associations:
 
     @property
     def left_given_hub(self) -> float:
-        """The share of the other columns' associations that stays once the most central column is held fixed.
+        """The share of the other columns' associations that remains given the most central column.
 
-        Where it is as small as that beyond a common factor, the factor is that column, and is not hidden.
+        If this is as small as `left_beyond_factor`, the common factor is that column, and so is not hidden.
         """
         hub = int(self.marginal.sum(axis=1).argmax())
         through_hub = np.delete(self.marginal[hub], hub)
@@ -79,7 +79,7 @@ class Associations:
         return float(left.sum() / (others.sum() + 0.1 * len(others)))
 
     def given_one(self, a: int, b: int) -> tuple[float, float]:
-        """The least and the greatest that the association becomes when any one other variable is held fixed."""
+        """The smallest and the largest partial association of a and b, given any one other variable."""
         reach = np.maximum(self.marginal[a], self.marginal[b])
         reach[[a, b]] = -1
         others = np.argsort(-reach, kind="stable")[: min(_SCREENS, len(reach) - 2)]
@@ -104,7 +104,7 @@ def _white_columns(values: np.ndarray, is_category: bool) -> np.ndarray:
 
 
 class ObservedAssociations:
-    """Those in the rows that have both values, where no imputation can have made them."""
+    """Associations in the pairwise complete rows, which imputation cannot have created."""
 
     def __init__(self, values: np.ndarray, levels: np.ndarray) -> None:
         self._values = values

@@ -12,12 +12,12 @@ from ...stats.kernels.score import UNAFFORDABLE
 _STEPS = 12
 # Dirichlet priors for each row of a table. Weights per cell run from nearly deterministic rows to flat ones.
 _CELL_WEIGHTS = (0.05, 0.15, 0.4, 1.0, 2.5)
-# These many rows are spread like the child's own shares, for parents that change it only a little.
+# Prior sample sizes of priors centred on the child's marginal distribution, for parents with a small effect.
 _MARGIN_WEIGHTS = (8, 32)
 
 
 class CategoryScore:
-    """The evidence of a table of counts. In mixed data, quantities are binned and a softmax regression competes."""
+    """The marginal likelihood of a contingency table, with numeric parents binned, or a softmax fit if it is better."""
 
     def __init__(self, sample: Sample, features: Features | None) -> None:
         self._features = features
@@ -60,7 +60,7 @@ class CategoryScore:
 
 
 def _tally(numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The distinct ones, and how often each occurs."""
+    """The distinct numbers, and how often each occurs."""
     repeats = np.bincount(numbers)
     distinct = np.flatnonzero(repeats != 0)
     return distinct, repeats[distinct]
@@ -95,7 +95,7 @@ def _fit_softmax(design: np.ndarray, codes: np.ndarray, shares: np.ndarray) -> f
 
     rows = design.shape[1]
     observed = (codes == np.arange(len(shares))[:, None]).astype(np.float32)
-    # With white columns, this scaling makes the Hessian at the start about the identity.
+    # With whitened columns, this scaling makes the Hessian at the start about the identity.
     scale = 1 / np.sqrt(shares)
     offset = np.log(shares)
 

@@ -21,7 +21,7 @@ class Column:
         self.values = analysis.table.values[place, : 2 * SCORED_ROWS]
         is_known = ~np.isnan(self.values)
         self.known = self.values[is_known].astype(float) if is_known.any() else np.zeros(2)
-        # Codes of categories have no shape, so their z-scores are all 0. The model was trained on this very
+        # Category codes have no distributional shape, so their z-scores are all 0. The model was trained on this very
         # arithmetic: that of `z_scores` would move rounded values across the edges of bins.
         self.z = (self.known - self.known.mean()) / (self.known.std() + 1e-9) * (not self.variable.categories)
         self.counts = np.unique(self.known, return_counts=True)[1]  # of each value, from the lowest up
@@ -45,7 +45,7 @@ def _imbalance(column: Column) -> float:
 
 
 def _filling(column: Column) -> float:
-    """How evenly a quantity fills its range: the entropy of ten equal bins, from 0 to 1."""
+    """How evenly a numeric column fills its range: the entropy of ten equal bins, from 0 to 1."""
     return entropy(np.histogram(column.z, 10)[0]) / math.log(10)
 
 
@@ -64,7 +64,7 @@ def _is_of(kind: Kind) -> Callable[[Column], float]:
     return lambda column: column.variable.kind is kind
 
 
-# A line here reaches the stored run, and the model at its next training.
+# A new entry is stored with each run at once, and the model reads it after its next training. Never rename one.
 COLUMN_STATISTICS: dict[str, Callable[[Column], float]] = {
     **{kind.value: _is_of(kind) for kind in Kind},
     "levels": lambda column: math.log1p(len(column.variable.categories)),
@@ -82,7 +82,7 @@ COLUMN_STATISTICS: dict[str, Callable[[Column], float]] = {
     "shape of noise": lambda column: math.sqrt(
         column.per_row(column.with_parents.total - column.with_parents.gaussian)
     ),
-    "bends": lambda column: math.log1p(column.with_parents.bends) / 2,
+    "bends": lambda column: math.log1p(column.with_parents.nonlinear_terms) / 2,
     "two values": lambda column: len(column.counts) == 2,
     "number of values": lambda column: math.log(len(column.counts)) / 3 - 1,
     "values per row": lambda column: math.sqrt(len(column.counts) / len(column.known)),

@@ -1,6 +1,6 @@
 """How one column is distributed within bins of another, which assumes no model and suits any kind of column.
 
-A cause tends to move its effect and leave the effect's spread and shape alone (Fonollosa 2016, "Conditional
+A cause tends to shift its effect's mean, but not its spread or shape (Fonollosa 2016, "Conditional
 distribution variability measures for causality detection").
 """
 
@@ -15,12 +15,12 @@ _ROWS_PER_BIN, _MOST_BINS = 25, 12
 
 
 class Conditional(NamedTuple):
-    """Of the target, given the source. Each is 0 for independent columns, apart from chance."""
+    """Measures of the target, given the source. Each is 0 for independent columns, apart from chance."""
 
     explained: np.ndarray  # the share of its variance between the bins
     information: np.ndarray  # the share of its binned entropy that the source removes
-    uneven_spread: np.ndarray  # the standard deviation, over bins, of the logarithm of its standard deviation
-    uneven_skew: np.ndarray  # that of its skewness
+    unequal_spread: np.ndarray  # the standard deviation, over bins, of the logarithm of its standard deviation
+    unequal_skew: np.ndarray  # that of its skewness
 
 
 def entropy(counts: np.ndarray) -> float:
@@ -42,7 +42,7 @@ def conditionals(sample: Sample, sources: np.ndarray, targets: np.ndarray) -> Co
     features = sample.features(curved=False)
     bins = [_bins(values[:_ROWS], levels > 0) for values, levels in zip(sample.values, sample.levels)]
     entropies = np.array([entropy(np.bincount(own)) for own in bins])
-    # A category stands in by its first indicator.
+    # A categorical variable is represented by its first indicator.
     scores = np.clip(features.columns[features.start, :_ROWS], -5, 5).astype(float)
 
     def given(source: int, chosen: np.ndarray) -> Conditional:
@@ -64,8 +64,8 @@ def conditionals(sample: Sample, sources: np.ndarray, targets: np.ndarray) -> Co
         return Conditional(
             explained=np.minimum(deviation_over_bins(means) ** 2 / (scores[chosen].var(axis=1) + 1e-6), 1),
             information=np.maximum(information, 0) / (entropies[chosen] + 1e-6),
-            uneven_spread=deviation_over_bins(np.log(spreads)),
-            uneven_skew=deviation_over_bins(np.clip(skews, -3, 3)),
+            unequal_spread=deviation_over_bins(np.log(spreads)),
+            unequal_skew=deviation_over_bins(np.clip(skews, -3, 3)),
         )
 
     measures = np.empty((len(Conditional._fields), *sources.shape))

@@ -1,7 +1,7 @@
-"""What independences say of hidden causes.
+"""Evidence for hidden causes from conditional independence.
 
-If x causes y, the causes of x reach y through x. If a hidden cause joins the two instead, they do not reach y at all,
-and y goes with the residual of x alone (the pseudo-variable of Drton and Richardson 2004).
+If x causes y, the causes of x affect y through x. If a hidden cause joins the two instead, y is independent of those
+causes, and is associated only with the residual of x (the pseudo-variable of Drton and Richardson 2004).
 """
 
 import math
@@ -15,15 +15,15 @@ from ...stats.least_squares import fit_from_gram
 
 
 class Reach(NamedTuple):
-    """The evidence that the causes of an edge's source reach its target, as sums of squared z-scores."""
+    """The evidence that the causes of an edge's source affect its target, as sums of squared z-scores."""
 
-    past_source: float = 0.0  # with the source held fixed; an edge leaves none
-    at_all: float = 0.0  # with only the source's residual held fixed; a hidden cause leaves none
-    lead: float = 0.0  # about how many more edges the first reading needs than the second
+    past_source: float = 0.0  # given the source; about 0 under an edge
+    at_all: float = 0.0  # given only the source's residual; about 0 under a hidden cause
+    lead: float = 0.0  # about how many more edges a graph needs with the edge than with a hidden cause
 
 
 def _squared_z(covariance: np.ndarray, rows: int) -> np.ndarray:
-    """Of each coefficient, when the first column is regressed on the others: -n log(1 - partial r²)."""
+    """For each coefficient in the regression of the first column on the others: -n log(1 - partial r²)."""
     precision = np.linalg.inv(covariance + 1e-6 * np.eye(len(covariance)))
     partial = precision[0, 1:] ** 2 / precision[0, 0] / precision.diagonal()[1:]
     return -rows * np.log1p(-np.minimum(partial, 1 - 1e-9))
@@ -47,6 +47,6 @@ def reach_of_causes(sample: Sample, parents: Sequence[set[int]], source: int, ta
 
     past = _squared_z(covariance, sample.rows)[1 : 1 + len(causes)]
     at_all = _squared_z(to_residual @ covariance @ to_residual.T, sample.rows)[1 : 1 + len(causes)]
-    price = 2 * math.log(sample.rows)
-    lead = (np.minimum(past, price) - np.minimum(at_all, price)).sum() / price
+    penalty = 2 * math.log(sample.rows)
+    lead = (np.minimum(past, penalty) - np.minimum(at_all, penalty)).sum() / penalty
     return Reach(past.sum(), at_all.sum(), lead)

@@ -21,7 +21,7 @@ from .search import SCORED_ROWS, search, worth_moving
 from .table_statistics import table_statistics
 from .table_voters import table_votes
 
-_OTHER_VIEWS_ROWS = 4000  # they are for tables whose faults no number of rows cures
+_OTHER_VIEWS_ROWS = 4000  # these views guard against skew and outliers, which more rows do not cure
 
 
 class Proposals(NamedTuple):

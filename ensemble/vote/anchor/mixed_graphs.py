@@ -1,7 +1,7 @@
-"""The anchor's graph, walked further with hidden causes allowed.
+"""A Gibbs sampler that starts from the anchor's graph and also allows hidden causes.
 
 A DAG explains a hidden cause by an edge, and by more edges from the causes of one end to the other. In a linear model,
-a two-headed arrow does without them, and also explains the dependence that they leave between residuals.
+a bidirected edge needs none of these, and also explains the dependence that they leave between the residuals.
 """
 
 import math
@@ -19,15 +19,15 @@ from ...stats.kernels.near import near_in
 from ..evidence import without_hidden_causes
 from ..states import pair_ends
 
-_LEAST_SHARE = 0.02  # of the anchor's steps, for a pair to be walked
-_HIDDEN_COST = 3.0  # nats beyond the price of an edge
+_LEAST_SHARE = 0.02  # of the anchor's steps, for a pair to be sampled
+_HIDDEN_COST = 3.0  # nats beyond the penalty for an edge
 _TEMPERATURE = 2.0
-_HEATS, _SWEEPS = np.geomspace(3, 1, 8), 20  # multiples of the temperature while a walk settles, and sweeps after that
+_HEATS, _SWEEPS = np.geomspace(3, 1, 8), 20  # multiples of the temperature during burn-in, and sweeps after that
 _WALKS, _PAIRS_IN_ALL_WALKS = 4, 200
 
 
 def _linear(sample: Sample, with_shapes: bool) -> Linear:
-    """A category stands in by its first indicator, which has no density."""
+    """A categorical variable is represented by its first indicator, which has no density."""
     features = sample.features(curved=False)
     rows = min(sample.rows, SHAPE_ROWS) if with_shapes and not sample.levels.any() else 0
     columns = features.columns[features.start, :rows].astype(np.float32, order="C")
@@ -38,18 +38,18 @@ def _linear(sample: Sample, with_shapes: bool) -> Linear:
 
 def _log_prior(constraints: Constraints, a: np.ndarray, b: np.ndarray, rows: int) -> np.ndarray:
     """Pairs x 4, in nats."""
-    price = math.log(rows) / 2 + 1
+    penalty = math.log(rows) / 2 + 1
     allowed = constraints.allowed
     may_be_apart = ~(constraints.required[a, b] | constraints.required[b, a])
     is_measured = True if constraints.given is None else ~(constraints.given[a] | constraints.given[b])
     is_possible = np.column_stack([allowed[a, b], allowed[b, a], may_be_apart, may_be_apart & is_measured])
-    return np.where(is_possible, [-price, -price, 0, -price - _HIDDEN_COST], -np.inf)
+    return np.where(is_possible, [-penalty, -penalty, 0, -penalty - _HIDDEN_COST], -np.inf)
 
 
 def mixed_shares(
     sample: Sample, places: np.ndarray, anchor: np.ndarray, with_shapes: bool, rng: np.random.Generator
 ) -> np.ndarray:
-    """For the pairs at `places`, with the anchor's shares of them: those of a -> b, b -> a, none and a hidden cause."""
+    """The shares of a -> b, b -> a, none and a hidden cause for the pairs at `places`, starting from the anchor's."""
     shares = without_hidden_causes(anchor)
     is_walked = anchor.sum(axis=1) > _LEAST_SHARE
     if sample.counted or not is_walked.any():

@@ -1,8 +1,8 @@
 """One score for any expert's graph, which favours no expert's assumptions.
 
-A family's score is its log likelihood less a price for each parameter. The data choose the form:
-straight or curved in each parent, with or without interactions, and with noise of any shape and of
-even or uneven size. Scores are in nats, and only their differences mean anything.
+A family is a variable with its parents. Its score is the log likelihood less a penalty for each parameter. The data
+choose the form: linear or nonlinear in each parent, with or without interactions, and with residuals that may be
+non-Gaussian or heteroskedastic. Scores are in nats, and only their differences mean anything.
 """
 
 import math
@@ -14,20 +14,20 @@ import numpy as np
 from ...data.samples.features import build_features
 from ...data.samples.sample import Sample
 from ...stats.kernels.entropy import new_histogram
-from ...stats.kernels.family import Regressions, quantity_score
+from ...stats.kernels.family import Regressions, numeric_score
 from ...stats.kernels.score import UNAFFORDABLE
 from .category_score import CategoryScore
 
 MAX_PARENTS = 12
-_CURVES = 10
-_CURVES_WHEN_WIDE = 4
+_SPLINE_TERMS = 10
+_SPLINE_TERMS_WHEN_WIDE = 4
 _WIDE = 200
 
 
 class FamilyScore(NamedTuple):
     total: float
-    gaussian: float  # with even Gaussian noise, so that only the mean's fit counts
-    bends: int = 0  # columns beyond the straight ones
+    gaussian: float  # with homoskedastic Gaussian residuals, so that only the fit of the mean counts
+    nonlinear_terms: int = 0  # spline and interaction terms that were selected
 
 
 class NeutralScore:
@@ -40,8 +40,8 @@ class NeutralScore:
         self._edge_cost = max(0.0, math.log((1 - density) / density))
         features = None
         if not sample.counted:
-            curves = _CURVES if sample.size <= _WIDE else _CURVES_WHEN_WIDE
-            features = build_features(sample.values, sample.levels, curves)
+            spline_terms = _SPLINE_TERMS if sample.size <= _WIDE else _SPLINE_TERMS_WHEN_WIDE
+            features = build_features(sample.values, sample.levels, spline_terms)
             self._regressions = Regressions(
                 columns=features.columns,
                 gram=features.gram,
@@ -52,7 +52,7 @@ class NeutralScore:
                 is_tied=np.ravel(sample.dither.any(axis=1)),
                 histogram=new_histogram(sample.rows),
                 column_cost=math.log(sample.rows) / 2,
-                optional_cost=math.log(sample.rows) / 2 + 2,  # dearer, because each is the pick of many
+                optional_cost=math.log(sample.rows) / 2 + 2,  # higher, because each is selected from many
             )
         if sample.levels.any():
             self._categories = CategoryScore(sample, features)
@@ -63,13 +63,13 @@ class NeutralScore:
     def of_graph(self, dag: np.ndarray) -> float:
         return sum(self(child, np.flatnonzero(column).tolist()) for child, column in enumerate(dag.T))
 
-    def roughness(self, families: Iterable[Iterable[int]]) -> float:
-        """From 0 if every mechanism is straight or a table, which the score models exactly, to 1."""
-        bends = [self.family(child, parents).bends for child, parents in enumerate(families) if parents]
-        return float(np.minimum(np.array(bends or [0]) / 3, 1).mean())
+    def nonlinearity(self, families: Iterable[Iterable[int]]) -> float:
+        """From 0 if every mechanism is linear or a probability table, which the score models exactly, to 1."""
+        counts = [self.family(child, parents).nonlinear_terms for child, parents in enumerate(families) if parents]
+        return float(np.minimum(np.array(counts or [0]) / 3, 1).mean())
 
     def gain(self, child: int, parents: frozenset[int], other: int) -> float:
-        """What `other` is worth as a parent. It must improve the mean, not just the residual's shape."""
+        """The gain from `other` as a parent. It must improve the fit of the mean, not just the residuals' shape."""
         more, fewer = self.family(child, parents | {other}), self.family(child, parents - {other})
         return min(more.total - fewer.total, more.gaussian - fewer.gaussian)
 
@@ -78,14 +78,14 @@ class NeutralScore:
         known = self._known[child].get(key)
         if known is None:
             parents = tuple(sorted(key))
-            bends = 0
+            nonlinear_terms = 0
             if len(parents) > MAX_PARENTS:
                 total = gaussian = UNAFFORDABLE * len(parents)
             elif self._levels[child]:
                 total = gaussian = self._categories(child, parents)
             else:
-                total, gaussian, bends = quantity_score(self._regressions, child, np.array(parents, np.int64))
+                total, gaussian, nonlinear_terms = numeric_score(self._regressions, child, np.array(parents, np.int64))
             cost = self._edge_cost * len(parents)
             self.work += len(parents)
-            known = self._known[child][key] = FamilyScore(total - cost, gaussian - cost, bends)
+            known = self._known[child][key] = FamilyScore(total - cost, gaussian - cost, nonlinear_terms)
         return known

@@ -36,7 +36,7 @@ class Families:
         known = self._best.get((child, earlier))
         if known is not None and self.score(child, known) >= self.score(child, parents) - TIE:
             return known
-        # Gains are not differences of one score, so the climb could circle if it did not remember.
+        # Gains are not differences of one score, so the search could cycle without `seen`.
         options = self.options(child, earlier)
         seen = set()
         while options and parents not in seen:
@@ -48,7 +48,7 @@ class Families:
         return parents
 
     def after_passing(self, child: int, other: int, earlier: Family, parents: Family) -> Family:
-        """The parents once `other` has joined or left `earlier`. Mostly they stay, at one look."""
+        """The parents once `other` has joined or left `earlier`. Mostly one check shows that they stay."""
         if other in earlier:
             usable = other in self._usable[child]
             changes = usable and self.score.gain(child, parents, other) > TIE
@@ -64,7 +64,7 @@ class Move(NamedTuple):
 
 
 def _draw(log_weights: np.ndarray, rng: np.random.Generator) -> int:
-    """A place, in proportion to its weight, by the Gumbel-max trick (Gumbel 1954), which cannot overflow."""
+    """Draw an index in proportion to its weight, by the Gumbel-max trick (Gumbel 1954), which cannot overflow."""
     return int(np.argmax(log_weights + rng.gumbel(size=len(log_weights))))
 
 
@@ -99,7 +99,7 @@ class OrderWalk:
             self._move(node, temperature)
 
     def _moves(self, node: int, step: int, temperature: float) -> tuple[list[Move], int]:
-        """Passing 1, 2, ... neighbours in the direction of `step`; and the place of the first, or of the end."""
+        """The moves past 1, 2, ... neighbours in the direction of `step`, and the place of the first (or the end)."""
         families = self._families
         score = self._families.score
         taken = sorted(self._place[other] for other in families.neighbours[node])[::step]
@@ -141,7 +141,7 @@ class OrderWalk:
             self._place[self.order[shifted]] = shifted
 
     def edge_probabilities(self, temperature: float) -> np.ndarray:
-        """Of each edge, given this order and the rest of its family."""
+        """The probability of each edge, given this order and the rest of its family."""
         families = self._families
         edges = np.zeros((len(self.order),) * 2)
         for child in range(len(self.order)):

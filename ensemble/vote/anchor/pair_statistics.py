@@ -18,7 +18,7 @@ ALLOWED, DEPENDENCE, HIDDEN_BY_FCI = "allowed", "size of that dependence", "hidd
 class Arcs:
     """Each measure is pairs x 2, for a -> b and b -> a; or pairs x 1, where the two share it.
 
-    Sizes are those of correlations, from 0 to 1. A lead is the gain of one direction less that of the other.
+    Sizes are absolute correlations, from 0 to 1. A lead is the gain of one direction less that of the other.
     """
 
     def __init__(self, analysis: Analysis) -> None:
@@ -37,7 +37,7 @@ class Arcs:
         self._rows_together = np.minimum(rows_together, self.rows)
         self.hidden_by_fci = hidden_shares(analysis.fci_votes)[:, None]
 
-        self.gain, self.gain_in_mean, self.bends = self._of_arcs(lambda x, y: self._gain(x, y, parents[y]))
+        self.gain, self.gain_in_mean, self.nonlinear_terms = self._of_arcs(lambda x, y: self._gain(x, y, parents[y]))
         lone_gain, _, _ = self._of_arcs(lambda x, y: self._gain(x, y, frozenset()))
         self.lead = self.gain - self.gain[:, ::-1]
         self.lone_lead = lone_gain - lone_gain[:, ::-1]
@@ -57,9 +57,9 @@ class Arcs:
         return np.array([[measure(a, b), measure(b, a)] for a, b in self.source.tolist()]).transpose(2, 0, 1)
 
     def _gain(self, source: int, target: int, others: frozenset[int]) -> tuple[float, ...]:
-        """What the source adds to each part of the target's neutral score, beside the other parents."""
+        """What the source adds to each part of the target's neutral score, given the other parents."""
         family = self.analysis.search.score.family
-        limit = 5 * self.rows  # an unaffordable family has no meaningful score
+        limit = 5 * self.rows  # a family with too many parameters has no meaningful score
         parts = zip(family(target, others | {source}), family(target, others - {source}))
         return tuple(min(max(more - fewer, -limit), limit) for more, fewer in parts)
 
@@ -71,7 +71,7 @@ class Arcs:
         return sizes[self.source, self.target] / (sizes.max(axis=1)[self.target] + 1e-3)
 
 
-# A line here reaches the stored run, and the model at its next training.
+# A new entry is stored with each run at once, and the model reads it after its next training. Never rename one.
 PAIR_STATISTICS: dict[str, Callable[[Arcs], np.ndarray]] = {
     "marginal": lambda arcs: strength(arcs.marginal),
     "partial": lambda arcs: strength(arcs.partial),
@@ -90,7 +90,7 @@ PAIR_STATISTICS: dict[str, Callable[[Arcs], np.ndarray]] = {
     "gain": lambda arcs: compressed(arcs.gain),
     "gain in the mean": lambda arcs: compressed(arcs.gain_in_mean),
     "gain per row": lambda arcs: np.sqrt(np.maximum(arcs.gain_in_mean, 0) / arcs.rows),
-    "bends": lambda arcs: compressed(arcs.bends),
+    "bends": lambda arcs: compressed(arcs.nonlinear_terms),
     "lead": lambda arcs: compressed(arcs.lead),
     "lead per row": lambda arcs: compressed(100 * arcs.lead / arcs.rows),
     "lone lead": lambda arcs: compressed(arcs.lone_lead),
@@ -107,8 +107,8 @@ PAIR_STATISTICS: dict[str, Callable[[Arcs], np.ndarray]] = {
     "surely hidden by FCI": lambda arcs: arcs.hidden_by_fci == 1,
     "explained within bins": lambda arcs: np.sqrt(arcs.conditional.explained),
     "information within bins": lambda arcs: np.sqrt(arcs.conditional.information),
-    "uneven spread": lambda arcs: np.sqrt(arcs.conditional.uneven_spread),
-    "uneven skew": lambda arcs: np.sqrt(arcs.conditional.uneven_skew),
+    "uneven spread": lambda arcs: np.sqrt(arcs.conditional.unequal_spread),
+    "uneven skew": lambda arcs: np.sqrt(arcs.conditional.unequal_skew),
 }
 
 

@@ -1,4 +1,4 @@
-"""Dependence that is left between two residuals. A right edge leaves none; a reversal or a hidden cause does."""
+"""Nonlinear dependence between residuals. A correct edge leaves none; a reversed edge or a hidden cause does."""
 
 from collections.abc import Iterable
 from functools import lru_cache
@@ -18,13 +18,13 @@ class Residuals:
         self.rows = min(sample.rows, _ROWS)
         self._shapes = lru_cache(_KEPT)(self._find_shapes)
 
-    def _find_shapes(self, child: int, parents: frozenset[int], straight_in: int | None) -> np.ndarray:
+    def _find_shapes(self, child: int, parents: frozenset[int], linear_in: int | None) -> np.ndarray:
         """Four orthonormal functions of the residual, itself first."""
         features = self._features
         target = self._features.start[child]
         places = [place for parent in sorted(parents) for place in features.span(parent)]
-        if straight_in is not None:
-            places += features.span(straight_in, 0, features.own_width[straight_in])
+        if linear_in is not None:
+            places += features.span(linear_in, 0, features.own_width[linear_in])
         slopes = fit_from_gram(features.gram, places, [target], penalty=1e-6).coefficients[:, 0].astype(np.float32)
         z = features.columns[target, : self.rows] - slopes @ features.columns[places, : self.rows]
         z = np.clip(z / (z.std() + 1e-6), -4, 4)

@@ -1,4 +1,4 @@
-"""A cheap look at every pair, so that one which no expert proposes still comes before the model."""
+"""A cheap test of every pair, so that the worth model also considers pairs that no expert proposed."""
 
 import math
 
@@ -16,7 +16,7 @@ _LEAST_Z = 2.5
 
 
 def screened_pairs(table: Table, proposed: np.ndarray, constraints: Constraints, seed: int) -> np.ndarray:
-    """The places of the pairs that were `proposed`, and of those that go together given all other columns.
+    """The places of the pairs that were `proposed`, and of those that are associated given all other columns.
 
     Among m independent pairs, the largest z-score is about √(2 log m).
     """
@@ -27,5 +27,5 @@ def screened_pairs(table: Table, proposed: np.ndarray, constraints: Constraints,
     z[proposed] = 0
     z[~(constraints.allowed[a, b] | constraints.allowed[b, a])] = 0
     strongest = np.argsort(-z, kind="stable")[: _PAIRS_PER_VARIABLE * size]
-    bar = max(_LEAST_Z, math.sqrt(2 * math.log(len(z))))
-    return np.union1d(proposed, strongest[z[strongest] > bar])
+    critical = max(_LEAST_Z, math.sqrt(2 * math.log(len(z))))
+    return np.union1d(proposed, strongest[z[strongest] > critical])

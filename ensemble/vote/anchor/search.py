@@ -1,6 +1,6 @@
-"""The anchor: what the table itself says about the edges that the experts proposed.
+"""The anchor: the probabilities of the proposed edges, estimated from the table itself.
 
-Agreement is not competence, since like-minded experts err together. So their graphs are scored on
+Agreement is not competence, since experts with the same assumptions make the same errors. So their graphs are scored on
 the table, and the best are recombined by walks over causal orders under the same score.
 """
 
@@ -36,7 +36,7 @@ _FEWEST_SWEEPS = 2
 # Per variable that moves. Only a very dense graph costs this much, and walking it further would not make it right.
 _ANNEALING_WORK = 1200
 _ALL_WORK = 1800
-# One hidden factor joins all pairs, which on this many variables makes a walk dear.
+# One hidden factor joins all pairs, which on this many variables makes a walk slow.
 _MANY_VARIABLES = 20
 _LITTLE_LEFT = 0.1  # of all associations, beyond that factor
 _CLEAR_Z = 4
@@ -62,7 +62,7 @@ def _proposed(votes: Votes) -> np.ndarray:
 
 
 def worth_moving(associations: Associations, rows: int) -> np.ndarray:
-    """All variables, as a rule. Among those that nothing but one hidden factor joins, every order is as wrong."""
+    """Usually all variables. Those that only a hidden factor joins are left out, since no order of them is right."""
     size = len(associations.marginal)
     if size < _MANY_VARIABLES or associations.left_beyond_factor >= min(_LITTLE_LEFT, associations.left_given_hub):
         return np.arange(size)
@@ -80,9 +80,9 @@ def _annealed(walk: OrderWalk, score: NeutralScore) -> OrderWalk:
     return best
 
 
-def _temperature(rows: int, roughness: float) -> float:
+def _temperature(rows: int, nonlinearity: float) -> float:
     """Where the score only approximates the mechanisms, its errors grow with the root of the rows."""
-    return 1.5 * max(1.0, rows / 400) ** (0.1 + 0.4 * roughness)
+    return 1.5 * max(1.0, rows / 400) ** (0.1 + 0.4 * nonlinearity)
 
 
 class Search(NamedTuple):
@@ -124,7 +124,7 @@ def search(sample: Sample, votes: Votes, rng: np.random.Generator, screened: lis
     best = max(walks, key=lambda walk: walk.value)
     edges = np.zeros(starts[0].shape)
     sweeps = 0
-    temperature = _temperature(score.rows, score.roughness(best.parents))
+    temperature = _temperature(score.rows, score.nonlinearity(best.parents))
     walk = copy(best)
     while sweeps < (_SWEEPS if score.work < _ALL_WORK * len(walk.moving) else _FEWEST_SWEEPS):
         walk.sweep(temperature)

@@ -18,9 +18,9 @@ def _lead_of_first_eigenvalue(analysis: Analysis) -> float:
     return min(math.log(first / max(second, 1e-6)), 4)
 
 
-# A line here reaches the stored run, and the model at its next training.
+# A new entry is stored with each run at once, and the model reads it after its next training. Never rename one.
 TABLE_STATISTICS: dict[str, Callable[[Analysis], float]] = {
-    # Beyond the sizes that it was trained on, the model is told of the nearest.
+    # Sizes are clipped to the range that the model was trained on.
     "rows": lambda analysis: math.log(np.clip(analysis.table.rows, 50, 10_000) / 700) / 1.5,
     "variables": lambda analysis: math.log(min(analysis.sample.size, 60) / 10),
     "first eigenvalue": lambda analysis: analysis.associations.spectrum[0] / analysis.associations.spectrum.sum(),

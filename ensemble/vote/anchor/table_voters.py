@@ -1,4 +1,4 @@
-"""The voters that are no experts: each sees all rows of a view once, where an expert sees resamples."""
+"""The table voters. Each analyses all rows of a view once, whereas an expert is fitted to resamples."""
 
 import math
 from collections.abc import Callable
@@ -22,18 +22,18 @@ MIXED_GRAPHS = "mixed graphs"
 _STRONG = 0.2  # the partial correlation that a strong edge has, whatever the number of rows
 
 
-class Heard(Enum):
-    """The views in which a table voter's word counts."""
+class CountsIn(Enum):
+    """The views in which a table voter counts in the vote."""
 
-    IN_EVERY_VIEW = auto()
-    AS_GIVEN = auto()
-    IN_THE_LAST_VIEW = auto()  # the most robust one that the table has
+    EVERY_VIEW = auto()
+    THE_GIVEN_VIEW = auto()
+    THE_LAST_VIEW = auto()  # the most robust one that the table has
 
 
 @dataclass(frozen=True)
 class TableVoter:
     vote: Callable[[Analysis], np.ndarray]  # proposed pairs x 4: shares of a -> b, b -> a, none and a hidden cause
-    heard: Heard = Heard.IN_THE_LAST_VIEW
+    counts_in: CountsIn = CountsIn.THE_LAST_VIEW
     sees_hidden_causes: bool = False
 
 
@@ -52,7 +52,7 @@ def _tree(analysis: Analysis) -> np.ndarray:
 
 
 def _strong_edges(analysis: Analysis) -> np.ndarray:
-    """The order search, at a price per edge that slight faults of the table cannot pay."""
+    """The order search, with a penalty per edge so high that slight misspecification adds no edge."""
     sample = analysis.sample
     score = sample.score(penalty=1.0, sparsity=0.0)
     score = score._replace(edge_cost=-sample.rows / 2 * math.log(1 - _STRONG**2))
@@ -61,7 +61,7 @@ def _strong_edges(analysis: Analysis) -> np.ndarray:
 
 
 def _partial_correlations(analysis: Analysis) -> np.ndarray:
-    """For an edge, either way, where two columns go together given all others. At a significant z it is undecided."""
+    """Votes for an edge where two columns are associated given all others. Its share is a half at `SIGNIFICANT`."""
     a, b = analysis.ends.T
     z = analysis.associations.partial[a, b] * math.sqrt(analysis.sample.rows)
     allowed = analysis.sample.constraints.allowed
@@ -80,14 +80,14 @@ def _mixed_graphs(analysis: Analysis) -> np.ndarray:
     return mixed_shares(analysis.sample, analysis.places, analysis.anchor, scaling is not Scaling.RANKS, rng)
 
 
-# A line here reaches the stored run, and after the next training the model and the ballot.
+# A new entry is stored with each run at once, and counts in the vote after the model's next training.
 TABLE_VOTERS = {
-    ANCHOR: TableVoter(lambda analysis: without_hidden_causes(analysis.anchor), Heard.IN_EVERY_VIEW),
+    ANCHOR: TableVoter(lambda analysis: without_hidden_causes(analysis.anchor), CountsIn.EVERY_VIEW),
     "tree": TableVoter(_tree),
     "strong edges": TableVoter(_strong_edges),
     "partial correlations": TableVoter(_partial_correlations),
     "FCI on all rows": TableVoter(_fci),
-    MIXED_GRAPHS: TableVoter(_mixed_graphs, Heard.AS_GIVEN, sees_hidden_causes=True),
+    MIXED_GRAPHS: TableVoter(_mixed_graphs, CountsIn.THE_GIVEN_VIEW, sees_hidden_causes=True),
 }
 
 

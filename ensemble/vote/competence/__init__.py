@@ -1,1 +1,1 @@
-"""Whom to trust: the estimators, and the ballots that they fill in. `protocol.py` is the place to start."""
+"""The estimators of how much each voter counts, and the ballots that they fill in. Start at `learned.py`."""

@@ -7,7 +7,7 @@ from functools import cache, partial
 import numpy as np
 
 from ...data.samples.views import GIVEN, VIEWS, View
-from ..anchor.table_voters import TABLE_VOTERS, Heard
+from ..anchor.table_voters import TABLE_VOTERS, CountsIn
 from ..evidence import ANCHOR, Evidence
 from ..named import Named
 from ..states import HIDDEN, directed, pair_ends
@@ -37,25 +37,25 @@ class Features:
         return {part: value for part, value in vars(self).items() if isinstance(value, Named)}
 
 
-def heard_table_voters(inputs: Inputs, evidence: Mapping[View, Evidence]) -> dict[VoterInView, np.ndarray]:
-    """Each table voter in the views where its word counts, with its shares (pairs x 2)."""
+def counted_table_voters(inputs: Inputs, evidence: Mapping[View, Evidence]) -> dict[VoterInView, np.ndarray]:
+    """Each table voter in the views where it counts, with its shares (pairs x 2)."""
     if not evidence:
         return {}
     views = {
-        Heard.IN_EVERY_VIEW: list(evidence),
-        Heard.AS_GIVEN: [GIVEN],
-        Heard.IN_THE_LAST_VIEW: [max(evidence, key=VIEWS.index)],
+        CountsIn.EVERY_VIEW: list(evidence),
+        CountsIn.THE_GIVEN_VIEW: [GIVEN],
+        CountsIn.THE_LAST_VIEW: [max(evidence, key=VIEWS.index)],
     }
     return {
         VoterInView(name, view): directed(evidence[view].table_voters[name])
         for name in inputs.table_voters
-        for view in views[TABLE_VOTERS[name].heard]
+        for view in views[TABLE_VOTERS[name].counts_in]
         if name in evidence[view].table_voters
     }
 
 
 def _without_table(inputs: Inputs, pairs: int, size: int) -> Evidence:
-    """Evidence of the right names and shapes that says nothing."""
+    """Evidence with the right names and shapes, and all values 0."""
 
     def zeros(names: Mapping[str, float], *shape: int) -> Named:
         return Named(tuple(names), np.zeros((*shape, len(names))))
@@ -66,7 +66,7 @@ def _without_table(inputs: Inputs, pairs: int, size: int) -> Evidence:
 
 
 def _of_hidden_causes(evidence: Evidence, voter: str) -> Named:
-    """A voter that sees hidden causes says more than its stance: its shares of both, and their log-odds."""
+    """Extra features of a voter that sees hidden causes: its shares of an edge and of a hidden cause, and log-odds."""
     shares = evidence.table_voters[voter if voter in evidence.table_voters else ANCHOR]
     both = np.stack([directed(shares), shares[:, [HIDDEN, HIDDEN]]], axis=-1)
     log_odds = np.log((both + 0.01) / (1.01 - both)) / 4
@@ -75,7 +75,7 @@ def _of_hidden_causes(evidence: Evidence, voter: str) -> Named:
 
 
 def _statistics(inputs: Inputs, evidence: Mapping[View, Evidence], pairs: int, size: int) -> list[Named]:
-    """Of pairs, of columns and of the table, side by side for all views. Without the table all are 0."""
+    """The statistics of pairs, columns and the table, joined for all views. Without the table all are 0."""
     given = evidence[GIVEN] if evidence else _without_table(inputs, pairs, size)
 
     def in_all_views(read: Callable[[Evidence], Named]) -> Named:
@@ -105,7 +105,7 @@ def _panels(slots: tuple[Slot, ...], experts: tuple[str, ...]) -> Named:
 
 
 def _slots_and_panels(inputs: Inputs, shares: np.ndarray, has_voted: np.ndarray) -> Named:
-    """Pairs x 2 x (slots and panels). One without a vote agrees with the others, so that absence is not read as no."""
+    """Pairs x 2 x (slots and panels). An empty slot gets the experts' mean, since 0 would be a vote against."""
     panels = _panels(inputs.slots, inputs.experts)
     members = panels.values.T & has_voted  # panels x slots
     members = np.where(members.any(axis=1, keepdims=True), members, has_voted)
@@ -121,19 +121,19 @@ def _agreement(shares: np.ndarray, reference: np.ndarray) -> np.ndarray:
     return 2 * overlap - 1
 
 
-def _table_votes(said: Named, size: int, fits: float) -> list[Named]:
-    consensus = (said[_ANCHORS] + said[_EXPERTS]) / 2
-    on_edges = _agreement(said.values.sum(axis=1), consensus.sum(axis=1))
-    on_arcs = _agreement(np.vstack([said.values[:, 0], said.values[:, 1]]), consensus.T)
+def _table_votes(stated: Named, size: int, fits: float) -> list[Named]:
+    consensus = (stated[_ANCHORS] + stated[_EXPERTS]) / 2
+    on_edges = _agreement(stated.values.sum(axis=1), consensus.sum(axis=1))
+    on_arcs = _agreement(np.vstack([stated.values[:, 0], stated.values[:, 1]]), consensus.T)
     counts = {
         "fits per voter": min(fits, 50) / 4,
-        "anchors' edges per variable": 0.3 + said[_ANCHORS].sum() / size,
-        "experts' edges per variable": 0.3 + said[_EXPERTS].sum() / size,
+        "anchors' edges per variable": 0.3 + stated[_ANCHORS].sum() / size,
+        "experts' edges per variable": 0.3 + stated[_EXPERTS].sum() / size,
         "proposed pairs per variable": 0.3 + len(consensus) / size,
     }
     return [
-        Named(said.names, on_edges).prefixed("agreement on edges"),
-        Named(said.names, on_arcs).prefixed("agreement on directions"),
+        Named(stated.names, on_edges).prefixed("agreement on edges"),
+        Named(stated.names, on_arcs).prefixed("agreement on directions"),
         Named(tuple(counts), np.log(list(counts.values()))),
     ]
 
@@ -169,7 +169,7 @@ def features_of(
         evidence: Of each view; empty without the table.
         places: Of the proposed pairs, among all pairs.
         size: The number of variables.
-        fits: How many stand behind an expert's shares in one view.
+        fits: The mean number of fits of an expert in one view.
     """
     ends = pair_ends(places, size)
     shares = np.zeros((len(ends), 2, len(inputs.slots)))
@@ -180,11 +180,11 @@ def features_of(
         has_voted[slot] = True
 
     of_pairs, of_columns, of_table = _statistics(inputs, evidence, len(ends), size)
-    said = _slots_and_panels(inputs, shares, has_voted)
-    other_way = said.values[:, ::-1]
-    on_edge = Named(said.names, 2 * (said.values + other_way) - 1).prefixed("stance on the edge")
-    on_direction = Named(said.names, said.values - other_way).prefixed("stance on the direction")
-    degrees = [_degrees(ends, said[panel], size).prefixed(panel) for panel in (_ANCHORS, _EXPERTS)]
+    stated = _slots_and_panels(inputs, shares, has_voted)
+    other_way = stated.values[:, ::-1]
+    on_edge = Named(stated.names, 2 * (stated.values + other_way) - 1).prefixed("stance on the edge")
+    on_direction = Named(stated.names, stated.values - other_way).prefixed("stance on the direction")
+    degrees = [_degrees(ends, stated[panel], size).prefixed(panel) for panel in (_ANCHORS, _EXPERTS)]
     views = Named.of({f"has the view {view}": view in evidence for view in VIEWS})
     present = Named(inputs.slot_names, has_voted).prefixed("has voted")
     return Features(
@@ -192,7 +192,7 @@ def features_of(
         pair_votes=Named.joined([on_edge, on_direction]),
         column_statistics=of_columns,
         column_votes=Named.joined(degrees),
-        table=Named.joined([of_table, views, present, *_table_votes(said, size, fits)]),
+        table=Named.joined([of_table, views, present, *_table_votes(stated, size, fits)]),
         ends=ends,
         shares=shares,
         has_voted=has_voted,

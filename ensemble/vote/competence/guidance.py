@@ -1,4 +1,4 @@
-"""What the voting theory says about a committee."""
+"""Diagnostics of a committee, from the theorems of the voting paper."""
 
 from dataclasses import dataclass
 from itertools import combinations
@@ -90,8 +90,8 @@ def guidance(votes: Votes, competence: Competence, anchor: Anchor | None) -> Gui
         if (overlap := agreement(first, second)) >= NEAR_COPY
     ]
     warning = (
-        f"the theory asks for {ENOUGH_EXPERTS} informative experts to identify competence "
-        f"from votes alone, and this run has {informative}"
+        f"identifying the experts' competence from their votes alone needs {ENOUGH_EXPERTS} informative experts, "
+        f"and this run has {informative}"
     )
     is_enough = informative >= ENOUGH_EXPERTS
     return Guidance(experts, near_copies, informative, Bound(bound, bound <= 0), None if is_enough else warning)

@@ -10,7 +10,7 @@ from ...data.samples.views import VIEWS, View
 from ..anchor.column_statistics import COLUMN_STATISTICS
 from ..anchor.pair_statistics import PAIR_STATISTICS
 from ..anchor.table_statistics import TABLE_STATISTICS
-from ..anchor.table_voters import TABLE_VOTERS, Heard
+from ..anchor.table_voters import TABLE_VOTERS, CountsIn
 from ..evidence import NAMED_PARTS, Evidence
 from ..votes import VoterInView
 
@@ -22,7 +22,7 @@ class Slot(NamedTuple):
     """A voter that the model has a worth for. Experts that it does not know share a slot in each view."""
 
     name: str
-    view: View | None  # None for a table voter that is heard in one view only
+    view: View | None  # None for a table voter that counts in one view only
 
     def __str__(self) -> str:
         return f"{self.name}, {self.view}" if self.view else self.name
@@ -52,7 +52,7 @@ class Inputs:
     def slots(self) -> tuple[Slot, ...]:
         slots = [Slot(name, view) for name in (*self.experts, OTHER_EXPERTS) for view in VIEWS]
         for name in self.table_voters:
-            views = VIEWS if TABLE_VOTERS[name].heard is Heard.IN_EVERY_VIEW else [None]
+            views = VIEWS if TABLE_VOTERS[name].counts_in is CountsIn.EVERY_VIEW else [None]
             slots += [Slot(name, view) for view in views]
         return tuple(slots)
 

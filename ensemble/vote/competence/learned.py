@@ -14,15 +14,15 @@ from ..anchor.analysis import SIGNIFICANT, expanded
 from ..evidence import ANCHOR, Evidence
 from ..states import NONE, STATES, directed, logistic, pair_states, to_states
 from ..votes import Anchor, VoterInView, Votes
-from .agreement import confusion_matrices, consensus, shares_of_say
-from .features import Features, features_of, heard_table_voters
+from .agreement import accuracy_weights, confusion_matrices, consensus
+from .features import Features, counted_table_voters, features_of
 from .inputs import OTHER_EXPERTS
 from .levels import LevelEstimate, surer_level
 from .prediction import Predictor
 from .weights import Weights, shipped_weights
 from .worth import LearnedCompetence, Worth, stances
 
-_LEAST_BOUND = -2.0  # paths can cancel, so no dependence is no proof
+_LEAST_BOUND = -2.0  # paths can cancel, so independence does not rule out a hidden cause
 
 
 class _Level(NamedTuple):
@@ -51,14 +51,14 @@ class _Level(NamedTuple):
 
 def _table_voters(level: _Level, predictor: Predictor) -> dict[VoterInView, np.ndarray]:
     if level.evidence or level.anchor is None:
-        return heard_table_voters(predictor.inputs, level.evidence)
+        return counted_table_voters(predictor.inputs, level.evidence)
     return {VoterInView(ANCHOR, GIVEN): directed(pair_states(level.anchor.edges)[level.places])}
 
 
 def _parts_of_slot(
     level: _Level, known: Mapping[VoterInView, np.ndarray], predictor: Predictor
 ) -> dict[VoterInView, float]:
-    """Experts that the model does not know share a slot in each view, by how few mistakes they seem to make.
+    """Experts that the model does not know share one slot in each view, weighted by their apparent accuracy.
 
     Mistakes are counted against the vote of the `known` voters alone.
     """
@@ -74,7 +74,7 @@ def _parts_of_slot(
     for view in VIEWS:
         if voters := [voter for voter in others if voter.view == view]:
             shares = np.array([by_view[voter] for voter in voters])
-            parts |= dict(zip(voters, shares_of_say(shares, reference).mean(axis=1).tolist()))
+            parts |= dict(zip(voters, accuracy_weights(shares, reference).mean(axis=1).tolist()))
     return parts
 
 
@@ -88,9 +88,9 @@ def _as_states(table_voters: Mapping[VoterInView, np.ndarray], proposed: int) ->
 
 
 def _most_for_a_hidden_cause(evidence: Mapping[View, Evidence]) -> np.ndarray | float:
-    """In log-odds. No voter can score a hidden cause in a table of categories, so there it must show as a dependence.
+    """An upper bound on its log-odds. No voter can score one in a categorical table, so there it needs a dependence.
 
-    The bound is (z² - bar²) / 2, for the pair's least z-score, alone or given one other variable.
+    The bound is (z² - SIGNIFICANT²) / 2, for the pair's smallest z-score, marginal or given one other variable.
     """
     needed = ("z of marginal", "z of least given one")
     if not evidence or not all(name in evidence[GIVEN].pairs for name in needed):
@@ -149,7 +149,7 @@ def estimate_learned(
     device: str = "cpu",
     weights: Weights | None = None,
 ) -> LearnedCompetence:
-    """Without `evidence` it goes by the votes, and by the `anchor` of an older run if there is one."""
+    """Without `evidence`, it uses only the votes, and the `anchor` of an older run if there is one."""
     weights = weights or shipped_weights()
     predictor = Predictor.of(weights, resolve_device(device))
     estimates = {}

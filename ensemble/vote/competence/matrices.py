@@ -27,10 +27,10 @@ class PaperCompetence(Competence):
         of_prior = np.log(np.maximum(self.prior, TINY))
         terms = np.concatenate([of_prior[None], of_experts])  # rows x pairs x states
         direction = terms[..., FORWARD] - terms[..., BACKWARD]
-        lean = direction.sum(axis=0)
+        total = direction.sum(axis=0)
         # The odds of an edge are those of the leading direction; the prior's row carries the other's small share.
-        edge = np.where(lean >= 0, terms[..., FORWARD], terms[..., BACKWARD]) - terms[..., NONE]
-        edge[0] += np.log1p(np.exp(-np.abs(lean)))
+        edge = np.where(total >= 0, terms[..., FORWARD], terms[..., BACKWARD]) - terms[..., NONE]
+        edge[0] += np.log1p(np.exp(-np.abs(total)))
         experts = list(map(Row, tally.experts, tally.shares, edge[1:], direction[1:]))
         return Ballot(self.prior_row(edge[0], direction[0]), experts)
 

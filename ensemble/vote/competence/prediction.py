@@ -1,4 +1,4 @@
-"""Asking the worth models. Their log-odds are averaged, so the vote stays a sum."""
+"""Predictions of the worth models. Their log-odds are averaged, so the vote stays a sum."""
 
 from __future__ import annotations
 
@@ -50,7 +50,7 @@ class Predictor:
 
         from .worth_model import WorthModel
 
-        with torch.random.fork_rng(devices=[]):  # making a layer draws numbers, and the user's stream is not ours
+        with torch.random.fork_rng(devices=[]):  # initialising layers must not advance the user's random stream
             models = [WorthModel(self.inputs, self.weights.card.prior_width) for _ in self.weights.networks]
         for model, network in zip(models, self.weights.networks):
             model.load_state_dict({name: torch.tensor(array) for name, array in network.items()})
@@ -78,4 +78,4 @@ def require_usable(weights: Weights, location: Location) -> None:
     try:
         _ = Predictor.of(weights, "cpu").models
     except RuntimeError as error:
-        raise InputError(f"cannot use the estimator file {location}: it is for a model of another shape") from error
+        raise InputError(f"cannot use the estimator file {location}: its network has another shape") from error

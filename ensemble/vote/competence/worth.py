@@ -13,14 +13,14 @@ from ..votes import VoterInView
 
 
 def stances(shares: np.ndarray) -> np.ndarray:
-    """What shares (..., states) say, from -1 to 1: for an edge against none, and for forward against backward."""
+    """The stances of shares (..., states), from -1 to 1: for an edge against none, and for forward against backward."""
     forward, backward = shares[..., FORWARD], shares[..., BACKWARD]
     return np.stack([2 * (forward + backward) - 1, forward - backward], axis=-1)
 
 
 @dataclass(frozen=True, eq=False)
 class Worth:
-    """The log-odds that each voter's word is worth, for an edge and for its direction.
+    """The log-odds that each voter adds at a stance of 1, for an edge and for its direction.
 
     A voter is an expert or a table voter, in one view. The experts come first, in the order of `Votes.by_view`.
     """

@@ -1,6 +1,6 @@
 """The prediction of `worth_model.WorthModel` for one table, in NumPy: torch takes longer to import than a run does.
 
-That file says what each step means, and a test holds the two equal.
+That file says what each step means, and a test checks that the two agree.
 """
 
 from collections.abc import Mapping
@@ -75,7 +75,7 @@ def _exchange(
     normed = layers.norm(arcs)
     inward, left, right, upward = np.split(_softplus(layers.linear("messages", normed) - 1), 4, axis=1)
     received = _sums(inward, targets, len(columns))
-    from_rivals = np.log1p(np.maximum(received[targets] - inward, 0))
+    from_others = np.log1p(np.maximum(received[targets] - inward, 0))
     a_to_b, a_to_c, b_to_c = features.triangles
     around = np.log1p(_sums(left[a_to_c] * right[b_to_c], a_to_b, len(arcs)))
 
@@ -83,7 +83,7 @@ def _exchange(
     mean_arc = upward.sum(axis=0, keepdims=True) / max(len(upward), 1)
     table = table + _silu(layers.linear("to_table", table, columns.mean(axis=0, keepdims=True), mean_arc))
     update = (
-        layers.linear("to_arc", normed, _turned(normed), from_rivals, _turned(from_rivals), around)
+        layers.linear("to_arc", normed, _turned(normed), from_others, _turned(from_others), around)
         + layers.linear("from_source", columns)[sources]
         + layers.linear("from_target", columns)[targets]
         + layers.linear("from_table", table)

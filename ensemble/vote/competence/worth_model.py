@@ -1,4 +1,4 @@
-"""The worth model: a network that says what each voter is worth on each pair.
+"""The worth model: a network that predicts what each voter is worth on each pair.
 
 It passes messages between pairs, their variables and the whole table (a graph network: Battaglia et al. 2018), and
 around triangles. It treats a -> b and b -> a alike, and no weight depends on the number of variables.
@@ -127,7 +127,7 @@ class _Round(nn.Module):
         # Sums enter by their logarithms, so that a hub larger than any in training stays in range.
         # received[b] = Σ over a: inward[a -> b]
         received = _sums(inward, batch.targets, len(columns))
-        from_rivals = (_at(received, batch.targets) - inward).clamp(min=0).log1p()
+        from_others = (_at(received, batch.targets) - inward).clamp(min=0).log1p()
         # around[a -> b] = Σ over c: left[a -> c] right[b -> c]
         a_to_b, a_to_c, b_to_c = batch.triangles
         around = _sums(_at(left, a_to_c) * _at(right, b_to_c), a_to_b, len(arcs)).log1p()
@@ -137,7 +137,7 @@ class _Round(nn.Module):
         mean_arc = _means(upward, batch.table_of_arc, len(tables))
         tables = tables + silu(self.to_table(torch.cat([tables, mean_column, mean_arc], dim=1)))
         update = (
-            self.to_arc(torch.cat([normed, _turned(normed), from_rivals, _turned(from_rivals), around], dim=1))
+            self.to_arc(torch.cat([normed, _turned(normed), from_others, _turned(from_others), around], dim=1))
             + _at(self.from_source(columns), batch.sources)
             + _at(self.from_target(columns), batch.targets)
             + _at(self.from_table(tables), batch.table_of_arc)
@@ -168,7 +168,7 @@ class WorthModel(nn.Module):
         self.membership = _perceptron(2 * _WIDE, _NARROW, 1)
 
     def _prior(self, batch: Batch) -> Tensor:
-        """Pairs x 2, from the table's statistics alone: it has not heard the votes."""
+        """Pairs x 2, from the table's statistics alone, without the votes."""
         ends = _at(batch.column_statistics, batch.sources), _at(batch.column_statistics, batch.targets)
         forward, backward = _both_ways(self.prior(torch.cat([batch.arc_statistics, *ends], dim=1)))
         return torch.stack([forward[:, 0] + backward[:, 0], forward[:, 1] - backward[:, 1]], dim=1)
@@ -189,7 +189,7 @@ class WorthModel(nn.Module):
 
         raw_worth = torch.cat([torch.add(*_both_ways(self.worth(arcs))), unproposed[:, 1:]])
         has_voted = torch.cat([_at(batch.has_voted, batch.table_of_arc[0::2]), batch.has_voted])  # rows x slots
-        # The fewer the voters, the more each must be able to say.
+        # The fewer the voters, the larger the worth that each needs.
         scale = has_voted / has_voted.sum(dim=1, keepdim=True) * 4
         worth = softplus(raw_worth).unflatten(1, (-1, 2)) * scale[..., None]
         return Prediction(

@@ -1,1 +1,1 @@
-"""Whether one variable of a series bears on another at any lag, judged from the whole of their histories."""
+"""Whether one variable of a series affects another at any lag, judged from all lags together."""

@@ -1,4 +1,4 @@
-"""What the model of links is told about each ordered pair of a series' variables."""
+"""The features that the model of links reads for each ordered pair of a series' variables."""
 
 from typing import NamedTuple
 
@@ -9,14 +9,14 @@ from ...data.series.table import History
 from ...data.series.unrolling import numbers_of
 from ...data.tables.scaling import largest_share
 from ...stats.scaling import z_scores
-from .regressions import Lagged, Named, chi_square, significance
+from .regressions import Lagged, Statistics, chi_square, significance
 from .scales import Trace, detrended_trace, level_trace
 
 _FEWEST_ROWS = 25
 _LEADS = (0, 1, 2, 4, 8, 16)
 _FINER_LAGS = (1, 2, 3, 4)
 _COARSER = 3
-_COST_OF_REGIMES = 8.0  # in χ², before their own slopes may choose the lag
+_COST_OF_REGIMES = 8.0  # in χ²: how much better separate slopes for each regime must fit before they choose the lag
 
 
 class Features(NamedTuple):
@@ -28,12 +28,12 @@ class Features(NamedTuple):
     lag_shares: np.ndarray
 
 
-def _prefixed(prefix: str, named: Named) -> Named:
+def _prefixed(prefix: str, named: Statistics) -> Statistics:
     return {f"{prefix}: {name}": values for name, values in named.items()}
 
 
-def _leads(trace: Trace) -> Named:
-    """Plain correlations with the source some steps ahead."""
+def _leads(trace: Trace) -> Statistics:
+    """Cross-correlations with the source some steps ahead."""
     rows = len(trace.timeline)
     return {
         f"lead {lead}": 2 * np.nan_to_num(trace.timeline.shifted(trace.values, lead)) @ trace.values.T / rows
@@ -41,7 +41,7 @@ def _leads(trace: Trace) -> Named:
     }
 
 
-def _at_scale(trace: Trace, lags: list[tuple[int, ...]], *, is_there: bool = True) -> Named:
+def _at_scale(trace: Trace, lags: list[tuple[int, ...]], *, is_there: bool = True) -> Statistics:
     """All 0 where the series has no such scale."""
     lagged = Lagged.of(trace.timeline, trace.values, lags)
     is_there = is_there and lagged.rows >= _FEWEST_ROWS
@@ -51,17 +51,17 @@ def _at_scale(trace: Trace, lags: list[tuple[int, ...]], *, is_there: bool = Tru
     return named if is_there else dict.fromkeys(named, np.zeros((1, 1)))
 
 
-def _shapes(lagged: Lagged) -> Named:
-    """Dependence that no line shows, and the signs of direction within a step of Hyvärinen and Smith (2013)."""
+def _shapes(lagged: Lagged) -> Statistics:
+    """Nonlinear dependence, and Hyvärinen and Smith's (2013) measures of direction within a step."""
     shocks = lagged.shocks
     rows = lagged.rows
     sizes = z_scores(np.abs(shocks))
     named = {}
-    bends = {"even": np.abs(lagged.values), "odd": np.tanh(2 * lagged.values)}
-    for name, bend in bends.items():
-        bend = z_scores(bend - lagged.values * (bend * lagged.values).mean(axis=1, keepdims=True))
+    transforms = {"even": np.abs(lagged.values), "odd": np.tanh(2 * lagged.values)}
+    for name, term in transforms.items():
+        term = z_scores(term - lagged.values * (term * lagged.values).mean(axis=1, keepdims=True))
         # A score test with White's variance.
-        statistic = (bend @ shocks.T) ** 2 / (bend**2 @ (shocks**2).T + 1e-9)
+        statistic = (term @ shocks.T) ** 2 / (term**2 @ (shocks**2).T + 1e-9)
         named[f"{name} bend, past"] = significance(lagged.strongest_past(statistic))
         named[f"{name} bend, present"] = significance(statistic[: lagged.size])
     correlation = shocks @ shocks.T / rows
@@ -75,25 +75,25 @@ def _shapes(lagged: Lagged) -> Named:
     }
 
 
-def _of_variables(history: History, steady: Trace, levels: Trace, shocks: np.ndarray) -> Named:
+def _of_variables(history: History, detrended: Trace, levels: Trace, shocks: np.ndarray) -> Statistics:
     readings = history.readings
     numbers = numbers_of(history.detrended)
     is_kept = np.isin([readings.table.variables[place] for place in readings.measured], list(history.plan.lags))
     read = numbers_of(readings)[is_kept]
-    jumps = readings.timeline.changes(z_scores(read) + 0 * read)  # holes stay holes
+    jumps = readings.timeline.changes(z_scores(read) + 0 * read)  # missing values stay missing
     step_jumps = levels.timeline.changes(levels.values)
 
-    def memory(trace: Trace, lag: int) -> np.ndarray:
+    def autocorrelation(trace: Trace, lag: int) -> np.ndarray:
         products = trace.values * trace.timeline.shifted(trace.values, lag)
         return np.clip(np.nansum(products, axis=1) / max(np.sum(~np.isnan(products[0])), 1), -0.999, 0.999)
 
     changes = levels.changes()
     return {
-        "memory": np.arctanh(memory(steady, 1)) / 2,
-        "memory of levels": np.arctanh(memory(levels, 1)) / 2,
-        "long memory of levels": np.arctanh(memory(levels, 6)) / 2,
-        "memory of changes": 2 * memory(changes, 1),
-        "long memory of changes": 2 * memory(changes, 3),
+        "memory": np.arctanh(autocorrelation(detrended, 1)) / 2,
+        "memory of levels": np.arctanh(autocorrelation(levels, 1)) / 2,
+        "long memory of levels": np.arctanh(autocorrelation(levels, 6)) / 2,
+        "memory of changes": 2 * autocorrelation(changes, 1),
+        "long memory of changes": 2 * autocorrelation(changes, 3),
         "skew of levels": np.arcsinh((levels.values**3).mean(axis=1)),
         "skew of changes": np.arcsinh((changes.values**3).mean(axis=1)),
         "tails of shocks": np.log((shocks**4).mean(axis=1) / 3 + 0.1),
@@ -121,7 +121,7 @@ def _of_the_series(history: History, lagged: Lagged) -> dict[str, float]:
 
 
 def _lag_shares(lagged: Lagged, statistic: np.ndarray) -> np.ndarray:
-    """By the likelihood of each lag alone, and a prior that falls with its length."""
+    """The posterior over lags, from the likelihood of each lag alone, and a prior that falls with its length."""
     scores = statistic / 2 - np.log1p(lagged.lags)[:, None]
     shares = np.empty_like(scores)
     for source in range(lagged.size):
@@ -130,17 +130,17 @@ def _lag_shares(lagged: Lagged, statistic: np.ndarray) -> np.ndarray:
 
 
 def features_of(history: History) -> Features:
-    """The variables are those of the plan's lags, in their order."""
+    """The variables are in the order of the plan's lags. The model's file holds the features' names, so they stay."""
     plan = history.plan
     lags = list(plan.lags.values())
     size = len(lags)
-    steady = detrended_trace(history)
-    lagged = Lagged.of(steady.timeline, steady.values, lags)
+    detrended = detrended_trace(history)
+    lagged = Lagged.of(detrended.timeline, detrended.values, lags)
     levels = level_trace(history, 1)
     parts = min(int(plan.readings_per_step), 3) if history.readings.timeline.clock.is_even else 1
     parts = next(count for count in (parts, 2, 1) if plan.readings_per_step % count == 0 or count == 1)
     finer = level_trace(history, 1 / parts) if parts > 1 else levels
-    can_coarsen = bool(plan.longest_screened) and steady.timeline.longest >= 4 * _COARSER
+    can_coarsen = bool(plan.longest_screened) and detrended.timeline.longest >= 4 * _COARSER
     coarser = level_trace(history, _COARSER) if can_coarsen else levels
 
     during = map(lagged.during, history.regimes.values())
@@ -148,7 +148,7 @@ def features_of(history: History) -> Features:
     by_regime = np.sum([chi_square(part.given_the_best(with_present=True) ** 2, part.rows) for part in regimes], axis=0)
     pairs = {
         **_prefixed("steady", lagged.tests() | _shapes(lagged)),
-        **_prefixed("ranks", _at_scale(steady.ranked(), lags)),
+        **_prefixed("ranks", _at_scale(detrended.ranked(), lags)),
         **_prefixed("levels", _at_scale(levels, lags) | _leads(levels)),
         **_prefixed("changes", _at_scale(levels.changes().ranked(), lags) | _leads(levels.changes())),
         **_prefixed("finer", _at_scale(finer, [_FINER_LAGS] * size, is_there=parts > 1) | _leads(finer.changes(parts))),
@@ -156,7 +156,7 @@ def features_of(history: History) -> Features:
         "regimes: past": significance(lagged.strongest_past(by_regime), len(regimes)),
         "regimes: present": significance(by_regime[:size], len(regimes)),
     }
-    variables = _of_variables(history, steady, levels, lagged.shocks)
+    variables = _of_variables(history, detrended, levels, lagged.shocks)
     pairs |= _prefixed("source", {name: values[:, None] for name, values in variables.items()})
     pairs |= _prefixed("target", variables)
     pairs |= {name: np.array(value, float) for name, value in _of_the_series(history, lagged).items()}

@@ -16,13 +16,13 @@ from .model import Pool
 
 _SUREST_VOTE = 0.99  # the vote counts lags one by one, and on smooth series is surer than it should be
 _SUREST = 1 - 1e-6
-_ONE_LAG = 1.3  # expected lags of a link, up to which they are taken for rivals
+_ONE_LAG = 1.3  # expected lags of a link, up to which they count as alternatives for a single true lag
 
 
 class Links(NamedTuple):
-    """What the model of links says of a series. Entry [i, j] of a matrix is about i's variable, at all lags, and j."""
+    """The predictions of the model of links. Entry [i, j] of a matrix is about i's variable, at all lags, and j."""
 
-    log_odds: np.ndarray  # NaN where it has no say
+    log_odds: np.ndarray  # NaN where the model does not vote
     lag_shares: np.ndarray  # the probability that the link acts at i's lag, if it is there
     lags_per_link: np.ndarray  # how many it is expected to act at
 
@@ -35,7 +35,7 @@ def _summed(values: np.ndarray, origins: np.ndarray) -> np.ndarray:
 
 
 def _at_any_lag(probability: np.ndarray, origins: np.ndarray) -> np.ndarray:
-    """If the lags were independent."""
+    """The probability of an edge at any lag, if the lags were independent."""
     return -np.expm1(_summed(np.log1p(-np.minimum(probability, 1 - 1e-12)), origins))
 
 
@@ -49,7 +49,7 @@ def log_odds_of_vote(probability: np.ndarray, origins: np.ndarray) -> np.ndarray
 
 
 def _under_knowledge(links: np.ndarray, lag_shares: np.ndarray, origins: np.ndarray, allowed: np.ndarray) -> np.ndarray:
-    """A rule against one direction within a step says nothing against the link, so the other way takes that part."""
+    """Where knowledge forbids one direction within a step, move its probability to the opposite direction."""
     moved = np.nan_to_num(links * lag_shares) * (~allowed & allowed.T)
     return np.clip(links + _summed(moved.T - moved, origins), 1 - _SUREST, _SUREST)
 
@@ -60,9 +60,9 @@ def _as_states(edges: np.ndarray) -> np.ndarray:
 
 
 def _given_link(voted: np.ndarray, lag_shares: np.ndarray, origins: np.ndarray) -> np.ndarray:
-    """The experts name the lags as far as they saw the link, and the lags' own fits do so for the rest.
+    """The probability of each lag, given the link. What the experts' votes leave over is shared by `lag_shares`.
 
-    Resamples share most rows, so they agree on one of several lags that fit alike. There the fits have half the say.
+    Resamples overlap, so they agree on one of several lags that fit alike. There `lag_shares` get half the weight.
     """
     chances = voted + np.maximum(1 - _summed(voted, origins), 0) * lag_shares
     is_past = (origins != np.arange(len(origins)))[:, None]
@@ -89,22 +89,22 @@ def link_vote(
     """
     assert constraints.given is not None
     voted = voted_edges(ballot, constraints.given)
-    has_say = ~np.isnan(log_odds)
+    is_judged = ~np.isnan(log_odds)
     by_model = _under_knowledge(scipy.special.expit(log_odds), lag_shares, origins, constraints.allowed)
     pooled = scipy.special.expit(
         pool.of_model * scipy.special.logit(by_model) + pool.of_vote * log_odds_of_vote(voted, origins) + pool.constant
     )
     given_link = _given_link(voted, lag_shares, origins)
-    after = _as_states(np.where(has_say, pooled * given_link, voted))
+    after = _as_states(np.where(is_judged, pooled * given_link, voted))
     terms = np.column_stack(to_log_odds(after)) - np.column_stack([ballot.edge, ballot.direction])
-    terms *= (has_say | has_say.T)[np.triu_indices(len(voted), 1)][:, None]
-    lags_per_link = np.where(has_say, _summed(given_link, origins), np.nan).astype(np.float32)
+    terms *= (is_judged | is_judged.T)[np.triu_indices(len(voted), 1)][:, None]
+    lags_per_link = np.where(is_judged, _summed(given_link, origins), np.nan).astype(np.float32)
     shares = _as_states(np.nan_to_num(by_model * lag_shares)).astype(np.float32)
     return Links(log_odds, lag_shares, lags_per_link), shares, terms
 
 
 def hidden_if_apart_now(edge: np.ndarray, added: np.ndarray, if_apart: np.ndarray) -> np.ndarray:
-    """For each pair. What the experts saw and the model takes for no link is the trace of a hidden cause.
+    """For each pair. Probability that the model of links takes from an edge is attributed to a hidden cause.
 
     P(hidden cause) = P(edge before) - P(edge after) + P(no edge before) if_apart
     """

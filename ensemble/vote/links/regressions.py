@@ -16,11 +16,11 @@ _MOST_ROWS = 20_000
 _MOST_SELECTED = 10
 _OWN_LAGS = 2
 
-Named = dict[str, np.ndarray]
+Statistics = dict[str, np.ndarray]
 
 
 def chi_square(share: np.ndarray, freedom: float) -> np.ndarray:
-    """Of a partial R²."""
+    """The χ² statistic of a partial R²."""
     return -freedom * np.log1p(-np.clip(share, 0, 1 - 1e-9))
 
 
@@ -41,7 +41,7 @@ class Lagged:
 
     @classmethod
     def of(cls, timeline: Timeline, values: np.ndarray, lags: Sequence[Sequence[int]]) -> "Lagged":
-        """From variables x rows without holes, and the lags of each."""
+        """From variables x rows without missing values, and the lags of each."""
         columns = [(place, 0) for place in range(len(values))]
         columns += [(place, lag) for place, of_variable in enumerate(lags) for lag in of_variable]
         owners, of_columns = np.array(columns).T
@@ -69,7 +69,7 @@ class Lagged:
 
     @cached_property
     def _shrunk(self) -> np.ndarray:
-        """For regressions on all columns, which few rows cannot bear."""
+        """With a ridge penalty where the rows are too few for a regression on all columns."""
         return self.correlations + 0.1 * (2 * len(self.values) > self.rows) * np.eye(len(self.values))
 
     @cached_property
@@ -91,8 +91,8 @@ class Lagged:
         """Those residuals as winsorised z-scores."""
         return z_scores(self._residuals, limit=5)
 
-    def robust_tests(self) -> Named:
-        """With White's (1980) variances, which a few large coincidences cannot fool."""
+    def robust_tests(self) -> Statistics:
+        """With White's (1980) variances, which are robust to a few coinciding large shocks."""
         shocks = self._residuals
         influence = self._past_precision @ self.values[self.size :] / self.rows
         past = self.weights**2 / (influence**2 @ (shocks**2).T + 1e-12)
@@ -108,8 +108,8 @@ class Lagged:
         solved = [np.linalg.solve(precision[np.ix_(block, block)], weights[block]) for block in blocks]
         return np.array([(weights[block] * part).sum(axis=0) for block, part in zip(blocks, solved)])
 
-    def block_tests(self) -> Named:
-        """Of a source's whole past, given all other past (Granger 1969), and given the present too."""
+    def block_tests(self) -> Statistics:
+        """Joint tests of a source's lags, given all other lags (Granger 1969), and given the present values too."""
         size = self.size
         freedom = max(self.rows - len(self.values), self.rows / 4)
         tested = np.bincount(self.owners[size:])[:, None]
@@ -131,13 +131,13 @@ class Lagged:
             named[f"{name}, size"] = 2 * correlation
         return named
 
-    def _partial(self, target: int, held: list[int]) -> np.ndarray:
-        """Each column's correlation with the target, given the held ones."""
+    def _partial(self, target: int, given: list[int]) -> np.ndarray:
+        """Each column's correlation with the target, conditional on the `given` columns."""
         matrix = self.correlations
-        solved = np.linalg.solve(matrix[np.ix_(held, held)], matrix[held])
-        variances = np.maximum(matrix.diagonal() - (matrix[held] * solved).sum(axis=0), 1e-6)
-        found = (matrix[target] - matrix[target, held] @ solved) / np.sqrt(variances * variances[target])
-        found[[target, *held]] = 0
+        solved = np.linalg.solve(matrix[np.ix_(given, given)], matrix[given])
+        variances = np.maximum(matrix.diagonal() - (matrix[given] * solved).sum(axis=0), 1e-6)
+        found = (matrix[target] - matrix[target, given] @ solved) / np.sqrt(variances * variances[target])
+        found[[target, *given]] = 0
         return found
 
     def _own_past(self, target: int) -> list[int]:
@@ -152,16 +152,16 @@ class Lagged:
         is_candidate = (self.lags > 0) | with_present
         found = np.empty((len(self.values), self.size))
         for target in range(self.size):
-            held = self._own_past(target)
-            partial = self._partial(target, held)
+            given = self._own_past(target)
+            partial = self._partial(target, given)
             for _ in range(min(_MOST_SELECTED, self.rows // 8)):
                 best = int(np.argmax(np.abs(partial) * is_candidate))
                 if not is_candidate[best] or chi_square(partial[best] ** 2, self.rows) < np.log(self.rows) + 2:
                     break
-                held.append(best)
-                partial = self._partial(target, held)
-            for source in set(self.owners[held]) - {target}:
-                others = [column for column in held if self.owners[column] != source]
+                given.append(best)
+                partial = self._partial(target, given)
+            for source in set(self.owners[given]) - {target}:
+                others = [column for column in given if self.owners[column] != source]
                 partial[self.owners == source] = self._partial(target, others)[self.owners == source]
             found[:, target] = partial
         return found
@@ -171,7 +171,7 @@ class Lagged:
         blocks = (of_columns[(self.owners == source) & (self.lags > 0)] for source in range(self.size))
         return np.array([block[np.abs(block).argmax(axis=0), np.arange(self.size)] for block in blocks])
 
-    def summaries(self, name: str, partial: np.ndarray) -> Named:
+    def summaries(self, name: str, partial: np.ndarray) -> Statistics:
         """Of partial correlations, columns x targets."""
         named = {}
         for when, correlation in (("past", self.strongest_past(partial)), ("present", partial[: self.size])):
@@ -179,7 +179,7 @@ class Lagged:
             named[f"{name}, {when}, size"] = 2 * correlation
         return named
 
-    def tests(self) -> Named:
+    def tests(self) -> Statistics:
         return {
             **self.block_tests(),
             **self.robust_tests(),

@@ -19,7 +19,7 @@ _WIDEST = 6.0  # standard deviations
 @dataclass(frozen=True, eq=False)
 class Trace:
     timeline: Timeline
-    values: np.ndarray  # variables x rows, without holes
+    values: np.ndarray  # variables x rows, without missing values
 
     @classmethod
     def of(cls, timeline: Timeline, values: np.ndarray) -> "Trace":
@@ -40,7 +40,7 @@ def _numbers(steps: Steps, names: list[str]) -> np.ndarray:
 
 
 def detrended_trace(history: History) -> Trace:
-    """What the experts see, less the level of each context."""
+    """The detrended series that the experts see, less the mean of each context."""
     steps = history.detrended
     values = numbers_of(steps)
     if len(steps.measured) < len(steps.table.columns):
@@ -50,7 +50,7 @@ def detrended_trace(history: History) -> Trace:
 
 
 def level_trace(history: History, share_of_a_step: float) -> Trace:
-    """The readings without their cycles and never differenced, averaged over a part or a multiple of a step."""
+    """The seasonally adjusted observations, not differenced, averaged over a fraction or a multiple of a step."""
     plan = history.plan
     timeline, places = binned(history.readings.timeline, plan.readings_per_step * share_of_a_step)
     values = unit_means(_numbers(history.readings, list(plan.lags)), places)

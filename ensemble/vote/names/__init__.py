@@ -1,1 +1,1 @@
-"""What the names of columns say about which comes first."""
+"""Predicting the causal order of columns from their names."""

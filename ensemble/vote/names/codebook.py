@@ -19,7 +19,7 @@ _OF_DESCRIPTIONS = ("description", "label")
 
 
 def _places(row: list[str]) -> tuple[int, int] | None:
-    """Of the names and of the descriptions, if this row is the header."""
+    """The indices of the name and description cells, if this row is the header."""
     titles = [cell.casefold() for cell in row]
     names, texts = ([titles.index(word) for word in words if word in titles] for words in (_OF_NAMES, _OF_DESCRIPTIONS))
     return (names[0], texts[0]) if names and texts else None
@@ -62,6 +62,6 @@ def read_codebook(source: Codebook | None, columns: list[str]) -> dict[str, str]
 
 
 def take_descriptions(frame: pd.DataFrame, codebook: Codebook | None) -> dict[str, str]:
-    """The codebook's come first. Those of the file leave the frame, since pandas would copy them at every step."""
+    """The codebook overrides the file's own descriptions. Those leave the frame, or pandas would keep copying them."""
     columns = list(frame.columns)
     return frame.attrs.pop(DESCRIPTIONS, {}) | read_codebook(codebook, columns)

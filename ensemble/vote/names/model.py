@@ -21,9 +21,9 @@ from .moments import time_orders
 from .words import Lexicon, is_anonymous
 
 SHIPPED = Path(__file__).with_name("names.safetensors")
-_BOLDNESS = 1.25  # dropout, and the pull of pairs in one tier towards a half, leave the models too timid
+_BOLDNESS = 1.25  # dropout, and the pull of pairs in one tier towards a half, leave the models underconfident
 _SUREST = np.log(99)
-# What a birth or a calendar fixes. A column with such a name has no cause in any table.
+# These are fixed at birth or by the calendar, so a column with such a name has no cause in any table.
 _FIXED = frozenset(("age", "sex", "gender", "female", "male", "race", "ethnicity", "year", "season"))
 _MOST_WORDS, _MOST_LABELS, _LONGEST_TEXT = 16, 8, 300
 # Any kind of column has such labels.
@@ -46,7 +46,7 @@ class Heading(NamedTuple):
 
 
 class Place(IntEnum):
-    """Where a word stands, which bears on how much it counts."""
+    """A word's position, which affects its weight."""
 
     NAME = 0
     END_OF_NAME = 1
@@ -54,7 +54,7 @@ class Place(IntEnum):
 
 
 def placed_words(heading: Heading, lexicon: Lexicon) -> list[tuple[str, Place]]:
-    """A description is a better name, where there is one."""
+    """The known words of a column. A description, if there is one, replaces the name."""
     if heading.is_anonymous:
         return []
     words = lexicon.words(heading.description[:_LONGEST_TEXT]) or lexicon.words(heading.name[:_LONGEST_TEXT])

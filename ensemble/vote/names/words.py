@@ -61,7 +61,7 @@ class Split(NamedTuple):
 
 
 class Lexicon:
-    """`common` words are the ones that people also clip and run together. The most common comes first."""
+    """`common` words are the ones that people also abbreviate and run together. The most common comes first."""
 
     def __init__(self, vocabulary: Collection[str], common: Collection[str]) -> None:
         self._vocabulary = vocabulary
@@ -78,7 +78,7 @@ class Lexicon:
         return [token] if token in self._vocabulary else [stem for stem in stems if stem in self._vocabulary][:1]
 
     def _cost(self, piece: str) -> float:
-        """Of reading letters as one piece. The fewer and the more common the pieces, the likelier is a split."""
+        """The cost of reading these letters as one piece. Splits into few, common pieces are the likeliest."""
         if piece in self._pieces:
             return 1.0 if len(piece) >= _SHORTEST_PIECE else 1.4
         is_rare_word = len(piece) >= _SHORTEST_START and piece in self._vocabulary
@@ -105,7 +105,7 @@ class Lexicon:
         return self._whole(piece) or self._whole(self._completions.get(piece, ""))
 
     def words(self, text: str) -> list[str]:
-        """Of a name, in which they may be clipped and run together."""
+        """The words of a name, in which they may be abbreviated and run together."""
         words = []
         for token in filter(is_wordlike, tokens_of(text)):
             words += self._whole(token) or [word for piece in self._split(token) for word in self._of_piece(piece)]

@@ -39,7 +39,7 @@ def draft_text(draft: Draft) -> str:
     """TOML with one entry to a line, so that each can be deleted by itself."""
     lines = [
         _comment(f"Suggested by {draft.source}, from the columns' names alone."),
-        _comment("Delete what you would not vouch for, then give this file to discover with --knowledge."),
+        _comment("Delete the entries that you are unsure of, then give this file to discover with --knowledge."),
         *map(_comment, draft.remarks),
     ]
     for key in _ABOUT:

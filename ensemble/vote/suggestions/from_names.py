@@ -15,7 +15,7 @@ _MOST_BELIEFS = 200
 
 
 def _tiers(chance: np.ndarray, order: np.ndarray) -> list[list[int]]:
-    """Columns from both ends of `order` inwards, as far as each is sure of its place against all other tiers."""
+    """Columns from both ends of `order` inwards, where their order against all other tiers is nearly certain."""
     ends: tuple[list[int], list[int]] = ([], [])
     remaining = order.tolist()
     for turn in range(len(order)):
@@ -60,5 +60,5 @@ def from_names(headings: Sequence[Heading]) -> Draft:
         beliefs=[(names[a], names[b], round(float(chance[a, b]), 2)) for a, b in sorted(likely[:_MOST_BELIEFS])],
     )
     unknown = [name for column, name in enumerate(names) if column not in known]
-    remarks = [f"These names are unknown to it, and --codebook would help: {listed(unknown, 20)}."] if unknown else []
+    remarks = [f"These names are unknown to it, so add a --codebook: {listed(unknown, 20)}."] if unknown else []
     return Draft(knowledge, "the model of names in causal-ensemble", remarks)

@@ -17,7 +17,7 @@ from .draft import Draft
 
 KEY = "OPENAI_API_KEY"
 _MOST_COLUMNS = 100
-_BELIEF = 0.8  # its word is unchecked, so data can easily overrule it
+_BELIEF = 0.8  # its answers are unchecked, so the data must be able to overrule them
 _QUOTED = 120  # characters of a reply
 _TASK = (
     "Sort the columns of a table into tiers, from causes to effects, so that no column can cause one in an earlier "
@@ -64,16 +64,16 @@ def _reply(headings: Sequence[Heading], url: str, model: str, timeout: float) ->
     except openai.APIConnectionError:
         raise InputError(f"no server answers at {url}; check --model-url") from None
     except openai.AuthenticationError:
-        raise InputError(f"the server at {url} wants a valid key; set {KEY}") from None
+        raise InputError(f"the server at {url} needs a valid API key; set {KEY}") from None
     except openai.APIStatusError as error:
         said = " ".join(error.message.replace(key, "(the key)").split())[: 2 * _QUOTED]
         raise InputError(f"the server at {url} refused the model {model!r}: {said}") from None
     except (openai.OpenAIError, AttributeError, IndexError, TypeError, ValueError):
-        raise InputError(f"{url} is no OpenAI-compatible endpoint; such addresses often end in /v1") from None
+        raise InputError(f"{url} is not an OpenAI-compatible endpoint; such addresses often end in /v1") from None
 
 
 def tiers_in(reply: str, names: Sequence[str]) -> list[list[str]]:
-    """The columns on each line. One that stands on several lines has no place."""
+    """The columns on each line. A column that appears on several lines is left out."""
     longest_first = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
     answer = reply.rpartition("</think>")[2]
     lines = [
@@ -91,16 +91,16 @@ def from_language_model(headings: Sequence[Heading], url: str, model: str, timeo
     if not is_web:
         raise InputError(f"--model-url must be an address such as http://127.0.0.1:8000/v1; got {url!r}")
     if len(headings) > _MOST_COLUMNS:
-        raise InputError(f"a language model is asked about {_MOST_COLUMNS} columns at most; choose with --columns")
+        raise InputError(f"a language model can order at most {_MOST_COLUMNS} columns; choose them with --columns")
     say(f"sending the names and descriptions of {len(headings)} columns, and no rows, to {without_secrets(url)}")
     reply = _reply(headings, url, model, timeout)
     names = [heading.name for heading in headings]
     tiers = tiers_in(reply, names)
     left_out = [name for name in names if not any(name in tier for tier in tiers)]
     if len(tiers) < 2 or len(left_out) > len(names) / 2:
-        raise RunError(f"the model {model!r} gave no order of the columns, but: {printable(reply[:_QUOTED])!r}")
+        raise RunError(f"the model {model!r} gave no order of the columns; it replied {printable(reply[:_QUOTED])!r}")
     pairs = [pair for earlier, later in combinations(tiers, 2) for pair in product(earlier, later)]
     remarks = ["Its order: " + " | ".join(", ".join(tier) for tier in tiers)]
     if left_out:
-        remarks.append(f"It gave no place to {listed(left_out, 20)}.")
+        remarks.append(f"It did not place {listed(left_out, 20)}.")
     return Draft(Knowledge(beliefs=[(a, b, _BELIEF) for a, b in pairs]), f"the language model {model}", remarks)

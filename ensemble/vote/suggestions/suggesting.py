@@ -16,7 +16,7 @@ from .language_model import from_language_model
 
 
 def _headings(data: Any, reading: TableOptions, codebook: Codebook | None) -> list[Heading]:
-    """Of the variables that a run would have, so that the file fits it."""
+    """The headings of the variables that a run would have, so that the file fits that run."""
     frame = as_frame(data, reading)
     descriptions = take_descriptions(frame, codebook)
     columns = read_every_row(frame, reading).columns
@@ -37,7 +37,7 @@ def write_suggestion(
         raise InputError("a language model needs both --model-url and --model")
     require_range("timeout", timeout, 0.1, 86_400)
     if exists(out):
-        raise InputError(f"{out} is there already, and may hold your edits; name another file")
+        raise InputError(f"{out} already exists, and may hold your edits; name another file")
     headings = _headings(data, TableOptions(**table_options or {}), codebook)
     draft = from_language_model(headings, model_url, model, timeout) if model_url and model else from_names(headings)
     with opened(out, "write") as (filesystem, path):

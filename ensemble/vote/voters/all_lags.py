@@ -15,24 +15,24 @@ from .voter import Count, Voter
 
 
 def judged_links(table: SeriesTable, model: LinkModel) -> Values:
-    """The first two fields of `Links`. The model knows only quantities, and no variable's link to itself."""
+    """The first two fields of `Links`. The model judges only numeric variables, and not their own lags."""
     features = features_of(table.history)
     names = list(table.history.plan.lags)
     owners = np.array([owner for owner, _ in features.columns])
     sources = [table.variables.index(lagged(names[owner], lag)) for owner, lag in features.columns]
     targets = sources[: len(names)]
-    is_quantity = np.array([not table.levels[place] or len(table.columns[place].numbers) > 2 for place in targets])
-    has_say = (np.outer(is_quantity, is_quantity) & ~np.eye(len(names), dtype=bool))[owners]
+    is_numeric = np.array([not table.levels[place] or len(table.columns[place].numbers) > 2 for place in targets])
+    is_judged = (np.outer(is_numeric, is_numeric) & ~np.eye(len(names), dtype=bool))[owners]
 
     log_odds, lag_shares = np.full((2, len(table.variables), len(table.variables)), np.nan, np.float32)
-    log_odds[np.ix_(sources, targets)] = np.where(has_say, model.log_odds(features)[owners].round(3), np.nan)
+    log_odds[np.ix_(sources, targets)] = np.where(is_judged, model.log_odds(features)[owners].round(3), np.nan)
     lag_shares[np.ix_(sources, targets)] = features.lag_shares
     return {"log_odds": log_odds, "lag_shares": np.nan_to_num(lag_shares)}
 
 
 class AllLags(Voter):
     name = "all lags"
-    about = "The row of all lags judges the link between the two variables as a whole, and shares it among its lags."
+    about = "The row 'all lags' judges the link at all lags jointly, and divides its probability among the lags."
 
     def vote(self, count: Count) -> Row | None:
         table = count.table

@@ -1,4 +1,4 @@
-"""The voter that searches all rows of a long table, for edges too faint to show in a resample."""
+"""The voter that searches all rows of a long table, for edges too weak to detect in a resample."""
 
 from functools import partial
 
@@ -9,9 +9,9 @@ from ...data.samples.views import with_quantities
 from ...data.tables.table import Table
 from ...notices import Notice, Severity, Topic
 from ...stage import Stage, Values, digest_of
-from ..all_rows.hidden import borne_out
+from ..all_rows.hidden import confirmed
 from ..all_rows.search import Edges, search_all_rows
-from ..all_rows.vote import is_leaky, terms_of
+from ..all_rows.vote import has_many_shortcuts, terms_of
 from ..anchor.search import SCORED_ROWS
 from ..ballot import Row
 from ..decision import Decision, decide
@@ -21,18 +21,19 @@ from .voter import Count, Voter
 
 FEWEST_ROWS = 5 * SCORED_ROWS
 _MOST_VARIABLES = 200
-_MOST_INCOMPLETE = 0.2  # leaving out more rows than this could itself make dependences
+_MOST_INCOMPLETE = 0.2  # leaving out more rows than this could itself create dependences
 _POSSIBLE = 0.1  # a hidden cause above this probability is tested before its pair is made a sure edge
 
 
 def _obstacle(table: Table) -> str:
     if len(table.variables) > _MOST_VARIABLES:
         return f"the table has over {_MOST_VARIABLES} variables"
-    return "many rows have missing values" if np.isnan(table.values).any(axis=0).mean() > _MOST_INCOMPLETE else ""
+    incomplete = np.isnan(table.values).any(axis=0).mean()
+    return f"over {_MOST_INCOMPLETE:.0%} of the rows have missing values" if incomplete > _MOST_INCOMPLETE else ""
 
 
 def _abstention(why: str) -> Notice:
-    message = f"edges too faint to show in {SCORED_ROWS:,} rows are not sought, since {why}"
+    message = f"edges too weak to detect in {SCORED_ROWS:,} rows were not searched for, since {why}"
     return Notice(Topic.FAINT_EDGES, Severity.NOTE, message)
 
 
@@ -48,13 +49,13 @@ def _searched(
     if any(len(column.numbers) > 2 for column in table.columns) and not table.levels.all():
         table = with_quantities(table, also_codes=False)
     edges = search_all_rows(table, dag, constraints)
-    return edges._asdict() | {"is_confounded": borne_out(table, edges, dag, is_probable, is_possible)}
+    return edges._asdict() | {"is_confounded": confirmed(table, edges, dag, is_probable, is_possible)}
 
 
 def _search(count: Count, table: Table) -> Stage:
     hidden = _decided_so_far(count, count.options.no_hidden_causes).hidden
     is_probable, is_possible = hidden > PROBABLE, hidden > _POSSIBLE
-    start = _decided_so_far(count, assumes_none=True).dag  # the search knows no hidden causes
+    start = _decided_so_far(count, assumes_none=True).dag  # the search assumes no hidden causes
     inputs = [table.fingerprint, count.constraints.fingerprint, *map(digest_of, (start, is_probable, is_possible))]
     search = partial(_searched, table, start, is_probable, is_possible, count.constraints)
     return Stage("search all rows", inputs, search)
@@ -62,13 +63,13 @@ def _search(count: Count, table: Table) -> Stage:
 
 class AllRows(Voter):
     name = "all rows"
-    about = "The row of all rows searches the whole table once, for edges too faint to show in a resample."
+    about = "The row 'all rows' comes from one search of the whole table, for edges too weak to detect in a resample."
 
     def vote(self, count: Count) -> Row | None:
         table = count.table
         if table is None:
             return count.earlier.get(self.name)
-        if table.rows < FEWEST_ROWS or table.structure.units is not None:  # rows of one unit count for less
+        if table.rows < FEWEST_ROWS or table.structure.units is not None:  # rows of one unit are dependent
             return None
         if why := _obstacle(table):
             count.notices.append(_abstention(why))
@@ -76,8 +77,11 @@ class AllRows(Voter):
 
         found = count.compute(_search(count, table))
         edges = Edges(*(found[field] for field in Edges._fields))
-        if is_leaky(edges):
-            why = "most paths here have a faint shortcut, as noisy measurement or hidden causes would give them"
+        if has_many_shortcuts(edges):
+            why = (
+                "most pairs that two strong edges connect stay weakly dependent given the variable between them, "
+                "which suggests measurement error or hidden causes"
+            )
             count.notices.append(_abstention(why))
             return None
         is_compelled = edges.is_compelled | edges.is_compelled.T

@@ -1,4 +1,4 @@
-"""The voter of the columns' names. They bear on a link's direction, and never on whether it is there."""
+"""The voter of the columns' names. They affect an edge's direction, but never its presence."""
 
 import numpy as np
 
@@ -15,7 +15,7 @@ SUGGESTED = "log_odds"  # the detail that holds the model's own log-odds of a ->
 _DECISIVE = 0.95  # the share of a link that makes one direction decisive by itself
 _CLEAR = 0.75  # the share that does so in a collider, if the experts and the anchor also drew it that often
 _APART = 0.3  # the most probability of a link between a collider's two causes
-_SAY_AGAINST_DECISIVE = 1 / 3
+_MOST_AGAINST_DECISIVE = 1 / 3
 
 
 def _headings(count: Count) -> list[Heading]:
@@ -34,7 +34,7 @@ def _decisive(count: Count, probability: np.ndarray) -> np.ndarray:
 
 
 def _limited(count: Count, suggested: np.ndarray) -> np.ndarray:
-    """Where the data are decisive, names may take back only a part of their log-odds."""
+    """Where the data are decisive, names may cancel only a part of the data's log-odds."""
     if not suggested.any():
         return suggested
     probability = edge_matrix(posterior(count.votes, count.competence, count.options)) + 1e-12
@@ -42,13 +42,13 @@ def _limited(count: Count, suggested: np.ndarray) -> np.ndarray:
     a, b = np.triu_indices(len(probability), 1)
     by_data = np.log(probability[a, b] / probability[b, a])
     is_overruled = (is_decisive[a, b] | is_decisive[b, a]) & (by_data * suggested < 0)
-    most = np.where(is_overruled, _SAY_AGAINST_DECISIVE * np.abs(by_data), np.inf)
+    most = np.where(is_overruled, _MOST_AGAINST_DECISIVE * np.abs(by_data), np.inf)
     return np.clip(suggested, -most, most)
 
 
 class Names(Voter):
     name = "names"
-    about = "The row of names is what the columns' names suggest if the two are linked; at a half each, it abstains."
+    about = "The row 'names' shows the direction that the column names suggest, if linked; 0.5 each means no opinion."
 
     def takes_part(self, options: VoteOptions) -> bool:
         return options.estimator == "learned" and options.rule == "bayes" and not options.no_name_hints

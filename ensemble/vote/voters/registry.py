@@ -1,4 +1,4 @@
-"""The voters, in the order in which they speak. Each sees the rows of those before it."""
+"""The voters, in the order in which they vote. Each sees the rows of those before it."""
 
 from dataclasses import replace
 

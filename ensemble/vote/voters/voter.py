@@ -48,7 +48,7 @@ class Voter(ABC):
     about: ClassVar[str]  # a sentence that tells a user how to read the row
 
     def takes_part(self, options: VoteOptions) -> bool:
-        """The voting paper's estimator and rules are kept as the paper has them."""
+        """By default a voter stays out of the voting paper's estimator and rules, so that they match the paper."""
         return options.estimator == "learned" and options.rule == "bayes" and not options.across_profiles
 
     @abstractmethod
