@@ -47,7 +47,7 @@ class Topic(StrEnum):
     OLDER_STATISTICS = "older statistics"
     UNSETTLED_ESTIMATOR = "unsettled estimator"
     UNREADABLE_HISTORY = "unreadable history"
-    FAINT_EDGES = "faint edges"
+    WEAK_EDGES = "faint edges"
     DEVICE = "device"
     UNSORTED = "unsorted"  # of a run that stored its notices as bare text
 

@@ -74,9 +74,9 @@ def publish(result: Findings) -> None:
     edges = edge_frame(result).dropna(axis=1, how="all").to_dict("records")
     publish_table(_key("edges", result), "Edges, most probable first", edges)
     hidden = [{"columns": ", ".join(cause.members), "probability": cause.probability} for cause in record.hidden_causes]
-    publish_table(_key("hidden-causes", result), "Probably joined by a cause outside the table", hidden)
+    publish_table(_key("hidden-causes", result), "Variables that probably share a hidden cause", hidden)
     experts = [_standing(name, standing) for name, standing in record.guidance.experts.items()]
-    publish_table(_key("competence", result), "Whom the ensemble trusted", experts)
+    publish_table(_key("competence", result), "Each expert's weight and error rates", experts)
     publish_table(_key("failures", result), "Failed fits", [vars(failure) for failure in record.failures])
     if result.metrics:
         rows = [dict(zip(("graph", *METRICS), row)) for row in metric_rows(result.metrics)]
@@ -88,7 +88,7 @@ def publish_drift(result: Findings, drift: Drift, history: str, folder: str) -> 
     rows = changes or [{"change": "none beyond resampling noise"}]
     publish_table(_key("drift", result), "Drift since the last run with these settings", rows)
     shifts = [{"variable": shift.variable, "what": shift.what, "detail": shift.detail} for shift in drift.mechanisms]
-    publish_table(_key("mechanisms", result), "Variables that follow from their causes in a new way", shifts)
+    publish_table(_key("mechanisms", result), "Variables that depend on their causes in a new way", shifts)
     if changes or shifts:
         shortened = replace(drift, changes=drift.changes[:_MOST_ROWS], mechanisms=drift.mechanisms[:_MOST_ROWS])
         emit_event(

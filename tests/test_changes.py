@@ -117,4 +117,4 @@ def test_a_history_reports_the_mechanism_with_the_drift(run, tmp_path):
     later.save(tmp_path / "later")
     drift = ce.load_run(tmp_path / "later").record["drift"]
     assert [(shift["variable"], shift["what"]) for shift in drift["mechanisms"]] == [("pressure", "noise")]
-    assert "follows from its causes in a new way" in (tmp_path / "later/report.html").read_text()
+    assert "depends on its causes in a new way" in (tmp_path / "later/report.html").read_text()

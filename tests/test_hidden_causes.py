@@ -29,8 +29,8 @@ def test_a_confounded_pair_is_not_drawn_as_a_cause(run):
     assert run.graph.confounded == (("x", "y"),)
     assert (run.pairs.p_hidden <= run.pairs.p_none + 1e-9).all()
     np.testing.assert_allclose(run.pairs[["p_forward", "p_backward", "p_none"]].sum(axis=1), 1)
-    assert "share a cause that is not in the table" in str(run.explain("x", "y"))
-    assert "(FCI)" in str(run.explain("y", "x"))
+    assert "probably share a hidden cause" in str(run.explain("x", "y"))
+    assert "FCI's independence tests" in str(run.explain("y", "x"))
     assert "Of the linear graphs that fit the table" in str(run.explain("x", "y"))
 
 

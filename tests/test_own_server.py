@@ -84,3 +84,17 @@ def test_a_small_run_that_is_interrupted_shows_as_crashed_with_no_task_left_runn
     flow, tasks = latest_flow(home)
     assert (flow.state_name, tasks.state_name["fit troubled:hangs"]) == ("Crashed", "Crashed")
     assert len(tasks) == 2 and set(tasks.state_name) <= {"Completed", "Crashed"}
+
+
+def test_tasks_that_end_just_before_the_server_stops_are_stored(home):
+    """The server stores states in batches, and these tasks end faster than it does so."""
+    script = """
+from causal_ensemble.flows.server import prefect_api
+from causal_ensemble.tasks.pipeline import as_task
+from prefect import flow
+
+with prefect_api():
+    flow(lambda: [as_task(f"task {number}", list) for number in range(250)], name="many tasks")()
+"""
+    run("python", "-c", script, PREFECT_HOME=home)
+    assert latest_flow(home)[1].state_name.tolist() == ["Completed"] * 250

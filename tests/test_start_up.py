@@ -90,4 +90,4 @@ def test_a_cluster_writes_the_same_checks_and_pictures_as_one_process(small, tmp
     charts = [
         re.search('"charts":.*', (tmp_path / name / "report.html").read_text())[0] for name in ("alone", "shared")
     ]
-    assert charts[0] == charts[1] and "As they are" in charts[0]
+    assert charts[0] == charts[1] and "Unadjusted" in charts[0]

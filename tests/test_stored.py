@@ -22,6 +22,7 @@ TABLES = {
     "run-3-series": "series.csv",
     "run-3-panel": "panel.csv",
     "run-3-anchored": "data.csv",
+    "run-4": "named.csv",
 }
 RUNS = [*TABLES, "run-3-long"]  # its table of 50,000 rows is not kept
 
@@ -122,7 +123,7 @@ def test_an_anchored_run_stays_anchored_in_a_contest_and_is_learned_once_refitte
     run, data = ce.load_run(STORED / "run-3-anchored"), STORED / "data.csv"
     run.contest(forbid=[("x1", "x2")], data=data).save(tmp_path / "contested")
     assert ce.load_run(tmp_path / "contested").record["settings"] == run.record["settings"]
-    assert "against a search of the table" in (tmp_path / "contested/findings.html").read_text()
+    assert "by comparison with a score-based search" in (tmp_path / "contested/findings.html").read_text()
     refitted = run.contest(forbid=[("x1", "x2")], data=data, refit=True)
     fresh = ce.discover(data, knowledge=ce.Knowledge(forbidden=[("x1", "x2")]), resamples=3)
     assert refitted.pairs.equals(fresh.pairs) and refitted.record["settings"] == fresh.record["settings"]

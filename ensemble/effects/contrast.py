@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..data.samples.views import with_quantities
+from ..data.samples.views import with_numeric_columns
 from ..data.tables.table import Table, Variable
 from ..errors import InputError, require_known
 
@@ -91,7 +91,7 @@ class Contrast:
             raise InputError(f"between takes two values of the cause, such as (0, 10); got {between!r}")
         self.cause = cause
         self.outcome = outcome
-        self.table = with_quantities(table, also_codes=False)
+        self.table = with_numeric_columns(table, also_codes=False)
         if between is not None and _are_levels(table.columns[cause], table.values[cause], between):
             self.table = _with_column_of(self.table, table, cause)
         if level is not None:
@@ -110,7 +110,7 @@ class Contrast:
         elif between is not None:
             ranged, ranging = column, values
             if (source := labelled.source) is not None:  # a panel's columns have had their unit means removed
-                levels = with_quantities(source.table)
+                levels = with_numeric_columns(source.table)
                 place = levels.variables.index(column.origin or column.name)
                 ranged, ranging = levels.columns[place], levels.values[place]
                 self.allows_splines = False

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..data.samples.views import with_quantities
+from ..data.samples.views import with_numeric_columns
 from ..data.tables.table import Table
 from ..runs.results.findings import Findings
 from .answer import Effect, p_reversed, size_of
@@ -73,7 +73,7 @@ def driver_frame(
     links = is_origin.T @ (found.decision.dag > 0)  # over all lags
     is_cause = reachable(links.T, target)
     others = [place for place, column in enumerate(table.columns) if not column.lag and place != target]
-    strengths = by_association(with_quantities(table, also_codes=False), others, [target])
+    strengths = by_association(with_numeric_columns(table, also_codes=False), others, [target])
     least = _ASSOCIATED / math.sqrt(min(table.rows, GLANCED_ROWS))
     chosen = sorted(
         (place for place in strengths if is_cause[place] or strengths[place] > least),

@@ -30,7 +30,7 @@ def is_step_change(table: Table, cause: int) -> bool:
     """Whether a variable is binary and seldom changes, as a law does. Its own lags then nearly determine it."""
     if not isinstance(table, SeriesTable) or table.columns[cause].is_given:
         return False
-    observed = table.history.readings
+    observed = table.history.observations
     place = observed.table.variables.index(table.variables[cause])
     changes = observed.timeline.changes(observed.table.values[place])
     return bool(observed.table.levels[place] == 2 and np.count_nonzero(np.nan_to_num(changes)) < _FEWEST_SWITCHES)

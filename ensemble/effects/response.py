@@ -9,7 +9,7 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
-from ..data.samples.views import with_quantities
+from ..data.samples.views import with_numeric_columns
 from ..data.series.table import SeriesTable, Steps
 from ..data.tables.options import MIN_ROWS
 from ..data.tables.table import Role, Table
@@ -68,7 +68,7 @@ def _projection(cause: np.ndarray, outcome: np.ndarray, given: np.ndarray, clust
 
 def _outcomes(steps: Steps, name: str, rows: np.ndarray, horizon: int, *, is_differenced: bool) -> np.ndarray:
     """Horizons x rows, in the table's units. Differences are summed to give the change in the level."""
-    table = with_quantities(steps.table, also_codes=False)
+    table = with_numeric_columns(steps.table, also_codes=False)
     place = table.variables.index(name)
     values = np.append(in_units(table.columns[place], table.values[place]), np.nan)  # row -1 picks the NaN
     later = values[steps.timeline.earlier(-np.arange(horizon + 1)[:, None], rows)]
@@ -95,7 +95,7 @@ def response_frame(
         raise InputError("a response needs a series; discover with --time or --lags")
     require_range("horizon", horizon, 0, _LONGEST_HORIZON, whole=True)
     history = series.history
-    table = with_quantities(series, also_codes=False)
+    table = with_numeric_columns(series, also_codes=False)
     source, target = _ends(table, cause, outcome)
     recent = slice(-min(_MOST_ROWS, 100 * _MOST_ROWS // (horizon + 1)), None)
     rows = history.rows[recent]

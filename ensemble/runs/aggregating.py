@@ -103,13 +103,13 @@ def prepare_aggregation(source: Location, data: Any, truth: Any, knowledge: Any,
         views = views_for(table, voting, record, FitOptions.among(record.settings))
         anchor, evidence = None, {}
     elif anchor is None and voting.estimator != "ot":
-        message = "without the table, competence rests on agreement alone"
+        message = "without the table, the experts are weighted only by how far they agree with each other"
         record = record.noting(Notice(Topic.NO_TABLE, Severity.WARNING, message, remedy="give it with --data"))
     if table is None and earlier is not None:
         with suppress(InputError):
             table = original_table(earlier, None)  # for the checks and slopes alone
 
     if table is not None:
-        record = record.without(Topic.FAINT_EDGES)  # all rows are searched again
+        record = record.without(Topic.WEAK_EDGES)  # all rows are searched again
     terms = read_terms(votes.variables, record, voting, knowledge, truth, table).with_weights_read()
     return Poll(terms, record, votes, table, views, anchor=anchor, evidence=evidence, earlier=earlier)

@@ -1,4 +1,4 @@
-"""A graph that the user drew, held against the table and the vote."""
+"""A graph that the user drew, tested against the table and compared with the vote."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -90,11 +90,11 @@ def _objections(mine: Findings, voted: Findings, changes: list[Change]) -> Itera
         if change.change == "gained":
             yield objection(f"the vote would add {a} -> {b} (probability {change.after:.2f})")
         elif change.change == "reversed":
-            yield objection(f"the vote would turn {b} -> {a} into {a} -> {b} (probability {change.after:.2f})")
+            yield objection(f"the vote would reverse {b} -> {a} to {a} -> {b} (probability {change.after:.2f})")
         elif voted.decision.hidden[voted.variables.index(a), voted.variables.index(b)] > PROBABLE:
             yield objection(f"the vote would drop {a} -> {b}, and put a hidden cause in its place")
         else:
-            message = f"the vote would drop {a} -> {b} (probability {change.after:.2f}), though it may only be faint"
+            message = f"the vote would drop {a} -> {b} (probability {change.after:.2f}), though it may just be weak"
             yield objection(message, Severity.NOTE)
     counts = (
         f"{tests.rejected} of {tests.tested} implied independences fail, and the vote would change {len(changes)} edges"
@@ -128,7 +128,7 @@ def run_audit(source: Any, data: Any, options: Mapping[str, Any], executor: Exec
     if lost := [name for pair in (*graph.edges, *graph.confounded) for name in pair if name not in variables]:
         why = job.table.set_aside.get(lost[0], "the run has no such lag")
         raise InputError(f"the graph has an edge at {lost[0]!r}, which cannot be used: {why}")
-    # A context or a lag that the graph does not speak of is left to the vote.
+    # A context or a lag that the graph does not mention is left to the vote.
     covered = tuple(name for name in variables if name in graph.variables or not design.is_given(name))
     knowledge = _as_knowledge(graph, covered, dict(zip(variables, design.exact_names(variables))))
     design.constraints(job.terms.knowledge.merged(knowledge), variables, job.table.set_aside)  # for its errors

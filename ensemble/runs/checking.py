@@ -1,4 +1,4 @@
-"""The stage that checks a DAG and sizes its edges."""
+"""The stage that checks a DAG and estimates the slopes of its edges."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -7,7 +7,7 @@ import numpy as np
 
 from ..data.designs.levels import levels_of
 from ..data.samples.sample import Sample
-from ..data.samples.views import with_quantities
+from ..data.samples.views import with_numeric_columns
 from ..data.tables.table import Table
 from ..plain import to_plain
 from ..stage import Values
@@ -38,21 +38,21 @@ class _TableChecks:
 
     @cached_property
     def _numeric(self) -> Table:
-        return with_quantities(self.table, also_codes=False)
+        return with_numeric_columns(self.table, also_codes=False)
 
     @cached_property
     def _sample(self) -> Sample:
         return self._sample_of(self._numeric)
 
-    def slopes(self, dag: np.ndarray, has_faint_edges: bool) -> list[Slope]:
-        """A faint edge needs more rows for its size, or even its sign."""
-        sample = self._sample_of(self._numeric, _CELLS_FOR_SLOPES // len(dag)) if has_faint_edges else self._sample
+    def slopes(self, dag: np.ndarray, has_weak_edges: bool) -> list[Slope]:
+        """A weak edge needs more rows to estimate its slope, or even the slope's sign."""
+        sample = self._sample_of(self._numeric, _CELLS_FOR_SLOPES // len(dag)) if has_weak_edges else self._sample
         return edge_slopes(self._numeric, sample, dag)
 
     def independences(self, decision: Decision, uncaused: np.ndarray) -> Independences:
         """The tests need independent rows, which are those of the first level."""
         level = levels_of(self.table)[0]
-        sample = self._sample if level is self.table else self._sample_of(with_quantities(level, also_codes=False))
+        sample = self._sample if level is self.table else self._sample_of(with_numeric_columns(level, also_codes=False))
         return rejected_independences(sample, decision, uncaused)
 
 

@@ -1,4 +1,4 @@
-"""Holding new data against the mechanisms of a run."""
+"""Testing whether new data follow the mechanisms of a run."""
 
 from dataclasses import replace
 from typing import Any
@@ -39,7 +39,7 @@ def _mechanisms_and_plan(found: Findings) -> tuple[list[Mechanism], SeriesPlan |
         raise InputError(f"this run holds no mechanisms, and {error}; aggregate it again with --data") from error
     plan = table.history.plan if isinstance(table, SeriesTable) else None
     if isinstance(table, SeriesTable):
-        table = unrolled_again(table.history.readings, table.history.plan)
+        table = unrolled_again(table.history.observations, table.history.plan)
     return summarise(table, found.decision.probability, found.decision.dag), plan
 
 
@@ -73,5 +73,5 @@ def shifts_between(previous: Findings, result: Findings) -> list[Shift]:
     if isinstance(table, SeriesTable):
         if previous.run.series is None:
             return []
-        table = unrolled_again(table.history.readings, previous.run.series)
+        table = unrolled_again(table.history.observations, previous.run.series)
     return [shift for shift in shifts_in(table, previous.mechanisms, has_level=_has_level(table)) if shift.changed]

@@ -48,7 +48,7 @@ def is_clustered(column: Variable, values: np.ndarray, units: np.ndarray) -> boo
     return bool(np.mean(ratios) > _CLUSTERED)
 
 
-def as_quantity(column: Variable, values: np.ndarray) -> tuple[Variable, np.ndarray] | None:
+def as_numeric(column: Variable, values: np.ndarray) -> tuple[Variable, np.ndarray] | None:
     """The column as numbers, or None for unordered categories. A binary column becomes 0 and 1."""
     if not column.categories:
         return column, values.astype(float)
@@ -83,7 +83,7 @@ def _between(column: Variable, values: np.ndarray, units: np.ndarray) -> tuple[V
     if not (cells.nunique() > 1).any():
         first = cells.first().to_numpy()
         return None if is_flat(first, values) else (column, first)
-    if quantity := as_quantity(column, values):
+    if quantity := as_numeric(column, values):
         numeric, numbers = quantity
         means = unit_means(numbers[None], units)[0]
         return None if is_flat(means, numbers) else rescaled(numeric, means)
@@ -96,7 +96,7 @@ def _within(
 ) -> tuple[Variable, np.ndarray] | None:
     if column.categories and not is_clustered(column, values, units):
         return column, values[rows]
-    quantity = as_quantity(column, values)
+    quantity = as_numeric(column, values)
     if quantity is None:
         return None
     numeric, numbers = quantity

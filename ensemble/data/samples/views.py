@@ -56,7 +56,7 @@ _POINT_MASS = 0.2  # where one value holds this share of the rows, percentiles n
 _TIED = 0.02
 
 
-def with_quantities(table: Table, *, also_codes: bool = True) -> Table:
+def with_numeric_columns(table: Table, *, also_codes: bool = True) -> Table:
     """Convert ordered categories to numbers. Binary columns stay categorical, which loses nothing."""
     columns = list(table.columns)
     values = table.values.copy()
@@ -101,7 +101,7 @@ def _rescaled(table: Table, new_values: dict[int, np.ndarray], columns: tuple[Va
 def _scalings(table: Table, may_rescale: bool) -> dict[Scaling, Table]:
     """The scalings that give different tables. Without `may_rescale`, numbers stay on the scale the user chose."""
     scalings = {Scaling.GIVEN: table}
-    numeric = with_quantities(table)
+    numeric = with_numeric_columns(table)
     originals = {place: numeric.values[place].astype(float) for place in np.flatnonzero(numeric.levels == 0).tolist()}
 
     transformed = {place: _transformed(values, may_rescale) for place, values in originals.items()}

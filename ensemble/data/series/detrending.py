@@ -64,7 +64,7 @@ def _without(timeline: Timeline, values: np.ndarray, regressors: np.ndarray, rng
     return np.where(is_mode, column, residuals(regressors, others) + np.nanmean(others))
 
 
-def without_cycles(timeline: Timeline, values: np.ndarray, detrending: Detrending) -> np.ndarray:
+def without_trend_and_seasons(timeline: Timeline, values: np.ndarray, detrending: Detrending) -> np.ndarray:
     """The centred, detrended values, as variables x rows.
 
     Each regressor is removed from every column, which leaves the slopes among them unchanged (Frisch and Waugh 1933).
@@ -88,7 +88,7 @@ def choose_detrending(timeline: Timeline, names: Sequence[str], values: np.ndarr
         detrending = Detrending(has_shared_shocks=True)
     else:
         detrending = Detrending(find_seasons(timeline, timeline.centred(values)))
-    levels = without_cycles(timeline, values, detrending)
+    levels = without_trend_and_seasons(timeline, values, detrending)
     is_differenced = has_unit_root(timeline, levels) & ~np.array([_has_two_values(column) for column in values])
     if is_differenced.sum() > 1:
         is_differenced[is_differenced] = ~is_cointegrated(timeline, levels[is_differenced])
@@ -113,7 +113,7 @@ def follows_time(timeline: Timeline, indicator: np.ndarray, detrending: Detrendi
 def detrended(timeline: Timeline, names: Sequence[str], values: np.ndarray, detrending: Detrending) -> np.ndarray:
     """The detrended values, as variables x rows. Each variable keeps its mean."""
     values = _differenced(timeline, names, values, detrending)
-    deviations = without_cycles(timeline, values, detrending)
+    deviations = without_trend_and_seasons(timeline, values, detrending)
     if timeline.is_panel:
         moves = np.nanvar(deviations, axis=1) > 1e-9 * np.nanvar(values, axis=1)
         if moves.any():

@@ -9,7 +9,7 @@ import numpy as np
 from ...errors import InputError
 from ...notices import Notice, Severity, Topic
 from ...text import listed
-from ..designs.levels import as_quantity, is_clustered, is_flat, rescaled
+from ..designs.levels import as_numeric, is_clustered, is_flat, rescaled
 from ..tables.table import Role, Table, Variable
 from .detrending import detrending_in_words
 from .plan import Detrending
@@ -37,7 +37,7 @@ class Quantities:
             needs_centring = timeline.is_panel and is_clustered(column, values, timeline.units)
             has_numbers = len(column.numbers) > 2 or not column.categories or column.name in indicators
             if column.role is Role.MEASURED and (needs_centring or has_numbers):
-                if quantity := as_quantity(column, values):
+                if quantity := as_numeric(column, values):
                     numeric[column.name] = quantity
                 else:
                     message = f"{column.name!r} differs between units, but is categorical and cannot be centred"

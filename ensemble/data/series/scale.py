@@ -10,7 +10,7 @@ import pandas as pd
 from ...errors import InputError
 from ...stats.scaling import z_scores
 from ..designs.clock import DAY, Clock, StepLength
-from ..designs.levels import as_quantity, is_flat, rescaled, unit_means, unit_modes
+from ..designs.levels import as_numeric, is_flat, rescaled, unit_means, unit_modes
 from ..tables.table import Table
 from .regression import innovations
 from .timeline import Timeline
@@ -45,7 +45,7 @@ def averaged(table: Table, places: np.ndarray) -> Table:
     """A numeric column gets its mean in each step, and a categorical one its mode."""
     pairs = []
     for column, values in zip(table.columns, table.values):
-        quantity = None if column.is_given else as_quantity(column, values)
+        quantity = None if column.is_given else as_numeric(column, values)
         if quantity is not None:
             numeric, numbers = quantity
             means = unit_means(numbers[None], places)[0]

@@ -52,7 +52,7 @@ class Steps:
 
 @dataclass(frozen=True, eq=False)
 class History:
-    readings: Steps  # the observations, before averaging and detrending
+    observations: Steps  # before averaging and detrending
     detrended: Steps  # averaged to steps, and detrended
     plan: SeriesPlan
     # Each marks the steps of a context, of one side of a break, or else of one half.
@@ -72,6 +72,6 @@ class SeriesTable(Table):
     @cached_property
     def source_hash(self) -> str:
         """A hash of the observations, which does not depend on how a processor rounds the detrending."""
-        observations = self.history.readings
+        observations = self.history.observations
         times = [observations.timeline.units.astype(np.int64), observations.timeline.steps]
         return hashlib.sha256(observations.table.data_hash.encode() + np.array(times).tobytes()).hexdigest()

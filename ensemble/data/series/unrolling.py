@@ -9,7 +9,7 @@ import pandas as pd
 from ...errors import InputError
 from ...notices import Notice, Severity, Topic
 from ...text import in_a_row, lagged
-from ..designs.levels import as_quantity
+from ..designs.levels import as_numeric
 from ..designs.options import DesignOptions
 from ..tables.options import MAX_COLUMNS, MIN_ROWS
 from ..tables.table import Role, Source, Table
@@ -37,7 +37,7 @@ def _noting(steps: Steps, notice: Notice) -> Steps:
 def numbers_of(steps: Steps) -> np.ndarray:
     """Measured variables x rows. Categories without an order count by their codes."""
     pairs = [(steps.table.columns[place], steps.table.values[place]) for place in steps.measured]
-    return np.array([(as_quantity(*pair) or pair)[1] for pair in pairs], float)
+    return np.array([(as_numeric(*pair) or pair)[1] for pair in pairs], float)
 
 
 def _observations_per_step(observations: Steps, design: DesignOptions) -> float:
@@ -181,7 +181,7 @@ def laid_out(history: History) -> SeriesTable:
     notice = _note(f"{pace}{len(rows):,} of {table.rows:,} rows have all their lags{broken}")
     pairs = (steps.at_lag(name, lag, rows) for name, lag in wanted)
     unrolled_table = Table.of(pairs, steps.structure_of(rows), table.set_aside, (*table.notices, notice))
-    observations = history.readings
+    observations = history.observations
     source = Source(observations.table, observations.timeline.steps) if timeline.is_panel else None
     return SeriesTable(**vars(replace(unrolled_table, source=source)), history=history)
 

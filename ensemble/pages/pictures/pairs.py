@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...data.samples.views import with_quantities
+from ...data.samples.views import with_numeric_columns
 from ...data.tables.table import FEWEST_NAMED, Table, Variable
 from ...effects.contrast import in_units
 from ...effects.rows import encoded
@@ -77,7 +77,7 @@ class PairPictures:
             table = replace(table, columns=tuple(map(_without_names, table.columns)))
         step = 1 + (table.rows - 1) // _MOST_ROWS
         some = table.with_rows(np.arange(table.rows) % step == 0) if step > 1 else table
-        self._table = with_quantities(some, also_codes=False)
+        self._table = with_numeric_columns(some, also_codes=False)
         self._dag = dag
 
     def of(self, cause: int, outcome: int) -> Pair:

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from ...data.designs.levels import unit_means
-from ...data.samples.views import with_quantities
+from ...data.samples.views import with_numeric_columns
 from ...data.series.table import SeriesTable
 from ...data.tables.table import FEWEST_NAMED, Table
 from ...effects.contrast import in_units
@@ -27,7 +27,7 @@ class SeriesPictures:
 
     @cached_property
     def _observations(self) -> Table:
-        return with_quantities(self._table.history.readings.table, also_codes=False)
+        return with_numeric_columns(self._table.history.observations.table, also_codes=False)
 
     @cached_property
     def _draws(self) -> list[Draw]:
@@ -35,7 +35,7 @@ class SeriesPictures:
 
     def trace(self, name: str, fewest: int = FEWEST_NAMED, most_points: int = _MOST_POINTS) -> list[Chart]:
         """A time plot of means of at least `fewest` observations. Unordered categories have none."""
-        table, timeline = self._observations, self._table.history.readings.timeline
+        table, timeline = self._observations, self._table.history.observations.timeline
         place = table.variables.index(name)
         if table.levels[place] > 2:
             return []

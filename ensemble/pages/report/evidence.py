@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ...data.samples.views import with_quantities
+from ...data.samples.views import with_numeric_columns
 from ...data.series.table import SeriesTable
 from ...data.tables.table import Table
 from ...effects.contrast import in_units
@@ -53,7 +53,7 @@ def _linked_pairs(found: Findings) -> list[tuple[int, int]]:
 def _totals(table: Table, dag: np.ndarray) -> dict[str, list[float | None]]:
     """Each variable's total effect on each descendant: the slope adjusted for its parents, with a 95% interval."""
     is_read = np.arange(table.rows) % (1 + table.rows // GLANCED_ROWS) == 0
-    table = with_quantities(table.with_rows(is_read), also_codes=False)
+    table = with_numeric_columns(table.with_rows(is_read), also_codes=False)
     has_numbers = table.levels <= 2
     rows = glance(table, [])[0]
     values = np.array([in_units(column, cells[rows]) for column, cells in zip(table.columns, table.values)], float)

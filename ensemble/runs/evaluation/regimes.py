@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import scipy
 
-from ...data.samples.views import with_quantities
+from ...data.samples.views import with_numeric_columns
 from ...data.series.table import SeriesTable
 from ...data.tables.table import Role
 from ...notices import Notice, Severity, Topic
@@ -25,7 +25,7 @@ def _slopes(causes: np.ndarray, effect: np.ndarray) -> tuple[np.ndarray, np.ndar
 
 
 def _changing(series: SeriesTable, dag: np.ndarray) -> Iterator[Notice]:
-    table = with_quantities(series, also_codes=False)
+    table = with_numeric_columns(series, also_codes=False)
     steps = series.history.rows
     regimes = {label: np.flatnonzero(marks[steps])[-_MOST_ROWS:] for label, marks in series.history.regimes.items()}
     is_numeric = (table.levels == 0) & [column.role is Role.MEASURED for column in table.columns]

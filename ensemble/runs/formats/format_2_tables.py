@@ -77,7 +77,7 @@ def _seasons(series: Timeline, values: np.ndarray) -> tuple[list[float], np.ndar
 
 
 def _unit_roots(series: Timeline, values: np.ndarray) -> np.ndarray:
-    """The columns that wander, by the augmented Dickey-Fuller test (Said and Dickey 1984) with a trend."""
+    """The columns with a unit root, by the augmented Dickey-Fuller test (Said and Dickey 1984) with a trend."""
     from statsmodels.tsa.stattools import adfuller
 
     p_values = np.zeros(len(values))
@@ -91,7 +91,7 @@ def _unit_roots(series: Timeline, values: np.ndarray) -> np.ndarray:
                     warnings.simplefilter("ignore")  # of a series that its trend fits exactly
                     found.append(adfuller(known, maxlag=1, regression="ct", autolag=None)[1])
         p_values[place] = scipy.stats.combine_pvalues(np.clip(found, 1e-12, 1)).pvalue if found else 0.0
-    # One test errs often. Where most columns wander the doubtful ones do too, and where few do they do not.
+    # One test errs often. So a doubtful column is treated as most of the others are.
     most_wander = np.mean(p_values > 0.1) > 0.5
     return p_values > (0.001 if most_wander else 0.4)
 
@@ -102,8 +102,8 @@ def _detrended(series: Timeline, names: Sequence[str], values: np.ndarray) -> tu
         return values, Detrending()
     line = (series.steps / series.steps.max())[None]
     periods, waves = _seasons(series, series.centred(values))
-    wandering = _unit_roots(series, np.array([residuals(waves, column) for column in values]))
-    values = np.where(wandering[:, None], series.changes(values), values)
+    has_unit_root = _unit_roots(series, np.array([residuals(waves, column) for column in values]))
+    values = np.where(has_unit_root[:, None], series.changes(values), values)
     centred = series.centred(values)
     has_trend = min(p_value_of(series, column, line, waves, _MEMORY) for column in centred) < _ALPHA * 5 / len(values)
     regressors = np.vstack([waves, line]) if has_trend else waves
@@ -112,7 +112,7 @@ def _detrended(series: Timeline, names: Sequence[str], values: np.ndarray) -> tu
     if series.is_panel:
         values = with_typical_means(series, values)
     seasons = tuple(Season(period, _HARMONICS) for period in periods)
-    return values, Detrending(seasons, tuple(compress(names, wandering)), has_trend)
+    return values, Detrending(seasons, tuple(compress(names, has_unit_root)), has_trend)
 
 
 class _Series(SeriesTable):
@@ -123,11 +123,13 @@ class _Series(SeriesTable):
         return self.data_hash
 
 
-def _unrolled(lags: Mapping[str, tuple[int, ...]], readings: Steps, _: DesignOptions) -> SeriesTable:
-    quantities = Quantities.of(readings)
-    values, detrending = _detrended(readings.timeline, quantities.names, quantities.values)
-    plan = SeriesPlan(1.0, readings.timeline.clock.pace, detrending, {name: lags[name] for name in in_name_order(lags)})
-    return _Series(**vars(laid_out(History(readings, quantities.replaced(values, detrending), plan))))
+def _unrolled(lags: Mapping[str, tuple[int, ...]], observations: Steps, _: DesignOptions) -> SeriesTable:
+    quantities = Quantities.of(observations)
+    values, detrending = _detrended(observations.timeline, quantities.names, quantities.values)
+    plan = SeriesPlan(
+        1.0, observations.timeline.clock.pace, detrending, {name: lags[name] for name in in_name_order(lags)}
+    )
+    return _Series(**vars(laid_out(History(observations, quantities.replaced(values, detrending), plan))))
 
 
 def _with_labels(frame: pd.DataFrame, options: TableOptions) -> pd.DataFrame:

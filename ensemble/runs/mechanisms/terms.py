@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...data.designs.levels import as_quantity
+from ...data.designs.levels import as_numeric
 from ...data.tables.table import Table
 from ...stats.curves import hinge
 
@@ -32,7 +32,7 @@ class Cells:
         column, values = self._table.columns[self._place[name]], self._table.values[self._place[name], self._rows]
         if not column.categories:
             return column.scale.centre + column.scale.unit * values.astype(float)
-        quantity = as_quantity(column, values) if column.numbers else None
+        quantity = as_numeric(column, values) if column.numbers else None
         return np.full(len(values), np.nan) if quantity is None else quantity[1]
 
     def _labels(self, name: str) -> dict[str, str]:

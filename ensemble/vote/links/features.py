@@ -76,11 +76,11 @@ def _shapes(lagged: Lagged) -> Statistics:
 
 
 def _of_variables(history: History, detrended: Trace, levels: Trace, shocks: np.ndarray) -> Statistics:
-    readings = history.readings
+    observations = history.observations
     numbers = numbers_of(history.detrended)
-    is_kept = np.isin([readings.table.variables[place] for place in readings.measured], list(history.plan.lags))
-    read = numbers_of(readings)[is_kept]
-    jumps = readings.timeline.changes(z_scores(read) + 0 * read)  # missing values stay missing
+    is_kept = np.isin([observations.table.variables[place] for place in observations.measured], list(history.plan.lags))
+    read = numbers_of(observations)[is_kept]
+    jumps = observations.timeline.changes(z_scores(read) + 0 * read)  # missing values stay missing
     step_jumps = levels.timeline.changes(levels.values)
 
     def autocorrelation(trace: Trace, lag: int) -> np.ndarray:
@@ -137,7 +137,7 @@ def features_of(history: History) -> Features:
     detrended = detrended_trace(history)
     lagged = Lagged.of(detrended.timeline, detrended.values, lags)
     levels = level_trace(history, 1)
-    parts = min(int(plan.readings_per_step), 3) if history.readings.timeline.clock.is_even else 1
+    parts = min(int(plan.readings_per_step), 3) if history.observations.timeline.clock.is_even else 1
     parts = next(count for count in (parts, 2, 1) if plan.readings_per_step % count == 0 or count == 1)
     finer = level_trace(history, 1 / parts) if parts > 1 else levels
     can_coarsen = bool(plan.longest_screened) and detrended.timeline.longest >= 4 * _COARSER

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ...data.designs.levels import unit_means
-from ...data.series.detrending import without_cycles
+from ...data.series.detrending import without_trend_and_seasons
 from ...data.series.scale import binned
 from ...data.series.table import History, Steps
 from ...data.series.timeline import Timeline
@@ -52,7 +52,7 @@ def detrended_trace(history: History) -> Trace:
 def level_trace(history: History, share_of_a_step: float) -> Trace:
     """The seasonally adjusted observations, not differenced, averaged over a fraction or a multiple of a step."""
     plan = history.plan
-    timeline, places = binned(history.readings.timeline, plan.readings_per_step * share_of_a_step)
-    values = unit_means(_numbers(history.readings, list(plan.lags)), places)
+    timeline, places = binned(history.observations.timeline, plan.readings_per_step * share_of_a_step)
+    values = unit_means(_numbers(history.observations, list(plan.lags)), places)
     seasons = tuple(replace(season, period=season.period / share_of_a_step) for season in plan.detrending.seasons)
-    return Trace.of(timeline, without_cycles(timeline, values, replace(plan.detrending, seasons=seasons)))
+    return Trace.of(timeline, without_trend_and_seasons(timeline, values, replace(plan.detrending, seasons=seasons)))

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from ...data.knowledge.constraints import Constraints
-from ...data.samples.views import with_quantities
+from ...data.samples.views import with_numeric_columns
 from ...data.tables.table import Table
 from ...notices import Notice, Severity, Topic
 from ...stage import Stage, Values, digest_of
@@ -34,7 +34,7 @@ def _obstacle(table: Table) -> str:
 
 def _abstention(why: str) -> Notice:
     message = f"edges too weak to detect in {SCORED_ROWS:,} rows were not searched for, since {why}"
-    return Notice(Topic.FAINT_EDGES, Severity.NOTE, message)
+    return Notice(Topic.WEAK_EDGES, Severity.NOTE, message)
 
 
 def _decided_so_far(count: Count, assumes_none: bool) -> Decision:
@@ -47,7 +47,7 @@ def _searched(
     table: Table, dag: np.ndarray, is_probable: np.ndarray, is_possible: np.ndarray, constraints: Constraints
 ) -> Values:
     if any(len(column.numbers) > 2 for column in table.columns) and not table.levels.all():
-        table = with_quantities(table, also_codes=False)
+        table = with_numeric_columns(table, also_codes=False)
     edges = search_all_rows(table, dag, constraints)
     return edges._asdict() | {"is_confounded": confirmed(table, edges, dag, is_probable, is_possible)}
 
