@@ -102,7 +102,7 @@ def test_contests_build_on_each_other_and_leave_the_old_run_alone(tmp_path, cli,
     (a, b), (c, d) = small[1].edges[:2]
     status, output, _ = cli("contest", first, "--separate", a, b, "--out", second)
     assert status == 0
-    assert "lost" in output and "suffered" in output
+    assert "lost" in output and "got worse" in output
     assert f"{a} and {b} may not be adjacent" in cli("explain", second, a, b)[1]
 
     small_csv.rename(tmp_path / "moved.csv")
