@@ -28,7 +28,7 @@ class _Lines(_Bar):
 
     def display(self, msg: str | None = None, pos: int | None = None) -> None:
         if msg is None:  # an empty one would clear the bar
-            print(self, file=sys.stderr, flush=True)
+            print(str(self).removesuffix(", ? left"), file=sys.stderr, flush=True)
 
 
 _Bar.set_lock(threading.RLock())  # tqdm's own is a semaphore, which a killed process would leave behind

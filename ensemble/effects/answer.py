@@ -177,10 +177,10 @@ class Effect:
         return lines
 
     def _basis(self) -> list[str]:
-        lines = [f"Adjusted for {in_a_row(self.adjustment) or 'no covariates'}."]
+        lines = [f"Adjusted for {in_a_row(self.adjustment)}." if self.adjustment else "No covariate is adjusted for."]
         if self.do_not_adjust:
             lines.append(
-                f"Do not adjust for {in_a_row(self.do_not_adjust)}, which {self.cause} or {self.outcome} affects."
+                f"Do not adjust for {in_a_row(self.do_not_adjust)}, which {self.cause} or {self.outcome} may affect."
             )
         imputed = f", of which {self.rows_with_holes:,} had missing values imputed" if self.rows_with_holes else ""
         lost = "; ".join(f"{count:,} {reason}" for reason, count in self.rows_lost.items())

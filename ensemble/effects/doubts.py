@@ -24,7 +24,9 @@ def with_alternatives(effect: Effect, graphs: Graphs, groups: list[AdjustmentGro
         value = effect.estimate + group.shift
         margin = (high - low) / 2 * group.error_ratio
         ends += [value - margin, value + margin]
-        covariates = in_a_row(sorted(names[place] for place in group.adjustment))
+        # The first group was fitted, and its fit may have dropped weak covariates, or lags in a panel.
+        adjusted = effect.adjustment if group is groups[0] else sorted(names[place] for place in group.adjustment)
+        covariates = in_a_row(adjusted)
         reason = f"adjusted for {covariates}" if covariates else "unadjusted"
         rivals.append(Alternative(group.probability, value, reason))
     effect = replace(effect, interval=(min(ends), max(ends)))

@@ -53,7 +53,7 @@ def _row(effect: Effect, role: str, deviation: float) -> dict[str, Any]:
     if role == ALONG and (low >= 0 or high <= 0) and low < high:
         role = POSSIBLE
     row = {"role": role, "p_cause": effect.p_cause, "estimate": effect.estimate, "change": effect.change}
-    notes = [] if effect.reference is None else [f"{effect.change} gives {size_of(effect)}."]
+    notes = [] if effect.reference is None else [f"{effect.change} changes {effect.measure} by {size_of(effect)}."]
     notes += [f"It is uncertain {effect.crux}."] if effect.crux else []
     notes += effect.warnings
     return row | {

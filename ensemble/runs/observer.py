@@ -32,7 +32,7 @@ class Observer:
 
     def raise_if_cancelled(self) -> None:
         if self._is_cancelled.is_set():
-            raise Cancelled
+            raise Cancelled("the run was stopped before this step ended")
 
     @contextmanager
     def fitting(self, shares: Sequence[Share]) -> Iterator[None]:

@@ -49,7 +49,7 @@ def _run(arguments: Sequence[str] | None) -> int:
         print(f"error: {printable(str(error))}", file=sys.stderr)
         return 2 if isinstance(error, InputError) else 1
     except KeyboardInterrupt:
-        print("\ninterrupted; finished fits are cached", file=sys.stderr, flush=True)
+        print("\ninterrupted; the same command resumes from any fits that had finished", file=sys.stderr, flush=True)
         os._exit(1)  # children are gone by now; Prefect's exit handlers would retry the server for a minute
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -51,8 +51,10 @@ def _save(result: Any, out: str, executor: Any = None) -> None:
 
 
 def _in_a_flow(name: str, parameters: Given, plan: "Plan") -> None:
+    from ...progress import say
     from ..plans import handing_over
 
+    say("starting Prefect and Dask")
     with handing_over(plan):
         _print_result(_run_flow(name, parameters))
 

@@ -116,7 +116,7 @@ def _lags_notice(lags: Lags, tried: int) -> Notice:
     short = next(lag for lag in range(len(shared) + 1) if lag + 1 not in shared)
     singles = [lagged(name, lag) for name, of_name in lags.items() for lag in of_name if lag > short]
     if singles:
-        why = f"and {in_a_row(singles, 8)}, since no other lag up to {tried} improves prediction"
+        why = f"as well as {in_a_row(singles, 8)}; no other lag up to {tried} improves prediction"
     elif tried > short:
         why = f"since no lag from {short + 1} to {tried} improves prediction"
     else:

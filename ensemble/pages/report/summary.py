@@ -42,8 +42,7 @@ def fit_sentence(fit: FitLoss | None) -> str:
     outcome = (
         "got worse: its penalised log-likelihood fell" if loss > 0 else "improved: its penalised log-likelihood rose"
     )
-    scale = "A nat is a factor of 2.7 in the likelihood, and 20 nats are strong evidence."
-    return f"The fit to the data {outcome} by {abs(loss):,.1f} nats ({abs(fit.loss_per_row):.3f} per row). {scale}"
+    return f"The fit to the data {outcome} by {abs(loss):,.1f}. A change of over 20 is strong evidence."
 
 
 def columns_text(record: Provenance) -> str:

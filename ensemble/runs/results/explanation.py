@@ -142,7 +142,7 @@ def _signs_of_hidden(result: Findings, place: int) -> list[str]:
         if share := evidence.pairs[HIDDEN_BY_FCI][pair, 0]:
             signs.append(f"FCI's independence tests {'point to' if share == 1 else 'allow'} a hidden cause.")
         if evidence.pairs[DEPENDENCE][pair].min() > _DEPENDENT:
-            signs.append("The residuals stay dependent with an edge in either direction.")
+            signs.append("An additive-noise model fits in neither direction.")
     return signs
 
 

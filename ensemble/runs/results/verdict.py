@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from itertools import combinations
 from typing import NamedTuple
 
-import numpy as np
-
 from ...data.samples.views import VIEWS, View
 from ...graphs.writing import HiddenCause
 from ...notices import Notice, Severity, Topic
@@ -84,12 +82,12 @@ def _from_factors(causes: list[HiddenCause]) -> Iterator[Objection]:
 def _from_voters(decision: Decision) -> Iterator[Objection]:
     presence = decision.probability + decision.probability.T
     is_linked = (decision.dag | decision.dag.T) > 0
-    expected = np.where(is_linked, 1 - presence, presence).sum() / 2
+    false, missing = (1 - presence[is_linked]).sum() / 2, presence[~is_linked].sum() / 2
     edges = int(decision.dag.sum())
-    if expected > max(_DISPUTED * edges, 2):
+    if false + missing > max(_DISPUTED * edges, 2):
         yield _doubt(
-            f"The voters disagree about which pairs are linked: the graph has {edges} edges, and about {expected:.0f} "
-            "are expected to be false or missing.",
+            f"The voters disagree about which pairs are linked. Expect about {false:.0f} of the {edges} edges to be "
+            f"false, and about {missing:.0f} to be missing.",
             "Rely only on edges with a probability above 0.9. More rows, or knowledge of the causal order, would help.",
         )
 
