@@ -3,16 +3,19 @@
 import io
 import os
 import re
-from collections.abc import Iterator
+import zipfile
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path, PurePath, PurePosixPath
-from typing import Any
+from typing import IO, Any
 
 from .errors import InputError, RunError, without_secrets
 
 Location = str | Path
 MAX_BYTES = 2 * 1024**3
 _CHUNK_BYTES = 2**20
+_UNMEASURED_BYTES = 2**28
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
 
 
@@ -122,18 +125,47 @@ def names_in(folder: Location) -> list[str]:
     return sorted({PurePosixPath(entry).name for entry in entries if entry.strip("/") != path.strip("/")})
 
 
-def read_bytes(location: Location) -> bytes:
+def _too_large(location: Location) -> InputError:
+    return InputError(f"{location} is larger than the limit of {MAX_BYTES // 1024**3} GiB, uncompressed")
+
+
+def read_within_limits(
+    open_stream: Callable[[], IO[bytes]], location: Location, most_lines: int | None = None
+) -> bytes:
+    """A long stream is measured to its end before it is kept, so that refusing it takes little memory."""
+    content = io.BytesIO()
+    size = lines = 0
+    with open_stream() as stream:
+        while chunk := stream.read(_CHUNK_BYTES):
+            size += len(chunk)
+            if size > MAX_BYTES:
+                raise _too_large(location)
+            if most_lines and (lines := lines + chunk.count(b"\n")) > most_lines:
+                raise InputError(f"{location} has more rows than the limit of {round(most_lines, -6):,}")
+            if size <= _UNMEASURED_BYTES:
+                content.write(chunk)
+    if size <= _UNMEASURED_BYTES:
+        return content.getvalue()
+    with open_stream() as stream:
+        return stream.read()
+
+
+def read_bytes(location: Location, most_lines: int | None = None, *, decompress: bool = True) -> bytes:
     """The content of a path or fsspec URL, decompressed if its name says so."""
     from fsspec.utils import infer_compression
 
+    compression = infer_compression(file_name(location)) if decompress else None
     with opened(location) as (filesystem, path):
-        if (filesystem.size(path) or 0) <= MAX_BYTES:
-            with filesystem.open(path, "rb", compression=infer_compression(file_name(location))) as stream:
-                content = io.BytesIO()  # one read of the whole limit would reserve that much memory
-                while content.tell() <= MAX_BYTES:
-                    if not content.write(stream.read(_CHUNK_BYTES)):
-                        return content.getvalue()
-    raise InputError(f"{location} is larger than the limit of {MAX_BYTES // 1024**3} GiB")
+        if (filesystem.size(path) or 0) > MAX_BYTES:
+            raise _too_large(location)
+        return read_within_limits(partial(filesystem.open, path, "rb", compression=compression), location, most_lines)
+
+
+def refuse_large_archive(content: bytes, location: Location) -> None:
+    """Workbooks and .npz files are zip archives, which state how large each part is."""
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        if any(part.file_size > MAX_BYTES + _CHUNK_BYTES for part in archive.infolist()):  # an array has a header
+            raise _too_large(location)
 
 
 def decode(content: bytes, location: Location, encoding: str | None = None) -> str:

@@ -13,6 +13,7 @@ class Topic(StrEnum):
     """The kinds of notice. They are stored in `run.json`, so a value is never renamed."""
 
     SPELLING = "spelling"
+    WRITTEN_NUMBERS = "written numbers"
     POOLED_CATEGORIES = "pooled categories"
     EMPTY_ROWS = "empty rows"
     MISSING_CELLS = "missing cells"

@@ -243,6 +243,19 @@ def test_dagitty_is_read_as_its_site_and_r_write_it(tmp_path):
             read_graph(tmp_path / "g.R")
 
 
+@pytest.mark.parametrize(
+    ("text", "edges"),
+    [
+        ("dag { a -> {b -> c} }", "ab ac bc"),
+        ("dag G { a -> b }", "ab"),
+        ('dag "my study" { {a <- {b c}} -> d }', "ba ca ad bd cd"),
+    ],
+)
+def test_dagittys_groups_may_hold_edges_and_a_graph_may_have_a_name(tmp_path, text, edges):
+    (tmp_path / "g.txt").write_text(text)
+    assert set(read_graph(tmp_path / "g.txt")[0].edges) == set(map(tuple, edges.split()))
+
+
 def test_our_own_dagitty_gives_back_awkward_names(small, tmp_path):
     names = ["node", 'a "b"', "c\\", "graph_", "50%20", "x -> y; {z}"]
     found = ce.discover(small[0].set_axis(names, axis=1), resamples=1)

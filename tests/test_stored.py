@@ -22,6 +22,7 @@ TABLES = {
     "run-3-series": "series.csv",
     "run-3-panel": "panel.csv",
     "run-3-anchored": "data.csv",
+    "run-3-written": "written.csv",
     "run-4": "named.csv",
 }
 RUNS = [*TABLES, "run-3-long"]  # its table of 50,000 rows is not kept
@@ -126,6 +127,16 @@ def test_an_anchored_run_stays_anchored_in_a_contest_and_is_learned_once_refitte
     assert "by comparison with a score-based search" in (tmp_path / "contested/findings.html").read_text()
     refitted = run.contest(forbid=[("x1", "x2")], data=data, refit=True)
     fresh = ce.discover(data, knowledge=ce.Knowledge(forbidden=[("x1", "x2")]), resamples=3)
-    assert refitted.pairs.equals(fresh.pairs) and refitted.record["settings"] == fresh.record["settings"]
+    assert refitted.pairs.equals(fresh.pairs)
+    assert refitted.record["settings"] | {"header_rows": None} == fresh.record["settings"]
     with pytest.raises(ce.InputError, match="one of learned, ot"):
         ce.discover(data, estimator="anchored")
+
+
+def test_a_run_of_format_3_that_misread_its_file_opens_and_says_why_it_gives_no_effect():
+    """It took the survey's second header for a respondent."""
+    run = ce.load_run(STORED / "run-3-misread")
+    written = pd.read_csv(STORED / "run-3-misread/pairs.csv")
+    pd.testing.assert_frame_equal(run.pairs[list(written)], written, atol=1e-5, check_dtype=False)
+    with pytest.raises(ce.InputError, match="an older version misread it: discover again"):
+        run.effect(*run.variables[:2], data=STORED.with_name("faults") / "survey-subheader.csv")

@@ -14,6 +14,7 @@ from test_designs import remedies, study
 import causal_ensemble as ce
 from causal_ensemble.data.designs.options import DesignOptions
 from causal_ensemble.data.reading import read_study
+from causal_ensemble.data.tables.frames import DESCRIPTIONS
 from causal_ensemble.data.tables.options import TableOptions
 from causal_ensemble.data.tables.reading import as_frame, read_table
 from causal_ensemble.runs.preparing import table_again, table_record
@@ -48,8 +49,12 @@ def labelled(request, tmp_path):
     return path
 
 
+def columns_of(data, **options):
+    return {column.name: column for column in read_table(data, TableOptions(**options)).columns}
+
+
 def columns(data, **options):
-    return {column.name: column for column in read_table(data, TableOptions(drop=["person"], **options)).columns}
+    return columns_of(data, drop=["person"], **options)
 
 
 @pytest.mark.parametrize("mark", ["8", "Do not know"])
@@ -153,3 +158,46 @@ def test_a_constant_is_a_node_in_every_export(tmp_path):
 def test_tetrads_triangle_is_refused_as_a_matrix():
     with pytest.raises(ce.InputError, match="correlation matrix"):
         read_table(FAULTS / "tetrad-triangle.txt")
+
+
+def test_a_label_on_statas_missing_value_is_no_category():
+    found = columns_of(FAULTS / "tagged.dta")["q"]
+    assert found.levels_in_order == ["lo", "mid", "hi"]
+    assert as_frame(FAULTS / "tagged.dta", TableOptions()).q.isna().sum() == 20
+
+
+def test_spsss_default_measure_makes_no_scale_of_regions():
+    from_spss, from_stata = (read_table(FAULTS / f"region.{ending}") for ending in ("sav", "dta"))
+    assert from_spss.fingerprint == from_stata.fingerprint and from_spss.columns[0].kind == "categorical"
+
+
+def stored_vector(name, place):
+    """The bare numbers of a column in an .rds file."""
+    return rdata.parser.parse_file(FAULTS / name).object.value[place].value
+
+
+@pytest.mark.parametrize("name", ["ts-diff.rds", "ts-month.rds", "scaled.rds"])
+def test_a_series_or_a_matrix_of_r_keeps_its_values_in_place(name):
+    frame = as_frame(FAULTS / name, TableOptions())
+    assert frame.to_numpy().T.tolist() == [stored_vector(name, place).tolist() for place in range(3)]
+
+
+def test_long_integers_missing_codes_and_levels_of_r():
+    def cells(name):
+        return as_frame(FAULTS / name, TableOptions()).iloc[:4, -1].astype(object).fillna("missing").tolist()
+
+    assert cells("int64.rds")[1:] == [202, 80, 132]
+    assert set(read_table(FAULTS / "int64.rds").variables) == {"a", "b", "big", "neg"}
+    assert cells("labelled-spss.rds") == ["missing", 1, 2, 5]
+    assert columns_of(FAULTS / "labelled-spss.rds")["q"].levels_in_order[-1] == "always"
+    assert cells("na-level.rds") == ["u", "v", "u", "missing"]
+    assert read_table(FAULTS / "with-function.RData").variables == ("a", "b")
+
+
+def test_a_data_frame_of_many_classes_equals_the_csv_that_r_wrote():
+    frame = as_frame(FAULTS / "r-classes.RData", TableOptions())
+    plain = pd.read_csv(FAULTS / "r-classes.csv").rename(columns={"u": "m.u", "v": "m.v", "w": "inner.w"})
+    plain["code"] = plain.code.mask(plain.code > 90)
+    assert frame[list(plain)].to_csv(index=False) == plain.astype(frame.dtypes).to_csv(index=False)
+    assert frame.attrs[DESCRIPTIONS] == {"a": "Reaction time"}
+    assert columns_of(frame)["code"].levels_in_order == ["poor", "fair", "good", "excellent"]

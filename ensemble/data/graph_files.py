@@ -193,9 +193,9 @@ def _into_the_present(first: tuple[str, int], kind: str, second: tuple[str, int]
 
 
 def _from_text_table(text: str, path: Location) -> tuple[Graph, bool]:
-    from .tables.cells import split_text
+    from .tables.files.text import split_text
 
-    grid = split_text(text, path)[0].fillna("").map(lambda cell: from_cell(cell.strip()))
+    grid = split_text(text, path).fillna("").map(lambda cell: from_cell(cell.strip()))
     grid = grid.loc[(grid != "").any(axis=1), (grid != "").any(axis=0)]
     for place in range(min(len(grid), 20)):
         header = grid.iloc[place].tolist()

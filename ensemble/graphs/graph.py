@@ -13,6 +13,9 @@ from ..errors import InputError, require_known
 if TYPE_CHECKING:
     import networkx as nx
 
+MAX_NODES = 20_000
+MAX_PAIRS = 1_000_000  # that the groups of a file may stand for: enough for all pairs of 1,000 columns
+
 
 @dataclass(frozen=True, eq=False)
 class Graph:
@@ -46,6 +49,8 @@ class Graph:
         """A graph over `variables` and any other name that an edge mentions."""
         pairs = [(str(source), str(target)) for source, target in edges]
         names = tuple(dict.fromkeys([*map(str, variables), *(name for pair in pairs for name in pair)]))
+        if len(names) > MAX_NODES:
+            raise InputError(f"the graph has {len(names):,} nodes; the limit is {MAX_NODES:,}")
         place = {name: i for i, name in enumerate(names)}
         matrix = np.zeros((len(names),) * 2, np.int8)
         for source, target in pairs:

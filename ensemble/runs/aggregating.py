@@ -24,7 +24,7 @@ from .results.findings import Findings
 from .results.record import FitCounts, Provenance
 from .vote_files import read_votes
 
-_OF_THE_FILE = ("names", "separator", "decimal", "encoding", "sheet")  # these differ between copies of one table
+_OF_THE_FILE = ("names", "header_rows", "separator", "decimal", "encoding", "sheet")  # may differ between copies
 # Notices of these kinds are about one count of the votes, and not about the table or the fits.
 _OF_ONE_COUNT = (
     *(Topic.NO_TABLE, Topic.UNSETTLED_ESTIMATOR, Topic.OLDER_STATISTICS),

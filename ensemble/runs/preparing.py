@@ -1,11 +1,13 @@
 """From the user's arguments to a job. All that can be wrong with them is found here, before any work."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ..data.designs.levels import levels_of
 from ..data.designs.options import DesignOptions
@@ -28,7 +30,7 @@ from ..options import Options, take_options
 from ..settings import FitOptions, KnownColumns, VoteOptions
 from ..streams import Stream
 from ..vote.names.codebook import take_descriptions
-from .formats import format_2_tables
+from .formats import format_2_tables, format_3
 from .job import Discovery, Terms
 from .results.record import Columns, ColumnUse, DataSource, Provenance
 from .workers.fan_out import Workload
@@ -92,10 +94,23 @@ def views_for(table: Table, options: VoteOptions, record: Provenance, fitting: F
 
 def table_again(data: Any, before: Provenance, variables: Sequence[str]) -> Table:
     """The table of an earlier run, read as it was then."""
-    reading, design = TableOptions.among(before.settings), DesignOptions.among(before.settings)
+    reading = TableOptions.among(before.settings)
+    frame = as_frame(data, reading)
+    try:
+        return _same_table(frame, reading, before, variables)
+    except InputError as error:
+        with suppress(InputError):
+            return _same_table(*format_3.as_then(frame, reading, before), before, variables)
+        if "header_rows" in before.settings:
+            raise
+        raise InputError(f"{error} (if it is the same file, an older version misread it: discover again)") from error
+
+
+def _same_table(data: pd.DataFrame, reading: TableOptions, before: Provenance, variables: Sequence[str]) -> Table:
+    design = DesignOptions.among(before.settings)
     preparation = Preparation.by_plan(before.series)
     if format_2_tables.made(before):
-        data, preparation = format_2_tables.as_then(as_frame(data, reading), reading, before)
+        data, preparation = format_2_tables.as_then(data, reading, before)
     if design == DesignOptions():
         return read_known_table(data, reading, variables, before.data_hash)
     table = read_study(data, reading, design, preparation)

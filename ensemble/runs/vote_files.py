@@ -13,7 +13,7 @@ from ..data.graph_files import read_graph
 from ..data.samples.views import ALL_VIEWS, GIVEN, VIEW_NAMES, View
 from ..data.tables.options import refuse_oversize
 from ..errors import InputError
-from ..files import Location, exists, inside, is_folder, names_in, read_bytes
+from ..files import Location, exists, inside, is_folder, names_in, read_bytes, refuse_large_archive
 from ..graphs.endpoints import HIDDEN
 from ..graphs.hidden import to_bits
 from ..text import in_name_order
@@ -27,8 +27,11 @@ from .formats import format_2
 def read_arrays(location: Location) -> dict[str, np.ndarray]:
     content = read_bytes(location)
     try:
+        refuse_large_archive(content, location)
         with np.load(io.BytesIO(content), allow_pickle=False) as archive:
             return dict(archive)
+    except InputError:
+        raise
     except (ValueError, TypeError, OSError, EOFError, BadZipFile, zlib.error) as error:
         raise InputError(f"{location} is not an .npz file of plain arrays (pickles are never loaded)") from error
 

@@ -18,10 +18,7 @@ _OF_VOTING = (
     *("settings.py", "streams.py", "text.py", "training/voting.py"),
 )
 # A table is keyed by its cells, so no reader of files matters.
-_READERS = (
-    *(f"data/tables/{name}.py" for name in ("cells", "r_files", "typed_files")),
-    *("data/graph_files.py", "data/knowledge/editing.py"),
-)
+_READERS = ("data/tables/files/", "data/graph_files.py", "data/knowledge/editing.py")
 _OF_FITTING = ("vote/competence/", "training/")
 _OF_OTHER_MODELS = ("training/links/", "training/names/")
 
@@ -44,7 +41,7 @@ def _sources() -> list[tuple[str, Path]]:
 
 
 def can_change_a_vote(source: str) -> bool:
-    return source.startswith(_OF_VOTING) and source not in _READERS
+    return source.startswith(_OF_VOTING) and not source.startswith(_READERS)
 
 
 def voting_code() -> str:

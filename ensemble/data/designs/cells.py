@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ...errors import InputError
-from ..tables.columns import MISSING_MARKS, where
+from ..tables.labels import MISSING_MARKS, where
 from ..tables.numbers import decimal_mark, written_numbers
 from ..tables.options import TableOptions
 

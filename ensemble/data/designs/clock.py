@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ...errors import InputError
-from ..tables.columns import where
+from ..tables.labels import where
 from ..tables.options import TableOptions
 from .cells import labels_of, numbers_of, refuse_first
 from .dates import Dates, dates_in_format, dates_in_numbers, dates_in_text

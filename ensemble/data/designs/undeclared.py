@@ -12,7 +12,8 @@ import pandas as pd
 
 from ...notices import Notice, Severity, Topic
 from ...text import listed
-from ..tables.columns import DATES, KEPT_LEVELS
+from ..tables.columns import KEPT_LEVELS
+from ..tables.labels import DATES
 from ..tables.options import MIN_ROWS
 from ..tables.reading import LEFT_OUT
 from ..tables.table import Role, Table

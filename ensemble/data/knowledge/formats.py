@@ -12,6 +12,7 @@ import tomli_w
 
 from ...errors import InputError, require_known
 from ...files import Location, read_text
+from ...graphs.graph import MAX_PAIRS
 from ...text import lagged, split_tetrad_lag
 from .design import NOW, Design
 from .rules import Knowledge
@@ -39,6 +40,9 @@ def to_toml(knowledge: Knowledge) -> str:
 
 
 def _from_toml(text: str, source: Location) -> Knowledge:
+    # tomllib's time grows with the square of a key's depth.
+    if re.search(r"(?:\.[\w \t-]*){10}", _STRING_OR_COMMENT.sub("", text)):
+        raise InputError(f"{source} has a key of many dotted parts, but the keys of a knowledge file have one")
     try:
         written = tomllib.loads(text)
         require_known("key", written, Knowledge().as_dict())
@@ -92,6 +96,7 @@ def _from_tetrad(text: str, source: Location) -> Knowledge:
     flags: dict[int, str] = {}
     origins: dict[tuple[str, tuple[str, ...]], str] = {}
     sources: list[str] = []
+    groups: list[tuple[str, list[str], list[str], str]] = []  # the kind of rule, its causes and effects, and its line
     for section, words, where in _tetrad_lines(text, source):
         key = "required" if section.startswith("require") else "forbidden"
         if section == "addtemporal":
@@ -103,10 +108,10 @@ def _from_tetrad(text: str, source: Location) -> Knowledge:
             flags[number] = flags.get(number, "") + tier[2]
             origins.update({("tiers", (name,)): where for name in words[1:]})
         elif section.endswith("group"):  # a line of sources, then a line of targets
-            origins.update({(key, pair): where for pair in product(sources, words)})
+            groups.append((key, sources, words, where))
             sources = [] if sources else words
         elif len(words) == 2:
-            origins[key, tuple(words)] = where
+            groups.append((key, words[:1], words[1:], where))
         else:
             raise InputError(f"{where}: an edge is two names, a cause and its effect; got {len(words)}")
     if sources:
@@ -115,7 +120,11 @@ def _from_tetrad(text: str, source: Location) -> Knowledge:
     for place, number in enumerate(numbers):
         if "-" in flags[number]:  # this tier may cause only the next one
             distant = [name for later in numbers[place + 2 :] for name in tiers[later]]
-            origins.update({("forbidden", (a, b)): origins["tiers", (a,)] for a, b in product(tiers[number], distant)})
+            groups += [("forbidden", [name], distant, origins["tiers", (name,)]) for name in tiers[number]]
+    if (count := sum(len(causes) * len(effects) for _, causes, effects, _ in groups)) > MAX_PAIRS:
+        raise InputError(f"{source} has rules for {count:,} pairs; the limit is {MAX_PAIRS:,}")
+    for key, causes, effects, where in groups:
+        origins.update({(key, pair): where for pair in product(causes, effects)})
     return Knowledge(
         [tiers[number] for number in numbers],
         [place for place, number in enumerate(numbers, 1) if "*" in flags[number]],

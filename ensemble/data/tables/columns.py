@@ -1,37 +1,27 @@
 """Inferring the type of each column."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from statistics import fmean
 
 import numpy as np
 import pandas as pd
 
 from ...errors import InputError, loose_spelling
 from ...notices import Notice, Severity, Topic
+from .labels import DATES, IDENTIFIER_NAME, MISSING_MARKS, coded, is_clock, numbers_in, where, why_no_categories
+from .measurements import Measurements
 from .numbers import plain_numbers, written_numbers
-from .options import MAX_LEVELS, TableOptions
+from .options import MAX_CODES, MAX_LEVELS, TableOptions
 from .orders import steps_of
 from .table import CONSTANT, Kind, decoded
 
-MISSING_MARKS = ("", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "?", "#N/A", "<NA>", "#DIV/0!", "#VALUE!")
-# These could be categories, so they mark a missing value only in a numeric column.
-_MISSING_AMONG_NUMBERS = ("none", "-", "--", "\u2013", "\u2014", ".", "na", "n/a", "n.a.", "nan", "null", "missing")
-MAX_CODES = 10
 KEPT_LEVELS = 50
 _MANY_ZEROS = 0.15
 _SMALL_COUNT = 100  # larger counts behave like any other numeric variable
 _TYPED_ROWS = 50_000
 POOLED = "(other)"
-DATES = "it holds dates or times"
-
-_DATE = (
-    r"(?:\d{4}[-/.]\d{1,2}[-/.]\d{1,2}|\d{1,2}[-/.]\d{1,2}[-/.]\d{2,4}|\d{4}-(?:0\d|1[0-2])"
-    r"|\d{1,2}[- ][^\W\d_]{3,9}\.?[- ]\d{2,4}|[^\W\d_]{3,9}\.? \d{1,2},? \d{4})(?:[T ,].*)?"
-    r"|\d{1,2}:\d{2}(?::\d{2}(?:\.\d+)?)?(?: ?[APap][Mm])?"
-)
-_IDENTIFIER_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid))$|^(?i:index|key)$|[a-z](Id|ID)$|^(?i:id)[\W_]")
+_RANK_NAME = re.compile(r"(?i)(^|[\W_])rank(ing)?$")
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,8 +70,12 @@ def read_column(
 
 def _typed(name: str, cells: pd.Series, options: TableOptions, decimal: str) -> Column | str:
     kind = cells.dtype.kind
-    if kind in "mM" or isinstance(cells.dtype, pd.PeriodDtype):
+    if kind == "M" or isinstance(cells.dtype, pd.PeriodDtype):
         return DATES
+    if kind == "m":
+        seconds = cells.dt.total_seconds().to_numpy()
+        column = DATES if is_clock(name, seconds, options) else numeric_column(name, seconds, options)
+        return _with_note(column, name, "durations are in seconds")
     if kind == "O" and pd.api.types.infer_dtype(cells) == "bytes":
         return "it holds binary data"
     if kind in "iuf":
@@ -90,60 +84,35 @@ def _typed(name: str, cells: pd.Series, options: TableOptions, decimal: str) -> 
     text = cells.astype("str")
     is_declared = has_categories or name in options.categorical
     numbers = plain_numbers(text) if decimal == "." and not is_declared else None
-    if numbers is None:
-        # A DataFrame has its own way to say "missing", so its declared categories are taken as they are.
-        marks = {*(() if has_categories else MISSING_MARKS), *options.missing} - set(options.not_missing)
-        codes, labels = _coded(text, marks)
-        numbers = None if is_declared else _mostly_numbers(name, codes, labels, cells.index, options, decimal)
-        if numbers is None:
-            return _from_text(name, codes, labels, options)
-    return _from_numbers(name, numbers, cells.index, options, decimal)
+    if numbers is not None:
+        return _from_numbers(name, numbers, cells.index, options, decimal)
+    # A DataFrame has its own way to say "missing", so its declared categories are taken as they are.
+    marks = {*(() if has_categories else MISSING_MARKS), *options.missing} - set(options.not_missing)
+    codes, labels = coded(text, marks)
+    found = None if is_declared else numbers_in(name, codes, labels, cells.index, options, decimal)
+    if found is None:
+        return _from_text(name, codes, labels, options)
+    if isinstance(found, str):
+        return found
+    column = _from_numbers(name, np.append(found.values, np.nan)[codes], cells.index, options, decimal)
+    return _with_spelling(column, name, found, labels)
 
 
-def _coded(text: pd.Series, marks: set[str]) -> tuple[np.ndarray, list[str]]:
-    """Each cell's place among the distinct labels, or -1 if it is missing."""
-    codes, spellings = pd.factorize(text)
-    places: dict[str, int] = {}
-    stripped = map(str.strip, spellings.tolist())
-    merged = [-1 if label in marks else places.setdefault(label, len(places)) for label in stripped]
-    return np.array([*merged, -1])[codes], list(places)
+def _with_spelling(column: Column | str, name: str, found: Measurements, labels: list[str]) -> Column | str:
+    """A few values, such as 5 mg, keep their labels and are no codes. Many get a note on how they were read."""
+    if isinstance(column, str) or found.is_bare:
+        return column
+    if column.categories:
+        spelled = {f"{value:.12g}": label for value, label in zip(found.values[::-1], labels[::-1])}
+        kind = Kind.ORDINAL if column.kind is Kind.CATEGORICAL and len(column.categories) > 2 else column.kind
+        return replace(column, categories=tuple(spelled[number] for number in column.categories), kind=kind)
+    return _with_note(column, name, found.note)
 
 
-def where(index: pd.Index, place: int) -> str:
-    return f"{index.name or 'row'} {index[place]}"
-
-
-def _has_digits(labels: Iterable[str]) -> bool:
-    """A quick check that spares most columns of text the regular expressions for numbers."""
-    return any(letter.isdigit() for label in labels for letter in label)
-
-
-def _mostly_numbers(
-    name: str, codes: np.ndarray, labels: list[str], index: pd.Index, options: TableOptions, decimal: str
-) -> np.ndarray | None:
-    """The numbers of a numeric column, or None for a textual one. A few stray words are an error."""
-    is_forced = name in options.continuous
-    if not is_forced and not _has_digits(labels):
-        return None
-    distinct = pd.Series(labels, dtype="str")
-    parsed = plain_numbers(distinct) if decimal == "." else None
-    if parsed is None:
-        parsed = written_numbers(distinct, decimal)
-    words = [i for i in np.flatnonzero(np.isnan(parsed)) if labels[i].lower() not in _MISSING_AMONG_NUMBERS]
-    if words and not is_forced:
-        numeric = ~np.isnan(parsed)
-        if len(labels) > MAX_CODES:
-            numeric |= ~np.isnan(written_numbers(distinct, "," if decimal == "." else "."))
-        if numeric.sum() <= MAX_CODES or numeric[codes[codes >= 0]].mean() < 0.5:
-            return None
-    if words:
-        raise InputError(
-            f"{where(index, int((codes == words[0]).argmax()))}: column {name!r} holds numbers, but here has "
-            f"{labels[words[0]]!r}. Correct it, name it with --missing, or use --decimal, --categorical or --drop"
-        )
-    if np.count_nonzero(~np.isnan(parsed)) < 2 and not is_forced:
-        return None
-    return np.append(parsed, np.nan)[codes]
+def _with_note(column: Column | str, name: str, note: str) -> Column | str:
+    if isinstance(column, str) or not note:
+        return column
+    return replace(column, notice=Notice(Topic.WRITTEN_NUMBERS, Severity.NOTE, f"in {name!r}, {note}", (name,)))
 
 
 def _few_values(known: np.ndarray) -> np.ndarray | None:
@@ -158,12 +127,15 @@ def _are_whole(known: np.ndarray) -> bool:
 
 
 def _is_counter(name: str, known: np.ndarray) -> bool:
-    if len(known) < 3 or not _are_whole(known):
+    if len(known) < 3 or not _are_whole(known) or _RANK_NAME.search(name):
         return False
     distinct = len(np.unique(known))
-    if np.mean(np.diff(known) == 1) > 0.9 and distinct > 0.9 * len(known):  # an hour or a month comes round again
+    counts_up = bool(np.mean(np.diff(known) == 1) > 0.9)
+    if counts_up and distinct > 0.9 * len(known):  # an hour or a month comes round again
         return True
-    return (distinct == len(known) == np.ptp(known) + 1) or bool(_IDENTIFIER_NAME.search(name))
+    if name.casefold() == "index":  # of the rows, or else of prices or air quality
+        return counts_up or distinct == len(known)
+    return (distinct == len(known) == np.ptp(known) + 1) or bool(IDENTIFIER_NAME.search(name))
 
 
 def _from_numbers(name: str, values: np.ndarray, index: pd.Index, options: TableOptions, decimal: str) -> Column | str:
@@ -227,17 +199,10 @@ def numeric_column(name: str, values: np.ndarray, options: TableOptions) -> Colu
 
 
 def _from_text(name: str, codes: np.ndarray, distinct: list[str], options: TableOptions) -> Column | str:
-    known = int((codes >= 0).sum())
     if len(distinct) < 2:
-        return CONSTANT if known else "it is empty"
-    if name not in (*options.categorical, *options.ordinal):
-        sample = distinct[:: max(1, len(distinct) // 500)]
-        if fmean(bool(re.fullmatch(_DATE, label)) for label in sample) > 0.9:
-            return DATES
-        if len(distinct) > max(5, 0.15 * known) and fmean(len(label.split()) for label in sample) >= 4:
-            return "it is free text"
-        if len(distinct) > MAX_CODES and (len(distinct) > known / 2 or _IDENTIFIER_NAME.search(name)):
-            return f"it is an identifier ({len(distinct):,} different values in {known:,} rows)"
+        return CONSTANT if distinct else "it is empty"
+    if name not in (*options.categorical, *options.ordinal) and (reason := why_no_categories(name, codes, distinct)):
+        return reason
     return categorical_column(name, codes, distinct)
 
 

@@ -11,6 +11,8 @@ from pandas.api.types import infer_dtype
 
 from ...errors import InputError
 
+DESCRIPTIONS = "column descriptions"  # the key of a frame's attrs that holds those of its file
+
 
 def _with_inferred_type(column: pd.Series) -> pd.Series:
     """A column of Python objects, in the type that they have in common."""

@@ -13,6 +13,11 @@ MIN_ROWS = 20
 MAX_ROWS = 10_000_000
 MAX_COLUMNS = 1000
 MAX_LEVELS = 1000
+MAX_CODES = 10  # more distinct numbers are no labels
+MAX_HEADER_ROWS = 1000
+MAX_FILE_COLUMNS = 20_000  # of which --columns may choose some
+MAX_FILE_CELLS = 1_000_000_000
+_DESIGN_COLUMNS = 10  # such as a time, a unit or weights, which do not count towards MAX_COLUMNS
 TRANSFORMS = ("auto", "none", "log", "rank")
 
 
@@ -36,13 +41,16 @@ class TableOptions(Options):
         (), "read these as real values, though they look like missing ones, such as NA", metavar="MARK"
     )
     names: Sequence[str] = option((), "column names, for a file without a header", metavar="NAME")
+    header_rows: int | None = option(
+        None, "how many rows stand above the data, titles and empty rows included", bounds=(0, MAX_HEADER_ROWS)
+    )
     transform: str = option(
         "auto", "vote on several views of the table, or keep numeric columns on one scale", choices=TRANSFORMS
     )
     separator: str | None = option(None, "the character between cells, or tab", metavar="CHAR")
     decimal: str | None = option(None, "the decimal mark, . or ,", metavar="CHAR")
     encoding: str | None = option(None, "needed unless UTF-8, UTF-16 or Windows-1252")
-    sheet: str | None = option(None, "the sheet of an xlsx workbook, or the data frame of an RData file")
+    sheet: str | None = option(None, "which table to read from a workbook, an RData file or a zip")
 
     def __post_init__(self) -> None:
         given_orders = cast(Any, self.ordinal)
@@ -59,10 +67,25 @@ class TableOptions(Options):
             require_choice("decimal", self.decimal, (".", ","))
         if self.separator in ("tab", "\\t"):
             object.__setattr__(self, "separator", "\t")
-        if self.separator is not None and not (len(self.separator) == 1 and self.separator.isascii()):
+        if self.separator is not None and not (
+            len(self.separator) == 1 and self.separator.isascii() and self.separator not in '"\0\r\n'
+        ):
             raise InputError(f"separator must be one character, or 'tab'; got {self.separator!r}")
         if both := sorted(set(self.categorical) & set(self.continuous)):
             raise InputError(f"column {both[0]!r} cannot be both categorical and continuous")
+
+    def refuse_file(self, rows: int, columns: int, stored_columns: int = 0) -> None:
+        """Check the limits before a file is loaded. `stored_columns` also counts those that are empty."""
+        left_out = sum(name.count(",") + 1 for name in self.drop)
+        is_too_wide = not self.columns and columns > MAX_COLUMNS + left_out + _DESIGN_COLUMNS
+        if (widest := max(columns, stored_columns)) > MAX_FILE_COLUMNS:
+            raise InputError(
+                f"the file has {widest:,} columns; the limit is {MAX_COLUMNS:,}, "
+                f"chosen with --columns from at most {MAX_FILE_COLUMNS:,}. If columns are observations, transpose it"
+            )
+        refuse_oversize(rows, columns if is_too_wide else 0)
+        if rows * columns > MAX_FILE_CELLS:
+            raise InputError(f"the file has {rows * columns:,} cells; the limit is {MAX_FILE_CELLS:,}")
 
 
 def refuse_oversize(rows: int, columns: int) -> None:

@@ -1,13 +1,15 @@
 """The order of an ordinal column's labels."""
 
 import re
+import shlex
 from collections.abc import Sequence
 
 from ...errors import InputError, require_known
+from ...text import listed
 
 # Scales whose order is plain from their words. Words that share a step are joined by a slash.
 _SCALES = (
-    "none, very low, low, medium/mid/middle/moderate, high, very high",
+    "none, very low, low/lo, medium/med/mid/middle/moderate, high/hi, very high",
     "very small, small, medium, large, very large",
     "xs, s, m, l, xl, xxl",
     "none, mild, moderate, severe",
@@ -49,8 +51,8 @@ def steps_of(name: str, labels: Sequence[str], declared: Sequence[str]) -> tuple
     keys = _by_words(labels) or _by_leading_numbers(labels)
     if len(set(keys)) < len(labels):
         raise InputError(
-            f"the order of the levels of {name!r} is unknown; give it, lowest first, "
-            f"as in --ordinal {name + '=' + ','.join(sorted(labels)[:6])!r}"
+            f"the order of the levels of {name!r} is unknown. List them from lowest to highest, as in "
+            f"--ordinal {shlex.quote(name + '=LOWEST,NEXT,HIGHEST')}. They are {listed(labels, 12)}"
         )
     return tuple(float(sorted(keys).index(key)) for key in keys)
 

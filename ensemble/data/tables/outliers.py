@@ -10,7 +10,7 @@ import pandas as pd
 
 from ...notices import Notice, Severity, Topic
 from ...text import listed
-from .columns import where
+from .labels import where
 
 _USUAL_CODE = re.compile(r"-?(9+(\.9+)?|9+[78]|7{2,}|8{2,})")
 # An outlier is _FAR spreads from the median, and _GAP times as far as the next value. A long tail has no such gap.
@@ -39,22 +39,37 @@ def _is_code(value: float, count: int, rest: np.ndarray) -> bool:
     if is_usual and (count > 1 or abs(value) > 90):
         least_gap = span / 2 if count > 1 and abs(value) > 9 else 2 * span
         return gap > least_gap or is_only_negative
-    return count >= 3 and value % 1 == 0 and is_only_negative
+    return count >= 3 and value % 1 == 0 and (is_only_negative or (value < 0 and gap > 3 * span))
 
 
 def _codes(values: np.ndarray) -> Iterator[float]:
     distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
     for end, inwards in ((0, 1), (-1, -1)):
-        # Surveys use neighbouring codes, such as 98 for "don't know" and 99 for "refused".
+        # Surveys use neighbouring codes, such as 98 for "don't know" and 99 for "refused", or -1 and -2.
         for width in range(1, min(4, len(distinct) - 1)):
             outer = distinct[::inwards][:width]
             rest = np.sort(distinct[::inwards][width:])
-            are_alike = width == 1 or all(_USUAL_CODE.fullmatch(_text(value)) for value in outer)
+            are_negative = (outer < 0).all() and not (outer % 1).any()
+            are_alike = width == 1 or are_negative or all(_USUAL_CODE.fullmatch(_text(value)) for value in outer)
             if are_alike and _is_code(outer[-1], int(counts[::inwards][:width].sum()), rest):
                 yield from outer.tolist()
                 inner = slice(width, None) if end == 0 else slice(-width)
                 distinct, counts = distinct[inner], counts[inner]
                 break
+
+
+def _shares_code(values: np.ndarray, code: float, rows_elsewhere: Sequence[np.ndarray]) -> bool:
+    """Whether a code that is evident in other columns, at those rows, is one here too."""
+    is_code = values == code
+    if not is_code.any():
+        return False
+    rest = np.unique(values[~is_code & ~np.isnan(values)])
+    if code < -1 and not (rest < 0).any():
+        return True
+    if len(rest) > 2 and abs(code) > 9 and max(rest[0] - code, code - rest[-1]) > 3 * np.diff(rest).max():
+        return True
+    # It lies among real values, but one outage or one absent respondent blanks the same rows of several columns.
+    return is_code.sum() >= 3 and any(rows.mean() < 0.2 and rows[is_code].mean() > 0.9 for rows in rows_elsewhere)
 
 
 def beyond_a_gap(values: np.ndarray, far: float = _FAR, gap: float = _GAP) -> np.ndarray:
@@ -97,14 +112,16 @@ def blank_outliers(
         with suppress(ValueError):
             kept.append(float(mark))
     evident = {name: set(_codes(values)).difference(kept) for name, values in numeric.items()}
-    negative = {code for codes in evident.values() for code in codes if code < -1}
+    rows_of: dict[float, list[np.ndarray]] = defaultdict(list)
+    for name, codes in evident.items():
+        for code in codes:
+            rows_of[code].append(numeric[name] == code)
     cleaned: dict[str, np.ndarray] = {}
     coded: dict[float, dict[str, np.ndarray]] = defaultdict(dict)
     errors: dict[int, dict[str, float]] = defaultdict(dict)
     for name, values in numeric.items():
         is_blanked = np.zeros(len(values), bool)
-        # A negative code that is evident in one column also counts in any column that has no other negative value.
-        shared = {code for code in negative if not ((values < 0) & (values != code)).any()}
+        shared = {code for code in rows_of.keys() - evident[name] if _shares_code(values, code, rows_of[code])}
         for code in sorted(evident[name] | shared):
             if (found := values == code).any():
                 coded[code][name] = np.flatnonzero(found)

@@ -12,13 +12,13 @@ from typing import Any, cast
 import numpy as np
 import pandas as pd
 
-from ...errors import InputError, require_known, without_secrets
+from ...errors import InputError, require_known
 from ...notices import Notice, Severity, Topic
 from ...text import in_name_order, listed
 from . import derived
-from .cells import read_cells
 from .columns import Column, numeric_column, read_column
 from .copies import original_rows
+from .files.loading import read_file
 from .frames import in_memory
 from .matrices import refuse_matrix
 from .numbers import decimal_mark
@@ -28,7 +28,6 @@ from .scaling import knots_of, rounded_z_scores, transformed
 from .screening import redundant_columns
 from .table import RowStructure, Scale, Table, Variable
 from .traits import with_traits
-from .typed_files import is_typed, read_typed
 from .value_labels import codes_or_labels, with_labels
 
 LEFT_OUT = "you left it out"
@@ -37,13 +36,7 @@ _COLUMN_LISTS = ("columns", "drop", "categorical", "continuous", "ordinal")
 
 def as_frame(data: Any, options: TableOptions) -> pd.DataFrame:
     """A path, URL, DataFrame or two-dimensional array, with distinct text as column names."""
-    if not isinstance(data, str | Path):
-        frame = in_memory(data, options.names)
-    elif is_typed(data):
-        frame = read_typed(data, options)
-    else:
-        frame = read_cells(data, options)
-        frame.index.name = f"{without_secrets(str(data))}, line"
+    frame = read_file(data, options) if isinstance(data, str | Path) else in_memory(data, options.names)
     names = [str(name).strip() or f"(unnamed column {place + 1})" for place, name in enumerate(frame.columns.tolist())]
     for name, count in Counter(names).items():
         if count > 1:
@@ -143,12 +136,17 @@ def read_columns(data: Any, options: TableOptions) -> tuple[dict[str, Column], d
     return columns, draft.set_aside
 
 
+def _with_values(column: Column, name: str, values: np.ndarray, options: TableOptions) -> Column | str:
+    cleaned = numeric_column(name, values, options)
+    return cleaned if isinstance(cleaned, str) else replace(cleaned, notice=cleaned.notice or column.notice)
+
+
 def _clean(draft: _Draft, incidents: Incidents | None) -> None:
     """Blank outliers and missing-value codes, set computed columns aside, and join dummies."""
     options = draft.options
     cleaned, draft.notices = blank_outliers(draft.numeric(3), draft.index, options.not_missing, incidents)
     for name, values in cleaned.items():
-        draft.put(name, numeric_column(name, values, options))
+        draft.put(name, _with_values(draft.columns[name], name, values, options))
     declared = (*options.continuous, *options.ordinal)
     formulas = derived.totals(draft.numeric(2))
     remaining = {name: values for name, values in draft.numeric(3).items() if name not in formulas}

@@ -10,8 +10,8 @@ from statistics import fmean
 import numpy as np
 import pandas as pd
 
-from .columns import MAX_CODES, Column
-from .options import TableOptions
+from .columns import Column
+from .options import MAX_CODES, TableOptions
 from .orders import is_scale
 from .table import Kind
 
@@ -33,7 +33,10 @@ _NONE = ValueLabels({}, {})
 
 def _declared(cells: pd.Series) -> tuple[Mapping[float, str], str]:
     found: ValueLabels = cells.attrs.get(VALUE_LABELS, _NONE)
-    return found.labels.get(str(cells.name), {}), found.measures.get(str(cells.name), "")
+    labels = found.labels.get(str(cells.name), {})
+    if cells.dtype.kind in "iuf":  # Stata's missing values .a to .z have labels too
+        labels = {code: label for code, label in labels.items() if not isinstance(code, str)}
+    return labels, found.measures.get(str(cells.name), "")
 
 
 def _of_every_code(cells: pd.Series) -> dict[float, str]:
@@ -80,7 +83,7 @@ def with_labels(column: Column, cells: pd.Series, options: TableOptions) -> Colu
     shown = tuple(by_code[code] for code in column.categories if code in by_code)
     if not shown or len(set(shown)) < len(column.categories):
         return column
-    is_ordered = measure in ("ordinal", "scale") or cells.name in options.ordinal
+    is_ordered = measure == "ordinal" or cells.name in options.ordinal  # "scale" is SPSS's default for any number
     is_ordered = is_ordered or is_scale([shown[place] for place in np.argsort(column.numbers)])
     # Codes of regions have an order too, so without a sign that it means something, only some views use it.
     kind = column.kind if is_ordered else Kind.CATEGORICAL

@@ -1,0 +1,1 @@
+"""From a file to a DataFrame. What its cells mean is decided later."""

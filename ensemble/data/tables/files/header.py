@@ -1,0 +1,154 @@
+"""Which rows form the header, and the names and descriptions that they give."""
+
+import re
+from collections import Counter
+from statistics import median
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ....errors import InputError
+from ....files import Location
+from ..options import TableOptions
+from .rows import Likeness, Sample, is_numeric, sample_size
+
+_HEAD_ROWS = 60
+JOINT = ": "  # between a question and one of its options
+_SURE, _DOUBTFUL = 1e-3, 0.05  # chances that a row of data would look so unusual
+# What survey tools write under every question.
+_BOILERPLATE = re.compile(r'(Open-Ended )?Response|\{"ImportId".*')
+_LONGEST_UNIT = 9
+
+
+class Header(NamedTuple):
+    rows: list[int]  # places in the grid, from the row of names on
+    body: int  # the place of the first row of data
+
+
+def _first_full_row(filled: np.ndarray, present: np.ndarray) -> int:
+    """The first row that has about as many filled cells as the table's rows. Sparser rows above it are titles."""
+    counts = filled.sum(axis=1)
+    lengths = present.sum(axis=1)
+    usual_length = Counter(lengths.tolist()).most_common(1)[0][0]
+    fits = (counts > counts.max() / 2) & (lengths >= min(usual_length, counts.max()) - 1)
+    return int(fits.argmax())
+
+
+def _is_header(likeness: Likeness) -> bool:
+    return likeness.chance < _SURE and likeness.unusual >= 4 * likeness.usual
+
+
+def _names_more_columns(above: np.ndarray, row: np.ndarray) -> bool:
+    """Whether it fills the gaps that a merged cell leaves to its right."""
+    is_unnamed = (above == "").all(axis=0)
+    return bool((is_unnamed & (row != "") & np.logical_or.accumulate(~is_unnamed)).any())
+
+
+def _could_be_names(row: np.ndarray, has_data: np.ndarray) -> bool:
+    names = row[has_data]
+    return all(names) and len(set(names)) == len(names) and not any(map(is_numeric, names))
+
+
+class HeaderSearch:
+    """`grid` has no empty rows, and `numbers` gives each row's number in the file, as --header-rows counts."""
+
+    def __init__(self, grid: pd.DataFrame, numbers: np.ndarray, location: Location, options: TableOptions) -> None:
+        self._lines, self._numbers, self._location, self._options = grid.index, numbers, location, options
+        head = grid.iloc[: (options.header_rows or 0) + sample_size(grid.shape[1])]
+        self._present = head.notna().to_numpy()
+        self._cells = head.fillna("").to_numpy(object)
+
+    def _doubt(self, first: int, row: int) -> InputError:
+        return InputError(
+            f"{self._location}, line {self._lines[row]} looks like a part of the header. If the data begin below it, "
+            f"add --header-rows {self._numbers[row]}; if it is data, add --header-rows {self._numbers[first]}"
+        )
+
+    def _body(self, first: int) -> int:
+        """The place of the first row that looks like data."""
+        cells = self._cells
+        worded = [
+            row
+            for row in range(first + 1, min(len(cells), first + _HEAD_ROWS))
+            if 2 * sum(map(is_numeric, cells[row])) <= np.count_nonzero(cells[row])
+        ]
+        if not worded:
+            return first + 1
+        sample = Sample(cells[first + 1 :], self._options)
+        body = first + 1
+        for row in worded:
+            likeness = sample.likeness(cells[row])
+            if row > body:  # lines of settings may have stood above the real header
+                is_repeat = (cells[row] == cells[first]).all()
+                if _is_header(likeness) and not is_repeat and _could_be_names(cells[row], cells[-1] != ""):
+                    raise self._doubt(body - 1, row)
+            elif _is_header(likeness) or (not likeness.usual and _names_more_columns(cells[first:row], cells[row])):
+                body += 1
+            elif likeness.chance < _DOUBTFUL and likeness.unusual > likeness.usual:
+                raise self._doubt(body - 1, row)
+        return body
+
+    def _rows(self, first: int, body: int) -> list[int]:
+        """Of the rows above the data, those that name or describe the columns."""
+        cells = self._cells
+        if body >= len(cells):
+            return list(range(first, body))
+        has_data = (cells[body:] != "").any(axis=0)
+        spacing = np.diff(self._numbers[body : len(cells)]).min(initial=2) if len(cells) > body + 1 else 1
+        is_adjacent = np.diff(self._numbers[: body + 1]) <= spacing
+        for row in range(first + 1, body):
+            # A logger's line of settings has a serial number, or an empty line after it.
+            are_settings = any(map(is_numeric, cells[first:row].ravel())) or not is_adjacent[row - 1]
+            if are_settings and _could_be_names(cells[row], has_data):
+                first = row
+        if first and is_adjacent[first - 1] and not _could_be_names(cells[first], has_data):
+            titles = [cell for cell in cells[first - 1] if cell]
+            is_as_long = self._present[first - 1, has_data].all()
+            if is_as_long and len(titles) > 1 and not any(map(is_numeric, titles)):
+                first -= 1  # merged cells, such as a question above its options
+        return list(range(first, body))
+
+    def header(self) -> Header:
+        options = self._options
+        first = _first_full_row(self._cells[:_HEAD_ROWS] != "", self._present[:_HEAD_ROWS])
+        if options.header_rows is None:
+            body = first if options.names else self._body(first)
+        else:
+            body = int(np.searchsorted(self._numbers, options.header_rows, side="right"))
+        if options.names:
+            return Header([], body)
+        if options.header_rows is None:
+            return Header(self._rows(first, body), body)
+        if not body:
+            raise InputError(f"--header-rows {options.header_rows} leaves no header; give the names with --names")
+        # The user's count may reach far beyond the head, past many lines of settings.
+        start = max(body - _HEAD_ROWS // 4, 0)
+        first = start + _first_full_row(self._cells[start:][:_HEAD_ROWS] != "", self._present[start:][:_HEAD_ROWS])
+        if first >= body and np.count_nonzero(self._cells[body - 1]) < 2:
+            raise InputError(
+                f"{self._location}, line {self._lines[body - 1]} is a title. "
+                "--header-rows counts all rows above the data, titles and empty ones too"
+            )
+        return Header(self._rows(min(first, body - 1), body), body)
+
+
+def names_and_descriptions(rows: np.ndarray) -> tuple[list[str], dict[str, str]]:
+    """From a header's rows. Columns under one merged cell are told apart by the row below it."""
+    top, below = rows[0], rows[1:]
+    if not len(below):
+        return top.tolist(), {}
+    merged = pd.Series(top).mask(top == "").ffill().fillna("").to_numpy()
+    titles = np.where((top == "") & (below[0] != ""), merged, top)
+    counts = Counter(titles)
+    are_units = median([len(cell) for cell in below[0] if cell] or [0]) <= _LONGEST_UNIT
+    names, descriptions = [], {}
+    for title, cells in zip(titles, below.T):
+        texts = [cell for cell in cells if cell]
+        name = title
+        if texts and (not title or counts[title] > 1):
+            name = JOINT.join(filter(None, [title, texts.pop(0)]))
+        names.append(name)
+        if text := ", ".join(text for text in texts if text != name and not _BOILERPLATE.fullmatch(text)):
+            descriptions[name] = f"{name} ({text})" if are_units else text  # a description stands in for the name
+    return names, descriptions

@@ -1,0 +1,140 @@
+"""What the text of a column stands for: numbers, categories, or something that is no variable."""
+
+import re
+import shlex
+from collections.abc import Iterable
+from statistics import fmean
+
+import numpy as np
+import pandas as pd
+
+from ...errors import InputError
+from .measurements import Measurements, measurements
+from .numbers import plain_numbers, written_numbers
+from .options import MAX_CODES, TableOptions
+
+MISSING_MARKS = ("", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "?", "#N/A", "<NA>", "#DIV/0!", "#VALUE!")
+# These could be categories, so they mark a missing value only in a numeric column.
+_MISSING_AMONG_NUMBERS = ("none", "-", "--", "\u2013", "\u2014", ".", "na", "n/a", "n.a.", "nan", "null", "missing")
+DATES = "it holds dates or times"
+
+_DATE = (
+    r"(?:\d{4}[-/.]\d{1,2}[-/.]\d{1,2}|\d{1,2}[-/.]\d{1,2}[-/.]\d{2,4}|\d{4}-(?:0\d|1[0-2])"
+    r"|\d{1,2}[- ][^\W\d_]{3,9}\.?[- ]\d{2,4}|[^\W\d_]{3,9}\.? \d{1,2},? \d{4})(?:[T ,].*)?"
+    r"|\d{1,2}:\d{2}(?::\d{2}(?:\.\d+)?)?(?: ?[APap][Mm])?"
+)
+_TIME_OF_DAY = r"(?:[01]?\d|2[0-4]):\d\d(?::\d\d(?:[.,]\d+)?)?"
+_COMPOUND = re.compile(r"\W{0,3}\d[\d.,]*[\W x]+\d[\d.,]*\W*[^\W\d]*")  # as in 120/80, 3.1 ± 0.2 or 5'11"
+_DURATION_NAME = re.compile(r"(?i)dur|elapsed|lap|pace|finish|split|length|spent|result|run|race")
+_CODE_NAME = re.compile(r"(?i)(^|[\W_])(code|no|nr|ref|sku|zip|ticket|invoice|serial)$|[a-z](?-i:Code|No)$")
+IDENTIFIER_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid))$|^(?i:index|key)$|[a-z](Id|ID)$|^(?i:id)[\W_]")
+
+
+def is_missing_mark(cell: str, options: TableOptions) -> bool:
+    """In a column of any type."""
+    return cell in MISSING_MARKS or cell in options.missing or cell.lower() in _MISSING_AMONG_NUMBERS
+
+
+def is_clock(name: str, values: np.ndarray, options: TableOptions) -> bool:
+    """Times that advance from row to row order the rows. Any others are measurements, such as durations."""
+    if name in (*options.continuous, *options.ordinal) or _DURATION_NAME.search(name):
+        return False
+    moves = np.sign(np.diff(values[~np.isnan(values)]))
+    return bool(abs(moves.sum()) > 0.8 * np.count_nonzero(moves))
+
+
+def coded(text: pd.Series, marks: set[str]) -> tuple[np.ndarray, list[str]]:
+    """Each cell's place among the distinct labels, or -1 if it is missing."""
+    codes, spellings = pd.factorize(text)
+    places: dict[str, int] = {}
+    stripped = map(str.strip, spellings.tolist())
+    merged = [-1 if label in marks else places.setdefault(label, len(places)) for label in stripped]
+    return np.array([*merged, -1])[codes], list(places)
+
+
+def where(index: pd.Index, place: int) -> str:
+    return f"{index.name or 'row'} {index[place]}"
+
+
+def _has_digits(labels: Iterable[str]) -> bool:
+    """A quick check that spares most columns of text the regular expressions for numbers."""
+    return any(letter.isdigit() for label in labels for letter in label)
+
+
+def _with_other_mark(labels: pd.Series, decimal: str) -> np.ndarray:
+    return written_numbers(labels, "," if decimal == "." else ".")
+
+
+def _is_mostly_numeric(codes: np.ndarray, labels: pd.Series, values: np.ndarray, has_words: bool, decimal: str) -> bool:
+    is_number = ~np.isnan(values)
+    if not has_words:
+        return bool(is_number.sum() >= 2)
+    if len(labels) > MAX_CODES:
+        is_number |= ~np.isnan(_with_other_mark(labels, decimal))
+    return bool(is_number.sum() > MAX_CODES and is_number[codes[codes >= 0]].mean() >= 0.5)
+
+
+def _are_codes(name: str, values: np.ndarray, words: list[str]) -> bool:
+    """Whether whole numbers and words both identify something, as 536379 and C536379 do."""
+    numbered = sum(bool(re.match(r"[^\W\d_].*\d", word)) for word in words)
+    is_named = bool(IDENTIFIER_NAME.search(name) or _CODE_NAME.search(name))
+    return not np.nansum(values % 1) and (is_named or numbered >= 5)
+
+
+def _identifier(codes: np.ndarray, labels: list[str]) -> str:
+    return f"it is an identifier ({len(labels):,} different values in {np.count_nonzero(codes >= 0):,} rows)"
+
+
+def _stray_word(place: str, name: str, words: list[str], decimal: str) -> InputError:
+    """Each remedy can be pasted, and covers all such cells of the column."""
+    fault = f"{place}: column {name!r} holds numbers, but here has {words[0]!r}"
+    drop = f"leave the column out with --drop {shlex.quote(name)}"
+    if not np.isnan(_with_other_mark(pd.Series(words, dtype="str"), decimal)).any():
+        other = "," if decimal == "." else "."
+        return InputError(
+            f"{fault}. Correct it; or if {other!r} is the decimal mark of all columns, add --decimal {other}"
+        )
+    if len(words) > 5 or _has_digits(words):
+        more = f" and {len(words) - 1:,} other such values" * (len(words) > 1)
+        return InputError(f"{fault}{more}. Write each as one number, or {drop}")
+    marks = " ".join(f"--missing={shlex.quote(word)}" for word in words)
+    return InputError(f"{fault}. Correct it, or {drop}; if it means that the value is unknown, add {marks}")
+
+
+def numbers_in(
+    name: str, codes: np.ndarray, labels: list[str], index: pd.Index, options: TableOptions, decimal: str
+) -> Measurements | str | None:
+    """Each label's number, a reason to set the column aside, or None if it is text. A few stray words are an error."""
+    is_forced = name in options.continuous
+    if not (is_forced or _has_digits(labels)):
+        return None
+    distinct = pd.Series(labels, dtype="str")
+    plain = plain_numbers(distinct) if decimal == "." else None
+    found = measurements(name, distinct, decimal) if plain is None else Measurements(plain)
+    is_number = ~np.isnan(found.values)
+    words = [labels[i] for i in np.flatnonzero(~is_number) if labels[i].lower() not in _MISSING_AMONG_NUMBERS]
+    if not (is_forced or _is_mostly_numeric(codes, distinct, found.values, bool(words), decimal)):
+        return None
+    if words and not is_forced and _are_codes(name, found.values, words):
+        return _identifier(codes, labels)
+    if words:
+        raise _stray_word(where(index, int((codes == labels.index(words[0])).argmax())), name, words, decimal)
+    is_time_of_day = not found.is_bare and distinct[is_number].str.fullmatch(_TIME_OF_DAY).all()
+    return DATES if is_time_of_day and is_clock(name, np.append(found.values, np.nan)[codes], options) else found
+
+
+def why_no_categories(name: str, codes: np.ndarray, labels: list[str]) -> str | None:
+    """The reason to set a column of text aside, if there is one."""
+    known = np.count_nonzero(codes >= 0)
+    sample = labels[:: max(1, len(labels) // 500)]
+    if fmean(bool(re.fullmatch(_DATE, label)) for label in sample) > 0.9:
+        return DATES
+    if len(labels) > max(5, 0.15 * known) and fmean(len(label.split()) for label in sample) >= 4:
+        return "it is free text"
+    is_named = bool(IDENTIFIER_NAME.search(name))
+    if len(labels) <= MAX_CODES or not (is_named or len(labels) > known / 2):
+        return None
+    compounds = list(filter(_COMPOUND.fullmatch, sample))
+    if not is_named and len(compounds) > len(sample) / 2:
+        return "its cells hold more than one number each"
+    return _identifier(codes, labels)
