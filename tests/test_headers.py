@@ -70,6 +70,8 @@ def test_a_loggers_station_line_and_units_are_no_data():
 LAYOUTS = {
     "units": f"{NAMES}\n°C,°C,°C,\n{BODY}",
     "units in brackets": f"{NAMES}\n[K],[K],[K],[-]\n{BODY}",
+    "no units": f"{NAMES}\n,-,-,-\n{BODY}",
+    "rules, and a count of rows": f"{NAMES}\n---,----,-----,---\n{BODY}\n(80 rows affected)\n",
     "title and units": f"Plot 7\n\n{NAMES}\nK,K,K,-\n{BODY}",
     "a station line that is longer than the table's": f"{STATION}{NAMES}\nC,C,C,\nAvg,Avg,Min,Smp\n{BODY}",
     "a station line that is as long": f"TOA5,Plot 7,1017,Hourly\n{NAMES}\nC,C,C,\n{BODY}",

@@ -56,6 +56,7 @@ SAVED = {
     "padded title": "Survey,,,\n,,,\n" + TEXT,
     "empty rows and columns": "\n\n".join(f",{line},," for line in LINES) + "\n,,,,,,\n",
     "padded cells": TEXT.replace(",", " , "),
+    "a no-break space": "São\u00a0Paulo".join(TEXT.rsplit("São Paulo", 1)),
     "index": CLEAN.to_csv(),
     "aligned": CLEAN.assign(town='"' + CLEAN.town + '"').to_string(index=False, float_format="%.2f"),
 }
@@ -145,6 +146,13 @@ def test_several_sheets_need_a_choice(tmp_path):
     with pytest.raises(InputError, match="all, half"):
         read_table(tmp_path / "t.xlsx")
     assert read_table(tmp_path / "t.xlsx", TableOptions(sheet="half")).rows == 30
+
+
+def test_a_sheet_of_notes_needs_no_choice(tmp_path):
+    with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
+        pd.DataFrame({"column": list(CLEAN), "source": "survey"}).to_excel(book, sheet_name="Read me", index=False)
+        CLEAN.to_excel(book, sheet_name="data", index=False)
+    assert read_table(tmp_path / "t.xlsx").fingerprint == read_table(CLEAN).fingerprint
 
 
 def test_types_are_inferred_and_can_be_overridden(rng):

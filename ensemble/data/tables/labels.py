@@ -47,9 +47,14 @@ def coded(text: pd.Series, marks: set[str]) -> tuple[np.ndarray, list[str]]:
     """Each cell's place among the distinct labels, or -1 if it is missing."""
     codes, spellings = pd.factorize(text)
     places: dict[str, int] = {}
-    stripped = map(str.strip, spellings.tolist())
-    merged = [-1 if label in marks else places.setdefault(label, len(places)) for label in stripped]
-    return np.array([*merged, -1])[codes], list(places)
+    labels: list[str] = []
+    merged = []
+    for label in map(str.strip, spellings.tolist()):
+        # Kinds and runs of white space look alike, so they make no new label.
+        merged.append(-1 if label in marks else places.setdefault(" ".join(label.split()), len(places)))
+        if len(places) > len(labels):
+            labels.append(label)
+    return np.array([*merged, -1])[codes], labels
 
 
 def where(index: pd.Index, place: int) -> str:

@@ -16,8 +16,9 @@ from .rows import Likeness, Sample, is_numeric, sample_size
 _HEAD_ROWS = 60
 JOINT = ": "  # between a question and one of its options
 _SURE, _DOUBTFUL = 1e-3, 0.05  # chances that a row of data would look so unusual
-# What survey tools write under every question.
-_BOILERPLATE = re.compile(r'(Open-Ended )?Response|\{"ImportId".*')
+_RULE = re.compile(r"[-=_+\u2013]*")  # a line under the names, or a dash for no unit
+# Survey tools write these under every question.
+_BOILERPLATE = re.compile(rf'(Open-Ended )?Response|\{{"ImportId".*|{_RULE.pattern}')
 _LONGEST_UNIT = 9
 
 
@@ -83,7 +84,7 @@ class HeaderSearch:
                 is_repeat = (cells[row] == cells[first]).all()
                 if _is_header(likeness) and not is_repeat and _could_be_names(cells[row], cells[-1] != ""):
                     raise self._doubt(body - 1, row)
-            elif _is_header(likeness) or (not likeness.usual and _names_more_columns(cells[first:row], cells[row])):
+            elif _is_header(likeness) or all(map(_RULE.fullmatch, cells[row])) or (not likeness.usual and _names_more_columns(cells[first:row], cells[row])):
                 body += 1
             elif likeness.chance < _DOUBTFUL and likeness.unusual > likeness.usual:
                 raise self._doubt(body - 1, row)

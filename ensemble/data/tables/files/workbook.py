@@ -4,13 +4,14 @@ import io
 import warnings
 from collections.abc import Iterator
 from datetime import timedelta
+from itertools import islice
 from typing import Any
 
 import pandas as pd
 
 from ....errors import InputError
 from ....files import Location, refuse_large_archive
-from ..options import MAX_HEADER_ROWS, TableOptions
+from ..options import MAX_HEADER_ROWS, MIN_ROWS, TableOptions
 
 _MOST_EMPTY = 20_000_000  # cells to the left of filled ones, beyond a hundred for each filled one
 
@@ -38,6 +39,12 @@ def _filled_rows(sheet: Any, location: Location) -> Iterator[tuple[int, dict[int
             yield number, cells
 
 
+def _could_be_table(sheet: Any, location: Location) -> bool:
+    """A sheet of notes has too few rows, or one column."""
+    wide_rows = (number for number, cells in _filled_rows(sheet, location) if len(cells) > 1)
+    return len(list(islice(wide_rows, MIN_ROWS))) == MIN_ROWS
+
+
 def _grid(sheet: Any, location: Location, options: TableOptions) -> pd.DataFrame:
     rows: dict[int, dict[int, str]] = {}
     columns: set[int] = set()
@@ -62,6 +69,8 @@ def read_sheet(content: bytes, location: Location, options: TableOptions) -> pd.
             filled = [sheet.title for sheet in book.worksheets if any(_filled_rows(sheet, location))]
             if not filled:
                 raise InputError(f"{location} is empty")
+            if options.sheet is None and len(filled) > 1:
+                filled = [name for name in filled if _could_be_table(book[name], location)] or filled
             if options.sheet not in filled and (options.sheet is not None or len(filled) > 1):
                 raise InputError(f"{location} has data in the sheets {', '.join(filled)}; choose one with --sheet")
             return _grid(book[options.sheet or filled[0]], location, options)
