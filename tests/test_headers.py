@@ -72,6 +72,10 @@ LAYOUTS = {
     "units in brackets": f"{NAMES}\n[K],[K],[K],[-]\n{BODY}",
     "no units": f"{NAMES}\n,-,-,-\n{BODY}",
     "rules, and a count of rows": f"{NAMES}\n---,----,-----,---\n{BODY}\n(80 rows affected)\n",
+    "numbered columns": f"{NAMES}\n(1),(2),(3),(4)\n{BODY}",
+    "a laboratory's limits": f"{NAMES}\nLOD,0.1,0.5,\n{BODY}",
+    "numbered notes": f"{TEXT}\nNotes:,,,\n1,Provisional,,\n",
+    "the end mark of DOS": TEXT.strip() + "\x1a",
     "title and units": f"Plot 7\n\n{NAMES}\nK,K,K,-\n{BODY}",
     "a station line that is longer than the table's": f"{STATION}{NAMES}\nC,C,C,\nAvg,Avg,Min,Smp\n{BODY}",
     "a station line that is as long": f"TOA5,Plot 7,1017,Hourly\n{NAMES}\nC,C,C,\n{BODY}",
@@ -99,6 +103,39 @@ def test_so_they_are_in_a_workbook(tmp_path, layout):
 def test_a_merged_cell_tells_equal_names_apart(tmp_path):
     path = saved(tmp_path, f"Before,,After,\nair,soil,air,sky\n{BODY}")
     assert_same(path, CLEAN.set_axis(["Before: air", "Before: soil", "After: air", "After: sky"], axis=1))
+
+
+def test_years_under_a_merged_cell_are_names(tmp_path):
+    path = saved(tmp_path, f"Air,,Water,Sky\n2019,2020,,\n{BODY}")
+    assert_same(path, CLEAN.set_axis(["Air: 2019", "Air: 2020", "Water", "Sky"], axis=1))
+
+
+def test_a_cell_that_is_merged_downwards_counts_for_all_its_rows(tmp_path):
+    ordered = CLEAN.sort_values(["sky", "air"])
+    ordered.set_index(["sky", "air"]).to_excel(tmp_path / "t.xlsx")
+    assert_same(tmp_path / "t.xlsx", ordered)
+
+
+def test_a_first_sample_without_results_is_not_taken_for_units(tmp_path):
+    samples = CLEAN.assign(sky=[f"S{number}" for number in range(1, 81)]).to_csv(index=False)
+    assert "but here has 'ND'" in refusal(saved(tmp_path, samples.replace("\n", "\nND,ND,ND,S0\n", 1)))
+
+
+def test_a_row_of_formats_gets_advice_that_works(tmp_path):
+    path = saved(tmp_path, f"{NAMES}\n14n,14n,14n,10s\n{BODY}")
+    assert_same(path, CLEAN, advice(refusal(path))[1])
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ("20.1,19.8,20.3,Mean\n3.1,2.9,3,SD\n", "line 82 is a summary ('Mean')"),
+        ("20,20,20,rain\n510,515,520,rain Total\n", "line 83 is a summary ('rain Total')"),
+        ("{:.0f},{:.0f},{:.0f},All plots\n".format(*CLEAN.sum(numeric_only=True)), "line 82 is the sum of the other"),
+    ],
+)
+def test_summaries_are_no_observations(tmp_path, rows, message):
+    assert message in refusal(saved(tmp_path, TEXT + rows))
 
 
 @pytest.mark.parametrize("row", ["NA,NA,NA,fog", "21.5,,,", "?,?,19.2,hail", ",,,rain"])

@@ -45,6 +45,7 @@ WRITTEN = {
     "Excel's accounting zero": ([f" {v:,.2f} " if v else " -   " for v in abs(SIGNED)], abs(SIGNED)),
     "K, M and B": (list(map(shortened, LARGE)), LARGE),
     "$k, $m and $bn": (["$" + shortened(v, ["k", "m", "bn"]) for v in LARGE], LARGE),
+    "K beside m": ([shortened(v, ["K", "m", "bn"]) for v in LARGE], LARGE),
     "a unit": ([f"{v} kg" for v in CENTS], CENTS),
     "a unit without a blank": ([f"{v}°C" for v in CENTS], CENTS),
     "kelvins": ([f"{v + 200:.2f}K" for v in CENTS], CENTS + 200),
@@ -59,6 +60,13 @@ WRITTEN = {
     "short times": ([f"{v // 60}:{v % 60:02}" for v in WHOLE // 3], WHOLE // 3),
     "hours in some cells": ([str(datetime.timedelta(seconds=int(v))).removeprefix("0:") for v in 2 * WHOLE], 2 * WHOLE),
     "durations in words": ([f"{v // 60}h {v % 60}m" for v in WHOLE], 60 * WHOLE),
+    "feet and inches": ([f"{v // 12}'{v % 12}\"" for v in 58 + WHOLE % 20], 58 + WHOLE % 20),
+    "pounds and ounces": ([f"{v // 16} lb {v % 16} oz" for v in 80 + WHOLE % 70], 80 + WHOLE % 70),
+    "laps around a minute": ([f"{v:.2f}" if v < 60 else f"1:{v - 60:05.2f}" for v in CENTS], CENTS),
+    "bedtimes": ([f"{v // 60 % 24:02}:{v % 60:02}" for v in 1300 + WHOLE % 250], 1300 + WHOLE % 250),
+    "percentages and fractions": ([f"{v}%" if v > 30 else f"{v / 100:.4f}" for v in CENTS], CENTS),
+    "an open top class": ([v if v < 80 else "80+" for v in CENTS], np.minimum(CENTS, 80)),
+    "stars": ([f"{v}*" if v > 50 else v for v in CENTS], CENTS),
     "a detection limit": ([v if v > 2500 else "<2500" for v in WHOLE], np.where(WHOLE > 2500, WHOLE, 2500 / 2**0.5)),
     "a limit and a unit": (
         [f"{v} ppm" if v > 20 else "< 20 ppm" for v in CENTS],
@@ -107,14 +115,26 @@ def test_a_clock_is_no_duration(tmp_path):
     assert read_table(frame).set_aside == {"time": "it holds dates or times"}
 
 
-def test_a_few_amounts_keep_their_labels_and_get_their_order(tmp_path):
-    found = column(table(tmp_path, RNG.choice(["250 mg", "500 mg", "1 g"], 90)))
-    assert [label for _, label in sorted(zip(found.numbers, found.categories))] == ["250 mg", "500 mg", "1 g"]
+@pytest.mark.parametrize("labels", [["250 mg", "500 mg", "1 g"], ["800m", "1500m", "5K"], ["0", "1", "2", "3+"]])
+def test_a_few_amounts_keep_their_labels_and_get_their_order(tmp_path, labels):
+    found = column(table(tmp_path, np.resize(labels[::-1], 90)))
+    assert [label for _, label in sorted(zip(found.numbers, found.categories))] == labels
     assert found.kind == "ordinal"
 
 
 @pytest.mark.parametrize(
-    "labels", ["1 2 2B 3 3B", "1 2 2a 3 3a", "1st 2nd 3rd", "<=50K >50K", "<18 18-24 25+", "Q1 Q2 Q3", "1A 1B 2A 2B"]
+    "labels",
+    [
+        "1 2 2B 3 3B",
+        "1 1- 2 2- 3",
+        "1B 6M 3K 2B",
+        "1 2 2a 3 3a",
+        "1st 2nd 3rd",
+        "<=50K >50K",
+        "<18 18-24 25+",
+        "Q1 Q2 Q3",
+        "1A 1B 2A 2B",
+    ],
 )
 def test_labels_with_digits_stay_labels(tmp_path, labels):
     found = column(table(tmp_path, np.resize(labels.split(), 90)))
@@ -173,7 +193,10 @@ def test_a_quantity_is_never_called_an_identifier():
     ("cells", "cause"),
     [
         ([f"{v} {'mmol/L' if v > 40 else 'mg/dL'}" for v in CENTS], "mixes the units"),
+        ([f"{v % 90}°{'CF'[v % 2]}" for v in WHOLE], "mixes the units"),
+        ([f"{v}B" if v < 1000 else f"{v / 1000:.1f}{'KM'[v % 2]}" for v in WHOLE], "mixes the units"),
         ([f"{'$€'[int(v > 40)]}{v}" for v in CENTS], "mixes the currencies"),
+        (["160 lb", "175 lb", *CENTS[2:]], "here has '160 lb'"),
         (["12O", *WHOLE[1:]], "line 2: column 'the value' holds numbers, but here has '12O'"),
     ],
 )
@@ -190,6 +213,12 @@ def test_the_advice_for_stray_words_names_them_all(tmp_path):
     cells[[20, 40, 60]] = ["not asked", "refused", "refused"]
     options = advice(refusal(path := table(tmp_path, cells)))[-1]
     assert_same(path, pd.DataFrame({"value": pd.to_numeric(cells, errors="coerce"), "other": OTHER}), options)
+
+
+def test_codes_that_are_mostly_numbers_can_be_declared(tmp_path):
+    cells = np.resize([*np.arange(250, 265) + 0.1, "V58.61"], 90)
+    options = advice(refusal(path := table(tmp_path, cells)))[-1]
+    assert set(column(path, options=options).categories) == set(cells)
 
 
 def test_the_advice_for_an_unknown_order_suggests_none():

@@ -89,7 +89,7 @@ def _typed(name: str, cells: pd.Series, options: TableOptions, decimal: str) -> 
     # A DataFrame has its own way to say "missing", so its declared categories are taken as they are.
     marks = {*(() if has_categories else MISSING_MARKS), *options.missing} - set(options.not_missing)
     codes, labels = coded(text, marks)
-    found = None if is_declared else numbers_in(name, codes, labels, cells.index, options, decimal)
+    found = None if is_declared else numbers_in(name, codes, labels, cells, options, decimal)
     if found is None:
         return _from_text(name, codes, labels, options)
     if isinstance(found, str):

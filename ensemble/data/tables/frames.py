@@ -12,6 +12,7 @@ from pandas.api.types import infer_dtype
 from ...errors import InputError
 
 DESCRIPTIONS = "column descriptions"  # the key of a frame's attrs that holds those of its file
+FIRST_ROW = "first row"  # and of the line of its first data, with that row's number as --header-rows counts
 
 
 def _with_inferred_type(column: pd.Series) -> pd.Series:

@@ -9,13 +9,17 @@ import numpy as np
 import pandas as pd
 
 from ...errors import InputError
+from .frames import FIRST_ROW
 from .measurements import Measurements, measurements
 from .numbers import plain_numbers, written_numbers
-from .options import MAX_CODES, TableOptions
+from .options import MAX_CODES, MAX_LEVELS, TableOptions
 
 MISSING_MARKS = ("", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "?", "#N/A", "<NA>", "#DIV/0!", "#VALUE!")
 # These could be categories, so they mark a missing value only in a numeric column.
-_MISSING_AMONG_NUMBERS = ("none", "-", "--", "\u2013", "\u2014", ".", "na", "n/a", "n.a.", "nan", "null", "missing")
+_MISSING_AMONG_NUMBERS = (
+    *("none", "-", "--", "\u2013", "\u2014", ".", "na", "n/a", "n.a.", "nan", "null", "missing"),
+    *("..", "...", "…", ":", "(x)", "[x]", "#ref!", "#num!"),  # of statistical offices and spreadsheets
+)
 DATES = "it holds dates or times"
 
 _DATE = (
@@ -66,6 +70,11 @@ def _has_digits(labels: Iterable[str]) -> bool:
     return any(letter.isdigit() for label in labels for letter in label)
 
 
+def _are_grades(labels: list[str]) -> bool:
+    """In 1, 1- and 2+, the marks are no signs."""
+    return all(len(label) <= 2 for label in labels) and any(label[1:] == "-" for label in labels)
+
+
 def _with_other_mark(labels: pd.Series, decimal: str) -> np.ndarray:
     return written_numbers(labels, "," if decimal == "." else ".")
 
@@ -90,28 +99,34 @@ def _identifier(codes: np.ndarray, labels: list[str]) -> str:
     return f"it is an identifier ({len(labels):,} different values in {np.count_nonzero(codes >= 0):,} rows)"
 
 
-def _stray_word(place: str, name: str, words: list[str], decimal: str) -> InputError:
+def _stray_word(cells: pd.Series, place: int, words: list[str], decimal: str) -> InputError:
     """Each remedy can be pasted, and covers all such cells of the column."""
-    fault = f"{place}: column {name!r} holds numbers, but here has {words[0]!r}"
-    drop = f"leave the column out with --drop {shlex.quote(name)}"
+    name = shlex.quote(str(cells.name))
+    more = f" and {len(words) - 1:,} other such values" * (len(words) > 1)
+    remedies = []
+    first_line, first_row = cells.attrs.get(FIRST_ROW, (None, None))
+    if cells.index[place] == first_line:
+        remedies.append(f"if this line belongs to the header, add --header-rows {first_row}")
     if not np.isnan(_with_other_mark(pd.Series(words, dtype="str"), decimal)).any():
         other = "," if decimal == "." else "."
-        return InputError(
-            f"{fault}. Correct it; or if {other!r} is the decimal mark of all columns, add --decimal {other}"
-        )
-    if len(words) > 5 or _has_digits(words):
-        more = f" and {len(words) - 1:,} other such values" * (len(words) > 1)
-        return InputError(f"{fault}{more}. Write each as one number, or {drop}")
-    marks = " ".join(f"--missing={shlex.quote(word)}" for word in words)
-    return InputError(f"{fault}. Correct it, or {drop}; if it means that the value is unknown, add {marks}")
+        remedies.append(f"if {other!r} is the decimal mark of all columns, add --decimal {other}")
+    elif len(words) <= 5 and not _has_digits(words):
+        marks = " ".join(f"--missing={shlex.quote(word)}" for word in words)
+        remedies += ["if it means too little to measure, write BDL", f"if it means unknown, add {marks}"]
+    elif cells.nunique() <= MAX_LEVELS:
+        remedies.append(f"if the numbers are codes, add --categorical {name}")
+    return InputError(
+        f"{where(cells.index, place)}: column {cells.name!r} holds numbers, but here has {words[0]!r}{more}. "
+        + "; ".join([f"Correct it, or leave the column out with --drop {name}", *remedies])
+    )
 
 
 def numbers_in(
-    name: str, codes: np.ndarray, labels: list[str], index: pd.Index, options: TableOptions, decimal: str
+    name: str, codes: np.ndarray, labels: list[str], cells: pd.Series, options: TableOptions, decimal: str
 ) -> Measurements | str | None:
     """Each label's number, a reason to set the column aside, or None if it is text. A few stray words are an error."""
     is_forced = name in options.continuous
-    if not (is_forced or _has_digits(labels)):
+    if not is_forced and (not _has_digits(labels) or _are_grades(labels)):
         return None
     distinct = pd.Series(labels, dtype="str")
     plain = plain_numbers(distinct) if decimal == "." else None
@@ -123,7 +138,7 @@ def numbers_in(
     if words and not is_forced and _are_codes(name, found.values, words):
         return _identifier(codes, labels)
     if words:
-        raise _stray_word(where(index, int((codes == labels.index(words[0])).argmax())), name, words, decimal)
+        raise _stray_word(cells, int((codes == labels.index(words[0])).argmax()), words, decimal)
     is_time_of_day = not found.is_bare and distinct[is_number].str.fullmatch(_TIME_OF_DAY).all()
     return DATES if is_time_of_day and is_clock(name, np.append(found.values, np.nan)[codes], options) else found
 

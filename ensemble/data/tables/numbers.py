@@ -12,8 +12,9 @@ from ...errors import InputError
 
 _CODES = "USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|BRL|MXN|ZAR|RUB|KRW|SGD|HKD|AED|NGN|KES|IDR"
 CURRENCY = rf"[A-Z]{{0,2}}\$|[€£¥₹₩₽₺₪฿₫₦]|^(?:{_CODES}) |^(?:Rs|kr|Rp)\.? ?"
-# These change at most a column's unit. A spreadsheet writes ="850" to keep a number as text.
-_DECORATION = f'{CURRENCY}|[%\u00a0\u202f\u2009\'\u2019]|^="|"$'
+# These change at most a column's unit, or point to a footnote. A spreadsheet writes ="850" to keep a number as text.
+_DECORATION = rf'{CURRENCY}|%|^="|"$|\*+$'
+_GROUP_MARK = "([0-9])[\u00a0\u202f\u2009'\u2019]([0-9]{3})"
 _DASH = "[-\u2013\u2014]"
 _ACCOUNTING_ZERO = rf"^(?:(?:{CURRENCY})\s*{_DASH}|{_DASH}\s*(?:{CURRENCY}))$"
 _LETTERS = "A-Za-zµ°À-\u052f\u3040-\ud7a3"  # the class of all letters takes 20 ms to compile
@@ -56,6 +57,10 @@ def _parts(text: pd.Series) -> pd.DataFrame:
     if len(text) < 200:
         text = text.astype(object)  # Python keeps its compiled patterns; Arrow compiles them at each call
     text = text.str.replace(_ACCOUNTING_ZERO, "0", regex=True).str.replace(_DECORATION, "", regex=True)
+    for _ in range(2):  # the matches in 1'234'567 overlap
+        text = text.str.replace(_GROUP_MARK, r"\1\2", regex=True)
+    text = text.str.replace("[\u00a0\u202f\u2009]|^'|'$", "", regex=True)
+    text = text.str.replace(r"^(\d.*)\+$", r"≥\1", regex=True).str.replace(r"^>=", "≥", regex=True)
     text = text.str.replace("\u2212", "-").str.strip().str.replace(r"^([-+(]) +", r"\1", regex=True)
     text = text.str.replace(r"^\((.*?) *\)$", r"-\1", regex=True).str.replace(r"^(.*\d)-$", r"-\1", regex=True)
     found = pc.extract_regex(pa.array(text, pa.large_string(), from_pandas=True), _PARTS)

@@ -8,6 +8,7 @@ from contextlib import suppress
 import numpy as np
 import pandas as pd
 
+from ...errors import InputError
 from ...notices import Notice, Severity, Topic
 from ...text import listed
 from .labels import where
@@ -87,6 +88,19 @@ def beyond_a_gap(values: np.ndarray, far: float = _FAR, gap: float = _GAP) -> np
         low, middle, high = np.log(np.quantile(values[rows], [0.16, 0.5, 0.84]))
         return found[np.abs(np.log(values[found]) - middle) > _FAR_IN_LOGS * (high - low) / 2]
     return found
+
+
+def refuse_row_of_totals(numeric: Mapping[str, np.ndarray], index: pd.Index) -> None:
+    """A first or last row may sum up the others, whatever its label says."""
+    for place in (0, len(index) - 1):
+        summed = [
+            name
+            for name, values in numeric.items()
+            if values[place] > 0 and abs(np.nansum(values) / values[place] - 2) < 0.002
+            if np.nanmin(values) >= 0 and np.count_nonzero(values > 0) > 10
+        ]
+        if len(summed) > 1:
+            raise InputError(f"{where(index, place)} is the sum of the other rows in {listed(summed)}; remove it")
 
 
 def _outlier_notices(errors: Mapping[int, dict[str, float]], index: pd.Index) -> Iterator[Notice]:

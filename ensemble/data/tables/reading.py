@@ -23,7 +23,7 @@ from .frames import in_memory
 from .matrices import refuse_matrix
 from .numbers import decimal_mark
 from .options import MIN_ROWS, TableOptions, refuse_oversize
-from .outliers import Incidents, blank_outliers
+from .outliers import Incidents, blank_outliers, refuse_row_of_totals
 from .scaling import knots_of, rounded_z_scores, transformed
 from .screening import redundant_columns
 from .table import RowStructure, Scale, Table, Variable
@@ -144,6 +144,7 @@ def _with_values(column: Column, name: str, values: np.ndarray, options: TableOp
 def _clean(draft: _Draft, incidents: Incidents | None) -> None:
     """Blank outliers and missing-value codes, set computed columns aside, and join dummies."""
     options = draft.options
+    refuse_row_of_totals(draft.numeric(3), draft.index)
     cleaned, draft.notices = blank_outliers(draft.numeric(3), draft.index, options.not_missing, incidents)
     for name, values in cleaned.items():
         draft.put(name, _with_values(draft.columns[name], name, values, options))

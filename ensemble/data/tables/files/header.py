@@ -19,6 +19,7 @@ _SURE, _DOUBTFUL = 1e-3, 0.05  # chances that a row of data would look so unusua
 _RULE = re.compile(r"[-=_+\u2013]*")  # a line under the names, or a dash for no unit
 # Survey tools write these under every question.
 _BOILERPLATE = re.compile(rf'(Open-Ended )?Response|\{{"ImportId".*|{_RULE.pattern}')
+_ROW_TITLE = re.compile(r"(?i)(lod|loq|mdl|(detection|reporting) limits?):?")
 _LONGEST_UNIT = 9
 
 
@@ -46,6 +47,28 @@ def _names_more_columns(above: np.ndarray, row: np.ndarray) -> bool:
     return bool((is_unnamed & (row != "") & np.logical_or.accumulate(~is_unnamed)).any())
 
 
+def _is_fixture(row: np.ndarray) -> bool:
+    """Rows that publishers put under the names: a rule, the columns' numbers, or a laboratory's limits."""
+    cells = row[row != ""].tolist()
+    are_numbered = cells == [f"({number})" for number in range(1, len(cells) + 1)] and len(cells) > 1
+    return are_numbered or all(map(_RULE.fullmatch, cells)) or bool(_ROW_TITLE.fullmatch(row[0]))
+
+
+def _are_years(row: np.ndarray) -> bool:
+    """The first cell may be a name that is merged downwards."""
+    return np.count_nonzero(row) > 1 and all(re.fullmatch(r"((19|20)\d\d)?", cell) for cell in row[1:])
+
+
+def _may_be_header(row: np.ndarray) -> bool:
+    """A quick check, which most rows of data fail."""
+    return 2 * sum(map(is_numeric, row)) <= np.count_nonzero(row) or _is_fixture(row) or _are_years(row)
+
+
+def _continues_header(above: np.ndarray, row: np.ndarray, likeness: Likeness) -> bool:
+    has_options = _names_more_columns(above, row) and (not likeness.usual or _are_years(row))
+    return _is_header(likeness) or _is_fixture(row) or has_options
+
+
 def _could_be_names(row: np.ndarray, has_data: np.ndarray) -> bool:
     names = row[has_data]
     return all(names) and len(set(names)) == len(names) and not any(map(is_numeric, names))
@@ -69,11 +92,7 @@ class HeaderSearch:
     def _body(self, first: int) -> int:
         """The place of the first row that looks like data."""
         cells = self._cells
-        worded = [
-            row
-            for row in range(first + 1, min(len(cells), first + _HEAD_ROWS))
-            if 2 * sum(map(is_numeric, cells[row])) <= np.count_nonzero(cells[row])
-        ]
+        worded = [row for row in range(first + 1, min(len(cells), first + _HEAD_ROWS)) if _may_be_header(cells[row])]
         if not worded:
             return first + 1
         sample = Sample(cells[first + 1 :], self._options)
@@ -84,7 +103,7 @@ class HeaderSearch:
                 is_repeat = (cells[row] == cells[first]).all()
                 if _is_header(likeness) and not is_repeat and _could_be_names(cells[row], cells[-1] != ""):
                     raise self._doubt(body - 1, row)
-            elif _is_header(likeness) or all(map(_RULE.fullmatch, cells[row])) or (not likeness.usual and _names_more_columns(cells[first:row], cells[row])):
+            elif _continues_header(cells[first:row], cells[row], likeness):
                 body += 1
             elif likeness.chance < _DOUBTFUL and likeness.unusual > likeness.usual:
                 raise self._doubt(body - 1, row)

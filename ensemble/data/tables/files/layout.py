@@ -7,15 +7,17 @@ import pandas as pd
 
 from ....errors import InputError
 from ....files import Location
-from ..frames import DESCRIPTIONS
+from ..frames import DESCRIPTIONS, FIRST_ROW
 from ..matrices import refuse_matrix
 from ..options import TableOptions
 from .header import HeaderSearch, names_and_descriptions
 from .rows import Sample, is_numeric, sample_size
 
-_SUMMARY = re.compile(r"((grand )?totals?|sum|summe|gesamt|mean|average):?", re.IGNORECASE)
+_SUMMARY = re.compile(r"((grand |sub)?totals?|sum|summe|(ins)?gesamt|mean|average|median):?", re.IGNORECASE)
 _NUMBER = re.compile(r"[-+]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?")
-_NOTE = re.compile(r"(?i)(sources?|notes?|quelle|fuente)\s*:|[*†‡©]+ ?\S")
+_HEADING = r"(?i)(sources?|(foot)?notes?|quelle|fuente)\s*:"
+_NOTE = re.compile(rf"{_HEADING}|[*†‡©]+ ?\S")
+_LAST_ROWS = 8  # among which summaries or a heading of notes may stand
 _ACCOUNTING_ZERO = " -   "  # as Excel's accounting format writes 0, where it shows no currency
 
 
@@ -29,10 +31,13 @@ def _footnotes(grid: pd.DataFrame, options: TableOptions) -> int:
     rows = grid.iloc[-sample_size(grid.shape[1]) :].fillna("").to_numpy(object)
     width = np.count_nonzero(rows, axis=1).max(initial=0)
     sample = None
-    for count, row in enumerate(rows[::-1]):
+    is_sparse = 2 * np.count_nonzero(rows[::-1], axis=1) <= width
+    headings = [count for count, row in enumerate(rows[::-1][:_LAST_ROWS]) if re.match(_HEADING, row[0])]
+    under_heading = max((count for count in headings if is_sparse[:count].all()), default=0)  # whatever they hold
+    for count, row in enumerate(rows[::-1][under_heading:], under_heading):
         cells = row[row != ""]
         is_marked = bool(_NOTE.match(cells[0]))
-        if is_numeric(cells[0]) or not (is_marked or 2 * len(cells) <= width):
+        if is_numeric(cells[0]) or not (is_marked or is_sparse[count]):
             return count
         sample = sample or Sample(rows, options)
         is_new = np.count_nonzero(rows[:, (row != "").argmax()] == cells[0]) == 1
@@ -66,12 +71,15 @@ def table_in(grid: pd.DataFrame, location: Location, options: TableOptions) -> p
     for width in (grid.shape[1], grid.shape[1] - 1):  # the short lines of a triangle, as Tetrad writes it
         if (np.diff(filled[-width:].sum(axis=1)) == 1).all():
             refuse_matrix(grid.iloc[-width:])
-    header = HeaderSearch(grid, np.flatnonzero(used) + 1, location, options).header()
+    numbers = np.flatnonzero(used) + 1
+    header = HeaderSearch(grid, numbers, location, options).header()
     end = len(grid) - _footnotes(grid.iloc[header.body :], options)
     first = min([*header.rows, header.body])
     if first >= end:
         raise InputError(f"{location} has no rows below its header")
     body = _named(grid.iloc[first:end], filled[first:end], len(header.rows), location, options)
+    if len(body):
+        body.attrs[FIRST_ROW] = (int(body.index[0]), int(numbers[header.body]))
     if separator:
         body.attrs["separator"] = separator
     return body
@@ -133,11 +141,30 @@ def _check_header(body: pd.DataFrame, line: int, location: Location) -> None:
         )
 
 
+def _summaries(cells: pd.Series) -> pd.Series:
+    """The labels of a column that mark closing totals or means, and any subtotals that a spreadsheet put above."""
+    last = cells.iloc[-_LAST_ROWS:].fillna("")
+    for place, cell in enumerate(last.tolist()):
+        group = cell.removesuffix(" Total")
+        if group != cell and (last == group).any():
+            return cells[cells.str.endswith(" Total")]
+        if (
+            _SUMMARY.fullmatch(cell)
+            and cells.isin(last.iloc[place:]).sum() == len(last) - place == last.iloc[place:].nunique()
+        ):
+            return last.iloc[place:]
+    return last.iloc[:0]
+
+
 def _check_footer(body: pd.DataFrame, location: Location) -> None:
-    for place, cell in enumerate(body.iloc[-1].fillna("") if len(body) else ()):
-        if _SUMMARY.fullmatch(cell) and body.iloc[:, place].eq(cell).sum() == 1:
+    last = body.iloc[-_LAST_ROWS:].fillna("").to_numpy(object)
+    for place, cells in enumerate(last.T):
+        is_suspect = any(_SUMMARY.fullmatch(cell) or cell.endswith(" Total") for cell in cells)
+        if is_suspect and len(found := _summaries(body.iloc[:, place])):
+            rest = f", and the {len(found) - 1} like it below" * (len(found) > 1)
             raise InputError(
-                f"{location}, line {body.index[-1]} is a summary ({cell!r}), not an observation; remove it"
+                f"{location}, line {found.index[0]} is a summary ({found.iloc[0]!r}), not an observation; "
+                f"remove it{rest}"
             )
 
 

@@ -13,6 +13,7 @@ from ..options import TableOptions
 
 # Numbers, dates and amounts: digits come first, and at most two short words follow, as in 12 kg or 3-Jan-2020.
 _NUMERIC = re.compile(r"[\W_]*\d[\W\d_]*(?:[^\W\d_]{1,3}(?:[\W\d_]+|$)){0,2}")
+_NO_RESULT = re.compile(r"(?i)n\.?d\.?|bdl|<.*|err(or)?|trace")  # such words stand in for a number
 _ANY_NUMBER = "0"
 _UNLIKELY = 0.15
 _SAMPLED_CELLS = 100_000
@@ -34,7 +35,7 @@ class Likeness(NamedTuple):
 
 
 class Sample:
-    """Some rows of the table. All numbers count as one value, and so do all missing marks."""
+    """Some rows of the table. All numbers count as one value, as do all missing marks, and labels such as S1 and S2."""
 
     def __init__(self, rows: np.ndarray, options: TableOptions) -> None:
         self._options = options
@@ -44,7 +45,7 @@ class Sample:
     def _value(self, cell: str) -> str:
         if is_missing_mark(cell, self._options):
             return ""
-        return _ANY_NUMBER if is_numeric(cell) else cell
+        return _ANY_NUMBER if is_numeric(cell) or _NO_RESULT.fullmatch(cell) else re.sub(r"\d+", "0", cell)
 
     def likeness(self, row: Sequence[str]) -> Likeness:
         """Of one of the sample's own rows to the rest."""

@@ -62,6 +62,8 @@ def _refuse_wrong_separator(text: str, separator: str, location: Location) -> No
 def _standard(text: str, separator: str) -> str:
     """The same cells, in the CSV of RFC 4180."""
     head = text[:_HEAD_LETTERS]
+    if "\x1a" in text[-4:]:  # DOS ends a file so
+        text = text.rstrip("\x1a\r\n")
     if separator == " ":  # columns are aligned with runs of blanks
         return re.sub(rf"(?m){_QUOTED}|^ +| +(?= |\r?$)", r"\1", text.replace("\t", " "))
     if f'{separator} "' in head:

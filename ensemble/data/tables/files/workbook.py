@@ -1,7 +1,9 @@
 """A sheet of an xlsx workbook, as a grid of cells. Only its filled rows and columns take memory."""
 
 import io
+import re
 import warnings
+from bisect import bisect
 from collections.abc import Iterator
 from datetime import timedelta
 from itertools import islice
@@ -13,6 +15,7 @@ from ....errors import InputError
 from ....files import Location, refuse_large_archive
 from ..options import MAX_HEADER_ROWS, MIN_ROWS, TableOptions
 
+_MERGED = re.compile(rb'<(?:\w+:)?mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
 _MOST_EMPTY = 20_000_000  # cells to the left of filled ones, beyond a hundred for each filled one
 
 
@@ -45,6 +48,20 @@ def _could_be_table(sheet: Any, location: Location) -> bool:
     return len(list(islice(wide_rows, MIN_ROWS))) == MIN_ROWS
 
 
+def _fill_merged(sheet: Any, rows: dict[int, dict[int, str]]) -> None:
+    """A cell that is merged downwards holds its value for all its rows."""
+    from openpyxl.utils.cell import range_boundaries
+
+    with sheet._get_source() as source:  # openpyxl gives the merged cells only by loading each of them
+        merged = _MERGED.findall(source.read())
+    numbers = list(rows)
+    for reference in merged:
+        left, top, _, bottom = range_boundaries(reference.decode())
+        if (value := rows.get(top, {}).get(left - 1)) is not None:
+            for number in numbers[bisect(numbers, top) : bisect(numbers, bottom)]:
+                rows[number][left - 1] = value
+
+
 def _grid(sheet: Any, location: Location, options: TableOptions) -> pd.DataFrame:
     rows: dict[int, dict[int, str]] = {}
     columns: set[int] = set()
@@ -52,6 +69,7 @@ def _grid(sheet: Any, location: Location, options: TableOptions) -> pd.DataFrame
         columns.update(cells)
         options.refuse_file(len(rows), len(columns))
         rows[number] = {place: _as_text(value) for place, value in cells.items()}
+    _fill_merged(sheet, rows)
     # Empty rows at the top stay, since --header-rows counts them.
     numbers = sorted({*range(1, min(max(rows), MAX_HEADER_ROWS)), *rows})
     records = [rows.get(number, {}) for number in numbers]
