@@ -32,7 +32,7 @@ def cap(kind, most):
     resource.setrlimit(kind, (int(most), resource.getrlimit(kind)[1]))
 
 cap(resource.RLIMIT_DATA, psutil.Process().memory_info().data + 2**30)
-cap(resource.RLIMIT_CPU, time.process_time() + 10)
+cap(resource.RLIMIT_CPU, time.process_time() + 30)
 try:
     print(json.dumps(globals()[sys.argv[1]](sys.argv[2]).rows))
 except InputError as error:

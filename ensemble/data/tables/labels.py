@@ -20,6 +20,7 @@ _MISSING_AMONG_NUMBERS = (
     *("none", "-", "--", "\u2013", "\u2014", ".", "na", "n/a", "n.a.", "nan", "null", "missing"),
     *("..", "...", "…", ":", "(x)", "[x]", "#ref!", "#num!"),  # of statistical offices and spreadsheets
 )
+_MANY_LABELS = 20_000
 DATES = "it holds dates or times"
 
 _DATE = (
@@ -68,6 +69,12 @@ def where(index: pd.Index, place: int) -> str:
 def _has_digits(labels: Iterable[str]) -> bool:
     """A quick check that spares most columns of text the regular expressions for numbers."""
     return any(letter.isdigit() for label in labels for letter in label)
+
+
+def _are_words(name: str, labels: pd.Series, decimal: str) -> bool:
+    """A sample spares a long column of identifiers the work."""
+    sample = labels[:: len(labels) // 1000].reset_index(drop=True)
+    return bool(np.isnan([measurements(name, sample, decimal).values, _with_other_mark(sample, decimal)]).all())
 
 
 def _are_grades(labels: list[str]) -> bool:
@@ -129,6 +136,8 @@ def numbers_in(
     if not is_forced and (not _has_digits(labels) or _are_grades(labels)):
         return None
     distinct = pd.Series(labels, dtype="str")
+    if not is_forced and len(labels) > _MANY_LABELS and _are_words(name, distinct, decimal):
+        return None
     plain = plain_numbers(distinct) if decimal == "." else None
     found = measurements(name, distinct, decimal) if plain is None else Measurements(plain)
     is_number = ~np.isnan(found.values)
