@@ -182,7 +182,7 @@ def test_the_smoke_recipe_writes_the_same_bytes_when_killed_and_resumed(tmp_path
         process.kill()
     assert not (tmp_path / "killed/smoke.safetensors").exists()
     said = smoke(tmp_path / "killed", 1).communicate()[1]
-    assert "model 0, epoch 1 of" not in said and "validation" in said and " left" in said
+    assert "model 0, epoch 1 of" not in said and "model 0, epoch 20 of 20" in said and "validation" in said
     assert (tmp_path / "killed/smoke.safetensors").read_bytes() == (tmp_path / "whole/smoke.safetensors").read_bytes()
     card = read_weights(tmp_path / "whole/smoke.safetensors").card
     assert card.recipe["name"] == "smoke" and card.validation["varied"]["tables"] == 1
