@@ -105,6 +105,11 @@ def test_a_merged_cell_tells_equal_names_apart(tmp_path):
     assert_same(path, CLEAN.set_axis(["Before: air", "Before: soil", "After: air", "After: sky"], axis=1))
 
 
+def test_a_question_keeps_its_name_beside_its_box_for_other_answers(tmp_path):
+    path = saved(tmp_path, f"air,soil,Water?,\nResponse,Response,Response,Other (please specify)\n{BODY}")
+    assert list(as_frame(path, TableOptions())) == ["air", "soil", "Water?", "Water?: Other (please specify)"]
+
+
 def test_years_under_a_merged_cell_are_names(tmp_path):
     path = saved(tmp_path, f"Air,,Water,Sky\n2019,2020,,\n{BODY}")
     assert_same(path, CLEAN.set_axis(["Air: 2019", "Air: 2020", "Water", "Sky"], axis=1))

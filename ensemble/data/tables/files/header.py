@@ -164,11 +164,11 @@ def names_and_descriptions(rows: np.ndarray) -> tuple[list[str], dict[str, str]]
     are_units = median([len(cell) for cell in below[0] if cell] or [0]) <= _LONGEST_UNIT
     names, descriptions = [], {}
     for title, cells in zip(titles, below.T):
-        texts = [cell for cell in cells if cell]
+        texts = [cell for cell in cells if not _BOILERPLATE.fullmatch(cell)]
         name = title
         if texts and (not title or counts[title] > 1):
             name = JOINT.join(filter(None, [title, texts.pop(0)]))
         names.append(name)
-        if text := ", ".join(text for text in texts if text != name and not _BOILERPLATE.fullmatch(text)):
+        if text := ", ".join(text for text in texts if text != name):
             descriptions[name] = f"{name} ({text})" if are_units else text  # a description stands in for the name
     return names, descriptions
