@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 from numbers import Integral, Real
 
@@ -28,6 +29,17 @@ class RunError(RuntimeError):
 
     def __init__(self, message: object = "") -> None:
         super().__init__(without_secrets(str(message)))
+
+
+@contextmanager
+def as_input_error(opening: str) -> Iterator[None]:
+    """Around a library that reads a user's file, and raises whatever its parsers and decompressors do."""
+    try:
+        yield
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:
+        raise InputError(f"{opening}: {error}") from error
 
 
 def unknown_name(kind: str, name: str, known: Iterable[str]) -> str:

@@ -94,7 +94,8 @@ def test_a_hidden_cause_beside_an_edge_prevents_an_answer_unless_there_is_a_way_
     found = ce.load_run(tmp_path / "run")
     assert ("x", "y") in found.graph.edges and ("x", "y") in found.graph.confounded
     effect = found.effect("x", "y")
-    assert np.isnan(effect.estimate) and effect.p_cause == 1 and "cannot identify this effect" in str(effect)
+    assert np.isnan(effect.estimate) and effect.p_cause == 1
+    assert "unmeasured confounder, so adjustment cannot identify this effect" in str(effect)
     assert holds(found.effect("x", "y", instrument="z"), 1)
     mediated = ce.Knowledge(required=[("x", "m"), ("m", "y")], hidden_causes=[("x", "y")])
     effect = ce.discover(frame, knowledge=mediated, resamples=2).effect("x", "y")

@@ -13,7 +13,7 @@ import numpy as np
 from ..errors import InputError, require_known
 from ..files import Location, inside, is_folder, read_text
 from ..graphs.dagitty import is_dagitty, read_dagitty
-from ..graphs.escaping import from_cell, from_tetrad
+from ..graphs.escaping import from_tetrad
 from ..graphs.graph import Graph
 from ..graphs.hidden import graph_with, without_latents
 from ..text import lagged, split_lag, split_tetrad_lag
@@ -193,9 +193,9 @@ def _into_the_present(first: tuple[str, int], kind: str, second: tuple[str, int]
 
 
 def _from_text_table(text: str, path: Location) -> tuple[Graph, bool]:
-    from .tables.files.text import split_text
+    from .tables.files.text import split_names
 
-    grid = split_text(text, path).fillna("").map(lambda cell: from_cell(cell.strip()))
+    grid = split_names(text, path)
     grid = grid.loc[(grid != "").any(axis=1), (grid != "").any(axis=0)]
     for place in range(min(len(grid), 20)):
         header = grid.iloc[place].tolist()

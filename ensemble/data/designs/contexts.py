@@ -9,9 +9,8 @@ import pandas as pd
 
 from ...errors import InputError, require_known
 from ...files import read_text
-from ...graphs.escaping import from_cell
 from ..tables.columns import KEPT_LEVELS
-from ..tables.files.text import split_text
+from ..tables.files.text import split_names
 from ..tables.table import Kind, Role, Table, Variable
 
 BASELINE = "(baseline)"
@@ -25,7 +24,7 @@ def read_targets(source: str | Path | Mapping[str, Sequence[str]]) -> Targets:
         return {
             str(level): [names] if isinstance(names, str) else list(map(str, names)) for level, names in source.items()
         }
-    grid = split_text(read_text(source), source).fillna("").map(lambda cell: from_cell(cell.strip()))
+    grid = split_names(read_text(source), source)
     grid = grid[(grid != "").any(axis=1)]
     is_header = ["target" in map(str.casefold, row) for row in grid.itertuples(index=False)]
     grid = grid.iloc[is_header.index(True) if any(is_header) else 0 :]  # titles may stand above it

@@ -14,7 +14,7 @@ _CODES = "USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|BRL|MXN|ZA
 CURRENCY = rf"[A-Z]{{0,2}}\$|[€£¥₹₩₽₺₪฿₫₦]|^(?:{_CODES}) |^(?:Rs|kr|Rp)\.? ?"
 # These change at most a column's unit, or point to a footnote. A spreadsheet writes ="850" to keep a number as text.
 _DECORATION = rf'{CURRENCY}|%|^="|"$|\*+$'
-_GROUP_MARK = "([0-9])[\u00a0\u202f\u2009'\u2019]([0-9]{3})"
+_GROUP_MARK = "([0-9])['\u2019]([0-9]{3})"
 _DASH = "[-\u2013\u2014]"
 _ACCOUNTING_ZERO = rf"^(?:(?:{CURRENCY})\s*{_DASH}|{_DASH}\s*(?:{CURRENCY}))$"
 _LETTERS = "A-Za-zµ°À-\u052f\u3040-\ud7a3"  # the class of all letters takes 20 ms to compile
@@ -97,6 +97,8 @@ def decimal_mark(cells: pd.DataFrame) -> str:
         return "."
     sample = cells.iloc[:: max(1, len(cells) // min(2000, _SAMPLED_CELLS // len(places) + 1)), places]
     text = pd.Series(sample.to_numpy(object).ravel("F"), dtype="str").fillna("")
+    if not text.str.contains(r",|\.\d{3}(?:\D|$)").any():  # nothing could be a decimal comma or a group of digits
+        return "."
     found = pd.DataFrame({"column": np.repeat(sample.columns, len(sample)), "text": text})
     found = found[text.str.contains(r"\d")].drop_duplicates()
     digits = _parts(found.text).digits.set_axis(found.index)

@@ -74,6 +74,14 @@ class TableOptions(Options):
         if both := sorted(set(self.categorical) & set(self.continuous)):
             raise InputError(f"column {both[0]!r} cannot be both categorical and continuous")
 
+    def chosen_table(self, names: Sequence[str], listing: str) -> str:
+        """The one of a file's tables that `sheet` names, or its only one. `listing` opens the message."""
+        if self.sheet is not None and self.sheet in names:
+            return self.sheet
+        if self.sheet is None and len(names) == 1:
+            return names[0]
+        raise InputError(f"{listing} {', '.join(names)}; choose one with --sheet")
+
     def refuse_file(self, rows: int, columns: int, stored_columns: int = 0) -> None:
         """Check the limits before a file is loaded. `stored_columns` also counts those that are empty."""
         left_out = sum(name.count(",") + 1 for name in self.drop)

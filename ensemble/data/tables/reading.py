@@ -144,8 +144,10 @@ def _with_values(column: Column, name: str, values: np.ndarray, options: TableOp
 def _clean(draft: _Draft, incidents: Incidents | None) -> None:
     """Blank outliers and missing-value codes, set computed columns aside, and join dummies."""
     options = draft.options
-    refuse_row_of_totals(draft.numeric(3), draft.index)
-    cleaned, draft.notices = blank_outliers(draft.numeric(3), draft.index, options.not_missing, incidents)
+    numeric = draft.numeric(3)
+    refuse_row_of_totals(numeric, draft.index)
+    cleaned, draft.notices = blank_outliers(numeric, draft.index, options.not_missing, incidents)
+    del numeric  # it would keep the columns that are replaced
     for name, values in cleaned.items():
         draft.put(name, _with_values(draft.columns[name], name, values, options))
     declared = (*options.continuous, *options.ordinal)

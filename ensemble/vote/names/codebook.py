@@ -6,11 +6,10 @@ from itertools import dropwhile
 
 import pandas as pd
 
-from ...data.tables.files.text import split_text
+from ...data.tables.files.text import split_names
 from ...data.tables.frames import DESCRIPTIONS
 from ...errors import InputError, require_known
 from ...files import Location, read_text
-from ...graphs.escaping import from_cell
 
 Codebook = Location | Mapping[str, str]
 
@@ -26,7 +25,7 @@ def _places(row: list[str]) -> tuple[int, int] | None:
 
 
 def _read(source: Location) -> dict[str, str]:
-    grid = split_text(read_text(source), source).fillna("").map(lambda cell: from_cell(cell.strip()))
+    grid = split_names(read_text(source), source)
     rows = list(dropwhile(lambda row: not _places(row), grid.to_numpy().tolist()))  # titles may stand above it
     if not rows or not (places := _places(header := rows[0])):
         raise InputError(f"{source} must have the header name,description and a row for each column that it describes")

@@ -129,28 +129,32 @@ class HeaderSearch:
                 first -= 1  # merged cells, such as a question above its options
         return list(range(first, body))
 
-    def header(self) -> Header:
-        options = self._options
-        first = _first_full_row(self._cells[:_HEAD_ROWS] != "", self._present[:_HEAD_ROWS])
-        if options.header_rows is None:
-            body = first if options.names else self._body(first)
-        else:
-            body = int(np.searchsorted(self._numbers, options.header_rows, side="right"))
-        if options.names:
+    def _first_from(self, start: int) -> int:
+        head = slice(start, start + _HEAD_ROWS)
+        return start + _first_full_row(self._cells[head] != "", self._present[head])
+
+    def _as_counted(self, count: int) -> Header:
+        body = int(np.searchsorted(self._numbers, count, side="right"))
+        if self._options.names:
             return Header([], body)
-        if options.header_rows is None:
-            return Header(self._rows(first, body), body)
         if not body:
-            raise InputError(f"--header-rows {options.header_rows} leaves no header; give the names with --names")
-        # The user's count may reach far beyond the head, past many lines of settings.
-        start = max(body - _HEAD_ROWS // 4, 0)
-        first = start + _first_full_row(self._cells[start:][:_HEAD_ROWS] != "", self._present[start:][:_HEAD_ROWS])
+            raise InputError(f"--header-rows {count} leaves no header; give the names with --names")
+        first = self._first_from(max(body - _HEAD_ROWS // 4, 0))  # the count may pass many lines of settings
         if first >= body and np.count_nonzero(self._cells[body - 1]) < 2:
             raise InputError(
                 f"{self._location}, line {self._lines[body - 1]} is a title. "
                 "--header-rows counts all rows above the data, titles and empty ones too"
             )
         return Header(self._rows(min(first, body - 1), body), body)
+
+    def header(self) -> Header:
+        if self._options.header_rows is not None:
+            return self._as_counted(self._options.header_rows)
+        first = self._first_from(0)
+        if self._options.names:
+            return Header([], first)
+        body = self._body(first)
+        return Header(self._rows(first, body), body)
 
 
 def names_and_descriptions(rows: np.ndarray) -> tuple[list[str], dict[str, str]]:

@@ -7,9 +7,8 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 
 import pandas as pd
-from fsspec.utils import infer_compression
 
-from ....errors import InputError, without_secrets
+from ....errors import InputError, as_input_error, without_secrets
 from ....files import Location, decode, ending, file_name, is_folder, read_bytes, read_within_limits
 from ..options import MAX_HEADER_ROWS, MAX_ROWS, TableOptions
 from .layout import table_in
@@ -29,10 +28,15 @@ def _most_lines(kind: str) -> int | None:
     return None if kind in _BINARY else MAX_ROWS + MAX_HEADER_ROWS
 
 
+def _spellings(member: str) -> tuple[str, ...]:
+    """What --sheet may call a file in a zip."""
+    return member, PurePosixPath(member).name, PurePosixPath(member).stem
+
+
 def _chosen_member(archive: zipfile.ZipFile, location: Location, wanted: str | None) -> str:
     files = [name for name in archive.namelist() if not _NO_TABLE.search(name)]
     tables = [name for name in files if ending(name) in (*_TEXT, *_BINARY)] or files
-    named = [name for name in tables if wanted in (name, PurePosixPath(name).name, PurePosixPath(name).stem)]
+    named = [name for name in tables if wanted in _spellings(name)]
     if not tables:
         raise InputError(f"{location} holds no table")
     if len(named or tables) > 1:
@@ -42,19 +46,17 @@ def _chosen_member(archive: zipfile.ZipFile, location: Location, wanted: str | N
 
 def _unpacked(location: Location, options: TableOptions) -> tuple[bytes, str, TableOptions]:
     """The table's bytes, the ending that tells their format, and the options that are left for it."""
+    from fsspec.utils import infer_compression
+
     name = file_name(location)
     if ending(name) != ".zip":
         kind = ending(PurePosixPath(name).stem if infer_compression(name) else name)
         return read_bytes(location, _most_lines(kind)), kind, options
-    try:
+    with as_input_error(f"cannot unpack {location}"):
         archive = zipfile.ZipFile(io.BytesIO(read_bytes(location, decompress=False)))
         member = _chosen_member(archive, location, options.sheet)
         content = read_within_limits(lambda: archive.open(member), location, _most_lines(ending(member)))
-    except (InputError, MemoryError):
-        raise
-    except Exception as error:  # each method of compression has errors of its own
-        raise InputError(f"cannot unpack {location}: {error}") from error
-    is_used_up = options.sheet in (member, PurePosixPath(member).name, PurePosixPath(member).stem)
+    is_used_up = options.sheet in _spellings(member)
     return content, ending(member), replace(options, sheet=None) if is_used_up else options
 
 

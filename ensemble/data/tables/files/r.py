@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ....errors import InputError
+from ....errors import InputError, as_input_error
 from ....files import Location, read_within_limits
 from ..frames import DESCRIPTIONS, in_memory
 from ..options import TableOptions, refuse_oversize
@@ -33,7 +33,8 @@ def _parsed(content: bytes, ending: str, location: Location) -> Any:
         return expand(state)
 
     if (compression := _COMPRESSIONS.get(content[:2])) is not None:
-        content = read_within_limits(partial(lambda packed: compression.open(io.BytesIO(packed)), content), location)
+        packed = content
+        content = read_within_limits(lambda: compression.open(io.BytesIO(packed)), location)
     constructors = {
         name: partial(within_limits, expand) if name.startswith(b"compact_") else expand
         for name, expand in rdata.parser.DEFAULT_ALTREP_MAP.items()
@@ -125,20 +126,14 @@ def read_r(content: bytes, ending: str, location: Location, options: TableOption
     import rdata
 
     convert = rdata.conversion.SimpleConverter({}, default_encoding=options.encoding or "utf-8").convert
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # about each class that it leaves to us
-            root = _parsed(content, ending, location)
-            objects = dict(_entries(root, convert)) or {"": root}
-            if root.info.type.name == "VEC" and not _is_frame(root, convert):  # a named list, such as of tables
-                objects = dict(zip(map(str, _attributes(root, convert, "names").get("names", ())), root.value))
-            frames = {name: item for name, item in objects.items() if _is_frame(item, convert)}
-            if not frames:
-                raise InputError(f"{location} is an R file, but holds no data frame; save as.data.frame() of the table")
-            if options.sheet not in frames and (options.sheet is not None or len(frames) > 1):
-                raise InputError(f"{location} holds the data frames {', '.join(frames)}; choose one with --sheet")
-            return _data_frame(frames[options.sheet or next(iter(frames))], convert, options)
-    except (InputError, MemoryError):
-        raise
-    except Exception as error:  # the library raises whatever its decompressors and parser do
-        raise InputError(f"{location} cannot be read as an R file: {error}") from error
+    with as_input_error(f"{location} cannot be read as an R file"), warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # about each class that it leaves to us
+        root = _parsed(content, ending, location)
+        objects = dict(_entries(root, convert)) or {"": root}
+        if root.info.type.name == "VEC" and not _is_frame(root, convert):  # a named list, such as of tables
+            objects = dict(zip(map(str, _attributes(root, convert, "names").get("names", ())), root.value))
+        frames = {name: item for name, item in objects.items() if _is_frame(item, convert)}
+        if not frames:
+            raise InputError(f"{location} is an R file, but holds no data frame; save as.data.frame() of the table")
+        name = options.chosen_table(list(frames), f"{location} holds the data frames")
+        return _data_frame(frames[name], convert, options)

@@ -15,6 +15,7 @@ from pyarrow import csv
 
 from ....errors import InputError
 from ....files import Location
+from ....graphs.escaping import from_cell
 from ..options import TableOptions
 
 _HEAD_LETTERS = 4_000_000
@@ -25,29 +26,29 @@ _MOST_PADDING = 10_000_000  # cells that the other lines lack, beside the longes
 _QUOTED = r'("[^"]*")'
 
 
-def _head(text: str, lines: int) -> list[str]:
-    return list(islice(io.StringIO(text[:_HEAD_LETTERS], newline=""), lines))
+def _head(text: str) -> list[str]:
+    return list(islice(io.StringIO(text[:_HEAD_LETTERS], newline=""), _MEASURED_LINES))
 
 
 def _sample(text: str) -> list[str]:
     """The first lines that are no comments, with one blank for each run of them."""
-    lines = [line[:_SNIFFED_LETTERS].strip(" \r\n") for line in _head(text, _MEASURED_LINES) if line.strip()]
+    lines = [line[:_SNIFFED_LETTERS].strip(" \r\n") for line in _head(text) if line.strip()]
     lines = [line for line in lines if not line.startswith("#")] or lines
     return [re.sub(" +", " ", line) for line in lines[:_SNIFFED_LINES]]
 
 
-def _find_separator(text: str) -> str:
+def _find_separator(text: str, sample: list[str]) -> str:
     from clevercsv import Detector
 
     if stated := re.match(r"sep=(.)[ \r]*\n", text):  # as Excel reads it
         return stated[1]
-    dialect = Detector().detect("\n".join(_sample(text)) + "\n", delimiters=list(",;\t| "))
+    dialect = Detector().detect("\n".join(sample) + "\n", delimiters=list(",;\t| "))
     return dialect.delimiter if dialect and dialect.delimiter else ","
 
 
-def _refuse_wrong_separator(text: str, separator: str, location: Location) -> None:
+def _refuse_wrong_separator(sample: list[str], separator: str, location: Location) -> None:
     """Another mark splits all lines evenly, and the header among them is not split by this one."""
-    lines = [re.sub(_QUOTED, "", line) for line in _sample(text)]
+    lines = [re.sub(_QUOTED, "", line) for line in sample]
     splits_nothing = not mode(line.count(separator) for line in lines)
     for other in ";\t|~^" + ",:" * splits_nothing:  # the last two also stand inside numbers
         count = mode(line.count(other) for line in lines)
@@ -95,8 +96,7 @@ def _split(text: str, separator: str, width: int) -> tuple[pa.Table, list[csv.In
 
 
 def _usual_width(text: str, separator: str, options: TableOptions) -> int:
-    head = _head(text, _MEASURED_LINES)
-    rows = _split("".join(head), separator, 1)[1]
+    rows = _split("".join(_head(text)), separator, 1)[1]
     width = mode(row.actual_columns for row in rows) if rows else 1
     usual_row = next((row.text for row in rows if row.actual_columns == width), "")
     # Spreadsheets pad their lines with empty cells, which are no columns.
@@ -142,17 +142,17 @@ def _line_numbers(table: pa.Table, text: str, separator: str, width: int, locati
     return lines
 
 
-def split_text(text: str, location: Location, options: TableOptions | None = None) -> pd.DataFrame:
+def split_text(text: str, location: Location, options: TableOptions) -> pd.DataFrame:
     """Every row as strings, titles included. The index holds line numbers, and `attrs` the separator."""
-    options = options or TableOptions()
     if not text or text.isspace():
         raise InputError(f"{location} is empty")
     if "\0" in text[:10_000]:
         raise InputError(
             f"{location} is not a text table; Parquet, xlsx, gzip and other such files need their usual ending"
         )
-    separator = options.separator or _find_separator(text)
-    _refuse_wrong_separator(text, separator, location)
+    sample = _sample(text)
+    separator = options.separator or _find_separator(text, sample)
+    _refuse_wrong_separator(sample, separator, location)
     text = _standard(text, separator)
     try:
         width = _usual_width(text, separator, options)
@@ -162,3 +162,8 @@ def split_text(text: str, location: Location, options: TableOptions | None = Non
     grid = table.to_pandas().rename(columns=int).set_axis(_line_numbers(table, text, separator, width, location))
     grid.attrs["separator"] = separator
     return grid
+
+
+def split_names(text: str, location: Location) -> pd.DataFrame:
+    """For a small file that names columns, such as an edge list: no cell is null, padded or escaped."""
+    return split_text(text, location, TableOptions()).fillna("").map(lambda cell: from_cell(cell.strip()))

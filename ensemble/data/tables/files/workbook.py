@@ -11,7 +11,7 @@ from typing import Any
 
 import pandas as pd
 
-from ....errors import InputError
+from ....errors import InputError, as_input_error
 from ....files import Location, refuse_large_archive
 from ..options import MAX_HEADER_ROWS, MIN_ROWS, TableOptions
 
@@ -79,20 +79,13 @@ def _grid(sheet: Any, location: Location, options: TableOptions) -> pd.DataFrame
 def read_sheet(content: bytes, location: Location, options: TableOptions) -> pd.DataFrame:
     import openpyxl
 
-    try:
+    with as_input_error(f"{location} is not an xlsx workbook"), warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # about styles and extensions, which hold no values
         refuse_large_archive(content, location)
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # about styles and extensions, which hold no values
-            book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True, keep_links=False)
-            filled = [sheet.title for sheet in book.worksheets if any(_filled_rows(sheet, location))]
-            if not filled:
-                raise InputError(f"{location} is empty")
-            if options.sheet is None and len(filled) > 1:
-                filled = [name for name in filled if _could_be_table(book[name], location)] or filled
-            if options.sheet not in filled and (options.sheet is not None or len(filled) > 1):
-                raise InputError(f"{location} has data in the sheets {', '.join(filled)}; choose one with --sheet")
-            return _grid(book[options.sheet or filled[0]], location, options)
-    except (InputError, MemoryError):
-        raise
-    except Exception as error:  # openpyxl raises whatever its zip and XML readers do
-        raise InputError(f"{location} is not an xlsx workbook: {error}") from error
+        book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True, keep_links=False)
+        filled = [sheet.title for sheet in book.worksheets if any(_filled_rows(sheet, location))]
+        if not filled:
+            raise InputError(f"{location} is empty")
+        if options.sheet is None and len(filled) > 1:
+            filled = [name for name in filled if _could_be_table(book[name], location)] or filled
+        return _grid(book[options.chosen_table(filled, f"{location} has data in the sheets")], location, options)
