@@ -33,12 +33,13 @@ def _with_colons(labels: pd.Series) -> Amounts | None:
     if not has_colons.any() or is_timed.mean() <= 0.5 or (has_colons.mean() <= 0.5 and has_colons.sum() < 3):
         return None
     fields = labels.where(is_timed, "nan").str.replace(",", ".").str.split(":")
-    values = np.array([sum(float(field) * 60**place for place, field in enumerate(own[::-1])) for own in fields])
+    as_written = np.array([sum(float(field) * 60**place for place, field in enumerate(own[::-1])) for own in fields])
     has_hours = (fields.str.len() == 3).any()
-    values = _past_midnight(values, 86_400 if has_hours else 1440)
+    values = _past_midnight(as_written, 86_400 if has_hours else 1440)
     example = int(np.where(has_colons, values, -1).argmax())
-    unit = "seconds" if has_hours else "seconds, or minutes if it is h:mm"
-    return values, f"a time such as {labels.iloc[example]} is {values[example]:g} {unit}"
+    unit = "seconds" if has_hours else "their smaller unit (seconds for m:ss, minutes for h:mm)"
+    start = ", counted on past midnight" if np.nanmax(values) > np.nanmax(as_written) else ""
+    return values, f"times are converted to {unit}{start}, so {labels.iloc[example]} is {values[example]:g}"
 
 
 def _with_words(labels: pd.Series) -> Amounts | None:

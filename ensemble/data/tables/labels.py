@@ -116,10 +116,10 @@ def _stray_word(cells: pd.Series, place: int, words: list[str], decimal: str) ->
         remedies.append(f"if this line belongs to the header, add --header-rows {first_row}")
     if not np.isnan(_with_other_mark(pd.Series(words, dtype="str"), decimal)).any():
         other = "," if decimal == "." else "."
-        remedies.append(f"if {other!r} is the decimal mark of all columns, add --decimal {other}")
+        remedies.append(f"if {other!r} is the decimal mark of all columns, add --decimal {other!r}")
     elif len(words) <= 5 and not _has_digits(words):
         marks = " ".join(f"--missing={shlex.quote(word)}" for word in words)
-        remedies += ["if it means too little to measure, write BDL", f"if it means unknown, add {marks}"]
+        remedies += ["if it means below the detection limit, write BDL", f"if it means unknown, add {marks}"]
     elif cells.nunique() <= MAX_LEVELS:
         remedies.append(f"if the numbers are codes, add --categorical {name}")
     return InputError(

@@ -48,7 +48,5 @@ def measurements(name: str, labels: pd.Series, decimal: str) -> Measurements:
     if has_bound.any():
         values = _within_bounds(values, bounds, lacks_limit)
         first = int(has_bound.argmax())
-        notes.append(
-            f"a value past a limit, such as {labels.iloc[first]}, is read as {number(values[first], digits=4)}"
-        )
+        notes.append(f"a censored value, such as {labels.iloc[first]}, is read as {number(values[first], digits=4)}")
     return Measurements(values, not (notes or units[is_number].any()), "; ".join(notes))

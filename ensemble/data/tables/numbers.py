@@ -86,7 +86,7 @@ def _doubt(cell: str, name: object) -> InputError:
     whole = re.sub("[.,]", "", cell)
     return InputError(
         f"in column {name!r}, {cell!r} could have a decimal mark or a thousands separator. "
-        f"If it is {whole}, add --decimal {as_group} and if it is {int(whole) / 1000:g}, add --decimal {as_decimal}"
+        f"If it means {whole}, add --decimal {as_group!r}; if {int(whole) / 1000:g}, add --decimal {as_decimal!r}"
     )
 
 
