@@ -61,7 +61,7 @@ def var_links(frame: pd.DataFrame) -> tuple[Links, int]:
 
 def pcmci_links(frame: pd.DataFrame, lags: int) -> Links:
     """A link without a direction gets that of the columns' order."""
-    marks = pcmci(frame.to_numpy()[None]).run_pcmciplus(tau_max=lags, pc_alpha=ALPHA)["graph"]
+    marks = pcmci(frame.to_numpy(float)[None]).run_pcmciplus(tau_max=lags, pc_alpha=ALPHA)["graph"]
     is_link = (marks == "-->").any(axis=2) | np.triu(np.isin(marks[..., 0], ["o-o", "x-x"]))
     return {(frame.columns[a], frame.columns[b]) for a, b in np.argwhere(is_link) if a != b}
 

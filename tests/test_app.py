@@ -221,8 +221,8 @@ def test_a_run_is_cancelled_and_goes_on_from_the_cache(stored, tmp_path, monkeyp
 
 def test_wrong_choices_for_columns_are_shown_and_can_be_taken_back(stored):
     draft = open_session(str(stored.with_name("chain.csv")), {}).draft
-    draft.choose({"a": "time", "b": "time"}, [])
-    assert draft.job is None and "only one column can be the time" in draft.error
+    draft.choose({"a": "group", "b": "group"}, [])
+    assert draft.job is None and "only one column can be the unit" in draft.error
     draft.choose({"a": "drop"}, [])
     assert (draft.error, draft.job.table.variables) == ("", ("b", "c", "d"))
 

@@ -7,7 +7,7 @@ from test_designs import study
 from test_series import market
 
 import causal_ensemble as ce
-from causal_ensemble.data.designs.clock import read_clock
+from causal_ensemble.data.designs.times import read_clock
 from causal_ensemble.data.tables.options import TableOptions
 
 MONTHS = pd.date_range("1960-05-01", periods=200, freq="MS").delete(50)
@@ -18,7 +18,7 @@ HOURS = pd.date_range("2021-03-01", periods=100, freq="h").delete(40)
 
 
 def clock(stamps, form=None):
-    return read_clock(pd.Series(stamps, name="when"), np.zeros(len(stamps), int), TableOptions(), form)
+    return read_clock([pd.Series(stamps, name="when")], np.zeros(len(stamps), int), TableOptions(), form)
 
 
 def assert_read_as(written, dates, form=None):
@@ -149,4 +149,4 @@ def test_a_stored_index_can_be_named(tmp_path, index, form):
 
 def test_a_spreadsheets_serial_days_are_dates_in_a_column_that_says_so():
     serial = pd.Series((HOURS - pd.Timestamp("1899-12-30")) / pd.Timedelta(days=1), name="Date").round(6)
-    assert (read_clock(serial, np.zeros(len(serial), int), TableOptions()).stamps == HOURS).all()
+    assert (read_clock([serial], np.zeros(len(serial), int), TableOptions()).stamps == HOURS).all()

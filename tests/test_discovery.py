@@ -203,7 +203,7 @@ def test_a_long_run_in_python_shows_progress(small, monkeypatch, capsys):
 
 def test_units_are_resampled_whole(small):
     table = read_table(small[0])
-    grouped = replace(table, structure=RowStructure(units=np.arange(table.rows) % 30))
+    grouped = replace(table, structure=RowStructure(clusters=np.arange(table.rows) % 30))
     (resample,) = plan_resamples("subsample", 1, 0, 10_000)
     sizes = np.bincount(resample.rows_of(grouped, resample.generator()) % 30, minlength=30)
     assert sorted(sizes) == [0] * 9 + [20] * 21

@@ -10,7 +10,7 @@ import pytest
 from test_designs import remedies, study
 
 import causal_ensemble as ce
-from causal_ensemble.data.designs.clock import read_clock
+from causal_ensemble.data.designs.times import read_clock
 from causal_ensemble.data.tables.options import TableOptions
 
 FAULTS = Path(__file__).with_name("faults")
@@ -33,7 +33,7 @@ def links(result):
 
 
 def clock(stamps):
-    return read_clock(pd.Series(stamps, name="when"), np.zeros(len(stamps), int), TableOptions())
+    return read_clock([pd.Series(stamps, name="when")], np.zeros(len(stamps), int), TableOptions())
 
 
 @pytest.fixture(scope="module")
@@ -85,7 +85,6 @@ def test_other_step_lengths_have_no_gaps(stamps, pace):
 @pytest.mark.parametrize(
     ("stamps", "message"),
     [
-        (["2024-01-01", "2024-01-02", "2024-01-01"], "row 2 repeats the time '2024-01-01' of row 0.*--group"),
         (["2024-01-01", "soon", "2024-01-03"], "row 1: 'when' is 'soon'"),
         (["2024-01-01", "", "2024-01-03"], "row 1: 'when' is blank"),
         ([f"01/{day:02}/2024" for day in range(1, 13)], "the day or the month first"),
@@ -122,7 +121,7 @@ def test_a_short_panel_has_no_links_from_its_fixed_effects():
     frame = pd.DataFrame(rng.normal(size=(2400, 3)) + 2 * rng.normal(size=(400, 1))[unit], columns=list("abc"))
     result = ce.discover(frame.assign(unit=unit, age=rng.normal(size=400)[unit]), group="unit", lags=1, resamples=9)
     assert result.edges.empty
-    assert "does not change within a unit" in result.set_aside["age"]
+    assert "age" in result.variables and "age[t-1]" not in result.variables
     linked = frame.assign(unit=unit, b=frame.b + frame.a.groupby(unit).shift(fill_value=0))
     assert links(ce.discover(linked, group="unit", lags=1, resamples=9)) == {("a", "b", 1)}
 

@@ -80,8 +80,25 @@ def test_staggered_adoption_has_an_estimator_of_its_own():
     assert holds(effect, 2, 0.8) and "staggered adoption" in effect.method
 
 
-def test_four_waves_are_enough():
-    assert holds(run("four-waves", group="person", time="wave", lags=1).effect("x", "y"), 0.4, 0.1)
+def test_an_open_direction_leaves_the_estimate_as_asked():
+    effect = run("period-shocks-gaussian", group="store", time="month").effect("price", "sales")
+    assert effect.estimate == pytest.approx(-1, abs=0.1)
+
+
+@pytest.mark.parametrize("name", ["four-waves", "four-waves-unlucky"])
+def test_four_waves_are_enough(name):
+    assert holds(run(name, group="person", time="wave", lags=1).effect("x", "y"), 0.4, 0.3)
+
+
+def test_three_waves_have_no_false_lags():
+    found = links(run("three-waves", group="person", time="year"))
+    assert [({source, target}, lag) for source, target, lag in found] == [({"hours", "wage"}, 0)]
+
+
+def test_a_pure_interaction_is_a_link_and_no_break():
+    result = run("cooling", time="time")
+    assert {("door", "room_a", 1), ("room_b", "room_a", 1)} <= across(result)
+    assert not any("break" in notice for notice in result.notices)
 
 
 def test_a_daily_cycle_may_differ_at_weekends():

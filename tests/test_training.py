@@ -3,7 +3,7 @@
 import subprocess
 import sys
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, takewhile
 from pathlib import Path
 
 import numpy as np
@@ -181,8 +181,13 @@ def test_the_smoke_recipe_writes_the_same_bytes_when_killed_and_resumed(tmp_path
         assert any("epoch 3 of" in line for line in process.stderr)
         process.kill()
     assert not (tmp_path / "killed/smoke.safetensors").exists()
+    with smoke(tmp_path / "killed", 1) as process:  # until the model of links, which has 15 epochs, is under way
+        said = "".join(takewhile(lambda line: "epoch 3 of 15" not in line, process.stderr))
+        process.kill()
+    assert "model 0, epoch 1 of 20" not in said and "model 0, epoch 20 of 20" in said and "validation" in said
     said = smoke(tmp_path / "killed", 1).communicate()[1]
-    assert "model 0, epoch 1 of" not in said and "model 0, epoch 20 of 20" in said and "validation" in said
-    assert (tmp_path / "killed/smoke.safetensors").read_bytes() == (tmp_path / "whole/smoke.safetensors").read_bytes()
+    assert "epoch 1 of" not in said
+    for name in ("smoke.safetensors", "smoke-links.safetensors"):
+        assert (tmp_path / "killed" / name).read_bytes() == (tmp_path / "whole" / name).read_bytes()
     card = read_weights(tmp_path / "whole/smoke.safetensors").card
     assert card.recipe["name"] == "smoke" and card.validation["varied"]["tables"] == 1

@@ -66,4 +66,5 @@ def test_a_run_records_the_weights_that_each_voter_used(chain, small_run):
 
     assert small_run.record["voters"] == {"names": digest(NAMES_FILE)}
     series = ce.discover(chain[:300], lags=1, resamples=1, no_name_hints=True)
-    assert series.record["voters"] == series.contest(threshold=0.6).record["voters"] == {"all lags": digest(LINKS_FILE)}
+    expected = dict.fromkeys(["all lags", "as observed"], digest(LINKS_FILE))
+    assert series.record["voters"] == series.contest(threshold=0.6).record["voters"] == expected

@@ -10,18 +10,18 @@ import pandas as pd
 
 from ..errors import InputError, require_known
 from ..notices import Notice, Severity, Topic
-from .designs.cells import labels_of, unit_numbers
-from .designs.clock import Clock, read_clock
-from .designs.contexts import context_variables, read_targets
+from .arranging import Arranged, arranged
+from .designs.cells import labels_of
+from .designs.contexts import context_variables, is_context, read_targets
 from .designs.frequencies import with_copies
-from .designs.levels import levels_of
+from .designs.groups import FewGroups, Groups
 from .designs.options import DesignOptions
 from .designs.survey import in_proportion, survey_weights
 from .designs.undeclared import undeclared_design
 from .series.plan import SeriesPlan
 from .series.table import Steps
 from .series.timeline import Timeline
-from .series.unrolling import unrolled, unrolled_again
+from .series.unrolling import TooFewStepsError, unrolled, unrolled_again
 from .tables.options import MIN_ROWS, TableOptions
 from .tables.reading import as_frame, read_every_row, with_useful_rows
 from .tables.table import RowStructure, Table
@@ -36,6 +36,7 @@ class Preparation:
     unroll: Callable[[Steps, DesignOptions], Table] = unrolled
     keeps_incidents: bool = True  # keep outliers that are consecutive in time, or make up most of a context
     may_scale_weights: bool = True
+    may_draw_the_group: bool = True  # as a context, where there are few units
 
     @classmethod
     def by_plan(cls, plan: SeriesPlan | None) -> Self:
@@ -47,31 +48,12 @@ def with_targets_read(design: DesignOptions) -> DesignOptions:
     return design if design.targets is None else replace(design, targets=read_targets(design.targets))
 
 
-def _arranged(
-    frame: pd.DataFrame, reading: TableOptions, design: DesignOptions
-) -> tuple[pd.DataFrame, np.ndarray, Clock]:
-    """The rows to use, with each one's unit and time step. A series is sorted by unit and time."""
-    units = np.zeros(len(frame), np.int64) if design.group is None else unit_numbers(frame[design.group], reading)
-    if design.time is not None:
-        clock = read_clock(frame[design.time], units, reading, design.time_format)
-    elif design.is_series:
-        clock = Clock(pd.Series(units).groupby(units).cumcount().to_numpy())
-    else:
-        clock = Clock(np.arange(len(units)))
-    if not (design.is_series or design.window):
-        return frame, units, clock
-    rows = np.lexsort((clock.positions, units)) if design.is_series else np.arange(len(frame))
-    if design.window:
-        rows = rows[clock.steps[rows] > clock.steps.max() - design.window]
-    return frame.iloc[rows], np.unique(units[rows], return_inverse=True)[1], clock.of_rows(rows)
-
-
 def _with_contexts(table: Table, frame: pd.DataFrame, reading: TableOptions, design: DesignOptions) -> Table:
-    reasons = {
+    reasons: dict[str | None, str] = {
         design.group: "it names the units",
         design.weights: "it holds the weights",
         design.survey_weights: "it holds the weights",
-        design.time: "it holds the time",
+        **dict.fromkeys(design.times, "it holds the time"),
     }
     set_aside = {name: reasons.get(name, why) for name, why in table.set_aside.items() if name not in design.context}
     pairs = list(zip(table.columns, table.values))
@@ -86,19 +68,29 @@ def _with_contexts(table: Table, frame: pd.DataFrame, reading: TableOptions, des
     return Table.of(pairs, table.structure, set_aside, table.notices)
 
 
+def _noting(table: Table, message: str) -> Table:
+    return table.with_notices(Notice(Topic.DESIGN, Severity.NOTE, message))
+
+
+def _with_context(table: Table, labels: pd.Series) -> Table:
+    """A column of the design joins the variables."""
+    pairs = [*zip(table.columns, table.values), *context_variables(labels, None, table)]
+    set_aside = {name: why for name, why in table.set_aside.items() if name != labels.name}
+    return Table.of(pairs, table.structure, set_aside, table.notices)
+
+
 def _noting_levels(table: Table, name: str) -> Table:
-    assert table.structure.units is not None
-    count = int(table.structure.units.max()) + 1
-    levels = levels_of(table)
+    assert table.structure.clusters is not None
+    count = int(table.structure.clusters.max()) + 1
+    levels = table.at_levels()
     if count < 2 or not levels:
         raise InputError(f"{name!r} names {count} units in {table.rows} rows, too few to compare; try --context")
+    if name in table.variables:
+        return _noting(table, f"{count} units are too few to compare, so {name!r} is in the graph as a context")
     if count < MIN_ROWS:
-        message = f"{count} units are too few to compare, so edges are sought only within them"
-        remedy = "to see what differs between them, use --context"
-        return table.with_notices(Notice(Topic.DESIGN, Severity.WARNING, message, (name,), remedy))
+        return _noting(table, f"{count} units are too few to compare, so edges are sought only within them")
     within = ", and within units" if len(levels) > 1 else ""
-    message = f"edges are sought between the means of the {count:,} units{within}"
-    return table.with_notices(Notice(Topic.DESIGN, Severity.NOTE, message))
+    return _noting(table, f"edges are sought between the means of the {count:,} units{within}")
 
 
 def _with_named_levels(frame: pd.DataFrame, names: list[str]) -> pd.DataFrame:
@@ -138,6 +130,31 @@ def _incidents(strata: np.ndarray | None, timeline: Timeline | None, outliers: n
     return is_incident
 
 
+def _without_lags(
+    table: Table, rows: Arranged, reading: TableOptions, design: DesignOptions, how: Preparation
+) -> Table:
+    """A table of independent or grouped rows."""
+    if design.group is not None and how.may_draw_the_group:
+        labels = labels_of(as_labels(rows.frame[design.group]), reading)
+        if labels.nunique() < MIN_ROWS and is_context(labels):
+            structure = FewGroups(**vars(table.structure), label=design.group)
+            table = replace(_with_context(table, labels), structure=structure)
+    may_hold_copies = design.weights is None and design.group is None
+    table = with_traits(with_useful_rows(table, drop_copies=may_hold_copies), reading)
+    if design.survey_weights is not None:
+        table = in_proportion(table)
+    return table if design.group is None else _noting_levels(table, design.group)
+
+
+def _with_periods(table: Table, rows: Arranged, reading: TableOptions, design: DesignOptions) -> Table:
+    """For many rows in a few periods, as in a repeated survey."""
+    name = design.times[0]
+    labels = labels_of(rows.frame[name], reading)
+    if not is_context(labels):
+        return _noting(table, "too few rows follow each other in time for lags, so the time is not used")
+    return _noting(_with_context(table, labels), f"there are too few periods for lags, so {name!r} is a context")
+
+
 def read_study(
     data: Any, reading: TableOptions, design: DesignOptions, preparation: Preparation | None = None
 ) -> Table:
@@ -152,22 +169,31 @@ def read_study(
     notices: list[Notice] = []
     if design.weights is not None:
         frame, notices = with_copies(frame, design.weights, reading, may_scale=preparation.may_scale_weights)
-    frame, units, clock = _arranged(frame, reading, design)
-    timeline = Timeline(units, clock) if design.is_series else None
+    rows = arranged(frame, reading, design)
+    frame, units = rows.frame, rows.timeline.units
+    timeline = rows.timeline if design.is_series else None
     contexts = frame.groupby(list(design.context), dropna=False).ngroup().to_numpy() if design.context else None
     incidents = partial(_incidents, contexts, timeline) if preparation.keeps_incidents else None
-    table = read_every_row(frame, replace(reading, drop=(*reading.drop, *design.columns)), incidents=incidents)
+    # The finer parts of the time, such as the hour, stay as variables.
+    unread = [name for name in design.columns if name not in design.times[1:]]
+    if rows.counted:
+        reading = replace(reading, columns=())
+        unread = [name for name in frame.columns if name not in rows.counted]
+    table = read_every_row(frame, replace(reading, drop=(*reading.drop, *unread)), incidents=incidents)
     if design.columns:
         table = _with_contexts(table, frame, reading, design)
     if design.weights is None:  # rows that were repeated for their weights would look autocorrelated
         notices += undeclared_design(frame, table, design, units)
     weights = None if design.survey_weights is None else survey_weights(frame[design.survey_weights], reading)
-    structure = RowStructure(None if design.group is None else units, weights=weights)
-    table = replace(table, structure=structure).with_notices(*notices)
-    if timeline is not None:
+    has_units = design.group is not None or rows.timeline.is_panel
+    structure = Groups(units, weights=weights) if has_units else RowStructure(weights=weights)
+    table = replace(table, structure=structure).with_notices(*rows.notices, *notices)
+    if timeline is None:
+        return _without_lags(table, rows, reading, design, preparation)
+    try:
         return preparation.unroll(Steps(with_traits(table, reading), timeline), design)
-    may_hold_copies = design.weights is None and design.group is None
-    table = with_traits(with_useful_rows(table, drop_copies=may_hold_copies), reading)
-    if weights is not None:
-        table = in_proportion(table)
-    return table if design.group is None else _noting_levels(table, design.group)
+    except TooFewStepsError:
+        has_shared_periods = timeline.is_panel or timeline.has_repeats
+        if not (design.times and has_shared_periods and design.lags == design.step == "auto"):
+            raise
+    return _without_lags(_with_periods(table, rows, reading, design), rows, reading, design, preparation)

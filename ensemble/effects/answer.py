@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 Interval = tuple[float, float]
 
-_CLEAR = 0.9  # from this probability of the reverse direction, the headline says that there is probably no effect
+CLEARLY_REVERSED = 0.9  # from this probability of the reverse direction, the estimate is that there is no effect
 
 
 @dataclass(frozen=True)
@@ -143,13 +143,12 @@ class Effect:
         low, high = self.interval
         size = size_of(self)
         reverse = p_reversed(self)
-        if not self.estimate and reverse >= _CLEAR:
+        if not self.estimate and reverse >= CLEARLY_REVERSED:
             return f"{self.change} probably does not change {self.measure}: {size}."
         if reverse and 0 in self.interval:
-            forward = next((rival.estimate for rival in self.rivals if rival.estimate), 0.0)
             return (
-                f"{self.change} changes {self.measure} by {number(forward, '+')}, unless {self.outcome} causes "
-                f"{self.cause} (probability {reverse:.2f}). Under the likelier direction, the estimate is {size}."
+                f"{self.change} changes {self.measure} by {size}, unless {self.outcome} causes {self.cause} "
+                f"(probability {reverse:.2f}). The interval allows for that."
             )
         if low <= 0 <= high:
             return f"{self.change} may or may not change {self.measure}. The estimate is {size}."

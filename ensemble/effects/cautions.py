@@ -83,7 +83,7 @@ def _instrument(fit: Fit) -> Iterator[str]:
 
 def of_fit(fit: Fit) -> list[str]:
     cautions = [*_overlap(fit), *_censoring(fit.contrast.table, fit.contrast.outcome), *_instrument(fit)]
-    if fit.rows.clusters is not None and not fit.contrast.table.structure.is_series:
+    if fit.rows.clusters is not None and fit.contrast.table.structure.has_fixed_effects:
         units = fit.rows.clusters.max() + 1
         if units < _FEW_UNITS:
             cautions.append(f"There are only {units} units (clusters), so the interval is wide.")

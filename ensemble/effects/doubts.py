@@ -4,14 +4,14 @@ from dataclasses import replace
 
 from ..text import in_a_row
 from .adjustment_groups import PLAUSIBLE, AdjustmentGroup, decisive_edge
-from .answer import Alternative, Effect
+from .answer import CLEARLY_REVERSED, Alternative, Effect
 from .question import Graphs
 
 _SUSPECTED = 0.25  # the probability of a hidden cause that is worth a warning
 
 
 def with_alternatives(effect: Effect, graphs: Graphs, groups: list[AdjustmentGroup]) -> Effect:
-    """The estimate is that of the likelier direction, and the interval covers the intervals of all groups."""
+    """The estimate is for the direction asked, unless the reverse is clear. The interval covers those of all groups."""
     names = graphs.table.variables
     low, high = effect.interval
     ends = [low, high]
@@ -34,7 +34,7 @@ def with_alternatives(effect: Effect, graphs: Graphs, groups: list[AdjustmentGro
         rivals.sort(key=lambda rival: -rival.probability)
         is_open = rivals[1].probability >= PLAUSIBLE
         effect = replace(effect, rivals=rivals, crux=decisive_edge(groups, names) if is_open else None)
-    if graphs.share(lambda plan: plan.is_reversed) > 0.5:
+    if graphs.share(lambda plan: plan.is_reversed) >= CLEARLY_REVERSED:
         remarks = [f"The subgroup estimates assume that {effect.cause} precedes the outcome."] if effect.groups else []
         return replace(effect, estimate=0.0, risks=None, sensitivity=None, remarks=[*effect.remarks, *remarks])
     return effect

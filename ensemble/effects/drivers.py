@@ -25,6 +25,15 @@ _ASSOCIATED = 3.0  # standard errors of a correlation
 _COMMON = 0.05  # the least share of rows in a level that is compared
 
 
+def _contrast(table: Table, cause: int, outcome: int, between: list[str] | None, level: Any) -> Contrast:
+    """In the rows that say how much the cause varies."""
+    if table.columns[cause].is_untimed or table.columns[outcome].is_untimed:
+        names = table.variables[cause], table.variables[outcome]
+        table = table.structure.sources(table, cause, outcome)[0].table
+        cause, outcome = map(table.variables.index, names)
+    return Contrast(table, cause, outcome, between, level)
+
+
 def _extreme_levels(contrast: Contrast) -> list[str] | None:
     """Of many categories, the common ones with the lowest and the highest outcome."""
     table = contrast.table
@@ -90,9 +99,9 @@ def driver_frame(
             row = {"role": role, "note": "It is not among the strongest, so ask for its effect separately."}
         else:
             progress(f"estimating the effect of {name}")
-            between = _extreme_levels(Contrast(table, place, target, None, level))
+            between = _extreme_levels(_contrast(table, place, target, None, level))
             effect = total_effect(found, table, draws, Question(name, outcome, between, level), lambda _: None)
-            row = _row(effect, role, _deviation(Contrast(table, place, target, between, level)))
+            row = _row(effect, role, _deviation(_contrast(table, place, target, between, level)))
         rows.append({"variable": name} | row)
     frame = pd.DataFrame(rows, columns=_COLUMNS)
     is_along = frame.role == ALONG

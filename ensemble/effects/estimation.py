@@ -187,5 +187,7 @@ def estimate(
             found.append(estimates_of(scores, weights, rows.clusters))
             if weights is rows.weights:
                 diagnostics.erasing_strength = erasing_strength(scores[0], weights)
-    overall, *of_groups = (_answer(pooled(found), strategy) for found in by_weighting)
+    table = contrast.table
+    inflation = table.structure.error_of_lags if table.columns[contrast.cause].lag else 1.0
+    overall, *of_groups = (_answer(pooled(found).widened(inflation), strategy) for found in by_weighting)
     return overall, dict(zip(groups, of_groups)), diagnostics

@@ -28,7 +28,7 @@ def _level(history: History, name: str, summed: range, rows: np.ndarray) -> tupl
 
 def is_step_change(table: Table, cause: int) -> bool:
     """Whether a variable is binary and seldom changes, as a law does. Its own lags then nearly determine it."""
-    if not isinstance(table, SeriesTable) or table.columns[cause].is_given:
+    if not isinstance(table, SeriesTable) or table.columns[cause].is_given or table.columns[cause].is_untimed:
         return False
     observed = table.history.observations
     place = observed.table.variables.index(table.variables[cause])
@@ -51,7 +51,7 @@ def lagged_table(table: SeriesTable, outcome: int, lag: int, first: int, named: 
     if len(rows) < MIN_ROWS:
         raise InputError(f"only {len(rows)} rows have lag {lag} as well as the run's own lags; {MIN_ROWS} are needed")
     pairs = [
-        detrended.at_lag(origin, 0 if column.role is Role.CONTEXT else steps, rows)
+        detrended.at_lag(origin, 0 if column.role in (Role.CONTEXT, Role.FIXED) else steps, rows)
         for column, (origin, steps) in zip(table.columns, wanted)
     ]
     pairs += [_level(history, name, summed, rows), *(detrended.at_lag(*moment, rows) for moment in others)]

@@ -135,6 +135,6 @@ def graphs_for(found: Findings, table: Table, draws: list[Draw], question: Quest
     outcome = place_of_outcome(design.moments(question.outcome)[0], table)
     if cause == outcome and (lag == 0 or origin not in design.lags):
         raise InputError(f"an effect needs two different variables; got {question.cause!r} twice")
-    if isinstance(table, SeriesTable) and origin in design.lags:
+    if isinstance(table, SeriesTable) and origin in design.lags and not table.columns[outcome].is_untimed:
         return _across_time(found, table, draws, question, outcome)
     return _with_plans(found, table, draws, cause, outcome)

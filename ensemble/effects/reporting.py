@@ -48,7 +48,7 @@ def _method(fit: Fit) -> str:
     if fit.contrast.table.structure.weights is not None:
         method += ", with survey weights"
     if rows.clusters is not None:
-        clusters = "blocks of time" if fit.contrast.table.structure.is_series else "units"
+        clusters = fit.contrast.table.structure.clusters_are
         method += f"; standard errors are clustered in {rows.clusters.max() + 1:,} {clusters}"
     return method
 

@@ -15,6 +15,7 @@ from ..data.tables.options import MIN_ROWS
 from ..data.tables.table import Role, Table
 from ..errors import InputError, require_range
 from ..runs.results.findings import Findings
+from ..stats.estimates import Estimate
 from ..stats.least_squares import least_squares, with_intercept
 from .adjustment_groups import PLAUSIBLE
 from .contrast import in_units
@@ -58,12 +59,11 @@ def _past_covariates(table: Table, draws: list[Draw], cause: int, outcome: int) 
     return ranked[: min(_MOST_COVARIATES, table.rows // _ROWS_PER_COVARIATE)]
 
 
-def _projection(cause: np.ndarray, outcome: np.ndarray, given: np.ndarray, clusters: np.ndarray) -> tuple[float, ...]:
+def _projection(cause: np.ndarray, outcome: np.ndarray, given: np.ndarray, clusters: np.ndarray) -> Estimate:
     """The slope, with the wider of two intervals. Given enough lags, the heteroskedasticity-robust one is valid
     (Montiel Olea and Plagborg-Møller 2021). The cluster-robust one allows for too few lags."""
     fit = least_squares(with_intercept(cause, given), outcome)
-    slope = max(fit.estimate(1, "HC3"), fit.estimate(1, "HC3", clusters), key=lambda estimate: estimate.margin)
-    return slope.value, *slope.interval
+    return max(fit.estimate(1, "HC3"), fit.estimate(1, "HC3", clusters), key=lambda estimate: estimate.margin)
 
 
 def _outcomes(steps: Steps, name: str, rows: np.ndarray, horizon: int, *, is_differenced: bool) -> np.ndarray:
@@ -80,6 +80,8 @@ def _ends(table: Table, cause: str, outcome: str) -> tuple[int, int]:
     if table.columns[places[0]].is_given:
         raise InputError(f"the cause of a response must be a measured variable, named without a lag; got {cause!r}")
     for place in places:
+        if table.columns[place].is_untimed:
+            raise InputError(f"{table.variables[place]!r} has no lags, so ask for its effect without a horizon")
         if table.levels[place] > 2:
             raise InputError(
                 f"a response needs numeric or binary variables, but {table.variables[place]!r} has "
@@ -111,15 +113,17 @@ def response_frame(
     orders = _orders(table, draws, source)
     places = sorted({*past, *frozenset[int]().union(*orders)})
     covariates = encoded([table.values[place, recent] for place in places], places, table.levels, len(rows))
-    assert table.structure.units is not None
-    blocks = table.structure.units[recent]
+    assert table.structure.clusters is not None
+    blocks = table.structure.clusters[recent]
     records = []
     for lag, values in enumerate(outcomes):
         is_impossible = cause != outcome and is_ruled_out(found, source, target, is_later=lag > 0)
         answers = np.zeros((len(orders), 3))
         for answer, before in zip(answers, orders):
             if not (is_impossible or (not lag and target in before)):
-                answer[:] = _projection(causes, values, covariates.of([*past, *before]).values, blocks)
+                slope = _projection(causes, values, covariates.of([*past, *before]).values, blocks)
+                slope = slope._replace(error=slope.error * (table.structure.error_of_lags if lag else 1))
+                answer[:] = slope.value, *slope.interval
         slopes, lows, highs = answers.T / scale.unit
         delay = history.plan.pace.in_words(lag)
         records.append((lag, slopes[0], lows.min(), highs.max(), delay))

@@ -130,13 +130,12 @@ def rows_for(contrast: Contrast, on_path: Collection[int], periods: np.ndarray |
     reasons = {
         f"missing both {cause} and {outcome}": is_missing.all(axis=0),
         # The imputation model ignores units.
-        f"missing {cause} or {outcome}": is_missing.any(axis=0) & (structure.units is not None),
+        f"missing {cause} or {outcome}": is_missing.any(axis=0) & (structure.clusters is not None),
         "with an intervention on a mediator or the outcome": _is_intervened_on(table, contrast.cause, on_path),
         f"with an outlier in {cause}": _is_outlier(table, contrast.cause),
         "with a weight of 0": weights == 0,
     }
-    unread = "lacking some lags" if structure.is_series else "empty or duplicated"
-    lost = {unread: structure.left_out} if structure.left_out else {}
+    lost = {structure.why_left_out: structure.left_out} if structure.left_out else {}
     is_kept = np.ones(table.rows, bool)
     for reason, is_lost in reasons.items():
         if count := int((is_kept & is_lost).sum()):
@@ -144,7 +143,7 @@ def rows_for(contrast: Contrast, on_path: Collection[int], periods: np.ndarray |
         is_kept &= ~is_lost
     places = np.flatnonzero(is_kept)
     weights = weights[places] / weights[places].mean() if len(places) else weights[places]
-    clusters, periods = renumbered(structure.units, places), renumbered(periods, places)
+    clusters, periods = renumbered(structure.clusters, places), renumbered(periods, places)
     rows = Rows(places, lost, weights, clusters, periods, is_within=False)
-    is_grouped = not structure.is_series and rows.varies_within(table.values[contrast.cause])
+    is_grouped = structure.has_fixed_effects and rows.varies_within(table.values[contrast.cause])
     return replace(rows, is_within=periods is not None or is_grouped)

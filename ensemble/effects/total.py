@@ -19,7 +19,6 @@ from .doubts import with_alternatives, with_hidden_cause
 from .draws import Draw, asserted_pairs, draw_graphs
 from .fitting import Route, fit_route, select_covariates
 from .obstacles import NotEstimable
-from .panels import shows_lasting_changes
 from .past import is_step_change
 from .question import Graphs, Question, graphs_for, place_of
 from .reporting import with_fit
@@ -49,20 +48,10 @@ class _Inquiry:
         self._progress = progress
         self._cause, self._outcome = self._names([graphs.cause, graphs.outcome])
         self._is_step_change = is_step_change(graphs.table, graphs.cause)
-        self._sources = self._choose_sources()
+        self._sources = graphs.table.structure.sources(graphs.table, graphs.cause, graphs.outcome)
 
     def _names(self, places: Iterable[int]) -> list[str]:
         return [self._graphs.table.variables[place] for place in places]
-
-    def _choose_sources(self) -> list[Source]:
-        """The tables to estimate from. A panel has one for each kind of change, and the first gives the estimate."""
-        table = self._graphs.table
-        if table.source is None or table.columns[self._graphs.cause].lag:
-            return [Source(table)]
-        if table.source.periods is None:
-            return [table.source]
-        is_lasting = shows_lasting_changes(table.source, self._cause, self._outcome)
-        return [table.source, Source(table)] if is_lasting else [Source(table), table.source]
 
     def _contrast(self, table: Table) -> Contrast:
         cause, outcome = (place_of(name, table) for name in (self._cause, self._outcome))
@@ -93,7 +82,8 @@ class _Inquiry:
 
     def _adjustment_groups(self) -> list[AdjustmentGroup]:
         graphs = self._graphs
-        if len(self._sources) > 1:  # a panel's sets differ mostly in their lags, so only the direction divides them
+        if len(self._sources) > 1 or self._sources[0].table.variables != graphs.table.variables:
+            # The sets differ mostly in lags, which the rows as observed lack, so only the direction divides them.
             screen = LinearScreen(Contrast(graphs.table, graphs.cause, graphs.outcome, None, None), [])
         else:
             contrast = self._contrast(self._sources[0].table)
@@ -122,7 +112,8 @@ class _Inquiry:
 
     def _with_time(self, effect: Effect, route: Route) -> Effect:
         """Say which change is meant and, in a panel, what the other kind gives."""
-        if not self._found.run.design.past:
+        ends = (self._graphs.table.columns[place] for place in (self._graphs.cause, self._graphs.outcome))
+        if not self._found.run.design.past or any(end.is_untimed for end in ends):
             return effect
 
         plan = self._found.run.series or SeriesPlan()

@@ -5,10 +5,10 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from ..data.designs.levels import levels_of
 from ..data.samples.sample import Sample
 from ..data.samples.views import with_numeric_columns
 from ..data.tables.table import Table
+from ..graphs.graph import Graph
 from ..plain import to_plain
 from ..stage import Values
 from ..streams import Stream
@@ -47,11 +47,25 @@ class _TableChecks:
     def slopes(self, dag: np.ndarray, has_weak_edges: bool) -> list[Slope]:
         """A weak edge needs more rows to estimate its slope, or even the slope's sign."""
         sample = self._sample_of(self._numeric, _CELLS_FOR_SLOPES // len(dag)) if has_weak_edges else self._sample
-        return edge_slopes(self._numeric, sample, dag)
+        is_untimed = np.array([column.is_untimed for column in self.table.columns])
+        is_observed = is_untimed | is_untimed[:, None]
+        slopes = edge_slopes(self._numeric, sample, dag * ~is_observed)
+        return slopes + [self._slope_as_observed(dag, *edge) for edge in np.argwhere(dag * is_observed).tolist()]
+
+    def _slope_as_observed(self, dag: np.ndarray, source: int, target: int) -> Slope:
+        """Detrending leaves nothing of one end, so the slope comes from the rows that an effect would use."""
+        rows = self.table.structure.sources(self.table, source, target)[0].table
+        ends = self.table.variables[source], self.table.variables[target]
+        family = [*(self.table.variables[place] for place in np.flatnonzero(dag[:, target])), ends[1]]
+        rows = rows.of_variables([place for place, name in enumerate(rows.variables) if name in family])
+        rows = with_numeric_columns(rows, also_codes=False)
+        into_target = Graph.from_edges([(name, ends[1]) for name in family[:-1]]).among(rows.variables).matrix
+        slopes = edge_slopes(rows, self._sample_of(rows), into_target)
+        return next((slope for slope in slopes if slope.source == ends[0]), Slope(*ends))
 
     def independences(self, decision: Decision, uncaused: np.ndarray) -> Independences:
         """The tests need independent rows, which are those of the first level."""
-        level = levels_of(self.table)[0]
+        level = self.table.at_levels()[0]
         sample = self._sample if level is self.table else self._sample_of(with_numeric_columns(level, also_codes=False))
         return rejected_independences(sample, decision, uncaused)
 

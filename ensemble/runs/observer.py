@@ -30,6 +30,12 @@ class Observer:
     def cancel(self) -> None:
         self._is_cancelled.set()
 
+    def for_one_step(self) -> "Observer":
+        """For the fits and stages inside one step. It shares the progress and the cancelling, and shows no tasks."""
+        inner = Observer()
+        inner.progress, inner._is_cancelled = self.progress, self._is_cancelled
+        return inner
+
     def raise_if_cancelled(self) -> None:
         if self._is_cancelled.is_set():
             raise Cancelled("the run was stopped before this step ended")

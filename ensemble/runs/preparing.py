@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..data.designs.levels import levels_of
 from ..data.designs.options import DesignOptions
 from ..data.graph_files import read_truth
 from ..data.knowledge.design import Design
@@ -79,7 +78,7 @@ def _pool(table: Table, fitting: FitOptions, seed: int) -> Table:
     """The rows that resamples are drawn from. Many more than they hold would only cost every worker memory."""
     table = Table(table.columns, table.values, table.structure)  # workers have no use for the rest
     most = _POOLED_RESAMPLES * max(fitting.max_rows, FitOptions.max_rows)
-    if table.rows <= most or table.structure.units is not None or fitting.resampling in ("partition", "block"):
+    if table.rows <= most or table.structure.clusters is not None or fitting.resampling in ("partition", "block"):
         return table
     return table.with_rows(Stream.POOL.generator(seed).random(table.rows) < most / table.rows)
 
@@ -88,7 +87,7 @@ def views_for(table: Table, options: VoteOptions, record: Provenance, fitting: F
     """Only the learned estimator can weigh views against each other."""
     table = _pool(table, fitting, options.seed)
     if options.estimator != "learned":
-        return {GIVEN: levels_of(table)[0]}
+        return {GIVEN: table.at_levels()[0]}
     return views_of(table, may_rescale=record.settings.get("transform", "auto") == "auto")
 
 
@@ -111,6 +110,7 @@ def _same_table(data: pd.DataFrame, reading: TableOptions, before: Provenance, v
     preparation = Preparation.by_plan(before.series)
     if format_2_tables.made(before):
         data, preparation = format_2_tables.as_then(data, reading, before)
+    preparation = replace(preparation, may_draw_the_group=design.group in variables)
     if design == DesignOptions():
         return read_known_table(data, reading, variables, before.data_hash)
     table = read_study(data, reading, design, preparation)

@@ -31,6 +31,7 @@ from .evaluation.baselines import evaluate_run
 from .evaluation.checks import Checks
 from .evaluation.effects import Slope
 from .evaluation.regimes import changing_links
+from .independent import vote_as_independent
 from .job import Poll, Terms
 from .results.carrying import carried_checks
 from .results.changes import describe_contest, overruled_edges
@@ -41,7 +42,7 @@ from .runner import Runner
 _LIBRARIES = ("causal-ensemble", "numpy", "scipy", "pandas", "numba", "torch", "prefect", "dask", "gadjid")
 
 
-def _count(poll: Poll, competence: Competence, run: Runner) -> Count:
+def count_of(poll: Poll, competence: Competence, run: Runner) -> Count:
     return Count(
         votes=poll.votes,
         competence=competence,
@@ -54,15 +55,16 @@ def _count(poll: Poll, competence: Competence, run: Runner) -> Count:
         anchor=poll.anchor,
         earlier=poll.earlier.competence.voters if poll.earlier else {},
         compute=run.stage,
+        vote_as_independent=partial(vote_as_independent, poll, run),
     )
 
 
 def _with_all_voters(poll: Poll, run: Runner) -> tuple[Poll, Competence]:
     """A contest comes with its competence, and estimates nothing."""
     if poll.competence is not None:
-        return poll, with_voters_again(_count(poll, poll.competence, run))
+        return poll, with_voters_again(count_of(poll, poll.competence, run))
     poll, competence = with_competence(poll, run)
-    count = _count(poll, competence, run)
+    count = count_of(poll, competence, run)
     competence = with_voters(count)
     return replace(poll, record=poll.record.noting(*count.notices)), competence
 

@@ -39,6 +39,10 @@ class Estimates(NamedTuple):
         slopes = np.asarray(gradient)
         return Estimate(float(value), math.sqrt(max(slopes @ self.covariance @ slopes, 0)), self.freedom)
 
+    def widened(self, factor: float) -> "Estimates":
+        """With standard errors that are `factor` times as large."""
+        return self._replace(covariance=self.covariance * factor**2)
+
     def single(self, place: int) -> Estimate:
         return self.derived(self.values[place], np.arange(len(self.values)) == place)
 

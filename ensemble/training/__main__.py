@@ -1,4 +1,4 @@
-"""Train the learned estimator. If it is interrupted, the same command resumes it."""
+"""Train the learned estimator and the model of links. If it is interrupted, the same command resumes it."""
 
 import argparse
 import os
@@ -11,7 +11,11 @@ from ..errors import InputError, require_range
 from ..files import require_writable
 from ..settings import DEVICES
 from ..vote.competence.weights import SHIPPED
+from ..vote.links import model as link_model
+from .links.recipes import LINK_RECIPES
 from .recipes import FULL, RECIPES
+
+_MODELS = ("estimator", "links")
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -19,28 +23,49 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("folder", type=Path, metavar="DIR", help="a reusable folder for votes and checkpoints")
     parser.add_argument("--recipe", choices=RECIPES, default=FULL.name, help="smoke only tests that training runs")
     parser.add_argument(
-        "--out", type=Path, metavar="FILE", help="by default DIR/RECIPE.safetensors; for full, the installed weights"
+        "--out",
+        type=Path,
+        metavar="FILE",
+        help="of the estimator, or the model of --only; by default in DIR, and for full the installed one",
     )
+    parser.add_argument("--only", choices=_MODELS, help="train this model alone")
     parser.add_argument("--workers", type=int, default=os.cpu_count() or 1, metavar="N")
     parser.add_argument("--device", choices=DEVICES, default="auto")
     return parser
 
 
-def _train(given: argparse.Namespace) -> None:
+def _destination(model: str, given: argparse.Namespace) -> Path:
+    if given.out:
+        return given.out.resolve()
+    if given.recipe == FULL.name:
+        return (Path(SHIPPED) if model == "estimator" else link_model.SHIPPED).resolve()
+    return (given.folder / f"{given.recipe}{'-links' * (model == 'links')}.safetensors").resolve()
+
+
+def _trained(model: str, given: argparse.Namespace) -> bytes:
+    from .links.training import train_links
     from .training import train
 
-    recipe = RECIPES[given.recipe]
-    default_out = Path(SHIPPED) if recipe is FULL else given.folder / f"{recipe.name}.safetensors"
-    out = (given.out or default_out).resolve()
+    if model == "links":
+        return train_links(LINK_RECIPES[given.recipe], given.folder, given.workers)
+    return train(RECIPES[given.recipe], given.folder, given.workers, resolve_device(given.device))
+
+
+def _train(given: argparse.Namespace) -> None:
+    """The estimator comes first, since the model of links is weighed against its vote."""
+    models = [given.only] if given.only else _MODELS[: 1 if given.out else None]
     require_range("workers", given.workers, 1, 10_000, whole=True)
     require_writable(given.folder.absolute(), "name another folder")
-    require_writable(out.parent, "name another file with --out")
-    if out.is_dir():
-        raise InputError(f"{out} is a folder; name a file with --out")
-    content = train(recipe, given.folder, given.workers, resolve_device(given.device))
-    with written_whole(out) as draft:
-        draft.write_bytes(content)
-    print(f"wrote {out}")
+    destinations = {model: _destination(model, given) for model in models}
+    for out in destinations.values():
+        require_writable(out.parent, "name another file with --out")
+        if out.is_dir():
+            raise InputError(f"{out} is a folder; name a file with --out")
+    for model, out in destinations.items():
+        content = _trained(model, given)
+        with written_whole(out) as draft:
+            draft.write_bytes(content)
+        print(f"wrote {out}")
 
 
 def main() -> int:

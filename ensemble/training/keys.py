@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ..runs.workers.identity import library_versions
 from ..vote.competence.inputs import Inputs
+from ..vote.competence.weights import shipped_weights
 
 _PACKAGE = Path(__file__).parents[1]
 # The code that can change a vote, by the start of its path. A test traces a vote, and finds any that is missing here.
@@ -20,6 +21,13 @@ _OF_VOTING = (
 # A table is keyed by its cells, so no reader of files matters.
 _READERS = ("data/tables/files/", "data/graph_files.py", "data/knowledge/editing.py")
 _OF_FITTING = ("vote/competence/", "training/")
+# Beside the code of a vote, this makes a series and its features.
+_OF_SERIES = (
+    *("lab/simulation/", "training/everyday.py", "vote/competence/", "vote/voters/as_observed.py"),
+    *(f"vote/links/{name}.py" for name in ("features", "observed", "regressions", "scales")),
+    *(f"training/links/{name}.py" for name in ("corpus", "real", "whole_runs")),
+)
+_OF_LINK_FITTING = ("vote/links/network.py", "training/links/fitting.py", "training/loop.py")
 _OF_OTHER_MODELS = ("training/links/", "training/names/")
 
 
@@ -54,3 +62,14 @@ def fitting_code() -> str:
         path for name, path in _sources() if name.startswith(_OF_FITTING) and not name.startswith(_OF_OTHER_MODELS)
     ]
     return key_of(list(map(_meaning, paths)))
+
+
+@cache
+def series_code() -> str:
+    meanings = [_meaning(path) for name, path in _sources() if name.startswith(_OF_SERIES)]
+    inputs = [(_PACKAGE / "training/links/labels.csv").read_bytes(), shipped_weights().digest]
+    return key_of(voting_code(), meanings, inputs)
+
+
+def link_fitting_code() -> str:
+    return key_of([_meaning(path) for name, path in _sources() if name.startswith(_OF_LINK_FITTING)])

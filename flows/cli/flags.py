@@ -29,6 +29,7 @@ _SYNTAX: dict[Any, dict[str, Any]] = {
     float | None: _NUMBER,
     bool: {"action": argparse.BooleanOptionalAction},
     Sequence[str]: _LIST,
+    str | Sequence[str] | None: _LIST,
     Sequence[int]: _LIST | _WHOLE,
     Mapping[str, Any]: {"type": json.loads},
     Mapping[str, Mapping[str, float]]: {"action": _ExpertOption},

@@ -7,10 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ...errors import InputError
-from ..tables.labels import where
-from ..tables.options import TableOptions
-from .cells import labels_of, numbers_of, refuse_first
-from .dates import Dates, dates_in_format, dates_in_numbers, dates_in_text
+from .dates import Dates
 
 DAY = 86_400  # seconds
 _YEAR = 365.25  # days
@@ -128,49 +125,5 @@ def _calendar(moments: Dates, name: str) -> Clock:
     return Clock(positions, StepLength(usual, "second"), dates)
 
 
-def _as_numbers(cells: pd.Series, text: pd.Series, reading: TableOptions) -> np.ndarray | None:
-    """The stamps as numbers, or None unless all of them are numbers. A date such as 31.1.2024 is not one."""
-    if text.str.fullmatch(r"\d\d?\.\d\d?\.\d+").all():
-        return None
-    numbers = numbers_of(cells, reading)
-    return numbers if np.isfinite(numbers).all() else None
-
-
-def _times(
-    cells: pd.Series, text: pd.Series, units: np.ndarray, reading: TableOptions, form: str | None
-) -> Dates | np.ndarray:
-    if isinstance(cells.dtype, pd.PeriodDtype):
-        return Dates(cells.dt.to_timestamp())
-    if cells.dtype.kind == "M":
-        local = cells.dt.tz_localize(None)
-        return Dates(local, None if cells.dt.tz is None else local - cells.dt.tz_convert(None))
-    if cells.dtype.kind == "m":
-        return cells.dt.total_seconds().to_numpy()
-    if form == "number":
-        numbers = numbers_of(cells, reading)
-        refuse_first(~np.isfinite(numbers), cells, "that is not a number")
-        return numbers
-    if form is not None:
-        return dates_in_format(cells, text, form)
-    if (found := _as_numbers(cells, text, reading)) is None:
-        return dates_in_text(cells, text, units)
-    return dates_in_numbers(cells, text, found, units) or found
-
-
-def read_clock(cells: pd.Series, units: np.ndarray, reading: TableOptions, form: str | None = None) -> Clock:
-    name = str(cells.name)
-    text = labels_of(cells, reading).reset_index(drop=True)
-    refuse_first((text == "").to_numpy(), cells, "every row needs a time")
-    times = _times(cells, text, units, reading, form)
-    clock = _calendar(times, name) if isinstance(times, Dates) else Clock(_positions(times, name)[0], stamps=times)
-    moments = pd.DataFrame({"unit": units, "step": clock.positions})
-    is_repeat = moments.duplicated().to_numpy()
-    if is_repeat.any():
-        later = int(is_repeat.argmax())
-        earlier = int((moments == moments.iloc[later]).all(axis=1).to_numpy().argmax())
-        remedy = "" if units.any() else ". If these are different units, name their column with --group"
-        raise InputError(
-            f"{where(cells.index, later)} repeats the time {text.iloc[later]!r} of {where(cells.index, earlier)}"
-            + remedy
-        )
-    return clock
+def clock_of(times: Dates | np.ndarray, name: str) -> Clock:
+    return _calendar(times, name) if isinstance(times, Dates) else Clock(_positions(times, name)[0], stamps=times)

@@ -39,13 +39,18 @@ def read_targets(source: str | Path | Mapping[str, Sequence[str]]) -> Targets:
     return targets
 
 
+def is_context(labels: pd.Series) -> bool:
+    """Whether the labels are few enough to be one."""
+    return 2 <= labels.nunique() <= min(KEPT_LEVELS, len(labels) / _FEWEST_ROWS)
+
+
 def _levels(labels: pd.Series) -> tuple[np.ndarray, list[str]]:
     codes, levels = pd.factorize(labels.mask(labels == "", BASELINE))
     name = labels.name
     count = len(levels)
     if count < 2:
         raise InputError(f"the context {name!r} has the same value in every row, so it cannot affect any variable")
-    if count * _FEWEST_ROWS > len(labels) or count > KEPT_LEVELS:
+    if not is_context(pd.Series(codes)):
         raise InputError(
             f"the context {name!r} has {count:,} levels in {len(labels):,} rows; it may have at most {KEPT_LEVELS}, "
             f"with at least {_FEWEST_ROWS} rows each on average. For many small units, use --group"

@@ -34,6 +34,10 @@ _LAST_SHORT_YEAR = 2049
 _REMEDY = "say how they are written with --time-format, such as %d/%m/%Y"
 
 
+class NoDatesError(InputError):
+    """Most of the cells are no dates in any format, so they may be labels."""
+
+
 @dataclass(frozen=True, eq=False)
 class Dates:
     local: pd.Series  # local time
@@ -120,7 +124,7 @@ def _without_offsets(text: pd.Series) -> tuple[pd.Series, pd.Series | None]:
     return parts[0].fillna(text), pd.to_timedelta(minutes, "min").dt.as_unit("s")
 
 
-def _times_of_day(text: pd.Series) -> pd.Series:
+def times_of_day(text: pd.Series) -> pd.Series:
     parts = text.str.extract(_TIME_OF_DAY)
     hours, minutes, seconds = (parts[k].str.replace(",", ".").astype(float).fillna(0) for k in range(3))
     hours = hours.where(parts[3].isna(), hours % 12 + 12 * (parts[3].str.lower() == "pm"))
@@ -135,7 +139,7 @@ def _in_words(text: pd.Series) -> Iterator[Dates]:
     yield from _periods(text)
     yield Dates(pd.to_datetime(text.str.removesuffix("Z"), format="%Y%m%dT%H%M%S", errors="coerce"))
     text = text.str.replace(r"(\d{4}):(\d\d:)", r"\1 \2", regex=True)  # as SAS and web servers join the two
-    times = _times_of_day(text)
+    times = times_of_day(text)
     words = text.str.replace(_TIME_OF_DAY, " ", regex=True).str.lower().str.replace(_FILLER, " ", regex=True)
     words = words.str.replace(_MONTH, r" \1 ", regex=True).str.replace(r"[^0-9a-z]+", " ", regex=True).str.strip()
     words = words.str.replace(r"^(\d{4})(\d\d)(\d\d)$", r"\1 \2 \3", regex=True)
@@ -197,6 +201,8 @@ def _chosen(candidates: list[Dates], cells: pd.Series, units: np.ndarray) -> Dat
 def dates_in_text(cells: pd.Series, text: pd.Series, units: np.ndarray) -> Dates:
     candidates = list(_in_words(text))
     nearest = max(candidates, key=lambda dates: dates.local.count())
+    if nearest.local.count() < len(text) / 2:
+        raise NoDatesError(f"{cells.name!r} holds no dates that can be read; {_REMEDY}")
     refuse_first(
         nearest.local.isna().to_numpy(),
         cells,

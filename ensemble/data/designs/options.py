@@ -33,6 +33,14 @@ def _as_lags(lags: Any) -> int | str | tuple[int, ...] | None:
     return tuple(sorted({int(lag) for lag in lags} - {0}))
 
 
+def _as_time(time: Any) -> str | tuple[str, ...] | None:
+    if isinstance(time, str | None):
+        return time
+    if not isinstance(time, Sequence) or not all(isinstance(name, str) for name in time):
+        raise InputError(f"time must be text, or a list of names; got {time!r}")
+    return tuple(time) if len(time) > 1 else next(iter(time), None)
+
+
 def _as_step(step: Any) -> int | str | None:
     if isinstance(step, timedelta):
         step = f"{step.total_seconds():g}s"
@@ -63,7 +71,12 @@ class DesignOptions(Options):
         form=str | dict[str, list[str]],
     )
     weights: str | None = option(None, "frequency weights: how many times each row occurred", metavar="NAME")
-    time: str | None = option(None, "the time column of a series, or with a group of a panel", metavar="NAME")
+    time: str | Sequence[str] | None = option(
+        None,
+        "the time column of a series, or with a group of a panel; or several, such as a date and then an hour",
+        metavar="NAME",
+        form=str | list[str],
+    )
     lags: int | str | Sequence[int] | None = option(
         None,
         "the lags at which causes are sought: all up to a number, only those listed, or auto",
@@ -83,6 +96,7 @@ class DesignOptions(Options):
     def __post_init__(self) -> None:
         context: Any = [self.context] if isinstance(self.context, str | int) else self.context
         object.__setattr__(self, "context", tuple(dict.fromkeys(map(str, context))))
+        object.__setattr__(self, "time", _as_time(self.time))
         is_series = self.time is not None or self.step is not None
         object.__setattr__(self, "lags", _as_lags("auto" if self.lags is None and is_series else self.lags))
         object.__setattr__(self, "step", _as_step("auto" if self.step is None and self.lags == "auto" else self.step))
@@ -103,6 +117,11 @@ class DesignOptions(Options):
         return self.lags is not None
 
     @property
+    def times(self) -> tuple[str, ...]:
+        """The columns that hold the time."""
+        return (self.time,) if isinstance(self.time, str) else tuple(self.time or ())
+
+    @property
     def columns(self) -> list[str]:
-        named = (self.group, self.weights, self.survey_weights, self.time, *self.context)
+        named = (self.group, self.weights, self.survey_weights, *self.times, *self.context)
         return [name for name in named if name is not None]

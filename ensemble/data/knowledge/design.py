@@ -10,7 +10,7 @@ from itertools import product
 import numpy as np
 
 from ...errors import InputError
-from ..tables.table import Role, Table
+from ..tables.table import Table
 from .constraints import Constraints
 from .rules import Knowledge, Pair, matches
 
@@ -27,7 +27,7 @@ class Design:
     @classmethod
     def of(cls, table: Table) -> Design:
         return cls(
-            {column.name: list(column.targets) for column in table.columns if column.role is Role.CONTEXT},
+            {column.name: list(column.targets) for column in table.columns if column.is_given and not column.lag},
             {column.name: (column.origin, column.lag) for column in table.columns if column.lag},
         )
 

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -23,14 +24,7 @@ class Resample:
         return Stream.RESAMPLE.generator(self.seed, self.index)
 
     def rows_of(self, table: Table, rng: np.random.Generator) -> np.ndarray:
-        """Where rows belong to units, whole units are drawn, and their rows stay in order."""
-        units = table.structure.units
-        if units is None:
-            return self.rows(table.rows, rng)
-        ends = np.cumsum(np.bincount(units))
-        members = np.split(np.argsort(units, kind="stable"), ends[:-1])
-        drawn = np.concatenate([members[unit] for unit in self.rows(len(members), rng)])
-        return np.sort(drawn[: self.max_rows])
+        return table.structure.resampled(table.rows, partial(self.rows, rng=rng), self.max_rows)
 
     def rows(self, total: int, rng: np.random.Generator) -> np.ndarray:
         size = min(total, self.max_rows)

@@ -33,6 +33,12 @@ def _cumulative_sums(scores: np.ndarray) -> np.ndarray:
     return statistics * ((share > _ENDS) & (share < 1 - _ENDS))
 
 
+def _p_value(largest: float) -> float:
+    """The tail of the largest χ² over dates (Miller and Siegmund 1982)."""
+    root = np.sqrt(max(largest, 1.0))
+    return float(np.exp(-largest / 2) / np.sqrt(2 * np.pi) * root * 2 * np.log((1 - _ENDS) / _ENDS))
+
+
 def find_break(timeline: Timeline, values: np.ndarray, lags: list[list[int]]) -> Break | None:
     """The sup-LM test (Andrews 1993) for each intercept and slope of a vector autoregression on variables x rows."""
     scores = z_scores(values[:_MOST_COLUMNS], limit=4)
@@ -46,14 +52,18 @@ def find_break(timeline: Timeline, values: np.ndarray, lags: list[list[int]]) ->
     past = np.vstack([np.ones(len(rows)), *(scores[place, places[lag][rows]] for place, lag in columns)])
     shocks = least_squares(past.T, scores[:, rows].T).residuals.T
     sources = [None, *(place for place, _ in columns), *range(size)]
+    first_lags = past[1:][np.unique([place for place, _ in columns], return_index=True)[1]]
     largest, found = 0.0, None
     for target, shock in enumerate(shocks):
-        statistics = _cumulative_sums(np.vstack([past, shocks[:target]]) * shock)
-        regressor, row = np.unravel_index(statistics.argmax(), statistics.shape)
-        if statistics[regressor, row] > largest:
-            largest = statistics[regressor, row]
-            found = Break(int(rows[row + 1]), target, sources[regressor])
-    # The tail of the largest χ² over dates (Miller and Siegmund 1982), times the number of slopes.
-    root = np.sqrt(max(largest, 1.0))
-    p_value = np.exp(-largest / 2) / np.sqrt(2 * np.pi) * root * 2 * np.log((1 - _ENDS) / _ENDS)
-    return found if p_value * size * len(sources) < _ALPHA else None
+        regressors = np.vstack([past, shocks[:target]])
+        statistics = _cumulative_sums(regressors * shock)
+        regressor = statistics.max(axis=1).argmax()
+        if statistics.max() <= largest or _p_value(statistics.max()) * size * len(sources) >= _ALPHA:
+            continue
+        # A slope that depends on a slowly moving variable changes over time too, but that is no break.
+        rest = least_squares(np.vstack([past, regressors[regressor] * first_lags]).T, shock).residuals
+        given_products = _cumulative_sums(regressors[[regressor]] * rest).max()
+        if _p_value(given_products) * len(sources) < _ALPHA:
+            largest = statistics.max()
+            found = Break(int(rows[statistics[regressor].argmax() + 1]), target, sources[regressor])
+    return found

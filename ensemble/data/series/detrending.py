@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import compress
+from zlib import crc32
 
 import numpy as np
 
@@ -43,7 +44,7 @@ def _follows(timeline: Timeline, values: np.ndarray, regressors: np.ndarray) -> 
     return bool(is_noticeable) and p_value_of(timeline, column, regressors, regressors[:0], own_lags) < _ALPHA
 
 
-def _without(timeline: Timeline, values: np.ndarray, regressors: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def _without(timeline: Timeline, values: np.ndarray, regressors: np.ndarray) -> np.ndarray:
     """Detrend one column. That would turn tied values into a function of time, alike in all columns with ties.
 
     So a point mass is left as it is, unless its share follows the regressors. Then it is jittered over its rounding.
@@ -57,6 +58,7 @@ def _without(timeline: Timeline, values: np.ndarray, regressors: np.ndarray, rng
     is_mode = rounded == mode
     if _follows(timeline, np.where(np.isnan(values), np.nan, is_mode), regressors):
         width = min(np.partition(np.abs(distinct - mode), 1)[1], _WIDEST_SPREAD * np.nanstd(column))
+        rng = np.random.default_rng(crc32(rounded.tobytes()))  # its own, whatever the order of the columns
         return residuals(regressors, column) + width * rng.uniform(-0.5, 0.5, len(column))
     if len(distinct) <= _FEW_VALUES and not _follows(timeline, values, regressors):
         return column
@@ -74,8 +76,7 @@ def without_trend_and_seasons(timeline: Timeline, values: np.ndarray, detrending
     if not (detrending.seasons or detrending.has_trend):
         return timeline.centred(values)
     regressors = _regressors(timeline, detrending)
-    rng = np.random.default_rng(0)
-    return np.array([_without(timeline, column, regressors, rng) for column in values])
+    return np.array([_without(timeline, column, regressors) for column in values])
 
 
 def _differenced(timeline: Timeline, names: Sequence[str], values: np.ndarray, detrending: Detrending) -> np.ndarray:

@@ -6,6 +6,7 @@ import numpy as np
 import scipy
 
 from ...stats.least_squares import least_squares
+from ...stats.scaling import z_scores
 from .regression import innovations
 from .timeline import Timeline
 
@@ -16,6 +17,7 @@ _ROUNDS = 100
 _MOST_WORK = 2e9  # operations, which caps the rounds of a wide panel
 _CONVERGED = 1e-4
 _LONG, _LARGEST_ROOT = 30, 0.9
+_LONGEST_COMPARED = 200
 _WIDEST_MEAN = 5.0  # standard deviations within units; with a unit root, the mean's spread would be unbounded
 
 
@@ -185,3 +187,23 @@ def without_unit_levels(timeline: Timeline, values: np.ndarray) -> np.ndarray:
     """
     is_long = np.median(np.bincount(timeline.units)) >= _LONG
     return (with_typical_means if is_long else _with_likely_means)(timeline, values)
+
+
+def error_of_lags(timeline: Timeline, values: np.ndarray) -> float:
+    """How many times larger the standard error of a slope on a lag is than it seems after `without_unit_levels`.
+
+    A regression takes the draws of m for observations. This compares the information on the memory r of a stationary
+    autoregression of T steps: (T - 1) / (1 - r²) if the fixed effect is known, and otherwise that of the T - 1 first
+    differences. With their covariance C and P = C^-1 dC/dr, that is (tr P² - (tr P)² / (T - 1)) / 2.
+    """
+    steps = int(np.clip(np.median(np.bincount(timeline.units)[timeline.units]), 3, _LONGEST_COMPARED))
+    scores = z_scores(values)
+    memory = float(np.clip(np.nanmean(scores * timeline.shifted(scores, 1)), 0, _LARGEST_ROOT))
+    differences = np.diff(np.eye(steps), axis=0)
+
+    def covariance(root: float) -> np.ndarray:
+        return differences @ scipy.linalg.toeplitz(root ** np.arange(steps) / (1 - root**2)) @ differences.T
+
+    change = np.linalg.solve(covariance(memory), (covariance(memory + 1e-6) - covariance(memory)) / 1e-6)
+    information = (np.trace(change @ change) - np.trace(change) ** 2 / (steps - 1)) / 2
+    return float(np.sqrt(max((steps - 1) / (1 - memory**2) / information, 1)))

@@ -6,6 +6,7 @@ from typing import Annotated
 from pydantic import Field
 
 from ..designs.clock import StepLength
+from ..tables.table import Role
 
 
 @dataclass(frozen=True)
@@ -31,3 +32,4 @@ class SeriesPlan:
     detrending: Annotated[Detrending, Field(alias="steadying")] = Detrending()  # the alias is its key in run.json
     lags: dict[str, tuple[int, ...]] = field(default_factory=dict)  # of each variable
     longest_screened: int = 0  # 0 where the user chose the lags
+    untimed: dict[str, Role] = field(default_factory=dict)  # the variables that get no lags, and why

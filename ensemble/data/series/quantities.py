@@ -31,6 +31,8 @@ class Quantities:
         constant = []
         notices = []
         for column, values in zip(steps.table.columns, steps.table.values):
+            if column.is_untimed:
+                continue
             if timeline.is_panel and is_flat(timeline.centred(values[None])[0], values):
                 constant.append(column.name)
                 continue

@@ -79,9 +79,16 @@ def _usual_lengths(pace: StepLength) -> list[float]:
     return list(_USUAL_COUNTS)
 
 
+def usual_length(pace: StepLength, length: float) -> float:
+    """The customary step length that is nearest to this many observations, and no less than one."""
+    usual = [1.0, *_usual_lengths(pace)] if pace.unit else [max(round(length), 1)]
+    return min(usual, key=lambda candidate: abs(math.log(candidate / length)))
+
+
 def grid_for(timeline: Timeline) -> float:
     """The shortest step that leaves few empty. That is 1 for even times, unless units take turns."""
     intervals = np.diff(timeline.clock.positions)[np.diff(timeline.units) == 0]
+    intervals = intervals[intervals > 0]
     if not len(intervals) or (timeline.clock.is_even and np.mean(intervals == 1) >= 1 / 3):
         return 1.0
     if timeline.clock.is_even and np.mean(intervals == np.median(intervals)) > _FILLED / 2:

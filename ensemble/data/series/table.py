@@ -11,7 +11,9 @@ import numpy as np
 from ...errors import InputError
 from ...text import lagged
 from ..tables.table import Role, RowStructure, Table, Variable
+from .panels import error_of_lags
 from .plan import SeriesPlan
+from .structure import Panel, Series, blocks_of
 from .timeline import Timeline
 
 
@@ -44,10 +46,15 @@ class Steps:
         return np.flatnonzero(is_whole)
 
     def structure_of(self, rows: np.ndarray) -> RowStructure:
-        """Resamples draw blocks of rows whose lags are already in place, as Debeire et al. (2024) draw single rows."""
-        count = len(rows)
-        blocks = np.arange(count) // max(1, round(count**0.5 / 2))
-        return RowStructure(blocks, self.table.structure.left_out + self.table.rows - count, is_series=True)
+        blocks = blocks_of(np.arange(len(rows)))
+        left_out = self.table.structure.left_out + self.table.rows - len(rows)
+        if not self.timeline.is_panel:
+            return Series(blocks, left_out)
+        return Panel(blocks, left_out, error_of_lags=error_of_lags(self.timeline, self.table.values[self.measured]))
+
+    def with_roles(self, roles: Mapping[str, Role]) -> "Steps":
+        columns = tuple(replace(column, role=roles.get(column.name, column.role)) for column in self.table.columns)
+        return Steps(replace(self.table, columns=columns), self.timeline) if roles else self
 
 
 @dataclass(frozen=True, eq=False)

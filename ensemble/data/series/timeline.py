@@ -11,7 +11,7 @@ from ..designs.levels import unit_means
 
 @dataclass(frozen=True, eq=False)
 class Timeline:
-    """Rows in order of unit and time, at most one for each step of a unit."""
+    """Rows in order of unit and time. Only observations that are yet to be averaged may share a step of a unit."""
 
     units: np.ndarray
     clock: Clock
@@ -26,6 +26,10 @@ class Timeline:
     @property
     def is_panel(self) -> bool:
         return bool(self.units.any())
+
+    @property
+    def has_repeats(self) -> bool:
+        return bool((np.diff(self._moments) == 0).any())
 
     @property
     def longest(self) -> int:

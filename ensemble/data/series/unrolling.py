@@ -1,6 +1,6 @@
 """A series as a table: each step beside the steps before it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,15 +8,17 @@ import pandas as pd
 
 from ...errors import InputError
 from ...notices import Notice, Severity, Topic
-from ...text import in_a_row, lagged
-from ..designs.levels import as_numeric
+from ...text import in_a_row, lagged, listed
+from ..designs.levels import as_numeric, is_flat
 from ..designs.options import DesignOptions
 from ..tables.options import MAX_COLUMNS, MIN_ROWS
 from ..tables.table import Role, Source, Table
 from . import scale
 from .breaks import find_break
+from .calendar import follows_the_calendar
 from .detrending import choose_detrending, detrended, follows_time
 from .lags import choose_lags
+from .panels import is_shared
 from .plan import Detrending, SeriesPlan
 from .quantities import Quantities
 from .table import History, SeriesTable, Steps
@@ -24,6 +26,15 @@ from .table import History, SeriesTable, Steps
 Lags = dict[str, tuple[int, ...]]
 Regimes = dict[str, np.ndarray]
 _MOST_REGIMES = 4
+_WHY_UNTIMED = {
+    Role.CALENDAR: "given by the time alone",
+    Role.SHARED: "the same for all units",
+    Role.FIXED: "fixed for each unit",
+}
+
+
+class TooFewStepsError(InputError):
+    """The series has too few steps for any lag."""
 
 
 def _note(message: str, remedy: str = "") -> Notice:
@@ -48,15 +59,17 @@ def _observations_per_step(observations: Steps, design: DesignOptions) -> float:
 
 
 def _in_steps(observations: Steps, per_step: float) -> Steps:
-    if per_step == 1 and observations.timeline.clock.is_even:
+    if per_step == 1 and observations.timeline.clock.is_even and not observations.timeline.has_repeats:
         return observations
     timeline, places = scale.binned(observations.timeline, per_step)
     length = timeline.clock.pace.in_words()
     if len(timeline) < MIN_ROWS:
-        raise InputError(f"steps of {length} leave {len(timeline)} rows, and {MIN_ROWS} are needed; shorten --step")
+        raise TooFewStepsError(
+            f"steps of {length} leave {len(timeline)} rows, and {MIN_ROWS} are needed; shorten --step"
+        )
     if len(timeline) == len(observations.timeline):
         return Steps(observations.table, timeline)
-    why = "" if observations.timeline.clock.is_even else "the times are uneven, so "
+    why = "times repeat, so " * (per_step == 1) if observations.timeline.clock.is_even else "the times are uneven, so "
     message = f"{why}the observations are averaged to {len(timeline):,} steps of {length}"
     notice = _note(message, "choose another step length with --step")
     return Steps(scale.averaged(observations.table, places).with_notices(notice), timeline)
@@ -77,6 +90,43 @@ def _detrending(steps: Steps, steady: str) -> Detrending:
         if follows_time(steps.timeline, table.values[place].astype(float), detrending)
     ]
     return replace(detrending, indicators=tuple(indicators))
+
+
+def _untimed_as_observed(observations: Steps) -> dict[str, Role]:
+    """The columns that are given by the time alone, or fixed for each unit."""
+    timeline = observations.timeline
+    roles = {}
+    for place in observations.measured:
+        column, values = observations.table.columns[place], observations.table.values[place]
+        if timeline.is_panel and is_flat(timeline.centred(values[None])[0], values):
+            roles[column.name] = Role.FIXED
+        elif follows_the_calendar(timeline, column, values):
+            roles[column.name] = Role.CALENDAR
+    return roles
+
+
+def _untimed_by_detrending(steps: Steps, detrended_steps: Steps, detrending: Detrending) -> dict[str, Role]:
+    """The columns that detrending leaves nothing of. It cannot remove a shared category, which is just as absent."""
+    timeline = steps.timeline
+    roles = {}
+    for place in steps.measured:
+        name = steps.table.variables[place]
+        is_gone = name not in detrended_steps.table.variables
+        if not timeline.is_panel:
+            role = Role.CALENDAR
+        elif is_shared(timeline, steps.table.values[place][None])[0]:
+            role, is_gone = Role.SHARED, is_gone or detrending.has_shared_shocks
+        else:
+            role = Role.FIXED
+        if is_gone:
+            roles[name] = role
+    return roles
+
+
+def _untimed_notices(roles: dict[str, Role]) -> Iterator[Notice]:
+    for role, why in _WHY_UNTIMED.items():
+        if names := [name for name in roles if roles[name] is role]:
+            yield _note(f"columns that are {why} get no lags, and are judged on the rows as observed: {listed(names)}")
 
 
 def _detrended_steps(steps: Steps, detrending: Detrending) -> Steps:
@@ -171,7 +221,7 @@ def laid_out(history: History) -> SeriesTable:
         )
     rows = history.rows
     if len(rows) < (needed := max(MIN_ROWS, 2 * distinct)):
-        raise InputError(
+        raise TooFewStepsError(
             f"with lags up to {longest}, only {len(rows)} of {table.rows} rows have all their lags, and {needed} are "
             "needed; use fewer lags"
         )
@@ -179,26 +229,40 @@ def laid_out(history: History) -> SeriesTable:
     pace = f"a step is {timeline.clock.pace.in_words()}; " if timeline.clock.pace.unit else ""
     broken = f"; rows with a lag in one of the {gaps:,} gaps are left out" if gaps else ""
     notice = _note(f"{pace}{len(rows):,} of {table.rows:,} rows have all their lags{broken}")
+    notices = (*table.notices, *_untimed_notices(history.plan.untimed), notice)
     pairs = (steps.at_lag(name, lag, rows) for name, lag in wanted)
-    unrolled_table = Table.of(pairs, steps.structure_of(rows), table.set_aside, (*table.notices, notice))
+    unrolled_table = Table.of(pairs, steps.structure_of(rows), table.set_aside, notices)
     observations = history.observations
-    source = Source(observations.table, observations.timeline.steps) if timeline.is_panel else None
+    source = Source(observations.table, observations.timeline.steps)
     return SeriesTable(**vars(replace(unrolled_table, source=source)), history=history)
 
 
 def unrolled(observations: Steps, design: DesignOptions) -> SeriesTable:
     """Prepare a series with the step, detrending and lags that the design names, or else that tests choose."""
+    untimed = _untimed_as_observed(observations)
+    if len(untimed) == len(observations.measured):
+        raise InputError(f"no column varies over time, apart from trend and seasonality: {listed(list(untimed))}")
+    observations = observations.with_roles(untimed)
     per_step = _observations_per_step(observations, design)
     steps = _in_steps(observations, per_step)
     detrending = _detrending(steps, design.steady)
-    steps, lags, screened = _with_lags(_detrended_steps(steps, detrending), design.lags)
+    detrended_steps = _detrended_steps(steps, detrending)
+    if removed := _untimed_by_detrending(steps, detrended_steps, detrending):
+        untimed |= removed
+        observations = observations.with_roles(removed)
+        detrending = replace(
+            detrending, differenced=tuple(name for name in detrending.differenced if name not in removed)
+        )
+        detrended_steps = _detrended_steps(_in_steps(observations, per_step), detrending)
+    steps, lags, screened = _with_lags(detrended_steps, design.lags)
     steps, regimes = _with_regimes(steps, lags)
-    plan = SeriesPlan(per_step, steps.timeline.clock.pace, detrending, lags, screened)
+    plan = SeriesPlan(per_step, steps.timeline.clock.pace, detrending, lags, screened, untimed)
     return laid_out(History(observations, steps, plan, regimes))
 
 
 def unrolled_again(observations: Steps, plan: SeriesPlan) -> SeriesTable:
     """Prepare a series as an earlier run's plan says."""
+    observations = observations.with_roles(plan.untimed)
     steps = _detrended_steps(_in_steps(observations, plan.readings_per_step), plan.detrending)
     names = [steps.table.variables[place] for place in steps.measured]
     steps, regimes = _with_regimes(steps, {name: plan.lags.get(name, ()) for name in names})

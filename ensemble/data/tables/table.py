@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import hashlib
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -42,6 +43,10 @@ class Kind(StrEnum):
 class Role(StrEnum):
     MEASURED = "measured"
     CONTEXT = "context"  # set by the study's design, so that nothing in the table causes it
+    # In a series, these three have no lags, and are not detrended.
+    CALENDAR = "calendar"  # decided by the time alone, so that nothing in the table causes it either
+    SHARED = "shared"  # the same for all units of a panel, whose shared shocks are removed
+    FIXED = "fixed"  # the same throughout a unit, apart from rising with the time, as an age does
 
 
 @dataclass(frozen=True)
@@ -77,23 +82,54 @@ class Variable:
     @property
     def is_given(self) -> bool:
         """Whether the row's other variables cannot have caused it."""
-        return self.role is Role.CONTEXT or self.lag > 0
+        return self.role in (Role.CONTEXT, Role.CALENDAR) or self.lag > 0
+
+    @property
+    def is_untimed(self) -> bool:
+        """Whether it is a column of a series that has no lags, and is judged on the rows as observed."""
+        return self.role in (Role.CALENDAR, Role.SHARED, Role.FIXED)
+
+
+class Source(NamedTuple):
+    """Rows that an effect is estimated from."""
+
+    table: Table
+    periods: np.ndarray | None = None  # each row's step, where there are to be period fixed effects
 
 
 @dataclass(frozen=True, eq=False)
 class RowStructure:
-    units: np.ndarray | None = None  # each row's unit, numbered from 0; None where rows are independent
+    """How the rows came about. These are independent, and each other design is a subclass."""
+
+    clusters: np.ndarray | None = None  # of each row, numbered from 0. Only rows of one cluster depend on each other.
     left_out: int = 0  # rows that were read, but add nothing
-    is_series: bool = False  # the units are then blocks of steps
     weights: np.ndarray | None = None  # of a survey
+    error_of_lags: float = 1.0  # a slope on a lag has this many times the standard error that the rows suggest
 
+    why_left_out: ClassVar[str] = "empty or duplicated"
+    clusters_are: ClassVar[str] = "units"
+    has_fixed_effects: ClassVar[bool] = False  # whether an effect is estimated within the clusters
 
-@dataclass(frozen=True, eq=False)
-class Source:
-    """All rows as they were read, where the search for a graph needed them changed. Effects are estimated from it."""
+    def resampled(self, rows: int, draw: Callable[[int], np.ndarray], most: int) -> np.ndarray:
+        """The rows of one resample. `draw` chooses among so many things, which here are whole clusters, if any."""
+        if self.clusters is None:
+            return draw(rows)
+        ends = np.cumsum(np.bincount(self.clusters))
+        members = np.split(np.argsort(self.clusters, kind="stable"), ends[:-1])
+        drawn = np.concatenate([members[cluster] for cluster in draw(len(members))])
+        return np.sort(drawn[:most])
 
-    table: Table
-    periods: np.ndarray | None = None  # each row's step, in a panel
+    def representative_rows(self, rows: int, most: int) -> np.ndarray:
+        """The rows that new data are compared with."""
+        return np.arange(0, rows, 1 + (rows - 1) // most)
+
+    def levels(self, table: Table) -> list[Table]:
+        """The tables that experts are fitted to. All have every variable, and nearly independent rows."""
+        return [table]
+
+    def sources(self, table: Table, cause: int, outcome: int) -> list[Source]:
+        """The rows for the effect of one variable on another. The first gives the estimate."""
+        return [table.source or Source(table)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,7 +141,7 @@ class Table:
     structure: RowStructure = RowStructure()
     set_aside: dict[str, str] = field(default_factory=dict)
     notices: tuple[Notice, ...] = ()
-    source: Source | None = None
+    source: Source | None = None  # all rows as they were read, where the search for a graph needed them changed
 
     @classmethod
     def of(
@@ -126,13 +162,20 @@ class Table:
         return replace(self, notices=(*self.notices, *notices))
 
     def with_rows(self, is_kept: np.ndarray) -> Table:
-        units = self.structure.units
+        clusters = self.structure.clusters
         left_out = self.structure.left_out + int((~is_kept).sum())
-        if units is not None:
-            units = np.unique(units[is_kept], return_inverse=True)[1]
+        if clusters is not None:
+            clusters = np.unique(clusters[is_kept], return_inverse=True)[1]
         weights = None if self.structure.weights is None else self.structure.weights[is_kept]
-        structure = replace(self.structure, units=units, left_out=left_out, weights=weights)
+        structure = replace(self.structure, clusters=clusters, left_out=left_out, weights=weights)
         return replace(self, values=self.values.compress(is_kept, axis=1), structure=structure)
+
+    def of_variables(self, places: Sequence[int]) -> Table:
+        return replace(self, columns=tuple(self.columns[place] for place in places), values=self.values[list(places)])
+
+    def at_levels(self) -> list[Table]:
+        """The tables that experts are fitted to."""
+        return self.structure.levels(self)
 
     @cached_property
     def variables(self) -> tuple[str, ...]:
@@ -170,5 +213,5 @@ class Table:
     def fingerprint(self) -> str:
         """A hash of all that a fit can see, which leaves out the user's units."""
         design = [(column.kind, column.numbers, column.is_coarse, column.role, column.lag) for column in self.columns]
-        units = b"" if self.structure.units is None else self.structure.units.tobytes()
-        return hashlib.sha256(json.dumps([self.data_hash, design]).encode() + units).hexdigest()
+        clusters = b"" if self.structure.clusters is None else self.structure.clusters.tobytes()
+        return hashlib.sha256(json.dumps([self.data_hash, design]).encode() + clusters).hexdigest()

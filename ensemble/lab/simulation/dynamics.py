@@ -18,6 +18,7 @@ class Dynamics:
     time_constant_spread: float = 0.5  # the SD of its logarithm; if large, some variables are nearly non-stationary
     longest_delay: int = 3
     instant_share: float = 0.15  # of the links
+    direct_share: float = 0.0  # of the links, which bypass the inertia of their effect
     noise: str = "gauss"  # one of NOISES, or tails, bursts or spells
     nonlinear_share: float = 0.0
     strength: float = 1.0
@@ -87,7 +88,10 @@ def cascade(dag: np.ndarray, steps: int, dynamics: Dynamics, rng: Rng) -> Proces
             signal = delayed(signal, _delay(dynamics, rng))
             if rng.random() < dynamics.breaking_share:
                 signal = signal * np.where(is_after_break, *rng.permutation([1, rng.choice([-1, -0.5, 0])]))
-            total += dynamics.strength * rng.uniform(0.35, 1.1) * response(signal)
+            is_direct = dynamics.direct_share and rng.random() < dynamics.direct_share
+            total += (
+                dynamics.strength * rng.uniform(0.35, 1.1) * (response(signal, 0, 0) if is_direct else response(signal))
+            )
         for driver in drivers:
             signal = delayed(driver, _delay(dynamics, rng) * are_drivers_late)
             shared[node] += reach * rng.uniform(0.3, 1.2) * (rng.random() < 0.85) * response(signal)

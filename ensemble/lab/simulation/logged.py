@@ -10,10 +10,12 @@ import pandas as pd
 from ...stats.scaling import z_scores
 from ...text import split_lag
 from .dynamics import Dynamics, Process, cascade, delayed, smoothed, with_feedback
+from .events import event_counts, sequence_control, switched_plant
 from .flows import flow_network
 from .options import Simulation
 from .series import simulate_series
 from .shapes import Rng, log_uniform, random_dag
+from .visits import visits, with_confounded_levels
 
 _NOISES = {"gauss": 0.45, "gumbel": 0.1, "uniform": 0.05, "tails": 0.15, "bursts": 0.1, "spells": 0.15}
 
@@ -155,6 +157,79 @@ def _sticky(size: int, rng: Rng) -> Process:
     return z_scores(np.take_along_axis(values, latest, axis=1)), links
 
 
+def _dense_dag(size: int, rng: Rng) -> np.ndarray:
+    density = rng.choice([0, 0.6, 1.2, 2, 3.2], p=[0.08, 0.17, 0.3, 0.27, 0.18])
+    return random_dag(size, min(density, (size - 1) * 0.4), rng.choice(["er", "er", "sf"]), rng)
+
+
+def _within_a_step(size: int, rng: Rng) -> Process:
+    """As in most real tables: links are many, most act at once, and slow ones are half hidden by noisy readings."""
+    dynamics = _dynamics(
+        rng,
+        time_constant=log_uniform(0.3, 30, rng),
+        longest_delay=int(rng.integers(1, 3)),
+        instant_share=rng.choice([0.7, 0.9, 1]),
+        direct_share=rng.choice([0, 0.5, 1]),
+        strength=log_uniform(0.6, 3, rng),
+    )
+    warm_up = round(5 * dynamics.time_constant + 20)
+    values, links = cascade(_dense_dag(size, rng), warm_up + _steps(rng), dynamics, rng)
+    return _with_error(z_scores(values[:, warm_up:]), rng.choice([0.01, 0.2, 0.8]), rng), links
+
+
+def _fast_feedback(size: int, rng: Rng) -> Process:
+    """Means of a much faster process with feedback, as monthly means of the weather are."""
+    width, steps = int(rng.integers(4, 12)), round(log_uniform(150, 800, rng))
+    dag = _dense_dag(size, rng)
+    links = dag + (dag * (rng.random(dag.shape) < rng.choice([0.1, 0.5]))).T
+    dynamics = _dynamics(rng, longest_delay=1, time_constant_spread=1.0, time_constant=log_uniform(1, 5, rng))
+    values, links = with_feedback(links, width * (steps + 5), dynamics, rng)
+    return z_scores(values.reshape(size, -1, width).mean(axis=2)[:, 5:]), links
+
+
+def _events(size: int, rng: Rng) -> Process:
+    return event_counts(_dense_dag(size, rng), round(log_uniform(300, 5000, rng)), rng)
+
+
+def _switches(size: int, rng: Rng) -> Process:
+    return switched_plant(_dense_dag(size, rng), _steps(rng), rng)
+
+
+def _sequences(size: int, rng: Rng) -> Process:
+    return sequence_control(size, round(log_uniform(400, 2500, rng)), rng)
+
+
+def _kindred_causes(size: int, rng: Rng) -> Process:
+    """Some variables follow one hidden driver closely, as neighbouring gauges do, and act together on slower ones."""
+    steps = _steps(rng)
+    kin = int(rng.integers(min(2, size - 1), max(size * 2 // 3, 2) + 1)) if size > 2 else 1
+    values = np.zeros((size, steps))
+    sources = z_scores(smoothed(rng.normal(size=(kin + 1, steps)), log_uniform(0.2, 3, rng)))
+    values[:kin] = z_scores(sources[0] + log_uniform(0.15, 0.8, rng) * sources[1:])
+    if rng.random() < 0.5:  # mostly nothing, and sometimes much
+        values[:kin] = z_scores(np.maximum(values[:kin] - rng.uniform(-0.3, 0.8), 0) ** rng.uniform(1, 2))
+    links = np.zeros((size, size), bool)
+    values[kin:] = z_scores(smoothed(rng.normal(size=(size - kin, steps)), log_uniform(1, 60, rng)))
+    for node in range(kin, size):
+        links[:kin, node] = (rng.random() < 0.6) * (rng.random(kin) < rng.choice([0.4, 1]))
+        links[kin:node, node] = rng.random(node - kin) < 1 / (node - kin + 1)
+        for causes in filter(
+            np.any, (links[:, node] & (np.arange(size) < kin), links[:, node] & (np.arange(size) >= kin))
+        ):
+            push = rng.uniform(0.5, 1.5, causes.sum()) @ values[causes]
+            response = smoothed(delayed(push, int(rng.integers(3))), log_uniform(0.5, 60, rng))
+            values[node] += rng.choice([-1, 1, 1]) * log_uniform(0.3, 2, rng) * z_scores(response)
+        values[node] = z_scores(values[node])
+    return values, links
+
+
+def _faint(size: int, rng: Rng) -> Process:
+    """Slow variables, of which some are read with far more noise than signal."""
+    values, links = _slow(size, _steps(rng), log_uniform(3, 25, rng), rng)
+    is_faint = rng.random((size, 1)) < 0.3 + 0.5 * (~links.any(axis=1))[:, None] * links.any(axis=0)[:, None]
+    return values + is_faint * rng.uniform(0.5, 4, (size, 1)) * rng.normal(size=values.shape), links
+
+
 PROCESSES: dict[str, Callable[[int, Rng], Process]] = {
     "smooth": _smooth,
     "finely sampled": _fine,
@@ -168,7 +243,18 @@ PROCESSES: dict[str, Callable[[int, Rng], Process]] = {
     "sticky": _sticky,
     "walks": _random_walks,
 }
-KINDS = (*PROCESSES, "autoregression")
+_DISCRETE = {"events": _events, "switches": _switches, "sequences": _sequences}
+_OTHERS = {
+    "within a step": _within_a_step,
+    "fast feedback": _fast_feedback,
+    "kindred causes": _kindred_causes,
+    "faint": _faint,
+}
+# A kind's seeds depend on its place.
+KINDS = (
+    *(*PROCESSES, "autoregression", "within a step", "fast feedback", "events", "switches", "visits"),
+    *("sequences", "kindred causes", "confounded units", "faint"),
+)
 
 
 def _with_nuisances(values: np.ndarray, rng: Rng) -> np.ndarray:
@@ -210,12 +296,44 @@ def _autoregression(size: int, seed: int, rng: Rng) -> Logged:
     return Logged(drawn.frame, frozenset((a, b) for a, b in links if a != b), options)
 
 
+def _named(values: np.ndarray, links: np.ndarray, rng: Rng) -> Logged:
+    names = [f"x{number + 1}" for number in rng.permutation(len(values))]
+    frame = pd.DataFrame(values.T, columns=names).sort_index(axis=1)
+    return Logged(frame, frozenset((names[a], names[b]) for a, b in np.argwhere(links)))
+
+
+def _panel(values: np.ndarray, links: np.ndarray, rng: Rng) -> Logged:
+    """From variables x units x waves."""
+    logged = _named(values.reshape(len(values), -1), links, rng)
+    unit, time = np.indices(values.shape[1:]).reshape(2, -1)
+    return Logged(logged.frame.assign(unit=unit, time=time), logged.links, {"time": "time", "group": "unit"})
+
+
+def _visits(size: int, rng: Rng) -> Logged:
+    units, waves = round(log_uniform(40, 500, rng)), int(rng.choice([2, 3, 3, 4, 6, 10]))
+    dag = _dense_dag(size, rng)
+    return _panel(visits(dag, units, waves, rng), dag, rng)
+
+
+def _confounded_units(size: int, rng: Rng) -> Logged:
+    """The units' levels are related, often strongly, whether or not anything links the variables within them."""
+    waves = round(log_uniform(2, 30, rng))
+    units = round(log_uniform(15, min(600, 5000 / waves), rng))
+    dynamics = _dynamics(rng, time_constant=log_uniform(0.05, 2, rng), longest_delay=1, instant_share=0.6, drivers=0)
+    values, links = cascade(_dense_dag(size, rng) * (rng.random() < 0.7), units * (waves + 10), dynamics, rng)
+    return _panel(with_confounded_levels(values.reshape(size, units, -1)[..., 10:], rng), links, rng)
+
+
 def simulate_logged(kind: str, size: int, seed: int) -> Logged:
     """One of `KINDS` with `size` variables, in no telling order."""
     rng = np.random.default_rng([seed, 6, KINDS.index(kind)])
-    if kind not in PROCESSES:
+    if kind == "autoregression":
         return _autoregression(size, seed, rng)
-    values, links = PROCESSES[kind](size, rng)
-    names = [f"x{number + 1}" for number in rng.permutation(size)]
-    frame = pd.DataFrame(_with_nuisances(values, rng).T, columns=names).sort_index(axis=1)
-    return Logged(frame, frozenset((names[a], names[b]) for a, b in np.argwhere(links)))
+    if kind == "visits":
+        return _visits(size, rng)
+    if kind == "confounded units":
+        return _confounded_units(size, rng)
+    if kind in _DISCRETE:
+        return _named(*_DISCRETE[kind](size, rng), rng)
+    values, links = (PROCESSES | _OTHERS)[kind](size, rng)
+    return _named(_with_nuisances(values, rng), links, rng)

@@ -29,7 +29,6 @@ USES = {
     "group": "the unit that is measured repeatedly",
     "context": "a site, batch or condition",
 }
-_OF_ONE_COLUMN = ("time", "group")
 
 
 class Column(NamedTuple):
@@ -57,8 +56,10 @@ class Draft:
         options = dict(self._options)
         for use in filter(None, USES):
             names = [name for name, chosen in self.uses.items() if chosen == use]
-            if use not in _OF_ONE_COLUMN:
-                options[use] = [*(name for name in options.get(use, ()) if name not in self.uses), *names]
+            if use != "group":
+                given = options.get(use) or ()
+                given = [given] if isinstance(given, str) else given
+                options[use] = [*(name for name in given if name not in self.uses), *names]
             elif len(names) > 1:
                 raise InputError(f"only one column can be {USES[use]}; got {names[0]!r} and {names[1]!r}")
             elif names:

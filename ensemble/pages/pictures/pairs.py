@@ -79,12 +79,26 @@ class PairPictures:
         some = table.with_rows(np.arange(table.rows) % step == 0) if step > 1 else table
         self._table = with_numeric_columns(some, also_codes=False)
         self._dag = dag
+        self._is_stored = is_stored
+
+    def _as_observed(self, source: Table, cause: int, outcome: int) -> Pair:
+        """For a variable of a series that detrending leaves nothing of."""
+        places = [self._table.variables.index(name) for name in source.variables]
+        pictures = PairPictures(source, self._dag[np.ix_(places, places)], is_stored=self._is_stored)
+        return pictures.of(
+            *(source.variables.index(column.origin or column.name) for column in self._ends(cause, outcome))
+        )
+
+    def _ends(self, cause: int, outcome: int) -> tuple[Variable, Variable]:
+        return self._table.columns[cause], self._table.columns[outcome]
 
     def of(self, cause: int, outcome: int) -> Pair:
         """No charts where too few rows have both."""
         table = self._table
+        first, second = self._ends(cause, outcome)
+        if table.source and (first.is_untimed or second.is_untimed):
+            return self._as_observed(table.source.table, cause, outcome)
         rows = np.flatnonzero(~np.isnan(table.values[[cause, outcome]]).any(axis=0))
-        first, second = table.columns[cause], table.columns[outcome]
         x, y = table.values[cause, rows], table.values[outcome, rows]
         groups, labels = _groups(first, x) if len(rows) >= 2 * _FEWEST_IN_A_GROUP else (np.empty(0), [])
         if groups.max(initial=-1) < 0:

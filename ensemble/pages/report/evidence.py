@@ -27,14 +27,15 @@ _MOST_RESPONSES, _ROWS_OF_RESPONSES = 15, 30_000
 _WIDEST_WITH_TOTALS = 150
 
 
-def _is_over_time(found: Findings, cause: int) -> bool:
-    return isinstance(found.table, SeriesTable) and found.variables[cause] in found.run.design.lags
+def _is_over_time(found: Findings, cause: int, outcome: int) -> bool:
+    ends = {found.variables[cause], found.variables[outcome]}
+    return isinstance(found.table, SeriesTable) and ends <= found.run.design.lags.keys()
 
 
 def charts_of(found: Findings, cause: int, outcome: int) -> list[Chart]:
     """The charts of any two variables at lag 0."""
     assert found.table is not None
-    if not _is_over_time(found, cause):
+    if not _is_over_time(found, cause, outcome):
         return PairPictures(found.table, found.decision.dag).of(cause, outcome).charts
     assert isinstance(found.table, SeriesTable)
     series = SeriesPictures(found, found.table)
@@ -62,7 +63,7 @@ def _totals(table: Table, dag: np.ndarray) -> dict[str, list[float | None]]:
         is_known, values - np.nansum(values, 1, keepdims=True) / is_known.sum(1, keepdims=True).clip(1), 0
     )
     sizes = np.array([column.scale.unit for column in table.columns])
-    units = None if table.structure.units is None else table.structure.units[rows]
+    units = None if table.structure.clusters is None else table.structure.clusters[rows]
     totals = {}
     for cause in np.flatnonzero(has_numbers & dag.any(axis=1)):
         outcomes = [place for place in np.flatnonzero(reachable(dag, cause) & has_numbers) if place != cause]
@@ -103,7 +104,7 @@ def portions_of_charts(found: Findings) -> list[Portion]:
     if found.table is None:
         return []
     pictures = PairPictures(found.table, found.decision.dag, is_stored=True)
-    pairs = [pair for pair in _linked_pairs(found) if not _is_over_time(found, pair[0])]
+    pairs = [pair for pair in _linked_pairs(found) if not _is_over_time(found, *pair)]
     starts = range(0, len(pairs), _IN_A_PORTION)
     return [partial(_pictured, pictures, pairs[start : start + _IN_A_PORTION]) for start in starts]
 
@@ -118,7 +119,7 @@ def stored_evidence(found: Findings, portions: Sequence[Portion]) -> dict[str, A
     totals = {}
     if isinstance(table, SeriesTable) and found.run.design.past:
         series = SeriesPictures(found, table)
-        over_time = [pair for pair in _linked_pairs(found) if _is_over_time(found, pair[0])]
+        over_time = [pair for pair in _linked_pairs(found) if _is_over_time(found, *pair)]
         traced = dict.fromkeys(place for pair in over_time for place in pair)
         traces = {place: series.trace(found.variables[place]) for place in traced}
         count = min(_MOST_RESPONSES, _ROWS_OF_RESPONSES // table.rows)

@@ -28,11 +28,12 @@ class Slope:
 def _margin(table: Table, sample: Sample, source: int, target: int, others: list[int]) -> float:
     """Half the width of the standardised slope's interval. Imputed values do not count as observations."""
     features = sample.features(curved=True)
-    units = table.structure.units
+    units = table.structure.clusters
     design = with_intercept(features.columns[[features.start[source], *others]].T).astype(float)
     if units is not None:
         units = units[sample.rows_taken]
     margin = least_squares(design, features.columns[features.start[target]]).estimate(1, clusters=units).margin
+    margin *= table.structure.error_of_lags if table.columns[source].lag else 1
     known = np.mean(~np.isnan(table.values[[source, target]]).any(axis=0))
     return margin / math.sqrt(max(known, 1 / table.rows))
 

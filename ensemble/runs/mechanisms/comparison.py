@@ -151,7 +151,7 @@ def _shift(mechanism: Mechanism, table: Table, alpha: float, *, has_level: bool,
         is_usable &= (cells.numbers(cause) >= low) & (cells.numbers(cause) <= high)
     if is_usable.sum() < MIN_ROWS + len(mechanism.terms):
         return Shift(name, False, detail="not compared, as too few new rows are complete and within the old range")
-    clusters = None if table.structure.units is None else table.structure.units[rows][is_usable]
+    clusters = None if table.structure.clusters is None else table.structure.clusters[rows][is_usable]
     alpha /= len(mechanism.outcomes) * (2 + len(mechanism.causes))
     by_set: list[list[tuple[str, str]]] = []
     for causes in [set(mechanism.causes)] if dag_only else _sets_of_causes(mechanism):

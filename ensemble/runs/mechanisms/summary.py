@@ -101,8 +101,7 @@ def _mechanism(table: Table, cells: Cells, target: int, causes: list[int], doubt
 def latest_rows(table: Table) -> np.ndarray:
     """As many as a mechanism needs: a series' last ones, or else some that are evenly spread."""
     most = min(_MOST_ROWS, _MOST_CELLS // len(table.variables))
-    rows = np.arange(table.rows)
-    return rows[-most:] if table.structure.is_series else rows[:: 1 + (table.rows - 1) // most]
+    return table.structure.representative_rows(table.rows, most)
 
 
 def summarise(table: Table, probability: np.ndarray, dag: np.ndarray) -> list[Mechanism]:
@@ -110,7 +109,7 @@ def summarise(table: Table, probability: np.ndarray, dag: np.ndarray) -> list[Me
     cells = Cells(table, latest_rows(table))
     found = []
     for target, column in enumerate(table.columns):
-        if column.is_given:
+        if column.is_given or column.is_untimed:
             continue
         chances = probability[:, target].round(6)
         causes = [place for place in np.argsort(-chances, kind="stable").tolist() if dag[place, target]][:_MOST_CAUSES]

@@ -1,36 +1,31 @@
-"""From seeds to the model of links."""
+"""From a recipe to the model of links. The folder keeps all finished work, so a second call resumes."""
 
-from dataclasses import dataclass, replace
 from functools import partial
-from itertools import count, islice
+from pathlib import Path
 
+from ...plain import to_plain
 from ...vote.links.model import LinkModel
-from ..parallel import Map, with_progress
-from .corpus import SEEDS, Example, any_series, example_of, flows, unlinked
+from ..parallel import mapping
+from .corpus import example_of
 from .fitting import fit_network
-from .pooling import fit_pool, voted_series
+from .pooling import with_pool
+from .recipes import LinkRecipe
+from .store import read_portion, store_series
+from .whole_runs import whole_run
 
-_FIRST_VOTED = SEEDS // 2
-
-
-@dataclass(frozen=True)
-class Sizes:
-    series: int = 12_000
-    flows: int = 2500
-    unlinked: int = 1000
-    epochs: int = 14
-    networks: int = 2
-    whole_runs: int = 200
+_FIRST_OF_WHOLE_RUNS = 50_000  # their seeds follow those of the networks' series
 
 
-def train_links(sizes: Sizes, mapping: Map) -> LinkModel:
-    examples: list[Example] = []
-    seeds = count()
-    for draw, number in ((any_series, sizes.series), (flows, sizes.flows), (unlinked, sizes.unlinked)):
-        prepared = with_progress("preparing series", partial(example_of, draw), list(islice(seeds, number)), mapping)
-        examples += filter(None, prepared)
-    networks = list(mapping(partial(fit_network, examples, sizes.epochs), range(sizes.networks)))
-    model = LinkModel(examples[0].features.names, networks)
-    voted_seeds = range(_FIRST_VOTED, _FIRST_VOTED + sizes.whole_runs)
-    runs = with_progress("voting on whole runs", voted_series, voted_seeds, mapping)
-    return replace(model, pool=fit_pool(model, [run for run in runs if run]))
+def train_links(recipe: LinkRecipe, folder: Path, workers: int = 1) -> bytes:
+    """The content of the model's file."""
+    with mapping(workers) as mapped:
+        series = store_series("preparing series", example_of, recipe.series, 0, folder, mapped)
+        runs = [
+            store_series(f"voting on {what} series", whole_run, counts, _FIRST_OF_WHOLE_RUNS, folder, mapped)
+            for what, counts in (("simulated", recipe.simulated_runs), ("real", recipe.real_runs))
+        ]
+        networks = list(mapped(partial(fit_network, series, recipe.schedule, folder), recipe.model_seeds))
+    example = next(example for path in series for example in read_portion(path))
+    model = LinkModel(example["names"].astype(str).tolist(), networks)
+    simulated, real = ([run for path in paths for run in read_portion(path)] for paths in runs)
+    return with_pool(model, simulated, real).to_bytes(recipe=to_plain(recipe))

@@ -5,17 +5,19 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
+from ...data.series.effective import effective_rows, z_of_correlation
 from ...data.series.table import History
 from ...data.series.unrolling import numbers_of
 from ...data.tables.scaling import largest_share
 from ...stats.scaling import z_scores
 from .regressions import Lagged, Statistics, chi_square, significance
-from .scales import Trace, detrended_trace, level_trace
+from .scales import Trace, detrended_trace, level_trace, observed_trace
 
-_FEWEST_ROWS = 25
+_FEWEST_ROWS, _MOST_ROWS = 25, 20_000
 _LEADS = (0, 1, 2, 4, 8, 16)
 _FINER_LAGS = (1, 2, 3, 4)
 _COARSER = 3
+_COST_OF_A_PRODUCT = 10.0  # in χ², since many are tried
 _COST_OF_REGIMES = 8.0  # in χ²: how much better separate slopes for each regime must fit before they choose the lag
 
 
@@ -26,6 +28,7 @@ class Features(NamedTuple):
     # link acts there, if there is one.
     columns: list[tuple[int, int]]
     lag_shares: np.ndarray
+    chi_squares: np.ndarray  # likewise, the test of that lag in a vector autoregression
 
 
 def _prefixed(prefix: str, named: Statistics) -> Statistics:
@@ -39,6 +42,23 @@ def _leads(trace: Trace) -> Statistics:
         f"lead {lead}": 2 * np.nan_to_num(trace.timeline.shifted(trace.values, lead)) @ trace.values.T / rows
         for lead in _LEADS
     }
+
+
+def _at_effective_rows(trace: Trace) -> Statistics:
+    """Correlations within a step, alone and given all other variables, with no lags and whatever the memory."""
+    rows = np.arange(0, len(trace.timeline), 1 + len(trace.timeline) // _MOST_ROWS)
+    timeline, values = trace.timeline.of_rows(rows), z_scores(trace.values[:, rows])
+    correlations = values @ values.T / len(rows)
+    ridge = 1e-4 + 0.1 * (2 * len(values) > len(rows))
+    residuals = z_scores(np.linalg.solve(correlations + ridge * np.eye(len(values)), values))
+    named = {}
+    for name, scores, sign in (("marginal", values, 1), ("partial", residuals, -1)):
+        correlation = sign * scores @ scores.T / len(rows)
+        effective = effective_rows(timeline, scores)
+        named[f"{name}, size"] = 2 * correlation
+        named[f"{name}, effective rows"] = np.log(effective / 50) / 2
+        named[f"{name}, significance"] = np.arcsinh(z_of_correlation(correlation**2, effective) / 2)
+    return named
 
 
 def _at_scale(trace: Trace, lags: list[tuple[int, ...]], *, is_there: bool = True) -> Statistics:
@@ -75,7 +95,7 @@ def _shapes(lagged: Lagged) -> Statistics:
     }
 
 
-def _of_variables(history: History, detrended: Trace, levels: Trace, shocks: np.ndarray) -> Statistics:
+def _of_variables(history: History, detrended: Trace, levels: Trace, observed: Trace, shocks: np.ndarray) -> Statistics:
     observations = history.observations
     numbers = numbers_of(history.detrended)
     is_kept = np.isin([observations.table.variables[place] for place in observations.measured], list(history.plan.lags))
@@ -101,6 +121,9 @@ def _of_variables(history: History, detrended: Trace, levels: Trace, shocks: np.
         "roughness of readings": np.log(np.nansum(jumps**2, axis=1) / jumps.shape[1] + 1e-6) / 3 + 1,
         "roughness of steps": np.log(np.nansum(step_jumps**2, axis=1) / step_jumps.shape[1] + 1e-6) / 3 + 1,
         "distinct values": np.log([len(np.unique(column)) / len(column) for column in read]) / 2,
+        "is binary": np.array([len(np.unique(column[~np.isnan(column)])) == 2 for column in read]) * 1.0,
+        "share within units": np.log(observed.timeline.centred(observed.values).var(axis=1) + 0.01) / 2,
+        "memory as observed": np.arctanh(autocorrelation(observed, 1)) / 2,
         "holes": 5 * np.isnan(numbers).mean(axis=1),
         "lags": np.log([len(lags) for lags in history.plan.lags.values()]),
         "is differenced": np.isin(list(history.plan.lags), history.plan.detrending.differenced) * 1.0,
@@ -116,6 +139,7 @@ def _of_the_series(history: History, lagged: Lagged) -> dict[str, float]:
         "readings per step": np.log(max(plan.readings_per_step, 1)) / 2,
         "has seasons": bool(plan.detrending.seasons),
         "is a panel": history.detrended.timeline.is_panel,
+        "steps of a unit": np.log(history.detrended.timeline.longest / 50) / 2,
         "lags are screened": bool(plan.longest_screened),
     }
 
@@ -143,6 +167,9 @@ def features_of(history: History) -> Features:
     can_coarsen = bool(plan.longest_screened) and detrended.timeline.longest >= 4 * _COARSER
     coarser = level_trace(history, _COARSER) if can_coarsen else levels
 
+    observed = observed_trace(history)
+    products = lagged.interactions()
+
     during = map(lagged.during, history.regimes.values())
     regimes = [part for part in during if part.rows >= _FEWEST_ROWS] or [lagged]
     by_regime = np.sum([chi_square(part.given_the_best(with_present=True) ** 2, part.rows) for part in regimes], axis=0)
@@ -153,10 +180,15 @@ def features_of(history: History) -> Features:
         **_prefixed("changes", _at_scale(levels.changes().ranked(), lags) | _leads(levels.changes())),
         **_prefixed("finer", _at_scale(finer, [_FINER_LAGS] * size, is_there=parts > 1) | _leads(finer.changes(parts))),
         **_prefixed("coarser", _at_scale(coarser, [(1, 2)] * size, is_there=can_coarsen)),
+        **_prefixed("levels", _at_effective_rows(levels)),
+        **_prefixed("observed", _at_effective_rows(observed)),
+        **_prefixed("observed ranks", _at_effective_rows(observed.ranked())),
+        "products: past": significance(lagged.strongest_past(products), 3),
+        "products: present": significance(products[:size], 3),
         "regimes: past": significance(lagged.strongest_past(by_regime), len(regimes)),
         "regimes: present": significance(by_regime[:size], len(regimes)),
     }
-    variables = _of_variables(history, detrended, levels, lagged.shocks)
+    variables = _of_variables(history, detrended, levels, observed, lagged.shocks)
     pairs |= _prefixed("source", {name: values[:, None] for name, values in variables.items()})
     pairs |= _prefixed("target", variables)
     pairs |= {name: np.array(value, float) for name, value in _of_the_series(history, lagged).items()}
@@ -164,5 +196,6 @@ def features_of(history: History) -> Features:
     values = np.clip(np.nan_to_num(values), -6, 6).astype(np.float32)
 
     overall = chi_square(lagged.given_the_best(with_present=True) ** 2, lagged.rows)
-    shares = _lag_shares(lagged, np.maximum(overall, by_regime - _COST_OF_REGIMES))
-    return Features(tuple(pairs), values, list(zip(lagged.owners.tolist(), lagged.lags.tolist())), shares)
+    shares = _lag_shares(lagged, np.max([overall, by_regime - _COST_OF_REGIMES, products - _COST_OF_A_PRODUCT], axis=0))
+    columns = list(zip(lagged.owners.tolist(), lagged.lags.tolist()))
+    return Features(tuple(pairs), values, columns, shares, lagged.robust_chi_squares)

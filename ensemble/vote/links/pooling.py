@@ -24,7 +24,8 @@ class Links(NamedTuple):
 
     log_odds: np.ndarray  # NaN where the model does not vote
     lag_shares: np.ndarray  # the probability that the link acts at i's lag, if it is there
-    lags_per_link: np.ndarray  # how many it is expected to act at
+    lags_per_link: np.ndarray = np.array(np.nan)  # how many it is expected to act at, once the votes are counted
+    most: np.ndarray = np.array(1.0)  # an upper bound on the probability of the edge at i's lag
 
 
 def _summed(values: np.ndarray, origins: np.ndarray) -> np.ndarray:
@@ -34,18 +35,20 @@ def _summed(values: np.ndarray, origins: np.ndarray) -> np.ndarray:
     return totals[origins]
 
 
-def _at_any_lag(probability: np.ndarray, origins: np.ndarray) -> np.ndarray:
+def at_any_lag(probability: np.ndarray, origins: np.ndarray) -> np.ndarray:
     """The probability of an edge at any lag, if the lags were independent."""
     return -np.expm1(_summed(np.log1p(-np.minimum(probability, 1 - 1e-12)), origins))
 
 
-def voted_edges(ballot: Ballot, is_given: np.ndarray) -> np.ndarray:
+def voted_edges(ballot: Ballot, constraints: Constraints) -> np.ndarray:
     """Under the design alone: nothing causes a context or the past."""
-    return conditioned(edge_matrix(ballot.states()), Constraints.none(len(is_given)).without_causes_of(is_given))
+    assert constraints.given is not None
+    design = Constraints.none(len(constraints.given)).without_causes_of(constraints.given)
+    return conditioned(edge_matrix(ballot.states()), design)
 
 
-def log_odds_of_vote(probability: np.ndarray, origins: np.ndarray) -> np.ndarray:
-    return scipy.special.logit(np.clip(_at_any_lag(probability, origins), 1 - _SUREST_VOTE, _SUREST_VOTE))
+def log_odds_of_vote(linked: np.ndarray) -> np.ndarray:
+    return scipy.special.logit(np.clip(linked, 1 - _SUREST_VOTE, _SUREST_VOTE))
 
 
 def _under_knowledge(links: np.ndarray, lag_shares: np.ndarray, origins: np.ndarray, allowed: np.ndarray) -> np.ndarray:
@@ -54,9 +57,15 @@ def _under_knowledge(links: np.ndarray, lag_shares: np.ndarray, origins: np.ndar
     return np.clip(links + _summed(moved.T - moved, origins), 1 - _SUREST, _SUREST)
 
 
-def _as_states(edges: np.ndarray) -> np.ndarray:
+def as_states(edges: np.ndarray) -> np.ndarray:
     edges = np.maximum(edges, 1e-12)
     return pair_states(edges / np.maximum((edges + edges.T) / _SUREST, 1))
+
+
+def terms_to(edges: np.ndarray, ballot: Ballot, is_judged: np.ndarray) -> np.ndarray:
+    """Pairs x 2: what must be added to the ballot's log-odds to give the judged pairs these probabilities."""
+    terms = np.column_stack(to_log_odds(as_states(edges))) - np.column_stack([ballot.edge, ballot.direction])
+    return terms * (is_judged | is_judged.T)[np.triu_indices(len(edges), 1)][:, None]
 
 
 def _given_link(voted: np.ndarray, lag_shares: np.ndarray, origins: np.ndarray) -> np.ndarray:
@@ -73,8 +82,7 @@ def _given_link(voted: np.ndarray, lag_shares: np.ndarray, origins: np.ndarray) 
 
 def link_vote(
     ballot: Ballot,
-    log_odds: np.ndarray,
-    lag_shares: np.ndarray,
+    links: Links,
     origins: np.ndarray,
     constraints: Constraints,
     pool: Pool,
@@ -87,20 +95,17 @@ def link_vote(
 
     and q_k is the probability of lag k, given the link.
     """
-    assert constraints.given is not None
-    voted = voted_edges(ballot, constraints.given)
+    log_odds, lag_shares = links.log_odds, links.lag_shares
+    voted = voted_edges(ballot, constraints)
     is_judged = ~np.isnan(log_odds)
     by_model = _under_knowledge(scipy.special.expit(log_odds), lag_shares, origins, constraints.allowed)
-    pooled = scipy.special.expit(
-        pool.of_model * scipy.special.logit(by_model) + pool.of_vote * log_odds_of_vote(voted, origins) + pool.constant
-    )
+    pooled = pool.probability(scipy.special.logit(by_model), log_odds_of_vote(at_any_lag(voted, origins)))
     given_link = _given_link(voted, lag_shares, origins)
-    after = _as_states(np.where(is_judged, pooled * given_link, voted))
-    terms = np.column_stack(to_log_odds(after)) - np.column_stack([ballot.edge, ballot.direction])
-    terms *= (is_judged | is_judged.T)[np.triu_indices(len(voted), 1)][:, None]
+    after = np.minimum(np.where(is_judged, pooled * given_link, voted), links.most)
+    terms = terms_to(after, ballot, is_judged | (links.most < 1))
     lags_per_link = np.where(is_judged, _summed(given_link, origins), np.nan).astype(np.float32)
-    shares = _as_states(np.nan_to_num(by_model * lag_shares)).astype(np.float32)
-    return Links(log_odds, lag_shares, lags_per_link), shares, terms
+    shares = as_states(np.nan_to_num(by_model * lag_shares)).astype(np.float32)
+    return links._replace(lags_per_link=lags_per_link), shares, terms
 
 
 def hidden_if_apart_now(edge: np.ndarray, added: np.ndarray, if_apart: np.ndarray) -> np.ndarray:
@@ -114,7 +119,7 @@ def hidden_if_apart_now(edge: np.ndarray, added: np.ndarray, if_apart: np.ndarra
 
 def over_all_lags(probability: np.ndarray, origins: np.ndarray, links: Links | None) -> np.ndarray:
     """The expected number of a link's lags, over that number given that the link is there."""
-    independent = _at_any_lag(probability, origins)
+    independent = at_any_lag(probability, origins)
     if links is None:
         return independent
     likeliest = np.zeros(probability.shape)
@@ -124,8 +129,15 @@ def over_all_lags(probability: np.ndarray, origins: np.ndarray, links: Links | N
 
 
 def likeliest_lags(probability: np.ndarray, origins: np.ndarray, links: Links, threshold: float) -> np.ndarray:
-    """Marks one edge for each link that passes the threshold, though perhaps none of its lags does."""
-    is_probable = (over_all_lags(probability, origins, links) > threshold) & ~np.isnan(links.log_odds)
+    """Marks one edge for each link that passes the threshold, though perhaps none of its lags does.
+
+    As in a table, a pair that passes only in both directions together gets the likelier one. Its two directions exclude
+    each other within a step, and are otherwise taken as independent.
+    """
+    linked = over_all_lags(probability, origins, links)
+    later = np.maximum(linked - probability, 0)
+    is_either = (linked + linked.T - later * later.T > threshold) & (linked > linked.T)
+    is_probable = ((linked > threshold) | is_either) & ~np.isnan(links.log_odds)
     is_kept = np.zeros(probability.shape, bool)
     for origin, target in np.argwhere(is_probable & (origins == np.arange(len(origins)))[:, None]):
         lags = np.flatnonzero(origins == origin)

@@ -15,6 +15,7 @@ from ...stats.scaling import z_scores
 _MOST_ROWS = 20_000
 _MOST_SELECTED = 10
 _OWN_LAGS = 2
+_ROWS_FOR_PRODUCTS, _MOST_PARTNERS = 4000, 16
 
 Statistics = dict[str, np.ndarray]
 
@@ -91,15 +92,19 @@ class Lagged:
         """Those residuals as winsorised z-scores."""
         return z_scores(self._residuals, limit=5)
 
-    def robust_tests(self) -> Statistics:
-        """With White's (1980) variances, which are robust to a few coinciding large shocks."""
+    @cached_property
+    def robust_chi_squares(self) -> np.ndarray:
+        """Columns x targets, with White's (1980) variances, which are robust to a few coinciding large shocks."""
         shocks = self._residuals
         influence = self._past_precision @ self.values[self.size :] / self.rows
         past = self.weights**2 / (influence**2 @ (shocks**2).T + 1e-12)
         present = (shocks @ shocks.T) ** 2 / (shocks**2 @ (shocks**2).T + 1e-12)
+        return np.vstack([present, past])
+
+    def robust_tests(self) -> Statistics:
         return {
-            "robust, past": significance(self.strongest_past(np.vstack([present, past]))),
-            "robust, present": significance(present),
+            "robust, past": significance(self.strongest_past(self.robust_chi_squares)),
+            "robust, present": significance(self.robust_chi_squares[: self.size]),
         }
 
     def _of_blocks(self, weights: np.ndarray, precision: np.ndarray) -> np.ndarray:
@@ -164,6 +169,24 @@ class Lagged:
                 others = [column for column in given if self.owners[column] != source]
                 partial[self.owners == source] = self._partial(target, others)[self.owners == source]
             found[:, target] = partial
+        return found
+
+    def interactions(self) -> np.ndarray:
+        """Columns x targets: the largest χ² of the column's product with a column of a third variable, or with the
+        target's past. It is a score test with White's variance. Only each variable's first lag is tried.
+        """
+        first_lags = np.unique(self.owners[self.size :], return_index=True)[1] + self.size
+        tried = np.r_[np.arange(self.size), first_lags]
+        values = np.clip(self.values[tried, -_ROWS_FOR_PRODUCTS:], -3, 3).astype(np.float32)
+        squares = values**2
+        found = np.zeros((len(self.values), self.size))
+        for target, shock in enumerate(self.shocks[:, -_ROWS_FOR_PRODUCTS:].astype(np.float32)):
+            ranked = np.argsort(-np.abs(self.correlations[tried, target]), kind="stable")
+            partners = ranked[ranked != target][:_MOST_PARTNERS]
+            weighted = values[partners] * shock
+            statistic = (values @ weighted.T) ** 2 / (squares @ (weighted**2).T + 1e-6)
+            statistic *= self.owners[tried, None] != self.owners[tried[partners]]
+            found[tried, target] = statistic.max(axis=1)
         return found
 
     def strongest_past(self, of_columns: np.ndarray) -> np.ndarray:

@@ -11,6 +11,7 @@ from ...data.series.scale import binned
 from ...data.series.table import History, Steps
 from ...data.series.timeline import Timeline
 from ...data.series.unrolling import numbers_of
+from ...data.tables.table import Role
 from ...stats.scaling import normal_scores, z_scores
 
 _WIDEST = 6.0  # standard deviations
@@ -43,10 +44,16 @@ def detrended_trace(history: History) -> Trace:
     """The detrended series that the experts see, less the mean of each context."""
     steps = history.detrended
     values = numbers_of(steps)
-    if len(steps.measured) < len(steps.table.columns):
+    if any(column.role is Role.CONTEXT for column in steps.table.columns):
         for regime in history.regimes.values():
             values[:, regime] = values[:, regime] - pd.DataFrame(values[:, regime].T).mean().to_numpy()[:, None]
     return Trace.of(steps.timeline, values)
+
+
+def observed_trace(history: History) -> Trace:
+    """The observations in each step, with their trends, their seasons and the units' levels."""
+    timeline, places = binned(history.observations.timeline, history.plan.readings_per_step)
+    return Trace.of(timeline, unit_means(_numbers(history.observations, list(history.plan.lags)), places))
 
 
 def level_trace(history: History, share_of_a_step: float) -> Trace:

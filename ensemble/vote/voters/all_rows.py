@@ -69,7 +69,7 @@ class AllRows(Voter):
         table = count.table
         if table is None:
             return count.earlier.get(self.name)
-        if table.rows < FEWEST_ROWS or table.structure.units is not None:  # rows of one unit are dependent
+        if table.rows < FEWEST_ROWS or table.structure.clusters is not None:  # rows of one unit are dependent
             return None
         if why := _obstacle(table):
             count.notices.append(_abstention(why))

@@ -16,6 +16,7 @@ _DECISIVE = 0.95  # the share of a link that makes one direction decisive by its
 _CLEAR = 0.75  # the share that does so in a collider, if the experts and the anchor also drew it that often
 _APART = 0.3  # the most probability of a link between a collider's two causes
 _MOST_AGAINST_DECISIVE = 1 / 3
+_UNLIKELY = -2.0  # log-odds of an edge, which another voter may have raised without any expert
 
 
 def _headings(count: Count) -> list[Heading]:
@@ -58,6 +59,7 @@ class Names(Voter):
         suggested = model.log_odds(_headings(count))[np.triu_indices(len(count.votes.variables), 1)]
         is_linkable = np.zeros(len(suggested), bool)  # other pairs get no edge, and a wide table has very many
         is_linkable[np.concatenate([count.votes.proposed, *(view.places for view in count.evidence.values())])] = True
+        is_linkable |= count.ballot.edge > _UNLIKELY
         return self._row(count, suggested * is_linkable, model.digest)
 
     def vote_again(self, count: Count) -> Row | None:

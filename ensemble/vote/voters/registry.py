@@ -5,12 +5,14 @@ from dataclasses import replace
 from ..ballot import Competence
 from .all_lags import AllLags
 from .all_rows import AllRows
+from .as_observed import AsObserved
 from .beliefs import Beliefs
 from .names import Names
 from .voter import Count, Voter
 
 VOTERS: list[Voter] = [
     AllLags(),
+    AsObserved(),
     AllRows(),
     Names(),
     Beliefs(),

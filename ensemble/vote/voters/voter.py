@@ -36,6 +36,8 @@ class Count:
     anchor: Anchor | None
     earlier: Mapping[str, Row]  # the voters' rows in the run that these votes come from, if there is one
     compute: Callable[[Stage], Values]  # for slow work, which is then cached and shown as a task
+    # For another table, the probability of each edge, and of a hidden cause where there is none.
+    vote_as_independent: Callable[[Table, Constraints], tuple[np.ndarray, np.ndarray]]
     notices: list[Notice] = field(default_factory=list)  # a voter may add to them
 
     @cached_property

@@ -1,0 +1,96 @@
+"""The voter of a series' rows as they were observed: without lags, and before any detrending."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from ...data.knowledge.constraints import Constraints
+from ...data.series.table import SeriesTable
+from ...options import Step
+from ...stage import Stage, Values
+from ..ballot import Row
+from ..links.levels import Levels, own_vote, with_levels
+from ..links.model import shipped_link_model
+from ..links.observed import ObservedRows
+from ..links.pooling import at_any_lag, over_all_lags, terms_to, voted_edges
+from ..states import pair_states, symmetric
+from .all_lags import links_of
+from .voter import Count, Voter
+
+_TESTED = 0.05  # a pair that is less probable in the rows as observed is not worth a test
+_MOST_COVARIATES = 6
+
+
+def _rules_among(constraints: Constraints, places: np.ndarray) -> Constraints:
+    assert constraints.given is not None
+    return constraints.permuted(places).without_causes_of(constraints.given[places])
+
+
+def found_in_levels(count: Count, table: SeriesTable) -> Values:
+    """The fields of `Levels`."""
+    observed = table.history.observations.table
+    names = [name for name in observed.variables if name in table.variables]
+    places = np.array([table.variables.index(name) for name in names])
+    kept = [observed.variables.index(name) for name in names]
+    rows = ObservedRows(table.history)
+    fitted = observed.of_variables(kept).with_rows(rows.worth_fitting())
+    edges, hidden = count.vote_as_independent(fitted, _rules_among(count.constraints, places))
+
+    # An edge is tested given its target's other causes, in these rows or at any lag.
+    by_experts = replace(count, competence=replace(count.competence, voters={})).ballot
+    links = at_any_lag(voted_edges(by_experts, count.constraints), count.design.origin_places(table.variables))
+    causes = np.maximum((edges + edges.T) * (edges > edges.T), links[np.ix_(places, places)])
+    np.fill_diagonal(causes, 0)
+    tests = np.zeros((3, len(names), len(names)))
+    is_tested = (edges + edges.T + hidden > _TESTED) & ~np.array([table.columns[place].is_given for place in places])
+    for cause, effect in np.argwhere(is_tested):
+        others = [k for k in np.argsort(-causes[:, effect], kind="stable") if causes[k, effect] > 0.5 and k != cause]
+        tests[:, cause, effect] = rows.tested(kept[cause], kept[effect], [kept[k] for k in others[:_MOST_COVARIATES]])
+    is_untimed = np.array([table.columns[place].is_untimed for place in places])
+    return Levels(places, is_untimed, edges, hidden, *tests)._asdict()
+
+
+class AsObserved(Voter):
+    name = "as observed"
+    about = (
+        "The row 'as observed' is the vote on the rows without lags or detrending, counted at their effective number."
+    )
+
+    def _levels(self, count: Count) -> Levels | None:
+        table = count.table
+        if not (isinstance(table, SeriesTable) and table.follows_its_plan):
+            earlier = count.earlier.get(self.name)
+            return earlier and Levels(**earlier.details)
+        settings = [count.options.key(Step.COMPETENCE), count.constraints.fingerprint, repr(table.history.plan)]
+        inputs = [table.source_hash, table.fingerprint, count.votes.fingerprint, *settings]
+        return Levels(
+            **count.compute(Stage("vote on the rows as observed", inputs, partial(found_in_levels, count, table)))
+        )
+
+    def vote(self, count: Count) -> Row | None:
+        if (levels := self._levels(count)) is None:
+            return None
+        model = shipped_link_model()
+        cells = np.ix_(levels.places, levels.places)
+        edges = voted_edges(count.ballot, count.constraints)
+        linked = over_all_lags(edges, count.design.origin_places(count.votes.variables), links_of(count.competence))
+        is_judged = np.zeros(edges.shape, bool)
+        is_judged[:, levels.places[levels.is_untimed]] = True
+        edges[is_judged] = 0  # no lag causes a variable that has none
+        is_judged[cells] = True
+        edges[cells] = with_levels(edges[cells], linked[cells], levels, model.trust)
+        own = np.zeros(edges.shape, np.float32)
+        own[cells] = own_vote(levels)
+        edge, direction = terms_to(edges, count.ballot, is_judged).T
+        return Row(self.name, pair_states(own), edge, direction, levels._asdict(), model.digest)
+
+    def hidden_if_apart(self, count: Count, row: Row) -> np.ndarray | None:
+        """For a variable without lags, that too comes from the rows as observed."""
+        if count.competence.hidden_if_apart is None:
+            return None
+        levels = Levels(**row.details)
+        cells = np.ix_(levels.places, levels.places)
+        if_apart = symmetric(count.competence.hidden_if_apart)
+        if_apart[cells] = np.where(levels.is_timed, if_apart[cells], levels.hidden_if_apart * levels.holds)
+        return if_apart[np.triu_indices(len(if_apart), 1)]
