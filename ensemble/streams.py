@@ -20,6 +20,7 @@ class Stream(IntEnum):
     MIXED_GRAPHS = 9
     SCREEN = 10
     POOL = 11
+    STAND_IN = 12  # the noise that replaces a variable at a level where it cannot be analysed
 
     def generator(self, seed: int, *index: int) -> np.random.Generator:
         return np.random.default_rng([seed, int(self), *index])

@@ -19,7 +19,7 @@ from causal_ensemble.training.links.training import train_links
 from causal_ensemble.vote.links.features import features_of
 from causal_ensemble.vote.links.model import LinkModel, shipped_link_model
 
-FRESH = 1_000_000  # no training draws these seeds
+FRESH = 2_000_000  # no training draws these seeds
 
 
 @pytest.fixture(scope="module")

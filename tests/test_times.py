@@ -125,6 +125,18 @@ def test_a_survey_that_is_repeated_in_a_few_years_has_the_year_as_a_context():
     assert set(ce.discover(frame, time="year", resamples=6).graph.edges) == {("year", "a"), ("year", "b")}
 
 
+def test_measurements_that_tell_the_rows_of_two_years_apart_are_no_units():
+    frame = (1000 * noise(400, "abc")).round().assign(year=np.repeat([1978, 1981], 200))
+    assert study(frame, time="year").structure.clusters is None
+
+
+def test_the_parts_of_uneven_times_are_averaged_with_the_rest():
+    at = HOURS[np.random.default_rng(0).random(len(HOURS)) < 0.3]
+    frame = noise(len(at)).assign(year=at.year, month=at.month, day=at.day, hour=at.hour)
+    plan = study(frame, time=["year", "month", "day", "hour"], step="6h").history.plan
+    assert plan.untimed == dict.fromkeys(["month", "day", "hour"], "calendar")
+
+
 def alarms():
     """Each fault of the pump sets off the valve's alarm about a minute later, and the fan's is unrelated."""
     rng = np.random.default_rng(0)

@@ -31,7 +31,7 @@ class Arranged(NamedTuple):
         return self._replace(frame=self.frame.iloc[rows], timeline=self.timeline.of_rows(rows))
 
 
-def _other_columns(frame: pd.DataFrame, reading: TableOptions, design: DesignOptions) -> list[str]:
+def other_columns(frame: pd.DataFrame, reading: TableOptions, design: DesignOptions) -> list[str]:
     unread = (*design.columns, *reading.drop)
     return [name for name in reading.columns or frame.columns if name in frame and name not in unread]
 
@@ -84,7 +84,7 @@ def arranged(frame: pd.DataFrame, reading: TableOptions, design: DesignOptions) 
         clock = Clock(np.arange(len(units)))
     rows = Arranged(frame, Timeline(units, clock))
 
-    others = _other_columns(frame, reading, design)
+    others = other_columns(frame, reading, design)
     is_log = (
         bool(design.times) and not design.context and len(others) == 1 and is_event_log(frame[others[0]], rows.timeline)
     )

@@ -1,6 +1,6 @@
 """From the user's table and design to the `Table` that experts see."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Self
@@ -10,11 +10,11 @@ import pandas as pd
 
 from ..errors import InputError, require_known
 from ..notices import Notice, Severity, Topic
-from .arranging import Arranged, arranged
+from .arranging import Arranged, arranged, other_columns
 from .designs.cells import labels_of
 from .designs.contexts import context_variables, is_context, read_targets
 from .designs.frequencies import with_copies
-from .designs.groups import FewGroups, Groups
+from .designs.groups import FewGroups, Groups, with_fixed_roles
 from .designs.options import DesignOptions
 from .designs.survey import in_proportion, survey_weights
 from .designs.undeclared import undeclared_design
@@ -24,9 +24,11 @@ from .series.timeline import Timeline
 from .series.unrolling import TooFewStepsError, unrolled, unrolled_again
 from .tables.options import MIN_ROWS, TableOptions
 from .tables.reading import as_frame, read_every_row, with_useful_rows
-from .tables.table import RowStructure, Table
+from .tables.table import Role, RowStructure, Table
 from .tables.traits import with_traits
 from .tables.value_labels import as_labels
+
+_GLANCED_ROWS = 5000
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,11 @@ class Preparation:
     unroll: Callable[[Steps, DesignOptions], Table] = unrolled
     keeps_incidents: bool = True  # keep outliers that are consecutive in time, or make up most of a context
     may_scale_weights: bool = True
-    may_draw_the_group: bool = True  # as a context, where there are few units
+    variables: Collection[str] | None = None  # of a stored run
+
+    def may_draw(self, name: str) -> bool:
+        """Whether a column of the design may be a variable too."""
+        return self.variables is None or name in self.variables
 
     @classmethod
     def by_plan(cls, plan: SeriesPlan | None) -> Self:
@@ -134,11 +140,11 @@ def _without_lags(
     table: Table, rows: Arranged, reading: TableOptions, design: DesignOptions, how: Preparation
 ) -> Table:
     """A table of independent or grouped rows."""
-    if design.group is not None and how.may_draw_the_group:
+    if design.group is not None and how.may_draw(design.group):
         labels = labels_of(as_labels(rows.frame[design.group]), reading)
         if labels.nunique() < MIN_ROWS and is_context(labels):
             structure = FewGroups(**vars(table.structure), label=design.group)
-            table = replace(_with_context(table, labels), structure=structure)
+            table = replace(_with_context(with_fixed_roles(table), labels), structure=structure)
     may_hold_copies = design.weights is None and design.group is None
     table = with_traits(with_useful_rows(table, drop_copies=may_hold_copies), reading)
     if design.survey_weights is not None:
@@ -150,9 +156,24 @@ def _with_periods(table: Table, rows: Arranged, reading: TableOptions, design: D
     """For many rows in a few periods, as in a repeated survey."""
     name = design.times[0]
     labels = labels_of(rows.frame[name], reading)
+    if name in table.variables:
+        table = table.of_variables([place for place, other in enumerate(table.variables) if other != name])
     if not is_context(labels):
         return _noting(table, "too few rows follow each other in time for lags, so the time is not used")
     return _noting(_with_context(table, labels), f"there are too few periods for lags, so {name!r} is a context")
+
+
+def _times_to_draw(rows: Arranged, reading: TableOptions, design: DesignOptions) -> tuple[str, ...]:
+    """The finer parts of the time, such as the hour, are variables too.
+
+    So is the time of a study of growth: a panel in which one column alone changes, which only the time can explain.
+    """
+    if not (design.times and rows.timeline.is_panel):
+        return design.times[1:]
+    some = rows.of_rows(np.arange(min(len(rows.frame), _GLANCED_ROWS)))
+    others = some.frame[other_columns(some.frame, reading, design)]
+    changing = (others.groupby(some.timeline.units).nunique() > 1).any().sum()
+    return design.times if changing == 1 else design.times[1:]
 
 
 def read_study(
@@ -174,8 +195,8 @@ def read_study(
     timeline = rows.timeline if design.is_series else None
     contexts = frame.groupby(list(design.context), dropna=False).ngroup().to_numpy() if design.context else None
     incidents = partial(_incidents, contexts, timeline) if preparation.keeps_incidents else None
-    # The finer parts of the time, such as the hour, stay as variables.
-    unread = [name for name in design.columns if name not in design.times[1:]]
+    drawn = list(filter(preparation.may_draw, _times_to_draw(rows, reading, design)))
+    unread = [name for name in design.columns if name not in drawn]
     if rows.counted:
         reading = replace(reading, columns=())
         unread = [name for name in frame.columns if name not in rows.counted]
@@ -191,7 +212,8 @@ def read_study(
     if timeline is None:
         return _without_lags(table, rows, reading, design, preparation)
     try:
-        return preparation.unroll(Steps(with_traits(table, reading), timeline), design)
+        observations = with_traits(table, reading).with_roles(dict.fromkeys(drawn, Role.CALENDAR))
+        return preparation.unroll(Steps(observations, timeline), design)
     except TooFewStepsError:
         has_shared_periods = timeline.is_panel or timeline.has_repeats
         if not (design.times and has_shared_periods and design.lags == design.step == "auto"):

@@ -105,7 +105,7 @@ def fit_route(
         adjusted += sorted(wanted.difference(adjusted))
     strategy = Strategy([*by, *adjusted], route.is_randomised, is_on_treated, instrument, places(route.mediators))
     rows = rows_for(contrast, places([*route.on_path, route.outcome]), source.periods)
-    require_rows(rows)
+    require_rows(rows, table.structure)
     if instrument is not None and rows.is_within and source.periods is None:
         rows = replace(rows, is_within=rows.varies_within(contrast.table.values[instrument]))
     groups = _subgroups(table, by[0], rows) if by else {}

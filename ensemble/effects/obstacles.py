@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..data.tables.options import MIN_ROWS
-from ..data.tables.table import Role, Table
+from ..data.tables.table import Role, RowStructure, Table
 from .contrast import FROM, TO, Contrast
 from .rows import Covariates, Rows
 
@@ -16,11 +16,12 @@ class NotEstimable(Exception):
     """The message gives the reason, and then the remedy."""
 
 
-def require_rows(rows: Rows) -> None:
+def require_rows(rows: Rows, structure: RowStructure) -> None:
     if len(rows) < MIN_ROWS / 2:
         raise NotEstimable(f"Only {len(rows)} rows can be used. More rows with both variables observed are needed")
     if rows.clusters is not None and (count := rows.clusters.max() + 1) < _FEWEST_UNITS:
-        raise NotEstimable(f"{count} units are too few for an interval. Declare them with --context instead of --group")
+        remedy = "Declare them with --context instead of --group" if structure.has_fixed_effects else "More are needed"
+        raise NotEstimable(f"{count} {structure.clusters_are} are too few for an interval. {remedy}")
 
 
 def require_arms(contrast: Contrast, arms: np.ndarray, rows: Rows) -> None:

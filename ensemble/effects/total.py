@@ -28,6 +28,7 @@ from .timing import is_randomised, is_ruled_out
 DRAWS = 400
 _LASTING = "a lasting change, with unit and period fixed effects"
 _BRIEF = "a change that lasts one step, adjusting for the past"
+_OVER_ALL_PERIODS = "This is an average over all periods, including any before the cause could act, such as a baseline."
 _KEPT = "a permanent change, adjusting for the past"
 
 
@@ -112,9 +113,10 @@ class _Inquiry:
 
     def _with_time(self, effect: Effect, route: Route) -> Effect:
         """Say which change is meant and, in a panel, what the other kind gives."""
-        ends = (self._graphs.table.columns[place] for place in (self._graphs.cause, self._graphs.outcome))
-        if not self._found.run.design.past or any(end.is_untimed for end in ends):
+        if not self._found.run.design.past:
             return effect
+        if any(self._graphs.table.columns[place].is_untimed for place in (self._graphs.cause, self._graphs.outcome)):
+            return replace(effect, remarks=[*effect.remarks, _OVER_ALL_PERIODS])
 
         plan = self._found.run.series or SeriesPlan()
 

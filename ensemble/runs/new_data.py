@@ -54,7 +54,7 @@ def shifts_in_data(found: Findings, data: Any) -> list[Shift]:
     needed = is_made or [mechanism.variable for mechanism in mechanisms]
     require_known("column", needed, frame.columns, "the new data do not fit the run: ")
     reading = replace(reading, drop=[name for name in reading.drop if name in frame.columns])
-    preparation = replace(Preparation.by_plan(plan), may_draw_the_group=design.group in found.variables)
+    preparation = replace(Preparation.by_plan(plan), variables=found.variables)
     table = read_study(frame, reading, design, preparation)
     if isinstance(table, SeriesTable) and plan and table.history.detrended.timeline.clock.pace != plan.pace:
         paces = (pace.in_words() for pace in (table.history.detrended.timeline.clock.pace, plan.pace))

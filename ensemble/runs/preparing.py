@@ -110,7 +110,7 @@ def _same_table(data: pd.DataFrame, reading: TableOptions, before: Provenance, v
     preparation = Preparation.by_plan(before.series)
     if format_2_tables.made(before):
         data, preparation = format_2_tables.as_then(data, reading, before)
-    preparation = replace(preparation, may_draw_the_group=design.group in variables)
+    preparation = replace(preparation, variables=variables)
     if design == DesignOptions():
         return read_known_table(data, reading, variables, before.data_hash)
     table = read_study(data, reading, design, preparation)

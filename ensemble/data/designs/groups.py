@@ -9,8 +9,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from ...streams import Stream
 from ..tables.options import MIN_ROWS
-from ..tables.table import RowStructure, Source, Table, Variable
+from ..tables.table import Role, RowStructure, Source, Table, Variable
 from .levels import as_numeric, is_clustered, is_flat, rescaled, unit_means, unit_modes
 
 
@@ -20,7 +21,7 @@ def _noise_for(column: Variable, rows: int, rng: np.random.Generator) -> tuple[V
 
 
 def noise_in_place_of(table: Table, places: Iterable[int]) -> Table:
-    rng = np.random.default_rng(0)
+    rng = Stream.STAND_IN.generator(0)
     noise = {place: _noise_for(table.columns[place], table.rows, rng) for place in places}
     if not noise:
         return table
@@ -29,7 +30,7 @@ def noise_in_place_of(table: Table, places: Iterable[int]) -> Table:
 
 
 def _level(table: Table, found: list[tuple[Variable, np.ndarray] | None], rows: RowStructure, count: int) -> Table:
-    rng = np.random.default_rng(0)
+    rng = Stream.STAND_IN.generator(0)
     noise = [_noise_for(column, count, rng) for column in table.columns]
     return Table.of([pair or stand_in for pair, stand_in in zip(found, noise)], rows, {}, ())
 
@@ -98,13 +99,22 @@ class FewGroups(Groups):
     label: str = ""
 
     def levels(self, table: Table) -> list[Table]:
-        return [replace(table, structure=RowStructure())]
+        fixed = [place for place, column in enumerate(table.columns) if column.role is Role.FIXED]
+        return [noise_in_place_of(replace(table, structure=RowStructure()), fixed)]
 
     def sources(self, table: Table, cause: int, outcome: int) -> list[Source]:
         """A cause that is fixed for each unit cannot be adjusted for the unit, which is then only a cluster."""
-        assert self.clusters is not None
         rows = super().sources(table, cause, outcome)[0].table
-        is_fixed = (pd.Series(table.values[cause]).groupby(self.clusters).nunique() <= 1).all()
-        if not is_fixed or table.variables[cause] == self.label:
+        if table.columns[cause].role is not Role.FIXED:
             return [Source(rows)]
-        return [Source(rows.of_variables([k for k, name in enumerate(rows.variables) if name != self.label]))]
+        return [Source(self.without_label(rows))]
+
+    def without_label(self, table: Table) -> Table:
+        return table.of_variables([place for place, name in enumerate(table.variables) if name != self.label])
+
+
+def with_fixed_roles(table: Table) -> Table:
+    """Marks the variables that never change within a unit."""
+    counts = pd.DataFrame(table.values.T).groupby(table.structure.clusters).nunique().max()
+    fixed = [column.name for column, count in zip(table.columns, counts) if count == 1 and not column.is_given]
+    return table.with_roles(dict.fromkeys(fixed, Role.FIXED))

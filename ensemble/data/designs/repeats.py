@@ -6,6 +6,7 @@ import pandas as pd
 _MOST_COLUMNS = 3
 _FEW_REPEATS = 0.02  # of the rows; so few are slips of a logger, and are averaged
 _SPARSEST = 2.0  # labels for each row of the fullest time; a measurement has many more, and tells rows apart by chance
+_RECURRING = 0.8  # the least share of rows whose labels are found at another time too
 _TESTED_ROWS = 50_000
 
 
@@ -35,4 +36,5 @@ def completing_columns(frame: pd.DataFrame, units: np.ndarray, times: np.ndarray
         best = min(candidates, key=lambda name: (_repeated_share(crossed(places, codes[name])), codes[name].max()))
         chosen.append(str(best))
         places, units = crossed(places, codes[best]), crossed(units, codes[best])
-    return chosen if _repeated_share(places) <= _FEW_REPEATS else []
+    does_recur = np.mean(np.bincount(units)[units] > 1) > _RECURRING
+    return chosen if _repeated_share(places) <= _FEW_REPEATS and does_recur else []

@@ -11,7 +11,7 @@ from ...errors import InputError
 from ...stats.scaling import z_scores
 from ..designs.clock import DAY, Clock, StepLength
 from ..designs.levels import as_numeric, is_flat, rescaled, unit_means, unit_modes
-from ..tables.table import Table
+from ..tables.table import Role, Table
 from .regression import innovations
 from .timeline import Timeline
 
@@ -45,7 +45,7 @@ def averaged(table: Table, places: np.ndarray) -> Table:
     """A numeric column gets its mean in each step, and a categorical one its mode."""
     pairs = []
     for column, values in zip(table.columns, table.values):
-        quantity = None if column.is_given else as_numeric(column, values)
+        quantity = None if column.role is Role.CONTEXT else as_numeric(column, values)
         if quantity is not None:
             numeric, numbers = quantity
             means = unit_means(numbers[None], places)[0]

@@ -46,7 +46,8 @@ class Series(RowStructure):
     def observed_for(self, source: Source, *roles: Role) -> Table:
         """The rows as observed, clustered at the level at which variables with these roles vary."""
         assert source.periods is not None
-        if Role.FIXED in roles:
+        # Every unit of a panel goes through the calendar, so each is a repetition.
+        if Role.FIXED in roles or (Role.CALENDAR in roles and source.table.structure.clusters is not None):
             return source.table
         return replace(source.table, structure=Series(blocks_of(source.periods)))
 

@@ -53,8 +53,7 @@ class Steps:
         return Panel(blocks, left_out, error_of_lags=error_of_lags(self.timeline, self.table.values[self.measured]))
 
     def with_roles(self, roles: Mapping[str, Role]) -> "Steps":
-        columns = tuple(replace(column, role=roles.get(column.name, column.role)) for column in self.table.columns)
-        return Steps(replace(self.table, columns=columns), self.timeline) if roles else self
+        return Steps(self.table.with_roles(roles), self.timeline)
 
 
 @dataclass(frozen=True, eq=False)

@@ -95,7 +95,7 @@ def _detrending(steps: Steps, steady: str) -> Detrending:
 def _untimed_as_observed(observations: Steps) -> dict[str, Role]:
     """The columns that are given by the time alone, or fixed for each unit."""
     timeline = observations.timeline
-    roles = {}
+    roles = {column.name: column.role for column in observations.table.columns if column.is_untimed}
     for place in observations.measured:
         column, values = observations.table.columns[place], observations.table.values[place]
         if timeline.is_panel and is_flat(timeline.centred(values[None])[0], values):
@@ -227,7 +227,7 @@ def laid_out(history: History) -> SeriesTable:
         )
     gaps = int(((np.diff(timeline.steps) > 1) & (np.diff(timeline.units) == 0)).sum())
     pace = f"a step is {timeline.clock.pace.in_words()}; " if timeline.clock.pace.unit else ""
-    broken = f"; rows with a lag in one of the {gaps:,} gaps are left out" if gaps else ""
+    broken = f"; rows with a lag in a gap are left out (gaps: {gaps:,})" if gaps else ""
     notice = _note(f"{pace}{len(rows):,} of {table.rows:,} rows have all their lags{broken}")
     notices = (*table.notices, *_untimed_notices(history.plan.untimed), notice)
     pairs = (steps.at_lag(name, lag, rows) for name, lag in wanted)
@@ -240,9 +240,9 @@ def laid_out(history: History) -> SeriesTable:
 def unrolled(observations: Steps, design: DesignOptions) -> SeriesTable:
     """Prepare a series with the step, detrending and lags that the design names, or else that tests choose."""
     untimed = _untimed_as_observed(observations)
-    if len(untimed) == len(observations.measured):
-        raise InputError(f"no column varies over time, apart from trend and seasonality: {listed(list(untimed))}")
     observations = observations.with_roles(untimed)
+    if not observations.measured:
+        raise InputError(f"no column varies over time, apart from trend and seasonality: {listed(list(untimed))}")
     per_step = _observations_per_step(observations, design)
     steps = _in_steps(observations, per_step)
     detrending = _detrending(steps, design.steady)

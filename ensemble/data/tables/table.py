@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
@@ -43,7 +43,7 @@ class Kind(StrEnum):
 class Role(StrEnum):
     MEASURED = "measured"
     CONTEXT = "context"  # set by the study's design, so that nothing in the table causes it
-    # In a series, these three have no lags, and are not detrended.
+    # These three get no lags and no detrending in a series. They are judged on the rows as observed.
     CALENDAR = "calendar"  # decided by the time alone, so that nothing in the table causes it either
     SHARED = "shared"  # the same for all units of a panel, whose shared shocks are removed
     FIXED = "fixed"  # the same throughout a unit, apart from rising with the time, as an age does
@@ -86,7 +86,7 @@ class Variable:
 
     @property
     def is_untimed(self) -> bool:
-        """Whether it is a column of a series that has no lags, and is judged on the rows as observed."""
+        """Whether it is judged on the rows as observed alone, since the design would leave nothing of it."""
         return self.role in (Role.CALENDAR, Role.SHARED, Role.FIXED)
 
 
@@ -169,6 +169,10 @@ class Table:
         weights = None if self.structure.weights is None else self.structure.weights[is_kept]
         structure = replace(self.structure, clusters=clusters, left_out=left_out, weights=weights)
         return replace(self, values=self.values.compress(is_kept, axis=1), structure=structure)
+
+    def with_roles(self, roles: Mapping[str, Role]) -> Table:
+        columns = tuple(replace(column, role=roles.get(column.name, column.role)) for column in self.columns)
+        return replace(self, columns=columns) if roles else self
 
     def of_variables(self, places: Sequence[int]) -> Table:
         return replace(self, columns=tuple(self.columns[place] for place in places), values=self.values[list(places)])

@@ -226,7 +226,8 @@ def _kindred_causes(size: int, rng: Rng) -> Process:
 def _faint(size: int, rng: Rng) -> Process:
     """Slow variables, of which some are read with far more noise than signal."""
     values, links = _slow(size, _steps(rng), log_uniform(3, 25, rng), rng)
-    is_faint = rng.random((size, 1)) < 0.3 + 0.5 * (~links.any(axis=1))[:, None] * links.any(axis=0)[:, None]
+    is_last_effect = (links.sum(axis=1) == 0) & (links.sum(axis=0) > 0)
+    is_faint = rng.random((size, 1)) < 0.3 + 0.5 * is_last_effect[:, None]
     return values + is_faint * rng.uniform(0.5, 4, (size, 1)) * rng.normal(size=values.shape), links
 
 

@@ -1,5 +1,6 @@
 """A paragraph on how a run was made, for a paper or a colleague."""
 
+from ...data.series.detrending import detrending_in_words
 from ...runs.results.findings import Findings
 from ...text import in_a_row
 from ...vote.voters.names import Names
@@ -48,6 +49,10 @@ def _design(found: Findings) -> list[str]:
         sentences.append(
             f"The rows were treated as a time series, with {step}lags of up to {max(map(max, lags.values()))}."
         )
+    if plan and (done := detrending_in_words(plan.detrending, is_panel=bool(settings.get("group")))):
+        sentences.append(f"To detrend it, we {', and '.join(done)}.")
+    if plan and plan.untimed:
+        sentences.append(f"{in_a_row(list(plan.untimed))} had no lags, and were judged on the rows as observed.")
     if settings.get("transform") in ("log", "rank"):
         sentences.append(f"Numeric variables were put on the {settings['transform']} scale.")
     return sentences

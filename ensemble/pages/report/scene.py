@@ -114,7 +114,7 @@ def _line(edges: Sequence[Edge], index: dict[str, int], design: Design, facts: F
     probability = max(facts.links.get(edge[:2], 0.0), *(link.p_adjacent for link in edges))
     signs = {design.origin(link.source)[1]: _sign(link, facts.levels.get(link[:2], Levels())) for link in edges}
     words = [_number(probability), signs[design.origin(edge.source)[1]]]
-    if design.past and edge.source not in design.contexts:
+    if {design.origin(edge.source)[0], edge.target} <= design.lags.keys():
         lags = [f"{lag} {signs[lag]}".strip() for lag in sorted(signs)]
         more = ["\u2026"] if len(lags) > _CAPTIONED_LAGS else []
         words = [_number(probability), "lag " + ", ".join([*lags[:_CAPTIONED_LAGS], *more])]

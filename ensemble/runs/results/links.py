@@ -25,7 +25,8 @@ def _sign(slopes: list[Slope]) -> float:
 
 def link_frame(found: Findings) -> pd.DataFrame:
     design, names = found.run.design, found.variables
-    step = (found.run.series or SeriesPlan()).pace
+    plan = found.run.series or SeriesPlan()
+    step = plan.pace
     origins = design.origin_places(names)
     lags = np.array([design.origin(name)[1] for name in names])
     targets = [place for place, name in enumerate(names) if not design.is_given(name)]
@@ -38,6 +39,7 @@ def link_frame(found: Findings) -> pd.DataFrame:
             plausible = lags[lagged[at_lags >= _PLAUSIBLE * at_lags.max()]].tolist()
             ends = sorted({plausible[0], plausible[-1]})
             delay = step.in_words(*ends) if ends[-1] else f"under {step.in_words()}"
+            delay *= not {names[source], names[target]} & plan.untimed.keys()
             sign = _sign([found.slope_of(names[place], names[target]) for place in lagged])
             probability = round(float(found.link_probabilities[source, target]), 9)
             likeliest = lags[lagged[at_lags.argmax()]]

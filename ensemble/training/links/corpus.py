@@ -18,7 +18,7 @@ from .real import PartlyKnown, as_it_is, labelled_series, refitted
 
 Arrays = dict[str, np.ndarray]
 
-SEEDS = 1_000_000  # tests and benchmarks take theirs from here on
+_SEEDS = 1_000_000  # from which unlinked series are drawn
 _LAGGED = dict.fromkeys(PROCESSES, 1.0) | {"autoregression": 3.0, "flows": 3.0, "shared drivers": 1.5}
 _LAGGED |= {"sticky": 0.7, "breaks": 0.7}
 _INSTANT = {"within a step": 4.0, "fast feedback": 1.2, "events": 1.5, "switches": 1.8, "visits": 1.5}
@@ -60,7 +60,7 @@ def _unlinked(seed: int) -> Logged:
     rng = np.random.default_rng([seed, 9])
     kind = str(rng.choice(["sticky", "sticky", "coarsely rounded", "walks", "short"]))
     size = min(_size(rng), 10)
-    while (logged := simulate_logged(kind, size, int(rng.integers(SEEDS)))).links:
+    while (logged := simulate_logged(kind, size, int(rng.integers(_SEEDS)))).links:
         pass
     return replace(logged, design={"lags": 1}) if rng.random() < 0.3 else logged
 

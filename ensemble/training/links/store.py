@@ -15,7 +15,7 @@ from .corpus import MAKERS, Arrays
 Prepare = Callable[[str, int], Arrays | None]
 Portion = tuple[str, range]  # a kind of series, and its seeds
 
-_SEEDS_OF_A_KIND = 100_000
+_SEEDS_OF_A_KIND = 100_000  # tests and benchmarks take theirs from 2,000,000 on
 _PORTION = 25
 
 

@@ -30,7 +30,7 @@ def whole_run(kind: str, seed: int) -> Arrays | None:
     run = Runner()
     count = count_of(*with_competence(run.fit(job), run), run)
     voted = voted_edges(count.ballot, count.constraints)
-    levels = found_in_levels(count, table)
+    levels = found_in_levels(count, table, table.history.observations, table.history.plan)
     names = [table.variables[place] for place in levels["places"]]
     cells = np.ix_(levels["places"], levels["places"])
     features = features_of(table.history)

@@ -70,6 +70,7 @@ def with_levels(now: np.ndarray, linked: np.ndarray, levels: Levels, trust: Trus
     own = own_vote(levels)
     leaning = scipy.special.logit(np.clip(_shares(levels.edges), 1 - _SUREST, _SUREST))
     now = _turned(now, trust.of_direction * (levels.edges + levels.edges.T) * leaning)
-    refutation = levels.over_directions(np.maximum(_ATTENUATION * levels.expected - levels.seen, 0))
-    added = np.maximum(1 - linked - linked.T, 0) * own * trust.share / (1 + refutation) ** trust.of_refutation
+    refutation = np.maximum(_ATTENUATION * levels.expected - levels.seen, 0)
+    unrefuted = levels.over_directions((1 + refutation) ** -trust.of_refutation)
+    added = np.maximum(1 - linked - linked.T, 0) * own * trust.share * unrefuted
     return np.where(levels.is_timed, now + added, own)

@@ -11,8 +11,9 @@ import scipy
 from ...data.samples.views import with_numeric_columns
 from ...data.series.detrending import without_trend_and_seasons
 from ...data.series.effective import effective_rows, z_of_correlation
+from ...data.series.plan import SeriesPlan
 from ...data.series.scale import binned
-from ...data.series.table import History
+from ...data.series.table import Steps
 from ...data.tables.table import Role
 from ...stats.curves import smooth_curves
 from ...stats.least_squares import least_squares, with_intercept
@@ -45,10 +46,9 @@ def _orthonormal(terms: np.ndarray) -> np.ndarray:
 class ObservedRows:
     """Variables are named by their places in the table of observations."""
 
-    def __init__(self, history: History) -> None:
-        observations = history.observations
-        self._steps, step_of_row = binned(observations.timeline, history.plan.readings_per_step)
-        self._detrending = history.plan.detrending
+    def __init__(self, observations: Steps, plan: SeriesPlan) -> None:
+        self._steps, step_of_row = binned(observations.timeline, plan.readings_per_step)
+        self._detrending = plan.detrending
         rows = np.sort(np.random.default_rng(0).permutation(observations.table.rows)[:_MOST_ROWS])
         self._table = with_numeric_columns(observations.table, also_codes=False)
         self._rows, self._all_steps = rows, step_of_row
@@ -111,12 +111,12 @@ class ObservedRows:
         return with_intercept(np.vstack([np.empty((0, rows)), *ordered])[: rows // _ROWS_PER_TERM].T)
 
     def _is_cycle(self, place: int) -> bool:
-        """Whether it is a part of the calendar that comes round often. Any other is only a trend."""
+        """Whether it is a part of the calendar that recurs, in time or over units. Any other is only a trend."""
         if self._table.columns[place].role is not Role.CALENDAR:
             return False
         moves = self._steps.changes(self._in_steps(place)).round(6)
         turns = min(np.unique(self._steps.steps[is_move]).size for is_move in (moves > 0, moves < 0))
-        return turns >= _FEWEST_TURNS
+        return max(turns, self._steps.units.max() + 1) >= _FEWEST_TURNS
 
     def _z(self, causes: np.ndarray, effects: np.ndarray, is_cycle: bool) -> float:
         """Of the largest share of one of `effects` that `causes` explain. Both are orthonormal, terms x rows."""

@@ -1,17 +1,22 @@
-"""The voter of a series' rows as they were observed: without lags, and before any detrending."""
+"""The voter of the rows as they were observed: without lags, detrending or fixed effects."""
 
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
+from ...data.designs.clock import Clock
+from ...data.designs.groups import FewGroups
 from ...data.knowledge.constraints import Constraints
-from ...data.series.table import SeriesTable
+from ...data.series.plan import SeriesPlan
+from ...data.series.table import SeriesTable, Steps
+from ...data.series.timeline import Timeline
+from ...data.tables.table import Table
 from ...options import Step
 from ...stage import Stage, Values
 from ..ballot import Row
 from ..links.levels import Levels, own_vote, with_levels
-from ..links.model import shipped_link_model
+from ..links.model import Trust, shipped_link_model
 from ..links.observed import ObservedRows
 from ..links.pooling import at_any_lag, over_all_lags, terms_to, voted_edges
 from ..states import pair_states, symmetric
@@ -27,13 +32,27 @@ def _rules_among(constraints: Constraints, places: np.ndarray) -> Constraints:
     return constraints.permuted(places).without_causes_of(constraints.given[places])
 
 
-def found_in_levels(count: Count, table: SeriesTable) -> Values:
+def observations_of(table: Table | None) -> tuple[Steps, SeriesPlan] | None:
+    """None where the design loses nothing that this voter could find."""
+    if isinstance(table, SeriesTable) and table.follows_its_plan:
+        return table.history.observations, table.history.plan
+    if table is not None and any(column.is_untimed for column in table.columns):
+        groups = table.structure
+        assert isinstance(groups, FewGroups) and groups.clusters is not None
+        order = np.argsort(groups.clusters, kind="stable")
+        at_one_time = Timeline(groups.clusters[order], Clock(np.zeros(table.rows, np.int64)))
+        observed = groups.without_label(table)
+        return Steps(Table(observed.columns, observed.values[:, order]), at_one_time), SeriesPlan()
+    return None
+
+
+def found_in_levels(count: Count, table: Table, observations: Steps, plan: SeriesPlan) -> Values:
     """The fields of `Levels`."""
-    observed = table.history.observations.table
+    observed = observations.table
     names = [name for name in observed.variables if name in table.variables]
     places = np.array([table.variables.index(name) for name in names])
     kept = [observed.variables.index(name) for name in names]
-    rows = ObservedRows(table.history)
+    rows = ObservedRows(observations, plan)
     fitted = observed.of_variables(kept).with_rows(rows.worth_fitting())
     edges, hidden = count.vote_as_independent(fitted, _rules_among(count.constraints, places))
 
@@ -54,19 +73,20 @@ def found_in_levels(count: Count, table: SeriesTable) -> Values:
 class AsObserved(Voter):
     name = "as observed"
     about = (
-        "The row 'as observed' is the vote on the rows without lags or detrending, counted at their effective number."
+        "The row 'as observed' is the vote on the rows without lags or detrending, counted at their effective number. "
+        "It alone judges a column that is fixed for each unit, shared by all units or given by the calendar."
     )
 
     def _levels(self, count: Count) -> Levels | None:
         table = count.table
-        if not (isinstance(table, SeriesTable) and table.follows_its_plan):
+        if table is None or (observed := observations_of(table)) is None:
             earlier = count.earlier.get(self.name)
             return earlier and Levels(**earlier.details)
-        settings = [count.options.key(Step.COMPETENCE), count.constraints.fingerprint, repr(table.history.plan)]
+        observations, plan = observed
+        settings = [count.options.key(Step.COMPETENCE), count.constraints.fingerprint, repr(plan)]
         inputs = [table.source_hash, table.fingerprint, count.votes.fingerprint, *settings]
-        return Levels(
-            **count.compute(Stage("vote on the rows as observed", inputs, partial(found_in_levels, count, table)))
-        )
+        find = partial(found_in_levels, count, table, observations, plan)
+        return Levels(**count.compute(Stage("vote on the rows as observed", inputs, find)))
 
     def vote(self, count: Count) -> Row | None:
         if (levels := self._levels(count)) is None:
@@ -79,7 +99,8 @@ class AsObserved(Voter):
         is_judged[:, levels.places[levels.is_untimed]] = True
         edges[is_judged] = 0  # no lag causes a variable that has none
         is_judged[cells] = True
-        edges[cells] = with_levels(edges[cells], linked[cells], levels, model.trust)
+        trust = model.trust if count.design.past else Trust()  # without lags, the experts have judged the other pairs
+        edges[cells] = with_levels(edges[cells], linked[cells], levels, trust)
         own = np.zeros(edges.shape, np.float32)
         own[cells] = own_vote(levels)
         edge, direction = terms_to(edges, count.ballot, is_judged).T
