@@ -3,6 +3,7 @@
 python benchmarks/declared.py DATA
 
 DATA holds `working/labels.csv` with its tables, and the series with a known graph in `real` and `suite`.
+It also holds `studies/gas-turbine.csv`.
 """
 
 import argparse
@@ -13,6 +14,7 @@ from pathlib import Path
 import networkx as nx
 import pandas as pd
 from cases import in_parallel
+from designs import pcmci_graph
 from series import Links, f1, pcmci_links, var_links
 
 import causal_ensemble as ce
@@ -23,9 +25,9 @@ WITH_A_GRAPH = ("suite/arctic", "real/alarms-18", "real/lathe-probe", "real/danu
 logging.disable(logging.WARNING)
 
 
-def links_in(result: ce.Result) -> Links:
-    """The DAG's edges between different columns, at any lag."""
-    links = {(split_lag(source)[0], target) for source, target in result.graph.edges}
+def links_in(graph: ce.Graph) -> Links:
+    """Its edges between different columns, at any lag."""
+    links = {(split_lag(source)[0], target) for source, target in graph.edges}
     return {(source, target) for source, target in links if source != target}
 
 
@@ -48,9 +50,9 @@ def counts(labels: dict[str, str], found: Links) -> dict[str, int]:
 def working_table(folder: Path, labels: dict[str, str]) -> dict:
     path = folder / f"{labels['name']}.csv"
     row: dict = {"table": labels["name"], "plain links": labels["links"].count(">")}
-    row |= {f"{name}, independent": count for name, count in counts(labels, links_in(ce.discover(path))).items()}
+    row |= {f"{name}, independent": count for name, count in counts(labels, links_in(ce.discover(path).graph)).items()}
     try:
-        found = links_in(ce.discover(path, time=labels["time"] or None, group=labels["unit"] or None))
+        found = links_in(ce.discover(path, time=labels["time"] or None, group=labels["unit"] or None).graph)
     except ce.InputError as error:
         print(f"{labels['name']} is refused, and counts as the empty graph: {error}")
         found = set()
@@ -69,13 +71,19 @@ def with_a_graph(folder: Path) -> dict:
     frame = pd.read_csv(folder / "data.csv")
     truth = set(pd.read_csv(folder / "truth.csv").itertuples(index=False, name=None))
     by_var, order = var_links(frame)
-    found = {
-        "declared": links_in(ce.discover(frame, lags="auto")),
-        "independent": links_in(ce.discover(frame)),
-        "PCMCI+": pcmci_links(frame, min(max(order, 2), 8)),
-        "VAR": by_var,
+    lags = min(max(order, 2), 8)
+    declared = ce.discover(frame, lags="auto")
+    probable = declared.links.query("probability > 0.5")
+    # PCMCI+ leaves some links undirected. It gets the better of counting them one way and both ways.
+    by_pcmci = pcmci_links(frame, lags), links_in(pcmci_graph(frame.to_numpy(float)[None], list(frame), lags))
+    scores = {
+        "declared": f1(truth, links_in(declared.graph)),
+        "its links above 0.5": f1(truth, set(zip(probable.source, probable.target))),
+        "independent": f1(truth, links_in(ce.discover(frame).graph)),
+        "PCMCI+": max(f1(truth, found) for found in by_pcmci),
+        "VAR": f1(truth, by_var),
     }
-    return {"series": folder.name, "true links": len(truth)} | {k: round(f1(truth, v), 2) for k, v in found.items()}
+    return {"series": folder.name, "true links": len(truth)} | {name: round(score, 2) for name, score in scores.items()}
 
 
 if __name__ == "__main__":
@@ -84,3 +92,6 @@ if __name__ == "__main__":
     data = parser.parse_args().data
     print(markdown_table(working(data / "working")), end="\n\n", flush=True)
     print(markdown_table(pd.DataFrame(in_parallel(with_a_graph, [data / name for name in WITH_A_GRAPH]))))
+    turbine = ce.discover(data / "studies/gas-turbine.csv", lags="auto")
+    probability = turbine.links.set_index(["source", "target"]).probability["AT", "NOX"]
+    print(f"gas turbine: AT -> NOX has {probability:.2f}; drawn: {('AT', 'NOX') in links_in(turbine.graph)}")

@@ -2,7 +2,7 @@
 
 python benchmarks/designs.py [FOLDER...]
 
-A FOLDER may hold danube-daily, arctic, sachs-conditions and chamber-conditions.
+A FOLDER may hold sachs-conditions and chamber-conditions.
 """
 
 import contextlib
@@ -161,21 +161,16 @@ def real(folder: Path) -> dict:
     frame = pd.read_csv(folder / "data.csv")
     names = [name for name in frame if name != "regime"]
     truth = read_truth(folder / "truth.csv", names)
-    if "regime" in frame:
-        targets = read_targets(folder / "targets.csv")
-        graphs = {
-            "ours": ce.discover(frame, context="regime", targets=targets).graph,
-            "pooled": ce.discover(frame[names]).graph,
-        }
-        graphs["peer"] = ce.Graph(truth.variables, gies(frame, targets, truth))
-    else:
-        result = ce.discover(frame, lags="auto")
-        longest = max(map(max, result.run.design.lags.values()))
-        graphs = {"ours": result.graph, "peer": pcmci_graph(frame.to_numpy()[None], names, min(longest, 12))}
+    targets = read_targets(folder / "targets.csv")
+    graphs = {
+        "ours": ce.discover(frame, context="regime", targets=targets).graph,
+        "pooled": ce.discover(frame[names]).graph,
+        "peer": ce.Graph(truth.variables, gies(frame, targets, truth)),
+    }
     graphs["empty graph"] = ce.Graph.from_edges([], names)
     found = {}
     for name, graph in graphs.items():
-        across = [(a, b) for a, b in graph.edges if split_lag(a)[0] != b and split_lag(a)[0] in names]
+        across = [(a, b) for a, b in graph.edges if a in names]
         metrics = ce.evaluate(ce.Graph.from_edges(across, names), truth.edges)
         found[name] = f"{metrics['shd']} / {metrics['f1']:.2f}"
     return {"table": folder.name, **found}
@@ -197,6 +192,6 @@ if __name__ == "__main__":
     print(markdown_table(pd.DataFrame(rows)), flush=True)
     ratios = [speed_ratio(spec) for spec in draws(SERIES["150 steps"])[:2]]
     print(f"bagged PCMCI+ takes {ratios[-1]:.1f} times our CPU time")
-    names = ("danube-daily", "arctic", "sachs-conditions", "chamber-conditions")
+    names = ("sachs-conditions", "chamber-conditions")
     if folders := [Path(root, name) for root in sys.argv[1:] for name in names if Path(root, name).exists()]:
         print(markdown_table(pd.DataFrame(in_parallel(real, folders))))

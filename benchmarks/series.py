@@ -123,6 +123,12 @@ def flood(folder: Path) -> pd.DataFrame:
 def has_sure_link(kind: str, seed: int) -> bool:
     rng = np.random.default_rng([FRESH, seed])
     shocks = rng.normal(size=(400, 4))
+    if kind == "units' levels":
+        unit = np.arange(400) // 5
+        frame = pd.DataFrame(shocks + 3 * rng.normal(size=(80, 4))[unit]).assign(
+            unit=unit, trait=rng.normal(size=80)[unit]
+        )
+        return bool(ce.discover(frame, group="unit", lags="auto").links.probability.max() > SURE)
     if kind == "seasonal":
         cycle = 2 * np.pi * (np.arange(400)[:, None] / 12 + rng.random(4))
         values = lfilter([1], [1, -0.5], shocks, axis=0) + 3 * np.exp(np.sin(cycle))
@@ -134,7 +140,7 @@ def has_sure_link(kind: str, seed: int) -> bool:
 
 
 def independent() -> pd.DataFrame:
-    names = ("seasonal", "random walks", "coarsely rounded")
+    names = ("seasonal", "random walks", "coarsely rounded", "units' levels")
     counts = [sum(in_parallel(partial(has_sure_link, kind), range(20))) for kind in names]
     return pd.DataFrame({"independent series": names, "tables of 20 with a sure link": counts})
 

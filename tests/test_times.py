@@ -146,6 +146,13 @@ def alarms():
     return pd.DataFrame({"at": at, "alarm": np.repeat(["pump", "valve", "fan"], 600)})
 
 
+@pytest.mark.parametrize("outcomes", [[0, 1], ["better", "worse"]])
+def test_one_outcome_at_scheduled_visits_is_no_log_of_events(outcomes):
+    frame = pd.DataFrame({"person": np.repeat(range(100), 4), "week": [0, 1, 2, 3] * 100})
+    frame["state"] = np.random.default_rng(0).choice(outcomes, 400)
+    assert study(frame, time="week", group="person").variables == ("state", "state[t-1]", "week")
+
+
 def test_a_log_of_events_is_counted():
     observed = study(alarms(), time="at", step="1h").history.observations
     scale = observed.table.columns[0].scale

@@ -23,7 +23,7 @@ def _cycles(timeline: Timeline) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     dates = pd.DatetimeIndex(clock.stamps)
     days = dates.to_numpy("datetime64[D]").astype(int)
     minutes = np.asarray(60 * dates.hour + dates.minute)
-    yield np.asarray(1440 * dates.weekday) + minutes, days // 7
+    yield np.asarray(1440 * dates.day_of_week) + minutes, days // 7
     yield minutes, days
     yield np.asarray(dates.day), np.asarray(12 * dates.year + dates.month)
     yield np.asarray(dates.month), np.asarray(dates.year)
@@ -46,7 +46,7 @@ def _counters(timeline: Timeline) -> list[np.ndarray]:
     if clock.stamps is None or not clock.pace.unit:
         return [clock.positions]
     dates = pd.DatetimeIndex(clock.stamps)
-    parts = (dates.year, dates.quarter, dates.month, dates.isocalendar().week, dates.dayofyear, dates.day)
+    parts = (dates.year, dates.quarter, dates.month, dates.isocalendar().week, dates.day_of_year, dates.day)
     return [clock.positions, *(np.asarray(part, float) for part in parts)]
 
 

@@ -5,20 +5,24 @@ import pandas as pd
 
 from ...errors import InputError
 from ..designs.clock import Clock
-from ..tables.options import MAX_COLUMNS, MAX_ROWS
+from ..tables.options import MAX_COLUMNS, MAX_ROWS, MIN_ROWS
 from . import scale
 from .timeline import Timeline
 
 _EVENTS_PER_STEP = 1.0  # on average; longer steps would hide which event came first
+_SCHEDULED = 0.8  # the share of intervals that are one step
 _FEWEST_OF_A_KIND = 10  # on average; rarer labels identify rows
 
 
 def is_event_log(cells: pd.Series, timeline: Timeline) -> bool:
-    """For the only column beside the time and the unit. Values at every step are measurements, and no events."""
+    """For the only column beside the time and the unit. Values that come on a schedule are measurements."""
     rows = timeline.of_rows(np.lexsort((timeline.clock.positions, timeline.units)))
-    if rows.clock.is_even and np.mean(np.diff(rows.steps) == 1) > 0.9:
+    intervals = np.diff(rows.clock.positions)[np.diff(rows.units) == 0]
+    if len(np.unique(rows.clock.positions)) < MIN_ROWS or np.mean(intervals == 1) > _SCHEDULED:
         return False
-    return 2 <= cells.nunique() <= min(MAX_COLUMNS, len(cells) / _FEWEST_OF_A_KIND)
+    # Whole numbers may be codes of events, but in a panel they are more often scores.
+    may_be_labels = cells.dtype.kind != "f" and not (timeline.is_panel and cells.dtype.kind in "iub")
+    return may_be_labels and 2 <= cells.nunique() <= min(MAX_COLUMNS, len(cells) / _FEWEST_OF_A_KIND)
 
 
 def _step_length(timeline: Timeline, asked: int | str | None) -> float:

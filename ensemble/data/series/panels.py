@@ -17,7 +17,6 @@ _ROUNDS = 100
 _MOST_WORK = 2e9  # operations, which caps the rounds of a wide panel
 _CONVERGED = 1e-4
 _LONG, _LARGEST_ROOT = 30, 0.9
-_LONGEST_COMPARED = 200
 _WIDEST_MEAN = 5.0  # standard deviations within units; with a unit root, the mean's spread would be unbounded
 
 
@@ -196,7 +195,9 @@ def error_of_lags(timeline: Timeline, values: np.ndarray) -> float:
     autoregression of T steps: (T - 1) / (1 - r²) if the fixed effect is known, and otherwise that of the T - 1 first
     differences. With their covariance C and P = C^-1 dC/dr, that is (tr P² - (tr P)² / (T - 1)) / 2.
     """
-    steps = int(np.clip(np.median(np.bincount(timeline.units)[timeline.units]), 3, _LONGEST_COMPARED))
+    steps = max(int(np.median(np.bincount(timeline.units))), 3)
+    if steps >= _LONG:  # the draws then ignore the observations
+        return 1.0
     scores = z_scores(values)
     memory = float(np.clip(np.nanmean(scores * timeline.shifted(scores, 1)), 0, _LARGEST_ROOT))
     differences = np.diff(np.eye(steps), axis=0)

@@ -20,13 +20,15 @@ from ...stats.least_squares import least_squares, with_intercept
 from ...stats.scaling import z_scores
 
 _MOST_ROWS = 20_000
-_MOST_COLUMNS = 50
-_FEWEST_FITTED, _SPARE = 400, 3
+_MOST_COLUMNS = 50  # from which the rows worth fitting are counted
+_FEWEST_FITTED = 400
+_SPARE = 3  # rows that are fitted for each effective one
 _CURVES = 4
 _MOST_CATEGORIES = 12
 _MEMORIES = (1, 3, 10)  # in steps, of the moving averages that stand for a cause's past
 _ROWS_PER_TERM = 8
-_FEWEST_TURNS, _REACH = 3, 0.25
+_FEWEST_TURNS = 3  # of a cycle
+_REACH = 0.25  # of the time; over all lags, the residuals of a fitted cycle would seem to have no variance there
 _WIDEST = 5.0  # standard deviations
 
 
@@ -55,6 +57,7 @@ class ObservedRows:
         self._timeline = self._steps.of_rows(step_of_row[rows])
         self._terms: dict[int, np.ndarray] = {}
         self._pasts: dict[int, np.ndarray] = {}
+        self._differences: dict[int, np.ndarray] = {}
 
     def _linear(self, place: int) -> np.ndarray:
         """Terms x all rows: the z-score, or an indicator of each common category but one."""
@@ -133,8 +136,10 @@ class ObservedRows:
 
     def _changes_of(self, place: int) -> np.ndarray:
         """From step to step, without the seasons and shared shocks, which would show in the changes too."""
-        adjusted = without_trend_and_seasons(self._steps, self._in_steps(place)[None], self._detrending)
-        return self._steps.changes(adjusted[0])
+        if place not in self._differences:
+            adjusted = without_trend_and_seasons(self._steps, self._in_steps(place)[None], self._detrending)
+            self._differences[place] = self._steps.changes(adjusted[0])
+        return self._differences[place]
 
     def _changes(self, cause: int, effect: int, slope: float) -> tuple[float, float]:
         if not (self._has_past[cause] and self._has_past[effect]):
