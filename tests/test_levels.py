@@ -1,5 +1,8 @@
 """Declaring a design loses no column, and no link that the rows as observed show at their effective number."""
 
+from dataclasses import replace
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -11,8 +14,10 @@ from test_designs import study
 
 import causal_ensemble as ce
 from causal_ensemble.data.designs.clock import Clock
+from causal_ensemble.data.reading import Preparation, read_study
 from causal_ensemble.data.series.effective import effective_rows, z_of_correlation
 from causal_ensemble.data.series.panels import error_of_lags, without_unit_levels
+from causal_ensemble.data.series.plan import SeriesPlan
 from causal_ensemble.data.series.timeline import Timeline
 from causal_ensemble.stats.scaling import z_scores
 
@@ -175,3 +180,13 @@ def test_one_column_beside_the_unit_and_the_time_is_enough():
     within = OLS.from_formula("Reaction ~ Days + C(Subject)", sleep).fit().params["Days"]
     effect = ce.discover(sleep, group="Subject", time="Days", resamples=3).effect("Days", "Reaction")
     assert effect.p_cause > 0.9 and effect.estimate == pytest.approx(within, rel=0.01)
+
+
+def test_a_run_that_set_its_fixed_column_aside_is_counted_again(shops, tmp_path, monkeypatch):
+    """Runs of format 3 did that, and may be left with one variable and its lags."""
+    shops[["shop", "week", "size", "staff"]].to_csv(tmp_path / "data.csv", index=False)
+    as_then = replace(Preparation.by_plan(SeriesPlan(lags={"staff": (1,)})), variables=())
+    with monkeypatch.context() as patch:
+        patch.setattr("causal_ensemble.runs.preparing.read_study", partial(read_study, preparation=as_then))
+        ce.discover(tmp_path / "data.csv", group="shop", time="week", resamples=2).save(tmp_path / "run")
+    assert ce.aggregate(tmp_path / "run", data=tmp_path / "data.csv").variables == ("staff", "staff[t-1]")

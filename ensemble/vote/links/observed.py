@@ -21,7 +21,7 @@ from ...stats.scaling import z_scores
 
 _MOST_ROWS = 20_000
 _MOST_COLUMNS = 50  # from which the rows worth fitting are counted
-_FEWEST_FITTED = 400
+_FEWEST_FITTED, _MOST_FITTED = 400, 10_000
 _SPARE = 3  # rows that are fitted for each effective one
 _CURVES = 4
 _MOST_CATEGORIES = 12
@@ -73,8 +73,8 @@ class ObservedRows:
             [self._linear(place)[0, self._rows] for place in range(len(self._table.variables))[:_MOST_COLUMNS]]
         )
         effective = effective_rows(self._timeline, scores)[np.triu_indices(len(scores), 1)]
-        count = max(_FEWEST_FITTED, _SPARE * np.quantile(effective, 0.9) * self._table.rows / len(self._rows))
-        return np.random.default_rng(0).permutation(self._table.rows) < count
+        count = _SPARE * np.quantile(effective, 0.9) * self._table.rows / len(self._rows)
+        return np.random.default_rng(0).permutation(self._table.rows) < np.clip(count, _FEWEST_FITTED, _MOST_FITTED)
 
     def _curved(self, place: int) -> np.ndarray:
         """Terms x rows. The linear ones come first."""

@@ -35,7 +35,8 @@ def _rules_among(constraints: Constraints, places: np.ndarray) -> Constraints:
 def observations_of(table: Table | None) -> tuple[Steps, SeriesPlan] | None:
     """None where the design loses nothing that this voter could find."""
     if isinstance(table, SeriesTable) and table.follows_its_plan:
-        return table.history.observations, table.history.plan
+        has_a_pair = sum(not column.lag for column in table.columns) > 1
+        return (table.history.observations, table.history.plan) if has_a_pair else None
     if table is not None and any(column.is_untimed for column in table.columns):
         groups = table.structure
         assert isinstance(groups, FewGroups) and groups.clusters is not None
