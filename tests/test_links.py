@@ -107,12 +107,12 @@ def test_the_links_of_a_series_do_not_depend_on_the_order_of_its_columns(kind, s
 
 @pytest.mark.slow
 @pytest.mark.long
-def test_training_makes_a_model_that_tells_links_from_gaps(tmp_path):
-    model = LinkModel.of(train_links(SMOKE, tmp_path))
+def test_training_makes_a_model_that_its_file_gives_back(tmp_path):
+    model = train_links(SMOKE, tmp_path)
     logged = simulate_logged("long delays", 6, FRESH + 1)
     features = features_of(study(logged.frame, **logged.design).history)
-    log_odds = model.log_odds(features)
-    assert LinkModel.of(model.to_bytes()).log_odds(features) == pytest.approx(log_odds, abs=1e-6)
+    log_odds = LinkModel.of(model.to_bytes()).log_odds(features)
+    assert log_odds == pytest.approx(model.log_odds(features), abs=1e-6)
     is_link = np.array([[(a, b) in logged.links for b in logged.frame] for a in logged.frame])
     assert log_odds[is_link].mean() > log_odds[~is_link & ~np.eye(6, dtype=bool)].mean() + 1
 

@@ -85,9 +85,10 @@ def test_an_open_direction_leaves_the_estimate_as_asked():
     assert effect.estimate == pytest.approx(-1, abs=0.1)
 
 
-@pytest.mark.parametrize("name", ["four-waves", "four-waves-unlucky"])
-def test_four_waves_are_enough(name):
-    assert holds(run(name, group="person", time="wave", lags=1).effect("x", "y"), 0.4, 0.3)
+@pytest.mark.parametrize(("name", "error"), [("four-waves", 0.05), ("four-waves-unlucky", 0.1)])
+def test_four_waves_are_enough(name, error):
+    effect = run(name, group="person", time="wave", lags=1).effect("x", "y")
+    assert holds(effect, 0.4, 0.25) and effect.estimate == pytest.approx(0.4, abs=error)
 
 
 def test_three_waves_have_no_false_lags():

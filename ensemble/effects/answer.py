@@ -148,7 +148,7 @@ class Effect:
         if reverse and 0 in self.interval:
             return (
                 f"{self.change} changes {self.measure} by {size}, unless {self.outcome} causes {self.cause} "
-                f"(probability {reverse:.2f}). The interval allows for that."
+                f"(probability {reverse:.2f}). The interval covers both cases."
             )
         if low <= 0 <= high:
             return f"{self.change} may or may not change {self.measure}. The estimate is {size}."

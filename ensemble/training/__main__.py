@@ -9,6 +9,7 @@ from ..destination import written_whole
 from ..devices import resolve_device
 from ..errors import InputError, require_range
 from ..files import require_writable
+from ..plain import to_plain
 from ..settings import DEVICES
 from ..vote.competence.weights import SHIPPED
 from ..vote.links import model as link_model
@@ -47,7 +48,8 @@ def _trained(model: str, given: argparse.Namespace) -> bytes:
     from .training import train
 
     if model == "links":
-        return train_links(LINK_RECIPES[given.recipe], given.folder, given.workers)
+        recipe = LINK_RECIPES[given.recipe]
+        return train_links(recipe, given.folder, given.workers).to_bytes(recipe=to_plain(recipe))
     return train(RECIPES[given.recipe], given.folder, given.workers, resolve_device(given.device))
 
 

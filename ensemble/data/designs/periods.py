@@ -8,6 +8,7 @@ import pandas as pd
 
 from ...errors import InputError
 from ...text import listed
+from ..tables.orders import by_words
 
 _NUMBER = r"(\d+(?:\.\d+)?)"
 _START = r"base ?line|bl|screening|start|initial|pre\W?\w*|before"
@@ -37,12 +38,8 @@ def _by_numbers(labels: pd.Series) -> np.ndarray | None:
 
 
 def _by_words(labels: pd.Series) -> np.ndarray | None:
-    words = labels.str.casefold().str.replace("_", " ")
-    for sequence in _SEQUENCES:
-        places = {word: place for place, step in enumerate(sequence.split(", ")) for word in step.split("/")}
-        if words.isin(places).all() and words.map(places).is_unique:
-            return words.map(places).rank().to_numpy()
-    return None
+    places = pd.Series(by_words(list(labels), _SEQUENCES))
+    return places.rank().to_numpy() if len(places) and places.is_unique else None
 
 
 def _follow_each_other(codes: np.ndarray, units: np.ndarray) -> bool:

@@ -57,13 +57,14 @@ def find_break(timeline: Timeline, values: np.ndarray, lags: list[list[int]]) ->
     for target, shock in enumerate(shocks):
         regressors = np.vstack([past, shocks[:target]])
         statistics = _cumulative_sums(regressors * shock)
-        regressor = statistics.max(axis=1).argmax()
-        if statistics.max() <= largest or _p_value(statistics.max()) * size * len(sources) >= _ALPHA:
+        regressor, row = np.unravel_index(statistics.argmax(), statistics.shape)
+        statistic = statistics[regressor, row]
+        if statistic <= largest or _p_value(statistic) * size * len(sources) >= _ALPHA:
             continue
         # A slope that depends on a slowly moving variable changes over time too, but that is no break.
         rest = least_squares(np.vstack([past, regressors[regressor] * first_lags]).T, shock).residuals
         given_products = _cumulative_sums(regressors[[regressor]] * rest).max()
         if _p_value(given_products) * len(sources) < _ALPHA:
-            largest = statistics.max()
-            found = Break(int(rows[statistics[regressor].argmax() + 1]), target, sources[regressor])
+            largest = statistic
+            found = Break(int(rows[row + 1]), target, sources[regressor])
     return found

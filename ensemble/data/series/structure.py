@@ -39,17 +39,17 @@ class Series(RowStructure):
         return [noise_in_place_of(table, np.flatnonzero(is_absent))]
 
     def sources(self, table: Table, cause: int, outcome: int) -> list[Source]:
-        if table.source is None or not (table.columns[cause].is_untimed or table.columns[outcome].is_untimed):
+        """A variable without lags needs the rows as observed, clustered at the level at which it varies."""
+        ends = table.columns[cause], table.columns[outcome]
+        if table.source is None or not any(end.is_untimed for end in ends):
             return [Source(table)]
-        return [Source(self.observed_for(table.source, table.columns[cause].role, table.columns[outcome].role))]
-
-    def observed_for(self, source: Source, *roles: Role) -> Table:
-        """The rows as observed, clustered at the level at which variables with these roles vary."""
-        assert source.periods is not None
+        observed, periods = table.source
+        assert periods is not None
+        roles = {end.role for end in ends}
         # Every unit of a panel goes through the calendar, so each is a repetition.
-        if Role.FIXED in roles or (Role.CALENDAR in roles and source.table.structure.clusters is not None):
-            return source.table
-        return replace(source.table, structure=Series(blocks_of(source.periods)))
+        if Role.FIXED in roles or (Role.CALENDAR in roles and observed.structure.clusters is not None):
+            return [Source(observed)]
+        return [Source(replace(observed, structure=Series(blocks_of(periods))))]
 
 
 @dataclass(frozen=True, eq=False)

@@ -126,7 +126,8 @@ def _untimed_by_detrending(steps: Steps, detrended_steps: Steps, detrending: Det
 def _untimed_notices(roles: dict[str, Role]) -> Iterator[Notice]:
     for role, why in _WHY_UNTIMED.items():
         if names := [name for name in roles if roles[name] is role]:
-            yield _note(f"columns that are {why} get no lags, and are judged on the rows as observed: {listed(names)}")
+            tested = "their edges are tested on the data before detrending"
+            yield _note(f"columns that are {why} get no lags, and {tested}: {listed(names)}")
 
 
 def _detrended_steps(steps: Steps, detrending: Detrending) -> Steps:
@@ -253,7 +254,7 @@ def unrolled(observations: Steps, design: DesignOptions) -> SeriesTable:
         detrending = replace(
             detrending, differenced=tuple(name for name in detrending.differenced if name not in removed)
         )
-        detrended_steps = _detrended_steps(_in_steps(observations, per_step), detrending)
+        detrended_steps = _detrended_steps(steps.with_roles(removed), detrending)
     steps, lags, screened = _with_lags(detrended_steps, design.lags)
     steps, regimes = _with_regimes(steps, lags)
     plan = SeriesPlan(per_step, steps.timeline.clock.pace, detrending, lags, screened, untimed)

@@ -27,9 +27,10 @@ _END_OF_A_RATING = re.compile(
 _LEADING_NUMBER = re.compile(r"([<>]?)\D{0,3}?(-?\d+(?:\.\d+)?)(?![.,]?\d)")
 
 
-def _by_words(labels: Sequence[str]) -> list[float]:
+def by_words(labels: Sequence[str], scales: Sequence[str] = _SCALES) -> list[float]:
+    """Each label's place in the first of the scales that has them all. Empty if none has."""
     words = [re.sub(r"[\s_]+", " ", label).casefold() for label in labels]
-    for scale in _SCALES:
+    for scale in scales:
         steps = {word: float(place) for place, step in enumerate(scale.split(", ")) for word in step.split("/")}
         if steps.keys() >= set(words):
             return [steps[word] for word in words]
@@ -48,7 +49,7 @@ def steps_of(name: str, labels: Sequence[str], declared: Sequence[str]) -> tuple
     if declared:
         require_known("level", labels, declared, f"the order given for {name!r} does not fit it: ")
         return tuple(float(declared.index(label)) for label in labels)
-    keys = _by_words(labels) or _by_leading_numbers(labels)
+    keys = by_words(labels) or _by_leading_numbers(labels)
     if len(set(keys)) < len(labels):
         raise InputError(
             f"the order of the levels of {name!r} is unknown. List them from lowest to highest, as in "
@@ -59,5 +60,5 @@ def steps_of(name: str, labels: Sequence[str], declared: Sequence[str]) -> tuple
 
 def is_scale(labels: Sequence[str]) -> bool:
     """Whether labels, in the order of their codes, form a scale: by known words, numbers, or the end of a rating."""
-    keys = _by_words(labels) or _by_leading_numbers(labels)
+    keys = by_words(labels) or _by_leading_numbers(labels)
     return len(set(keys)) == len(labels) or any(_END_OF_A_RATING.match(label) for label in (*labels[:1], *labels[-1:]))

@@ -81,23 +81,18 @@ class PairPictures:
         self._dag = dag
         self._is_stored = is_stored
 
-    def _as_observed(self, source: Table, cause: int, outcome: int) -> Pair:
+    def _as_observed(self, source: Table, *ends: Variable) -> Pair:
         """For a variable of a series that detrending leaves nothing of."""
         places = [self._table.variables.index(name) for name in source.variables]
         pictures = PairPictures(source, self._dag[np.ix_(places, places)], is_stored=self._is_stored)
-        return pictures.of(
-            *(source.variables.index(column.origin or column.name) for column in self._ends(cause, outcome))
-        )
-
-    def _ends(self, cause: int, outcome: int) -> tuple[Variable, Variable]:
-        return self._table.columns[cause], self._table.columns[outcome]
+        return pictures.of(*(source.variables.index(end.origin or end.name) for end in ends))
 
     def of(self, cause: int, outcome: int) -> Pair:
         """No charts where too few rows have both."""
         table = self._table
-        first, second = self._ends(cause, outcome)
+        first, second = table.columns[cause], table.columns[outcome]
         if table.source and (first.is_untimed or second.is_untimed):
-            return self._as_observed(table.source.table, cause, outcome)
+            return self._as_observed(table.source.table, first, second)
         rows = np.flatnonzero(~np.isnan(table.values[[cause, outcome]]).any(axis=0))
         x, y = table.values[cause, rows], table.values[outcome, rows]
         groups, labels = _groups(first, x) if len(rows) >= 2 * _FEWEST_IN_A_GROUP else (np.empty(0), [])

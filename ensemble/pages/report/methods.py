@@ -52,7 +52,7 @@ def _design(found: Findings) -> list[str]:
     if plan and (done := detrending_in_words(plan.detrending, is_panel=bool(settings.get("group")))):
         sentences.append(f"To detrend it, we {', and '.join(done)}.")
     if plan and plan.untimed:
-        sentences.append(f"{in_a_row(list(plan.untimed))} had no lags, and were judged on the rows as observed.")
+        sentences.append(f"The edges of {in_a_row(list(plan.untimed))} were tested without lags or detrending.")
     if settings.get("transform") in ("log", "rank"):
         sentences.append(f"Numeric variables were put on the {settings['transform']} scale.")
     return sentences

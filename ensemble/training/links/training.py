@@ -3,7 +3,6 @@
 from functools import partial
 from pathlib import Path
 
-from ...plain import to_plain
 from ...vote.links.model import LinkModel
 from ..parallel import mapping
 from .corpus import example_of
@@ -16,8 +15,7 @@ from .whole_runs import whole_run
 _FIRST_OF_WHOLE_RUNS = 50_000  # their seeds follow those of the networks' series
 
 
-def train_links(recipe: LinkRecipe, folder: Path, workers: int = 1) -> bytes:
-    """The content of the model's file."""
+def train_links(recipe: LinkRecipe, folder: Path, workers: int = 1) -> LinkModel:
     with mapping(workers) as mapped:
         series = store_series("preparing series", example_of, recipe.series, 0, folder, mapped)
         runs = [
@@ -28,4 +26,4 @@ def train_links(recipe: LinkRecipe, folder: Path, workers: int = 1) -> bytes:
     example = next(example for path in series for example in read_portion(path))
     model = LinkModel(example["names"].astype(str).tolist(), networks)
     simulated, real = ([run for path in paths for run in read_portion(path)] for paths in runs)
-    return with_pool(model, simulated, real).to_bytes(recipe=to_plain(recipe))
+    return with_pool(model, simulated, real)

@@ -128,10 +128,11 @@ class ObservedRows:
         correlations = causes @ effects.T / causes.shape[1]
         axes, sizes, of_effects = np.linalg.svd(correlations, full_matrices=False)
         cause, effect = axes[:, 0] @ causes, of_effects[0] @ effects
-        rows = effective_rows(self._timeline, np.array([cause, effect]))[0, 1]
         if is_cycle:  # a cycle of the calendar is no chance likeness, so only the memory of the rest counts
             rest = z_scores(effect - sizes[0] * cause)
             rows = effective_rows(self._timeline, np.array([cause, rest]), _REACH)[0, 1]
+        else:
+            rows = effective_rows(self._timeline, np.array([cause, effect]))[0, 1]
         return float(z_of_correlation(sizes[0] ** 2, rows, len(causes) + len(effects) - 1))
 
     def _changes_of(self, place: int) -> np.ndarray:
@@ -159,6 +160,7 @@ class ObservedRows:
         residuals *= residuals.std(axis=1, keepdims=True) > 1e-3  # what the covariates explain fully
         causes, effects = residuals[: len(causes)], residuals[len(causes) :]
         bases = [causes] if self._table.levels[cause] else [causes[:1], causes]
-        z = max(self._z(_orthonormal(basis), _orthonormal(effects), self._is_cycle(cause)) for basis in bases)
+        of_effect, is_cycle = _orthonormal(effects), self._is_cycle(cause)
+        z = max(self._z(_orthonormal(basis), of_effect, is_cycle) for basis in bases)
         slope = causes[0] @ effects[0] / (causes[0] @ causes[0] + 1e-9)
         return Tested(z, *self._changes(cause, effect, slope))

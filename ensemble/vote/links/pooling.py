@@ -57,14 +57,14 @@ def _under_knowledge(links: np.ndarray, lag_shares: np.ndarray, origins: np.ndar
     return np.clip(links + _summed(moved.T - moved, origins), 1 - _SUREST, _SUREST)
 
 
-def as_states(edges: np.ndarray) -> np.ndarray:
+def _as_states(edges: np.ndarray) -> np.ndarray:
     edges = np.maximum(edges, 1e-12)
     return pair_states(edges / np.maximum((edges + edges.T) / _SUREST, 1))
 
 
 def terms_to(edges: np.ndarray, ballot: Ballot, is_judged: np.ndarray) -> np.ndarray:
     """Pairs x 2: what must be added to the ballot's log-odds to give the judged pairs these probabilities."""
-    terms = np.column_stack(to_log_odds(as_states(edges))) - np.column_stack([ballot.edge, ballot.direction])
+    terms = np.column_stack(to_log_odds(_as_states(edges))) - np.column_stack([ballot.edge, ballot.direction])
     return terms * (is_judged | is_judged.T)[np.triu_indices(len(edges), 1)][:, None]
 
 
@@ -104,7 +104,7 @@ def link_vote(
     after = np.minimum(np.where(is_judged, pooled * given_link, voted), links.most)
     terms = terms_to(after, ballot, is_judged | (links.most < 1))
     lags_per_link = np.where(is_judged, _summed(given_link, origins), np.nan).astype(np.float32)
-    shares = as_states(np.nan_to_num(by_model * lag_shares)).astype(np.float32)
+    shares = _as_states(np.nan_to_num(by_model * lag_shares)).astype(np.float32)
     return links._replace(lags_per_link=lags_per_link), shares, terms
 
 

@@ -74,7 +74,7 @@ def found_in_levels(count: Count, table: Table, observations: Steps, plan: Serie
 class AsObserved(Voter):
     name = "as observed"
     about = (
-        "The row 'as observed' is the vote on the rows without lags or detrending, counted at their effective number. "
+        "The row 'as observed' is the vote on the data without lags or detrending, at the effective sample size. "
         "It alone judges a column that is fixed for each unit, shared by all units or given by the calendar."
     )
 
