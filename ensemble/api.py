@@ -25,6 +25,7 @@ from .files import Location
 from .graphs.graph import Graph
 from .graphs.hidden import from_bits
 from .options import take_options, unset, with_parameters
+from .pages.report.summary import design_lines
 from .result import Result
 from .runs.aggregating import prepare_aggregation
 from .runs.auditing import run_audit
@@ -49,7 +50,9 @@ def _announce(set_aside: dict[str, str], notices: Sequence[str] = ()) -> None:
 
 def _announced(found: Findings) -> Result:
     result = Result.of(found)
-    _announce(result.set_aside, result.notices)
+    for line in design_lines(result.run):
+        logging.getLogger("causal_ensemble").warning("design: %s", printable(line))
+    _announce(result.run.unused, result.notices)
     return result
 
 

@@ -29,6 +29,7 @@ class Topic(StrEnum):
     SKEW = "skew"
     SERIAL_ROWS = "serial rows"
     DESIGN = "design"
+    DESIGN_CHANGED = "design changed"
     BREAK = "break"
     CHANGING_LINK = "changing link"
     UNDECLARED_GROUP = "undeclared group"

@@ -19,9 +19,9 @@ from .runs.mechanisms.comparison import Shift
 from .runs.new_data import shifts_in_data
 from .runs.results.explanation import Explanation, explain
 from .runs.results.findings import Findings
-from .runs.results.frames import edge_frame, pair_frame
+from .runs.results.frames import design_frame, edge_frame, pair_frame
 from .runs.results.links import link_frame
-from .runs.results.questions import question_frame
+from .runs.results.questions import all_questions
 from .runs.running import run_job
 from .settings import KnownColumns
 
@@ -47,6 +47,11 @@ class Result(Findings):
     @property
     def notices(self) -> list[str]:
         return [str(notice) for notice in self.run.notices]
+
+    @property
+    def design(self) -> pd.DataFrame:
+        """What was recognised or declared: each `kind`, its `columns`, the `evidence`, and the option to `undo` it."""
+        return design_frame(self)
 
     @property
     def edges(self) -> pd.DataFrame:
@@ -111,12 +116,13 @@ class Result(Findings):
         """What to ask someone who knows the subject, best first: `a`, `b`, `text` and `gain`.
 
         Each asks which of `a` and `b` comes first or, where `b` is empty, whether anything here can cause `a`. The
-        gain is the number of directions that an answer is expected to correct.
+        gain is the number of directions that an answer is expected to correct. Doubts about the design come first. They
+        have no gain, and their text gives the option that answers them.
 
         Args:
             n: The most questions.
         """
-        return question_frame(self, n)
+        return all_questions(self, n)
 
     def effect(
         self,

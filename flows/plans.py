@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from ..data.knowledge.rules import Pair
@@ -17,7 +18,7 @@ from ..progress import say
 from ..result import Result
 from ..runs.contest import objections, prepare_contest
 from ..runs.folder import check_run_destination, read_run
-from ..runs.history import next_folder, with_drift
+from ..runs.history import earlier_structure, next_folder, with_drift
 from ..runs.job import Discovery, Job
 from ..runs.preparing import prepare_discovery
 from ..runs.runner import Runner
@@ -72,9 +73,10 @@ def plan_discovery(
     options |= vars(table_options) if isinstance(table_options, TableOptions) else table_options or {}
     if keep_history:
         next_folder(out)
+        job = prepare_discovery(data, truth, knowledge, options, partial(earlier_structure, out, data))
     else:
         check_run_destination(out)
-    job = prepare_discovery(data, truth, knowledge, options)
+        job = prepare_discovery(data, truth, knowledge, options)
     check_execution(execution, job.terms.options.device)
     say(columns_text(job.record))
     return Plan(job, execution, out, keep_history)

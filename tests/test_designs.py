@@ -10,6 +10,7 @@ import causal_ensemble as ce
 from causal_ensemble.data.designs.options import DesignOptions
 from causal_ensemble.data.reading import read_study
 from causal_ensemble.data.tables.options import TableOptions
+from causal_ensemble.runs.preparing import prepare_discovery
 
 FAULTS = Path(__file__).with_name("faults")
 
@@ -19,16 +20,20 @@ def study(data, **design):
 
 
 def remedies(data, **design):
-    return [notice.remedy for notice in study(data, **design).notices if notice.severity == "warning"]
+    """For what the table shows, where that is not to be used."""
+    notices = prepare_discovery(data, None, None, {"design": "none", **design}).record.notices
+    return [notice.remedy for notice in notices if notice.severity == "warning"]
 
 
-@pytest.mark.parametrize(("name", "unit"), [("repeated-customers.csv", "customer_id"), ("panel.csv", "subject_id")])
-def test_units_give_no_false_edges_once_declared_and_a_warning_until_then(name, unit):
-    assert remedies(FAULTS / name) == [f"add --group {unit}"]
-    assert remedies(FAULTS / name, group=unit) == []
-    assert ce.discover(FAULTS / name, group=unit, resamples=12).edges.empty
-    dropped = read_study(FAULTS / name, TableOptions(drop=[unit]), DesignOptions())
-    assert f"add --group {unit}" in [notice.remedy for notice in dropped.notices]
+@pytest.mark.parametrize(
+    ("name", "unit", "of_time"),
+    [("repeated-customers.csv", "customer_id", []), ("panel.csv", "subject_id", ["add --time wave"])],
+)
+def test_units_give_no_false_edges_once_declared_and_a_warning_if_ignored(name, unit, of_time):
+    assert remedies(FAULTS / name) == [f"add --group {unit}", *of_time]
+    assert remedies(FAULTS / name, group=unit) == of_time
+    assert ce.discover(FAULTS / name, group=unit, design="none", resamples=12).edges.empty
+    assert f"add --group {unit}" in remedies(FAULTS / name, drop=[unit])
     frame = pd.read_csv(FAULTS / name)
     linked = ce.discover(frame.assign(b=frame.a + frame.b), group=unit, resamples=12)
     assert [set(edge) for edge in linked.graph.edges] == [{"a", "b"}]
@@ -79,7 +84,7 @@ def test_sites_are_noticed_and_once_declared_say_what_they_shift():
     site, (a, b, c) = rng.integers(1, 6, 900), rng.uniform(-1, 1, (3, 900))
     shift = np.array([0, 2, -1, 0.5, -2, 1])[site]
     frame = pd.DataFrame({"a": a + shift, "b": b - shift, "c": a + shift + c, "site no": site})
-    assert remedies(frame) == ["if it is, add --context 'site no'"]
+    assert remedies(frame) == ["add --context 'site no'"]
     result = ce.discover(frame, context="site no", truth=[("a", "c")], resamples=9)
     assert set(result.graph.edges) == {("site no", "a"), ("site no", "b"), ("a", "c")}
     assert result.metrics["shd"] == ce.evaluate(result, [("a", "c")])["shd"] == 0

@@ -1,7 +1,6 @@
 """Declaring a design loses no column, and no link that the rows as observed show at their effective number."""
 
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -187,6 +186,6 @@ def test_a_run_that_set_its_fixed_column_aside_is_counted_again(shops, tmp_path,
     shops[["shop", "week", "size", "staff"]].to_csv(tmp_path / "data.csv", index=False)
     as_then = replace(Preparation.by_plan(SeriesPlan(lags={"staff": (1,)})), variables=())
     with monkeypatch.context() as patch:
-        patch.setattr("causal_ensemble.runs.preparing.read_study", partial(read_study, preparation=as_then))
+        patch.setattr("causal_ensemble.data.studies.read_study", lambda *given: read_study(*given[:3], as_then))
         ce.discover(tmp_path / "data.csv", group="shop", time="week", resamples=2).save(tmp_path / "run")
     assert ce.aggregate(tmp_path / "run", data=tmp_path / "data.csv").variables == ("staff", "staff[t-1]")

@@ -61,9 +61,13 @@ def test_ratings_give_their_adjacencies_with_signs(name, options):
     assert pairs(edges.query("sign == -1")[["source", "target"]].values) == pairs([("c", "d"), ("d", "e")])
 
 
-@pytest.mark.parametrize("name", ["collider-lost.csv", "sentinel-999.csv", "rounded-total.csv", "skew-reversed.csv"])
+@pytest.mark.parametrize("name", ["collider-lost.csv", "sentinel-999.csv", "skew-reversed.csv"])
 def test_a_collider_is_found(name):
     assert set(run(name).graph.edges) == THREE
+
+
+def test_a_total_does_not_hide_a_collider():
+    assert set(run("rounded-total.csv").graph.edges) == THREE | {("a", "s"), ("b", "s"), ("d", "s")}
 
 
 @pytest.mark.parametrize(("name", "line"), [("outlier-cell.csv", "line 9: 'v01'"), ("sentinel-row.csv", "line 9")])
@@ -98,7 +102,6 @@ def test_noise_gives_nothing_sure(name):
         ("noise-three-sparse.csv", "sparse columns", ("v00", "v01", "v02")),
         ("mostly-missing.csv", "sparse columns", ("a",)),
         ("never-together.csv", "never together", ("c", "d")),
-        ("rounded-total.csv", "derived column", ("s",)),
         ("intervention-blank.csv", "blank category", ("target",)),
     ],
 )
@@ -126,10 +129,12 @@ def test_rows_that_are_alike_by_chance_are_no_duplicates():
     assert not ce.discover(frame, resamples=2).notices
 
 
-def test_a_total_and_a_ratio_are_set_aside_with_their_formula():
-    assert run("rounded-total.csv").set_aside == {"s": "it is a + b + d"}
+def test_a_total_and_a_ratio_are_set_aside_with_their_formula_where_no_design_is_sought():
+    total = run("rounded-total.csv", design="none")
+    assert total.set_aside == {"s": "it is a + b + d"} and set(total.graph.edges) == THREE
+    assert notice(total, "derived column").columns == ("s",) and notice(total, "derived column").remedy
     frame = pd.DataFrame(np.random.default_rng(0).uniform(1, 9, (300, 3)).round(3), columns=["cost", "items", "other"])
-    result = ce.discover(frame.assign(unit_cost=(frame.cost / frame["items"]).round(3)), resamples=2)
+    result = ce.discover(frame.assign(unit_cost=(frame.cost / frame["items"]).round(3)), design="none", resamples=2)
     assert len(result.set_aside) == 1
     assert all(name in notice(result, "derived column").message for name in ("cost", "items", "unit_cost"))
 

@@ -131,7 +131,7 @@ def test_random_walks_have_no_links_and_a_warning_that_stays():
     walks = pd.read_csv(FAULTS / "random-walks.csv")
     linked = walks.assign(b=walks.b + walks.a.shift()).dropna()
     assert links(ce.discover(linked, lags=2, resamples=9)) == {("a", "b", 1)}
-    blocks = ce.discover(FAULTS / "random-walks.csv", resampling="block", resamples=2)
+    blocks = ce.discover(FAULTS / "random-walks.csv", design="none", resampling="block", resamples=2)
     assert blocks.notices[0].endswith("add --lags auto")
     assert all(own.endswith("add --time day") for own in remedies(market())) and remedies(market())
     assert not remedies(market(), time="day")
@@ -187,7 +187,7 @@ def test_var_lingam_votes_on_a_series_only():
     )
     assert links(result) >= LINKS and len(result.edges) <= len(LINKS) + 2
     with pytest.raises(ce.InputError, match="takes a series"):
-        ce.discover(market(), experts="var-lingam")
+        ce.discover(market(), design="none", experts="var-lingam")
 
 
 @pytest.mark.slow

@@ -128,7 +128,8 @@ def test_an_anchored_run_stays_anchored_in_a_contest_and_is_learned_once_refitte
     refitted = run.contest(forbid=[("x1", "x2")], data=data, refit=True)
     fresh = ce.discover(data, knowledge=ce.Knowledge(forbidden=[("x1", "x2")]), resamples=3)
     assert refitted.pairs.equals(fresh.pairs)
-    assert refitted.record["settings"] | {"header_rows": None} == fresh.record["settings"]
+    newer = {"header_rows": None, "design": "auto", "without": [], "survival": [], "scales": {}}
+    assert refitted.record["settings"] | newer == fresh.record["settings"]
     with pytest.raises(ce.InputError, match="one of learned, ot"):
         ce.discover(data, estimator="anchored")
 

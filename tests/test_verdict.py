@@ -23,7 +23,7 @@ def test_a_clean_table_meets_no_objection_and_that_comes_first(small_run):
 
 
 def test_an_undeclared_design_is_a_reason_with_its_remedy():
-    found = ce.discover(TESTS / "faults/repeated-customers.csv", resamples=3)
+    found = ce.discover(TESTS / "faults/repeated-customers.csv", design="none", resamples=3)
     reasons = found.record["verdict_reasons"]
     assert found.verdict != "no objection" and len(reasons) <= 3
     assert any("--group" in reason["remedy"] for reason in reasons)

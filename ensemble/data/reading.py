@@ -17,13 +17,14 @@ from .designs.frequencies import with_copies
 from .designs.groups import FewGroups, Groups, with_fixed_roles
 from .designs.options import DesignOptions
 from .designs.survey import in_proportion, survey_weights
-from .designs.undeclared import undeclared_design
+from .recognition.structure import Structure
 from .series.plan import SeriesPlan
 from .series.table import Steps
 from .series.timeline import Timeline
 from .series.unrolling import TooFewStepsError, unrolled, unrolled_again
 from .tables.options import MIN_ROWS, TableOptions
 from .tables.reading import as_frame, read_every_row, with_useful_rows
+from .tables.scores import with_items_aside
 from .tables.table import Role, RowStructure, Table
 from .tables.traits import with_traits
 from .tables.value_labels import as_labels
@@ -39,10 +40,12 @@ class Preparation:
     keeps_incidents: bool = True  # keep outliers that are consecutive in time, or make up most of a context
     may_scale_weights: bool = True
     variables: Collection[str] | None = None  # of a stored run
+    structure: Structure = Structure()
+    left_out: Collection[str] = ()  # by the user, though the structure may use them
 
     def may_draw(self, name: str) -> bool:
         """Whether a column of the design may be a variable too."""
-        return self.variables is None or name in self.variables
+        return name not in self.left_out if self.variables is None else name in self.variables
 
     @classmethod
     def by_plan(cls, plan: SeriesPlan | None) -> Self:
@@ -99,7 +102,7 @@ def _noting_levels(table: Table, name: str) -> Table:
     return _noting(table, f"edges are sought between the means of the {count:,} units{within}")
 
 
-def _with_named_levels(frame: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+def with_named_levels(frame: pd.DataFrame, names: list[str]) -> pd.DataFrame:
     """The design may name a part of the index, such as the units or the years of a panel."""
     levels = [name for name in names if name in frame.index.names and name not in frame.columns]
     return frame.assign(**{name: frame.index.get_level_values(name) for name in levels}) if levels else frame
@@ -107,7 +110,7 @@ def _with_named_levels(frame: pd.DataFrame, names: list[str]) -> pd.DataFrame:
 
 def with_time_of_index(frame: pd.DataFrame, design: DesignOptions) -> tuple[pd.DataFrame, DesignOptions]:
     """An index of dates is the time, unless dates repeat, as they do in a table of events."""
-    frame = _with_named_levels(frame, design.columns)
+    frame = with_named_levels(frame, design.columns)
     index = frame.index
     if not isinstance(index, pd.DatetimeIndex | pd.PeriodIndex):
         return frame, design
@@ -176,18 +179,39 @@ def _times_to_draw(rows: Arranged, reading: TableOptions, design: DesignOptions)
     return design.times if changing == 1 else design.times[1:]
 
 
+def _with_placed_rows(
+    frame: pd.DataFrame, structure: Structure, reading: TableOptions
+) -> tuple[pd.DataFrame, list[Notice]]:
+    """A row that lacks its unit or its time is refused only where the user declared that column."""
+    notices = []
+    for name in replace(structure.applied_to(DesignOptions()), context=(), weights=None).columns:
+        codes, values = pd.factorize(frame[name])
+        is_value = (
+            [True] * len(values) if frame[name].dtype.kind in "iufM" else labels_of(pd.Series(values), reading) != ""
+        )
+        is_placed = np.append(is_value, False)[codes]
+        if lacking := int((~is_placed).sum()):
+            frame = frame[is_placed]
+            notices.append(
+                Notice(Topic.DESIGN, Severity.NOTE, f"rows that have no {name!r} are left out: {lacking:,}", (name,))
+            )
+    return frame, notices
+
+
 def read_study(
     data: Any, reading: TableOptions, design: DesignOptions, preparation: Preparation | None = None
 ) -> Table:
     preparation = preparation or Preparation()
+    design = preparation.structure.applied_to(design)
+    plan = preparation.structure.plan(is_series=design.is_series)
     frame = as_frame(data, reading)
     if design.steady != "auto" and not design.is_series:
         raise InputError("steady is for a series; name its time column with --time, or give --lags")
-    frame = _with_named_levels(frame, design.columns)
+    frame = with_named_levels(frame, design.columns)
     if design.time is not None:
         frame = with_time_of_index(frame, design)[0]
     require_known("column", design.columns, frame.columns)
-    notices: list[Notice] = []
+    frame, notices = _with_placed_rows(frame, preparation.structure, reading)
     if design.weights is not None:
         frame, notices = with_copies(frame, design.weights, reading, may_scale=preparation.may_scale_weights)
     rows = arranged(frame, reading, design)
@@ -200,22 +224,25 @@ def read_study(
     if rows.counted:
         reading = replace(reading, columns=())
         unread = [name for name in frame.columns if name not in rows.counted]
-    table = read_every_row(frame, replace(reading, drop=(*reading.drop, *unread)), incidents=incidents)
+    identifiers = [name for name in preparation.structure.identifiers if name in frame and name not in design.columns]
+    unread = [*reading.drop, *unread, *identifiers]
+    table = read_every_row(frame, replace(reading, drop=unread), incidents=incidents, plan=plan)
+    table = replace(table, set_aside=table.set_aside | dict.fromkeys(identifiers, "it is an identifier"))
     if design.columns:
         table = _with_contexts(table, frame, reading, design)
-    if design.weights is None:  # rows that were repeated for their weights would look autocorrelated
-        notices += undeclared_design(frame, table, design, units)
     weights = None if design.survey_weights is None else survey_weights(frame[design.survey_weights], reading)
     has_units = design.group is not None or rows.timeline.is_panel
     structure = Groups(units, weights=weights) if has_units else RowStructure(weights=weights)
     table = replace(table, structure=structure).with_notices(*rows.notices, *notices)
-    if timeline is None:
-        return _without_lags(table, rows, reading, design, preparation)
-    try:
-        observations = with_traits(table, reading).with_roles(dict.fromkeys(drawn, Role.CALENDAR))
-        return preparation.unroll(Steps(observations, timeline), design)
-    except TooFewStepsError:
-        has_shared_periods = timeline.is_panel or timeline.has_repeats
-        if not (design.times and has_shared_periods and design.lags == design.step == "auto"):
-            raise
-    return _without_lags(_with_periods(table, rows, reading, design), rows, reading, design, preparation)
+    if timeline is not None:
+        try:
+            observations = with_traits(with_items_aside(table, plan.scales), reading)
+            return preparation.unroll(
+                Steps(observations.with_roles(dict.fromkeys(drawn, Role.CALENDAR)), timeline), design
+            )
+        except TooFewStepsError:
+            has_shared_periods = timeline.is_panel or timeline.has_repeats
+            if not (design.times and has_shared_periods and design.lags == design.step == "auto"):
+                raise
+        table = _with_periods(table, rows, reading, design)
+    return with_items_aside(_without_lags(table, rows, reading, design, preparation), plan.scales)

@@ -1,6 +1,7 @@
 """The entry points for a run's effects and drivers."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -16,6 +17,7 @@ from ..runs.results.verdict import UNDECLARED
 from .answer import Effect, size_of
 from .drivers import driver_frame
 from .question import Question
+from .restating import restated
 from .total import draws_of, total_effect
 
 _MANY_ROWS = 200_000
@@ -45,19 +47,29 @@ def _compared_with_vote(mine: Effect, voted: Effect) -> Effect:
     return replace(mine, warnings=[*mine.warnings, f"The voted graph gives a different effect: {size_of(voted)}."])
 
 
+def _answer(found: Findings, table: Table, question: Question, progress: Callable[[str], None]) -> Effect:
+    if found.run.design.past:
+        question = question.about_wholes(found.run.design)
+    found, table, remarks = restated(found, table, question.cause, question.outcome, question.covariates)
+    effect = total_effect(found, table, draws_of(found), question, progress)
+    return replace(effect, remarks=[*effect.remarks, *remarks])
+
+
 def effect_of(found: Findings, question: Question, data: Any = None) -> Effect:
     """`data` is the run's table, if it has moved."""
     table = required_table(found, data)
     with _progress_for(table) as progress:
-        effect = total_effect(found, table, draws_of(found), question, progress.show)
+        effect = _answer(found, table, question, progress.show)
         effect = replace(effect, warnings=[*effect.warnings, *_design_warnings(found, effect.outcome)])
         if found.run.audit is None:
             return effect
-        voted = as_voted(found)
-        return _compared_with_vote(effect, total_effect(voted, table, draws_of(voted), question, progress.show))
+        return _compared_with_vote(effect, _answer(as_voted(found), table, question, progress.show))
 
 
 def drivers_of(found: Findings, outcome: str, level: Any = None, data: Any = None) -> pd.DataFrame:
     table = required_table(found, data)
+    if found.run.design.past:
+        outcome = found.run.design.whole_of(outcome)
+    found, table, _ = restated(found, table, None, outcome)
     with _progress_for(table) as progress:
         return driver_frame(found, table, outcome, level, progress.show)

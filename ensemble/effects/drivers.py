@@ -81,7 +81,8 @@ def driver_frame(
     is_origin = np.equal.outer(origins, table.variables)
     links = is_origin.T @ (found.decision.dag > 0)  # over all lags
     is_cause = reachable(links.T, target)
-    others = [place for place, column in enumerate(table.columns) if not column.lag and place != target]
+    unlisted = {outcome, *found.run.design.terms_of(outcome), *found.run.design.derived}
+    others = [place for place, column in enumerate(table.columns) if not column.lag and column.name not in unlisted]
     strengths = by_association(with_numeric_columns(table, also_codes=False), others, [target])
     least = _ASSOCIATED / math.sqrt(min(table.rows, GLANCED_ROWS))
     chosen = sorted(
@@ -94,7 +95,7 @@ def driver_frame(
         name = table.variables[place]
         role = DIRECT if links[place, target] else INDIRECT if is_cause[place] else ALONG
         if role == ALONG and not found.run.design.past and is_ruled_out(found, place, target):
-            row = {"role": role, "note": "The knowledge that you gave rules it out as a cause."}
+            row = {"role": role, "note": "Your knowledge or the design rules it out as a cause."}
         elif number >= _MOST_ESTIMATED:
             row = {"role": role, "note": "It is not among the strongest, so ask for its effect separately."}
         else:

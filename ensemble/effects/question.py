@@ -50,6 +50,14 @@ class Question:
         if self.instrument is not None and self.instrument in (self.by, *(self.adjust or ())):
             raise InputError(f"the instrument {self.instrument!r} must vary, so it cannot also be in adjust or by")
 
+    @property
+    def covariates(self) -> list[str]:
+        return [name for name in (self.by, self.instrument, *(self.adjust or ())) if name is not None]
+
+    def about_wholes(self, design: Design) -> "Question":
+        """For a series, in which an item or a dummy has no lags of its own."""
+        return replace(self, cause=design.whole_of(self.cause), outcome=design.whole_of(self.outcome))
+
 
 def place_of(name: str, table: Table) -> int:
     if name in table.set_aside and name not in table.variables:
@@ -111,8 +119,7 @@ def _across_time(found: Findings, table: SeriesTable, draws: list[Draw], questio
     first = paths.first_lag(cause, outcome)
     lag = first if asked_lag is None else asked_lag
     if lag:
-        named = [question.by, question.instrument, *(question.adjust or ())]
-        moments = [_origin_and_lag(name, found.run.design) for name in named if name is not None]
+        moments = [_origin_and_lag(name, found.run.design) for name in question.covariates]
         longer = lagged_table(table, outcome, lag, first, [(name, steps or 0) for name, steps in moments])
         graphs = _with_plans(found, longer, paths.with_later(outcome, lag), cause, len(table.columns))
         graphs = replace(graphs, in_between=paths.in_between(cause, lag))
@@ -127,7 +134,7 @@ def _across_time(found: Findings, table: SeriesTable, draws: list[Draw], questio
 def graphs_for(found: Findings, table: Table, draws: list[Draw], question: Question) -> Graphs:
     """In a series, a bare name means the shortest lag at which an effect is probable, or else the likeliest."""
     for name in (question.cause, question.outcome):
-        if name in found.set_aside:
+        if name in found.set_aside and name not in table.variables:
             raise InputError(f"column {name!r} was set aside: {found.set_aside[name]}")
     design = found.run.design
     origin, lag = _origin_and_lag(question.cause, design)

@@ -80,7 +80,7 @@ def _ends(table: Table, cause: str, outcome: str) -> tuple[int, int]:
     if table.columns[places[0]].is_given:
         raise InputError(f"the cause of a response must be a measured variable, named without a lag; got {cause!r}")
     for place in places:
-        if table.columns[place].is_untimed:
+        if table.columns[place].is_untimed or table.columns[place].is_derived:
             raise InputError(f"{table.variables[place]!r} has no lags, so ask for its effect without a horizon")
         if table.levels[place] > 2:
             raise InputError(
@@ -96,6 +96,7 @@ def response_frame(
     if not isinstance(series, SeriesTable):
         raise InputError("a response needs a series; discover with --time or --lags")
     require_range("horizon", horizon, 0, _LONGEST_HORIZON, whole=True)
+    cause, outcome = map(found.run.design.whole_of, (cause, outcome))
     history = series.history
     table = with_numeric_columns(series, also_codes=False)
     source, target = _ends(table, cause, outcome)

@@ -151,7 +151,7 @@ class _Inquiry:
         is_later = bool(graphs.table.columns[graphs.cause].lag)
         # A user who names an instrument thereby allows that there may be an effect.
         if is_ruled_out(self._found, graphs.cause, outcome, is_later=is_later) and question.instrument is None:
-            method = "the knowledge that you gave, or the time order, rules out any causal path"
+            method = "your knowledge, the design or the time order rules out any causal path"
             return replace(effect, estimate=0.0, interval=(0.0, 0.0), p_unanswerable=0.0, method=method)
         groups = self._adjustment_groups()
         route = self._route(groups)

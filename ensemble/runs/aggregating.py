@@ -88,7 +88,6 @@ def prepare_aggregation(source: Location, data: Any, truth: Any, knowledge: Any,
             table = read_known_table(frame, for_estimator(reading, voting), votes.variables, None)
     else:
         votes, anchor, evidence = earlier.votes, earlier.anchor, dict(earlier.evidence)
-        knowledge = earlier.knowledge.merged(knowledge)
         record = _inherited(earlier, voting)
         if data is not None:
             given = {name: value for name, value in asdict(reading).items() if options.get(name) is not None}
@@ -111,5 +110,6 @@ def prepare_aggregation(source: Location, data: Any, truth: Any, knowledge: Any,
 
     if table is not None:
         record = record.without(Topic.WEAK_EDGES)  # all rows are searched again
-    terms = read_terms(votes.variables, record, voting, knowledge, truth, table).with_weights_read()
+    layers = [earlier.knowledge, knowledge] if earlier else [knowledge]
+    terms = read_terms(votes.variables, record, voting, layers, truth, table).with_weights_read()
     return Poll(terms, record, votes, table, views, anchor=anchor, evidence=evidence, earlier=earlier)

@@ -6,8 +6,10 @@ from itertools import combinations
 from pathlib import Path
 from typing import Any
 
+from ..data.designs.options import DesignOptions
 from ..data.graph_files import read_graph, with_latents_hidden
 from ..data.knowledge.rules import Knowledge
+from ..data.recognition.recognising import KINDS
 from ..data.tables.options import TableOptions
 from ..data.tables.reading import as_frame
 from ..errors import InputError, require_known
@@ -123,7 +125,10 @@ def run_audit(source: Any, data: Any, options: Mapping[str, Any], executor: Exec
     if lists_all and not reading.columns:
         named = {split_lag(name)[0] for name in graph.variables} | set(graph.variables)
         options = {**options, "columns": [name for name in columns if name in named]}
-    job = prepare_discovery(data, None, None, options)
+    # The graph says what its columns are, so none of them is taken for a part of the design.
+    drawn = [f"{kind}={name}" for kind in KINDS for name in columns if name in graph.variables]
+    without = [*DesignOptions.among(options).without, *drawn]
+    job = prepare_discovery(data, None, None, {**options, "without": without})
     variables, design = job.table.variables, job.record.design
     if lost := [name for pair in (*graph.edges, *graph.confounded) for name in pair if name not in variables]:
         why = job.table.set_aside.get(lost[0], "the run has no such lag")

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..data.samples.sample import Sample
 from ..data.samples.views import with_numeric_columns
+from ..data.tables.stand_ins import for_experts
 from ..data.tables.table import Table
 from ..graphs.graph import Graph
 from ..plain import to_plain
@@ -65,7 +66,7 @@ class _TableChecks:
 
     def independences(self, decision: Decision, uncaused: np.ndarray) -> Independences:
         """The tests need independent rows, which are those of the first level."""
-        level = self.table.at_levels()[0]
+        level = for_experts(self.table).at_levels()[0]
         sample = self._sample if level is self.table else self._sample_of(with_numeric_columns(level, also_codes=False))
         return rejected_independences(sample, decision, uncaused)
 

@@ -99,7 +99,7 @@ def prepare_contest(
     earlier, replaced = (Knowledge(), []) if replaces else before.knowledge.overruled_by(added)
     notices = [Notice(Topic.REPLACED_RULE, Severity.NOTE, f"a new rule replaces this one: {rule}") for rule in replaced]
     record = record.noting(*notices)
-    terms = read_terms(before.variables, record, options, earlier.merged(added), truth, table)
+    terms = read_terms(before.variables, record, options, [earlier, added], truth, table)
     terms = replace(terms, contested=before)
     if not refit:
         return Poll(

@@ -1,11 +1,16 @@
 """A folder of runs on the same source, one for each time that it was looked at."""
 
+import json
 import re
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
+from typing import Any
 
+from ..data.recognition.structure import Structure
 from ..errors import InputError
-from ..files import Location, absolute, exists, inside, names_in
+from ..files import Location, absolute, exists, inside, names_in, shown
 from ..notices import Notice, Severity, Topic
 from .folder import MARKER, check_run_destination, read_run
 from .new_data import shifts_between
@@ -36,6 +41,18 @@ def _are_of_one_table(previous: Findings, result: Findings) -> bool:
     """As far as is known. Extracts whose names differ only by a date are looks at one table."""
     locations = [run.run.data.location for run in (previous, result) if run.run.data]
     return len({_DATE.sub("", location) for location in locations if location}) < 2
+
+
+def earlier_structure(history: Location, data: Location, settings: Mapping[str, Any]) -> Structure | None:
+    """That of the history's latest run of this table with these options of reading and design."""
+    settings = json.loads(json.dumps(settings))
+    for name in sorted(filter(_NAME.fullmatch, names_in(history)), reverse=True):
+        with suppress(InputError):  # `with_drift` reports it
+            run = read_run(inside(history, name)).run
+            is_alike = all(run.settings.get(option, value) == value for option, value in settings.items())
+            if is_alike and run.data and _DATE.sub("", run.data.location or "") == _DATE.sub("", shown(data)):
+                return run.structure
+    return None
 
 
 def with_drift(result: Findings, history: Location) -> Findings:

@@ -51,10 +51,11 @@ def shifts_in_data(found: Findings, data: Any) -> list[Shift]:
     frame = as_frame(data, reading)
     # Joined dummies and conditions are variables without being columns.
     is_made = [name for name, why in found.set_aside.items() if why.startswith("it is a dummy")]
-    needed = is_made or [mechanism.variable for mechanism in mechanisms]
+    scales = found.run.structure.scales
+    needed = is_made or [mechanism.variable for mechanism in mechanisms if mechanism.variable not in scales]
     require_known("column", needed, frame.columns, "the new data do not fit the run: ")
     reading = replace(reading, drop=[name for name in reading.drop if name in frame.columns])
-    preparation = replace(Preparation.by_plan(plan), variables=found.variables)
+    preparation = replace(Preparation.by_plan(plan), variables=found.variables, structure=found.run.structure)
     table = read_study(frame, reading, design, preparation)
     if isinstance(table, SeriesTable) and plan and table.history.detrended.timeline.clock.pace != plan.pace:
         paces = (pace.in_words() for pace in (table.history.detrended.timeline.clock.pace, plan.pace))

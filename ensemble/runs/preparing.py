@@ -1,6 +1,6 @@
 """From the user's arguments to a job. All that can be wrong with them is found here, before any work."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -15,11 +15,15 @@ from ..data.knowledge.design import Design
 from ..data.knowledge.formats import read_knowledge
 from ..data.knowledge.rules import Knowledge
 from ..data.reading import Preparation, read_study, with_targets_read, with_time_of_index
+from ..data.recognition.rules import combined, implied_by
+from ..data.recognition.structure import Structure
 from ..data.samples.resampling import plan_resamples
 from ..data.samples.views import GIVEN, View, views_of
 from ..data.series.table import SeriesTable
+from ..data.studies import read_new_table
 from ..data.tables.options import MIN_ROWS, TableOptions
 from ..data.tables.reading import as_frame, read_known_table
+from ..data.tables.stand_ins import for_experts
 from ..data.tables.table import FEWEST_NAMED, Table, Variable
 from ..errors import InputError
 from ..experts.registry import form_committee, given_functions
@@ -64,14 +68,24 @@ def table_record(data: Any, table: Table, *options: Options) -> Provenance:
 
 
 def read_terms(
-    variables: Sequence[str], record: Provenance, options: VoteOptions, knowledge: Any, truth: Any, table: Table | None
+    variables: Sequence[str],
+    record: Provenance,
+    options: VoteOptions,
+    knowledge: Sequence[Knowledge],
+    truth: Any,
+    table: Table | None,
 ) -> Terms:
+    """`knowledge` has the older rules first."""
     design, set_aside = record.design, record.columns.set_aside
-    rules = read_knowledge(knowledge).joining({column.name: column.parts for column in table.columns} if table else {})
-    if rules.beliefs and options.rule != "bayes":
+    parts = Design.of(table).parts if table else design.parts  # an older run did not store them
+    implied = implied_by(record.structure, design, variables)
+    layers = [layer.joining(parts) for layer in knowledge]
+    rules, constraints = combined(layers, implied, design, variables, set_aside)
+    if set(rules.beliefs) - set(implied.beliefs) and options.rule != "bayes":
         raise InputError(f"beliefs are odds, which the rule {options.rule} does not count; use the rule bayes")
-    true_graph = None if truth is None else read_truth(truth, variables, set_aside, filter(design.is_given, variables))
-    return Terms(options, rules, design.constraints(rules, variables, set_aside), true_graph)
+    optional = [name for name in variables if design.is_given(name) or name in record.structure.scales]
+    true_graph = None if truth is None else read_truth(truth, variables, set_aside, optional)
+    return Terms(options, rules, constraints, true_graph)
 
 
 def _pool(table: Table, fitting: FitOptions, seed: int) -> Table:
@@ -87,7 +101,7 @@ def views_for(table: Table, options: VoteOptions, record: Provenance, fitting: F
     """Only the learned estimator can weigh views against each other."""
     table = _pool(table, fitting, options.seed)
     if options.estimator != "learned":
-        return {GIVEN: table.at_levels()[0]}
+        return {GIVEN: for_experts(table).at_levels()[0]}
     return views_of(table, may_rescale=record.settings.get("transform", "auto") == "auto")
 
 
@@ -110,9 +124,11 @@ def _same_table(data: pd.DataFrame, reading: TableOptions, before: Provenance, v
     preparation = Preparation.by_plan(before.series)
     if format_2_tables.made(before):
         data, preparation = format_2_tables.as_then(data, reading, before)
-    preparation = replace(preparation, variables=variables)
-    if design == DesignOptions():
-        return read_known_table(data, reading, variables, before.data_hash)
+    preparation = replace(preparation, variables=variables, structure=before.structure)
+    if not (
+        design.columns or design.is_series or design.window or before.structure.used or before.structure.identifiers
+    ):
+        return read_known_table(data, reading, variables, before.data_hash, before.structure.plan(is_series=False))
     table = read_study(data, reading, design, preparation)
     if before.data_hash not in (None, table.source_hash) or table.variables != tuple(variables):
         raise InputError("the table is not the one that the run was made from")
@@ -165,7 +181,14 @@ def with_committee(terms: Terms, record: Provenance, table: Table, fitting: FitO
     return Discovery(terms.with_weights_read(), record, table, work)
 
 
-def prepare_discovery(data: Any, truth: Any, knowledge: Any, options: Mapping[str, Any]) -> Discovery:
+def prepare_discovery(
+    data: Any,
+    truth: Any,
+    knowledge: Any,
+    options: Mapping[str, Any],
+    earlier: Callable[[Mapping[str, Any]], Structure | None] = lambda _: None,
+) -> Discovery:
+    """`earlier` gives the structure of the run with these settings that this one follows, if there is one."""
     reading, design, fitting, voting, known = take_options(
         options, TableOptions, DesignOptions, FitOptions, VoteOptions, KnownColumns
     )
@@ -174,9 +197,13 @@ def prepare_discovery(data: Any, truth: Any, knowledge: Any, options: Mapping[st
     frame = as_frame(data, reading)
     descriptions = take_descriptions(frame, voting.codebook)
     frame, design = with_time_of_index(frame, design)
-    table = read_study(frame, reading, design)
+    stated = read_knowledge(knowledge).merged(Knowledge(**vars(known)))
+    table, structure = read_new_table(frame, reading, design, stated, earlier(asdict(reading) | asdict(design)))
     del frame
     record = table_record(data, table, reading, design)
-    record = replace(record, settings=record.settings | voting.as_stored(), descriptions=descriptions)
-    knowledge = read_knowledge(knowledge, record.design).merged(Knowledge(**vars(known)))
-    return with_committee(read_terms(table.variables, record, voting, knowledge, truth, table), record, table, fitting)
+    settings = record.settings | voting.as_stored()
+    record = replace(record, settings=settings, descriptions=descriptions, structure=structure)
+    if record.design.past:  # only now do Tetrad's lagged names have a meaning
+        stated = read_knowledge(knowledge, record.design).merged(Knowledge(**vars(known)))
+    layers = [implied_by(structure, record.design, table.variables), stated]
+    return with_committee(read_terms(table.variables, record, voting, layers, truth, table), record, table, fitting)

@@ -76,7 +76,7 @@ def _with_lags_settled(poll: Poll, probability: np.ndarray) -> Terms:
     if knowledge == terms.knowledge:
         return terms
     constraints = design.constraints(knowledge, variables, poll.record.columns.set_aside)
-    return replace(terms, knowledge=knowledge, constraints=constraints)
+    return replace(terms, knowledge=knowledge, constraints=replace(constraints, by_design=terms.constraints.by_design))
 
 
 def with_decision(poll: Poll, competence: Competence) -> tuple[Poll, Decision]:

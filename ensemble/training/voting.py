@@ -45,7 +45,7 @@ class VotedTable:
 
 def vote_on(problem: Problem) -> VotedTable:
     run = Runner()
-    poll = run.fit(prepare_discovery(problem.frame, None, problem.knowledge, problem.options))
+    poll = run.fit(prepare_discovery(problem.frame, None, problem.knowledge, problem.options | {"design": "none"}))
     return VotedTable(poll.votes, evidence_of(poll, run), problem.truth)
 
 

@@ -102,6 +102,8 @@ def _implied_by_knowledge(graph: PartialDag, adjacent: np.ndarray, firm: np.ndar
     known = firm & ~rules.allowed.T
     if rules.given is not None:  # the vote knew the design, and has weighed what follows from it
         known &= ~rules.given[:, None]
+    if rules.by_design is not None:
+        known &= ~rules.by_design.T
     if not known.any():
         return np.zeros_like(known)
     return _arrows(graph) & ~firm & ~_arrows(_closure(adjacent, firm & ~known))

@@ -1,6 +1,7 @@
 """Declared options as flags. One that is not given is absent, so defaults live in the declaration alone."""
 
 import argparse
+import csv
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -18,6 +19,15 @@ class _ExpertOption(argparse.Action):
             parser.error(f"--expert-option takes EXPERT.OPTION=NUMBER; got {text!r}")
 
 
+class _Scale(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, namespace: Any, text: Any, _: str | None = None) -> None:
+        name, _, items = text.partition("=")
+        scales = vars(namespace).setdefault(self.dest, {})
+        if not items or name in scales:
+            parser.error(f"--scale takes NAME=COL,COL, with a new name each time; got {text!r}")
+        scales[name] = [item.strip() for item in next(csv.reader([items]))]
+
+
 _WHOLE = {"type": int, "metavar": "N"}
 _NUMBER = {"type": float, "metavar": "X"}
 _LIST = {"nargs": "+", "action": "extend"}
@@ -33,6 +43,7 @@ _SYNTAX: dict[Any, dict[str, Any]] = {
     Sequence[int]: _LIST | _WHOLE,
     Mapping[str, Any]: {"type": json.loads},
     Mapping[str, Mapping[str, float]]: {"action": _ExpertOption},
+    Mapping[str, Sequence[str]]: {"action": _Scale},
 }
 
 

@@ -1,9 +1,11 @@
 """What the user knows about how the rows came about."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -55,8 +57,36 @@ def _as_step(step: Any) -> int | str | None:
     return step
 
 
+def _as_names(option: str, given: Any) -> tuple[str, ...]:
+    names = [given] if isinstance(given, str | int) else given
+    if not isinstance(names, Iterable):
+        raise InputError(f"{option} must be a list of names; got {given!r}")
+    return tuple(dict.fromkeys(map(str, names)))
+
+
+def _as_scales(scales: Any) -> dict[str, tuple[str, ...]]:
+    if not isinstance(scales, Mapping):
+        raise InputError(
+            f"scales must give each scale's name its columns, like {{'mood': ['q1', 'q2']}}; got {scales!r}"
+        )
+    found = {str(name): _as_names("each scale", items) for name, items in scales.items()}
+    for name, items in found.items():
+        if len(items) < 2 or not name.strip():
+            raise InputError(f"the scale {name!r} needs a name and at least 2 different columns")
+    for item, count in Counter(chain.from_iterable(found.values())).items():
+        if count > 1:
+            raise InputError(f"the column {item!r} is in {count} scales; it can be in only one")
+    return found
+
+
 @dataclass(frozen=True)
 class DesignOptions(Options):
+    design: str = option(
+        "auto", "recognise the table's design and use it, or take only what is declared", choices=("auto", "none")
+    )
+    without: Sequence[str] = option(
+        (), "undo what was recognised: a kind, or KIND=COLUMN for one finding", metavar="KIND", form=str | list[str]
+    )
     group: str | None = option(None, "rows with the same value in this column belong to one unit", metavar="NAME")
     context: Sequence[str] = option(
         (),
@@ -92,10 +122,21 @@ class DesignOptions(Options):
     time_format: str | None = option(
         None, "how the times are written, if that is ambiguous: a strptime format, or number", metavar="FORMAT"
     )
+    survival: Sequence[str] = option(
+        (), "a follow-up time and then its event flag, which are one outcome", metavar="NAME", form=list[str]
+    )
+    scales: Mapping[str, Sequence[str]] = option(
+        {},
+        "items or sensors that measure one thing, and become one variable",
+        flag="--scale",
+        metavar="NAME=COL,COL",
+        form=dict[str, list[str]],
+    )
 
     def __post_init__(self) -> None:
-        context: Any = [self.context] if isinstance(self.context, str | int) else self.context
-        object.__setattr__(self, "context", tuple(dict.fromkeys(map(str, context))))
+        for name in ("context", "without", "survival"):
+            object.__setattr__(self, name, _as_names(name, getattr(self, name)))
+        object.__setattr__(self, "scales", _as_scales(self.scales))
         object.__setattr__(self, "time", _as_time(self.time))
         is_series = self.time is not None or self.step is not None
         object.__setattr__(self, "lags", _as_lags("auto" if self.lags is None and is_series else self.lags))
@@ -109,8 +150,11 @@ class DesignOptions(Options):
             raise InputError("give frequency weights or survey weights, but not both")
         if (self.weights or self.survey_weights) is not None and self.is_series:
             raise InputError("a series has one row for each step, so weights cannot be used with time or lags")
-        if len(set(self.columns)) < len(self.columns):
-            raise InputError("group, context, weights and time must name different columns")
+        if len(self.survival) not in (0, 2):
+            raise InputError(f"survival takes two different columns, the time and the event; got {self.survival}")
+        named = [*self.columns, *self.survival, *chain.from_iterable(self.scales.values())]
+        if len(set(named)) < len(named):
+            raise InputError("group, context, weights, time, survival and scales must name different columns")
 
     @property
     def is_series(self) -> bool:
@@ -123,5 +167,6 @@ class DesignOptions(Options):
 
     @property
     def columns(self) -> list[str]:
+        """Those that describe the rows."""
         named = (self.group, self.weights, self.survey_weights, *self.times, *self.context)
         return [name for name in named if name is not None]

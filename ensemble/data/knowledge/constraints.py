@@ -19,6 +19,7 @@ class Constraints:
     hidden: np.ndarray | None = None  # 1 where a hidden common cause is asserted, and -1 where one is ruled out
     exogenous: np.ndarray | None = None  # the variables that the user knows to have no cause in the table
     beliefs: np.ndarray | None = None  # the log-odds of i -> j against j -> i, and NaN where there is no belief
+    by_design: np.ndarray | None = None  # the edges that the table's recognised structure forbids, and not the user
 
     @classmethod
     def none(cls, variables: int) -> Constraints:
@@ -38,6 +39,13 @@ class Constraints:
     def without_causes_of(self, given: np.ndarray) -> Constraints:
         """Also forbid every edge into the variables that `given` marks."""
         return replace(self, allowed=self.allowed & ~given, given=given)
+
+    def with_only_required_edges_at(self, marks: np.ndarray) -> Constraints:
+        """Those variables also share no hidden cause, unless one is asserted."""
+        is_marked = marks | marks[:, None]
+        hidden = np.zeros(self.allowed.shape, np.int8) if self.hidden is None else self.hidden
+        hidden = np.where(is_marked & (hidden == 0), np.int8(-1), hidden)
+        return replace(self, allowed=(self.allowed & ~is_marked) | self.required, hidden=hidden)
 
     def permuted(self, order: np.ndarray) -> Constraints:
         cells = np.ix_(order, order)

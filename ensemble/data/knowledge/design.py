@@ -23,13 +23,26 @@ class Design:
     past: dict[str, tuple[str, int]] = field(
         default_factory=dict
     )  # for each lagged variable, its unlagged name and its lag
+    derived: dict[str, list[str]] = field(default_factory=dict)  # each with its terms. It has only required edges.
+    parts: dict[str, list[str]] = field(default_factory=dict)  # the items of each scale, and the dummies of a factor
 
     @classmethod
     def of(cls, table: Table) -> Design:
         return cls(
             {column.name: list(column.targets) for column in table.columns if column.is_given and not column.lag},
             {column.name: (column.origin, column.lag) for column in table.columns if column.lag},
+            {c.name: list(c.stand_in.columns) for c in table.columns if c.stand_in and c.is_derived},
+            {column.name: list(column.parts) for column in table.columns if column.parts},
         )
+
+    def whole_of(self, name: str) -> str:
+        """The variable that a column was joined into, or else the name itself."""
+        return next((whole for whole, parts in self.parts.items() if name in parts), name)
+
+    def terms_of(self, name: str) -> list[str]:
+        """All that a derived variable comes from, also through other derived ones."""
+        terms = [self.whole_of(term) for term in self.derived.get(name, ())]
+        return list(dict.fromkeys([*terms, *(further for term in terms for further in self.terms_of(term))]))
 
     def origin(self, name: str) -> tuple[str, int]:
         return self.past.get(name, (name, 0))
@@ -131,4 +144,6 @@ class Design:
             Knowledge(required=[(self._copies[a][-1], self.moments(b)[0])]).constraints(variables, set_aside)
             if not any(found.allowed[place[i], place[j]] for i, j in self._links(a, b) if j in place):
                 raise InputError(f"contradictory knowledge: {a} -> {b} is required, but forbidden at every lag")
+        if self.derived:
+            found = found.with_only_required_edges_at(np.isin(variables, list(self.derived)))
         return found.without_causes_of(np.array([self.is_given(name) for name in variables]))

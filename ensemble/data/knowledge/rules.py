@@ -331,6 +331,10 @@ class Knowledge:
             for a, b in getattr(self, key):
                 sources, targets = matches(a, columns), matches(b, columns)
                 text = _WORDS[key].format(a=a, b=b) + self._where(key, (a, b))
+                if key == "forbidden" and a == "*":  # every other cause
+                    sources = [source for source in sources if (source, b) not in required]
+                elif key == "forbidden" and b == "*":
+                    targets = [target for target in targets if (a, target) not in required]
                 yield key == "required", sources, targets, text
                 if key == "forbidden_adjacencies":
                     yield False, targets, sources, text

@@ -8,6 +8,7 @@ import numpy as np
 
 from ...stats.scaling import normal_scores
 from ..tables.scaling import largest_share, rounded_z_scores
+from ..tables.stand_ins import for_experts
 from ..tables.table import Kind, Scale, Table, Variable, decoded
 
 
@@ -118,7 +119,7 @@ def _scalings(table: Table, may_rescale: bool) -> dict[Scaling, Table]:
 
 def views_of(table: Table, may_rescale: bool = True) -> dict[View, Table]:
     """Every view of the table. The levels alternate, so that even a few resamples cover both."""
-    by_level = {level: _scalings(rows, may_rescale) for level, rows in zip(Level, table.at_levels())}
+    by_level = {level: _scalings(rows, may_rescale) for level, rows in zip(Level, for_experts(table).at_levels())}
     return {
         View(scale, level): scalings[scale]
         for scale in Scaling

@@ -25,8 +25,14 @@ class Steps:
     timeline: Timeline
 
     @property
-    def measured(self) -> list[int]:
+    def varying(self) -> list[int]:
+        """The variables that are detrended."""
         return [place for place, column in enumerate(self.table.columns) if column.role is Role.MEASURED]
+
+    @property
+    def measured(self) -> list[int]:
+        """Those that also get lags."""
+        return [place for place in self.varying if not self.table.columns[place].is_derived]
 
     def at_lag(self, name: str, lag: int, rows: np.ndarray) -> tuple[Variable, np.ndarray]:
         """A variable as it was `lag` steps before each of `rows`, which must all have that lag."""

@@ -83,7 +83,7 @@ def _detrending(steps: Steps, steady: str) -> Detrending:
         return Detrending(differenced=tuple(quantities.names))
     detrending = choose_detrending(steps.timeline, quantities.names, quantities.values)
     table = steps.table
-    two_valued = [place for place in steps.measured if table.levels[place] == 2]
+    two_valued = [place for place in steps.varying if table.levels[place] == 2]
     indicators = [
         table.variables[place]
         for place in two_valued
@@ -96,7 +96,7 @@ def _untimed_as_observed(observations: Steps) -> dict[str, Role]:
     """The columns that are given by the time alone, or fixed for each unit."""
     timeline = observations.timeline
     roles = {column.name: column.role for column in observations.table.columns if column.is_untimed}
-    for place in observations.measured:
+    for place in observations.varying:
         column, values = observations.table.columns[place], observations.table.values[place]
         if timeline.is_panel and is_flat(timeline.centred(values[None])[0], values):
             roles[column.name] = Role.FIXED
@@ -109,7 +109,7 @@ def _untimed_by_detrending(steps: Steps, detrended_steps: Steps, detrending: Det
     """The columns that detrending leaves nothing of. It cannot remove a shared category, which is just as absent."""
     timeline = steps.timeline
     roles = {}
-    for place in steps.measured:
+    for place in steps.varying:
         name = steps.table.variables[place]
         is_gone = name not in detrended_steps.table.variables
         if not timeline.is_panel:

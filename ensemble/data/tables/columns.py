@@ -33,7 +33,7 @@ class Column:
     notice: Notice | None = None
     kind: Kind = Kind.CONTINUOUS
     numbers: tuple[float, ...] = ()  # what each code stands for, where the categories have an order
-    parts: tuple[str, ...] = ()  # the dummy columns that it was made from
+    parts: tuple[str, ...] = ()  # the dummy columns or the items that it was made from
 
     @property
     def as_numbers(self) -> np.ndarray | None:

@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from statistics import fmean
 
 import numpy as np
@@ -152,11 +152,15 @@ def numbers_in(
     return DATES if is_time_of_day and is_clock(name, np.append(found.values, np.nan)[codes], options) else found
 
 
+def are_dates(labels: Sequence[str]) -> bool:
+    return fmean(bool(re.fullmatch(_DATE, label)) for label in labels) > 0.9
+
+
 def why_no_categories(name: str, codes: np.ndarray, labels: list[str]) -> str | None:
     """The reason to set a column of text aside, if there is one."""
     known = np.count_nonzero(codes >= 0)
     sample = labels[:: max(1, len(labels) // 500)]
-    if fmean(bool(re.fullmatch(_DATE, label)) for label in sample) > 0.9:
+    if are_dates(sample):
         return DATES
     if len(labels) > max(5, 0.15 * known) and fmean(len(label.split()) for label in sample) >= 4:
         return "it is free text"

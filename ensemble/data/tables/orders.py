@@ -29,7 +29,7 @@ _LEADING_NUMBER = re.compile(r"([<>]?)\D{0,3}?(-?\d+(?:\.\d+)?)(?![.,]?\d)")
 
 def by_words(labels: Sequence[str], scales: Sequence[str] = _SCALES) -> list[float]:
     """Each label's place in the first of the scales that has them all. Empty if none has."""
-    words = [re.sub(r"[\s_]+", " ", label).casefold() for label in labels]
+    words = [re.sub(r"[\s_.]+|(?<=[a-z])(?=[A-Z])", " ", label).casefold() for label in labels]
     for scale in scales:
         steps = {word: float(place) for place, step in enumerate(scale.split(", ")) for word in step.split("/")}
         if steps.keys() >= set(words):

@@ -2,8 +2,8 @@
 
 import csv
 from collections import Counter
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from itertools import compress
 from pathlib import Path
@@ -15,7 +15,7 @@ import pandas as pd
 from ...errors import InputError, require_known
 from ...notices import Notice, Severity, Topic
 from ...text import in_name_order, listed
-from . import derived
+from . import dummies, formulas
 from .columns import Column, numeric_column, read_column
 from .copies import original_rows
 from .files.loading import read_file
@@ -25,13 +25,31 @@ from .numbers import decimal_mark
 from .options import MIN_ROWS, TableOptions, refuse_oversize
 from .outliers import Incidents, blank_outliers, refuse_row_of_totals
 from .scaling import knots_of, rounded_z_scores, transformed
+from .scores import Score
 from .screening import redundant_columns
-from .table import RowStructure, Scale, Table, Variable
+from .table import RowStructure, Scale, StandIn, Table, Variable
 from .traits import with_traits
 from .value_labels import codes_or_labels, with_labels
 
 LEFT_OUT = "you left it out"
 _COLUMN_LISTS = ("columns", "drop", "categorical", "continuous", "ordinal")
+
+
+@dataclass(frozen=True)
+class ColumnPlan:
+    """What a table's design does with its columns."""
+
+    sets_formulas_aside: bool = True
+    stand_ins: Mapping[str, StandIn] = field(default_factory=dict)
+    scales: Mapping[str, Score] = field(default_factory=dict)
+
+    @property
+    def columns(self) -> set[str]:
+        """Those that the design accounts for, so that they are not screened."""
+        return {*self.stand_ins, *self.scales, *(item for score in self.scales.values() for item in score.items)}
+
+
+NO_PLAN = ColumnPlan()
 
 
 def as_frame(data: Any, options: TableOptions) -> pd.DataFrame:
@@ -65,11 +83,14 @@ def _chosen(frame: pd.DataFrame, options: TableOptions) -> list[str]:
     names = [name for name in dict.fromkeys(options.columns or frame.columns) if name not in options.drop]
     refuse_oversize(len(frame), len(names))
     refuse_matrix(frame)
+    return names
+
+
+def _refuse_undersize(names: Sequence[str], rows: int) -> None:
     if len(names) < 2:
         raise InputError(f"the table needs at least 2 columns, and has {len(names)}: {listed(names)}")
-    if len(frame) < MIN_ROWS:
-        raise InputError(f"the table needs at least {MIN_ROWS} rows, and has {len(frame)}")
-    return names
+    if rows < MIN_ROWS:
+        raise InputError(f"the table needs at least {MIN_ROWS} rows, and has {rows}")
 
 
 @dataclass
@@ -109,26 +130,29 @@ class _Draft:
             raise InputError(f"fewer than 2 columns are usable. Set aside: {reasons}")
 
 
-def _typed(data: Any, options: TableOptions) -> _Draft:
+def _typed(data: Any, options: TableOptions, *, skips_faults: bool = False) -> _Draft:
     frame = as_frame(data, options)
     options, orders = _resolved(options, frame.columns)
     chosen = _chosen(frame, options)
+    if not skips_faults:
+        _refuse_undersize(chosen, len(frame))
     decimal = options.decimal or decimal_mark(frame if len(chosen) == frame.shape[1] else frame[chosen])
     left_out = sorted(set(frame.columns) - set(chosen))
     cells = dict(frame.items())
     draft = _Draft(options, frame.index, cells, set_aside=dict.fromkeys(left_out, LEFT_OUT))
     for name in in_name_order(chosen):
         order = orders.get(name, ())
-        column = read_column(name, codes_or_labels(cells[name], options, order), options, decimal, order)
-        is_unnamed = name.startswith(("(unnamed column", "Unnamed: ")) and not options.columns
-        draft.put(name, "it has no name" if is_unnamed and isinstance(column, Column) else column)
-    draft.require_two()
+        with suppress(InputError) if skips_faults else nullcontext():
+            column = read_column(name, codes_or_labels(cells[name], options, order), options, decimal, order)
+            is_unnamed = name.startswith(("(unnamed column", "Unnamed: ")) and not options.columns
+            draft.put(name, "it has no name" if is_unnamed and isinstance(column, Column) else column)
     return draft
 
 
 def read_columns(data: Any, options: TableOptions) -> tuple[dict[str, Column], dict[str, str]]:
     """The typed columns in name order, and the reason why each other one is set aside."""
     draft = _typed(data, options)
+    draft.require_two()
     columns = {
         name: column if column.categories else replace(column, values=transformed(column.values, options.transform))
         for name, column in draft.columns.items()
@@ -141,39 +165,59 @@ def _with_values(column: Column, name: str, values: np.ndarray, options: TableOp
     return cleaned if isinstance(cleaned, str) else replace(cleaned, notice=cleaned.notice or column.notice)
 
 
-def _clean(draft: _Draft, incidents: Incidents | None) -> None:
-    """Blank outliers and missing-value codes, set computed columns aside, and join dummies."""
-    options = draft.options
-    numeric = draft.numeric(3)
-    refuse_row_of_totals(numeric, draft.index)
-    cleaned, draft.notices = blank_outliers(numeric, draft.index, options.not_missing, incidents)
-    del numeric  # it would keep the columns that are replaced
+def _blank_outliers(draft: _Draft, incidents: Incidents | None) -> None:
+    cleaned, draft.notices = blank_outliers(draft.numeric(3), draft.index, draft.options.not_missing, incidents)
     for name, values in cleaned.items():
-        draft.put(name, _with_values(draft.columns[name], name, values, options))
-    declared = (*options.continuous, *options.ordinal)
-    formulas = derived.totals(draft.numeric(2))
-    remaining = {name: values for name, values in draft.numeric(3).items() if name not in formulas}
-    products, ratio_notices = derived.ratios(remaining)
-    draft.notices += ratio_notices
-    for name, formula in (formulas | products).items():
-        is_kept = name in declared
-        consequence = "its edges reflect the formula, not causation" if is_kept else "it is set aside"
-        message = f"{name} = {formula}, up to rounding, so {consequence}"
-        remedy = "leave it out with --drop" if is_kept else "to keep it, leave out one of its terms with --drop"
-        draft.notices.append(Notice(Topic.DERIVED_COLUMN, Severity.WARNING, message, (name,), remedy))
-        if not is_kept:
-            draft.put(name, f"it is {formula}")
-    undeclared = {
-        name: column for name, column in draft.columns.items() if name not in (*options.categorical, *declared)
-    }
-    factors = derived.factors(undeclared, [*draft.columns, *draft.set_aside])
+        draft.put(name, _with_values(draft.columns[name], name, values, draft.options))
+
+
+def _set_formulas_aside(draft: _Draft, planned: set[str]) -> None:
+    def unplanned(fewest_levels: int) -> dict[str, np.ndarray]:
+        return {name: values for name, values in draft.numeric(fewest_levels).items() if name not in planned}
+
+    totals = {formula.name: formula for formula in formulas.totals(unplanned(2))}
+    ratios = formulas.ratios({name: values for name, values in unplanned(3).items() if name not in totals})
+    for name, terms, expression, is_sure in [*totals.values(), *ratios]:
+        columns = (name,) if is_sure else (name, *terms)
+        if is_sure and name not in (*draft.options.continuous, *draft.options.ordinal):
+            draft.put(name, f"it is {expression}")
+            consequence, remedy = "it is set aside", "to keep it, leave out one of its terms with --drop"
+        else:
+            consequence = "its edges reflect the formula, not causation"
+            remedy = "leave out the one that was computed, with --drop"
+        message = f"{name} = {expression}, up to rounding, so {consequence}"
+        draft.notices.append(Notice(Topic.DERIVED_COLUMN, Severity.WARNING, message, columns, remedy))
+
+
+def _join_dummies(draft: _Draft) -> None:
+    options = draft.options
+    declared = (*options.categorical, *options.continuous, *options.ordinal)
+    undeclared = {name: column for name, column in draft.columns.items() if name not in declared}
+    factors = dummies.factors(undeclared, [*draft.columns, *draft.set_aside])
     columns_lost = sum(len(factor.parts) - 1 for factor in factors.values())
     if len(draft.columns) - columns_lost >= 2:
         for name, factor in factors.items():
             for part in factor.parts:
                 draft.put(part, f"it is a dummy of {name!r}")
             draft.put(name, factor)
-    draft.require_two()
+
+
+def _add_scales(draft: _Draft, plan: ColumnPlan) -> None:
+    for name, score in plan.scales.items():
+        if lost := [item for item in score.items if item not in draft.columns]:
+            why = draft.set_aside.get(lost[0], "the table lacks it")
+            raise InputError(f"the scale {name!r} needs the column {lost[0]!r}, but {why}")
+        draft.columns[name] = Column(
+            score.of(draft.columns), parts=tuple(item for item in score.items if item not in plan.stand_ins)
+        )
+
+
+def glance_at_columns(frame: pd.DataFrame, options: TableOptions) -> tuple[dict[str, Column], dict[str, str]]:
+    """The cleaned columns, and why others are set aside. A faulty column is in neither."""
+    draft = _typed(frame, options, skips_faults=True)
+    _blank_outliers(draft, None)
+    _join_dummies(draft)
+    return draft.columns, draft.set_aside
 
 
 def _mean(values: np.ndarray) -> float:
@@ -201,20 +245,35 @@ def _standardised(draft: _Draft) -> tuple[list[Variable], np.ndarray]:
 
 
 def read_every_row(
-    data: Any, options: TableOptions, *, screen: bool = True, incidents: Incidents | None = None
+    data: Any,
+    options: TableOptions,
+    *,
+    screen: bool = True,
+    incidents: Incidents | None = None,
+    plan: ColumnPlan = NO_PLAN,
 ) -> Table:
-    """Type, standardise and screen the columns. Without `screen`, all values stay."""
+    """Type, standardise and screen the columns. Without `screen`, all values stay. Items stand beside their scales."""
     draft = _typed(data, options)
+    draft.require_two()
+    planned = plan.columns
     if screen:
-        _clean(draft, incidents)
+        refuse_row_of_totals(draft.numeric(3), draft.index)
+        _blank_outliers(draft, incidents)
+        if plan.sets_formulas_aside:
+            _set_formulas_aside(draft, planned)
+        _join_dummies(draft)
+        draft.require_two()
+    _add_scales(draft, plan)
     variables, values = _standardised(draft)
+    variables = [replace(variable, stand_in=plan.stand_ins.get(variable.name)) for variable in variables]
     if screen:
-        levels = np.array([len(variable.categories) for variable in variables], np.int64)
-        names = [variable.name for variable in variables]
-        for name, reason in redundant_columns(names, values, levels).items():
+        screened = [place for place, variable in enumerate(variables) if variable.name not in planned]
+        levels = np.array([len(variables[place].categories) for place in screened], np.int64)
+        names = [variables[place].name for place in screened]
+        for name, reason in redundant_columns(names, values[screened] if planned else values, levels).items():
             draft.put(name, reason)
         draft.require_two()
-        is_kept = [name in draft.columns for name in names]
+        is_kept = [variable.name in draft.columns for variable in variables]
         if not all(is_kept):
             variables = list(compress(variables, is_kept))
             values = values[is_kept]
@@ -239,21 +298,25 @@ def with_useful_rows(table: Table, *, drop_copies: bool) -> Table:
     return table
 
 
-def read_table(data: Any, options: TableOptions | None = None, *, screen: bool = True) -> Table:
+def read_table(
+    data: Any, options: TableOptions | None = None, *, screen: bool = True, plan: ColumnPlan = NO_PLAN
+) -> Table:
     """A table of independent rows. Without `screen`, all values stay, and missing values and skew get no notice."""
     options = options or TableOptions()
-    table = with_useful_rows(read_every_row(data, options, screen=screen), drop_copies=screen)
+    table = with_useful_rows(read_every_row(data, options, screen=screen, plan=plan), drop_copies=screen)
     return with_traits(table, options) if screen else table
 
 
-def read_known_table(data: Any, options: TableOptions, variables: Sequence[str], data_hash: str | None) -> Table:
+def read_known_table(
+    data: Any, options: TableOptions, variables: Sequence[str], data_hash: str | None, plan: ColumnPlan = NO_PLAN
+) -> Table:
     """The table behind earlier votes, which may be about columns and rows that screening would now change."""
     frame = as_frame(data, options)
     has_all_columns = set(variables) <= set(frame.columns)
     attempts = [replace(options, columns=variables)] if has_all_columns and data_hash is None else []
     for reading in (*attempts, options):
         with suppress(InputError):
-            table = read_table(frame, reading)
+            table = read_table(frame, reading, plan=plan)
             if table.variables == tuple(variables) and data_hash in (None, table.data_hash):
                 return table
     table = read_table(frame, replace(options, columns=variables), screen=False)

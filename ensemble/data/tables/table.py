@@ -60,6 +60,21 @@ class Scale:
     knots: tuple[tuple[float, float], ...] = field(default=(), repr=False, compare=False)
 
 
+class Form(StrEnum):
+    NOISE = "noise"  # for a column that adds nothing to its `columns`, and would only disturb the search
+    MARTINGALE = "martingale"  # for an event, whose follow-up time is in `columns`
+    LOG_RATIO = "log-ratio"  # for one of the `columns` that are shares of a whole
+
+
+@dataclass(frozen=True)
+class StandIn:
+    """What the experts see in place of a variable. Effects and pictures use the variable itself."""
+
+    form: Form
+    columns: tuple[str, ...] = ()
+    censored: str = ""  # of an event: the category that means that it was not seen
+
+
 @dataclass(frozen=True)
 class Variable:
     name: str
@@ -67,12 +82,18 @@ class Variable:
     categories: tuple[str, ...] = ()  # the label of each code; empty where the values are z-scores
     scale: Scale = Scale()
     numbers: tuple[float, ...] = ()  # what each code stands for, where the categories have an order
-    parts: tuple[str, ...] = ()  # the dummy columns that it was made from
+    parts: tuple[str, ...] = ()  # the dummy columns or the items that it was made from
     is_coarse: bool = False  # tied values stand for distinct latent ones, which each resample draws
     role: Role = Role.MEASURED
     targets: tuple[str, ...] = ()  # of a condition: the variables that it is known to act on
     lag: int = 0  # steps into the past
     origin: str = ""  # of a lagged variable: its unlagged name
+    stand_in: StandIn | None = None
+
+    @property
+    def is_derived(self) -> bool:
+        """Whether its edges are known from how it was computed, so that none are sought."""
+        return self.stand_in is not None and self.stand_in.form is Form.NOISE
 
     @property
     def levels_in_order(self) -> list[str]:
@@ -142,6 +163,7 @@ class Table:
     set_aside: dict[str, str] = field(default_factory=dict)
     notices: tuple[Notice, ...] = ()
     source: Source | None = None  # all rows as they were read, where the search for a graph needed them changed
+    items: Table | None = None  # of its scales, in the same rows
 
     @classmethod
     def of(
@@ -217,5 +239,6 @@ class Table:
     def fingerprint(self) -> str:
         """A hash of all that a fit can see, which leaves out the user's units."""
         design = [(column.kind, column.numbers, column.is_coarse, column.role, column.lag) for column in self.columns]
+        stand_ins = [repr(column.stand_in) for column in self.columns if column.stand_in]
         clusters = b"" if self.structure.clusters is None else self.structure.clusters.tobytes()
-        return hashlib.sha256(json.dumps([self.data_hash, design]).encode() + clusters).hexdigest()
+        return hashlib.sha256(json.dumps([self.data_hash, design, *stand_ins]).encode() + clusters).hexdigest()

@@ -53,7 +53,7 @@ def _links(found: Findings) -> list[_Link]:
         by_ends.setdefault((design.origin(edge.source)[0], edge.target), []).append(edge)
     links = []
     for (cause, effect), edges in by_ends.items():
-        if cause == effect:
+        if cause == effect or found.is_by_design(edges[0]):  # the page has stated the design
             continue
         of_edges = [found.slope_of(edge.source, edge.target) for edge in edges]
         slope = max(of_edges, key=lambda slope: abs(slope.standardised_effect or 0))
@@ -127,6 +127,7 @@ def render_findings(found: Findings) -> str:
     likely = [link for link in links if not link.is_open and link.probability >= _LIKELY]
     undecided = sorted((link for link in links if link not in likely), key=lambda link: -link.edges[0].p_adjacent)
     hidden = found.run.hidden_causes
+    implied = set(found.implied.in_words())
     return render(
         "findings.html",
         result=found,
@@ -137,7 +138,7 @@ def render_findings(found: Findings) -> str:
         undecided=[_undecided(link) for link in undecided[:_MOST_UNDECIDED]],
         hidden=[in_a_row(cause.members, 4) for cause in hidden[:_MOST_HIDDEN]],
         more_undecided=max(len(undecided) - _MOST_UNDECIDED, 0) + max(len(hidden) - _MOST_HIDDEN, 0),
-        rules=[rule.replace(" -> ", " → ") for rule in found.knowledge.in_words()],
+        rules=[rule.replace(" -> ", " → ") for rule in found.knowledge.in_words() if rule not in implied],
         methods=methods_text(found),
         references=references_of(found),
     )

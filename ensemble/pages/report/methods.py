@@ -37,19 +37,24 @@ _ESTIMATORS = {
 
 def _design(found: Findings) -> list[str]:
     settings, plan = found.run.settings, found.run.series
+    design = found.run.design_options
     sentences = []
-    if settings.get("group"):
-        sentences.append(f"Rows with the same {settings['group']} were treated as one unit.")
-    if contexts := settings.get("context"):
-        sentences.append(f"{in_a_row(contexts)} entered as context, assumed to have no causes.")
-    if weights := settings.get("weights") or settings.get("survey_weights"):
+    if recognised := [finding.kind for finding in found.run.structure.used if not finding.declared_by]:
+        sentences.append(
+            f"These parts of the design were recognised from the table: {in_a_row(sorted(set(recognised)))}."
+        )
+    if design.group:
+        sentences.append(f"Rows with the same {design.group} were treated as one unit.")
+    if design.context:
+        sentences.append(f"{in_a_row(design.context)} entered as context, assumed to have no causes.")
+    if weights := design.weights or design.survey_weights:
         sentences.append(f"Rows were weighted by {weights}.")
     if lags := found.run.design.lags:
         step = f"steps of {plan.pace.in_words()} and " if plan and plan.pace.in_words() != "1 step" else ""
         sentences.append(
             f"The rows were treated as a time series, with {step}lags of up to {max(map(max, lags.values()))}."
         )
-    if plan and (done := detrending_in_words(plan.detrending, is_panel=bool(settings.get("group")))):
+    if plan and (done := detrending_in_words(plan.detrending, is_panel=bool(design.group))):
         sentences.append(f"To detrend it, we {', and '.join(done)}.")
     if plan and plan.untimed:
         sentences.append(f"The edges of {in_a_row(list(plan.untimed))} were tested without lags or detrending.")

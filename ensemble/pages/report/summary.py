@@ -45,9 +45,23 @@ def fit_sentence(fit: FitLoss | None) -> str:
     return f"The fit to the data {outcome} by {abs(loss):,.1f}. A change of over 20 is strong evidence."
 
 
+def design_lines(record: Provenance) -> list[str]:
+    """What was recognised, and what is in doubt."""
+    recognised = [finding for finding in record.structure.used if not finding.declared_by]
+    lines = [f"{finding.kind}: {finding} (undo: {finding.undo})" for finding in recognised[:_MOST_LISTED]]
+    if len(recognised) > _MOST_LISTED:
+        lines.append(f"and {len(recognised) - _MOST_LISTED} more, which the report lists")
+    return lines + [f"in doubt: {doubt.question}" for doubt in record.structure.questions[:_MOST_LISTED]]
+
+
+def _design_text(record: Provenance) -> list[str]:
+    lines = design_lines(record)
+    return ["\n  ".join(["Recognised in the table", *lines])] if lines else []
+
+
 def columns_text(record: Provenance) -> str:
     """How the table was read, and anything that the user should know before the fits."""
-    lines = []
+    lines = _design_text(record)
     design = record.design
     used = {name: column for name, column in record.columns.used.items() if name not in design.past}
     if record.data:
@@ -58,7 +72,7 @@ def columns_text(record: Provenance) -> str:
             lines.append(f"  {kind}: {in_a_row(names, 40)}")
     if design.contexts:
         lines.append(f"  context: {', '.join(design.contexts)}")
-    lines += [f"  set aside: {name} ({reason})" for name, reason in record.columns.set_aside.items()]
+    lines += [f"  set aside: {name} ({reason})" for name, reason in record.unused.items()]
     return printable("\n".join([*lines, *(f"notice: {notice}" for notice in record.notices)]))
 
 
@@ -173,7 +187,7 @@ def _edges_text(result: Findings, edges: list[Edge]) -> str:
             f"{edge.source} -> {edge.target}",
             *(f"{chance:.2f}" for chance in (edge.probability, edge.p_adjacent)),
             _standardised_slope(result.slope_of(edge.source, edge.target)),
-            "required" if edge.is_required else edge.orientation,
+            "known" if result.is_by_design(edge) else "required" if edge.is_required else edge.orientation,
             edge.names,
         ]
         for edge in edges[:_MOST_LISTED]
@@ -186,7 +200,8 @@ def _edges_text(result: Findings, edges: list[Edge]) -> str:
 def result_text(result: Findings) -> str:
     record = result.run
     edges = [edge for edge in result.edge_list if edge.source not in record.design.contexts]
-    parts = [verdict_text(record)]
+    edges.sort(key=result.is_by_design)  # what was found matters more than what was known
+    parts = [*_design_text(record), verdict_text(record)]
     if record.design.past:
         parts.append(_links_text(result))
     parts.append(_edges_text(result, edges) if edges else "No edge passed the threshold.")

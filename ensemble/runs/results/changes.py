@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...data.tables.stand_ins import for_experts
 from ...notices import Notice, Severity, Topic
 from ...vote.anchor.search import neutral_score
 from ...vote.states import BACKWARD, FORWARD, as_shares, pair_places
@@ -44,7 +45,7 @@ def describe_contest(before: Findings, after: Findings) -> Contest:
     ]
     fit = None
     if after.table is not None:
-        score = neutral_score(after.table, after.votes, after.options.seed)
+        score = neutral_score(for_experts(after.table), after.votes, after.options.seed)
         old, new = before.decision.dag, after.decision.dag
         loss = sum(
             score(child, np.flatnonzero(old[:, child]).tolist()) - score(child, np.flatnonzero(new[:, child]).tolist())

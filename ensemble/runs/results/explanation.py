@@ -6,7 +6,7 @@ import numpy as np
 
 from ...data.samples.views import ALL_VIEWS, GIVEN, View
 from ...errors import InputError, require_known
-from ...text import aligned, printable
+from ...text import aligned, in_a_row, printable
 from ...vote.anchor.pair_statistics import DEPENDENCE, HIDDEN_BY_FCI
 from ...vote.anchor.table_voters import MIXED_GRAPHS
 from ...vote.ballot import Row
@@ -108,6 +108,11 @@ def _verdict(result: Findings, i: int, j: int) -> str:
             return f"{edge} is in the DAG, with {chance}."
     if all(result.run.design.is_given(result.variables[end]) for end in (i, j)):
         return "There is no edge, because contexts and lagged variables are taken as given, and get no causes."
+    for name in (result.variables[i], result.variables[j]):
+        if terms := result.run.design.terms_of(name):
+            return (
+                f"There is no edge, because the design gives {name} none of its own. See those of {in_a_row(terms, 6)}."
+            )
     allowed, rules = result.constraints.allowed, result.constraints.hidden
     if rules is not None and rules[i, j] > 0:
         return "There is no edge, because knowledge says that the two share a hidden cause."
@@ -214,6 +219,7 @@ def _at_best_lag(result: Findings, causes: list[str], effect: str) -> Explanatio
 
 
 def explain(result: Findings, a: str, b: str) -> Explanation:
+    a, b = map(result.run.design.whole_of, (a, b))
     if aside := [name for name in (a, b) if name in result.set_aside]:
         raise InputError(f"column {aside[0]!r} was set aside: {result.set_aside[aside[0]]}")
     causes = result.run.design.moments(a)

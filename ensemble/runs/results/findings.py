@@ -10,7 +10,9 @@ from typing import Any
 import numpy as np
 
 from ...data.knowledge.constraints import Constraints
+from ...data.knowledge.design import NOW
 from ...data.knowledge.rules import Knowledge, Pair, RuleBook
+from ...data.recognition.rules import implied_by
 from ...data.samples.views import View
 from ...data.tables.table import CONSTANT, Table
 from ...experts.expert import Expert
@@ -97,6 +99,16 @@ class Findings:
     @cached_property
     def _rule_book(self) -> RuleBook:
         return self.run.design.spelled_out(self.knowledge).rule_book(self.variables)
+
+    @cached_property
+    def implied(self) -> Knowledge:
+        """The rules that follow from the table's structure, whether or not they still hold."""
+        return implied_by(self.run.structure, self.run.design, self.variables)
+
+    def is_by_design(self, edge: Edge) -> bool:
+        return edge.is_required and any(
+            (name, edge.target) in self.implied.required for name in (edge.source, edge.source + NOW)
+        )
 
     def rules_on(self, a: str, b: str) -> list[str]:
         """The user's rules that apply to a pair, in words."""

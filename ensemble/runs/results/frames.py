@@ -1,4 +1,4 @@
-"""The tables of edges and of pairs."""
+"""The tables of edges, of pairs and of the design."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -66,3 +66,8 @@ def pair_frame(found: Findings) -> pd.DataFrame:
     frame["p_hidden"] = found.decision.hidden[np.triu_indices(len(found.variables), 1)]
     given = [name for name in found.variables if found.run.design.is_given(name)]
     return frame[~(frame.a.isin(given) & frame.b.isin(given))].reset_index(drop=True)
+
+
+def design_frame(found: Findings) -> pd.DataFrame:
+    rows = [(finding.kind, list(finding.columns), str(finding), finding.undo) for finding in found.run.structure.used]
+    return pd.DataFrame(rows, columns=["kind", "columns", "evidence", "undo"])

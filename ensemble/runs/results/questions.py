@@ -106,3 +106,14 @@ def question_frame(found: Findings, count: int, asked: Collection[tuple[str, str
         b = "" if question.b is None else names[question.b]
         rows.append((a, b, _text(found, a, b), round(question.gain, 3)))
     return pd.DataFrame(rows, columns=["a", "b", "text", "gain"])
+
+
+def all_questions(found: Findings, count: int) -> pd.DataFrame:
+    """Doubts about the design come first. Only a new run can apply their answers."""
+    of_edges = question_frame(found, count)
+    doubts = [(next(iter(doubt.columns), ""), "", doubt.question, np.nan) for doubt in found.run.structure.questions]
+    return (
+        pd.DataFrame([*doubts, *of_edges.itertuples(index=False)][:count], columns=of_edges.columns)
+        if doubts
+        else of_edges
+    )

@@ -6,7 +6,9 @@ from dataclasses import dataclass, field, fields, replace
 from pathlib import PurePath
 from typing import Any, Self
 
+from ...data.designs.options import DesignOptions
 from ...data.knowledge.design import Design
+from ...data.recognition.structure import Structure
 from ...data.series.plan import SeriesPlan
 from ...graphs.writing import HiddenCause
 from ...notices import Notice, Topic
@@ -107,6 +109,7 @@ class Provenance:
     columns: Columns = Columns()
     descriptions: dict[str, str] = field(default_factory=dict)  # of the columns that have one
     design: Design = field(default_factory=Design)
+    structure: Structure = Structure()
     series: SeriesPlan | None = None
     fits: FitCounts = FitCounts()
     unfinished_fits: int = 0
@@ -120,6 +123,17 @@ class Provenance:
         """The file's name, with its folder if that name is a generic one such as `data.csv`."""
         parts = PurePath(self.data.location).parts if self.data and self.data.location else ()
         return "/".join(parts[-2:] if parts and parts[-1].startswith("data.") else parts[-1:])
+
+    @property
+    def design_options(self) -> DesignOptions:
+        """Those that were declared, with those that were recognised."""
+        return self.structure.applied_to(DesignOptions.among(self.settings))
+
+    @property
+    def unused(self) -> dict[str, str]:
+        """The columns that were set aside, apart from the items of scales."""
+        items = {item for score in self.structure.scales.values() for item in score.items}
+        return {name: reason for name, reason in self.columns.set_aside.items() if name not in items}
 
     def without(self, topic: Topic) -> Self:
         return replace(self, notices=tuple(notice for notice in self.notices if notice.kind is not topic))

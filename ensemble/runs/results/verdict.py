@@ -26,7 +26,7 @@ _DISPUTED = 0.35  # pairs that are expected to be wrongly linked or unlinked, pe
 _VIEWS_AGREE = 0.7
 UNDECLARED = (
     *(Topic.UNDECLARED_GROUP, Topic.UNDECLARED_CONTEXT, Topic.UNDECLARED_TIME),
-    *(Topic.UNDECLARED_SURVEY, Topic.UNDECLARED_WEIGHTS, Topic.SERIAL_ROWS),
+    *(Topic.UNDECLARED_SURVEY, Topic.UNDECLARED_WEIGHTS, Topic.SERIAL_ROWS, Topic.DESIGN_CHANGED),
 )
 
 

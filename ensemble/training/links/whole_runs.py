@@ -21,7 +21,7 @@ def whole_run(kind: str, seed: int) -> Arrays | None:
     """Matrices are over the unlagged variables, and `timed` has the places of those that the features are about."""
     logged = MAKERS[kind](seed)
     try:
-        job = prepare_discovery(logged.frame, None, None, logged.design | {"resamples": _RESAMPLES})
+        job = prepare_discovery(logged.frame, None, None, logged.design | {"design": "none", "resamples": _RESAMPLES})
     except InputError:
         return None
     table = job.table

@@ -6,6 +6,7 @@ import numpy as np
 
 from ...data.knowledge.constraints import Constraints
 from ...data.samples.views import with_numeric_columns
+from ...data.tables.stand_ins import for_experts
 from ...data.tables.table import Table
 from ...notices import Notice, Severity, Topic
 from ...stage import Stage, Values, digest_of
@@ -75,7 +76,7 @@ class AllRows(Voter):
             count.notices.append(_abstention(why))
             return None
 
-        found = count.compute(_search(count, table))
+        found = count.compute(_search(count, for_experts(table)))
         edges = Edges(*(found[field] for field in Edges._fields))
         if has_many_shortcuts(edges):
             why = (

@@ -35,7 +35,7 @@ def _rules_among(constraints: Constraints, places: np.ndarray) -> Constraints:
 def observations_of(table: Table | None) -> tuple[Steps, SeriesPlan] | None:
     """None where the design loses nothing that this voter could find."""
     if isinstance(table, SeriesTable) and table.follows_its_plan:
-        has_a_pair = sum(not column.lag for column in table.columns) > 1
+        has_a_pair = sum(not (column.lag or column.is_derived) for column in table.columns) > 1
         return (table.history.observations, table.history.plan) if has_a_pair else None
     if table is not None and any(column.is_untimed for column in table.columns):
         groups = table.structure
@@ -50,7 +50,7 @@ def observations_of(table: Table | None) -> tuple[Steps, SeriesPlan] | None:
 def found_in_levels(count: Count, table: Table, observations: Steps, plan: SeriesPlan) -> Values:
     """The fields of `Levels`."""
     observed = observations.table
-    names = [name for name in observed.variables if name in table.variables]
+    names = [column.name for column in observed.columns if column.name in table.variables and not column.is_derived]
     places = np.array([table.variables.index(name) for name in names])
     kept = [observed.variables.index(name) for name in names]
     rows = ObservedRows(observations, plan)

@@ -9,7 +9,7 @@ from .voter import Count, Voter
 
 class Beliefs(Voter):
     name = "beliefs"
-    about = "The row 'beliefs' shows the probability that you gave each direction, if the two are linked."
+    about = "The row 'beliefs' shows the probability that you, or numbered waves, gave each direction, if linked."
 
     def takes_part(self, options: VoteOptions) -> bool:
         return True

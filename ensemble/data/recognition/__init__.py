@@ -1,0 +1,1 @@
+"""What a table shows of itself: its design, found between reading and voting."""

@@ -1,0 +1,212 @@
+"""Columns that were computed from others."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from ....text import in_a_row
+from ...tables.formulas import Formula, last_decimal, ratios, rough_products, totals, weighted_sums
+from ...tables.table import Form, StandIn
+from ..classes import cuts, groupings, interactions, products_of_flags
+from ..glance import Glance, Recogniser
+from ..names import any_of, has_word, words
+from ..structure import Finding
+from ..transforms import transforms
+
+_TOTAL = any_of(r"tot\w* sum all overall gross cnt")
+_DIFFERENCE = any_of(r"diff?\w* change chg delta gain loss net profit margin gap balance")
+_RATIO = any_of(r"\w*rate \w*ratio per pct percent\w* prop\w* share dens\w* avg mean average index bmi")
+_TOGETHER, _MOST_SETS = 0.97, 6
+FEWEST_SCORES = 5  # values of a number; with fewer, a flag merely groups them
+
+
+def only_causes(name: str, causes: Sequence[str]) -> dict[str, Any]:
+    """The rules that make these the known causes of a column that the experts still see."""
+    return {
+        "required": [[cause, name] for cause in causes],
+        "forbidden": [["*", name]],
+        "no_hidden_causes": [["*", name]],
+    }
+
+
+def _is_flag(glance: Glance, name: str) -> bool:
+    return len(glance.columns[name].categories) == 2
+
+
+def _looks_computed(glance: Glance, name: str, source: str) -> tuple[bool | str, ...]:
+    """Of two columns that say the same, the one that is greater by this is taken as the copy."""
+    column = glance.columns[name]
+    is_ragged = not column.categories and last_decimal(column.values[~np.isnan(column.values)]) < 1e-4
+    has_its_name = "".join(words(source)) in "".join(words(name))
+    is_code = len(column.numbers) > 2 and not glance.columns[source].numbers
+    is_free = name not in (*glance.spoken_for, *glance.found("survival", "shares"))
+    return glance.may_cause([source], name), is_free, bool(column.parts), has_its_name, is_ragged, is_code, name
+
+
+def _one_way(glance: Glance, formulas: list[Formula]) -> list[Formula]:
+    """Of the formulas of one term, those that are not better read the other way round."""
+    pairs = {(formula.name, formula.terms[0]) for formula in formulas}
+
+    def is_forward(name: str, source: str) -> bool:
+        is_copy = _looks_computed(glance, name, source) > _looks_computed(glance, source, name)
+        return is_copy or (source, name) not in pairs
+
+    return [formula for formula in formulas if is_forward(formula.name, formula.terms[0])]
+
+
+def _by_names(formula: Formula, pattern: str) -> Formula:
+    """The rows fit a = b + c as well as c = a - b. Then a name may say which was computed."""
+    columns = (formula.name, *formula.terms)
+    named = [name for name in columns if has_word(name, pattern)]
+    if len(named) != 1 or (has_word(formula.name, _TOTAL) and formula.is_sure):
+        return formula
+    if named[0] == formula.name:
+        return formula._replace(is_sure=True)
+    terms = tuple(name for name in columns if name != named[0])
+    return Formula(named[0], terms, f"computed from {formula.name} = {formula.expression}")
+
+
+def _transforms(glance: Glance) -> Iterator[Formula]:
+    numeric = glance.numbers(also_derived=True)
+    yield from _one_way(
+        glance, list(transforms({name: numeric[name] for name in numeric if not _is_flag(glance, name)}))
+    )
+    for name, flag, other in interactions(glance.variables()):
+        yield Formula(name, (flag, other), f"{flag} * {other}")
+
+
+def _groupings(glance: Glance) -> Iterator[Formula]:
+    variables = glance.variables() | {name: glance.columns[name] for name in glance.found("survival")}
+    settings = glance.found("factorial")
+    grouped = []
+    settings_in: dict[str, list[str]] = defaultdict(list)
+    for name, source in groupings(glance, variables):
+        is_recoding = len(variables[name].categories) == len(variables[source].categories)
+        if name in settings and not is_recoding:
+            settings_in[source].append(name)
+        elif len(variables[name].categories) > 2 or is_recoding or not _is_a_cutoff(glance, name, source):
+            grouped.append(Formula(name, (source,), f"a {'recoding' if is_recoding else 'grouping'} of {source}"))
+    for name, terms in settings_in.items():
+        if len(terms) > 1 and name not in settings:
+            yield Formula(name, tuple(terms), f"a code for the settings of {in_a_row(terms)}")
+    yield from _one_way(glance, grouped)
+
+
+def _is_a_cutoff(glance: Glance, name: str, source: str) -> bool:
+    column = glance.columns[source]
+    if len(column.numbers) < FEWEST_SCORES:
+        return False
+    return any(cuts(glance, {name: glance.columns[name]}, {source: glance.numbers(also_derived=True)[source]}))
+
+
+def _observed_together(numeric: Mapping[str, np.ndarray]) -> Iterator[dict[str, np.ndarray]]:
+    """All columns, and then sets of them that are seldom missing where one is not. The search needs complete rows."""
+    yield dict(numeric)
+    is_known = {name: ~np.isnan(values) for name, values in numeric.items()}
+    seen = {frozenset(numeric)}
+    for name in sorted(numeric, key=lambda name: -is_known[name].sum()):
+        rows = is_known[name]
+        names = frozenset(other for other in numeric if is_known[other][rows].mean() > _TOGETHER)
+        if names not in seen and len(seen) <= _MOST_SETS:
+            seen.add(names)
+            yield {other: numeric[other][rows] for other in numeric if other in names}
+
+
+def _sums(glance: Glance) -> Iterator[Formula]:
+    follow_ups = {
+        name: values for name, values in glance.numbers(also_derived=True).items() if name in glance.found("survival")
+    }
+    for numeric in _observed_together(glance.numbers() | follow_ups):
+        for formula in totals(numeric):
+            yield _by_names(formula, _DIFFERENCE)
+
+
+def _weighted_sums(glance: Glance) -> Iterator[Formula]:
+    for numeric in _observed_together(glance.numbers()):
+        for formula in weighted_sums(numeric):
+            columns = (formula.name, *formula.terms)
+            is_left = set(columns) <= glance.variables().keys()
+            if is_left and not all(_is_flag(glance, name) for name in columns):
+                yield _by_names(formula, _DIFFERENCE if formula.is_sure else f"{_DIFFERENCE}|{_TOTAL}")
+
+
+def _ratios(glance: Glance) -> Iterator[Formula]:
+    """A total may be a term, but a transform would only hide its source."""
+    transformed = [finding.columns[0] for finding in glance.findings if len(finding.columns) == 2 and finding.stand_ins]
+    positive = {
+        name: np.where(values > 0, values, np.nan)
+        for name, values in glance.numbers(also_derived=True).items()
+        if name not in transformed and not _is_flag(glance, name) and np.mean(values > 0) > 0.3
+    }
+    for numeric in _observed_together(positive):
+        for formula in ratios(numeric):
+            yield formula if formula.is_sure else _by_names(formula, f"{_RATIO}|{_TOTAL}")
+
+
+def _rough_totals(glance: Glance) -> Iterator[Formula]:
+    """A bill is a price times a quantity only roughly, as prices change. So its name must say that it is a total."""
+    numeric = {name: values for name, values in glance.numbers().items() if not _is_flag(glance, name)}
+    if any(has_word(name, _TOTAL) for name in numeric):
+        yield from (formula for formula in rough_products(numeric) if has_word(formula.name, _TOTAL))
+
+
+def _classes(glance: Glance) -> Iterator[Formula]:
+    """Classes are named, or numbered evenly. Doses are not, though they may part their effects just as cleanly."""
+    targets = {
+        name: column
+        for name, column in glance.variables().items()
+        if len(column.categories) > 2 and name not in glance.found("factorial")
+        if len(set(np.diff(sorted(column.numbers)).round(9))) <= 1
+    }
+    for name, source in cuts(glance, targets, glance.numbers(also_derived=True)):
+        yield Formula(name, (source,), f"a class of {source}")
+
+
+def _may_be_derived(glance: Glance, formula: Formula) -> bool:
+    name, structure = formula.name, glance.structure
+    is_taken = name in structure.plan(is_series=False).columns or name in glance.found("adoption")
+    closes_a_cycle = any(name in structure.terms_of(term) for term in formula.terms)
+    return not (is_taken or closes_a_cycle) and glance.may_cause(formula.terms, name)
+
+
+class Formulas(Recogniser):
+    kind = "formula"
+
+    def recognised(self, glance: Glance) -> Iterator[Finding]:
+        solved: list[set[str]] = []
+        for search in (_transforms, _groupings, _sums, _weighted_sums, _ratios, _rough_totals, _classes):
+            for formula in search(glance):
+                columns = {formula.name, *formula.terms}
+                if columns not in solved and _may_be_derived(glance, formula):
+                    solved.append(columns)
+                    yield self._derived(formula)
+        for name, a, b in products_of_flags(glance.variables()):
+            is_free = name not in (*glance.with_known_causes, *glance.found("factorial"))
+            if (
+                is_free
+                and glance.may_cause((a, b), name)
+                and all(sorted(glance.columns[flag].numbers) == [0, 1] for flag in (name, a, b))
+            ):
+                evidence = f"{name} marks one combination of {a} and {b}"
+                yield Finding(
+                    self.kind, (name, a, b), evidence, "they are its only causes", rules=only_causes(name, (a, b))
+                )
+
+    def _derived(self, formula: Formula) -> Finding:
+        name, terms, expression, is_sure = formula
+        question = (
+            f"Was `{name}` computed from {in_a_row([f'`{term}`' for term in terms])}, and not one of those from it?"
+        )
+        return Finding(
+            self.kind,
+            (name, *terms),
+            f"{name} is {expression}",
+            "it is drawn as their effect" if len(terms) > 1 else "it is drawn as its effect",
+            rules={"required": [[term, name] for term in terms]},
+            stand_ins={name: StandIn(Form.NOISE, terms)},
+            question=""
+            if is_sure
+            else f"{question} If not, name a measured one in --exogenous, or leave the computed one out.",
+        )

@@ -1,0 +1,219 @@
+"""A label whose rows belong to one subject, firm or other unit."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.special import fdtrc
+
+from ....text import in_a_row
+from ...designs.cells import labels_of
+from ...designs.contexts import is_context
+from ...designs.levels import clustering
+from ...designs.repeats import completing_columns
+from ...tables.columns import Column
+from ...tables.options import MIN_ROWS
+from ..clocks import avoids_repeats, clocks, coarseness, crosses, moments, own_moments, repeated_share, whole_units
+from ..glance import ROWS, Glance, Recogniser
+from ..names import any_of, has_word, is_named
+from ..structure import Finding
+
+NUMBERED = any_of("id no nr num number code name key")
+_WORDS_IN_ID = r"\w*(?:[aeiou]id|[aeiou][cdlpmbrgv]id|brid|grid|kid)"  # paid, lipid, covid
+_ID = rf"(?:\w+ )*(?:ids?|uuid)(?: \d+)?|id \w+|(?!{_WORDS_IN_ID}$)\w+id|id(?:code|no|nr|num)"
+_SUBJECT = any_of(
+    "subjects? subj sub patient pat participant person individual indiv respondent customer client user employee "
+    "worker student pupil volunteer animal rat mouse dog cow chick rabbit pig bird fish baby infant household hh firm "
+    "litter herd cluster pair judge rater nr unit"
+)
+# These may also be counts, such as years of school, or causes, such as a country.
+_GROUPING = any_of(
+    "school class classroom teacher doctor family mother child company employer bank store shop plant tree plot team "
+    "player country state county city town village commune community district dist province prov municipality region "
+    "site cent(?:er|re) clinic hospital batch block farm station device machine sensor server account product item sku "
+    "ticker symbol case sample event study fips? iso"
+)
+_ALPHA = 1e-4
+_MOST_LABELS = 0.85  # for each row
+_MOST_COUNTED = 30  # years of school, or members of a family
+_FEWEST_TIMES = 5
+_MOST_CANDIDATES = 8
+_MOST_COLUMNS = 60
+
+
+def is_identifier(name: str) -> bool:
+    return is_named(name, _ID) or is_named(name, rf"(?:\w+ )?{_SUBJECT}(?: ?{NUMBERED})?")
+
+
+def _is_grouping(name: str) -> bool:
+    return is_named(name, rf"(?:\w+ )?{_GROUPING}(?: \w+)?")
+
+
+def _is_numbered(name: str) -> bool:
+    return is_named(name, rf"\w+ {NUMBERED}|\w*code|{_GROUPING}{NUMBERED}")
+
+
+def _is_in_runs(codes: np.ndarray) -> bool:
+    return np.count_nonzero(np.diff(codes)) <= 1.1 * codes.max()
+
+
+def _quantities(column: Column) -> list[np.ndarray]:
+    if (numbers := column.as_numbers) is not None:
+        return [numbers]
+    return [np.where(np.isnan(column.values), np.nan, column.values == 0)]
+
+
+def resembling(columns: dict[str, Column], units: np.ndarray) -> list[str]:
+    """The columns in which the rows of a unit are alike, by a one-way analysis of variance."""
+    count = units.max() + 1
+    found = []
+    for name, column in list(columns.items())[:_MOST_COLUMNS]:
+        ratio = clustering(_quantities(column)[0], units)
+        if ratio > 1.5 and fdtrc(count - 1, len(units) - count, ratio) < _ALPHA:
+            found.append(name)
+    return found
+
+
+class _Label(NamedTuple):
+    name: str
+    is_crossed: bool  # with the time
+    is_identifier: bool
+    units: int
+    evidence: str
+
+
+def _is_text(glance: Glance, name: str) -> bool:
+    column = glance.columns.get(name)
+    if column and (not column.categories or column.numbers):
+        return False
+    labels = labels_of(glance.sample[name].iloc[:100], glance.reading)
+    return not labels.str.fullmatch(r"-?[\d.,]*").all()
+
+
+def _is_worth_a_look(glance: Glance, name: str, times: list[np.ndarray]) -> bool:
+    cells = glance.sample[name]
+    column = glance.columns.get(name)
+    if column and not column.categories and np.nansum(column.values % 1):
+        return False
+    if cells.dtype.kind in "Mmb" or coarseness(glance, name) is not None or not glance.is_nearly_complete(name):
+        return False
+    if is_identifier(name) or _is_grouping(name) or _is_numbered(name) or (not column and _is_text(glance, name)):
+        return True
+    codes = moments(glance, [name], glance.rows)
+    if not 0 < codes.max() < _MOST_LABELS * len(codes):
+        return False
+    has_own_times = any(repeated_share(codes, of_rows) <= 0.1 for of_rows in times)
+    return has_own_times or (codes.max() >= MIN_ROWS / 2 and (_is_in_runs(codes) or _is_text(glance, name)))
+
+
+def _is_crossed(glance: Glance, rows: np.ndarray, units: np.ndarray) -> bool:
+    times = (moments(glance, names, rows) for names in own_moments(glance, rows, units))
+    return any(avoids_repeats(units, of_rows) and crosses(units, of_rows) for of_rows in times)
+
+
+def _has_a_fixed_trait(columns: dict[str, Column], units: np.ndarray) -> bool:
+    """A trait that merely follows the label's order is a class of a measurement that the table is sorted by."""
+    frame = pd.DataFrame({name: column.values for name, column in list(columns.items())[:_MOST_COLUMNS]})
+    by_unit = frame.groupby(units)
+    fixed = by_unit.first().loc[:, by_unit.nunique().max() == 1]
+    moves = np.sign(fixed.diff())
+    return bool(((moves > 0).sum().clip(upper=(moves < 0).sum()) >= 2).any())
+
+
+def _as_label(glance: Glance, name: str) -> _Label | None:
+    codes = glance.codes(name)
+    count = int(codes.max()) + 1
+    if not 1 < count <= _MOST_LABELS * len(codes):
+        return None
+    rows, units = whole_units(glance, name)
+    others = {other: column for other, column in glance.columns_at(rows).items() if other != name}
+    alike = resembling(others, units)
+    is_crossed = _is_crossed(glance, rows, units)
+    is_text, is_in_runs = _is_text(glance, name), _is_in_runs(units)
+    is_even = np.ptp(np.bincount(units)) == 0
+    if is_identifier(name):
+        is_plain = has_word(name, f"id|{_SUBJECT}")  # a short name such as PID may mean something else
+        is_unit = count >= MIN_ROWS or (count > 2 and bool(is_in_runs or is_even or (is_plain and (alike or is_text))))
+    elif _is_grouping(name) or _is_numbered(name):
+        is_label = is_text or is_in_runs or _is_numbered(name) or count > _MOST_COUNTED
+        is_unit = count >= (MIN_ROWS if is_context(pd.Series(units)) else MIN_ROWS / 2) and bool(alike) and is_label
+    else:
+        has_digits = is_text and bool(re.search(r"\d\d", str(glance.sample[name].iloc[0])))
+        is_label = has_digits or (
+            is_in_runs and 2 * count <= len(codes) and (is_even or _has_a_fixed_trait(others, units))
+        )
+        is_unit = count >= MIN_ROWS and is_label and bool(alike or (has_digits and is_in_runs))
+    if not (is_unit or is_crossed):
+        return None
+    evidence = f"{name} labels {count:,} units, with {len(codes) / count:,.3g} rows each on average"
+    evidence += ", one for each time" * is_crossed + f"; rows of a unit are alike in {in_a_row(alike, 3)}" * bool(alike)
+    return _Label(name, is_crossed, is_identifier(name), count, evidence)
+
+
+def _one_of_several_keys(glance: Glance) -> _Label | None:
+    """Dates repeat, and labels such as a state and a product together tell the series apart."""
+    rows = np.arange(min(len(glance.frame), 4 * ROWS))
+    labels = [
+        name for name, column in glance.variables().items() if column.categories and name in glance.may_describe_rows
+    ]
+    labels = [name for name in labels if coarseness(glance, name) is None and not glance.columns[name].numbers]
+    for clock in clocks(glance, has_units=False)[:1] if len(labels) > 1 else ():
+        times = moments(glance, [clock], rows)
+        if times.max() >= _FEWEST_TIMES and (
+            keys := completing_columns(glance.frame[labels].iloc[rows], 0 * rows, times)
+        ):
+            units = moments(glance, keys, rows)
+            if avoids_repeats(units, times) and crosses(units, times):
+                evidence = f"{in_a_row(keys)} label {units.max() + 1:,} series, with one row for each time"
+                return _Label(keys[0], True, False, int(units.max()) + 1, evidence)
+    return None
+
+
+def _other_identifiers(glance: Glance, unit: str | None) -> Iterator[str]:
+    """An identifier is never a cause, whether or not it repeats."""
+    for name in glance.may_describe_rows:
+        if name == unit or name not in glance.columns or name in glance.reading.categorical:
+            continue
+        numbers = glance.columns[name].values
+        is_whole = not np.nansum(numbers % 1)
+        if is_whole and is_identifier(name) and glance.sample[name].nunique() > _MOST_LABELS * len(numbers):
+            yield name
+        elif unit and is_whole and glance.sample[name].nunique() >= MIN_ROWS / 2:
+            labels = [pd.factorize(glance.sample[column])[0] for column in (name, unit)]
+            is_a_name = _is_text(glance, name) or is_identifier(name) or _is_numbered(name)
+            if is_a_name and np.array_equal(*labels):
+                yield name
+
+
+class Units(Recogniser):
+    kind = "unit"
+
+    def declared(self, glance: Glance) -> Iterator[Finding]:
+        if group := glance.declared.group:
+            yield self.as_declared("--group", group)
+
+    def recognised(self, glance: Glance) -> Iterator[Finding]:
+        if glance.design.group or glance.design.weights:
+            return
+        parts = clocks(glance, has_units=True)
+        times = [moments(glance, names, glance.rows) for names in (*zip(parts), parts) if names]
+        names = [name for name in glance.may_describe_rows if _is_worth_a_look(glance, name, times)]
+        names.sort(key=lambda name: (not is_identifier(name), not _is_grouping(name), name))
+        labels = [label for name in names[:_MOST_CANDIDATES] if (label := _as_label(glance, name))]
+        # Of nested units, the coarser covers both, if there are enough of them to compare.
+        best = min(
+            labels,
+            key=lambda label: (not label.is_crossed, label.units < MIN_ROWS, not label.is_identifier, label.units),
+            default=None,
+        ) or _one_of_several_keys(glance)
+        identifiers = tuple(_other_identifiers(glance, best and best.name))
+        if best:
+            consequence = "they are compared within and between units"
+            options = {"group": best.name}
+            yield Finding(self.kind, (best.name,), best.evidence, consequence, options, identifiers=identifiers)
+        elif identifiers:
+            yield Finding(
+                self.kind, identifiers, "each row is a unit of its own", identifiers=identifiers, is_used=False
+            )
