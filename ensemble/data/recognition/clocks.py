@@ -127,9 +127,12 @@ def avoids_repeats(units: np.ndarray, times: np.ndarray) -> bool:
 
 
 def readable(glance: Glance, names: Sequence[str], rows: np.ndarray, units: np.ndarray) -> Clock | None:
-    with suppress(InputError):
-        return read_clock([glance.frame[name].iloc[rows] for name in names], units, glance.reading)
-    return None
+    key = tuple(names), rows.tobytes()
+    if key not in glance.times:
+        glance.times[key] = None
+        with suppress(InputError):
+            glance.times[key] = read_clock([glance.frame[name].iloc[rows] for name in names], units, glance.reading)
+    return glance.times[key]
 
 
 def own_moments(glance: Glance, rows: np.ndarray, units: np.ndarray) -> list[tuple[str, ...]]:

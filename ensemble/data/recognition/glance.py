@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ..designs.cells import labels_of
+from ..designs.clock import Clock
 from ..designs.options import DesignOptions
 from ..knowledge.rules import COLUMN_RULES, Knowledge, RuleBook
 from ..tables.columns import Column
@@ -41,22 +42,19 @@ class Glance:
         self.reading = replace(reading, drop=(*reading.drop, *design.columns))
         self.declared = design
         self.known = known
-        self.findings: list[Finding] = []
+        self.structure = Structure()
+        self.design = design  # with what is recognised so far
         self.rows = _stretches(len(frame), max(_FEWEST_ROWS, min(ROWS, _MOST_CELLS // max(frame.shape[1], 1))))
         self.sample = frame if len(self.rows) == len(frame) else frame.iloc[self.rows]
         self.columns, self.set_aside = glance_at_columns(self.sample, self.reading)
         self._numbers = _ordered(self.columns)
         self.clocks: dict[bool, list[str]] = {}  # kept by `clocks`
+        self.times: dict[tuple[tuple[str, ...], bytes], Clock | None] = {}  # kept by `readable`
         self._codes: dict[str, np.ndarray] = {}
 
-    @property
-    def structure(self) -> Structure:
-        return Structure(tuple(self.findings))
-
-    @property
-    def design(self) -> DesignOptions:
-        """What is declared, and what is recognised so far."""
-        return self.structure.applied_to(self.declared)
+    def add(self, finding: Finding) -> None:
+        self.structure = Structure((*self.structure.findings, finding))
+        self.design = Structure((finding,)).applied_to(self.design)
 
     def found(self, *kinds: str) -> list[str]:
         """The columns of the findings of these kinds."""

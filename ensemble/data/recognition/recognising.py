@@ -30,9 +30,9 @@ def recognise(frame: pd.DataFrame, reading: TableOptions, design: DesignOptions,
         require_known("column", [column] if column else [], [*frame.columns, *glance.columns])
     for recogniser in RECOGNISERS:
         for finding in recogniser.declared(glance):
-            glance.findings.append(finding)
+            glance.add(finding)
     for recogniser in RECOGNISERS if glance.columns else ():
         for finding in recogniser.recognised(glance):
             if not _is_undone(finding, design.without):
-                glance.findings.append(finding)
-    return Structure(tuple(glance.findings), is_recognised=True)
+                glance.add(finding)
+    return Structure(glance.structure.findings, is_recognised=True)

@@ -82,7 +82,6 @@ def _resolved(options: TableOptions, columns: pd.Index) -> tuple[TableOptions, d
 def _chosen(frame: pd.DataFrame, options: TableOptions) -> list[str]:
     names = [name for name in dict.fromkeys(options.columns or frame.columns) if name not in options.drop]
     refuse_oversize(len(frame), len(names))
-    refuse_matrix(frame)
     return names
 
 
@@ -135,6 +134,7 @@ def _typed(data: Any, options: TableOptions, *, skips_faults: bool = False) -> _
     options, orders = _resolved(options, frame.columns)
     chosen = _chosen(frame, options)
     if not skips_faults:
+        refuse_matrix(frame)
         _refuse_undersize(chosen, len(frame))
     decimal = options.decimal or decimal_mark(frame if len(chosen) == frame.shape[1] else frame[chosen])
     left_out = sorted(set(frame.columns) - set(chosen))
@@ -270,8 +270,8 @@ def read_every_row(
         screened = [place for place, variable in enumerate(variables) if variable.name not in planned]
         levels = np.array([len(variables[place].categories) for place in screened], np.int64)
         names = [variables[place].name for place in screened]
-        for name, reason in redundant_columns(names, values[screened] if planned else values, levels).items():
-            draft.put(name, reason)
+        for name, formula in redundant_columns(names, values[screened] if planned else values, levels).items():
+            draft.put(name, f"it is {formula.expression}")
         draft.require_two()
         is_kept = [variable.name in draft.columns for variable in variables]
         if not all(is_kept):

@@ -4,11 +4,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from .formulas import Formula
+
 _ROWS = 2000
 
 
-def redundant_columns(names: Sequence[str], values: np.ndarray, levels: np.ndarray) -> dict[str, str]:
-    """The reason why each redundant column is set aside. Of each dependent group, that is the last in name order."""
+def _linear(name: str, terms: Sequence[str]) -> Formula:
+    return Formula(name, tuple(terms), f"a linear function of {', '.join(map(repr, terms))}", is_sure=False)
+
+
+def redundant_columns(names: Sequence[str], values: np.ndarray, levels: np.ndarray) -> dict[str, Formula]:
+    """Of each dependent group, the last in name order."""
     found = _recoded(names, values, levels)
     numeric = [i for i in np.flatnonzero(levels == 0) if names[i] not in found]
     if not numeric:
@@ -16,9 +22,9 @@ def redundant_columns(names: Sequence[str], values: np.ndarray, levels: np.ndarr
     return found | _collinear([names[i] for i in numeric], values[numeric])
 
 
-def _recoded(names: Sequence[str], values: np.ndarray, levels: np.ndarray) -> dict[str, str]:
+def _recoded(names: Sequence[str], values: np.ndarray, levels: np.ndarray) -> dict[str, Formula]:
     """Columns that map one to one on a categorical column."""
-    found: dict[str, str] = {}
+    found: dict[str, Formula] = {}
     if not levels.any():
         return found
     # Two such columns change value at the same rows, which is quick to compare.
@@ -31,7 +37,7 @@ def _recoded(names: Sequence[str], values: np.ndarray, levels: np.ndarray) -> di
             # A complex number holds a pair of values, which `unique` can then sort as one.
             pairs = np.unique(np.nan_to_num(values[twin], nan=-1) + 1j * np.nan_to_num(values[i], nan=1e9))
             if len(pairs) == len(np.unique(pairs.real)) == len(np.unique(pairs.imag)):
-                found[names[i]] = f"it is a recoding of {names[twin]!r}"
+                found[names[i]] = Formula(names[i], (names[twin],), f"a recoding of {names[twin]!r}")
                 break
         else:
             if levels[i]:
@@ -39,7 +45,7 @@ def _recoded(names: Sequence[str], values: np.ndarray, levels: np.ndarray) -> di
     return found
 
 
-def _collinear(names: Sequence[str], values: np.ndarray) -> dict[str, str]:
+def _collinear(names: Sequence[str], values: np.ndarray) -> dict[str, Formula]:
     complete = values[:, ~np.isnan(values).any(axis=0)] if np.isnan(values).any() else values
     if complete.shape[1] < len(names) + 10:
         return _proportional(names, values)
@@ -47,10 +53,7 @@ def _collinear(names: Sequence[str], values: np.ndarray) -> dict[str, str]:
     suspects = _dependent(thinned if len(names) < _ROWS / 2 else complete)
     # A rare value can hide from the thinned rows, so suspects are confirmed on all of them.
     confirmed = _dependent(complete) if suspects else {}
-    return {
-        names[i]: f"it is a linear function of {', '.join(repr(names[j]) for j in sources)}"
-        for i, sources in confirmed.items()
-    }
+    return {names[i]: _linear(names[i], [names[j] for j in sources]) for i, sources in confirmed.items()}
 
 
 def _dependent(values: np.ndarray) -> dict[int, list[int]]:
@@ -71,7 +74,7 @@ def _dependent(values: np.ndarray) -> dict[int, list[int]]:
     return found
 
 
-def _proportional(names: Sequence[str], values: np.ndarray) -> dict[str, str]:
+def _proportional(names: Sequence[str], values: np.ndarray) -> dict[str, Formula]:
     """With few complete rows any column is a function of the rest, so only pairs are compared."""
     seen = (~np.isnan(values[:, : 5 * _ROWS])).astype(float)
     filled = np.nan_to_num(values[:, : 5 * _ROWS]).astype(float)
@@ -83,4 +86,4 @@ def _proportional(names: Sequence[str], values: np.ndarray) -> dict[str, str]:
     covariance = filled @ filled.T / shared - means * means.T
     same = (shared >= 10) & (variances * variances.T > 1e-6)
     same &= covariance**2 > (1 - 1e-10) * variances * variances.T
-    return {names[j]: f"it is a linear function of {names[i]!r}" for i, j in np.argwhere(np.triu(same, 1))[::-1]}
+    return {names[j]: _linear(names[j], [names[i]]) for i, j in np.argwhere(np.triu(same, 1))[::-1]}

@@ -2,12 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
-from ....text import in_a_row
+from ....text import in_a_row, in_name_order
 from ...tables.formulas import Formula, last_decimal, ratios, rough_products, totals, weighted_sums
+from ...tables.scaling import rounded_z_scores
+from ...tables.screening import redundant_columns
 from ...tables.table import Form, StandIn
 from ..classes import cuts, groupings, interactions, products_of_flags
 from ..glance import Glance, Recogniser
@@ -104,14 +107,14 @@ def _is_a_cutoff(glance: Glance, name: str, source: str) -> bool:
 def _observed_together(numeric: Mapping[str, np.ndarray]) -> Iterator[dict[str, np.ndarray]]:
     """All columns, and then sets of them that are seldom missing where one is not. The search needs complete rows."""
     yield dict(numeric)
-    is_known = {name: ~np.isnan(values) for name, values in numeric.items()}
-    seen = {frozenset(numeric)}
-    for name in sorted(numeric, key=lambda name: -is_known[name].sum()):
-        rows = is_known[name]
-        names = frozenset(other for other in numeric if is_known[other][rows].mean() > _TOGETHER)
-        if names not in seen and len(seen) <= _MOST_SETS:
-            seen.add(names)
-            yield {other: numeric[other][rows] for other in numeric if other in names}
+    is_known = np.array([~np.isnan(values) for values in numeric.values()], np.float32, ndmin=2)
+    shared = is_known @ is_known.T  # columns x columns: the rows that have both
+    seen = [np.ones(len(numeric), bool)]
+    for place in np.argsort(-shared.diagonal(), kind="stable") if numeric else ():
+        is_together = shared[place] > _TOGETHER * shared[place, place]
+        if len(seen) <= _MOST_SETS and not any(np.array_equal(is_together, other) for other in seen):
+            seen.append(is_together)
+            yield {name: numeric[name][is_known[place] > 0] for name in compress(numeric, is_together)}
 
 
 def _sums(glance: Glance) -> Iterator[Formula]:
@@ -134,7 +137,9 @@ def _weighted_sums(glance: Glance) -> Iterator[Formula]:
 
 def _ratios(glance: Glance) -> Iterator[Formula]:
     """A total may be a term, but a transform would only hide its source."""
-    transformed = [finding.columns[0] for finding in glance.findings if len(finding.columns) == 2 and finding.stand_ins]
+    transformed = [
+        finding.columns[0] for finding in glance.structure.used if len(finding.columns) == 2 and finding.stand_ins
+    ]
     positive = {
         name: np.where(values > 0, values, np.nan)
         for name, values in glance.numbers(also_derived=True).items()
@@ -164,6 +169,18 @@ def _classes(glance: Glance) -> Iterator[Formula]:
         yield Formula(name, (source,), f"a class of {source}")
 
 
+def _left_over(glance: Glance) -> Iterator[Formula]:
+    """Whatever else the reader would have to set aside, as the experts cannot take it."""
+    columns = glance.variables()
+    if names := in_name_order(columns):
+        levels = np.array([len(columns[name].categories) for name in names])
+        values = [
+            columns[name].values if count else rounded_z_scores(columns[name].values)[0]
+            for name, count in zip(names, levels)
+        ]
+        yield from redundant_columns(names, np.array(values, np.float32), levels).values()
+
+
 def _may_be_derived(glance: Glance, formula: Formula) -> bool:
     name, structure = formula.name, glance.structure
     is_taken = name in structure.plan(is_series=False).columns or name in glance.found("adoption")
@@ -176,7 +193,7 @@ class Formulas(Recogniser):
 
     def recognised(self, glance: Glance) -> Iterator[Finding]:
         solved: list[set[str]] = []
-        for search in (_transforms, _groupings, _sums, _weighted_sums, _ratios, _rough_totals, _classes):
+        for search in (_transforms, _groupings, _sums, _weighted_sums, _ratios, _rough_totals, _classes, _left_over):
             for formula in search(glance):
                 columns = {formula.name, *formula.terms}
                 if columns not in solved and _may_be_derived(glance, formula):

@@ -27,7 +27,7 @@ _MOST_MISFIT = 0.12
 _SHORT = 6  # items
 _SCREENED, _SCREENED_IF_LONG = 0.15, 0.37  # the most `screened_share`
 _MOST_OTHERS = 100
-_SENSORS_AGREE = 0.7  # the least correlation
+_SENSORS_AGREE, _SENSOR_BELONGS = 0.7, 0.5  # the mean correlation, and the least
 _ALIKE = 3.0  # the ratio of the largest standard deviation to the smallest
 
 
@@ -79,6 +79,16 @@ def _are_alike(values: np.ndarray) -> bool:
     return bool(spreads.max() <= _ALIKE * spreads.min())
 
 
+def _agree(sensors: np.ndarray, *, is_series: bool) -> bool:
+    """Whether they read about the same, and move together. In a series, a shared trend is not enough."""
+    is_one_level = np.ptp(np.nanmean(sensors, axis=1)) < np.nanstd(sensors, axis=1).min()
+    pairs = np.triu_indices(len(sensors), 1)
+    related = correlations(sensors, sensors)[pairs]
+    changes = correlations(np.diff(sensors), np.diff(sensors))[pairs] if is_series else related
+    move_together = related.mean() > _SENSORS_AGREE and min(related.min(), changes.mean()) > _SENSOR_BELONGS
+    return bool(is_one_level and _are_alike(sensors) and move_together)
+
+
 def _are_items(items: Sequence[str], numeric: Mapping[str, np.ndarray]) -> bool:
     """Without a shared name, the rows must also rule out that the columns cause each other."""
     values = np.array([numeric[item] for item in items])
@@ -103,7 +113,9 @@ def _of_respondents(glance: Glance, scale: Finding) -> Finding:
     """Ratings show that the rows are people, whose age and sex come before anything that they were asked."""
     traits = [name for name in glance.variables() if is_named(name, _FROM_BIRTH) and name not in scale.columns]
     are_ratings = all(map(rating_range, answers({item: glance.columns[item] for item in scale.columns}).values()))
-    if not (traits and are_ratings) or any("exogenous" in other.rules for other in glance.findings if other.scales):
+    if not (traits and are_ratings) or any(
+        "exogenous" in other.rules for other in glance.structure.used if other.scales
+    ):
         return scale
     consequence = f"{scale.consequence}, and as the rows are respondents, nothing causes {' or '.join(traits)}"
     return replace(scale, consequence=consequence, rules=scale.rules | {"exogenous": traits})
@@ -159,28 +171,18 @@ class Scales(Recogniser):
 
     def recognised(self, glance: Glance) -> Iterator[Finding]:
         taken = {*glance.found("waves", "cutoff", "adoption", "factorial"), *glance.spoken_for}
-        columns = {
-            name: column for name, column in glance.variables().items() if name not in taken and not column.parts
-        }
-        numeric = answers({name: column for name, column in columns.items() if len(column.categories) != 2})
-        numeric |= answers({name: column for name, column in columns.items() if len(column.categories) == 2})
-        names = list(numeric)
+        free = {name: column for name, column in glance.variables().items() if name not in taken and not column.parts}
+        # Yes and no are numbered apart from longer ratings.
+        flags = {name: column for name, column in free.items() if len(column.categories) == 2}
+        numeric = answers({name: free[name] for name in free if name not in flags}) | answers(flags)
         is_one_series = glance.design.is_series and not glance.design.group  # whose rows are no respondents
         for pool in () if is_one_series else _ratings(numeric):
-            values = np.array([numeric[name] for name in pool])
-            for members in factors_of(values):
+            for members in factors_of(np.array([numeric[name] for name in pool])):
                 items = [pool[place] for place in members]
                 if _are_items(items, numeric):
                     yield _of_respondents(glance, self._scale(glance, self._name(glance, items), items))
         for pool in _sensors(
-            [name for name in names if name in glance.variables() and not glance.columns[name].categories]
+            [name for name, column in glance.variables().items() if name in free and not column.categories]
         ):
-            values = np.array([numeric[name] for name in pool])
-            related = correlations(values, values)
-            levels = np.nanmean(values, axis=1)
-            is_one_level = np.ptp(levels) < np.nanstd(values, axis=1).min()
-            if glance.design.is_series:  # a shared trend is not enough
-                related = np.minimum(related, correlations(np.diff(values), np.diff(values)) + 0.1)
-            agree = np.mean(related[np.triu_indices(len(pool), 1)]) > _SENSORS_AGREE and related.min() > 0.5
-            if agree and _are_alike(values) and is_one_level:
+            if _agree(np.array([numeric[name] for name in pool]), is_series=glance.design.is_series):
                 yield self._scale(glance, self._name(glance, pool), pool)
