@@ -50,9 +50,12 @@ def counts(labels: dict[str, str], found: Links) -> dict[str, int]:
 def working_table(folder: Path, labels: dict[str, str]) -> dict:
     path = folder / f"{labels['name']}.csv"
     row: dict = {"table": labels["name"], "plain links": labels["links"].count(">")}
-    row |= {f"{name}, independent": count for name, count in counts(labels, links_in(ce.discover(path).graph)).items()}
+    independent = links_in(ce.discover(path, design="none").graph)
+    row |= {f"{name}, independent": count for name, count in counts(labels, independent).items()}
     try:
-        found = links_in(ce.discover(path, time=labels["time"] or None, group=labels["unit"] or None).graph)
+        found = links_in(
+            ce.discover(path, time=labels["time"] or None, group=labels["unit"] or None, design="none").graph
+        )
     except ce.InputError as error:
         print(f"{labels['name']} is refused, and counts as the empty graph: {error}")
         found = set()
@@ -72,14 +75,14 @@ def with_a_graph(folder: Path) -> dict:
     truth = set(pd.read_csv(folder / "truth.csv").itertuples(index=False, name=None))
     by_var, order = var_links(frame)
     lags = min(max(order, 2), 8)
-    declared = ce.discover(frame, lags="auto")
+    declared = ce.discover(frame, lags="auto", design="none")
     probable = declared.links.query("probability > 0.5")
     # PCMCI+ leaves some links undirected. It gets the better of counting them one way and both ways.
     by_pcmci = pcmci_links(frame, lags), links_in(pcmci_graph(frame.to_numpy(float)[None], list(frame), lags))
     scores = {
         "declared": f1(truth, links_in(declared.graph)),
         "its links above 0.5": f1(truth, set(zip(probable.source, probable.target))),
-        "independent": f1(truth, links_in(ce.discover(frame).graph)),
+        "independent": f1(truth, links_in(ce.discover(frame, design="none").graph)),
         "PCMCI+": max(f1(truth, found) for found in by_pcmci),
         "VAR": f1(truth, by_var),
     }
@@ -92,6 +95,6 @@ if __name__ == "__main__":
     data = parser.parse_args().data
     print(markdown_table(working(data / "working")), end="\n\n", flush=True)
     print(markdown_table(pd.DataFrame(in_parallel(with_a_graph, [data / name for name in WITH_A_GRAPH]))))
-    turbine = ce.discover(data / "studies/gas-turbine.csv", lags="auto")
+    turbine = ce.discover(data / "studies/gas-turbine.csv", lags="auto", design="none")
     probability = turbine.links.set_index(["source", "target"]).probability["AT", "NOX"]
     print(f"gas turbine: AT -> NOX has {probability:.2f}; drawn: {('AT', 'NOX') in links_in(turbine.graph)}")

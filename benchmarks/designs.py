@@ -58,7 +58,7 @@ def scored(result: ce.Result, truth: ce.Graph) -> dict:
 
 
 def shd_of(frame: pd.DataFrame, truth: ce.Graph, **options) -> int:
-    return ce.discover(frame, truth=truth, **options).metrics["shd"]
+    return ce.discover(frame, truth=truth, design="none", **options).metrics["shd"]
 
 
 def pcmci(values: np.ndarray) -> PCMCI:
@@ -163,8 +163,8 @@ def real(folder: Path) -> dict:
     truth = read_truth(folder / "truth.csv", names)
     targets = read_targets(folder / "targets.csv")
     graphs = {
-        "ours": ce.discover(frame, context="regime", targets=targets).graph,
-        "pooled": ce.discover(frame[names]).graph,
+        "ours": ce.discover(frame, context="regime", targets=targets, design="none").graph,
+        "pooled": ce.discover(frame[names], design="none").graph,
         "peer": ce.Graph(truth.variables, gies(frame, targets, truth)),
     }
     graphs["empty graph"] = ce.Graph.from_edges([], names)

@@ -68,7 +68,7 @@ def pcmci_links(frame: pd.DataFrame, lags: int) -> Links:
 
 def compared(frame: pd.DataFrame, truth: Links, *, with_pcmci: bool = True) -> dict:
     start = time.monotonic()
-    links = ce.discover(frame, lags="auto").links
+    links = ce.discover(frame, lags="auto", design="none").links
     seconds = time.monotonic() - start
     pairs = list(zip(links.source, links.target))
     filled = frame.interpolate(limit_direction="both")
@@ -197,7 +197,7 @@ def one_change(is_series: bool, seed: int) -> dict:
     def shocks() -> np.ndarray:
         return rng.normal(size=(1000, 6)) if seed % 2 else rng.gumbel(size=(1000, 6)) * 0.78 - 0.45
 
-    result = ce.discover(driven(weights, shocks()), lags="auto" if is_series else None, resamples=12)
+    result = ce.discover(driven(weights, shocks()), lags="auto" if is_series else None, design="none", resamples=12)
     alarm = result.changes(driven(weights, shocks())).changed.any()
     what = ("level", "slope", "noise")[seed % 3]
     lag, cause, target = rng.choice(np.argwhere(weights * ~np.eye(6, dtype=bool)))

@@ -19,7 +19,7 @@ from causal_ensemble.runs.running import run_job
 
 def measure(case: Case) -> dict:
     table = case.voted()
-    job = prepare_discovery(case.frame, None, None, {})
+    job = prepare_discovery(case.frame, None, None, {"design": "none"})
     found = run_job(Poll(job.terms, job.record, table.votes, job.table, job.work.views, evidence=table.evidence))
     errors = shd(case.truth, case.widened(table, found.decision.dag)) / case.truth.sum()
     return {"verdict": found.verdict, "is clean": not case.kinds, "errors": errors}

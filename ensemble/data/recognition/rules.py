@@ -50,7 +50,9 @@ def _split(knowledge: Knowledge, implied: Knowledge) -> tuple[Knowledge, Knowled
         own["forbidden"].update(_backwards(implied.tiers))
     inside: dict[str, Any] = {key: [rule for rule in getattr(knowledge, key) if rule in own[key]] for key in _KEYS}
     outside: dict[str, Any] = {key: [rule for rule in getattr(knowledge, key) if rule not in own[key]] for key in _KEYS}
-    if not knowledge.no_edges_within and set(knowledge.tiers) <= set(implied.tiers):
+    if not knowledge.no_edges_within and list(knowledge.tiers) == [
+        tier for tier in implied.tiers if tier in knowledge.tiers
+    ]:
         inside["tiers"], outside["tiers"] = knowledge.tiers, ()
     return Knowledge(**inside), replace(knowledge, **outside)
 
