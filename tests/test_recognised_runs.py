@@ -296,3 +296,13 @@ def test_an_audit_takes_the_columns_of_its_graph_as_they_are():
     rng = np.random.default_rng(0)
     frame = ratings(rng, rng.normal(size=300), "calm").assign(z=rng.normal(size=300))
     assert ce.audit([("calm1", "calm2")], frame, resamples=2).graph.edges == [("calm1", "calm2")]
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_codes_with_many_levels_are_no_units_and_show_their_links(seed):
+    rng = np.random.default_rng(seed)
+    codes = rng.integers(40, size=(8, 1000))
+    for child in range(1, 6):  # the last two columns are unrelated
+        codes[child] = np.where(rng.random(1000) < 0.5, codes[child - 1], codes[child])
+    result = ce.discover(pd.DataFrame(codes.T).map("k{}".format).add_prefix("c"), resamples=6)
+    assert result.design.empty and links(result) == {frozenset((f"c{k}", f"c{k + 1}")) for k in range(5)}

@@ -33,6 +33,8 @@ T = TypeVar("T")
 CURVES = 5  # spline terms per numeric variable
 _SPLINE_COST = 1.5  # nats per spline term; BIC's penalty would hide most nonlinear effects
 PRIOR_ROWS = 1.0  # BDeu's equivalent sample size
+# Spread over a large contingency table, so small a prior would charge far too much for each occupied cell.
+_FEW_LEVELS, _PRIOR_PER_CELL = 8, 0.2
 SHAPE_ROWS = 4000  # a histogram of residuals gains little from more
 _SCANNED_PARENTS = 62  # larger families are scored one candidate at a time
 
@@ -219,7 +221,7 @@ class Sample:
             edge_cost=float(sparsity * math.log(self.size)),
             column_cost=penalty * math.log(max(self.rows * self.row_weight, 2)) / 2,
             curve_cost=penalty * _SPLINE_COST,
-            prior_rows=PRIOR_ROWS,
+            prior_rows=max(PRIOR_ROWS, _PRIOR_PER_CELL * max(float(np.median(self.levels)) - _FEW_LEVELS, 0) ** 2),
             may_cause=self._searched(curved).T.copy(),
             required=self.constraints.required,
             near=near,

@@ -13,7 +13,7 @@ from ...designs.cells import labels_of
 from ...designs.contexts import is_context
 from ...designs.levels import clustering
 from ...designs.repeats import completing_columns
-from ...tables.columns import Column
+from ...tables.columns import KEPT_LEVELS, Column
 from ...tables.options import MIN_ROWS
 from ..clocks import avoids_repeats, clocks, coarseness, crosses, moments, own_moments, repeated_share, whole_units
 from ..glance import ROWS, Glance, Recogniser
@@ -141,7 +141,8 @@ def _as_label(glance: Glance, name: str) -> _Label | None:
         is_unit = count >= (MIN_ROWS if is_context(pd.Series(units)) else MIN_ROWS / 2) and bool(alike) and is_label
     else:
         has_digits = is_text and bool(re.search(r"\d\d", str(glance.sample[name].iloc[0])))
-        is_label = has_digits or (
+        # Codes such as E11 may also be categories, unless they come in runs or are too many for that.
+        is_label = (has_digits and (is_in_runs or count > KEPT_LEVELS)) or (
             is_in_runs and 2 * count <= len(codes) and (is_even or _has_a_fixed_trait(others, units))
         )
         is_unit = count >= MIN_ROWS and is_label and bool(alike or (has_digits and is_in_runs))
