@@ -97,6 +97,7 @@ def test_a_follow_up_time_is_never_adjusted_for_and_gives_no_edge():
     effect = run("follow-up.csv").effect("rx", "status")
     assert "time" not in effect.adjustment and effect.interval[0] < -0.12 < effect.interval[1] < 0
     assert run("censored-unequal.csv").graph.edges == [("age", "died")]
+    assert any("censored outcome" in text for text in run("censored-unequal.csv").effect("drug", "died").warnings)
 
 
 def test_five_scales_and_nothing_causes_age_or_gender(bfi):
@@ -150,7 +151,8 @@ def test_a_total_is_the_effect_of_its_parts_and_does_not_disturb_the_rest(totall
     effect = totalled.effect("paid", "total")
     assert effect.estimate == pytest.approx(9, abs=1) and not {"likes", "shares"} & set(effect.adjustment)
     assert totalled.effect("likes", "total").estimate == pytest.approx(1, abs=0.1)
-    assert not {"likes", "shares"} & set(totalled.drivers("total").variable)
+    assert list(totalled.drivers("total").query("role == 'direct cause'").variable) == ["likes", "shares", "paid"]
+    assert "likes" not in " ".join(axes.get_title() for axes in totalled.plot("paid", "total").axes)
 
 
 def test_a_total_in_a_series_is_detrended_with_its_parts():
@@ -198,6 +200,7 @@ def test_a_rule_of_the_design_can_be_withdrawn_and_stays_so(totalled):
     forbidden = totalled.contest(forbid=[("likes", "total")])
     for result in (fewer, forbidden, fewer.contest(threshold=0.6)):
         assert ("likes", "total") not in result.graph.edges and ("shares", "total") in result.graph.edges
+        assert "your rules have changed" in result.design.evidence[0]
 
 
 def test_what_the_user_states_wins():
@@ -233,7 +236,7 @@ def test_declared_scales_and_survival(cli, tmp_path):
     ("options", "message"),
     [
         ({"survival": ["time"]}, "two different columns"),
-        ({"survival": ["status", "time"]}, "event flag 'time'"),
+        ({"survival": ["status", "time"]}, "event flag 'time', which comes second"),
         ({"survival": ["tme", "status"]}, "tme"),
         ({"scales": {"age": ["sex", "nodes"]}}, "already named 'age'"),
         ({"scales": {"s": ["rx", "nodes"]}}, "no known order"),
@@ -306,3 +309,30 @@ def test_codes_with_many_levels_are_no_units_and_show_their_links(seed):
         codes[child] = np.where(rng.random(1000) < 0.5, codes[child - 1], codes[child])
     result = ce.discover(pd.DataFrame(codes.T).map("k{}".format).add_prefix("c"), resamples=6)
     assert result.design.empty and links(result) == {frozenset((f"c{k}", f"c{k + 1}")) for k in range(5)}
+
+
+def test_an_equation_that_can_be_read_either_way_is_asked_about_and_solved_as_the_user_says():
+    frame = related(0).assign(z=lambda table: table.a + table.c)
+    result = ce.discover(frame, resamples=2)
+    assert result.design.evidence[0].startswith("z is a + c") and "Was `z` computed" in result.questions().text[0]
+    assert any("Was z computed" in warning for warning in result.effect("z", "a").warnings)
+    told = ce.discover(frame, knowledge=ce.Knowledge([["z", "c"], ["a"]]), resamples=2)
+    assert told.design.evidence[0].startswith("a is z - c") and not told.set_aside
+
+
+def test_undoing_an_exact_formula_costs_no_measured_column():
+    frame = related(0).assign(a_change=lambda table: table.c - table.b)
+    assert list(ce.discover(frame, without="formula=a_change", resamples=1).set_aside) == ["a_change"]
+
+
+def test_equal_replicates_of_an_experiment_are_kept():
+    assert ce.discover(real("MASS", "cabbages"), resamples=1).table.rows == 60
+
+
+def test_months_run_forwards_in_a_series_of_years():
+    months = np.random.default_rng(0).normal(size=(200, 4)).cumsum(axis=0).cumsum(axis=1)
+    result = ce.discover(
+        pd.DataFrame(months, columns=["Jan", "Feb", "Mar", "Apr"]).assign(year=range(1800, 2000)), resamples=4
+    )
+    assert {("Jan", "Feb"), ("Feb", "Mar"), ("Mar", "Apr")} <= set(result.graph.edges)
+    assert result.constraints.allowed[result.places["Apr[t-1]"], result.places["Jan"]]

@@ -121,6 +121,8 @@ def test_real_tables_show_the_same_in_memory_in_a_file_and_in_any_order_of_colum
         ("gain", "ab", lambda t: t.a - t.b),
         ("rate", "ab", lambda t: (100 * t.a / t.b).round(1)),
         ("y", "a", lambda t: np.log(t.a).round(4)),
+        ("share", "ab", lambda t: (100 * t.a / (t.a + t.b)).round(1)),
+        ("log_a", "a", lambda t: np.log(t.a + 40)),
         ("y", "a", lambda t: t.a**2),
         ("a_inches", "a", lambda t: (t.a / 2.54).round(2)),
         ("y", "a", lambda t: pd.cut(t.a, [0, 30, 60, 100], labels=["low", "mid", "high"]).astype(str)),
@@ -134,7 +136,7 @@ def test_formulas(name, terms, compute):
     frame = frame.assign(g=rng.choice(list("pqrs"), 300), f=rng.integers(2, size=300))
     frame[name] = compute(frame)
     frame.loc[rng.random(300) < 0.6, "d"] = np.nan
-    assert found(frame) == [("formula", name, *terms)]
+    assert [(kind, computed, set(rest)) for kind, computed, *rest in found(frame)] == [("formula", name, set(terms))]
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -190,6 +192,8 @@ def test_sensors_are_one_scale_but_shared_trends_are_not():
     rng = np.random.default_rng(0)
     frame = walks(0)
     thermometers = {f"temp_{side}": frame.a + 0.3 * rng.normal(size=300) for side in ("east", "north", "west")}
+    thermometers["temp_outdoor"] = frame.b
+    frame = frame.assign(b=frame.d)[["a", "b", "c"]]
     assert list(structure(frame.drop(columns="a").assign(**thermometers)).scales) == ["temp"]
     prices = {f"price_{good}": np.arange(300) / 3 + frame[name] / 4 for good, name in zip("xyz", "abc")}
     assert not structure(pd.DataFrame(prices).assign(year=1700 + np.arange(300))).scales
@@ -241,3 +245,12 @@ def test_correlations_and_alpha_against_pandas_and_the_published_value():
     items = frame[["N1", "N2", "N3", "N4", "N5"]]
     assert correlations(items.values.T, items.values.T) == pytest.approx(items.corr().values)
     assert alpha(items.values.T) == pytest.approx(0.81, abs=0.005)  # as in the manual of psych
+
+
+def test_a_plate_that_is_listed_by_its_settings_is_no_series():
+    rng = np.random.default_rng(0)
+    frame = pd.MultiIndex.from_product([range(4), list("pqrs"), 2.0 ** np.arange(10), [1, 2]]).to_frame(index=False)
+    frame.columns = ["plate", "compound", "dose", "replicate"]
+    killed = 1 / (1 + frame.compound.map({"p": 3, "q": 20, "r": 90, "s": 400}) / frame.dose)
+    frame = frame.assign(density=1 - killed + 0.02 * rng.normal(size=320), glow=killed + 0.02 * rng.normal(size=320))
+    assert [kind for kind, *_ in found(frame)] == ["site", "factorial"]

@@ -148,7 +148,8 @@ def _without_lags(
         if labels.nunique() < MIN_ROWS and is_context(labels):
             structure = FewGroups(**vars(table.structure), label=design.group)
             table = replace(_with_context(with_fixed_roles(table), labels), structure=structure)
-    may_hold_copies = design.weights is None and design.group is None
+    is_replicated = any(finding.kind == "factorial" for finding in how.structure.used)
+    may_hold_copies = design.weights is None and design.group is None and not is_replicated
     table = with_traits(with_useful_rows(table, drop_copies=may_hold_copies), reading)
     if design.survey_weights is not None:
         table = in_proportion(table)

@@ -15,7 +15,7 @@ from ..runs.contest import required_table
 from ..runs.results.findings import Findings
 from ..runs.results.verdict import UNDECLARED
 from .answer import Effect, size_of
-from .drivers import driver_frame
+from .drivers import ALONG, driver_frame
 from .question import Question
 from .restating import restated
 from .total import draws_of, total_effect
@@ -28,9 +28,14 @@ def _progress_for(table: Table) -> Progress:
     return Progress(QUIET_SECONDS if table.rows < _MANY_ROWS else 0)
 
 
-def _design_warnings(found: Findings, outcome: str) -> list[str]:
-    """A design that was not declared makes intervals too narrow."""
-    return [
+def _design_warnings(found: Findings, cause: str, outcome: str) -> list[str]:
+    """A design that is not used makes intervals too narrow, and one that is in doubt may decide the answer."""
+    doubts = [
+        doubt.question.replace("`", "")
+        for doubt in found.run.structure.questions
+        if {cause, outcome} <= set(doubt.columns)
+    ]
+    return doubts + [
         f"{notice}."
         for notice in found.run.notices
         if notice.kind in UNDECLARED and (notice.kind is not Topic.SERIAL_ROWS or outcome in notice.columns)
@@ -60,7 +65,7 @@ def effect_of(found: Findings, question: Question, data: Any = None) -> Effect:
     table = required_table(found, data)
     with _progress_for(table) as progress:
         effect = _answer(found, table, question, progress.show)
-        effect = replace(effect, warnings=[*effect.warnings, *_design_warnings(found, effect.outcome)])
+        effect = replace(effect, warnings=[*effect.warnings, *_design_warnings(found, question.cause, effect.outcome)])
         if found.run.audit is None:
             return effect
         return _compared_with_vote(effect, _answer(as_voted(found), table, question, progress.show))
@@ -70,6 +75,10 @@ def drivers_of(found: Findings, outcome: str, level: Any = None, data: Any = Non
     table = required_table(found, data)
     if found.run.design.past:
         outcome = found.run.design.whole_of(outcome)
-    found, table, _ = restated(found, table, None, outcome)
+    terms = found.run.design.terms_of(found.run.design.whole_of(outcome))
     with _progress_for(table) as progress:
-        return driver_frame(found, table, outcome, level, progress.show)
+        frame = driver_frame(*restated(found, table, None, outcome)[:2], outcome, level, progress.show)
+        if terms and outcome in found.variables:
+            of_terms = driver_frame(found, table, outcome, level, progress.show, among=terms)
+            frame = pd.concat([of_terms[of_terms.role != ALONG], frame], ignore_index=True)
+    return frame

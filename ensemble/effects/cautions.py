@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ..data.tables.table import Table
+from ..data.tables.table import Form, Table
 from ..text import in_a_row
 from .adjustment import closes_back_doors
 from .contrast import FROM, TO, in_units
@@ -48,6 +48,18 @@ def _overlap(fit: Fit) -> Iterator[str]:
 
 def _censoring(table: Table, outcome: int) -> Iterator[str]:
     column = table.columns[outcome]
+    for event in table.columns:
+        if (
+            event.stand_in
+            and event.stand_in.form is Form.MARTINGALE
+            and column.name in (event.name, *event.stand_in.columns)
+        ):
+            time = event.stand_in.columns[0]
+            yield (
+                f"{time} and {event.name} are a censored outcome, but this estimate is for {column.name} as recorded. "
+                "Unlike the graph, it is biased if the cause goes with a longer or a shorter follow-up."
+            )
+            return
     values = in_units(column, table.values[outcome])
     values = values[~np.isnan(values)]
     distinct, counts = np.unique(values, return_counts=True)

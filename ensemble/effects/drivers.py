@@ -1,7 +1,7 @@
 """The causes of one outcome, ranked, and the columns that are only associated with it."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
 import numpy as np
@@ -74,15 +74,22 @@ def _row(effect: Effect, role: str, deviation: float) -> dict[str, Any]:
 
 
 def driver_frame(
-    found: Findings, table: Table, outcome: str, level: Any, progress: Callable[[str], None]
+    found: Findings,
+    table: Table,
+    outcome: str,
+    level: Any,
+    progress: Callable[[str], None],
+    among: Collection[str] = (),
 ) -> pd.DataFrame:
+    """Unless `among` names the columns to rank, derived ones and the outcome's own terms are left out."""
     target = place_of_outcome(outcome, table)
     origins = np.array([found.run.design.origin(name)[0] for name in table.variables])
     is_origin = np.equal.outer(origins, table.variables)
     links = is_origin.T @ (found.decision.dag > 0)  # over all lags
     is_cause = reachable(links.T, target)
-    unlisted = {outcome, *found.run.design.terms_of(outcome), *found.run.design.derived}
-    others = [place for place, column in enumerate(table.columns) if not column.lag and column.name not in unlisted]
+    design = found.run.design
+    listed = set(among) or set(table.variables) - {outcome, *design.terms_of(outcome), *design.derived}
+    others = [place for place, column in enumerate(table.columns) if not column.lag and column.name in listed]
     strengths = by_association(with_numeric_columns(table, also_codes=False), others, [target])
     least = _ASSOCIATED / math.sqrt(min(table.rows, GLANCED_ROWS))
     chosen = sorted(

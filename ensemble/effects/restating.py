@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..data.knowledge.constraints import Constraints
+from ..data.tables.orders import by_words, steps_of
 from ..data.tables.table import Kind, Table, Variable
 from ..errors import InputError
 from ..runs.results.findings import Findings
@@ -44,7 +45,10 @@ def _part(table: Table, place: int, name: str) -> tuple[Variable, np.ndarray]:
     """An item as it was read, or a dummy made anew from its factor."""
     if table.items is not None and name in table.items.variables:
         item = table.items.variables.index(name)
-        return table.items.columns[item], table.items.values[item]
+        column = table.items.columns[item]
+        if not column.numbers and len(by_words(column.categories)) > 2:
+            column = replace(column, kind=Kind.ORDINAL, numbers=steps_of(name, column.categories, ()))
+        return column, table.items.values[item]
     factor, codes = table.columns[place], table.values[place]
     level = max((label for label in factor.categories if name.endswith(label)), key=len)
     dummy = Variable(name, Kind.CATEGORICAL, ("0", "1"), numbers=(0.0, 1.0), role=factor.role)
@@ -60,7 +64,7 @@ def _with_part(table: Table, whole: str, name: str) -> Table:
     return replace(table, columns=tuple(columns), values=values, source=source)
 
 
-def with_parts(found: Findings, table: Table, names: Collection[str]) -> Restatement:
+def _with_parts(found: Findings, table: Table, names: Collection[str]) -> Restatement:
     wholes = {name: found.run.design.whole_of(name) for name in names}
     remarks = []
     for name, whole in wholes.items():
@@ -103,7 +107,7 @@ def restated(
     found: Findings, table: Table, cause: str | None, outcome: str, others: Collection[str] = ()
 ) -> Restatement:
     """A derived column changes with its terms. So it has their causes and effects, and they are not adjusted for."""
-    found, table, remarks = with_parts(found, table, [*filter(None, [cause]), outcome, *others])
+    found, table, remarks = _with_parts(found, table, [*filter(None, [cause]), outcome, *others])
     design = found.run.design
     thresholds = [finding.columns[0] for finding in found.run.structure.used if finding.kind == "cutoff"]
     # Whatever a cutoff does, it does beside its score.

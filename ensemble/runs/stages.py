@@ -8,6 +8,7 @@ from importlib.metadata import version
 
 import numpy as np
 
+from ..data.recognition.rules import marking_overruled
 from ..data.series.table import SeriesTable
 from ..graphs.writing import HiddenCause
 from ..notices import Topic
@@ -115,6 +116,8 @@ def _record(poll: Poll, competence: Competence, decision: Decision, checked: Val
     provenance, checks, slopes = _checked(poll, decision, checked)
     if isinstance(poll.table, SeriesTable):
         provenance = provenance.without(Topic.CHANGING_LINK).noting(*changing_links(poll.table, decision.dag))
+    structure = marking_overruled(provenance.structure, poll.terms.knowledge, provenance.design, names)
+    provenance = replace(provenance, structure=structure)
     hidden = with_asserted(decision.hidden, poll.terms.constraints)
     return Record(
         **vars(provenance),

@@ -16,6 +16,7 @@ _FAR_LAGS = range(2, 7)
 _MOST_COLUMNS = 60
 _MOST_TIES = 0.5
 _FEWEST_GROWING = 3
+_MOST_SETTINGS = 25
 
 
 def _ranks(columns: Mapping[str, Column]) -> pd.DataFrame:
@@ -57,6 +58,21 @@ def _blocks(columns: Mapping[str, Column], rows: int) -> np.ndarray:
         if column.categories and changes.sum() < 4 * len(column.categories) and changes.mean() <= _MOST_TIES:
             starts |= changes
     return np.r_[0, np.cumsum(starts)]
+
+
+def is_laid_out(columns: Mapping[str, Column]) -> bool:
+    """Whether several labels follow a strict pattern down the rows, as the settings of an experiment do."""
+
+    def has_a_pattern(codes: np.ndarray) -> bool:
+        starts = np.flatnonzero(np.r_[True, codes[1:] != codes[:-1]])
+        return len(starts) > 1 and not np.ptp(np.diff(np.r_[starts, len(codes)])[:-1]) and _repeats(codes[starts])
+
+    return sum(has_a_pattern(pd.factorize(column.values)[0]) for column in columns.values()) >= 2
+
+
+def _repeats(codes: np.ndarray) -> bool:
+    """Whether a few codes, numbered as they first appear, come round in turn."""
+    return bool(codes.max() < _MOST_SETTINGS and (codes == np.arange(len(codes)) % max(codes.max() + 1, 1)).all())
 
 
 def memories(columns: Mapping[str, Column]) -> pd.Series:

@@ -1,6 +1,7 @@
 """The stage between reading and voting: from a frame to its structure."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import pandas as pd
 
@@ -35,4 +36,6 @@ def recognise(frame: pd.DataFrame, reading: TableOptions, design: DesignOptions,
         for finding in recogniser.recognised(glance):
             if not _is_undone(finding, design.without):
                 glance.add(finding)
+            elif finding.kind == "formula":
+                glance.add(replace(finding, question="", is_used=False))
     return Structure(glance.structure.findings, is_recognised=True)

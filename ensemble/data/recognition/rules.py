@@ -10,7 +10,7 @@ import numpy as np
 from ..knowledge.constraints import Constraints
 from ..knowledge.design import NOW, Design
 from ..knowledge.rules import COLUMN_RULES, PAIR_RULES, Knowledge, Pair
-from .structure import Structure
+from .structure import Finding, Structure
 
 _ANY = "*"
 _KEYS = (*PAIR_RULES, *COLUMN_RULES, "beliefs")
@@ -34,8 +34,8 @@ def implied_by(structure: Structure, design: Design, variables: Sequence[str]) -
             for key in PAIR_RULES
         }
         kept_rules["required"] = [(exact[a], b) for a, b in kept_rules["required"] if a != b and not design.is_given(b)]
-        if implied.tiers:  # knowledge has one list of tiers
-            kept_rules["forbidden"] += _backwards(tiers)
+        if implied.tiers or design.past:  # knowledge has one list of tiers, and they would hold across lags
+            kept_rules["forbidden"] += [(exact[later], earlier) for later, earlier in _backwards(tiers)]
             tiers = []
         exogenous = [name for name in rules.exogenous if name in exact]
         beliefs = [belief for belief in rules.beliefs if belief[0] in exact and belief[1] in exact]
@@ -118,3 +118,16 @@ def combined(
     knowledge = _giving_way(standing, by_user, variables, has_tiers=bool(stated.tiers)).merged(stated)
     constraints = design.constraints(knowledge, variables, set_aside)
     return knowledge, replace(constraints, by_design=by_user.allowed & ~constraints.allowed)
+
+
+def marking_overruled(
+    structure: Structure, knowledge: Knowledge, design: Design, variables: Sequence[str]
+) -> Structure:
+    """Marks the findings whose known edges, or columns without causes, `knowledge` lacks."""
+
+    def marked(finding: Finding) -> Finding:
+        own = implied_by(Structure((finding,)), design, variables)
+        holds = set(own.required) <= set(knowledge.required) and set(own.exogenous) <= set(knowledge.exogenous)
+        return replace(finding, is_overruled=not holds)
+
+    return replace(structure, findings=tuple(map(marked, structure.findings)))

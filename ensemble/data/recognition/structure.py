@@ -25,7 +25,8 @@ class Finding:
     identifiers: tuple[str, ...] = ()  # further columns that only name the rows
     declared_by: str = ""  # the option, if the user gave it
     question: str = ""  # where another reading is plausible
-    is_used: bool = True  # false if only its question is left
+    is_used: bool = True  # false if it is undone, or only in doubt
+    is_overruled: bool = False  # whether the user's knowledge has replaced some of its rules
 
     @property
     def undo(self) -> str:
@@ -37,7 +38,8 @@ class Finding:
         return self.kind == other.kind and set(self.columns) == set(other.columns)
 
     def __str__(self) -> str:
-        return "; ".join(filter(None, [self.evidence, self.consequence]))
+        consequence = "your rules have changed what follows from that" if self.is_overruled else self.consequence
+        return "; ".join(filter(None, [self.evidence, consequence]))
 
 
 def _in_a_series(stand_ins: dict[str, StandIn]) -> Iterator[tuple[str, StandIn]]:
@@ -71,6 +73,7 @@ class Structure:
             sets_formulas_aside=not self.is_recognised,
             stand_ins=dict(_in_a_series(stand_ins)) if is_series else stand_ins,
             scales=self.scales,
+            expendable=[name for finding in self.findings if not finding.is_used for name in finding.stand_ins],
         )
 
     @property
@@ -82,6 +85,11 @@ class Structure:
         stand_in = next((finding.stand_ins[name] for finding in self.used if name in finding.stand_ins), None)
         terms = stand_in.columns if stand_in and stand_in.form is Form.NOISE else ()
         return set(terms).union(*map(self.terms_of, terms))
+
+    @property
+    def news(self) -> list[Finding]:
+        """What is worth saying: all but what merely repeats an option."""
+        return [finding for finding in self.used if finding.consequence]
 
     @property
     def questions(self) -> list[Finding]:

@@ -1,11 +1,14 @@
 """Numeric columns that are a transform of one other, such as its logarithm."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping
 
 import numpy as np
+import pandas as pd
 
 from ...stats.correlation import correlations
 from ..tables.formulas import Formula, last_decimal
+from .names import words
 
 _TRANSFORMS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "{}": lambda x: x,
@@ -43,6 +46,14 @@ def _fits(target: np.ndarray, source: np.ndarray, form: str) -> tuple[float, flo
     return (intercept, slope) if np.mean(np.abs(errors - intercept) > slack) <= _MOST_SLIPS else None
 
 
+def _named_logarithms(names: list[str]) -> Iterator[tuple[str, str]]:
+    """Such as `logpop` beside `pop`, which may have any constant added first."""
+    by_letters = {"".join(words(name)): name for name in names}
+    for letters, name in by_letters.items():
+        if (source := by_letters.get(re.sub(r"^(log\d*|ln)|(log|ln)$", "", letters), name)) != name:
+            yield name, source
+
+
 def transforms(numeric: Mapping[str, np.ndarray]) -> Iterator[Formula]:
     """Where a transform can be turned round, as a change of unit can, both ways are given."""
     names = list(numeric)
@@ -57,3 +68,7 @@ def transforms(numeric: Mapping[str, np.ndarray]) -> Iterator[Formula]:
                 expression = form.format(names[source])
                 is_bare = abs(line[1] - 1) < 0.01 and abs(line[0]) < 0.01 * np.nanstd(values[target])
                 yield Formula(names[target], (names[source],), expression if is_bare else f"{expression}, rescaled")
+    for name, source in _named_logarithms(names):
+        ranks = pd.DataFrame({name: numeric[name], source: numeric[source]}).dropna().rank()
+        if ranks[name].nunique() >= _FEWEST_VALUES and (ranks[name] == ranks[source]).all():
+            yield Formula(name, (source,), f"a logarithm of {source}")

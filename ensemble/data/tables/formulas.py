@@ -21,6 +21,14 @@ class Formula(NamedTuple):
     terms: tuple[str, ...]
     expression: str
     is_sure: bool = True  # whether the rows show that `name` was computed, and not one of its terms
+    weights: tuple[float, ...] = ()  # of the terms, where it can be solved for any of them
+    multiplies: bool = False  # whether the weights are powers
+
+
+def sum_in_words(terms: Sequence[str], weights: np.ndarray) -> str:
+    pairs = sorted(zip(weights, terms), key=lambda pair: pair[0] < 0)
+    text = " ".join(f"{'-' if weight < 0 else '+'} {abs(weight):.3g} * {term}" for weight, term in pairs)
+    return text.replace(" 1 * ", " ").removeprefix("+ ")
 
 
 def last_decimal(values: np.ndarray) -> float:
@@ -81,7 +89,8 @@ def totals(numeric: Mapping[str, np.ndarray]) -> list[Formula]:
             if fits and is_plausible and np.allclose(weights[terms] * divisor, 1, atol=0.2):
                 parts = tuple(names[term] for term in terms)
                 total = " + ".join(parts)
-                found[target] = Formula(names[target], parts, total if divisor == 1 else f"({total}) / {divisor}")
+                expression = total if divisor == 1 else f"({total}) / {divisor}"
+                found[target] = Formula(names[target], parts, expression, weights=(1 / divisor,) * len(parts))
     return list(found.values())
 
 
@@ -102,20 +111,18 @@ def _as_weighted_sum(numeric: Mapping[str, np.ndarray], name: str, terms: Sequen
         return None
     is_term = np.abs(weights) * values[1:].std(axis=1) > 1e-3 * values[0].std()
     terms, weights = list(compress(terms, is_term)), weights[is_term]
-    words = " ".join(f"{'-' if weight < 0 else '+'} {abs(weight):.3g} * {term}" for weight, term in zip(weights, terms))
-    expression = words.replace(" 1 * ", " ").removeprefix("+ ")
-    return Formula(name, tuple(terms), expression, is_sure=bool((weights > 0).all())) if len(terms) > 1 else None
+    return Formula(name, tuple(terms), sum_in_words(terms, weights), weights=tuple(weights)) if len(terms) > 1 else None
 
 
 def weighted_sums(numeric: Mapping[str, np.ndarray]) -> list[Formula]:
-    """The columns that are any linear function of others. Each relation is solved for every column, sums first."""
+    """The columns that are any linear function of others. The shortest come first."""
     names, values = _complete_rows(numeric)
     found = [
         _as_weighted_sum(numeric, names[target], [names[term] for term in np.flatnonzero(weights)])
         for target, weights in _formulas(values)
         if np.count_nonzero(weights) > 1
     ]
-    return sorted(filter(None, found), key=lambda formula: (not formula.is_sure, len(formula.terms)))
+    return sorted(filter(None, found), key=lambda formula: len(formula.terms))
 
 
 def fixed_sums(numeric: Mapping[str, np.ndarray]) -> list[tuple[tuple[str, ...], float]]:
@@ -144,7 +151,7 @@ def fixed_sums(numeric: Mapping[str, np.ndarray]) -> list[tuple[tuple[str, ...],
     return found
 
 
-def _product(names: Sequence[str], powers: np.ndarray) -> str:
+def product_in_words(names: Sequence[str], powers: np.ndarray) -> str:
     def factors(sign: int) -> list[str]:
         return [f"{name}²" if abs(power) == 2 else name for name, power in zip(names, powers) if power * sign > 0]
 
@@ -164,6 +171,27 @@ def rough_products(numeric: Mapping[str, np.ndarray]) -> Iterator[Formula]:
         if len(terms) == 2 and np.mean(errors**2) < _UNEXPLAINED * logs[target].var():
             a, b = (names[term] for term in terms)
             yield Formula(names[target], (a, b), f"{a} * {b}, to within about {errors.std():.0%}")
+
+
+def shares_of_a_sum(numeric: Mapping[str, np.ndarray], name: str) -> Iterator[Formula]:
+    """If the column is a / (a + b), perhaps in per cent. A few rows pick out the pair, and all rows test it."""
+    others = [other for other in numeric if other != name and np.nanmin(numeric[other]) >= 0]
+    share = numeric[name]
+    values = np.array([numeric[other] for other in others], ndmin=2)
+    if len(others) < 2 or not len(rows := np.flatnonzero(~np.isnan(share))):
+        return
+    whole = 1 if np.nanmax(share) <= 1 else 100
+    slack = 0.6 * last_decimal(share[rows]) + 1e-4 * whole
+
+    def is_off(a: np.ndarray, b: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+        return np.abs(whole * a - wanted * (a + b)) > slack * (a + b)
+
+    some = rows[:: 1 + len(rows) // 8]
+    for a, b in np.argwhere(~is_off(values[:, None, some], values[None, :, some], share[some]).any(axis=2)):
+        is_known = values[a] + values[b] + 0 * share > 0
+        if is_known.sum() >= _FEWEST_ROWS and is_off(values[a], values[b], share)[is_known].mean() <= _MOST_SLIPS:
+            expression = f"{'100 * ' * (whole == 100)}{others[a]} / ({others[a]} + {others[b]})"
+            yield Formula(name, (others[a], others[b]), expression)
 
 
 class _Candidate(NamedTuple):
@@ -189,8 +217,9 @@ def ratios(numeric: Mapping[str, np.ndarray]) -> list[Formula]:
         errors = np.abs(gap - decade * np.log(10))
         slack = {column: last_decimal(values[column]) / values[column] * 0.51 for column in (target, *terms)}
         if (errors <= slack[target] + sum(abs(powers[term]) * slack[term] for term in terms)).all():
-            expression = (f"{10.0**decade:g} * " if decade else "") + _product(names, powers)
-            formula = Formula(names[target], tuple(names[term] for term in terms), expression)
+            expression = (f"{10.0**decade:g} * " if decade else "") + product_in_words(names, powers)
+            factors = tuple(names[term] for term in terms)
+            formula = Formula(names[target], factors, expression, weights=tuple(powers[terms]), multiplies=True)
             # Only the column that was computed is exact to its own last decimal.
             misfit = float((errors / slack[target]).max())
             trios.setdefault(tuple(sorted(slack)), []).append(_Candidate(misfit, formula))

@@ -42,6 +42,7 @@ class ColumnPlan:
     sets_formulas_aside: bool = True
     stand_ins: Mapping[str, StandIn] = field(default_factory=dict)
     scales: Mapping[str, Score] = field(default_factory=dict)
+    expendable: Sequence[str] = ()  # of columns that determine each other, these are the ones to set aside
 
     @property
     def columns(self) -> set[str]:
@@ -177,7 +178,7 @@ def _set_formulas_aside(draft: _Draft, planned: set[str]) -> None:
 
     totals = {formula.name: formula for formula in formulas.totals(unplanned(2))}
     ratios = formulas.ratios({name: values for name, values in unplanned(3).items() if name not in totals})
-    for name, terms, expression, is_sure in [*totals.values(), *ratios]:
+    for name, terms, expression, is_sure, *_ in [*totals.values(), *ratios]:
         columns = (name,) if is_sure else (name, *terms)
         if is_sure and name not in (*draft.options.continuous, *draft.options.ordinal):
             draft.put(name, f"it is {expression}")
@@ -268,9 +269,12 @@ def read_every_row(
     variables = [replace(variable, stand_in=plan.stand_ins.get(variable.name)) for variable in variables]
     if screen:
         screened = [place for place, variable in enumerate(variables) if variable.name not in planned]
+        screened.sort(key=lambda place: variables[place].name in plan.expendable)
         levels = np.array([len(variables[place].categories) for place in screened], np.int64)
         names = [variables[place].name for place in screened]
-        for name, formula in redundant_columns(names, values[screened] if planned else values, levels).items():
+        for name, formula in redundant_columns(
+            names, values[screened] if planned or plan.expendable else values, levels
+        ).items():
             draft.put(name, f"it is {formula.expression}")
         draft.require_two()
         is_kept = [variable.name in draft.columns for variable in variables]

@@ -14,7 +14,7 @@ def _linear(name: str, terms: Sequence[str]) -> Formula:
 
 
 def redundant_columns(names: Sequence[str], values: np.ndarray, levels: np.ndarray) -> dict[str, Formula]:
-    """Of each dependent group, the last in name order."""
+    """Of each dependent group, the last in the order given."""
     found = _recoded(names, values, levels)
     numeric = [i for i in np.flatnonzero(levels == 0) if names[i] not in found]
     if not numeric:

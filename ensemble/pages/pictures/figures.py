@@ -9,7 +9,7 @@ from ...data.series.table import SeriesTable
 from ...data.tables.table import Table
 from ...effects.figure import BLUE, ORANGE, STYLE, wrapped
 from ...effects.question import place_of
-from ...effects.restating import with_parts
+from ...effects.restating import restated
 from ...errors import InputError
 from ...runs.results.findings import Findings
 from .chart import Chart
@@ -85,7 +85,7 @@ def _of_a_table(found: Findings, table: Table, cause: int, outcome: int) -> Figu
 def evidence_figure(found: Findings, table: Table, a: str, b: str) -> Figure:
     if isinstance(table, SeriesTable):
         a, b = map(found.run.design.whole_of, (a, b))
-    found, table, _ = with_parts(found, table, [a, b])
+    found, table, _ = restated(found, table, a, b)
     cause, outcome = place_of(a, table), place_of(b, table)
     if isinstance(table, SeriesTable) and {a, b} <= found.run.design.lags.keys():
         return _of_a_series(found, table, cause, outcome)

@@ -47,7 +47,7 @@ def fit_sentence(fit: FitLoss | None) -> str:
 
 def design_lines(record: Provenance) -> list[str]:
     """What was recognised, and what is in doubt."""
-    recognised = [finding for finding in record.structure.used if not finding.declared_by]
+    recognised = record.structure.news
     lines = [f"{finding.kind}: {finding} (undo: {finding.undo})" for finding in recognised[:_MOST_LISTED]]
     if len(recognised) > _MOST_LISTED:
         lines.append(f"and {len(recognised) - _MOST_LISTED} more, which the report lists")

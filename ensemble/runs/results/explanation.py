@@ -219,7 +219,10 @@ def _at_best_lag(result: Findings, causes: list[str], effect: str) -> Explanatio
 
 
 def explain(result: Findings, a: str, b: str) -> Explanation:
-    a, b = map(result.run.design.whole_of, (a, b))
+    whole_of = result.run.design.whole_of
+    if a != b and whole_of(a) == whole_of(b):
+        raise InputError(f"{a!r} and {b!r} are both part of the one variable {whole_of(a)!r}, so no edge joins them")
+    a, b = whole_of(a), whole_of(b)
     if aside := [name for name in (a, b) if name in result.set_aside]:
         raise InputError(f"column {aside[0]!r} was set aside: {result.set_aside[aside[0]]}")
     causes = result.run.design.moments(a)

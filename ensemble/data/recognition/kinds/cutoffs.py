@@ -9,9 +9,10 @@ from ....stats.least_squares import least_squares, with_intercept
 from ....text import number
 from ...tables.table import Form, StandIn
 from ..classes import cuts
+from ..derivations import FEWEST_SCORES
 from ..glance import Glance, Recogniser
 from ..structure import Finding
-from .formulas import FEWEST_SCORES, only_causes
+from .formulas import only_causes
 
 _JUMP = 3.0  # a t statistic
 _MOST_COLUMNS = 60
@@ -60,16 +61,17 @@ class Cutoffs(Recogniser):
             if name in glance.structure.terms_of(score) or not glance.may_cause([score], name):
                 continue
             threshold = _threshold(flags[name].values, scores[score])
-            evidence = f"{name} says whether {score} is at least {number(threshold, digits=5)}"
+            above = flags[name].categories[int(np.nanmax(flags[name].values[scores[score] == threshold]))]
+            evidence = f"{name} is {above} exactly where {score} is at least {number(threshold, digits=5)}"
             if name in glance.spoken_for or _jumping(glance, name, score, threshold):
-                consequence = "that is its only cause, and its effects show only near the threshold"
+                consequence = f"nothing else causes {name}, and its effects show only near the threshold"
                 yield Finding(self.kind, (name, score), evidence, consequence, rules=only_causes(name, [score]))
             else:
                 yield Finding(
                     self.kind,
                     (name, score),
                     f"{evidence}, and no other column jumps there",
-                    "it is drawn as its effect",
+                    f"the graph shows {name} as an effect of {score} alone",
                     rules={"required": [[score, name]]},
                     stand_ins={name: StandIn(Form.NOISE, (score,))},
                 )

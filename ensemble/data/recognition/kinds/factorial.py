@@ -15,6 +15,7 @@ from ..structure import Finding
 
 _ALPHA = 0.02
 _BALANCED = 0.05  # the chance of one pair
+_ROUGHLY = 20  # unequal cells must be this much less likely, as quotas of a sample give them too
 _UNEVEN = 0.5  # the most variance of the levels' counts, as a share of what chance gives
 _MOST_SETTINGS, _MOST_LEVELS, _MOST_UNEVEN_LEVELS = 30, 30, 5
 
@@ -42,7 +43,8 @@ def _p_of_pair(a: np.ndarray, b: np.ndarray) -> float:
         return 1.0
     proportional = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / len(a)
     even = _p_of_balance(counts, np.full(shape, counts.mean()), counts.size - 1)
-    return min(even, _p_of_balance(counts, proportional, (shape[0] - 1) * (shape[1] - 1)))
+    chance = min(even, _p_of_balance(counts, proportional, (shape[0] - 1) * (shape[1] - 1)))
+    return chance * (_ROUGHLY if np.ptp(counts) else 1)
 
 
 def _with_all_that_balance(pair: frozenset[str], names: list[str], chances: dict[frozenset[str], float]) -> set[str]:

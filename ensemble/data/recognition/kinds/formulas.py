@@ -1,28 +1,16 @@
 """Columns that were computed from others."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import compress
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-import numpy as np
-
-from ....text import in_a_row, in_name_order
-from ...tables.formulas import Formula, last_decimal, ratios, rough_products, totals, weighted_sums
-from ...tables.scaling import rounded_z_scores
-from ...tables.screening import redundant_columns
+from ....text import in_a_row
+from ...tables.formulas import Formula
 from ...tables.table import Form, StandIn
-from ..classes import cuts, groupings, interactions, products_of_flags
+from ..classes import products_of_flags
+from ..derivations import SEARCHES
+from ..equations import solutions
 from ..glance import Glance, Recogniser
-from ..names import any_of, has_word, words
 from ..structure import Finding
-from ..transforms import transforms
-
-_TOTAL = any_of(r"tot\w* sum all overall gross cnt")
-_DIFFERENCE = any_of(r"diff?\w* change chg delta gain loss net profit margin gap balance")
-_RATIO = any_of(r"\w*rate \w*ratio per pct percent\w* prop\w* share dens\w* avg mean average index bmi")
-_TOGETHER, _MOST_SETS = 0.97, 6
-FEWEST_SCORES = 5  # values of a number; with fewer, a flag merely groups them
 
 
 def only_causes(name: str, causes: Sequence[str]) -> dict[str, Any]:
@@ -34,153 +22,6 @@ def only_causes(name: str, causes: Sequence[str]) -> dict[str, Any]:
     }
 
 
-def _is_flag(glance: Glance, name: str) -> bool:
-    return len(glance.columns[name].categories) == 2
-
-
-def _looks_computed(glance: Glance, name: str, source: str) -> tuple[bool | str, ...]:
-    """Of two columns that say the same, the one that is greater by this is taken as the copy."""
-    column = glance.columns[name]
-    is_ragged = not column.categories and last_decimal(column.values[~np.isnan(column.values)]) < 1e-4
-    has_its_name = "".join(words(source)) in "".join(words(name))
-    is_code = len(column.numbers) > 2 and not glance.columns[source].numbers
-    is_free = name not in (*glance.spoken_for, *glance.found("survival", "shares"))
-    return glance.may_cause([source], name), is_free, bool(column.parts), has_its_name, is_ragged, is_code, name
-
-
-def _one_way(glance: Glance, formulas: list[Formula]) -> list[Formula]:
-    """Of the formulas of one term, those that are not better read the other way round."""
-    pairs = {(formula.name, formula.terms[0]) for formula in formulas}
-
-    def is_forward(name: str, source: str) -> bool:
-        is_copy = _looks_computed(glance, name, source) > _looks_computed(glance, source, name)
-        return is_copy or (source, name) not in pairs
-
-    return [formula for formula in formulas if is_forward(formula.name, formula.terms[0])]
-
-
-def _by_names(formula: Formula, pattern: str) -> Formula:
-    """The rows fit a = b + c as well as c = a - b. Then a name may say which was computed."""
-    columns = (formula.name, *formula.terms)
-    named = [name for name in columns if has_word(name, pattern)]
-    if len(named) != 1 or (has_word(formula.name, _TOTAL) and formula.is_sure):
-        return formula
-    if named[0] == formula.name:
-        return formula._replace(is_sure=True)
-    terms = tuple(name for name in columns if name != named[0])
-    return Formula(named[0], terms, f"computed from {formula.name} = {formula.expression}")
-
-
-def _transforms(glance: Glance) -> Iterator[Formula]:
-    numeric = glance.numbers(also_derived=True)
-    yield from _one_way(
-        glance, list(transforms({name: numeric[name] for name in numeric if not _is_flag(glance, name)}))
-    )
-    for name, flag, other in interactions(glance.variables()):
-        yield Formula(name, (flag, other), f"{flag} * {other}")
-
-
-def _groupings(glance: Glance) -> Iterator[Formula]:
-    variables = glance.variables() | {name: glance.columns[name] for name in glance.found("survival")}
-    settings = glance.found("factorial")
-    grouped = []
-    settings_in: dict[str, list[str]] = defaultdict(list)
-    for name, source in groupings(glance, variables):
-        is_recoding = len(variables[name].categories) == len(variables[source].categories)
-        if name in settings and not is_recoding:
-            settings_in[source].append(name)
-        elif len(variables[name].categories) > 2 or is_recoding or not _is_a_cutoff(glance, name, source):
-            grouped.append(Formula(name, (source,), f"a {'recoding' if is_recoding else 'grouping'} of {source}"))
-    for name, terms in settings_in.items():
-        if len(terms) > 1 and name not in settings:
-            yield Formula(name, tuple(terms), f"a code for the settings of {in_a_row(terms)}")
-    yield from _one_way(glance, grouped)
-
-
-def _is_a_cutoff(glance: Glance, name: str, source: str) -> bool:
-    column = glance.columns[source]
-    if len(column.numbers) < FEWEST_SCORES:
-        return False
-    return any(cuts(glance, {name: glance.columns[name]}, {source: glance.numbers(also_derived=True)[source]}))
-
-
-def _observed_together(numeric: Mapping[str, np.ndarray]) -> Iterator[dict[str, np.ndarray]]:
-    """All columns, and then sets of them that are seldom missing where one is not. The search needs complete rows."""
-    yield dict(numeric)
-    is_known = np.array([~np.isnan(values) for values in numeric.values()], np.float32, ndmin=2)
-    shared = is_known @ is_known.T  # columns x columns: the rows that have both
-    seen = [np.ones(len(numeric), bool)]
-    for place in np.argsort(-shared.diagonal(), kind="stable") if numeric else ():
-        is_together = shared[place] > _TOGETHER * shared[place, place]
-        if len(seen) <= _MOST_SETS and not any(np.array_equal(is_together, other) for other in seen):
-            seen.append(is_together)
-            yield {name: numeric[name][is_known[place] > 0] for name in compress(numeric, is_together)}
-
-
-def _sums(glance: Glance) -> Iterator[Formula]:
-    follow_ups = {
-        name: values for name, values in glance.numbers(also_derived=True).items() if name in glance.found("survival")
-    }
-    for numeric in _observed_together(glance.numbers() | follow_ups):
-        for formula in totals(numeric):
-            yield _by_names(formula, _DIFFERENCE)
-
-
-def _weighted_sums(glance: Glance) -> Iterator[Formula]:
-    for numeric in _observed_together(glance.numbers()):
-        for formula in weighted_sums(numeric):
-            columns = (formula.name, *formula.terms)
-            is_left = set(columns) <= glance.variables().keys()
-            if is_left and not all(_is_flag(glance, name) for name in columns):
-                yield _by_names(formula, _DIFFERENCE if formula.is_sure else f"{_DIFFERENCE}|{_TOTAL}")
-
-
-def _ratios(glance: Glance) -> Iterator[Formula]:
-    """A total may be a term, but a transform would only hide its source."""
-    transformed = [
-        finding.columns[0] for finding in glance.structure.used if len(finding.columns) == 2 and finding.stand_ins
-    ]
-    positive = {
-        name: np.where(values > 0, values, np.nan)
-        for name, values in glance.numbers(also_derived=True).items()
-        if name not in transformed and not _is_flag(glance, name) and np.mean(values > 0) > 0.3
-    }
-    for numeric in _observed_together(positive):
-        for formula in ratios(numeric):
-            yield formula if formula.is_sure else _by_names(formula, f"{_RATIO}|{_TOTAL}")
-
-
-def _rough_totals(glance: Glance) -> Iterator[Formula]:
-    """A bill is a price times a quantity only roughly, as prices change. So its name must say that it is a total."""
-    numeric = {name: values for name, values in glance.numbers().items() if not _is_flag(glance, name)}
-    if any(has_word(name, _TOTAL) for name in numeric):
-        yield from (formula for formula in rough_products(numeric) if has_word(formula.name, _TOTAL))
-
-
-def _classes(glance: Glance) -> Iterator[Formula]:
-    """Classes are named, or numbered evenly. Doses are not, though they may part their effects just as cleanly."""
-    targets = {
-        name: column
-        for name, column in glance.variables().items()
-        if len(column.categories) > 2 and name not in glance.found("factorial")
-        if len(set(np.diff(sorted(column.numbers)).round(9))) <= 1
-    }
-    for name, source in cuts(glance, targets, glance.numbers(also_derived=True)):
-        yield Formula(name, (source,), f"a class of {source}")
-
-
-def _left_over(glance: Glance) -> Iterator[Formula]:
-    """Whatever else the reader would have to set aside, as the experts cannot take it."""
-    columns = glance.variables()
-    if names := in_name_order(columns):
-        levels = np.array([len(columns[name].categories) for name in names])
-        values = [
-            columns[name].values if count else rounded_z_scores(columns[name].values)[0]
-            for name, count in zip(names, levels)
-        ]
-        yield from redundant_columns(names, np.array(values, np.float32), levels).values()
-
-
 def _may_be_derived(glance: Glance, formula: Formula) -> bool:
     name, structure = formula.name, glance.structure
     is_taken = name in structure.plan(is_series=False).columns or name in glance.found("adoption")
@@ -188,42 +29,43 @@ def _may_be_derived(glance: Glance, formula: Formula) -> bool:
     return not (is_taken or closes_a_cycle) and glance.may_cause(formula.terms, name)
 
 
+def _marks_a_cell(glance: Glance, name: str, a: str, b: str) -> bool:
+    are_zero_and_one = all(sorted(glance.columns[flag].numbers) == [0, 1] for flag in (name, a, b))
+    is_taken = name in (*glance.with_known_causes, *glance.found("factorial"))
+    return are_zero_and_one and not is_taken and glance.may_cause((a, b), name)
+
+
 class Formulas(Recogniser):
     kind = "formula"
 
     def recognised(self, glance: Glance) -> Iterator[Finding]:
         solved: list[set[str]] = []
-        for search in (_transforms, _groupings, _sums, _weighted_sums, _ratios, _rough_totals, _classes, _left_over):
+        for search in SEARCHES:
             for formula in search(glance):
                 columns = {formula.name, *formula.terms}
-                if columns not in solved and _may_be_derived(glance, formula):
+                allowed = (solution for solution in solutions(glance, formula) if _may_be_derived(glance, solution))
+                if columns not in solved and (best := next(allowed, None)):
                     solved.append(columns)
-                    yield self._derived(formula)
+                    yield self._derived(best)
+        # Such a flag may well be a treatment, so the experts still see it.
         for name, a, b in products_of_flags(glance.variables()):
-            is_free = name not in (*glance.with_known_causes, *glance.found("factorial"))
-            if (
-                is_free
-                and glance.may_cause((a, b), name)
-                and all(sorted(glance.columns[flag].numbers) == [0, 1] for flag in (name, a, b))
-            ):
+            if _marks_a_cell(glance, name, a, b):
                 evidence = f"{name} marks one combination of {a} and {b}"
-                yield Finding(
-                    self.kind, (name, a, b), evidence, "they are its only causes", rules=only_causes(name, (a, b))
-                )
+                rules = only_causes(name, (a, b))
+                yield Finding(self.kind, (name, a, b), evidence, "they are its only causes", rules=rules)
 
     def _derived(self, formula: Formula) -> Finding:
-        name, terms, expression, is_sure = formula
+        name, terms = formula.name, formula.terms
         question = (
-            f"Was `{name}` computed from {in_a_row([f'`{term}`' for term in terms])}, and not one of those from it?"
+            f"Was `{name}` computed from {in_a_row([f'`{term}`' for term in terms])}? "
+            "If one of those was computed instead, drop it, or put it in a later tier."
         )
         return Finding(
             self.kind,
             (name, *terms),
-            f"{name} is {expression}",
-            "it is drawn as their effect" if len(terms) > 1 else "it is drawn as its effect",
+            f"{name} is {formula.expression}",
+            f"the graph shows {name} as an effect of {'those columns' if len(terms) > 1 else terms[0]} alone",
             rules={"required": [[term, name] for term in terms]},
             stand_ins={name: StandIn(Form.NOISE, terms)},
-            question=""
-            if is_sure
-            else f"{question} If not, name a measured one in --exogenous, or leave the computed one out.",
+            question="" if formula.is_sure else question,
         )

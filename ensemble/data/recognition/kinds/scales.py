@@ -27,6 +27,7 @@ _MOST_MISFIT = 0.12
 _SHORT = 6  # items
 _SCREENED, _SCREENED_IF_LONG = 0.15, 0.37  # the most `screened_share`
 _MOST_OTHERS = 100
+_MOST_ODD = 2
 _SENSORS_AGREE, _SENSOR_BELONGS = 0.7, 0.5  # the mean correlation, and the least
 _ALIKE = 3.0  # the ratio of the largest standard deviation to the smallest
 
@@ -89,13 +90,26 @@ def _agree(sensors: np.ndarray, *, is_series: bool) -> bool:
     return bool(is_one_level and _are_alike(sensors) and move_together)
 
 
-def _are_items(items: Sequence[str], numeric: Mapping[str, np.ndarray]) -> bool:
+def _agreeing(pool: list[str], numeric: Mapping[str, np.ndarray], *, is_series: bool) -> list[str]:
+    """All that agree, once the least related are left out, such as an outdoor thermometer."""
+    fewest = max(_FEWEST_ITEMS, len(pool) - _MOST_ODD)
+    while len(pool) >= fewest:
+        values = np.array([numeric[name] for name in pool])
+        if _agree(values, is_series=is_series):
+            return pool
+        odd = pool[int(correlations(values, values).sum(axis=0).argmin())]
+        pool = [name for name in pool if name != odd]
+    return []
+
+
+def _are_items(items: Sequence[str], numeric: Mapping[str, np.ndarray], ratings: int) -> bool:
     """Without a shared name, the rows must also rule out that the columns cause each other."""
     values = np.array([numeric[item] for item in items])
     shared = _shared_name(items).casefold()
     has_stem = bool(shared) and not re.fullmatch(r"[xyz]|var|node", shared)
+    is_questionnaire = ratings > _SHORT and all(len(words(item)) > 2 for item in items)  # whose names are questions
     are_flags = bool(items) and np.nanmax(values) - np.nanmin(values) == 1
-    if len(items) < (_FEWEST_ITEMS if has_stem else _FEWEST_UNNAMED) * (1 + are_flags) - are_flags:
+    if len(items) < (_FEWEST_ITEMS if has_stem or is_questionnaire else _FEWEST_UNNAMED) * (1 + are_flags) - are_flags:
         return False
     related = correlations(values, values)
     signs = np.sign(loadings_of_one(related))
@@ -164,7 +178,7 @@ class Scales(Recogniser):
         taken = {*glance.frame.columns, *glance.columns, *glance.structure.scales}
         shared = _shared_name(items)
         names = [shared, f"{shared} scale"] if shared and not re.fullmatch(GENERIC, shared.casefold()) else []
-        name = next((name for name in names if name not in taken), f"{items[0]} scale")
+        name = next((name for name in names if name not in taken), f"scale with {items[0]}")
         while name in taken:
             name += "'"
         return name
@@ -179,10 +193,11 @@ class Scales(Recogniser):
         for pool in () if is_one_series else _ratings(numeric):
             for members in factors_of(np.array([numeric[name] for name in pool])):
                 items = [pool[place] for place in members]
-                if _are_items(items, numeric):
+                is_ordered_by_user = not all(glance.may_cause(set(items) - {item}, item) for item in items)
+                if _are_items(items, numeric, len(pool)) and not is_ordered_by_user:
                     yield _of_respondents(glance, self._scale(glance, self._name(glance, items), items))
         for pool in _sensors(
             [name for name, column in glance.variables().items() if name in free and not column.categories]
         ):
-            if _agree(np.array([numeric[name] for name in pool]), is_series=glance.design.is_series):
-                yield self._scale(glance, self._name(glance, pool), pool)
+            if sensors := _agreeing(pool, numeric, is_series=glance.design.is_series):
+                yield self._scale(glance, self._name(glance, sensors), sensors)

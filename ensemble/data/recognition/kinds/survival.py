@@ -1,5 +1,6 @@
 """A follow-up time with its event flag."""
 
+import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 from typing import NamedTuple
@@ -79,7 +80,7 @@ def _pairs(glance: Glance) -> Iterator[_Pair]:
         name: column
         for name, column in variables.items()
         if 2 <= len(column.categories) <= (8 if has_word(name, "status|event|delta") else 2)
-        if not has_word(name, _NOT_AN_EVENT)
+        if not has_word(name, _NOT_AN_EVENT) and _may_be_an_event(column)
     }
     for time, times in glance.numbers().items():
         is_time, is_stay = has_word(time, _TIME), has_word(time, _STAY)
@@ -121,16 +122,20 @@ def follow_up_times(glance: Glance) -> list[str]:
     return [pair.time for pair in _matched(glance)]
 
 
+def _may_be_an_event(column: Column) -> bool:
+    return len(column.categories) == 2 or any(re.fullmatch(f"{_CENSORED}|0", label) for label in column.categories)
+
+
 class Survival(Recogniser):
     kind = "survival"
 
-    def _outcome(self, pair: _Pair, unaffected: list[str], evidence: str, declared_by: str = "") -> Finding:
+    def _outcome(self, pair: _Pair, unaffected: list[str], declared_by: str = "") -> Finding:
         time, event = pair.time, pair.event
         return Finding(
             self.kind,
             (time, event),
-            evidence,
-            f"they are one outcome, so an edge into {event} changes its hazard, and {time} is never adjusted for",
+            f"{time} is how long each row was followed, and {event} = {pair.censored} means that no event was seen",
+            f"the two are one outcome, so an edge into {event} changes how soon the event comes",
             rules={"forbidden": [[event, other] for other in unaffected]},
             stand_ins={time: StandIn(Form.NOISE, (event,)), event: StandIn(Form.MARTINGALE, (time,), pair.censored)},
             declared_by=declared_by,
@@ -143,24 +148,26 @@ class Survival(Recogniser):
         time, event = glance.declared.survival
         times, column = glance.numbers().get(time), glance.columns.get(event)
         if times is None or np.nanmin(times) < 0:
-            raise InputError(f"the follow-up time {time!r} must be a column in use, with numbers from 0 up")
-        if column is None or not column.categories:
-            raise InputError(f"the event flag {event!r} must be a column in use, with a few values such as 0 and 1")
+            raise InputError(
+                f"the follow-up time {time!r}, which comes first, must be in use and have numbers from 0 up"
+            )
+        if column is None or not _may_be_an_event(column):
+            raise InputError(
+                f"the event flag {event!r}, which comes second, must be in use and have two values, "
+                "or a few of which one is 0 or 'censored'"
+            )
         pair = _Pair(time, event, *_censored_category(event, column, times), is_sure=True)
-        evidence = f"you declared it, and rows in which {event} is {pair.censored} are taken as censored"
-        yield self._outcome(pair, ["*"], evidence, "--survival")
+        yield self._outcome(pair, ["*"], "--survival")
 
     def recognised(self, glance: Glance) -> Iterator[Finding]:
         pairs = [pair for pair in _matched(glance) if not {pair.time, pair.event} & set(glance.found("time"))]
         for pair in pairs:
-            evidence = (
-                f"{pair.time} is a follow-up time, and rows in which {pair.event} is {pair.censored} are censored"
-            )
-            evidence += " and followed longer" * bool(pair.longer > _LONGER)
             if pair.is_sure:
                 others = [name for name in glance.columns if name not in [other.event for other in pairs]]
-                yield self._outcome(pair, ["*"] if len(pairs) == 1 else others, evidence)
+                yield self._outcome(pair, ["*"] if len(pairs) == 1 else others)
             else:
                 option = flag("survival", pair.time, pair.event)
                 question = f"Does `{pair.event}` end the time in `{pair.time}`? If so, add {option}."
-                yield Finding(self.kind, pair[:2], evidence, question=question, is_used=False)
+                yield Finding(
+                    self.kind, pair[:2], f"{pair.time} may be a follow-up time", question=question, is_used=False
+                )

@@ -9,6 +9,7 @@ import pandas as pd
 from ....text import in_a_row
 from ...designs.clock import Clock
 from ...designs.repeats import completing_columns, crossed
+from ...tables.columns import Column
 from ..clocks import (
     avoids_repeats,
     clocks,
@@ -23,7 +24,7 @@ from ..clocks import (
 )
 from ..flags import flags
 from ..glance import ROWS, Glance, Recogniser
-from ..memory import memories, predictable
+from ..memory import is_laid_out, memories, predictable
 from ..structure import Finding
 from .survival import follow_up_times
 from .units import is_identifier
@@ -132,7 +133,11 @@ class Times(Recogniser):
     def _undated(self, glance: Glance) -> Finding | None:
         rows = np.arange(min(len(glance.frame), ROWS))
         columns = glance.columns_at(rows)
-        memory = memories({name: columns[name] for name in columns if coarseness(glance, name) is None})
+        columns = {name: columns[name] for name in columns if coarseness(glance, name) is None}
+        sites = {name: Column(glance.codes_at(name, rows).astype(float)) for name in glance.found("site")}
+        if is_laid_out(columns | sites):
+            return None
+        memory = memories(columns)
         some, clear, strong = (len(_remembering(memory, least)) for least in (_SOME, _CLEAR, _STRONG))
         names = in_a_row(_remembering(memory, _SOME), 3)
         found = self._series((), f"each row is closer to the next than to later ones in {names}")

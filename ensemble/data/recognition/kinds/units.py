@@ -22,7 +22,7 @@ from ..structure import Finding
 
 NUMBERED = any_of("id no nr num number code name key")
 _WORDS_IN_ID = r"\w*(?:[aeiou]id|[aeiou][cdlpmbrgv]id|brid|grid|kid)"  # paid, lipid, covid
-_ID = rf"(?:\w+ )*(?:ids?|uuid)(?: \d+)?|id \w+|(?!{_WORDS_IN_ID}$)\w+id|id(?:code|no|nr|num)"
+_ID = rf"(?:\w+ )*(?:ids?|uuid)(?: \d+)?|id \w+|(?!{_WORDS_IN_ID}$)\w+id|id(?:code|no|nr|num)|row ?names?"
 _SUBJECT = any_of(
     "subjects? subj sub patient pat participant person individual indiv respondent customer client user employee "
     "worker student pupil volunteer animal rat mouse dog cow chick rabbit pig bird fish baby infant household hh firm "

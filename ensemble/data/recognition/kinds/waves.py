@@ -113,6 +113,8 @@ def _quantities(glance: Glance) -> Iterator[tuple[str, dict[str, float]]]:
         is_flag = any(len(variables[name].categories) == 2 for name in names)
         agreement = np.diagonal(related, 1).mean()
         is_related = agreement > _RELATED
+        if glance.design.is_series and calendar not in ("month", "date"):  # the rows hold the time
+            continue
         if calendar == "number" and (years := _as_years([times[name] for name in names])):
             if is_related and not re.fullmatch(GENERIC, stem):
                 yield "year", dict(zip(names, years))
@@ -140,8 +142,6 @@ class Waves(Recogniser):
     kind = "waves"
 
     def recognised(self, glance: Glance) -> Iterator[Finding]:
-        if glance.design.is_series:  # the rows hold the time
-            return
         calendars: dict[str, dict[str, float]] = defaultdict(dict)
         for calendar, times in _quantities(glance):
             calendars[calendar] |= times
