@@ -254,3 +254,12 @@ def test_a_plate_that_is_listed_by_its_settings_is_no_series():
     killed = 1 / (1 + frame.compound.map({"p": 3, "q": 20, "r": 90, "s": 400}) / frame.dose)
     frame = frame.assign(density=1 - killed + 0.02 * rng.normal(size=320), glow=killed + 0.02 * rng.normal(size=320))
     assert [kind for kind, *_ in found(frame)] == ["site", "factorial"]
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_numbers_are_units_if_their_neighbours_differ_and_measurements_if_not(seed):
+    rng = np.random.default_rng(seed)
+    number = rng.integers(1, 61, 900)
+    frame = related(seed, 900).assign(q=number)
+    assert found(frame.assign(a=frame.a + rng.normal(size=61)[number])) == [("unit", "q")]
+    assert found(frame.assign(a=frame.a + np.sqrt(number))) == []

@@ -94,20 +94,24 @@ def _observed_together(numeric: Mapping[str, np.ndarray]) -> Iterator[dict[str, 
             yield {name: numeric[name][is_known[place] > 0] for name in compress(numeric, is_together)}
 
 
-def _sums(glance: Glance) -> Iterator[Formula]:
-    follow_ups = {
-        name: values for name, values in glance.numbers(also_derived=True).items() if name in glance.found("survival")
+def _with_follow_ups(glance: Glance) -> dict[str, np.ndarray]:
+    """An age at exit may be that at entry plus the follow-up time."""
+    outcomes = glance.found("survival")
+    return glance.numbers() | {
+        name: values for name, values in glance.numbers(also_derived=True).items() if name in outcomes
     }
-    for numeric in _observed_together(glance.numbers() | follow_ups):
+
+
+def _sums(glance: Glance) -> Iterator[Formula]:
+    for numeric in _observed_together(_with_follow_ups(glance)):
         yield from totals(numeric)
 
 
 def _weighted_sums(glance: Glance) -> Iterator[Formula]:
-    for numeric in _observed_together(glance.numbers()):
+    for numeric in _observed_together(_with_follow_ups(glance)):
         for formula in weighted_sums(numeric):
             columns = (formula.name, *formula.terms)
-            is_left = set(columns) <= glance.variables().keys()
-            if is_left and not all(_is_flag(glance, name) for name in columns):
+            if set(columns) <= _with_follow_ups(glance).keys() and not all(_is_flag(glance, name) for name in columns):
                 yield formula
 
 
@@ -130,11 +134,13 @@ def _shares(glance: Glance) -> Iterator[Formula]:
         yield from shares_of_a_sum(numeric, name)
 
 
-def _rough_totals(glance: Glance) -> Iterator[Formula]:
-    """A bill is a price times a quantity only roughly, as prices change. So its name must say that it is a total."""
+def _rough_products(glance: Glance) -> Iterator[Formula]:
+    """A bill is a price times a quantity only roughly, and an index may have slips. So their names must say so."""
     numeric = {name: values for name, values in glance.numbers().items() if not _is_flag(glance, name)}
-    if any(has_word(name, TOTAL) for name in numeric):
-        yield from (formula for formula in rough_products(numeric) if has_word(formula.name, TOTAL))
+    for some in _observed_together(numeric) if any(has_word(name, f"{TOTAL}|{RATIO}") for name in numeric) else ():
+        for formula in rough_products(some):
+            if has_word(formula.name, TOTAL if min(formula.weights) > 0 else RATIO):
+                yield formula._replace(weights=())
 
 
 def _classes(glance: Glance) -> Iterator[Formula]:
@@ -161,4 +167,4 @@ def _left_over(glance: Glance) -> Iterator[Formula]:
         yield from redundant_columns(names, np.array(values, np.float32), levels).values()
 
 
-SEARCHES = (_transforms, _groupings, _sums, _weighted_sums, _ratios, _shares, _rough_totals, _classes, _left_over)
+SEARCHES = (_transforms, _groupings, _sums, _weighted_sums, _ratios, _shares, _rough_products, _classes, _left_over)

@@ -42,12 +42,19 @@ def predictable(columns: Mapping[str, Column]) -> list[str]:
     return list(ranks.columns[is_evident.any(axis=0)])
 
 
-def _sort_keys(ranks: pd.DataFrame) -> list[str]:
-    """The columns that only rise or only fall, or that do so again and again, with no trend."""
-    moves = np.sign(ranks.diff())
-    one_way = moves.sum().abs() / moves.abs().sum()
-    trends = correlations(ranks.to_numpy().T, np.arange(len(ranks), dtype=float)[None])[:, 0]
-    return list(ranks.columns[(one_way >= 0.9) | ((one_way >= 0.5) & (np.abs(trends) < 0.5))])
+def _one_way(ranks: pd.Series) -> float:
+    """How far rises from row to row outnumber falls, or falls rises, as a share of both."""
+    moves = np.sign(np.nan_to_num(np.diff(ranks.to_numpy())))
+    return abs(moves.sum()) / max(np.abs(moves).sum(), 1)
+
+
+def _trend(ranks: pd.Series) -> float:
+    return abs(float(correlations(ranks.to_numpy()[None], np.arange(len(ranks), dtype=float)[None])[0, 0]))
+
+
+def _is_a_sort_key(ranks: pd.Series) -> bool:
+    """It only rises or only falls, or does so again and again with no trend."""
+    return _one_way(ranks) >= 0.9 or (_one_way(ranks) >= 0.5 and _trend(ranks) < 0.5)
 
 
 def _blocks(columns: Mapping[str, Column], rows: int) -> np.ndarray:
@@ -84,9 +91,10 @@ def memories(columns: Mapping[str, Column]) -> pd.Series:
     ranks = _ranks(columns)
     if ranks.empty:
         return pd.Series(dtype=float)
-    keys = _sort_keys(ranks)
+    keys = [name for name in ranks if _is_a_sort_key(ranks[name])]
     series = ranks[[name for name in ranks if name not in keys and (ranks[name].diff() == 0).mean() <= _MOST_TIES]]
-    growing = [name for name in keys if abs(np.sign(ranks[name].diff()).mean()) > 0.8 and ranks[name].is_unique]
+    growing = [name for name in ranks if _one_way(ranks[name]) >= 0.6 and _trend(ranks[name]) > 0.9]
+    growing = [name for name in growing if ranks[name].nunique() > len(ranks) / 2]
     if len(growing) >= _FEWEST_GROWING:  # no table is sorted by so many
         return pd.Series(dict.fromkeys(series, 0.0) | dict.fromkeys(growing, 1.0))
     if series.empty:

@@ -159,18 +159,19 @@ def product_in_words(names: Sequence[str], powers: np.ndarray) -> str:
 
 
 def rough_products(numeric: Mapping[str, np.ndarray]) -> Iterator[Formula]:
-    """The columns that are the product of two others, apart from 1% of the variance of their logarithm."""
+    """The columns that are a product or ratio of two others, apart from 1% of the variance of their logarithm."""
     positive = {
         name: np.where(column > 0, column, np.nan) for name, column in numeric.items() if np.mean(column > 0) > 0.9
     }
     names, values = _complete_rows(positive)
     logs = np.log(values)
     for target, weights in _formulas(logs):
-        terms = np.flatnonzero(np.abs(weights - 1) < 0.1)
-        errors = logs[target] - logs[terms].sum(axis=0)
-        if len(terms) == 2 and np.mean(errors**2) < _UNEXPLAINED * logs[target].var():
-            a, b = (names[term] for term in terms)
-            yield Formula(names[target], (a, b), f"{a} * {b}, to within about {errors.std():.0%}")
+        powers = np.rint(weights)
+        terms = np.flatnonzero(powers)
+        spread = (logs[target] - powers @ logs).std()
+        if len(terms) == 2 and np.abs(powers).max() <= 2 and spread**2 < _UNEXPLAINED * logs[target].var():
+            expression = f"proportional to {product_in_words(names, powers)}, to within about {max(spread, 0.01):.0%}"
+            yield Formula(names[target], tuple(names[term] for term in terms), expression, weights=tuple(powers[terms]))
 
 
 def shares_of_a_sum(numeric: Mapping[str, np.ndarray], name: str) -> Iterator[Formula]:

@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+import numpy as np
+
 from ....text import in_a_row
 from ...tables.formulas import Formula
 from ...tables.table import Form, StandIn
@@ -32,7 +34,9 @@ def _may_be_derived(glance: Glance, formula: Formula) -> bool:
 def _marks_a_cell(glance: Glance, name: str, a: str, b: str) -> bool:
     are_zero_and_one = all(sorted(glance.columns[flag].numbers) == [0, 1] for flag in (name, a, b))
     is_taken = name in (*glance.with_known_causes, *glance.found("factorial"))
-    return are_zero_and_one and not is_taken and glance.may_cause((a, b), name)
+    numbers = glance.numbers()
+    is_product = are_zero_and_one and not (np.abs(numbers[a] * numbers[b] - numbers[name]) > 0).any()
+    return is_product and not is_taken and glance.may_cause((a, b), name)
 
 
 class Formulas(Recogniser):

@@ -12,8 +12,9 @@ from ..names import any_of, is_named
 from ..structure import Finding
 
 _FREQUENCY = any_of(r"freq frequency frequencies n\ ?obs")
-_COUNT = any_of("n counts? weights? wt cases number")
+_COUNT = any_of("n f counts? weights? wt cases number")
 _MOST_VALUES = 50
+_FEWEST_CASES = 1.5  # in a row, on average
 
 
 class Frequencies(Recogniser):
@@ -30,7 +31,7 @@ class Frequencies(Recogniser):
         for name, counts in glance.numbers().items():
             if name not in glance.may_describe_rows or not is_named(name, f"{_FREQUENCY}|{_COUNT}"):
                 continue
-            if not ((counts >= 0) & (counts % 1 == 0)).all():
+            if not ((counts >= 0) & (counts % 1 == 0)).all() or counts.mean() < _FEWEST_CASES:
                 continue
             patterns = glance.sample[[other for other in glance.frame if other != name and other in glance.columns]]
             sizes = patterns.nunique()
@@ -42,6 +43,6 @@ class Frequencies(Recogniser):
             evidence = f"each pattern of the other columns occurs once, and {name} adds up to {np.sum(counts):,.0f}"
             found = Finding(self.kind, (name,), evidence, f"each row counts {name} times", {"weights": name})
             question = f"Does `{name}` say how often each row was seen? If so, add {flag('weights', name)}."
-            is_sure = is_named(name, f"{_FREQUENCY}|n|counts?")
+            is_sure = is_named(name, f"{_FREQUENCY}|n|f|counts?")
             yield found if is_sure else replace(found, question=question, is_used=False)
             return

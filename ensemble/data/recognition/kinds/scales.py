@@ -20,12 +20,19 @@ from ..structure import Finding
 
 GENERIC = any_of("x y z v q var variable col column feature feat f item question dim pc attr node")
 _FROM_BIRTH = r"age(?: (?:in )?y(?:ea)?rs?| group)?|sex|gender|(?:fe)?male|birth year|year of birth|race|ethnicity"
+# Prices or populations that share a name move together too, but are different things.
+_SENSED = any_of(
+    r"temp\w* therm\w* rain\w* precip\w* humid\w* press\w* wind\w* volt\w* current vib\w* flow level noise moist\w* "
+    r"sensor probe gauge meter channel reading measure\w* rep replicate rater judge reader observer"
+)
 _LONGEST_RATING = 10
+_HIGHEST_START = 3  # nobody may have given the lowest answers
 _FEWEST_ITEMS, _FEWEST_UNNAMED, _FEWEST_FLAGS = 3, 4, 5
 _RELIABLE, _RELIABLE_IF_NAMED = 0.7, 0.5  # Cronbach's alpha
 _MOST_MISFIT = 0.12
 _SHORT = 6  # items
-_SCREENED, _SCREENED_IF_LONG = 0.15, 0.37  # the most `screened_share`
+_SCREENED, _SCREENED_IF_LONG = 0.15, 0.4  # the most `screened_share`
+_FEWEST_LETTERS = 3
 _MOST_OTHERS = 100
 _MOST_ODD = 2
 _SENSORS_AGREE, _SENSOR_BELONGS = 0.7, 0.5  # the mean correlation, and the least
@@ -36,7 +43,7 @@ def rating_range(numbers: np.ndarray) -> tuple[float, float] | None:
     if np.nansum(numbers % 1):
         return None
     low, high = np.nanmin(numbers), np.nanmax(numbers)
-    return (low, high) if high - low <= _LONGEST_RATING and low <= 1 else None
+    return (low, high) if high - low <= _LONGEST_RATING and low <= _HIGHEST_START else None
 
 
 def _stem(name: str) -> str:
@@ -47,7 +54,7 @@ def _stem(name: str) -> str:
 def _shared_name(items: Sequence[str]) -> str:
     prefix = os.path.commonprefix(items)  # noqa: RUF071 (names, not paths)
     is_whole_word = len({_stem(item) for item in items}) == 1
-    return re.sub(r"[\W\d_]+$", "", prefix) if is_whole_word else ""
+    return re.sub(r"[\W\d_]+$", "", prefix) if is_whole_word or len(prefix) >= _FEWEST_LETTERS else ""
 
 
 def _ratings(numeric: Mapping[str, np.ndarray]) -> list[list[str]]:
@@ -68,11 +75,7 @@ def _sensors(names: Sequence[str]) -> list[list[str]]:
     by_stem: dict[str, list[str]] = defaultdict(list)
     for name in names:
         by_stem[_stem(name)].append(name)
-    return [
-        pool
-        for stem, pool in by_stem.items()
-        if len(pool) >= _FEWEST_ITEMS and stem[1:] and not re.fullmatch(GENERIC, stem)
-    ]
+    return [pool for stem, pool in by_stem.items() if len(pool) >= _FEWEST_ITEMS and re.fullmatch(_SENSED, stem)]
 
 
 def _are_alike(values: np.ndarray) -> bool:
@@ -116,7 +119,7 @@ def _are_items(items: Sequence[str], numeric: Mapping[str, np.ndarray], ratings:
     if alpha(values * signs[:, None]) < (_RELIABLE_IF_NAMED if has_stem and len(items) > _FEWEST_ITEMS else _RELIABLE):
         return False
     # In a long scale, two items nearly measure the factor, and so account for weak pairs.
-    is_long = len(items) > _SHORT and not are_flags
+    is_long = len(items) > _SHORT and (has_stem or not are_flags)
     if screened_share(related) > (_SCREENED_IF_LONG if is_long else _SCREENED + _SCREENED * has_stem):
         return False
     others = np.array([column for name, column in numeric.items() if name not in items][:_MOST_OTHERS])

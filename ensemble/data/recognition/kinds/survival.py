@@ -17,7 +17,7 @@ from ..names import any_of, has_word, is_named
 from ..structure import Finding
 
 _TIME = any_of(
-    r"\w{0,7}time t tt\w? fu follow followup futime surv\w* srv os pfs dfs rfs dur durat duration spell stop"
+    r"\w{0,7}time t tt\w? fu follow followup futime surv\w* srv os pfs dfs rfs dur durat duration spell t?stop aval"
 )
 _SPAN = any_of(r"days? weeks? months? years? yrs? mos hours? cycles")
 _FOLLOWED = any_of(r"to until till followed obs\w* risk study lived free")
@@ -25,7 +25,8 @@ _STAY = any_of("tenure lifetime los")
 _CENSORING = any_of(r"cens\w* cnsr delta events? fustat")
 _EVENT = any_of(
     r"\w{0,4}status \w{0,4}stat death dead died dies die deceased fail\w* relapsed? rel recur\w* progress\w* arrest "
-    r"churn\w* attrition surv\w* alive dth d"
+    r"churn\w* attrition surv\w* alive dth d infect\w* reject\w* readmi\w* default\w* dropout quit exited left "
+    r"divorce\w* cured healed recover\w* complete\w* cancel\w* remission"
 )
 _NOT_AN_EVENT = any_of(r"marital smok\w* employ\w* social performance")
 _CENSORED = r"(?i)cens\w*|alive|living|surviv\w*|none|no event|ongoing|active|working"
@@ -123,7 +124,11 @@ def follow_up_times(glance: Glance) -> list[str]:
 
 
 def _may_be_an_event(column: Column) -> bool:
-    return len(column.categories) == 2 or any(re.fullmatch(f"{_CENSORED}|0", label) for label in column.categories)
+    return (
+        len(column.categories) == 2
+        or len(column.numbers) == 3
+        or any(re.fullmatch(f"{_CENSORED}|0", label) for label in column.categories)
+    )
 
 
 class Survival(Recogniser):

@@ -141,7 +141,7 @@ class Times(Recogniser):
         some, clear, strong = (len(_remembering(memory, least)) for least in (_SOME, _CLEAR, _STRONG))
         names = in_a_row(_remembering(memory, _SOME), 3)
         found = self._series((), f"each row is closer to the next than to later ones in {names}")
-        if strong >= max(2, 0.4 * len(memory)) or (len(rows) >= _MANY_ROWS and clear >= max(2, 0.5 * len(memory))):
+        if strong >= max(2, 0.4 * len(memory)) or (len(rows) >= _MANY_ROWS and clear >= max(4, 0.75 * len(memory))):
             return found
         if some >= max(2, 0.5 * len(memory)) or (strong and len(rows) >= _MANY_ROWS):
             return replace(

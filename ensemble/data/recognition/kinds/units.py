@@ -6,17 +6,27 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import fdtrc
 
 from ....text import in_a_row
-from ...designs.cells import labels_of
+from ...designs.cells import labels_of, numbers_of
 from ...designs.contexts import is_context
-from ...designs.levels import clustering
 from ...designs.repeats import completing_columns
-from ...tables.columns import KEPT_LEVELS, Column
+from ...tables.columns import KEPT_LEVELS
 from ...tables.options import MIN_ROWS
-from ..clocks import avoids_repeats, clocks, coarseness, crosses, moments, own_moments, repeated_share, whole_units
+from ..clocks import (
+    avoids_repeats,
+    clocks,
+    coarseness,
+    crosses,
+    moments,
+    own_moments,
+    readable,
+    repeated_share,
+    rises_within,
+    whole_units,
+)
 from ..glance import ROWS, Glance, Recogniser
+from ..likeness import has_a_fixed_trait, is_arbitrary, resembling
 from ..names import any_of, has_word, is_named
 from ..structure import Finding
 
@@ -25,22 +35,23 @@ _WORDS_IN_ID = r"\w*(?:[aeiou]id|[aeiou][cdlpmbrgv]id|brid|grid|kid)"  # paid, l
 _ID = rf"(?:\w+ )*(?:ids?|uuid)(?: \d+)?|id \w+|(?!{_WORDS_IN_ID}$)\w+id|id(?:code|no|nr|num)|row ?names?"
 _SUBJECT = any_of(
     "subjects? subj sub patient pat participant person individual indiv respondent customer client user employee "
-    "worker student pupil volunteer animal rat mouse dog cow chick rabbit pig bird fish baby infant household hh firm "
+    "worker student pupil volunteer animal rat mouse dog cow chick rabbit pig"
+    " horse mare sheep cat bird fish baby infant household hh firm "
     "litter herd cluster pair judge rater nr unit"
 )
 # These may also be counts, such as years of school, or causes, such as a country.
 _GROUPING = any_of(
-    "school class classroom teacher doctor family mother child company employer bank store shop plant tree plot team "
+    "school classroom teacher doctor family mother child company employer bank store shop plant tree plot team "
     "player country state county city town village commune community district dist province prov municipality region "
     "site cent(?:er|re) clinic hospital batch block farm station device machine sensor server account product item sku "
-    "ticker symbol case sample event study fips? iso"
+    "ticker symbol case sample event study fips? iso inst institution tray wafer cage tank pen nest colony subplot"
+    " lot psu stratum"
 )
-_ALPHA = 1e-4
 _MOST_LABELS = 0.85  # for each row
 _MOST_COUNTED = 30  # years of school, or members of a family
 _FEWEST_TIMES = 5
+_FEWEST_IN_RUNS = 8
 _MOST_CANDIDATES = 8
-_MOST_COLUMNS = 60
 
 
 def is_identifier(name: str) -> bool:
@@ -57,23 +68,6 @@ def _is_numbered(name: str) -> bool:
 
 def _is_in_runs(codes: np.ndarray) -> bool:
     return np.count_nonzero(np.diff(codes)) <= 1.1 * codes.max()
-
-
-def _quantities(column: Column) -> list[np.ndarray]:
-    if (numbers := column.as_numbers) is not None:
-        return [numbers]
-    return [np.where(np.isnan(column.values), np.nan, column.values == 0)]
-
-
-def resembling(columns: dict[str, Column], units: np.ndarray) -> list[str]:
-    """The columns in which the rows of a unit are alike, by a one-way analysis of variance."""
-    count = units.max() + 1
-    found = []
-    for name, column in list(columns.items())[:_MOST_COLUMNS]:
-        ratio = clustering(_quantities(column)[0], units)
-        if ratio > 1.5 and fdtrc(count - 1, len(units) - count, ratio) < _ALPHA:
-            found.append(name)
-    return found
 
 
 class _Label(NamedTuple):
@@ -105,7 +99,8 @@ def _is_worth_a_look(glance: Glance, name: str, times: list[np.ndarray]) -> bool
     if not 0 < codes.max() < _MOST_LABELS * len(codes):
         return False
     has_own_times = any(repeated_share(codes, of_rows) <= 0.1 for of_rows in times)
-    return has_own_times or (codes.max() >= MIN_ROWS / 2 and (_is_in_runs(codes) or _is_text(glance, name)))
+    is_label_like = _is_in_runs(codes) or _is_text(glance, name) or _counts_up(glance, name)
+    return has_own_times or (codes.max() + 1 >= _FEWEST_IN_RUNS and is_label_like)
 
 
 def _is_crossed(glance: Glance, rows: np.ndarray, units: np.ndarray) -> bool:
@@ -113,13 +108,24 @@ def _is_crossed(glance: Glance, rows: np.ndarray, units: np.ndarray) -> bool:
     return any(avoids_repeats(units, of_rows) and crosses(units, of_rows) for of_rows in times)
 
 
-def _has_a_fixed_trait(columns: dict[str, Column], units: np.ndarray) -> bool:
-    """A trait that merely follows the label's order is a class of a measurement that the table is sorted by."""
-    frame = pd.DataFrame({name: column.values for name, column in list(columns.items())[:_MOST_COLUMNS]})
-    by_unit = frame.groupby(units)
-    fixed = by_unit.first().loc[:, by_unit.nunique().max() == 1]
-    moves = np.sign(fixed.diff())
-    return bool(((moves > 0).sum().clip(upper=(moves < 0).sum()) >= 2).any())
+def _restarts_the_time(glance: Glance, rows: np.ndarray, units: np.ndarray) -> bool:
+    """Whether the time rises through the rows of each label, and then begins again."""
+    for name in clocks(glance, has_units=False):
+        if (clock := readable(glance, [name], rows, units)) and rises_within(units, clock):
+            moves, is_border = np.diff(clock.positions), np.diff(units) != 0
+            if np.mean(moves[is_border] < 0) > 0.8 and np.mean(moves[~is_border] > 0) > 0.9:
+                return True
+    return False
+
+
+def _counts_up(glance: Glance, name: str) -> bool:
+    """Whether its values run from 1 with few gaps, and none is heaped, as the numbers of units do."""
+    column = glance.columns.get(name)
+    if column is None or column.categories:
+        return False
+    values, sizes = np.unique(column.values[~np.isnan(column.values)], return_counts=True)
+    is_dense = values[0] in (0, 1) and len(values) > 0.7 * values[-1] > _MOST_COUNTED * 0.7
+    return bool(is_dense and 3 <= np.median(sizes) > sizes.max() / 8)
 
 
 def _as_label(glance: Glance, name: str) -> _Label | None:
@@ -130,20 +136,30 @@ def _as_label(glance: Glance, name: str) -> _Label | None:
     rows, units = whole_units(glance, name)
     others = {other: column for other, column in glance.columns_at(rows).items() if other != name}
     alike = resembling(others, units)
-    is_crossed = _is_crossed(glance, rows, units)
     is_text, is_in_runs = _is_text(glance, name), _is_in_runs(units)
+    is_crossed = _is_crossed(glance, rows, units) or (
+        is_in_runs and count > 2 and _restarts_the_time(glance, rows, units)
+    )
     is_even = np.ptp(np.bincount(units)) == 0
     if is_identifier(name):
         is_plain = has_word(name, f"id|{_SUBJECT}")  # a short name such as PID may mean something else
         is_unit = count >= MIN_ROWS or (count > 2 and bool(is_in_runs or is_even or (is_plain and (alike or is_text))))
     elif _is_grouping(name) or _is_numbered(name):
         is_label = is_text or is_in_runs or _is_numbered(name) or count > _MOST_COUNTED
-        is_unit = count >= (MIN_ROWS if is_context(pd.Series(units)) else MIN_ROWS / 2) and bool(alike) and is_label
+        is_a_category = is_context(pd.Series(units)) and not (is_in_runs and is_even)
+        is_many = count >= (MIN_ROWS if is_a_category else _FEWEST_IN_RUNS)
+        is_unit = is_many and is_label and (bool(alike) or (is_in_runs and is_even))
+    elif (
+        _counts_up(glance, name)
+        and alike
+        and is_arbitrary(numbers_of(glance.frame[name].iloc[rows], glance.reading), others)
+    ):
+        is_unit = True
     else:
         has_digits = is_text and bool(re.search(r"\d\d", str(glance.sample[name].iloc[0])))
         # Codes such as E11 may also be categories, unless they come in runs or are too many for that.
         is_label = (has_digits and (is_in_runs or count > KEPT_LEVELS)) or (
-            is_in_runs and 2 * count <= len(codes) and (is_even or _has_a_fixed_trait(others, units))
+            is_in_runs and 2 * count <= len(codes) and (is_even or has_a_fixed_trait(others, units))
         )
         is_unit = count >= MIN_ROWS and is_label and bool(alike or (has_digits and is_in_runs))
     if not (is_unit or is_crossed):

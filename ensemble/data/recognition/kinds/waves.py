@@ -16,7 +16,7 @@ from ...tables.columns import Column
 from ...tables.labels import are_dates
 from ...tables.table import decoded
 from ..glance import Glance, Recogniser
-from ..names import any_of, words
+from ..names import any_of, has_word, words
 from ..structure import Finding
 from .scales import GENERIC, rating_range
 
@@ -30,7 +30,13 @@ _EARLY = any_of("pre before baseline base bl initial init prior previous prev")
 _STAGES = (_EARLY, any_of("mid during midterm"), any_of("post after final end endline"), any_of("followup fu follow"))
 _UNMARKED = 0.5  # the stage of a name without any, such as `score` beside `baseline_score`
 _FEWEST_SURE = 4  # waves with bare numbers, whose correlations then fade with their distance
+_FEWEST_QUANTITIES = 3  # so many with the same numbers were probably all measured again
 _LIKELY = 0.9
+_OFTEN_REPEATED = any_of(
+    r"exam\w* test quiz score grade mark trial attempt reading measure\w* assess\w* rating response outcome weight wt "
+    r"[sd]?bp bmi pain depress\w* anx\w* stress mood sales income wage"
+)
+_DOUBTFUL = "number, of something else"
 _RELATED = 0.3  # a correlation
 _FADING = 0.1  # from the correlation of neighbouring waves to that of the first and the last
 
@@ -51,7 +57,13 @@ def _numbered(parts: tuple[str, ...], place: int) -> _Wave:
     if len(digits) == 4 and 1500 <= int(digits) <= 2100:
         return _Wave("year", stem, int(digits))
     for mark, pattern in ((place - 1, _MARK), (place + 1, _DURATION)):
-        if 0 <= mark < len(parts) and re.fullmatch(f"{pattern}s?", parts[mark]) and len(stem) > 1:
+        is_a_word_of_its_own = place < mark < len(parts) - 1 and len(parts[mark]) == 1  # as in p1.h.donor
+        if (
+            0 <= mark < len(parts)
+            and not is_a_word_of_its_own
+            and re.fullmatch(f"{pattern}s?", parts[mark])
+            and len(stem) > 1
+        ):
             return _Wave(f"{parts[mark][0]}.", _without(parts, place, mark), int(digits))
     return _Wave("number", stem, int(digits))
 
@@ -113,7 +125,9 @@ def _quantities(glance: Glance) -> Iterator[tuple[str, dict[str, float]]]:
         is_flag = any(len(variables[name].categories) == 2 for name in names)
         agreement = np.diagonal(related, 1).mean()
         is_related = agreement > _RELATED
-        if glance.design.is_series and calendar not in ("month", "date"):  # the rows hold the time
+        if glance.design.is_series and (
+            calendar not in ("month", "date", "year") or len(names) < 3
+        ):  # the rows hold the time
             continue
         if calendar == "number" and (years := _as_years([times[name] for name in names])):
             if is_related and not re.fullmatch(GENERIC, stem):
@@ -121,7 +135,8 @@ def _quantities(glance: Glance) -> Iterator[tuple[str, dict[str, float]]]:
         elif calendar == "number":
             is_counted = min(times.values()) <= 1 and (len(names) > 2 or np.ptp(list(times.values())) == 1)
             if is_related and is_counted and _are_repeats(glance, stem, names, related):
-                yield calendar, times
+                is_likely = len(names) >= _FEWEST_SURE or has_word(stem, _OFTEN_REPEATED)
+                yield calendar if is_likely else _DOUBTFUL, times
         elif not is_flag or agreement > 0:  # dummies of periods exclude each other
             yield calendar, times
 
@@ -143,12 +158,18 @@ class Waves(Recogniser):
 
     def recognised(self, glance: Glance) -> Iterator[Finding]:
         calendars: dict[str, dict[str, float]] = defaultdict(dict)
-        for calendar, times in _quantities(glance):
-            calendars[calendar] |= times
+        quantities = list(_quantities(glance))
+        is_a_pattern = sum(calendar in ("number", _DOUBTFUL) for calendar, _ in quantities) >= _FEWEST_QUANTITIES
+        for calendar, times in quantities:
+            calendars["number" if calendar == _DOUBTFUL and is_a_pattern else calendar] |= times
         for calendar, times in calendars.items():
             tiers = [[name for name in times if times[name] == time] for time in sorted(set(times.values()))]
             names = tuple(name for tier in tiers for name in tier)
             firsts = [tier[0] for tier in tiers]
             evidence = f"the names of {len(names)} columns give {len(tiers)} times: {in_a_row(firsts, 4)}"
             found = Finding(self.kind, names, evidence, "nothing causes an earlier wave", rules={"tiers": tiers})
-            yield _as_likely(found, tiers) if calendar == "number" and len(tiers) < _FEWEST_SURE else found
+            if calendar == _DOUBTFUL:
+                question = f"Was `{firsts[0]}` measured before `{firsts[1]}`? If so, give them as tiers."
+                yield replace(found, question=question, is_used=False)
+            else:
+                yield _as_likely(found, tiers) if calendar == "number" and len(tiers) < _FEWEST_SURE else found
