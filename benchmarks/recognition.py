@@ -17,6 +17,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -132,14 +133,19 @@ def speed() -> None:
         print(f"{name}: {own:.2f} of {whole:.1f} seconds, or {own / whole:.1%}", flush=True)
 
 
+def of_columns(result: ce.Result) -> set[tuple[str, str]]:
+    """The labels name columns, so an edge of a scale or a factor counts for each of its parts."""
+    parts = result.run.design.parts
+    return {pair for a, b in links_in(result.graph) for pair in product(parts.get(a, [a]), parts.get(b, [b]))}
+
+
 def working_table(folder: Path, labels: dict[str, str]) -> list[dict]:
     path = folder / f"{labels['name']}.csv"
     if not (kinds := sorted({finding.kind for finding in findings(path)})):
         return []
     about = {"table": labels["name"], "kinds": " ".join(kinds), "plain links": labels["links"].count(">")}
     return [
-        about | {"design": how} | counts(labels, links_in(ce.discover(path, design=how).graph))
-        for how in ("auto", "none")
+        about | {"design": how} | counts(labels, of_columns(ce.discover(path, design=how))) for how in ("auto", "none")
     ]
 
 

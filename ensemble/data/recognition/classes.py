@@ -17,7 +17,7 @@ _MOST_CLASSES = 15
 # In nats, beyond the logarithm of the number of pairs that are tried.
 _SURPRISE, _SURPRISE_OF_A_RULE, _SURPRISE_OF_A_CUT = 9.0, 20.0, 70.0
 _SHARED_LETTERS = 3
-_WIDE_GAP = 30.0  # times the median of those around it
+_GAP, _WIDE_GAP = 10.0, 30.0  # times the median of those around it; the second where more speaks for a cut
 _NEIGHBOURS = 10
 _FEWEST_IN_A_CELL = 3
 
@@ -65,7 +65,7 @@ def _are_apart(codes: np.ndarray, values: np.ndarray) -> np.ndarray:
 
 
 def _gap(glance: Glance, codes: np.ndarray, values: np.ndarray, *, is_named: bool) -> float:
-    """Between classes that do not overlap, in usual gaps between values. Infinite if chance may part them."""
+    """Between classes that do not overlap, in usual gaps between values. Infinite if they are no cut."""
     rows = _independent_rows(glance, codes, values)
     distinct, first = np.unique(values[rows], return_index=True)
     classes = codes[rows][first]
@@ -79,7 +79,8 @@ def _gap(glance: Glance, codes: np.ndarray, values: np.ndarray, *, is_named: boo
     gaps = np.diff(distinct)
     reach = max(_NEIGHBOURS, np.unique(classes, return_counts=True)[1].min() // 2)
     around = [gaps[max(border - reach, 0) : border + reach + 1] for border in np.flatnonzero(is_border)]
-    return float(np.median(gaps[is_border] / [np.median(near) for near in around]))
+    gap = float(np.median(gaps[is_border] / [np.median(near) for near in around]))
+    return gap if gap <= (_WIDE_GAP if is_named or is_round else _GAP) else math.inf
 
 
 def cuts(glance: Glance, targets: Mapping[str, Column], numeric: Mapping[str, np.ndarray]) -> Iterator[tuple[str, str]]:
@@ -100,7 +101,7 @@ def cuts(glance: Glance, targets: Mapping[str, Column], numeric: Mapping[str, np
             for place in apart
         }
         measured = glance.variables() if gaps else {}
-        if touching := [name for name in gaps if gaps[name] <= _WIDE_GAP]:
+        if touching := [name for name in gaps if gaps[name] < math.inf]:
             yield target, min(touching, key=lambda name: (name not in measured, gaps[name]))
 
 

@@ -13,7 +13,7 @@ from ..designs.clock import Clock
 from ..designs.times import read_clock
 from ..tables.labels import are_dates
 from .glance import ROWS, Glance
-from .names import any_of, has_word, is_named
+from .names import any_of, has_word, is_named, words
 
 _DATE = any_of(r"\w*date datetime timestamp \w*stamp datum fecha dte\w* ts")
 # From the coarsest part of a time to the finest.
@@ -22,7 +22,7 @@ _PARTS = (
     any_of(r"quarters? qtr semester"),
     any_of(r"months? mnth mth mon"),
     any_of(r"weeks? wk"),
-    any_of(r"days? doy \w+day"),
+    any_of(r"days? doy (?:jul|j)day"),
     any_of("times? t tt period waves? visits? occasion timepoint (?:time)?steps? tick cycle episode round term trend"),
     any_of(r"hours? hr"),
     any_of(r"minutes? min seconds? sec"),
@@ -31,8 +31,9 @@ _WITHIN_A_UNIT = any_of(r"age trial session season exper experience tenure grade
 _OF_ANOTHER_EVENT = any_of(r"birth born dob brth per since built founded death")
 _YEARS = (1500, 2100)
 _FEW_REPEATS, _SOME_REPEATS = 0.02, 0.1
-_MOST_CLOCKS, _MOST_PARTS, _MOST_TRIED = 6, 4, 3
+_MOST_CLOCKS, _MOST_PARTS, _MOST_TRIED = 7, 4, 3
 _FEWEST_UNITS = 20
+_MOST_PHASES = 60
 _BY_CHANCE = 5.0  # pairs; so many would hardly ever fail to occur
 _FILLED = 0.4  # of all pairs of a unit and a time
 
@@ -135,13 +136,19 @@ def readable(glance: Glance, names: Sequence[str], rows: np.ndarray, units: np.n
     return glance.times[key]
 
 
+def _may_refine(glance: Glance, name: str) -> bool:
+    """As an hour refines a date. A duration, such as `over_time`, would only tell rows apart by chance."""
+    return len(words(name)) == 1 or name not in glance.columns or glance.sample[name].nunique() <= _MOST_PHASES
+
+
 def own_moments(glance: Glance, rows: np.ndarray, units: np.ndarray) -> list[tuple[str, ...]]:
     """The columns, alone or together, in which hardly any time repeats within a unit. The fewest come first."""
     names = clocks(glance, has_units=bool(units.any()))
     shares: dict[tuple[str, ...], float] = {}
     for count in range(1, _MOST_PARTS + 1):
         for chosen in combinations(names, count):
-            shares[chosen] = repeated_share(units, moments(glance, chosen, rows))
+            if all(_may_refine(glance, name) for name in chosen[1:]):
+                shares[chosen] = repeated_share(units, moments(glance, chosen, rows))
         if sum(share <= _FEW_REPEATS for share in shares.values()) >= _MOST_TRIED:
             break
     found = [chosen for chosen in shares if shares[chosen] <= _FEW_REPEATS][:_MOST_TRIED]

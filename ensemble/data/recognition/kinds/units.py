@@ -1,17 +1,16 @@
 """A label whose rows belong to one subject, firm or other unit."""
 
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from ....text import in_a_row
+from ....text import in_a_row, number
 from ...designs.cells import labels_of, numbers_of
 from ...designs.contexts import is_context
 from ...designs.repeats import completing_columns
-from ...tables.columns import KEPT_LEVELS
+from ...tables.columns import KEPT_LEVELS, Column
 from ...tables.options import MIN_ROWS
 from ..clocks import (
     avoids_repeats,
@@ -47,6 +46,7 @@ _GROUPING = any_of(
     "ticker symbol case sample event study fips? iso inst institution tray wafer cage tank pen nest colony subplot"
     " lot psu stratum"
 )
+_CODE = r"[\w-]*\d\d[\w-]*"
 _MOST_LABELS = 0.85  # for each row
 _MOST_COUNTED = 30  # years of school, or members of a family
 _FEWEST_TIMES = 5
@@ -59,7 +59,7 @@ def is_identifier(name: str) -> bool:
 
 
 def _is_grouping(name: str) -> bool:
-    return is_named(name, rf"(?:\w+ )?{_GROUPING}(?: \w+)?")
+    return is_named(name, rf"(?:\w+ )?{_GROUPING}(?: (?:{NUMBERED}|txt|abbr?))?")
 
 
 def _is_numbered(name: str) -> bool:
@@ -67,7 +67,7 @@ def _is_numbered(name: str) -> bool:
 
 
 def _is_in_runs(codes: np.ndarray) -> bool:
-    return np.count_nonzero(np.diff(codes)) <= 1.1 * codes.max()
+    return bool(np.count_nonzero(np.diff(codes)) <= 1.1 * codes.max())
 
 
 class _Label(NamedTuple):
@@ -110,7 +110,7 @@ def _is_crossed(glance: Glance, rows: np.ndarray, units: np.ndarray) -> bool:
 
 def _restarts_the_time(glance: Glance, rows: np.ndarray, units: np.ndarray) -> bool:
     """Whether the time rises through the rows of each label, and then begins again."""
-    for name in clocks(glance, has_units=False):
+    for name in clocks(glance, has_units=False) if units.max() > 1 and _is_in_runs(units) else ():
         if (clock := readable(glance, [name], rows, units)) and rises_within(units, clock):
             moves, is_border = np.diff(clock.positions), np.diff(units) != 0
             if np.mean(moves[is_border] < 0) > 0.8 and np.mean(moves[~is_border] > 0) > 0.9:
@@ -128,44 +128,48 @@ def _counts_up(glance: Glance, name: str) -> bool:
     return bool(is_dense and 3 <= np.median(sizes) > sizes.max() / 8)
 
 
+def _names_units(glance: Glance, name: str, rows: np.ndarray, units: np.ndarray, others: dict[str, Column]) -> bool:
+    """The less its name says, the more its values must look like labels, and its rows alike."""
+    count = int(glance.codes(name).max()) + 1
+    is_text, is_in_runs = _is_text(glance, name), _is_in_runs(units)
+    is_even = not np.ptp(np.bincount(units))
+    are_alike = bool(resembling(others, units))
+
+    def has_arbitrary_numbers() -> bool:
+        numbers = numbers_of(glance.frame[name].iloc[rows], glance.reading)
+        return are_alike and not is_text and count > _MOST_COUNTED and is_arbitrary(numbers, others)
+
+    if is_identifier(name):
+        is_plain = has_word(name, f"id|{_SUBJECT}")  # a short name such as PID may mean something else
+        return count >= MIN_ROWS or (count > 2 and (is_in_runs or is_even or (is_plain and (are_alike or is_text))))
+    if _is_grouping(name) or _is_numbered(name):
+        is_a_block = is_in_runs and is_even
+        is_a_category = is_context(pd.Series(units)) and not is_a_block
+        is_label = is_text or is_in_runs or _is_numbered(name) or has_arbitrary_numbers()
+        return count >= (MIN_ROWS if is_a_category else _FEWEST_IN_RUNS) and is_label and (are_alike or is_a_block)
+    if count < MIN_ROWS:
+        return False
+    # Codes such as E11 may also be categories, unless they come in runs or are too many for that.
+    if is_text and glance.sample[name].iloc[:50].astype("str").str.fullmatch(_CODE).all():
+        return is_in_runs or (are_alike and count > KEPT_LEVELS)
+    is_repeated = is_in_runs and 2 * count <= len(glance.frame) and (is_even or has_a_fixed_trait(others, units))
+    return (is_repeated and are_alike) or (_counts_up(glance, name) and has_arbitrary_numbers())
+
+
 def _as_label(glance: Glance, name: str) -> _Label | None:
-    codes = glance.codes(name)
-    count = int(codes.max()) + 1
-    if not 1 < count <= _MOST_LABELS * len(codes):
+    count = int(glance.codes(name).max()) + 1
+    if not 1 < count <= _MOST_LABELS * len(glance.frame):
         return None
     rows, units = whole_units(glance, name)
     others = {other: column for other, column in glance.columns_at(rows).items() if other != name}
-    alike = resembling(others, units)
-    is_text, is_in_runs = _is_text(glance, name), _is_in_runs(units)
-    is_crossed = _is_crossed(glance, rows, units) or (
-        is_in_runs and count > 2 and _restarts_the_time(glance, rows, units)
-    )
-    is_even = np.ptp(np.bincount(units)) == 0
-    if is_identifier(name):
-        is_plain = has_word(name, f"id|{_SUBJECT}")  # a short name such as PID may mean something else
-        is_unit = count >= MIN_ROWS or (count > 2 and bool(is_in_runs or is_even or (is_plain and (alike or is_text))))
-    elif _is_grouping(name) or _is_numbered(name):
-        is_label = is_text or is_in_runs or _is_numbered(name) or count > _MOST_COUNTED
-        is_a_category = is_context(pd.Series(units)) and not (is_in_runs and is_even)
-        is_many = count >= (MIN_ROWS if is_a_category else _FEWEST_IN_RUNS)
-        is_unit = is_many and is_label and (bool(alike) or (is_in_runs and is_even))
-    elif (
-        _counts_up(glance, name)
-        and alike
-        and is_arbitrary(numbers_of(glance.frame[name].iloc[rows], glance.reading), others)
-    ):
-        is_unit = True
-    else:
-        has_digits = is_text and bool(re.search(r"\d\d", str(glance.sample[name].iloc[0])))
-        # Codes such as E11 may also be categories, unless they come in runs or are too many for that.
-        is_label = (has_digits and (is_in_runs or count > KEPT_LEVELS)) or (
-            is_in_runs and 2 * count <= len(codes) and (is_even or has_a_fixed_trait(others, units))
-        )
-        is_unit = count >= MIN_ROWS and is_label and bool(alike or (has_digits and is_in_runs))
-    if not (is_unit or is_crossed):
+    is_crossed = _is_crossed(glance, rows, units) or _restarts_the_time(glance, rows, units)
+    if not (is_crossed or _names_units(glance, name, rows, units, others)):
         return None
-    evidence = f"{name} labels {count:,} units, with {len(codes) / count:,.3g} rows each on average"
-    evidence += ", one for each time" * is_crossed + f"; rows of a unit are alike in {in_a_row(alike, 3)}" * bool(alike)
+    evidence = f"{name} labels {count:,} units, with {number(len(glance.frame) / count)} rows each on average"
+    if is_crossed:
+        evidence += ", one for each time"
+    if alike := resembling(others, units):
+        evidence += f"; rows of a unit are alike in {in_a_row(alike, 3)}"
     return _Label(name, is_crossed, is_identifier(name), count, evidence)
 
 
@@ -173,9 +177,11 @@ def _one_of_several_keys(glance: Glance) -> _Label | None:
     """Dates repeat, and labels such as a state and a product together tell the series apart."""
     rows = np.arange(min(len(glance.frame), 4 * ROWS))
     labels = [
-        name for name, column in glance.variables().items() if column.categories and name in glance.may_describe_rows
+        name
+        for name, column in glance.variables().items()
+        if name in glance.may_describe_rows and coarseness(glance, name) is None
+        if (column.categories and not column.numbers) or _is_grouping(name)
     ]
-    labels = [name for name in labels if coarseness(glance, name) is None and not glance.columns[name].numbers]
     for clock in clocks(glance, has_units=False)[:1] if len(labels) > 1 else ():
         times = moments(glance, [clock], rows)
         if times.max() >= _FEWEST_TIMES and (
