@@ -122,7 +122,7 @@ def test_experts_that_can_see_it(expert):
 
 @pytest.mark.slow
 def test_a_questionnaire_has_one_factor_and_no_hairball():
-    found = ce.discover(FAULTS / "one-factor-survey.csv", resamples=6)
+    found = ce.discover(FAULTS / "one-factor-survey.csv", design="none", resamples=6)
     (factor,) = found.record["hidden_causes"]
     assert len(factor["members"]) == 40 and len(found.edges) <= 3
 

@@ -336,3 +336,13 @@ def test_months_run_forwards_in_a_series_of_years():
     )
     assert {("Jan", "Feb"), ("Feb", "Mar"), ("Mar", "Apr")} <= set(result.graph.edges)
     assert result.constraints.allowed[result.places["Apr[t-1]"], result.places["Jan"]]
+
+
+def test_a_trial_with_visits_and_patients_within_centres_can_be_saved(tmp_path):
+    rng = np.random.default_rng(0)
+    patient = np.repeat(np.arange(80), 5)
+    arm = rng.integers(2, size=80)[patient]
+    frame = related(0).assign(patient=patient, centre=patient % 4 + 1, visit=np.tile(range(5), 80), arm=arm)
+    result = ce.discover(frame.assign(a=frame.a + 2 * arm), resamples=4)
+    assert list(result.design.kind) == ["unit", "site", "time"] and frozenset(("arm", "a")) in links(result)
+    result.save(tmp_path / "run")

@@ -263,3 +263,9 @@ def test_numbers_are_units_if_their_neighbours_differ_and_measurements_if_not(se
     frame = related(seed, 900).assign(q=number)
     assert found(frame.assign(a=frame.a + rng.normal(size=61)[number])) == [("unit", "q")]
     assert found(frame.assign(a=frame.a + np.sqrt(number))) == []
+
+
+@pytest.mark.parametrize("name", ["weight_baby", "worker", "fish"])
+def test_a_count_that_is_named_after_its_subject_is_no_unit(name):
+    frame = related(0, 800)
+    assert not structure(frame.assign(**{name: np.exp(2.5 + frame.a).round().astype(int)}).drop(columns="a")).findings

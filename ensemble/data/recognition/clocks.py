@@ -15,7 +15,7 @@ from ..tables.labels import are_dates
 from .glance import ROWS, Glance
 from .names import any_of, has_word, is_named, words
 
-_DATE = any_of(r"\w*date datetime timestamp \w*stamp datum fecha dte\w* ts")
+_DATE = any_of(r"(?!candi|up|man|vali)\w*date datetime timestamp \w*stamp datum fecha dte\w* ts")
 # From the coarsest part of a time to the finest.
 _PARTS = (
     any_of(r"decades? \w?years? yrs? jahr annee ano anno fy"),

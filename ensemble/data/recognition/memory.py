@@ -34,11 +34,11 @@ def predictable(columns: Mapping[str, Column]) -> list[str]:
         return []
     scores, is_known = np.nan_to_num(ranks.to_numpy()), ranks.notna().to_numpy(float)
     pairs = np.maximum(is_known[:-1].T @ is_known[1:], 1)
-    correlations = scores[:-1].T @ scores[1:] / pairs  # earlier x later
+    lagged = scores[:-1].T @ scores[1:] / pairs  # earlier x later
     # A Bonferroni correction, in which the own lags and the other lags each get half of the error rate.
-    size = len(correlations)
+    size = len(lagged)
     critical = -ndtri(_ALPHA / 4 / np.where(np.eye(size), size, size * size))
-    is_evident = np.abs(correlations) > np.maximum(critical / np.sqrt(pairs), _LEAST_CORRELATION)
+    is_evident = np.abs(lagged) > np.maximum(critical / np.sqrt(pairs), _LEAST_CORRELATION)
     return list(ranks.columns[is_evident.any(axis=0)])
 
 

@@ -83,6 +83,8 @@ class PairPictures:
 
     def _as_observed(self, source: Table, *ends: Variable) -> Pair:
         """For a variable of a series that detrending leaves nothing of."""
+        # A site that never changes within a unit is absorbed by the fixed effects, and is no variable.
+        source = source.of_variables([k for k, name in enumerate(source.variables) if name in self._table.variables])
         places = [self._table.variables.index(name) for name in source.variables]
         pictures = PairPictures(source, self._dag[np.ix_(places, places)], is_stored=self._is_stored)
         return pictures.of(*(source.variables.index(end.origin or end.name) for end in ends))

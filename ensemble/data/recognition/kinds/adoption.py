@@ -12,7 +12,7 @@ from ..names import any_of, has_word, is_named
 from ..structure import Finding
 from .formulas import only_causes
 
-_PERIOD = any_of(r"post\w* after pre before period af\w+")
+_PERIOD = any_of(r"post\w* aft\w* pre before period")
 _FEWEST_PERIODS = 2  # after a lone adoption
 _MOST_REVERTING = 0.1  # for each unit that adopts
 

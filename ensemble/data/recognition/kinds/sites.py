@@ -47,5 +47,5 @@ class Sites(Recogniser):
                 and not labels.str.contains(r"^\d+\.\d*[1-9]").any()
             ):
                 evidence = f"{name} labels {labels.nunique()} sites or batches"
-                consequence = "it may shift any column, and nothing causes it"
+                consequence = "differences between them are allowed for"
                 yield Finding(self.kind, (name,), evidence, consequence, {"context": [name]})

@@ -34,32 +34,38 @@ _WORDS_IN_ID = r"\w*(?:[aeiou]id|[aeiou][cdlpmbrgv]id|brid|grid|kid)"  # paid, l
 _ID = rf"(?:\w+ )*(?:ids?|uuid)(?: \d+)?|id \w+|(?!{_WORDS_IN_ID}$)\w+id|id(?:code|no|nr|num)|row ?names?"
 _SUBJECT = any_of(
     "subjects? subj sub patient pat participant person individual indiv respondent customer client user employee "
-    "worker student pupil volunteer animal rat mouse dog cow chick rabbit pig"
-    " horse mare sheep cat bird fish baby infant household hh firm "
-    "litter herd cluster pair judge rater nr unit"
+    "worker student pupil volunteer animal rat mouse dog cow chick rabbit pig horse mare baby infant household hh "
+    "firm litter herd cluster pair judge rater nr unit"
 )
 # These may also be counts, such as years of school, or causes, such as a country.
 _GROUPING = any_of(
     "school classroom teacher doctor family mother child company employer bank store shop plant tree plot team "
     "player country state county city town village commune community district dist province prov municipality region "
     "site cent(?:er|re) clinic hospital batch block farm station device machine sensor server account product item sku "
-    "ticker symbol case sample event study fips? iso inst institution tray wafer cage tank pen nest colony subplot"
-    " lot psu stratum"
+    "ticker symbol case sample event study fips? iso inst institution tray wafer cage tank pen nest colony subplot "
+    "lot psu stratum bird fish sheep"
 )
 _CODE = r"[\w-]*\d\d[\w-]*"
 _MOST_LABELS = 0.85  # for each row
 _MOST_COUNTED = 30  # years of school, or members of a family
+_DENSE = 0.7
+_HEAPED = 8  # times the median number of rows
 _FEWEST_TIMES = 5
 _FEWEST_IN_RUNS = 8
 _MOST_CANDIDATES = 8
 
 
+def _is_an_id(name: str) -> bool:
+    return is_named(name, _ID) or is_named(name, rf"(?:\w+ )?{_SUBJECT} ?{NUMBERED}")
+
+
 def is_identifier(name: str) -> bool:
-    return is_named(name, _ID) or is_named(name, rf"(?:\w+ )?{_SUBJECT}(?: ?{NUMBERED})?")
+    """As `patient` is, and `weight_patient` is not. A bare noun may still be a count, as of workers."""
+    return _is_an_id(name) or is_named(name, _SUBJECT)
 
 
 def _is_grouping(name: str) -> bool:
-    return is_named(name, rf"(?:\w+ )?{_GROUPING}(?: (?:{NUMBERED}|txt|abbr?))?")
+    return is_named(name, rf"(?:\w+ )?(?:{_GROUPING}|{_SUBJECT})(?: (?:{NUMBERED}|txt|abbr?))?")
 
 
 def _is_numbered(name: str) -> bool:
@@ -124,8 +130,9 @@ def _counts_up(glance: Glance, name: str) -> bool:
     if column is None or column.categories:
         return False
     values, sizes = np.unique(column.values[~np.isnan(column.values)], return_counts=True)
-    is_dense = values[0] in (0, 1) and len(values) > 0.7 * values[-1] > _MOST_COUNTED * 0.7
-    return bool(is_dense and 3 <= np.median(sizes) > sizes.max() / 8)
+    is_dense = values[0] in (0, 1) and len(values) > _DENSE * values[-1]
+    is_heaped = sizes.max() >= _HEAPED * np.median(sizes)
+    return bool(is_dense and not is_heaped and len(values) >= MIN_ROWS and np.median(sizes) > 2)
 
 
 def _names_units(glance: Glance, name: str, rows: np.ndarray, units: np.ndarray, others: dict[str, Column]) -> bool:
@@ -141,7 +148,11 @@ def _names_units(glance: Glance, name: str, rows: np.ndarray, units: np.ndarray,
 
     if is_identifier(name):
         is_plain = has_word(name, f"id|{_SUBJECT}")  # a short name such as PID may mean something else
-        return count >= MIN_ROWS or (count > 2 and (is_in_runs or is_even or (is_plain and (are_alike or is_text))))
+        if count < MIN_ROWS:
+            return count > 2 and (is_in_runs or is_even or (is_plain and (are_alike or is_text)))
+        return (
+            _is_an_id(name) or is_text or is_in_runs or is_even or _counts_up(glance, name) or has_arbitrary_numbers()
+        )
     if _is_grouping(name) or _is_numbered(name):
         is_a_block = is_in_runs and is_even
         is_a_category = is_context(pd.Series(units)) and not is_a_block
@@ -201,7 +212,8 @@ def _other_identifiers(glance: Glance, unit: str | None) -> Iterator[str]:
             continue
         numbers = glance.columns[name].values
         is_whole = not np.nansum(numbers % 1)
-        if is_whole and is_identifier(name) and glance.sample[name].nunique() > _MOST_LABELS * len(numbers):
+        numbers_the_rows = _is_an_id(name) or (is_identifier(name) and (np.diff(numbers) >= 0).all())
+        if is_whole and numbers_the_rows and glance.sample[name].nunique() > _MOST_LABELS * len(numbers):
             yield name
         elif unit and is_whole and glance.sample[name].nunique() >= MIN_ROWS / 2:
             labels = [pd.factorize(glance.sample[column])[0] for column in (name, unit)]
