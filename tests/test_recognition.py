@@ -93,6 +93,16 @@ def test_a_lab_value_that_repeats_is_no_unit(seed):
     assert not structure(frame).findings and not structure(frame.sort_values("platelets")).findings
 
 
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize(("slope", "copies"), [(1, 1), (0, 10)], ids=["a strong cause", "copied rows"])
+def test_a_count_is_no_unit(seed, slope, copies):
+    rng = np.random.default_rng(seed)
+    calls = rng.integers(45, size=4000 // copies)
+    frame = pd.DataFrame({"calls": calls, "a": slope * calls + rng.normal(size=len(calls))})
+    frame.loc[::200, "calls"] = np.nan
+    assert not found(pd.concat([frame] * copies, ignore_index=True))
+
+
 @pytest.mark.parametrize(
     ("package", "item", "expected"),
     [

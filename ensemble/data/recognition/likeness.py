@@ -12,7 +12,7 @@ from ..tables.columns import Column
 
 _ALPHA = 1e-4
 _CLUSTERED = 1.5  # an F ratio
-_ROUGH = 3.0  # times the typical difference between two means of one population
+_ROUGH = 3.0  # times what chance gives
 _MARGIN = 5.0
 _MOST_COLUMNS = 60
 
@@ -51,11 +51,14 @@ def is_arbitrary(numbers: np.ndarray, columns: Mapping[str, Column]) -> bool:
 
     So they do where the numbers name units. With a measurement, such as a lab value, others change smoothly.
     """
-    ranks = pd.DataFrame(_quantities(columns)).rank()
-    by_number = ranks.groupby(numbers)
+    rows = pd.DataFrame(_quantities(columns)).set_index(numbers)
+    ranks = rows[~rows.reset_index(allow_duplicates=True).duplicated().to_numpy()].rank()  # a copy is no new evidence
+    by_number = ranks.groupby(level=0)
     within = (ranks - by_number.transform("mean")).pow(2).sum() / (ranks.count() - by_number.ngroups).clip(lower=1)
+    # Second differences of the means, since a strong cause has large first differences too.
+    bends = by_number.mean().diff().diff()
     inverse_sizes = 1 / by_number.count()
-    # Each is about chi-square with 1 degree of freedom, whose median is 0.455, if the two means are equal.
-    squares = by_number.mean().diff() ** 2 / ((inverse_sizes + inverse_sizes.shift()) * within)
+    variances = (inverse_sizes + 4 * inverse_sizes.shift() + inverse_sizes.shift(2)) * within
+    squares = bends**2 / variances  # about chi-square with 1 degree of freedom, whose median is 0.455
     margin = 1 + _MARGIN / by_number.ngroups**0.5  # a median of few is uncertain
     return bool((squares.median()[within > 0] > 0.455 * _ROUGH * margin).any())
