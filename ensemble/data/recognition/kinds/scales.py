@@ -152,7 +152,8 @@ class Scales(Recogniser):
             weights, level = signs / np.nanstd(values, axis=1), 0.0
         reliability = alpha(values * weights[:, None])
         reversed_items = [item for item, sign in zip(items, signs) if sign < 0]
-        evidence = f"{in_a_row(items, 10)} measure one thing (Cronbach's alpha {reliability:.2f})"
+        claim = "are declared a scale" if declared_by else "measure one thing"
+        evidence = f"{in_a_row(items, 10)} {claim} (Cronbach's alpha {reliability:.2f})"
         evidence += f", with {in_a_row(reversed_items, 10)} reversed" * bool(reversed_items)
         score = Score(tuple(items), tuple(weights.tolist()), tuple(centres.tolist()), float(level))
         consequence = f"their mean is the one variable {name}"
