@@ -1,6 +1,6 @@
 """What names, questions and tiers add on the everyday tables that no training has seen.
 
-python benchmarks/column_names.py tables                 the default, as the tables are named
+python benchmarks/column_names.py tables                 with names, without them and with answers
 python benchmarks/column_names.py fields NETWORKS.json   the model of names alone, on fields left out of its training
 python benchmarks/column_names.py speed
 python benchmarks/column_names.py language-model URL NAME
@@ -71,14 +71,17 @@ def digest_of_names() -> str:
     return key_of(SHIPPED.read_bytes())
 
 
-def variants(labelled: Labelled) -> dict[str, dict]:
-    """The counts of each way to run one table. All share one set of fits."""
+def as_named(labelled: Labelled) -> pd.DataFrame:
     problem = as_a_user_would(labelled)
     names = {hidden: name for tiers in zip(problem.truth.tiers, labelled.tiers) for hidden, name in zip(*tiers)}
-    frame = problem.frame.rename(columns=names)
+    return problem.frame.rename(columns=names)
+
+
+def variants(labelled: Labelled) -> dict[str, dict]:
+    """The counts of each way to run one table. All share one set of fits."""
     folder = STORE / "named" / key_of(voting_code(), labelled, shipped_weights().digest, digest_of_names())
     if not folder.exists():
-        ce.discover(frame).save(folder)
+        ce.discover(as_named(labelled), design="none").save(folder)
     hidden = ce.aggregate(folder, no_name_hints=True)
     rng = np.random.default_rng(list(labelled.item.encode()))
     shuffled = dict(zip(hidden.variables, map(str, rng.permutation(hidden.variables))))
