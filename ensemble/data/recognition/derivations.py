@@ -8,6 +8,7 @@ import numpy as np
 
 from ...text import in_a_row, in_name_order
 from ..tables.formulas import Formula, last_decimal, ratios, rough_products, shares_of_a_sum, totals, weighted_sums
+from ..tables.numbers import are_whole
 from ..tables.scaling import rounded_z_scores
 from ..tables.screening import redundant_columns
 from .classes import cuts, groupings, interactions
@@ -29,7 +30,7 @@ def _looks_computed(glance: Glance, name: str, source: str) -> tuple[bool | str,
     """Of two columns that say the same, the one that is greater by this is taken as the copy."""
     column = glance.columns[name]
     is_ragged = not column.categories and last_decimal(column.values[~np.isnan(column.values)]) < 1e-4
-    has_fractions = bool(np.nansum(column.values % 1))
+    has_fractions = not are_whole(column.values)
     has_its_name = "".join(words(source)) in "".join(words(name))
     is_code = len(column.numbers) > 2 and not glance.columns[source].numbers
     is_free = name not in (*glance.spoken_for, *glance.found("survival", "shares"))

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..tables.formulas import Formula, product_in_words, sum_in_words
+from ..tables.numbers import are_whole
 from .glance import Glance
 from .names import any_of, has_word
 
@@ -20,7 +21,7 @@ def _solved_for(formula: Formula, place: int) -> Formula:
 
 
 def _is_whole(glance: Glance, name: str) -> bool:
-    return not np.nansum(glance.numbers(also_derived=True)[name] % 1)
+    return are_whole(glance.numbers(also_derived=True)[name])
 
 
 def solutions(glance: Glance, formula: Formula) -> list[Formula]:

@@ -11,7 +11,7 @@ import pandas as pd
 from ...errors import InputError
 from .frames import FIRST_ROW
 from .measurements import Measurements, measurements
-from .numbers import plain_numbers, written_numbers
+from .numbers import are_whole, plain_numbers, written_numbers
 from .options import MAX_CODES, MAX_LEVELS, TableOptions
 
 MISSING_MARKS = ("", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "?", "#N/A", "<NA>", "#DIV/0!", "#VALUE!")
@@ -99,7 +99,7 @@ def _are_codes(name: str, values: np.ndarray, words: list[str]) -> bool:
     """Whether whole numbers and words both identify something, as 536379 and C536379 do."""
     numbered = sum(bool(re.match(r"[^\W\d_].*\d", word)) for word in words)
     is_named = bool(IDENTIFIER_NAME.search(name) or _CODE_NAME.search(name))
-    return not np.nansum(values % 1) and (is_named or numbered >= 5)
+    return are_whole(values) and (is_named or numbered >= 5)
 
 
 def _identifier(codes: np.ndarray, labels: list[str]) -> str:

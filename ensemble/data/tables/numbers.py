@@ -122,3 +122,8 @@ def decimal_mark(cells: pd.DataFrame) -> str:
         if is_open:
             raise _doubt(own.iloc[0], name)
     return "."
+
+
+def are_whole(values: np.ndarray) -> bool:
+    """Missing values do not count."""
+    return not np.nansum(values % 1)

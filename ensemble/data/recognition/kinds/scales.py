@@ -11,6 +11,7 @@ import numpy as np
 from ....errors import InputError, require_known
 from ....stats.correlation import correlations
 from ....text import in_a_row
+from ...tables.numbers import are_whole
 from ...tables.scores import Score, answers, require_answers
 from ...tables.table import Form, StandIn
 from ..factors import alpha, factors_of, is_explained, loadings_of_one, misfit, screened_share
@@ -40,7 +41,7 @@ _ALIKE = 3.0  # the ratio of the largest standard deviation to the smallest
 
 
 def rating_range(numbers: np.ndarray) -> tuple[float, float] | None:
-    if np.nansum(numbers % 1):
+    if not are_whole(numbers):
         return None
     low, high = np.nanmin(numbers), np.nanmax(numbers)
     return (low, high) if high - low <= _LONGEST_RATING and low <= _HIGHEST_START else None

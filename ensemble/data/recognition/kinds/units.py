@@ -11,6 +11,7 @@ from ...designs.cells import labels_of, numbers_of
 from ...designs.contexts import is_context
 from ...designs.repeats import completing_columns
 from ...tables.columns import KEPT_LEVELS, Column
+from ...tables.numbers import are_whole
 from ...tables.options import MIN_ROWS
 from ..clocks import (
     avoids_repeats,
@@ -95,7 +96,7 @@ def _is_text(glance: Glance, name: str) -> bool:
 def _is_worth_a_look(glance: Glance, name: str, times: list[np.ndarray]) -> bool:
     cells = glance.sample[name]
     column = glance.columns.get(name)
-    if column and not column.categories and np.nansum(column.values % 1):
+    if column and not column.categories and not are_whole(column.values):
         return False
     if cells.dtype.kind in "Mmb" or coarseness(glance, name) is not None or not glance.is_nearly_complete(name):
         return False
@@ -211,7 +212,7 @@ def _other_identifiers(glance: Glance, unit: str | None) -> Iterator[str]:
         if name == unit or name not in glance.columns or name in glance.reading.categorical:
             continue
         numbers = glance.columns[name].values
-        is_whole = not np.nansum(numbers % 1)
+        is_whole = are_whole(numbers)
         numbers_the_rows = _is_an_id(name) or (is_identifier(name) and (np.diff(numbers) >= 0).all())
         if is_whole and numbers_the_rows and glance.sample[name].nunique() > _MOST_LABELS * len(numbers):
             yield name
