@@ -33,6 +33,7 @@ def test_units_give_no_false_edges_once_declared_and_a_warning_if_ignored(name, 
     assert remedies(FAULTS / name) == [f"add --group {unit}", *of_time]
     assert remedies(FAULTS / name, group=unit) == of_time
     assert ce.discover(FAULTS / name, group=unit, design="none", resamples=12).edges.empty
+    assert ce.discover(FAULTS / name, group=unit, resamples=12).edges.empty
     assert f"add --group {unit}" in remedies(FAULTS / name, drop=[unit])
     frame = pd.read_csv(FAULTS / name)
     linked = ce.discover(frame.assign(b=frame.a + frame.b), group=unit, resamples=12)
