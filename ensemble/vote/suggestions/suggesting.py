@@ -29,7 +29,7 @@ def write_suggestion(
     *,
     model_url: str | None = None,
     model: str | None = None,
-    timeout: float = 120.0,
+    timeout: float = 600.0,
     codebook: Codebook | None = None,
     table_options: Mapping[str, Any] | None = None,
 ) -> None:
