@@ -199,7 +199,8 @@ class Result(Findings):
         """In a series, the impulse response: how the outcome changes after one unit is added to the cause at one step.
 
         For each `lag` from 0 to the horizon, `estimate` has the 95% interval from `low` to `high`. It includes the
-        paths through other variables, and through the own lags of the cause and the outcome.
+        paths through other variables, and through the own lags of the cause and the outcome. `total` is the sum up to
+        that lag, from `total_low` to `total_high`.
 
         Args:
             cause: The variable that is changed.
@@ -270,9 +271,8 @@ class Result(Findings):
             replace_knowledge: Withdraw the run's own rules, so that only those given here hold.
         """
         added = objections(self, forbid, require, separate, knowledge, KnownColumns(exogenous, randomised))
-        job = prepare_contest(
-            self, added, refit=refit, data=data, truth=truth, threshold=threshold, replaces=replace_knowledge
-        )
+        standing = Knowledge() if replace_knowledge else None
+        job = prepare_contest(self, added, refit=refit, data=data, truth=truth, threshold=threshold, standing=standing)
         return Result.of(run_job(job))
 
     def save(self, folder: Location) -> None:

@@ -36,6 +36,10 @@ def number(value: float, sign: str = "", digits: int = 3) -> str:
     return f"{value:{sign}.{digits}g}"
 
 
+def percent(probability: float) -> str:
+    return "over 99%" if probability > 0.99 else "under 1%" if probability < 0.01 else f"{probability:.0%}"
+
+
 def aligned(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     table = [header, *rows]
     widths = [max(len(row[column]) for row in table) for column in range(len(header))]

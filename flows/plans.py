@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from ..data.knowledge.rules import Pair
+from ..data.knowledge.rules import Knowledge, Pair
 from ..data.tables.options import TableOptions
 from ..errors import InputError
 from ..files import Location, is_within
@@ -103,9 +103,8 @@ def plan_contest(
         raise InputError("a contest leaves the old run untouched, so --out must be another folder")
     check_run_destination(out)
     added = objections(before, forbid or (), require or (), separate or (), knowledge, KnownColumns.among(options))
-    job = prepare_contest(
-        before, added, refit=refit, data=data, truth=truth, threshold=threshold, replaces=replace_knowledge
-    )
+    standing = Knowledge() if replace_knowledge else None
+    job = prepare_contest(before, added, refit=refit, data=data, truth=truth, threshold=threshold, standing=standing)
     if refit:
         check_execution(execution, job.terms.options.device)
     return Plan(job, execution, out)

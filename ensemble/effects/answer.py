@@ -8,14 +8,32 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from ..text import in_a_row, number, printable
-from .details import Alternative, Check, Curves, Interval, Overlap, RestrictedMean, Risks, Sensitivity, Subgroup
+from .details import (
+    Alternative,
+    Check,
+    Curves,
+    Interval,
+    Overlap,
+    Response,
+    RestrictedMean,
+    Risks,
+    Sensitivity,
+    Shape,
+    Subgroup,
+)
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 CONTRAST_COLUMNS = ["level", "reference", "estimate", "low", "high", "rows"]
 _UNKNOWN = (math.nan, math.nan)
-_LIKELY_REVERSED, _POSSIBLY_REVERSED = 0.5, 0.05
+LIKELY_REVERSED, POSSIBLY_REVERSED = 0.5, 0.05
+
+
+def digits_for(estimate: float, interval: Interval) -> int:
+    """A narrow interval needs more digits, or its ends would read alike."""
+    low, high = interval
+    return min(3 + int(math.log10(max(abs(estimate) / (10 * (high - low)), 0.1)) + 1), 6) if high > low else 3
 
 
 def with_interval(estimate: float, interval: Interval) -> str:
@@ -24,9 +42,7 @@ def with_interval(estimate: float, interval: Interval) -> str:
     if math.isinf(interval[1]):
         return f"{estimate:+.3g} (95%: unbounded)"
     low, high = interval
-    # A narrow interval needs more digits, or its ends would read alike.
-    digits = 3 + int(math.log10(max(abs(estimate) / (10 * (high - low)), 0.1)) + 1) if high > low else 3
-    digits = min(digits, 6)
+    digits = digits_for(estimate, interval)
     return f"{number(estimate, '+', digits)} (95%: {number(low, '', digits)} to {number(high, '', digits)})"
 
 
@@ -42,6 +58,7 @@ class Effect:
     outcome: str
     change: str
     measure: str
+    is_probability: bool = False  # whether the measure is one
     reference: str | None = None  # the value of the cause that the change starts from
     assumption: str = ""  # of `estimate` and `interval_as_asked`
     estimate: float = math.nan
@@ -55,6 +72,7 @@ class Effect:
     adjustment: list[str] = field(default_factory=list)
     do_not_adjust: list[str] = field(default_factory=list)  # the descendants of the cause or the outcome
     method: str = ""
+    estimator: str = ""  # the name of its class
     rows: int = 0
     rows_lost: dict[str, int] = field(default_factory=dict)  # by reason
     rows_with_holes: int = 0  # the rows used that had missing values
@@ -70,6 +88,8 @@ class Effect:
     horizon: float | None = None  # of a survival outcome
     restricted_mean: RestrictedMean | None = None
     curves: Curves | None = None
+    shape: Shape | None = None  # of a nonlinear effect
+    response: Response | None = None  # in a series
     through: list[str] = field(default_factory=list)
     direct: float | None = None
     direct_interval: Interval | None = None
@@ -90,11 +110,20 @@ class Effect:
             bars = []  # the first contrast is the same
         if self.interval != self.interval_as_asked and not math.isnan(self.estimate):
             bars.append(Bar("with all doubts", self.estimate, *self.interval))
-        bars += [Bar(label, estimate, *interval) for label, estimate, interval in self._parts()]
+        bars += [Bar(label, estimate, *interval) for label, estimate, interval in self.parts()]
         if len(self.rivals) > 1:
             bars += [Bar(f"{rival.probability:.0%}: {rival.reason}", rival.estimate) for rival in self.rivals]
         arms = [f"{self.cause} = {label}" for label in (self.reference, *self.contrasts.level[:1])]
-        return effect_figure(self.change, self.measure, bars, self.curves or self.overlap, arms)
+        return effect_figure(self.change, self.measure, bars, self.picture or self.overlap, arms)
+
+    @property
+    def picture(self) -> Curves | None:
+        """The design's usual picture, or else the dose-response curve."""
+        if self.curves or not self.shape:
+            return self.curves
+        start = number(self.shape.curve.x[0], digits=6)
+        title = f"Changing {self.cause} from {start} to other values"
+        return Curves(title, self.cause, f"change in {self.measure}", [self.shape.curve])
 
     def to_frame(self) -> pd.DataFrame:
         """One row for the whole sample, and one for each subgroup."""
@@ -118,10 +147,9 @@ class Effect:
         if not self.rows:
             denial = f"{self.change} does not change {self.measure}: {self.method}."
             return printable("\n".join([denial, *warnings]))
-        if self.p_cause < 0.5 and self.p_reverse < _LIKELY_REVERSED:
+        if self.p_cause < 0.5 and self.p_reverse < LIKELY_REVERSED:
             chance += " The graph can miss effects, so this one is estimated regardless."
-        passed = [f"Checked: {check.text}" for check in self.checks if check.passed]
-        lines = [self.headline, *self._findings(), *warnings, *self._doubts(), *passed, *self._basis()]
+        lines = [self.headline, *self._findings(), *warnings, *self.doubts(), *self.basis()]
         return printable("\n".join([*lines, chance, *self.remarks]))
 
     @property
@@ -129,18 +157,21 @@ class Effect:
         """The estimate as asked, and the doubt about its order, which leads where it is high."""
         change = self.change[0].lower() + self.change[1:]
         size = size_of(self)
-        if holds_zero(self.interval_as_asked):
+        if self.shape and self.shape.turns:
+            answer = f"{self.assumption}, {self.measure} {self.shape.in_words} as {self.cause} grows."
+            answer += f" The average slope is {size}."
+        elif holds_zero(self.interval_as_asked):
             answer = f"{self.assumption}, {change} may or may not change {self.measure}. The estimate is {size}."
         else:
             answer = f"{self.assumption}, {change} changes {self.measure} by {size}."
         reverse = f"{self.outcome} causes {self.cause} instead (probability {self.p_reverse:.2f})"
-        if self.p_reverse > _LIKELY_REVERSED:
+        if self.p_reverse > LIKELY_REVERSED:
             return f"The graph suggests that {reverse}, and then there is no effect. {answer}"
-        if self.p_reverse >= _POSSIBLY_REVERSED:
+        if self.p_reverse >= POSSIBLY_REVERSED:
             return f"{answer} There is no effect if {reverse}."
         return answer
 
-    def _parts(self) -> Iterator[tuple[str, float, Interval]]:
+    def parts(self) -> Iterator[tuple[str, float, Interval]]:
         """The arms, the direct and indirect effects, and the subgroups."""
         if len(self.contrasts) > 1 or (len(self.contrasts) and self.reference is None):
             for level, reference, estimate, low, high, _ in self.contrasts.itertuples(index=False):
@@ -159,10 +190,16 @@ class Effect:
             yield f"{change}." if math.isnan(risks.ratio) else f"{change}{ratio}."
         if (mean := self.restricted_mean) and mean.measure != self.measure:
             yield f"It changes {mean.measure}, by {with_interval(mean.estimate, mean.interval)}."
-        for label, estimate, interval in self._parts():
+        for label, estimate, interval in self.parts():
             yield f"  {label}: {with_interval(estimate, interval)}"
+        for part in self.shape.stretches if self.shape else ():
+            yield f"  {self.cause} from {part.span}: {number(part.estimate, '+')}"
+        for lag in self.response.others if self.response else ():
+            yield f"  after {lag.delay}: {with_interval(lag.estimate, lag.interval)}"
+        if self.response and (total := self.response.total):
+            yield f"  in all, up to {total.delay} later: {with_interval(total.estimate, total.interval)}"
 
-    def _doubts(self) -> Iterator[str]:
+    def doubts(self) -> Iterator[str]:
         if len(self.rivals) > 1:
             yield "Plausible graphs give different estimates:"
             for rival in self.rivals:
@@ -176,7 +213,8 @@ class Effect:
         if self.interval != self.interval_as_asked:
             yield "Allowing also for these doubts, the 95% interval is {} to {}.".format(*map(number, self.interval))
 
-    def _basis(self) -> Iterator[str]:
+    def basis(self) -> Iterator[str]:
+        yield from (f"Checked: {check.text}" for check in self.checks if check.passed)
         yield f"Adjusted for {in_a_row(self.adjustment)}." if self.adjustment else "No covariate is adjusted for."
         if self.do_not_adjust:
             yield f"Do not adjust for {in_a_row(self.do_not_adjust)}, which {self.cause} or {self.outcome} may affect."

@@ -17,6 +17,7 @@ _LIKELY_ENOUGH = 0.3
 _DURATION = re.compile(
     r"(?i)time|surv|dur|follow|tenure|spell|(?<![a-z])(days?|weeks?|months?|los|tte|os|pfs)(?![a-z])"
 )
+_RATE = re.compile(r"(?i)(?<![a-z])(per|a|each)[ _.]?(day|week|month)|/ ?(day|week|month)")
 _EVENT = re.compile(r"(?i)stat|event|cens|death|dead|died|fail|relaps|recur|churn|delta|arrest")
 
 
@@ -32,7 +33,7 @@ def _censoring(table: Table, outcome: int) -> Iterator[str]:
     is_cut_off = counts[-1] > max(0.05 * len(values), 3 * counts[-6:-1].max())
     if is_cut_off:
         sign = f"{counts[-1] / len(values):.0%} of its values equal its maximum"
-    elif events and _DURATION.search(column.name):
+    elif events and _DURATION.search(column.name) and not _RATE.search(column.name):
         sign = f"{events[0]} may be its event indicator"
     else:
         return

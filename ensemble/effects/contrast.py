@@ -10,6 +10,7 @@ import numpy as np
 
 from ..data.recognition.names import any_of, has_word
 from ..data.samples.views import with_numeric_columns
+from ..data.tables.orders import by_words
 from ..data.tables.table import Table, Variable
 from ..errors import InputError, require_known
 from .censoring import PseudoValues
@@ -70,6 +71,8 @@ def _common_levels(column: Variable, values: np.ndarray) -> list[int]:
     codes = commonest[:2] + [code for code in commonest[2:] if counts[code] >= _FEWEST_IN_A_LEVEL]
     if column.is_ordered:
         return sorted(codes, key=column.numbers.__getitem__)
+    if steps := by_words(column.categories):
+        return sorted(codes, key=steps.__getitem__)
     return sorted(codes, key=lambda code: _likeness_to_control(column.categories[code]), reverse=True)
 
 

@@ -6,6 +6,8 @@ from typing import Literal
 
 import pandas as pd
 
+from ..text import number
+
 Interval = tuple[float, float]
 
 
@@ -93,6 +95,57 @@ class Line:
     style: Literal["line", "steps", "points"] = "line"
     low: list[float] = field(default_factory=list)  # the 95% interval of each y, if it has one
     high: list[float] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """The effect of changing the cause from `start` to `end`."""
+
+    start: float
+    end: float
+    estimate: float
+
+    @property
+    def span(self) -> str:
+        return f"{number(self.start, digits=6)} to {number(self.end, digits=6)}"
+
+
+@dataclass(frozen=True)
+class Shape:
+    """A nonlinear effect, in stretches between the points where it turns, or else on both sides of its bend."""
+
+    stretches: list[Stretch]
+    turns: bool
+    curve: Line  # the effect of changing the cause from the first x to each other
+
+    @property
+    def in_words(self) -> str:
+        ways = ["rises" if stretch.estimate > 0 else "falls" for stretch in self.stretches]
+        if self.turns:
+            return "first " + ", then ".join(ways)
+        first, second = (abs(part.estimate) / (part.end - part.start) for part in self.stretches)
+        if first > second:
+            return f"{ways[0]} at first, and then changes more slowly"
+        return f"changes slowly at first, and then {ways[1]} faster"
+
+
+@dataclass(frozen=True)
+class Lag:
+    steps: int
+    delay: str  # the steps as a time
+    estimate: float
+    interval: Interval
+
+
+@dataclass(frozen=True)
+class Response:
+    """In a series, the effect over time."""
+
+    frame: pd.DataFrame = field(compare=False)  # as `Result.response` gives it
+    cause: str  # without its lag
+    delay: str  # after which the effect's own estimate is taken
+    others: list[Lag]  # the other lags with a clear effect
+    total: Lag | None  # the sum over all lags up to the last of those
 
 
 @dataclass(frozen=True)

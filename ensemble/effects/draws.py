@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import networkx as nx
 import numpy as np
@@ -104,5 +105,11 @@ def draw_graphs(decision: Decision, constraints: Constraints, count: int, rng: n
     return draws
 
 
+_DRAWN = WeakKeyDictionary[Findings, list[Draw]]()  # for further questions on the same run
+
+
 def draws_of(found: Findings) -> list[Draw]:
-    return draw_graphs(found.decision, found.constraints, _DRAWS, Stream.EFFECT.generator(found.options.seed))
+    if found not in _DRAWN:
+        rng = Stream.EFFECT.generator(found.options.seed)
+        _DRAWN[found] = draw_graphs(found.decision, found.constraints, _DRAWS, rng)
+    return _DRAWN[found]

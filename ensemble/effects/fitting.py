@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import scipy
 
+from ..data.tables.orders import in_natural_order
 from ..data.tables.table import Role, Table
 from ..errors import InputError
 from . import cautions
@@ -69,7 +70,7 @@ def fitted(
 def _subgroups(table: Table, place: int, rows: Rows) -> dict[str, np.ndarray]:
     column, values = table.columns[place], table.values[place, rows.places]
     if column.categories:
-        labels = column.levels_in_order if column.numbers else sorted(column.categories)
+        labels = column.levels_in_order if column.numbers else in_natural_order(column.categories)
         return {label: values == column.categories.index(label) for label in labels}
     numbers = in_units(column, values)
     distinct = np.unique(numbers[~np.isnan(numbers)])
@@ -142,6 +143,7 @@ def with_fit(effect: Effect, estimator: Estimator[Any], by: str | None, *, is_ar
             adjustment=adjusted,
             do_not_adjust=[name for name in effect.do_not_adjust if name not in adjusted],
             method=_method(estimator),
+            estimator=type(estimator).__name__,
             rows=len(rows),
             rows_lost=rows.lost,
             rows_with_holes=estimator.study.rows_with_holes,

@@ -39,6 +39,8 @@ class Inquiry:
         learners: Learners = ALL_LEARNERS,
     ) -> None:
         self.found = found
+        self.table = table
+        self.draws = draws
         self.question = question
         self._progress = progress
         self._learners = learners

@@ -22,12 +22,23 @@ from .contrast import in_units
 from .draws import Draw
 from .question import place_of, place_of_outcome
 from .rows import by_association, encoded
-from .timing import is_ruled_out
+from .timing import is_ruled_out, reachable
 
 _LONGEST_HORIZON = 1000
 _MOST_ALTERNATIVES = 4
 _MOST_COVARIATES, _ROWS_PER_COVARIATE = 80, 5
+_MOST_LEADS, _ROWS_PER_LEAD = 24, 10
 _MOST_ROWS = 200_000
+_SHORTEST_USUAL, _LONGEST_USUAL = 8, 120
+_COLUMNS = ["lag", "estimate", "low", "high", "delay", "total", "total_low", "total_high"]
+
+
+def usual_horizon(found: Findings, series: Table, outcome: str) -> int:
+    """Twice the longest lag of the outcome's causes, within limits."""
+    assert isinstance(series, SeriesTable)
+    causes = np.flatnonzero(found.decision.dag[:, found.variables.index(outcome)])
+    longest = max((series.columns[place].lag for place in causes), default=0)
+    return min(max(_SHORTEST_USUAL, 2 * longest), _LONGEST_USUAL, series.history.detrended.timeline.longest // 3)
 
 
 def _orders(table: Table, draws: list[Draw], cause: int) -> list[frozenset[int]]:
@@ -75,6 +86,21 @@ def _outcomes(steps: Steps, name: str, rows: np.ndarray, horizon: int, *, is_dif
     return later.cumsum(axis=0) if is_differenced else later
 
 
+def _later_causes(found: Findings, history: Steps, cause: str, rows: np.ndarray, horizon: int) -> np.ndarray:
+    """Rows x later steps, as z-scores. No columns if a change in the cause may move its own later values.
+
+    Otherwise those values are independent of the change, and adjusting for them only removes noise.
+    """
+    origins = found.run.design.origin_places(found.variables)
+    place = found.variables.index(cause)
+    links = (found.link_probabilities > PLAUSIBLE) & (origins == np.arange(len(origins)))[:, None]
+    has_memory = (found.decision.probability[origins == place, place] > PLAUSIBLE).any()
+    if has_memory or links[reachable(links, place), place].any() or horizon * _ROWS_PER_LEAD > len(rows):
+        return np.empty((len(rows), 0))
+    later = _outcomes(history, cause, rows, min(horizon, _MOST_LEADS), is_differenced=False)
+    return np.nan_to_num((later[1:] - np.nanmean(later[0])) / np.nanstd(later[0])).T
+
+
 def _ends(table: Table, cause: str, outcome: str) -> tuple[int, int]:
     places = place_of(cause, table), place_of_outcome(outcome, table)
     if table.columns[places[0]].is_given:
@@ -116,16 +142,28 @@ def response_frame(
     covariates = encoded([table.values[place, recent] for place in places], places, table.levels, len(rows))
     assert table.structure.clusters is not None
     blocks = table.structure.clusters[recent]
-    records = []
-    for lag, values in enumerate(outcomes):
-        is_impossible = cause != outcome and is_ruled_out(found, source, target, is_later=lag > 0)
+    later_causes = _later_causes(found, history.detrended, cause, rows, horizon)
+    if cause == outcome:
+        later_causes = later_causes[:, :0]
+
+    def over_orders(lag: int, first: int) -> tuple[float, float, float]:
+        """The sum of the responses from lag `first` to `lag`. Its interval covers all orders."""
         answers = np.zeros((len(orders), 3))
         for answer, before in zip(answers, orders):
-            if not (is_impossible or (not lag and target in before)):
-                slope = _projection(causes, values, covariates.of([*past, *before]).values, blocks)
+            is_possible = [can_act_at_once and target not in before, *[can_act_later] * lag]
+            if steps := [step for step in range(first, lag + 1) if is_possible[step]]:
+                given = np.hstack([covariates.of([*past, *before]).values, later_causes[:, :lag]])
+                slope = _projection(causes, outcomes[steps].sum(axis=0), given, blocks)
                 slope = slope._replace(error=slope.error * (table.structure.error_of_lags if lag else 1))
                 answer[:] = slope.value, *slope.interval
         slopes, lows, highs = answers.T / scale.unit
-        delay = history.plan.pace.in_words(lag)
-        records.append((lag, slopes[0], lows.min(), highs.max(), delay))
-    return pd.DataFrame(records, columns=["lag", "estimate", "low", "high", "delay"])
+        return slopes[0], lows.min(), highs.max()
+
+    can_act_at_once, can_act_later = (
+        cause == outcome or not is_ruled_out(found, source, target, is_later=is_later) for is_later in (False, True)
+    )
+    records = [
+        (lag, *over_orders(lag, lag), history.plan.pace.in_words(lag), *over_orders(lag, 0))
+        for lag in range(horizon + 1)
+    ]
+    return pd.DataFrame(records, columns=_COLUMNS)

@@ -211,7 +211,7 @@ def segment_frame(inquiry: Inquiry, rng: np.random.Generator) -> pd.DataFrame:
                 f" These assume that {effect.cause} does not affect {in_a_row(doubtful)}, which the graph leaves open."
             )
     elif trend := _trend(estimator, names):
-        finding = f"The effect seems to change with {trend}, but not clearly enough for rules. Try effect with --by."
+        finding = f"The effect seems to change with {trend}, but not clearly enough for rules. Ask for it with --by."
     elif names:
         finding = f"The effect does not vary clearly with {in_a_row(sorted(names), 8)}."
         finding += " With so few rows, only a large difference would show." * (effect.rows < _FEW_ROWS)

@@ -13,9 +13,11 @@ from .answer import Effect, size_of
 from .details import Alternative
 from .doubts import with_alternatives, with_hidden_cause, with_other_question, with_reverse_order
 from .estimands import AverageEffect, EffectAfterBaseline, EffectAtCutoff, Estimand
+from .estimators.adjustment import Adjustment
 from .fitting import contrasts_of, with_fit
 from .identification import front_door_of
 from .inquiry import Inquiry
+from .later import with_response
 from .obstacles import NotEstimable
 from .question import Question
 
@@ -41,6 +43,7 @@ def _without_estimate(inquiry: Inquiry) -> Effect:
         outcome=inquiry.outcome,
         change=contrast.change,
         measure=contrast.measure,
+        is_probability=contrast.is_probability,
         reference=contrast.reference,
         p_cause=graphs.p_cause,
         do_not_adjust=sorted([*graphs.names(after), *graphs.in_between]),
@@ -85,13 +88,17 @@ def _size_under(estimand: Estimand, inquiry: Inquiry, effect: Effect) -> str:
     return size_of(with_fit(effect, inquiry.fit(estimand), None, is_arm_chosen=False))
 
 
+def _is_permanent(inquiry: Inquiry) -> bool:
+    differenced = (inquiry.found.run.series or SeriesPlan()).detrending.differenced
+    return inquiry.is_step_change or inquiry.found.variables[inquiry.graphs.cause] in differenced
+
+
 def _change_in(source: Source, inquiry: Inquiry) -> str:
     if source.periods is not None:
         return "a lasting change, with unit and period fixed effects"
     if source.omits_own_past:
         return "a lasting change, since the cause moves too slowly to show a brief one well"
-    differenced = (inquiry.found.run.series or SeriesPlan()).detrending.differenced
-    if inquiry.is_step_change or inquiry.found.variables[inquiry.graphs.cause] in differenced:
+    if _is_permanent(inquiry):
         return "a permanent change, at first, adjusting for the past"
     return "a change that lasts one step, adjusting for the past"
 
@@ -147,4 +154,11 @@ def total_effect(inquiry: Inquiry) -> Effect:
         with suppress(NotEstimable):
             by_level = inquiry.fit(inquiry.estimand, replace(question, between=pair))
             effect = replace(effect, contrasts=contrasts_of(by_level, are_simultaneous=False))
+    if effect.reference is not None and len(effect.contrasts):  # its first row is the question itself
+        effect.contrasts.loc[0, ["low", "high"]] = effect.interval_as_asked
+    if isinstance(inquiry.estimator, Adjustment):
+        effect = replace(effect, shape=inquiry.estimator.shape())
+    source = inquiry.sources[0]
+    if inquiry.found.run.design.past and not (inquiry.designed or source.periods is not None or source.omits_own_past):
+        effect = with_response(effect, inquiry, is_lasting=_is_permanent(inquiry))
     return _remarking(effect, *_remarks(inquiry, effect))

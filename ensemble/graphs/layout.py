@@ -9,7 +9,7 @@ import numpy as np
 
 from .orientation import topological_order, without_cycles
 
-NODE_ROOM, BEND_ROOM = 40.0, 9.0
+_BEND_ROOM = 9.0
 _SWEEPS = 12
 _LOOSE_PER_LAYER = 10
 
@@ -52,7 +52,8 @@ def _spaced(wanted: list[float], rooms: list[float]) -> np.ndarray:
     return isotonic_regression(np.array(wanted) - offsets).x + offsets
 
 
-def lay_out(dag: np.ndarray, tiers: Sequence[Sequence[int]] = ()) -> Layout:
+def lay_out(dag: np.ndarray, node_rooms: Sequence[float], tiers: Sequence[Sequence[int]] = ()) -> Layout:
+    """`node_rooms` is the height that each variable needs."""
     size = len(dag)
     # Edges weigh more than tiers, so it is a tier that gives way in a cycle.
     precedence = without_cycles(2 * dag + tier_edges(size, tiers))[0] if tiers else dag
@@ -87,6 +88,6 @@ def lay_out(dag: np.ndarray, tiers: Sequence[Sequence[int]] = ()) -> Layout:
             last = max(wanted.values()) + 1
             wanted.update({item: last for item in column if not before[item] and not after[item]})
             column.sort(key=wanted.__getitem__)
-            rooms = [NODE_ROOM if item < size else BEND_ROOM for item in column]
+            rooms = [node_rooms[item] if item < size else _BEND_ROOM for item in column]
             height[column] = _spaced([0.9 * wanted[item] for item in column], rooms)
     return Layout(layer, (height - height.min()).tolist(), routes)

@@ -16,6 +16,7 @@ from ..runs.results.frames import edge_frame, pair_frame
 from ..runs.results.links import link_frame
 from ..runs.workers.executor import Executor
 from ..runs.workers.local import Threads
+from .answers.queries import Answers, unasked_answers
 from .report.drawing import as_png, as_svg
 from .report.evidence import portions_of_charts
 from .report.findings_page import render_findings
@@ -34,20 +35,23 @@ def _mechanisms(result: Findings, executor: Executor) -> Callable[[], list[Mecha
     return executor.aside("summarise the mechanisms", work, result.table)
 
 
-def write_run(result: Findings, folder: Location, executor: Executor | None = None) -> None:
-    """The workers of `executor` do the slow parts, while the pages are written here."""
+def write_run(
+    result: Findings, folder: Location, executor: Executor | None = None, answers: Answers | None = None
+) -> None:
+    """The workers of `executor` do the slow parts. Without `answers`, the pages give the leading links' effects."""
     executor = executor or Threads()
     charts = [executor.aside("picture the pairs", portion, result.table) for portion in portions_of_charts(result)]
     summarised = _mechanisms(result, executor)
     scene = scene_of(result)
     drawn = executor.aside("draw the graph", partial(as_png, scene))
+    answers = answers or unasked_answers(result)
     texts = {
         "edges.csv": _csv(edge_frame(result)),
         "pairs.csv": _csv(pair_frame(result)),
-        "findings.html": render_findings(result),
+        "findings.html": render_findings(result, answers),
         "graph.svg": as_svg(scene),
         **graph_files(result.nodes, result.edge_list, result.run.hidden_causes),
-        "report.html": render_report(result, charts),
+        "report.html": render_report(result, charts, answers),
     }
     if result.run.design.past:
         texts["links.csv"] = _csv(link_frame(result))

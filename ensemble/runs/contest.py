@@ -75,10 +75,10 @@ def prepare_contest(
     data: Any = None,
     truth: Any = None,
     threshold: float | None = None,
-    replaces: bool = False,
+    standing: Knowledge | None = None,
 ) -> Job:
-    """With `replaces`, the added knowledge is all that holds."""
-    if not (added or refit or replaces) and threshold is None:
+    """`standing` has those of the run's rules that still hold, if not all do."""
+    if not (added or refit) and standing is None and threshold is None:
         raise InputError("nothing is contested; give --forbid, --require, --separate, --knowledge or --threshold")
     options = before.options if threshold is None else replace(before.options, threshold=threshold, fdr=None)
     as_estimated = {name: value for name, value in before.run.settings.items() if name in ("estimator", "transform")}
@@ -96,7 +96,7 @@ def prepare_contest(
         table = None
     if record.data and isinstance(data, Location):
         record = replace(record, data=replace(record.data, location=shown(data)))
-    earlier, replaced = (Knowledge(), []) if replaces else before.knowledge.overruled_by(added)
+    earlier, replaced = (before.knowledge if standing is None else standing).overruled_by(added)
     notices = [Notice(Topic.REPLACED_RULE, Severity.NOTE, f"a new rule replaces this one: {rule}") for rule in replaced]
     record = record.noting(*notices)
     terms = read_terms(before.variables, record, options, [earlier, added], truth, table)

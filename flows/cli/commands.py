@@ -90,8 +90,8 @@ def discover(given: Given) -> None:
 
 
 def open_app(given: Given) -> None:
+    from ...pages.app.opening import open_session
     from ...pages.app.server import serve_app
-    from ...pages.app.session import open_session
     from ...tasks.cache import Cache
 
     port = given.pop("port", 0)
@@ -106,6 +106,12 @@ def open_app(given: Given) -> None:
 
     with suppress(KeyboardInterrupt):
         serve_app(open_session(given.pop("source"), given, store), port, announce)
+
+
+def mcp(given: Given) -> None:
+    from ...pages.assistant.tools import serve_tools
+
+    serve_tools(given["folder"])
 
 
 def aggregate(given: Given) -> None:

@@ -84,7 +84,7 @@ def _add_run_commands(add: Any) -> None:
     parser.add_argument("--no-server", action="store_true", help="run without Prefect, with the same cache and result")
     _discovery(parser)
 
-    parser = add("open", "look at a run or a table in the browser, answer its questions, and save what you find")
+    parser = add("open", "go from a table or a run to its findings, in the browser")
     parser.add_argument("source", metavar="RUN_OR_DATA", help="a run folder, or a table to discover from")
     parser.add_argument("--out", metavar="DIR", help="new runs are saved inside; default: beside the run, or here")
     _moved_table(parser)
@@ -93,6 +93,9 @@ def _add_run_commands(add: Any) -> None:
     parser.add_argument("--knowledge", metavar="FILE", help="prior knowledge: tiers, forbidden and required edges")
     _options(parser, *_DISCOVERY)
     _options(parser, Execution, only=("cache",))
+
+    parser = add("mcp", "serve the app's steps to an assistant, by the Model Context Protocol on standard input")
+    parser.add_argument("folder", nargs="?", default=".", metavar="FOLDER", help="all that it may touch; default: here")
 
     parser = add("aggregate", "vote on graphs that are already fitted")
     parser.add_argument("votes", metavar="VOTES", help="votes.npz, a run, or a folder of graph files per expert")
@@ -154,7 +157,7 @@ def _add_run_commands(add: Any) -> None:
     parser.add_argument("--out", required=True, metavar="FILE", help="the knowledge file to write; never replaced")
     parser.add_argument("--model-url", metavar="URL", help="ask a language model at this OpenAI-compatible endpoint")
     parser.add_argument("--model", metavar="NAME", help="that model's name; any key comes from $OPENAI_API_KEY")
-    parser.add_argument("--timeout", type=float, metavar="SECONDS", help="how long to wait for it; default 120")
+    parser.add_argument("--timeout", type=float, metavar="SECONDS", help="how long to wait for it; default 600")
     _options(parser, VoteOptions, only=("codebook",))
     _options(parser, TableOptions)
 

@@ -43,7 +43,7 @@ def implied_by(structure: Structure, design: Design, variables: Sequence[str]) -
     return implied
 
 
-def _split(knowledge: Knowledge, implied: Knowledge) -> tuple[Knowledge, Knowledge]:
+def split_implied(knowledge: Knowledge, implied: Knowledge) -> tuple[Knowledge, Knowledge]:
     """The rules that come from the structure, and the others."""
     own = {key: set(getattr(implied, key)) for key in _KEYS}
     if knowledge.forbidden:
@@ -110,7 +110,7 @@ def combined(
     """All these rules, later ones first where they have tiers. Those that are `implied` give way to the others."""
     standing = stated = Knowledge()
     for layer in layers:
-        own, other = _split(layer, implied) if implied else (Knowledge(), layer)
+        own, other = split_implied(layer, implied) if implied else (Knowledge(), layer)
         standing, stated = standing.merged(own), stated.merged(other)
     if not standing:
         return stated, design.constraints(stated, variables, set_aside)

@@ -34,7 +34,12 @@ class Finding:
     def undo(self) -> str:
         if self.declared_by:
             return f"leave out {self.declared_by}"
-        return flag("without", "=".join([self.kind, *self.columns[:1]]))
+        return flag("without", self.key)
+
+    @property
+    def key(self) -> str:
+        """How the option `without` names it."""
+        return "=".join([self.kind, *self.columns[:1]])
 
     @property
     def waves(self) -> list[list[str]]:

@@ -21,7 +21,7 @@ _DESIGN_COLUMNS = 10  # such as a time, a unit or weights, which do not count to
 TRANSFORMS = ("auto", "none", "log", "rank")
 
 
-def _with_order(name: str, levels: Sequence[str]) -> str:
+def with_order(name: str, levels: Sequence[str]) -> str:
     line = io.StringIO()
     csv.writer(line, lineterminator="").writerow(levels)
     return f"{name}={line.getvalue()}"
@@ -55,7 +55,7 @@ class TableOptions(Options):
     def __post_init__(self) -> None:
         given_orders = cast(Any, self.ordinal)
         if isinstance(given_orders, Mapping):
-            object.__setattr__(self, "ordinal", [_with_order(*item) for item in given_orders.items()])
+            object.__setattr__(self, "ordinal", [with_order(*item) for item in given_orders.items()])
         for name in (declared.name for declared in self.declared() if declared.annotation == Sequence[str]):
             given = getattr(self, name)
             items = [given] if isinstance(given, str | int | float) else given

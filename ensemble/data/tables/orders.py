@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Sequence
 
 from ...errors import InputError, require_known
-from ...text import listed
+from ...text import in_name_order, listed
 
 # Scales whose order is plain from their words. Words that share a step are joined by a slash.
 _SCALES = (
@@ -42,6 +42,12 @@ def _by_leading_numbers(labels: Sequence[str]) -> list[float]:
     found = [match for label in labels if (match := _LEADING_NUMBER.match(label))]
     nudges = {"<": -1e-6, "": 0.0, ">": 1e-6}
     return [float(match[2]) + nudges[match[1]] for match in found] if len(found) == len(labels) else []
+
+
+def in_natural_order(labels: Sequence[str]) -> list[str]:
+    """By their words or leading numbers, as in low, medium, high. Otherwise by name."""
+    keys = by_words(labels) or _by_leading_numbers(labels)
+    return sorted(in_name_order(labels), key=dict(zip(labels, keys or [0.0] * len(labels))).__getitem__)
 
 
 def steps_of(name: str, labels: Sequence[str], declared: Sequence[str]) -> tuple[float, ...]:

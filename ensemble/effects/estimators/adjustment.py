@@ -8,16 +8,18 @@ from typing import TypeVar
 
 import numpy as np
 
-from ...stats.estimates import Estimate, Estimates
+from ...stats.estimates import Estimate, Estimates, pooled
 from ..answer import Effect, with_interval
 from ..contrast import FROM, TO
-from ..details import Check, Overlap, Risks, Sensitivity
+from ..details import Check, Overlap, Risks, Sensitivity, Shape
 from ..estimands import AverageEffect, Estimand
 from ..regressions import Regressions
-from ..scores import Score, Scorer, estimates_of
+from ..scores import Score, Scorer, SlopeScorer, estimates_of
 from ..sensitivity import LinearScreen, erasing_strength
-from .estimator import Estimator, Scoring
+from ..shape import shape_of
+from .estimator import Estimator, Scoring, Setting
 
+NONLINEAR = "The effect is nonlinear, and this is its average slope. Compare two values with --between."
 _BINS = 25
 
 Adjusted = TypeVar("Adjusted", bound=Estimand)
@@ -60,6 +62,10 @@ class Adjustment(ByRegressions[AverageEffect]):
     _first: Scorer
     _with_splines: Estimate
 
+    def __init__(self, estimand: AverageEffect, setting: Setting) -> None:
+        super().__init__(estimand, setting)
+        self._slopes: list[tuple[Regressions, SlopeScorer]] = []  # of a numeric cause, in each imputation
+
     def outcomes(self) -> list[np.ndarray]:
         """The first is the one that was asked about."""
         return [self.study.outcome()]
@@ -79,6 +85,8 @@ class Adjustment(ByRegressions[AverageEffect]):
         self.regressions = regressions
         by_outcome = [self.scorers(f"outcome {number}", values) for number, values in enumerate(self.outcomes())]
         self._first = by_outcome[0][0]
+        if isinstance(self._first, SlopeScorer):
+            self._slopes.append((regressions, self._first))
 
         def estimates(scorers: tuple[Scorer, ...], target: np.ndarray, weights: np.ndarray) -> Estimates:
             scores = [score for scorer in scorers for score in scorer(weights, target)]
@@ -89,6 +97,21 @@ class Adjustment(ByRegressions[AverageEffect]):
     def score(self) -> Score:
         """Of the effect in all rows, in the latest imputation."""
         return self._first(self.rows.weights, self.population())[0]
+
+    def _change(self, start: float, end: float) -> Estimate:
+        """What a question with these two values would estimate."""
+        weights, parts = self.rows.weights, []
+        for regressions, slope in self._slopes:
+            scorer = replace(slope, ends=[start, end], splines=regressions.spline_terms(slope, [start, end])[0])
+            parts.append(estimates_of(scorer(weights, self.population()), weights, self.rows.clusters))
+        return pooled(parts).single(0)
+
+    def shape(self) -> Shape | None:
+        """None for a straight line, and where the fit saw the cause's values detrended or transformed."""
+        is_as_read = self.table.source is None and self.table.columns[self.contrast.cause].scale.transform == "none"
+        if not (self.is_nonlinear and is_as_read) or self.contrast.ends or self.rows.is_within:
+            return None
+        return shape_of(self.regressions.cause, self._change)
 
     def risks(self, parts: Estimates) -> Risks | None:
         return risks_from(parts) if self.contrast.is_probability and self.contrast.ends else None
@@ -112,7 +135,7 @@ class Adjustment(ByRegressions[AverageEffect]):
     def with_details(self, effect: Effect) -> Effect:
         remarks = []
         if self.is_nonlinear and not self.contrast.allows_splines:
-            remarks.append("The effect is nonlinear, and this is its average slope. Compare two values with --between.")
+            remarks.append(NONLINEAR)
         if (
             not self.regressions.allows_curves
             and abs(self._with_splines.value - effect.estimate) > self._with_splines.error / 2

@@ -1,1 +1,1 @@
-"""The report as a local app, in which the user answers, objects, asks and saves."""
+"""A local app that leads from a table to its findings. All that the user does is a step in one `history`."""

@@ -2,7 +2,9 @@
 
 import secrets
 import socket
-from collections.abc import Callable
+import threading
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
 
 import uvicorn
 from starlette.applications import Starlette
@@ -13,7 +15,7 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Mount
 
 from ...errors import InputError
-from .pages import routes_of
+from .routes import routes_of
 from .session import Session
 
 _LOOPBACK = "127.0.0.1"
@@ -25,7 +27,7 @@ _HEADERS = {
 }
 
 
-def build_app(session: Session, token: str, port: int) -> Starlette:
+def build_app(session: Session, token: str, port: int, on_start: Callable[[], None]) -> Starlette:
     hosts = [f"{name}:{port}" for name in (_LOOPBACK, "localhost")]
 
     async def guard(request: Request, call_next: RequestResponseEndpoint) -> Response:
@@ -38,13 +40,17 @@ def build_app(session: Session, token: str, port: int) -> Starlette:
         response.headers.update(_HEADERS)
         return response
 
-    return Starlette(
-        routes=[Mount(f"/{token}", routes=routes_of(session))], middleware=[Middleware(BaseHTTPMiddleware, guard)]
-    )
+    @asynccontextmanager
+    async def lifespan(_: Starlette) -> AsyncIterator[None]:
+        on_start()
+        yield
+
+    routes = [Mount(f"/{token}", routes=routes_of(session))]
+    return Starlette(routes=routes, middleware=[Middleware(BaseHTTPMiddleware, guard)], lifespan=lifespan)
 
 
 def serve_app(session: Session, port: int, announce: Callable[[str], None]) -> None:
-    """Until Ctrl-C. Port 0 takes any free one."""
+    """Until Ctrl-C. Port 0 takes any free one. `announce` gets the address once it is served, and may block."""
     try:
         listener = socket.create_server((_LOOPBACK, port))
     except OSError as error:
@@ -52,10 +58,10 @@ def serve_app(session: Session, port: int, announce: Callable[[str], None]) -> N
     with listener:
         port = listener.getsockname()[1]
         token = secrets.token_urlsafe(24)
-        config = uvicorn.Config(build_app(session, token, port), log_level="warning", timeout_graceful_shutdown=2)
-        announce(f"http://{_LOOPBACK}:{port}/{token}/")
+        address = f"http://{_LOOPBACK}:{port}/{token}/"
+        app = build_app(session, token, port, threading.Thread(target=announce, args=(address,), daemon=True).start)
+        config = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=2)
         try:
             uvicorn.Server(config).run([listener])
         finally:
-            if session.draft:
-                session.draft.close()
+            session.running.close()

@@ -1,94 +1,109 @@
-"""A run with the user's answers and objections, each of which can be undone."""
+"""A run under the user's rules."""
 
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
-from ...data.knowledge.editing import without
-from ...data.knowledge.rules import PAIR_RULES, Knowledge, Pair
-from ...errors import InputError, require_choice
+from ...data.knowledge.editing import Fitting, fitting, without
+from ...data.knowledge.rules import Knowledge
+from ...data.recognition.rules import implied_by, split_implied
+from ...data.tables.table import Table
+from ...errors import InputError
 from ...runs.contest import original_table, prepare_contest
+from ...runs.preparing import read_terms
 from ...runs.results.findings import Findings
-from ...runs.results.questions import answers_to, question_frame
+from ...runs.results.record import Provenance
 from ...runs.running import run_job
-from .memory import Memory
+from ...settings import VoteOptions
+from .history import Run, Step
 
-_QUICK = 100  # up to this many variables, a count of the votes is quick
+_RECENT = 4  # results that are kept, with their answers, for Undo
 
 
-@dataclass(frozen=True)
-class Step:
-    """The rules and the questions asked so far, after one action."""
+def stated_in(run: Findings) -> Knowledge:
+    """Its rules, apart from those that follow from the design."""
+    return split_implied(run.knowledge, run.implied)[1]
 
-    knowledge: Knowledge
-    asked: tuple[Pair, ...] = ()
+
+def run_entry(run: Findings, options: dict[str, Any]) -> Run:
+    record = run.run
+    size = len(run.variables) - len(record.design.past)
+    rows = f"{record.data.rows:,} rows and " if record.data else ""
+    return Run(options, stated_in(run).in_words(), f"{rows}{size} columns" + f", on {record.date}" * bool(record.date))
+
+
+class Frame:
+    """The variables and the design that rules must fit: those of a run, or of a table that is ready to be run."""
+
+    def __init__(
+        self,
+        variables: Sequence[str],
+        record: Provenance,
+        options: VoteOptions,
+        table: Table | None,
+        of_design: Knowledge | None = None,
+    ) -> None:
+        self.variables = variables
+        self.record = record
+        self.table = table
+        self._options = options
+        self._of_design = implied_by(record.structure, record.design, variables) if of_design is None else of_design
+
+    @property
+    def present(self) -> list[str]:
+        return [name for name in self.variables if name not in self.record.design.past]
+
+    def design_rules(self, step: Step) -> Knowledge:
+        rules = self._of_design
+        for words in step.withdrawn:
+            with suppress(InputError):  # it may belong to another run
+                rules = without(rules, words)
+        return rules
+
+    def fitting(self, step: Step) -> Fitting:
+        def check(rules: Knowledge) -> None:
+            standing = self.design_rules(step).overruled_by(rules)[0]
+            read_terms(self.variables, self.record, self._options, [standing, rules], None, self.table)
+
+        items = [item for parts in self.record.design.parts.values() for item in parts]
+        return fitting(step.knowledge, dict.fromkeys([*self.variables, *items]), check)
 
 
 class Workbench:
-    def __init__(self, run: Findings, location: str, data: Any = None) -> None:
-        """`data` is the run's table, if it has moved."""
-        if data is not None:
-            run = replace(run, table=original_table(run, data))
-        with suppress(InputError):
-            run = replace(run, table=original_table(run, None))
-        self._run = run
-        self._memory = Memory(location, run.votes.fingerprint, run.knowledge.as_dict())
-        kept = self._memory.read().get("steps", [])
-        self._steps = [Step(Knowledge(**step["knowledge"]), tuple(map(tuple, step["asked"]))) for step in kept]
-        self.result = self._under(self._steps)
-        if len(run.variables) <= _QUICK:  # the first count loads libraries, which would hold up the first answer
-            self._counted(run.knowledge)
+    def __init__(self, run: Findings, data: str | None) -> None:
+        """`data` is where the run's table should be."""
+        self._data = data
+        if run.table is None:
+            with suppress(InputError):
+                run = replace(run, table=original_table(run, data))
+        self.run = run
+        self._of_design = split_implied(run.knowledge, run.implied)[0]
+        self.frame = Frame(run.variables, run.run, run.options, run.table, self._of_design)
+        self._results: dict[str, Findings] = {}
+        self._is_its_table: dict[object, bool] = {}
 
-    @property
-    def can_undo(self) -> bool:
-        return bool(self._steps)
+    def is_its_table(self, stamp: object) -> bool:
+        """Whether the file is still the run's table. It is read once for each `stamp` of its size and time."""
+        if stamp not in self._is_its_table:
+            self._is_its_table[stamp] = False
+            with suppress(InputError):
+                self._is_its_table[stamp] = original_table(replace(self.run, table=None), self._data) is not None
+        return self._is_its_table[stamp]
 
-    @property
-    def _now(self) -> Step:
-        return self._steps[-1] if self._steps else Step(self._run.knowledge)
+    def _counted(self, step: Step) -> Findings:
+        stated, standing = self.frame.fitting(step).knowledge, self.frame.design_rules(step)
+        if standing == self._of_design and set(stated.in_words()) == set(stated_in(self.run).in_words()):
+            return self.run
+        return run_job(prepare_contest(self.run, stated, standing=standing))
 
-    def _counted(self, knowledge: Knowledge) -> Findings:
-        return run_job(prepare_contest(self._run, knowledge, replaces=True))
+    def result(self, step: Step) -> Findings:
+        """Always counted from the stored run, so it is that of one `contest`, whatever the order of the steps."""
+        key = repr((step.knowledge, step.withdrawn))
+        found = self._results.pop(key, None) or self._counted(step)
+        self._results = dict(list(self._results.items())[1 - _RECENT :]) | {key: found}
+        return found
 
-    def _under(self, steps: list[Step]) -> Findings:
-        """Always counted from the stored run, so the result is that of one `contest`, whatever the order of steps."""
-        if not steps or steps[-1].knowledge == self._run.knowledge:
-            return self._run
-        return self._counted(steps[-1].knowledge)
-
-    def _go_to(self, steps: list[Step]) -> None:
-        """Nothing changes if the rules are refused or cannot be saved."""
-        result = self._under(steps)
-        self._memory.write({"steps": [{"knowledge": step.knowledge.as_dict(), "asked": step.asked} for step in steps]})
-        self._steps = steps
-        self.result = result
-
-    def _add(self, rules: Knowledge, *asked: Pair) -> None:
-        standing = self.result.knowledge.overruled_by(rules)[0]
-        self._go_to([*self._steps, Step(standing.merged(rules), (*self._now.asked, *asked))])
-
-    def question(self) -> dict[str, Any] | None:
-        frame = question_frame(self.result, 1, self._now.asked, with_tiers=False)  # an answer is one click
-        if frame.empty:
-            return None
-        a, b, text = frame.loc[0, ["a", "b", "text"]]
-        return {"a": a, "b": b, "text": text, "answers": list(answers_to(a, b))}
-
-    def answer(self, a: str, b: str, answer: str) -> None:
-        """An empty answer means "don't know"."""
-        require_choice("question", a, self.result.variables)
-        require_choice("question", b, ("", *self.result.variables))
-        meanings = answers_to(a, b) | {"": Knowledge()}
-        require_choice("answer", answer, tuple(meanings))
-        self._add(meanings[answer], (a, b))
-
-    def rule(self, kind: str, a: str, b: str) -> None:
-        require_choice("kind", kind, PAIR_RULES)
-        pairs: dict[str, Any] = {kind: [(a, b)]}
-        self._add(Knowledge(**pairs))
-
-    def withdraw(self, words: str) -> None:
-        self._go_to([*self._steps, Step(without(self.result.knowledge, words), self._now.asked)])
-
-    def undo(self) -> None:
-        self._go_to(self._steps[:-1])
+    def warm_up(self) -> None:
+        """The first count loads libraries, which would hold up the first answer."""
+        run_job(prepare_contest(self.run, Knowledge(), standing=self.run.knowledge))

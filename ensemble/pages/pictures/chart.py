@@ -1,7 +1,7 @@
-"""A chart as data. It holds summaries of many rows, never a row."""
+"""A chart as data."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 
 import numpy as np
 
@@ -17,6 +17,9 @@ class Curve:
     middle: list[float | None]
     low: list[float | None] = field(default_factory=list)
     high: list[float | None] = field(default_factory=list)
+    _: KW_ONLY
+    xs: list[float | None] = field(default_factory=list)  # where they are not the chart's
+    style: str = "line"  # or steps, or points
 
 
 @dataclass(frozen=True)
@@ -28,3 +31,5 @@ class Chart:
     xs: list[float | None] = field(default_factory=list)  # none where the x axis holds categories
     labels: list[str] = field(default_factory=list)  # of the categories, or of the two ends of a time axis
     note: str = ""
+    mark: float | None = None  # the x of a threshold or an adoption
+    shows_zero: bool = False

@@ -10,8 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ...data.samples.views import with_numeric_columns
+from ...data.tables.orders import in_natural_order
 from ...data.tables.table import FEWEST_NAMED, Table, Variable
 from ...effects.contrast import in_units
+from ...effects.imputation import impute
 from ...effects.rows import encoded
 from ...stats.least_squares import least_squares
 from ...text import in_a_row
@@ -20,7 +22,7 @@ from .chart import Chart, Curve, rounded
 _MOST_ROWS = 10_000
 _FEWEST_IN_A_GROUP = 10
 _MOST_GROUPS, _MOST_SHARES = 12, 4
-_MOST_NAMED = 10
+MOST_NAMED = 10
 
 
 class Pair(NamedTuple):
@@ -38,7 +40,8 @@ def _title(column: Variable) -> str:
 def _common_levels(column: Variable, codes: np.ndarray, fewest: int, most: int) -> list[str]:
     counts = dict(zip(column.categories, np.bincount(codes.astype(int), minlength=len(column.categories))))
     commonest = sorted((label for label in counts if counts[label] >= fewest), key=lambda label: -counts[label])[:most]
-    return [label for label in (column.levels_in_order if column.numbers else sorted(counts)) if label in commonest]
+    in_order = column.levels_in_order if column.numbers else in_natural_order(column.categories)
+    return [label for label in in_order if label in commonest]
 
 
 def _groups(column: Variable, values: np.ndarray) -> tuple[np.ndarray, list[str]]:
@@ -65,7 +68,7 @@ def _curve(label: str, values: np.ndarray, members: np.ndarray) -> Curve:
 
 
 def _without_names(column: Variable) -> Variable:
-    if column.numbers or len(column.categories) <= _MOST_NAMED:
+    if column.numbers or len(column.categories) <= MOST_NAMED:
         return column
     return replace(column, categories=tuple(f"value {code + 1}" for code in range(len(column.categories))))
 
@@ -89,6 +92,13 @@ class PairPictures:
         pictures = PairPictures(source, self._dag[np.ix_(places, places)], is_stored=self._is_stored)
         return pictures.of(*(source.variables.index(end.origin or end.name) for end in ends))
 
+    def _covariates(self, ends: list[int], places: list[int], rows: np.ndarray) -> np.ndarray:
+        """Missing values are imputed as for an effect. Their mean would leave a part of the confounding in."""
+        table = self._table
+        values = table.values[[*ends, *places]][:, rows]
+        impute(values, table.levels[[*ends, *places]], np.isnan(values), np.random.default_rng(0))
+        return encoded(list(values[len(ends) :]), places, table.levels, len(rows)).values
+
     def of(self, cause: int, outcome: int) -> Pair:
         """No charts where too few rows have both."""
         table = self._table
@@ -107,7 +117,7 @@ class PairPictures:
         outcomes |= {label: 1.0 * (y == second.categories.index(label)) for label in shown[len(shown) == 2 :]}
         versions = {"Unadjusted": outcomes}
         if covariates := [place for place in np.flatnonzero(self._dag[:, outcome]).tolist() if place != cause]:
-            others = encoded(list(table.values[covariates][:, rows]), covariates, table.levels, len(rows)).values
+            others = self._covariates([cause, outcome], covariates, rows)
             line = np.nan_to_num((x - np.nanmean(x)) / first.scale.unit)
             design = np.column_stack([others, members.T, groups < 0, line])
             coefficients = {

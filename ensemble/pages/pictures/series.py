@@ -3,20 +3,27 @@
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from ...data.designs.levels import unit_means
 from ...data.samples.views import with_numeric_columns
 from ...data.series.table import SeriesTable
 from ...data.tables.table import FEWEST_NAMED, Table
 from ...effects.contrast import in_units
-from ...effects.draws import Draw, draws_of
-from ...effects.response import response_frame
+from ...effects.draws import draws_of
+from ...effects.response import response_frame, usual_horizon
 from ...errors import InputError
 from ...runs.results.findings import Findings
 from .chart import Chart, Curve, rounded
 
 _MOST_POINTS = 150
-_SHORTEST_HORIZON, _LONGEST_HORIZON = 8, 120
+
+
+def response_chart(frame: pd.DataFrame, cause: str, outcome: str) -> Chart:
+    curve = Curve("", rounded(frame.estimate), rounded(frame.low), rounded(frame.high))
+    title = f"Response to one more unit of {cause} at one step"
+    x_title = "steps later" + "".join(f" (one is {step})" for step in frame.delay[1:2])
+    return Chart(title, x_title, f"change in {outcome}", [curve], rounded(frame.lag), note="With 95% intervals.")
 
 
 class SeriesPictures:
@@ -27,10 +34,6 @@ class SeriesPictures:
     @cached_property
     def _observations(self) -> Table:
         return with_numeric_columns(self._table.history.observations.table, also_codes=False)
-
-    @cached_property
-    def _draws(self) -> list[Draw]:
-        return draws_of(self._found)
 
     def trace(self, name: str, fewest: int = FEWEST_NAMED, most_points: int = _MOST_POINTS) -> list[Chart]:
         """A time plot of means of at least `fewest` observations. Unordered categories have none."""
@@ -66,16 +69,12 @@ class SeriesPictures:
 
     def response(self, cause: int, outcome: int) -> list[Chart]:
         """The impulse response. Empty where `Result.response` would refuse the question."""
-        names, history = self._found.variables, self._table.history
-        causes = np.flatnonzero(self._found.decision.dag[:, outcome])
-        longest = max((self._table.columns[place].lag for place in causes), default=0)
-        horizon = min(max(_SHORTEST_HORIZON, 2 * longest), _LONGEST_HORIZON, history.detrended.timeline.longest // 3)
+        names = self._found.variables
+        horizon = usual_horizon(self._found, self._table, names[outcome])
         try:
-            frame = response_frame(self._found, self._table, self._draws, names[cause], names[outcome], horizon)
+            frame = response_frame(
+                self._found, self._table, draws_of(self._found), names[cause], names[outcome], horizon
+            )
         except InputError:
             return []
-        curve = Curve("", rounded(frame.estimate), rounded(frame.low), rounded(frame.high))
-        title = f"Response to one more unit of {names[cause]} at one step"
-        x_title = f"steps later (one is {history.plan.pace.in_words()})"
-        y_title = f"change in {names[outcome]}"
-        return [Chart(title, x_title, y_title, [curve], rounded(frame.lag), note="With 95% intervals.")]
+        return [response_chart(frame, names[cause], names[outcome])]

@@ -1,6 +1,8 @@
-// The charts of `pictures/chart.py`, as small SVG figures.
-const [WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM] = [340, 170, 56, 328, 8, 132];
-const PENS = ["--blue", "--orange", "--green", "--purple"].map((name) => `var(${name})`);
+// The charts of `pictures/chart.py`. All names and labels are HTML, so that they wrap and are never cut.
+const [WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM] = [340, 152, 56, 328, 8, 132];
+const [BAR_WIDTH, BAR_HEIGHT, BAR_MARGIN] = [220, 9, 16];
+const PENS = ["--blue", "--orange", "--green", "--purple", "--red", "--quiet"].map((name) => `var(${name})`);
+const penOf = (number) => PENS[number % PENS.length];
 
 function shape(tag, attributes, text = "") {
   const node = document.createElementNS("http://www.w3.org/2000/svg", tag);
@@ -16,42 +18,46 @@ function rangeOf(values) {
   return [low - margin, high + margin];
 }
 
-function ticksOf([low, high]) {
-  const rough = (high - low) / 4;
+function ticksOf([low, high], count = 4) {
+  const rough = (high - low) / count;
   const step = [1, 2, 5, 10].map((factor) => factor * 10 ** Math.floor(Math.log10(rough))).find((size) => size >= rough);
   const first = Math.ceil(low / step);
-  return Array.from({ length: Math.floor(high / step) - first + 1 }, (_, k) => (first + k) * step);
+  return Array.from({ length: Math.floor(high / step) - first + 1 }, (_, k) => (first + k) * step + 0);
 }
 
 const scaleOf = ([low, high], from, to) => (value) => from + (to - from) * (value - low) / (high - low);
-const cut = (text, length) => (text.length > length ? `${text.slice(0, Math.max(length - 1, 1))}…` : text);
 const valuesOf = (chart) => chart.curves.flatMap((curve) => [...curve.middle, ...curve.low, ...curve.high]);
+const axis = (d, more = {}) => shape("path", { d, class: "axis", ...more });
+const dot = (cx, cy, pen) => shape("circle", { cx, cy, r: 3, style: `fill: ${pen}` });
+const bar = (d, pen) => shape("path", { d, style: `stroke: ${pen}`, "stroke-width": 4, opacity: 0.4 });
+const tickText = (text, x, y, anchor = "middle") => shape("text", { x, y, "text-anchor": anchor }, text);
 
 function axesOf(chart, x, y, xRange, yRange) {
-  const label = (text, at, anchor = "middle") => shape("text", { x: at, y: BOTTOM + 14, "text-anchor": anchor }, text);
-  let marks = ticksOf(xRange).map((tick) => label(figure(tick, 6), x(tick)));
-  if (!chart.xs.length) marks = chart.labels.map((text, k) => label(cut(text, Math.floor(46 / chart.labels.length)), x(k)));
-  else if (chart.labels.length) marks = [label(chart.labels[0], LEFT, "start"), label(chart.labels[1], RIGHT, "end")];
+  const areWhole = chart.xs.every(Number.isInteger);
+  const isYear = areWhole && xRange[0] > 1000 && xRange[1] < 2200;
+  const marks = chart.labels.length
+    ? [tickText(chart.labels[0], LEFT, BOTTOM + 14, "start"), tickText(chart.labels[1], RIGHT, BOTTOM + 14, "end")]
+    : ticksOf(xRange, 5).filter((tick) => !areWhole || Number.isInteger(tick))
+      .map((tick) => tickText(isYear ? tick : figure(tick, 6), x(tick), BOTTOM + 14));
   return [
-    shape("path", { d: `M${LEFT} ${TOP}V${BOTTOM}H${RIGHT}`, class: "axis" }),
-    ...yRange[0] < 0 && yRange[1] > 0 ? [shape("path", { d: `M${LEFT} ${y(0)}H${RIGHT}`, class: "axis", opacity: 0.4 })] : [],
+    axis(`M${LEFT} ${TOP}V${BOTTOM}H${RIGHT}`),
+    ...yRange[0] < 0 && yRange[1] > 0 ? [axis(`M${LEFT} ${y(0)}H${RIGHT}`, { opacity: 0.4 })] : [],
+    ...chart.mark === null ? [] : [axis(`M${x(chart.mark)} ${TOP}V${BOTTOM}`, { "stroke-dasharray": "4 3" })],
     ...marks,
-    ...ticksOf(yRange).map((tick) => shape("text", { x: LEFT - 4, y: y(tick) + 4, "text-anchor": "end" }, figure(tick, 6))),
-    shape("text", { x: (LEFT + RIGHT) / 2, y: HEIGHT - 6, "text-anchor": "middle" }, cut(chart.x_title, 46)),
+    ...ticksOf(yRange, 5).map((tick) => tickText(figure(tick, 6), LEFT - 4, y(tick) + 4, "end")),
   ];
 }
 
-function marksOf(chart, curve, number, x, y) {
-  const pen = PENS[number];
-  if (!chart.xs.length) {
-    const at = (k) => x(k + 0.12 * (number - (chart.curves.length - 1) / 2));
+function marksOf(curve, xs, pen, x, y) {
+  if (curve.style === "points") {
     return curve.middle.flatMap((middle, k) => [
-      shape("path", { d: `M${at(k)} ${y(curve.low[k])}V${y(curve.high[k])}`, style: `stroke: ${pen}`, "stroke-width": 5, opacity: 0.4 }),
-      shape("circle", { cx: at(k), cy: y(middle), r: 3.5, style: `fill: ${pen}` }),
+      ...curve.low[k] == null ? [] : [bar(`M${x(xs[k])} ${y(curve.low[k])}V${y(curve.high[k])}`, pen)],
+      ...middle === null ? [] : [dot(x(xs[k]), y(middle), pen)],
     ]);
   }
-  const points = (values) => values.map((value, k) => (value === null ? null : `${x(chart.xs[k])} ${y(value)}`));
-  const line = points(curve.middle).map((point, k, all) => (point ? (all[k - 1] ? "L" : "M") + point : "")).join("");
+  const points = (values) => values.map((value, k) => (value === null ? null : [x(xs[k]), y(value)]));
+  const step = ([across, down]) => (curve.style === "steps" ? `H${across}V${down}` : `L${across} ${down}`);
+  const line = points(curve.middle).map((point, k, all) => (point ? (all[k - 1] ? step(point) : `M${point}`) : "")).join("");
   const band = [...points(curve.low), ...points(curve.high).reverse()].filter(Boolean).join(" ");
   return [
     shape("polygon", { points: band, style: `fill: ${pen}`, opacity: 0.2 }),
@@ -59,22 +65,59 @@ function marksOf(chart, curve, number, x, y) {
   ];
 }
 
-function drawChart(chart, yRange) {
-  const xRange = chart.xs.length ? rangeOf(chart.xs) : [-0.5, chart.labels.length - 0.5];
+function overNumbers(chart, yRange) {
+  const xRange = rangeOf(chart.xs);
   const [x, y] = [scaleOf(xRange, LEFT, RIGHT), scaleOf(yRange, BOTTOM, TOP)];
-  const title = chart.title.includes(chart.y_title) ? chart.title : `${chart.title}: ${chart.y_title}`;
-  const picture = shape("svg", { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": title });
-  picture.append(...axesOf(chart, x, y, xRange, yRange), ...chart.curves.flatMap((curve, k) => marksOf(chart, curve, k, x, y)));
+  const picture = shape("svg", { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": chart.title });
+  const marks = chart.curves.flatMap((curve, k) => marksOf(curve, curve.xs.length ? curve.xs : chart.xs, penOf(k), x, y));
+  picture.append(...axesOf(chart, x, y, xRange, yRange), ...marks);
+  return [element("div", `↑ ${chart.y_title}`, "title"), picture, element("div", chart.x_title && `${chart.x_title} →`, "title across")];
+}
+
+// One row for each category.
+function overCategories(chart, range) {
+  const x = scaleOf(range, BAR_MARGIN, BAR_WIDTH - BAR_MARGIN);
+  const height = BAR_HEIGHT * (chart.curves.length + 1);
+  const strip = (marks) => {
+    const picture = shape("svg", { viewBox: `0 0 ${BAR_WIDTH} ${height}`, "aria-hidden": true });
+    picture.append(...marks);
+    return picture;
+  };
+  const zero = () => (range[0] < 0 && range[1] > 0 ? [axis(`M${x(0)} -20V${height + 20}`, { opacity: 0.6 })] : []);
+  const marks = (k) => chart.curves.flatMap((curve, number) => {
+    const [level, pen] = [BAR_HEIGHT * (number + 1), penOf(number)];
+    const [low, high] = [curve.low[k] ?? range[0], curve.high[k] ?? range[1]];
+    return curve.middle[k] === null ? [] : [bar(`M${x(low)} ${level}H${x(high)}`, pen), dot(x(curve.middle[k]), level, pen)];
+  });
+  const ticks = ticksOf(range).map((tick) => tickText(figure(tick, 6), x(tick), 13));
+  const rows = element("div", "", "rows");
+  rows.append(
+    ...chart.labels.flatMap((label, k) => [element("span", label), strip([...zero(), ...marks(k)])]),
+    element("span", ""), strip([axis(`M${BAR_MARGIN} 1H${BAR_WIDTH - BAR_MARGIN}`), ...ticks]),
+  );
+  return [element("div", chart.x_title && `↓ ${chart.x_title}`, "title"), rows, element("div", `${chart.y_title} →`, "title across")];
+}
+
+function drawChart(chart, range) {
   const caption = element("figcaption", "");
-  const keys = chart.curves.map((curve, k) => Object.assign(element("span", curve.label && ` ● ${curve.label}`), { style: `color: ${PENS[k]}` }));
-  caption.append(element("b", title), ...keys, element("span", ` ${chart.note}`, "quiet"));
+  const keys = chart.curves.map((curve, k) => Object.assign(element("span", curve.label && ` ● ${curve.label}`), { style: `color: ${penOf(k)}` }));
+  caption.append(element("b", chart.title), ...keys, element("span", ` ${chart.note}`, "quiet"));
   const framed = element("figure", "", "chart");
-  framed.append(caption, picture);
+  framed.append(caption, ...chart.xs.length ? overNumbers(chart, range) : overCategories(chart, range));
   return framed;
 }
 
 // Charts of the same variable share their scale, so that a slope which adjustment removes looks flat.
 function drawCharts(charts) {
   const drawable = charts.filter((chart) => valuesOf(chart).some((value) => value !== null));
-  return drawable.map((chart) => drawChart(chart, rangeOf(drawable.filter((other) => other.y_title === chart.y_title).flatMap(valuesOf))));
+  return drawable.map((chart) => {
+    const values = drawable.filter((other) => other.y_title === chart.y_title).flatMap(valuesOf);
+    return drawChart(chart, rangeOf(chart.shows_zero ? [0, ...values] : values));
+  });
 }
+
+function drawAnswers() {
+  for (const place of document.querySelectorAll("[data-charts]:empty")) place.append(...drawCharts(JSON.parse(place.dataset.charts)));
+}
+
+drawAnswers();

@@ -8,7 +8,7 @@ from resvg_py import svg_to_bytes
 
 from ...graphs.writing import Edge
 from ...runs.results.findings import Findings
-from .geometry import HALF_HEIGHT
+from .geometry import LINE_HEIGHT
 from .scene import COLOURS, DASHES, Scene, scene_of
 from .templating import render
 
@@ -22,7 +22,7 @@ _STYLE_OF_PNG = """
 
 
 def as_svg(scene: Scene) -> str:
-    return render("graph.svg", **vars(scene), half=HALF_HEIGHT, colours=COLOURS, dashes=DASHES)
+    return render("graph.svg", **vars(scene), line_height=LINE_HEIGHT, colours=COLOURS, dashes=DASHES)
 
 
 def _bundled_font() -> str:

@@ -9,7 +9,9 @@ import numpy as np
 from ...graphs.layout import lay_out
 
 MARGIN = 24
-HALF_HEIGHT = 13
+LINE_HEIGHT, _PADDING = 15, 11
+_BETWEEN_BOXES = 14
+_USUAL_WIDTH = 1000  # pixels, within which the layers come closer before the drawing widens
 _LOOP = 20
 _HALF_CAPTION = 7
 _ROOMY_LINES = 8  # this many fit between two layers; each further line widens the gap
@@ -52,28 +54,33 @@ def _points_covered(spots: np.ndarray, half_size: np.ndarray, points: np.ndarray
 
 
 class Geometry:
-    def __init__(self, labels: Sequence[str], dag: np.ndarray, tiers: Sequence[Sequence[int]], has_loops: bool) -> None:
+    def __init__(
+        self, labels: Sequence[Sequence[str]], dag: np.ndarray, tiers: Sequence[Sequence[int]], has_loops: bool
+    ) -> None:
+        """Each label is given as its lines."""
         self._dag = dag
-        self._layout = lay_out(dag, tiers)
+        self.heights = np.array([_PADDING + LINE_HEIGHT * len(lines) for lines in labels])
+        self._layout = lay_out(dag, (self.heights + _BETWEEN_BOXES).tolist(), tiers)
         layer = self._layout.layer
         heights = np.array(self._layout.height)
-        self.widths = np.array([_width(label) for label in labels])
+        self.widths = np.array([max(_width(line.rstrip()) for line in lines) for lines in labels])
         self._columns = np.zeros(max(layer) + 1)
         np.maximum.at(self._columns, layer[: len(labels)], self.widths)
         # A series has longer captions, often two between one pair.
-        gap = 170 if has_loops else int(np.clip(500 / len(self._columns), 95, 170))
+        gap = 170 if has_loops else int(np.clip((_USUAL_WIDTH - self._columns.sum()) / len(self._columns), 62, 170))
         sources, targets = (np.array(layer)[ends] for ends in np.nonzero(dag))
         arriving = [np.sum((sources < column) & (targets >= column)) for column in range(len(self._columns))]
         gaps = gap + np.clip(4 * (np.array(arriving) - _ROOMY_LINES), 0, 90)
         centres = MARGIN + np.cumsum(self._columns + gaps) - self._columns / 2 - gap
         stretch = np.clip(0.4 * centres[-1] / max(heights.max(), 1), 1, 1.9)  # a long, flat graph has room to spare
-        top = MARGIN
+        half_box = self.heights.max() / 2
+        top = MARGIN / 2 + half_box
         if has_loops:
             stretch = max(stretch, 1.6)
             top += _LOOP
         self.xs, self.ys = centres[layer], stretch * heights + top
         self.width = round(centres[-1] + self._columns[-1] / 2 + 2 * MARGIN)
-        self.height = round(self.ys.max() + MARGIN)
+        self.height = round(self.ys.max() + half_box + MARGIN / 2)
 
     def route(self, i: int, j: int, has_two_heads: bool = False) -> list[Point]:
         dag = self._dag
@@ -110,7 +117,7 @@ class Geometry:
 
     def loop(self, node: int) -> tuple[str, Point]:
         """The path of an arrow from a variable's own past, and the place of its caption."""
-        x, y = self.xs[node], self.ys[node] - HALF_HEIGHT
+        x, y = self.xs[node], self.ys[node] - self.heights[node] / 2
         return f"M{x - 10:.0f} {y:.0f}c-6 -24 26 -24 20 -7", (x + 40, y - 12)
 
     def caption_spots(self, routes: Sequence[Sequence[Point]], half_widths: Sequence[float]) -> list[Point | None]:
@@ -119,7 +126,7 @@ class Geometry:
         everywhere = np.vstack([np.empty((0, 2)), *lines])
         count = len(self.widths)
         # One row per box: x, y, half its width, half its height.
-        taken = np.column_stack([self.xs[:count], self.ys[:count], self.widths / 2 + 10, np.full(count, HALF_HEIGHT)])
+        taken = np.column_stack([self.xs[:count], self.ys[:count], self.widths / 2 + 10, self.heights / 2])
         spots: list[Point | None] = []
         for line, half_width in zip(lines, half_widths):
             size = np.array([half_width, _HALF_CAPTION])

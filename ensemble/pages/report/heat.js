@@ -2,7 +2,11 @@
 function drawHeat(onOpen) {
   const canvas = byId("heat");
   const cell = Math.max(1, Math.min(30, Math.floor(520 / present.length)));
-  const margin = cell >= 9 ? Math.min(150, 12 + 7 * Math.max(...present.map((k) => data.labels[k].length))) : 0;
+  // Long names would be cut, so they get numbers and a key.
+  const isNumbered = present.some((k) => data.labels[k].length > 20);
+  const labels = present.map((place, k) => (isNumbered ? String(k + 1) : data.labels[place]));
+  const margin = cell >= 9 ? 12 + 7 * Math.max(...labels.map((label) => label.length)) : 0;
+  if (margin && isNumbered) byId("heat-key").append(...present.map((k) => element("li", data.labels[k])));
   const side = margin + cell * present.length;
   Object.assign(canvas, { width: 2 * side, height: 2 * side });
   canvas.style.width = `${side}px`;
@@ -18,8 +22,7 @@ function drawHeat(onOpen) {
     pen.fillRect(margin + row.get(j) * cell, margin + row.get(i) * cell, cell, cell);
   }
   Object.assign(pen, { fillStyle: "#74828f", font: `${Math.min(12, cell - 1)}px sans-serif`, textBaseline: "middle" });
-  for (const [k, place] of margin ? present.entries() : []) {
-    const label = data.labels[place];
+  for (const [k, label] of margin ? labels.entries() : []) {
     const middle = margin + (k + 0.5) * cell;
     pen.textAlign = "right";
     pen.fillText(label, margin - 4, middle, margin - 6);

@@ -1,15 +1,19 @@
-"""Short labels for long names."""
+"""Labels for long names. They wrap, and only one of several lines is shortened."""
 
+import re
+import textwrap
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import takewhile
 
-_LONGEST = 24
+_LONGEST = 120
+_NARROWEST, _WIDEST = 12, 30  # letters in a line
+_USUAL_LINES = 3
 _HEAD = 8
 _CUT = "…"
 
 
-def shortened(name: str, length: int) -> str:
+def _shortened(name: str, length: int) -> str:
     return name if len(name) <= length else f"{name[: length // 2]}{_CUT}{name[len(name) - length // 2 + 1 :]}"
 
 
@@ -28,8 +32,20 @@ def labels_of(names: Sequence[str], longest: int = _LONGEST) -> list[str]:
     """A long name loses its middle, unless that is where it differs from another."""
     alike = defaultdict(list)
     for name in dict.fromkeys(names):
-        alike[shortened(name, longest)].append(name)
+        alike[_shortened(name, longest)].append(name)
     labels: dict[str, str] = {}
     for label, group in alike.items():
         labels |= dict(zip(group, [label] if len(group) == 1 else _told_apart(group, longest)))
     return [labels[name] for name in names]
+
+
+def lines_of(label: str) -> list[str]:
+    """Broken after spaces, underscores and dots, and within a word only if that is very long."""
+    width = min(max(_NARROWEST, len(label) // _USUAL_LINES + 3), _WIDEST)
+    lines = [""]
+    for word in re.findall(r"[^\s_./-]*[\s_./-]*", label):
+        for piece in textwrap.wrap(word, _WIDEST, drop_whitespace=False):
+            if lines[-1] and len((lines[-1] + piece).rstrip()) > width:
+                lines.append("")
+            lines[-1] += piece
+    return lines

@@ -100,18 +100,18 @@ function chartsOf(i, j) {
   return [...new Set([i, j])].flatMap((k) => traces[k] ?? []).concat(charts[`${i},${j}`] ?? (isSeries ? [] : charts[`${j},${i}`] ?? []));
 }
 
-function totalEffect(i, j) {
-  const total = data.evidence.totals[`${i},${j}`];
-  const more = element("p", "For an estimate that also allows for nonlinear effects and for uncertainty about the graph: ", "quiet");
-  more.append(element("code", `causal-ensemble effect RUN CAUSE OUTCOME${isSeries ? " --horizon 12" : ""}`));
-  if (!data.evidence.hasTable) return [element("p", "Pictures need the table, which was not available.", "quiet"), more];
-  if (!total || total.includes(null)) return [more];
-  const [estimate, low, high] = total.map((value) => figure(value));
-  const change = data.evidence.changes[i];
-  const text = `Roughly, if this graph is right, ${change} changes ${data.evidence.measures[j]} by ${estimate} in total (95% interval: ${low} to ${high}).`;
-  return [element("p", text, "total"), more];
+function offerEffect() {
+  const offer = element("p", data.evidence.hasTable ? "For the size of the effect: " : "Pictures need the table, which was not available. With it: ", "quiet");
+  offer.append(element("code", "causal-ensemble effect RUN CAUSE OUTCOME"));
+  return [offer];
 }
 
 function start() {
   byId("download").onclick = downloadKnowledge;
+  for (const button of document.querySelectorAll(".withdraw")) {
+    button.onclick = () => {
+      withdraw(button.dataset);
+      refresh();
+    };
+  }
 }

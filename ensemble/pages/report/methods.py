@@ -1,27 +1,21 @@
 """A paragraph on how a run was made, for a paper or a colleague."""
 
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
 from ...data.series.detrending import detrending_in_words
 from ...runs.results.findings import Findings
 from ...text import in_a_row
 from ...vote.voters.names import Names
+from ..answers.answer import Answer
+from .references import OF_EXPERTS, OF_METHODS, OF_RESAMPLING, OF_VOTING, Reference
 
-_REFERENCES = {
-    "pc": "Spirtes, Glymour and Scheines (2000). Causation, Prediction, and Search. MIT Press.",
-    "ges": "Chickering (2002). Optimal structure identification with greedy search. JMLR 3.",
-    "boss": (
-        "Andrews, Ramsey, Sanchez-Romero, Camchong and Kummerfeld (2023). Fast scalable and accurate discovery of DAGs "
-        "using the best order score search and grow-shrink trees. NeurIPS."
-    ),
-    "anm": "Hoyer, Janzing, Mooij, Peters and Schölkopf (2008). Nonlinear causal discovery with additive noise models.",
-    "lingam": (
-        "Shimizu, Hoyer, Hyvärinen and Kerminen (2006). A linear non-Gaussian acyclic model for causal discovery. "
-        "JMLR 7."
-    ),
+_RULES = {"bayes": "Bayes voting", "linear": "a weighted sum", "plurality": "plurality", "rank": "their ranks"}
+_STEPS = {
+    "imputation": "Missing values were multiply imputed by chained equations",
+    "response": "Effects at further lags are local projections",
+    "segments": "Segments were chosen by a tree on half the rows, and estimated on the other half",
 }
-_ON_VOTING = "Vo, Li and Gong. Causal discovery in the wild: a voting-theoretic ensemble approach."
-_ON_RESAMPLING = (
-    "Friedman, Goldszmidt and Wyner (1999). Data analysis with Bayesian networks: a bootstrap approach. UAI."
-)
 _RESAMPLES = {
     "subsample": "subsamples of 70% of the rows",
     "bootstrap": "bootstrap samples",
@@ -35,6 +29,21 @@ _ESTIMATORS = {
 }
 
 
+class Methods(NamedTuple):
+    text: str
+    references: list[str]  # all that it cites
+
+
+class _Citations:
+    def __init__(self) -> None:
+        self.cited: set[Reference] = set()
+
+    def __call__(self, references: Iterable[Reference]) -> str:
+        references = list(references)
+        self.cited.update(references)
+        return f" ({'; '.join(reference.cited for reference in references)})" if references else ""
+
+
 def _design(found: Findings) -> list[str]:
     settings, plan = found.run.settings, found.run.series
     design = found.run.design_options
@@ -45,6 +54,8 @@ def _design(found: Findings) -> list[str]:
         )
     if design.group:
         sentences.append(f"Rows with the same {design.group} were treated as one unit.")
+    for name, score in found.run.structure.scales.items():
+        sentences.append(f"The scale {name} was formed from {len(score.items)} columns.")
     if design.context:
         sentences.append(f"{in_a_row(design.context)} entered as context, assumed to have no causes.")
     if weights := design.weights or design.survey_weights:
@@ -63,32 +74,62 @@ def _design(found: Findings) -> list[str]:
     return sentences
 
 
-def methods_text(found: Findings) -> str:
+def _voting(found: Findings, cite: _Citations) -> Iterator[str]:
     run, options, votes = found.run, found.options, found.votes
+    algorithms = []
+    for name in votes.experts:
+        words, sources = (name, ()) if name in run.function_experts else OF_EXPERTS.get(name, (name, ()))
+        algorithms.append(words + cite(sources))
+    counts = sorted(set(votes.valid.sum(axis=1).tolist()))
+    count = str(counts[0]) if len(counts) == 1 else f"{counts[0]} to {counts[-1]}"
+    if "resampling" in run.settings:
+        resamples = _RESAMPLES[run.settings["resampling"]] + cite(OF_RESAMPLING)
+        yield f"These algorithms were each fitted on {count} {resamples}: {'; '.join(algorithms)}."
+        if run.data and run.data.rows > (most := run.settings.get("max_rows", run.data.rows)):
+            yield f"Each resample had at most {most:,} rows."
+    else:
+        yield f"These algorithms each supplied {count} graphs: {'; '.join(algorithms)}."
+    yield (
+        f"Their competence was estimated {_ESTIMATORS[found.competence.estimator]}, and their votes were combined "
+        f"by {_RULES[options.rule]}{cite(OF_VOTING)}."
+    )
+    if others := [name for name in found.competence.voters if name != Names.name]:
+        yield f"Further evidence entered the vote under these headings: {in_a_row(others)}."
+    if Names.name in found.competence.voters:
+        yield "A model of the columns' names also voted on directions."
+    if rules := len(found.knowledge.in_words()):
+        yield f"The graph obeys {rules} {'rule' if rules == 1 else 'rules'} of design or prior knowledge."
+    if options.fdr is None:
+        yield f"A link was kept if its probability was above {options.threshold:g}."
+    else:
+        yield f"Links were kept while their estimated false discovery rate stayed under {options.fdr:g}."
+
+
+def _effects(answers: Sequence[Answer], cite: _Citations) -> Iterator[str]:
+    parts = [part for answer in answers for part in (answer, *answer.parts)]
+    questions: dict[tuple[str, str], dict[str, None]] = {}
+    for part in parts:
+        if part.method:
+            questions.setdefault((part.methods[0], part.method), {})[f"{part.cause} on {part.outcome}"] = None
+    for (estimator, method), names in questions.items():
+        sources = () if method.startswith("least squares") else OF_METHODS[estimator]
+        yield f"The method for the effect of {', '.join(names)} was: {method}{cite(sources)}."
+    if questions:
+        yield "Ranges are 95% confidence intervals, widened where plausible graphs call for different covariates."
+    for step, words in _STEPS.items():
+        if any(step in part.methods for part in parts):
+            yield f"{words}{cite(OF_METHODS[step])}."
+
+
+def methods_of(found: Findings, answers: Sequence[Answer]) -> Methods:
+    run, cite = found.run, _Citations()
     size = len(found.variables) - len(run.design.past)
     rows = f"{run.data.rows:,} rows of " if run.data else ""
-    resamples = _RESAMPLES.get(run.settings.get("resampling", ""), "resamples")
-    bar = f"its probability was above {options.threshold:g}"
-    if options.fdr is not None:
-        bar = f"the estimated false discovery rate stayed under {options.fdr:g}"
-    rules = len(found.knowledge.in_words())
-    sentences = [
-        f"The graph was estimated from {rows}{size} variables with causal-ensemble {run.versions['causal-ensemble']} "
-        f"(seed {options.seed}).",
-        *_design(found),
-        f"{len(votes.experts)} algorithms ({in_a_row(votes.experts)}) were each fitted on up to "
-        f"{votes.valid.sum(axis=1).max()} {resamples}.",
-        f"Their competence was estimated {_ESTIMATORS[found.competence.estimator]}, and their votes were combined "
-        f"by the rule '{options.rule}'.",
-        "A model of the columns' names also voted on directions." * (Names.name in found.competence.voters),
-        f"Rules of prior knowledge: {rules}." * bool(rules),
-        f"A link was kept if {bar}.",
-        "Effect sizes are least-squares slopes adjusted for the outcome's other direct causes, with robust 95% "
-        "intervals that assume the graph is correct.",
-    ]
-    return " ".join(filter(None, sentences))
-
-
-def references_of(found: Findings) -> list[str]:
-    families = {part for name in found.votes.experts for part in name.split("-")}
-    return [_ON_VOTING, _ON_RESAMPLING, *(text for family, text in _REFERENCES.items() if family in families)]
+    version = f"causal-ensemble {run.versions['causal-ensemble']} (seed {found.options.seed})"
+    opening = f"The graph was estimated from {rows}{size} variables with {version}."
+    if run.audit:
+        opening = (
+            f"The graph was given by the user, and was compared with one from {rows}{size} variables by {version}."
+        )
+    sentences = [opening, *_design(found), *_voting(found, cite), *_effects(answers, cite)]
+    return Methods(" ".join(sentences), sorted((reference.full for reference in cite.cited), key=str.casefold))

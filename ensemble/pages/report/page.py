@@ -14,17 +14,19 @@ from ...runs.results.findings import Findings
 from ...runs.results.names import IN_WORDS
 from ...vote.decision import RESOLVED_SHARE
 from ...vote.hidden import PROBABLE
+from ..answers.links import links_of
+from ..answers.queries import Answers
+from .advice import as_written
 from .drawing import draw_findings
 from .evidence import Portion, stored_evidence
+from .glossary import TERMS, VOTERS
 from .labels import labels_of
 from .page_data import page_data
-from .slopes import slope_in_figures
 from .summary import fit_sentence, metric_rows
 from .templating import render
 
 _LOWEST_THRESHOLD = 0.045  # rounds to the slider's lowest
 _DISPUTES = 10
-_LONGEST_OPTION = 40
 
 
 def _spare_edges(result: Findings) -> list[Edge]:
@@ -64,14 +66,17 @@ def page_values(result: Findings) -> dict[str, Any]:
     record = result.run
     present = {place: name for place, name in enumerate(result.variables) if name not in record.design.past}
     labels = dict(zip(present, labels_of(list(present.values()))))
-    slopes = {pair: slope_in_figures(record, slope) for pair, slope in result.slopes.items()}
+    links = links_of(result)
     return {
         "result": result,
         "record": record,
         "drawing": Markup(draw_findings(result, _spare_edges(result))),
-        "data": page_data(result, labels, slopes),
-        "slopes": slopes,
-        "present": dict(zip(present, labels_of(list(present.values()), _LONGEST_OPTION))),
+        "data": page_data(result, labels, links),
+        "links": links,
+        "present": labels,
+        "advice": as_written,
+        "terms": TERMS,
+        "voter_terms": VOTERS,
         "rules": rules_of(result.knowledge),
         "edges_under_hidden": _edges_under_hidden_causes(result),
         "disputes": explain_pairs(result, _disputes(result)),
@@ -82,12 +87,13 @@ def page_values(result: Findings) -> dict[str, Any]:
     }
 
 
-def render_report(result: Findings, portions: Sequence[Portion]) -> str:
-    values = page_values(result)
+def render_report(result: Findings, portions: Sequence[Portion], answers: Answers) -> str:
+    values: dict[str, Any] = page_values(result) | {"answers": answers.all}
     values["data"] |= {"evidence": stored_evidence(result, portions)}
     return render("report.html", **values)
 
 
 def render_for_notebook(result: Findings) -> str:
-    design, verdict = (render(name, result=result, record=result.run) for name in ("design.html", "verdict.html"))
+    values = {"result": result, "record": result.run, "advice": as_written}
+    design, verdict = (render(name, __package__, **values) for name in ("design.html", "verdict.html"))
     return f'<div>{design}{verdict}<div style="overflow: auto">{draw_findings(result)}</div></div>'

@@ -1,16 +1,17 @@
 """What the report's script needs to know of a run."""
 
 import hashlib
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from ...data.knowledge.rules import PAIR_RULES, Pair
+from ...data.knowledge.rules import PAIR_RULES
 from ...runs.results.explanation import ABOUT_PRIOR, Explanation, explain_pairs
 from ...runs.results.findings import Findings
 from ...runs.results.links import link_frame
+from ..answers.links import Link, claim_of
 
 _ALL_PAIRS_UP_TO = 150  # variables; beyond, pairs that nobody proposed are left out
 
@@ -71,7 +72,7 @@ def _links(result: Findings) -> dict[str, tuple[float, str]]:
     return {f"{place[source]},{place[target]}": (chance, delay) for source, target, chance, delay in rows}
 
 
-def page_data(result: Findings, labels: Mapping[int, str], slopes: Mapping[Pair, str]) -> dict[str, Any]:
+def page_data(result: Findings, labels: Mapping[int, str], links: Sequence[Link]) -> dict[str, Any]:
     """`labels` has the label of each variable at lag 0, by its index."""
     place = result.places
     design = result.run.design
@@ -84,7 +85,7 @@ def page_data(result: Findings, labels: Mapping[int, str], slopes: Mapping[Pair,
         "labels": labels,
         "lags": [design.origin(name)[1] for name in result.variables],
         "links": _links(result),
-        "slopes": {f"{place[source]},{place[target]}": words for (source, target), words in slopes.items()},
+        "claims": {f"{place[link.cause]},{place[link.outcome]}": claim_of(result, link) for link in links},
         "origins": design.origin_places(result.variables).tolist(),
         "threshold": round(result.options.threshold if result.options.fdr is None else kept - 0.01, 2),
         "dag": [[place[edge.source], place[edge.target], edge.orientation] for edge in result.edge_list],

@@ -53,15 +53,21 @@ function choices(i, j) {
 
 function lagTable(i, j, shown) {
   const table = element("table", "", "lags");
-  table.insertRow().append(element("th", "lag"), element("th", "probability", "number"), element("th", "effect of one unit"));
+  table.insertRow().append(element("th", "lag"), element("th", "probability", "number"));
   for (const k of momentsOf(i).filter((moment) => moment !== j)) {
     const row = table.insertRow();
     row.insertCell().append(k === shown ? element("b", data.lags[k]) : pairButton(k, j, data.lags[k]));
-    row.append(element("td", (explanationOf(k, j)?.probabilities[0] ?? 0).toFixed(2), "number"), element("td", data.slopes[`${k},${j}`] ?? ""));
+    row.append(element("td", percent(explanationOf(k, j)?.probabilities[0] ?? 0), "number"));
   }
-  const [probability, delay] = data.links[`${i},${j}`] ?? [0];
-  const overall = `Over all lags, the probability is ${probability.toFixed(2)}${probability > 0.2 ? `, with a delay of ${delay}` : ""}.`;
-  return [...i === j ? [] : [element("p", overall)], table, element("p", "A rule holds at all lags.", "quiet")];
+  return [table, element("p", "A rule holds at all lags.", "quiet")];
+}
+
+// Its answer with the warnings, if the page has one. Otherwise the way to get it.
+function showEffect(i, j) {
+  const leads = [...document.querySelectorAll("#answers .lead:not(.finer)")];
+  const lead = leads.find(({ dataset }) => dataset.cause === names[i] && dataset.outcome === names[j]);
+  const told = lead && [...lead.parentElement.querySelectorAll(":scope > p")].map((paragraph) => paragraph.cloneNode(true));
+  if (i !== j) byId("why").querySelector(".effect")?.replaceChildren(...told ?? offerEffect(i, j));
 }
 
 // `moment` is a variable or one of its lags. With `anyLag`, the votes shown are those on the likeliest.
@@ -70,20 +76,20 @@ function explain(moment, j, anyLag = false) {
   const i = data.origins[moment];
   const chance = (k) => explanationOf(k, j)?.probabilities[0] ?? 0;
   const shown = anyLag ? momentsOf(i).filter((k) => k !== j).sort((a, b) => chance(b) - chance(a))[0] : moment;
-  const [verdict, ...votes] = reasons(explanationOf(shown, j));
-  const details = Object.assign(element("details", ""), { open: byId("why").querySelector("details")?.open ?? innerWidth > 900 });
-  details.append(element("summary", momentsOf(i).length > 1 ? `The votes on lag ${data.lags[shown]}` : "The votes"), ...votes);
+  const details = Object.assign(element("details", ""), { open: byId("why").querySelector("details")?.open ?? false });
+  const hasLags = momentsOf(i).length > 1;
+  details.append(element("summary", hasLags ? `Why: the votes on lag ${data.lags[shown]}` : "Why: the votes"), ...reasons(explanationOf(shown, j)));
   const charts = element("div", "", "charts");
-  const slope = data.slopes[`${shown},${j}`];
   byId("why").replaceChildren(
     element("h3", `${names[i]} → ${names[j]}`),
-    ...momentsOf(i).length > 1 ? lagTable(i, j, shown) : [verdict, ...slope ? [element("p", `Direct effect: ${slope}.`)] : []],
+    element("p", claimOn(i, j), "claim"),
+    ...hasLags ? lagTable(i, j, shown) : [],
+    element("div", "", "effect"),
     choices(i, j),
-    ...votes.length ? [details] : [],
+    details,
   );
-  const total = i === j ? [] : [element("h3", "Paths and the total effect"), ...pathList(i, j), ...totalEffect(i, j)];
-  byId("evidence").replaceChildren(charts, ...total);
-  if (momentsOf(i).length > 1) votes[0]?.before(verdict);
+  showEffect(i, j);
+  byId("evidence").replaceChildren(charts, ...i === j ? [] : [element("h3", "Paths"), ...pathList(i, j)]);
   Promise.resolve(chartsOf(i, j)).then((found) => charts.append(...drawCharts(found)));
   byId("cause").value = i;
   byId("effect").value = j;

@@ -2,11 +2,11 @@
 const SMALLEST_SCALE = 0.72; // which makes a name 7 points
 const UPRIGHT = [688, 750]; // the room for the graph on A4, in pixels
 const SIDEWAYS = [1040, 680];
-const OVERLAP = 220; // wider than any name, so that each is whole on some sheet
+const OVERLAP = 260; // wider than any name, so that each is whole on some sheet
 const MOST_SHEETS = 24;
 
 function prepareSheets() {
-  byId("handling")?.setAttribute("open", "");
+  for (const details of document.querySelectorAll("#handling, #why details")) details.open = true;
   byId("sheets").replaceChildren();
   const { width, height } = svg.viewBox.baseVal;
   if (Math.min(UPRIGHT[0] / width, UPRIGHT[1] / height) >= SMALLEST_SCALE) return;

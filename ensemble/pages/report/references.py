@@ -250,16 +250,6 @@ _RUBIN = Reference(
     "Rubin 1987",
     "Rubin, D. B. (1987). Multiple Imputation for Nonresponse in Surveys. Wiley.",
 )
-_CINELLI = Reference(
-    "Cinelli and Hazlett 2020",
-    "Cinelli, C. and Hazlett, C. (2020). Making sense of sensitivity: extending omitted variable bias. Journal of the "
-    "Royal Statistical Society, Series B 82, 39-67.",
-)
-_OMITTED_VARIABLES = Reference(
-    "Chernozhukov et al. 2022",
-    "Chernozhukov, V., Cinelli, C., Newey, W., Sharma, A. and Syrgkanis, V. (2022). Long story short: omitted "
-    "variable bias in causal machine learning. NBER Working Paper 30302.",
-)
 
 # Each expert's name in words, and its sources. All the compiled PC variants share the stable skeleton.
 OF_EXPERTS: dict[str, tuple[str, tuple[Reference, ...]]] = {
@@ -292,8 +282,8 @@ OF_EXPERTS: dict[str, tuple[str, tuple[Reference, ...]]] = {
 OF_VOTING = (_VO,)
 OF_RESAMPLING = (_FRIEDMAN,)
 
-# By the name of the estimator's class.
-OF_ESTIMATORS: dict[str, tuple[Reference, ...]] = {
+# By the name of an estimator's class, or of a further step.
+OF_METHODS: dict[str, tuple[Reference, ...]] = {
     "Adjustment": (_DOUBLE_ML,),
     "Survival": (_CENSORING, _COX, _DOUBLE_ML),
     "AfterBaseline": (_DOUBLE_ML,),
@@ -304,8 +294,7 @@ OF_ESTIMATORS: dict[str, tuple[Reference, ...]] = {
     "DifferenceInDifferences": (_BORUSYAK,),
     "SyntheticControl": (_ABADIE, _DOUDCHENKO, _ARKHANGELSKY),
     "InterruptedSeries": (_BOX,),
+    "response": (_JORDA, _MONTIEL_OLEA),
+    "segments": (_ATHEY,),
+    "imputation": (_VAN_BUUREN, _RUBIN),
 }
-OF_RESPONSES = (_JORDA, _MONTIEL_OLEA)
-OF_SEGMENTS = (_ATHEY,)
-OF_IMPUTATION = (_VAN_BUUREN, _RUBIN)
-OF_SENSITIVITY = (_CINELLI, _OMITTED_VARIABLES)

@@ -13,7 +13,7 @@ function listNeighbours(focus) {
   const named = (other, [i, j, orientation]) => {
     const [forward, backward] = explanationOf(i, j).probabilities;
     const doubt = orientation === "resolved" ? "" : ", direction open";
-    return pairButton(i, j, `${names[other]} (${(forward + backward).toFixed(2)}${doubt})`);
+    return pairButton(i, j, `${names[other]} (linked: ${percent(forward + backward)}${doubt})`);
   };
   const partners = data.confounded.filter((members) => members.includes(focus)).flat().filter((other) => other !== focus);
   byId("neighbours").replaceChildren(...focus === null ? [] : [
@@ -74,12 +74,6 @@ for (const { node, i, j } of links) actAsButton(node, () => openPair(i, j, true)
 for (const node of svg.querySelectorAll(".node")) {
   actAsButton(node, () => focusOn(byId("focus").value === node.dataset.place ? "" : node.dataset.place));
 }
-for (const button of document.querySelectorAll(".withdraw")) {
-  button.onclick = async () => {
-    await withdraw(button.dataset);
-    refresh();
-  };
-}
 for (const link of document.querySelectorAll(".link[data-a]")) {
   link.onclick = () => openPair(names.indexOf(link.dataset.a), names.indexOf(link.dataset.b));
 }
@@ -95,8 +89,9 @@ byId("focus").onchange = () => {
 byId("effect").value = present[1];
 byId("threshold").value = data.threshold;
 byId("threshold").oninput = refresh;
-// Fit the width, but never so small that names cannot be read.
-byId("zoom").value = Math.max(0.7, Math.min(1.4, (byId("canvas").clientWidth - 20) / svg.viewBox.baseVal.width) - 0.01);
+// Show all of it, but never so small that names cannot be read.
+const [fitsAcross, fitsDown] = [(byId("canvas").clientWidth - 4) / svg.viewBox.baseVal.width, (0.72 * innerHeight - 4) / svg.viewBox.baseVal.height];
+byId("zoom").value = Math.max(0.65, Math.min(1.3, fitsAcross, fitsDown) - 0.01);
 byId("zoom").oninput = zoom;
 zoom();
 byId("canvas").scrollTop = (byId("canvas").scrollHeight - byId("canvas").clientHeight) / 2;

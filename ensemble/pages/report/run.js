@@ -1,5 +1,4 @@
-// The run, as `page_data.py` packs it. Names reach the page only through textContent, so they never become markup.
-const byId = (id) => document.getElementById(id);
+// The run, as `page_data.py` packs it.
 const data = JSON.parse(byId("data").textContent);
 const names = data.variables;
 const pairs = new Map(data.pairs.map((row) => [`${row[0]},${row[1]}`, row]));
@@ -11,7 +10,6 @@ const momentsOf = (i) => [...names.keys()].filter((k) => data.origins[k] === i).
 // The present variable that a name in a rule is about.
 const originOf = (name) => data.origins[names.indexOf(name.replace(/\[t]$/, ""))];
 const percent = (share) => `${Math.round(100 * share)}%`;
-const figure = (value, digits = 3) => value.toLocaleString("en-US", { maximumSignificantDigits: digits });
 const WORDING = {
   required: (a, b) => `Require ${a} → ${b}`,
   forbidden: (a, b) => `Forbid ${a} → ${b}`,
@@ -21,10 +19,6 @@ const WORDING = {
 };
 // A mark is a rule [kind, i, j] on two present variables. In a series it holds at all lags.
 const wording = ([kind, i, j]) => WORDING[kind](names[i], names[j]);
-
-function element(tag, text, className = "") {
-  return Object.assign(document.createElement(tag), { textContent: text, className });
-}
 
 // As `explain` gives it for i -> j. Undefined only on a wide table, for a pair that nobody proposed.
 function explanationOf(i, j) {
@@ -46,4 +40,15 @@ function explanationOf(i, j) {
 // That i causes j, in a series at any lag.
 function probabilityOf(i, j) {
   return (isSeries ? data.links[`${i},${j}`]?.[0] : explanationOf(i, j)?.probabilities[0]) ?? 0;
+}
+
+// One plain sentence on a pair of present variables.
+function claimOn(i, j) {
+  const claim = data.claims[`${i},${j}`] ?? (isSeries ? undefined : data.claims[`${j},${i}`]);
+  if (claim) return claim;
+  const chance = (share) => `probability ${share < 0.01 ? "under 1%" : share > 0.99 ? "over 99%" : percent(share)}`;
+  const hidden = explanationOf(i, j)?.hidden ?? 0;
+  if (hidden > 0.5) return `Something outside the table ${hidden < 0.75 ? "may move" : "probably moves"} both ${names[i]} and ${names[j]} (${chance(hidden)}).`;
+  if (isSeries) return `The graph has no arrow from ${names[i]} to ${names[j]} (${chance(probabilityOf(i, j))}).`;
+  return `The graph has no direct link between ${names[i]} and ${names[j]} (${chance(probabilityOf(i, j) + probabilityOf(j, i))}).`;
 }

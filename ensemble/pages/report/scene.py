@@ -15,14 +15,13 @@ from ...graphs.writing import Edge, HiddenCause
 from ...runs.results.findings import Findings
 from ...runs.results.names import NamesRole
 from .geometry import MARGIN, Geometry, Point, path_through
-from .labels import labels_of, shortened
-from .slopes import Levels, levels_of
+from .labels import labels_of, lines_of
 
 _BY_NAMES = "*"
 _PLAIN = Design()
 _SURE = 0.95  # higher probabilities are not printed, since they would only crowd the others
 _CAPTIONED_LINES = 120  # with more, numbers on the lines would hide them
-_CAPTIONED_LAGS, _LONGEST_LEVEL = 3, 10
+_CAPTIONED_LAGS, _LONGEST_LEVEL = 3, 14
 _LEGEND_ROW, _LEGEND_COLUMN = 18, 340
 _SIGNS = {1: "+", -1: "\u2212", 0: ""}
 COLOURS = {"resolved": "#1f4e79", "unresolved": "#b04e08", "required": "#1b6e2f", "confounded": "#7b3fa0"}
@@ -33,6 +32,13 @@ _KINDS = {
     "required": "required by knowledge",
     "confounded": "share a hidden cause",
 }
+
+
+class Levels(NamedTuple):
+    """The category of each end that a slope counts as 1. Empty for a numeric variable."""
+
+    source: str = ""
+    target: str = ""
 
 
 class Facts(NamedTuple):
@@ -65,10 +71,11 @@ class Line:
 class Node:
     name: str
     place: int  # among all names
-    label: str
+    lines: list[str]
     x: int
     y: int
     width: int
+    height: int
     factors: str
 
 
@@ -104,9 +111,10 @@ def _number(probability: float) -> str:
 
 
 def _sign(edge: Edge, levels: Levels) -> str:
-    """The slope's sign, with the categories that it refers to."""
-    source, target = (shortened(level, _LONGEST_LEVEL) for level in levels)
-    return " ".join(filter(None, [source, _SIGNS[edge.sign], target])) if edge.sign else ""
+    """The slope's sign, with the categories that it refers to. A label is never cut, so a long one means no sign."""
+    if not edge.sign or max(map(len, levels)) > _LONGEST_LEVEL:
+        return ""
+    return " ".join(filter(None, [levels.source, _SIGNS[edge.sign], levels.target]))
 
 
 def _line(edges: Sequence[Edge], index: dict[str, int], design: Design, facts: Facts) -> Line:
@@ -135,9 +143,9 @@ def _legend(lines: Sequence[Line], factors: Sequence[HiddenCause]) -> list[tuple
     ]
     captions = "".join(line.caption for line in shown if line.spot)
     if "." in captions:
-        entries.append(("0.87", f"probability of a link, where below {_SURE}"))
+        entries.append(("0.87", f"probability of a link either way, if below {_SURE}"))
     if set(captions) & set(_SIGNS.values()):
-        entries.append(("+ \u2212", "raises or lowers its effect, or the named category"))
+        entries.append(("+ \u2212", "sign of the direct link, not of the whole effect"))
     if _BY_NAMES in captions:
         entries.append((_BY_NAMES, "its direction rests on the columns' names"))
     return entries
@@ -151,6 +159,7 @@ def arrange(
     tiers: Sequence[Sequence[str]] = (),
     spare: Sequence[Edge] = (),
     facts: Facts = _NO_FACTS,
+    has_captions: bool = True,
 ) -> Scene:
     """`spare` edges are below the threshold. They do not affect the layout, and only the slider shows them."""
     variables = [name for name in names if name not in design.past]
@@ -171,10 +180,10 @@ def arrange(
         priority = 0 if line.kind == "confounded" else 1
         weights[place[a], place[b]] = line.probability + priority
     layers = [[place[name] for name in tier if name in place] for tier in tiers]
-    labels = labels_of(variables)
+    labels = list(map(lines_of, labels_of(variables)))
     dag = _acyclic(weights, layers)
     geometry = Geometry(labels, dag, layers, bool(design.past))
-    is_captioned = len(by_ends) <= _CAPTIONED_LINES
+    is_captioned = has_captions and len(by_ends) <= _CAPTIONED_LINES
     spare_lines = {
         ends: replace(_line(links, index, design, facts), caption="", is_spare=True)
         for ends, links in _arrows(spare, design).items()
@@ -188,7 +197,7 @@ def arrange(
         has_two_heads = line.kind == "confounded"
         if i == j:
             path, spot = geometry.loop(i)
-            lines.append(replace(line, path=path, spot=spot if line.caption else None))
+            lines.append(replace(line, path=path, spot=spot if line.caption and has_captions else None))
             continue
         if has_two_heads and dag[j, i]:
             i, j = j, i
@@ -205,9 +214,10 @@ def arrange(
     def marks(name: str) -> str:
         return " ".join(f"F{k}" for k, factor in enumerate(factors, 1) if name in factor.members)
 
+    boxes = zip(geometry.xs, geometry.ys, geometry.widths, geometry.heights)
     nodes = [
-        Node(name, index[name], label, round(x), round(y), round(width), marks(name))
-        for name, label, x, y, width in zip(variables, labels, geometry.xs, geometry.ys, geometry.widths)
+        Node(name, index[name], label, round(x), round(y), round(width), int(height), marks(name))
+        for name, label, (x, y, width, height) in zip(variables, labels, boxes)
     ]
     legend = _legend(lines, factors)
     width = max(geometry.width, _LEGEND_COLUMN + MARGIN)
@@ -221,11 +231,23 @@ def arrange(
     return Scene(nodes, lines, placed, pen, width, geometry.height + 12 + _LEGEND_ROW * rows)
 
 
+def _counted(found: Findings, name: str, reference: str | None) -> str:
+    if reference is None:
+        return ""
+    column = found.run.columns.used.get(name)
+    others = [level for level in column.levels if level != reference] if column else []
+    return others[0] if len(others) == 1 else f"not {reference}"
+
+
 def facts_of(found: Findings) -> Facts:
     names = found.variables
     edges = np.argwhere(found.decision.dag) if found.run.design.past else ()
     links = {(names[i], names[j]): float(found.link_probabilities[i, j]) for i, j in edges}
-    return Facts({pair: levels_of(found.run, slope) for pair, slope in found.slopes.items()}, links)
+    levels = {
+        (a, b): Levels(_counted(found, a, slope.source_reference), _counted(found, b, slope.target_reference))
+        for (a, b), slope in found.slopes.items()
+    }
+    return Facts(levels, links)
 
 
 def scene_of(found: Findings, spare: Sequence[Edge] = ()) -> Scene:

@@ -100,11 +100,14 @@ def drift_text(drift: Drift) -> str:
 
 
 def response_text(frame: pd.DataFrame, cause: str, outcome: str) -> str:
+    def cells(estimate: float, low: float, high: float) -> list[str]:
+        return [number(estimate, "+"), f"{number(low)} to {number(high)}"]
+
     rows = [
-        [str(row.lag), str(row.delay), number(row.estimate, "+"), f"{number(row.low)} to {number(row.high)}"]
-        for row in frame.itertuples()
+        [str(lag), delay, *cells(estimate, low, high), *cells(*total)]
+        for lag, estimate, low, high, delay, *total in frame.itertuples(index=False)
     ]
-    table = aligned(["lag", "after", "estimate", "95% interval"], rows)
+    table = aligned(["lag", "after", "estimate", "95% interval", "in all", "95% interval"], rows)
     return printable(f"Response of {outcome} to a one-unit increase in {cause} at one step\n{table}")
 
 

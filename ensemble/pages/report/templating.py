@@ -4,8 +4,9 @@ from functools import cache
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
+from ...plain import to_plain
 from ...runs.results.verdict import MEANINGS
-from ...text import number, printable
+from ...text import number, percent, printable
 
 
 @cache
@@ -14,7 +15,7 @@ def _environment(package: str) -> Environment:
     environment = Environment(
         loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    environment.filters["number"] = number
+    environment.filters |= {"number": number, "plain": to_plain, "percent": percent}
     environment.globals["meanings"] = MEANINGS
     return environment
 

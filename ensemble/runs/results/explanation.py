@@ -6,7 +6,7 @@ import numpy as np
 
 from ...data.samples.views import ALL_VIEWS, GIVEN, View
 from ...errors import InputError, require_known
-from ...text import aligned, in_a_row, printable
+from ...text import aligned, in_a_row, percent, printable
 from ...vote.anchor.pair_statistics import DEPENDENCE, HIDDEN_BY_FCI
 from ...vote.anchor.table_voters import MIXED_GRAPHS
 from ...vote.ballot import Row
@@ -82,16 +82,12 @@ def _as_text(explanation: Explanation) -> str:
     return printable("\n".join(lines))
 
 
-def _percent(probability: float) -> str:
-    return "over 99%" if probability > 0.99 else f"{probability:.0%}"
-
-
 def _verdict(result: Findings, i: int, j: int) -> str:
     decision, options = result.decision, result.options
     presence = decision.probability[i, j] + decision.probability[j, i]
     for source, target in ((i, j), (j, i)):
         edge = f"{result.variables[source]} -> {result.variables[target]}"
-        chance = f"a probability of {_percent(decision.probability[source, target])}"
+        chance = f"a probability of {percent(decision.probability[source, target])}"
         if decision.dropped[source, target]:
             return f"{edge} has {chance}, but was pruned because it is the least probable edge of a cycle."
         if result.constraints.required[source, target]:
@@ -101,7 +97,7 @@ def _verdict(result: Findings, i: int, j: int) -> str:
         if decision.unresolved[source, target]:
             return (
                 f"{edge} is in the DAG, with {chance}, but its direction is unresolved. "
-                f"The probability of an edge in either direction is {_percent(presence)}."
+                f"The probability of an edge in either direction is {percent(presence)}."
             )
         if decision.dag[source, target] and options.fdr is None and presence <= options.threshold < 1:
             return f"{edge} is in the DAG, with {chance}, because it is the likeliest lag of a probable link."
@@ -120,7 +116,7 @@ def _verdict(result: Findings, i: int, j: int) -> str:
     if not (allowed[i, j] or allowed[j, i]):
         return "There is no edge, because knowledge forbids both directions."
     if decision.hidden[i, j] > PROBABLE:
-        chance = _percent(decision.hidden[i, j])
+        chance = percent(decision.hidden[i, j])
         return f"There is no edge: the two probably share a hidden cause, or unmeasured confounder ({chance})."
     bar = f"the threshold of {options.threshold}" if options.fdr is None else f"a false discovery rate of {options.fdr}"
     if allowed[i, j] == allowed[j, i]:

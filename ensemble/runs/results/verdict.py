@@ -13,12 +13,12 @@ from ..evaluation.checks import Independences
 
 NO_OBJECTION, DOUBTFUL, CONTRADICTED = VERDICTS = ("no objection", "doubtful", "contradicted")
 MEANINGS = {
-    NO_OBJECTION: "None of our checks found a problem with this graph. That does not prove that it is right.",
+    NO_OBJECTION: "Our checks found no serious problem with this graph. That does not prove that it is right.",
     DOUBTFUL: "Treat this graph as a set of hypotheses.",
     CONTRADICTED: "The data contradict this graph, so do not rely on it.",
 }
 _MOST_REASONS = 3
-_SURE = 0.9
+SURE = 0.9
 # Shares of the edges that are expected to be wrong. `benchmarks/labelled.py` measures how well they separate runs.
 _SOME_WRONG, _MANY_WRONG = 0.22, 0.35
 _FEWEST_WRONG = 2  # a short chain whose directions are open is no reason to object
@@ -53,7 +53,7 @@ class Reliance(NamedTuple):
         return cls(
             known=int(decision.dag[is_required].sum()),
             edges=int(dag.sum()),
-            sure=int((probability[dag] >= _SURE).sum()),
+            sure=int((probability[dag & ~decision.unresolved] >= SURE).sum()),
             open=int(decision.unresolved.sum()),
             false=float((1 - presence[dag]).sum()),
             reversed=float(probability.T[dag].sum()),
@@ -114,7 +114,7 @@ def _from_independences(
         remedy = (
             f"Reconsider the rule that keeps {worst.a} and {worst.b} apart."
             if is_ruled_out
-            else "If one causes the other, say so with contest --require. If not, add a column that drives both."
+            else "If one causes the other, require that edge. If not, add a column that drives both."
         )
         contradicts = (is_in_doubt or is_ruled_out) and tests.rejected > 3
         yield Objection(CONTRADICTED if contradicts else DOUBTFUL, Reason(finding, remedy))
@@ -141,7 +141,7 @@ def _from_probabilities(reliance: Reliance) -> Iterator[Objection]:
         f"About {reliance.wrong / reliance.edges:.0%} of the edges are likely to be wrong, mostly because {cause}."
     )
     if is_about_direction or reliance.open > reliance.edges / 2:
-        yield _doubt(finding, "Say which columns come first: the command `questions` asks for that.")
+        yield _doubt(finding, "Say which columns come first, as tiers or by answering the run's questions.")
     else:
         fallback = "Until then, rely on the sure edges." if reliance.sure else ""
         yield _doubt(finding, f"Leave out columns that repeat others, or add rows. {fallback}".rstrip())

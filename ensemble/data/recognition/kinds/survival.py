@@ -174,6 +174,5 @@ class Survival(Recogniser):
             else:
                 option = flag("survival", pair.time, pair.event)
                 question = f"Does `{pair.event}` end the time in `{pair.time}`? If so, add {option}."
-                yield Finding(
-                    self.kind, pair[:2], f"{pair.time} may be a follow-up time", question=question, is_used=False
-                )
+                evidence, if_so = f"{pair.time} may be a follow-up time", {"survival": [pair.time, pair.event]}
+                yield Finding(self.kind, pair[:2], evidence, options=if_so, question=question, is_used=False)

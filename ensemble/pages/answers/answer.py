@@ -1,0 +1,22 @@
+"""An answer as the pages and the assistant show it."""
+
+from dataclasses import dataclass, field
+
+from ..pictures.chart import Chart
+
+
+@dataclass(frozen=True, kw_only=True)
+class Answer:
+    title: str
+    lead: str  # the answer itself
+    cause: str = ""
+    outcome: str = ""
+    is_finer: bool = False  # than the plain question about the two
+    sentences: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    charts: list[Chart] = field(default_factory=list)
+    parts: list["Answer"] = field(default_factory=list)  # of drivers: the effect of each
+    basis: list[str] = field(default_factory=list)  # how it was estimated, for a statistician
+    methods: list[str] = field(default_factory=list)  # for the methods paragraph: keys of `references.OF_METHODS`
+    method: str = ""  # the estimator in words
+    figures: dict[str, float] = field(default_factory=dict)  # `estimate`, `low` and `high`, unrounded

@@ -1,0 +1,111 @@
+"""A table as the present options read it, before its run."""
+
+import csv
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from ...data.tables.options import TableOptions
+from ...data.tables.orders import in_natural_order
+from ...data.tables.reading import as_frame
+from ...errors import InputError
+from ...runs.job import Discovery
+from ...runs.preparing import prepare_discovery
+from .workbench import Frame
+
+# What a user can say of a column, by the option that it becomes.
+USES = {
+    "": "as detected",
+    "continuous": "numbers",
+    "ordinal": "ordered values",
+    "categorical": "categories",
+    "drop": "leave it out",
+}
+_KINDS = {
+    "continuous": "numbers",
+    "zero-inflated": "numbers, with many zeros",
+    "count": "counts",
+    "ordinal": "ordered values",
+    "categorical": "categories",
+}
+_GLANCED_ROWS, _EXAMPLES = 200, 3
+
+
+class Column(NamedTuple):
+    name: str
+    examples: list[str]
+    read_as: str
+    use: str
+    description: str
+    order: list[str]  # of its labels, if the user may arrange them
+
+
+def column_of(entry: str, names: Mapping[str, object]) -> str:
+    """An entry of the option `ordinal` may go on with the order, as in size=small,large."""
+    return max((name for name in names if entry == name or entry.startswith(f"{name}=")), key=len, default=entry)
+
+
+class Draft:
+    """While the options are invalid, `job` is None and `error` says why."""
+
+    def __init__(self, data: str, options: Mapping[str, Any], given: Mapping[str, Any]) -> None:
+        """What the user said of a column that the file has lost is passed over, unless the command line `given` it."""
+        self.data = data
+        self.options = dict(options)
+        self.examples: dict[str, list[str]] = {}
+        self.job: Discovery | None = None
+        self.error = ""
+        try:
+            whole = {name: value for name, value in options.items() if name not in ("drop", "columns")}
+            head = as_frame(data, TableOptions.among(options if "columns" in given else whole)).head(_GLANCED_ROWS)
+            self.examples = {name: list(map(str, head[name].dropna().unique()[:_EXAMPLES])) for name in head.columns}
+            for use in USES.keys() & options.keys():
+                self.options[use] = [
+                    entry
+                    for entry in options[use]
+                    if column_of(entry, self.examples) in self.examples or entry in given.get(use, ())
+                ]
+            self.job = prepare_discovery(data, None, None, self.options)
+        except InputError as error:
+            self.error = str(error)
+
+    @property
+    def frame(self) -> Frame | None:
+        job = self.job
+        return Frame(job.table.variables, job.record, job.terms.options, job.table) if job else None
+
+    def labels_of(self, name: str) -> list[str]:
+        """Those of a column of text, in their present or likeliest order."""
+        for entry in self.options.get("ordinal", ()):
+            if entry != name and column_of(entry, self.examples) == name:
+                return next(csv.reader([entry.removeprefix(f"{name}=")]))
+        tables = [self.job.table, self.job.table.items] if self.job else []
+        for column in (column for table in filter(None, tables) for column in table.columns if column.name == name):
+            is_text = any(not label.replace(".", "").lstrip("-").isdigit() for label in column.categories)
+            return (column.levels_in_order if column.numbers else in_natural_order(column.categories)) * is_text
+        return []
+
+    def _read_as(self, name: str) -> str:
+        if self.job is None:
+            return ""
+        record = self.job.record
+        if (whole := record.design.whole_of(name)) != name:
+            return f"a part of {whole}"
+        if (used := record.columns.used.get(name)) is None:
+            return f"set aside: {record.columns.set_aside.get(name, 'it is not used')}"
+        kind = "a site or condition" if name in record.design.contexts else _KINDS[used.type]
+        return kind + (f", {used.missing:,} missing" if used.missing else "")
+
+    def columns(self) -> list[Column]:
+        uses = {column_of(entry, self.examples): use for use in USES for entry in self.options.get(use, ())}
+        descriptions = self.job.record.descriptions if self.job else {}
+        return [
+            Column(
+                name,
+                examples,
+                self._read_as(name),
+                uses.get(name, ""),
+                descriptions.get(name, ""),
+                self.labels_of(name) if uses.get(name) == "ordinal" else [],
+            )
+            for name, examples in self.examples.items()
+        ]

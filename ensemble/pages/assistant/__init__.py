@@ -1,0 +1,1 @@
+"""The app's steps as tools for a language model, over the Model Context Protocol."""
