@@ -162,7 +162,7 @@ def test_known_edges_are_not_counted_as_sure():
 
 
 @pytest.mark.parametrize(
-    ("sure", "unresolved", "remedy"), [(0, 0, "or add rows."), (1, 0, "sure edges."), (0, 6, "asks for that.")]
+    ("sure", "unresolved", "remedy"), [(0, 0, "or add rows."), (1, 0, "sure edges."), (0, 6, "the run's questions.")]
 )
 def test_the_remedy_suits_the_graph(sure, unresolved, remedy):
     reliance = Reliance(known=0, edges=8, sure=sure, open=unresolved, false=2, reversed=1, missing=0)

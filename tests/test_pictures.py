@@ -90,11 +90,9 @@ def test_bad_pairs_are_refused(shop):
 def test_the_findings_say_how_much_and_for_which_level(shop, tmp_path):
     shop.save(tmp_path / "run")
     text = re.sub(r"<[^>]+>", "", (tmp_path / "run/findings.html").read_text())
-    assert re.search(r"Where voucher is yes and not no, cost in .* is about 2(\.\d)? \(.*\) higher", text)
-    assert re.search(
-        r"The chance that returned is yes is \d\d% where region is .*, and [56]\d% where region is north", text
-    )
-    assert "We were told: tier 1" in text and "up to 6 subsamples" in text and "Chickering" in text
+    assert re.search(r"Changing voucher from no to yes raises cost in .* by (1\.9|2\.0)\d* \(plausibly", text)
+    assert re.search(r"from north to .* lowers the probability that returned is yes by [34]\d[.\d]* percentage", text)
+    assert "We were told: tier 1" in text and "on 6 subsamples" in text and "Chickering" in text
     picture = Image.open(tmp_path / "run/graph.png")
     width = int(re.search(r'width="(\d+)"', (tmp_path / "run/graph.svg").read_text())[1])
     assert picture.width == 2 * width and len(picture.getcolors(1 << 20)) > 50
@@ -131,10 +129,11 @@ def test_a_stored_picture_does_not_name_the_many_values_of_a_column(tmp_path):
     assert len(result.edges) == 1 and b"value 3" in stored and b"Patient 3" not in stored
 
 
-def test_names_that_differ_in_the_middle_show_where():
-    names = [f"How satisfied are you with the {what} of your present accommodation" for what in ("size", "cost", "age")]
+def test_names_too_long_to_wrap_show_where_they_differ():
+    around = "Thinking of the last twelve months, and of all that you have told us, "
+    names = [f"{around}how is the {what} of your home? {around}" for what in ("size", "cost", "age")]
     labels = labels_of([*names, "income"])
-    assert all(what in label and len(label) < 30 for what, label in zip(("size", "cost", "age", "income"), labels))
+    assert all(what in label and len(label) < 130 for what, label in zip(("size", "cost", "age", "income"), labels))
 
 
 def test_numbers_are_written_out():

@@ -172,7 +172,8 @@ def test_it_is_said_first_and_drawn_as_known(totalled, tmp_path):
     totalled.save(tmp_path / "run")
     for page in ("report.html", "findings.html"):
         text = (tmp_path / "run" / page).read_text()
-        assert text.index("total is likes + shares") < text.index('id="verdict"') and "--without formula=total" in text
+        assert text.index("total is likes + shares") < text.index('id="verdict"')
+        assert ("--without formula=total" in text) == (page == "report.html")
     assert ce.load_run(tmp_path / "run").design.equals(totalled.design)
 
 

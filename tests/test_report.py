@@ -111,6 +111,7 @@ def test_after_a_contest_every_pair_reads_as_explain_gives_it(page, sachs, tmp_p
         const { margin, cell } = byId("heat").dataset, box = byId("heat").getBoundingClientRect();
         const at = (k) => Number(margin) + (k + 0.5) * cell;
         byId("heat").dispatchEvent(new MouseEvent("click", { clientX: box.x + at(j), clientY: box.y + at(i) }));
+        byId("why").querySelector("details").open = true;
         const rows = [...byId("why").querySelector("table").rows].slice(1);
         return [byId("why").innerText, rows.map((row) => [...row.cells].map((cell) => cell.textContent))];
     }"""
@@ -217,17 +218,19 @@ def test_an_open_direction_has_no_arrowhead_and_no_competing_figure(page, chain,
     show(page, ce.discover(chain, resamples=3), tmp_path)
     assert page.locator(".edge.unresolved .line").count() >= 3
     assert page.locator(".edge.unresolved [marker-end]").count() == 0
-    assert not re.search("→|%", " ".join(page.locator("#edges tr:has(td)").all_inner_texts()))
+    assert all(row.count("%") == 1 and "→" not in row for row in page.locator("#edges tr:has(td)").all_inner_texts())
 
 
-def test_two_variables_show_their_paths_total_effect_and_levels(page, tmp_path):
+def test_two_variables_show_their_paths_one_sentence_and_their_effect(page, tmp_path):
     found = ce.discover(plant(0), knowledge=ce.Knowledge(tiers=[["line"], ["heat"]]), resamples=3)
     show(page, found, tmp_path)
     look_up(page, "line", "pressure")
     assert page.locator(".paths li").all_inner_texts() == ["line → heat → pressure"]
-    total = re.search(r"line being old and not new changes pressure by (\S+)", page.inner_text(".total"))
-    assert float(total[1]) == pytest.approx(found.effect("line", "pressure").estimate, abs=0.05)
-    assert "for old against new" in page.locator("#edges tr", has_text="line → heat").inner_text()
+    assert "no direct link" in page.inner_text("#why .claim") and "effect RUN" in page.inner_text("#why .effect")
+    look_up(page, "line", "heat")
+    assert re.fullmatch(r"line very likely affects heat \(probability .*%\)\.", page.inner_text("#why h3 + p"))
+    assert float(page.get_attribute("#why .lead", "data-estimate")) == found.effect("line", "heat").estimate
+    assert not page.locator("#why table").is_visible()
     assert any("old \u2212" in caption for caption in page.locator(".caption text").all_text_contents())
 
 
@@ -240,8 +243,10 @@ def test_a_series_is_looked_up_and_objected_to_at_all_lags(page, tmp_path):
     assert page.locator("#cause option").all_inner_texts() == ["price", "rain", "sales"]
     look_up(page, "price", "rain")
     rows = [row.split("\t") for row in page.locator(".lags tr").all_inner_texts()[1:]]
-    assert [(lag, effect[:1]) for lag, _, effect in rows] == [("0", ""), ("1", "+"), ("2", "-")]
-    assert page.locator("#evidence .chart").count() == 3
+    assert [(lag, int(chance.rstrip("%")) > 50) for lag, chance in rows] == [("0", False), ("1", True), ("2", True)]
+    assert re.search(r"raises rain 1 day later.*The change is -0\.\d+ .* after 2 days", page.inner_text("#why"), re.S)
+    assert page.locator("#evidence .chart").count() == 2
+    assert page.locator("#answers .chart", has_text="Response to one more unit of price").count() > 0
     press(page, "Forbid price → rain")
     assert (
         found.contest(knowledge=downloaded(page, tmp_path)).edges.query("source == 'price' and target == 'rain'").empty
@@ -272,10 +277,46 @@ def test_every_voter_is_explained(report, result):
     assert len(voters) > 5 and all(name.split()[0].casefold() in glossary for name in voters)
 
 
-def test_the_findings_print_on_one_page(page, sachs, tmp_path):
+def test_the_findings_print_on_one_page_and_their_terms_and_methods_on_a_second(page, sachs, tmp_path):
+    def pages():
+        return len(re.findall(rb"/Type /Page\b", page.pdf(prefer_css_page_size=True)))
+
     sachs.save(tmp_path / "run")
     page.goto((tmp_path / "run/findings.html").as_uri())
-    assert len(re.findall(rb"/Type /Page\b", page.pdf(prefer_css_page_size=True))) == 1
+    assert pages() == 2
+    page.evaluate("document.querySelector('.appendix').remove()")
+    assert pages() == 1
+
+
+def test_print_keeps_the_opened_edge(page, sachs, tmp_path):
+    show(page, sachs, tmp_path)
+    look_up(page, *sachs.edge_list[0][:2])
+    page.emulate_media(media="print")
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    assert all(page.locator(part).first.is_visible() for part in ("#why .claim", "#why table", "#evidence .chart"))
+
+
+def test_the_whole_demo_graph_is_in_view_at_1280_pixels(page, tmp_path):
+    page.set_viewport_size({"width": 1280, "height": 720})
+    show(page, ce.discover(ROOT / "examples/nhefs/data.csv"), tmp_path)
+    scrolls = "node => node.scrollWidth > node.clientWidth || node.scrollHeight > node.clientHeight"
+    assert not page.locator("#canvas").evaluate(scrolls)
+
+
+@pytest.mark.parametrize("name", ["long-names", "curves-and-regions"])
+def test_long_names_and_labels_wrap_and_are_whole_on_a_phone(page, tmp_path, name):
+    found = ce.discover(ROOT / f"tests/faults/{name}.csv", resamples=6)
+    page.set_viewport_size({"width": 390, "height": 800})
+    show(page, found, tmp_path)
+    assert sorted(page.locator(".node text").all_text_contents()) == sorted(found.variables)
+    for edge in found.edge_list:
+        look_up(page, *edge[:2])
+        assert "…" not in page.inner_text("main") and page.evaluate("document.documentElement.scrollWidth") <= 390
+    if name == "long-names":
+        assert sorted(page.locator("#heat-key li").all_inner_texts()) == sorted(found.variables)
+    else:
+        look_up(page, "income", "region")
+        assert re.search("North East England|Yorkshire and the Humber", page.inner_text("#evidence"))
 
 
 @pytest.mark.slow

@@ -90,7 +90,8 @@ def decisive_edge(groups: Sequence[AdjustmentGroup], names: Sequence[str]) -> st
 
     def information(pair: Pair) -> float:
         """I(state; group) = H(state) - H(state, group) + H(group), less the last term, which all pairs share."""
-        return float(scipy.stats.entropy(counts[pair].sum(axis=0)) - scipy.stats.entropy(counts[pair].ravel()))
+        joint = counts[pair] / counts[pair].sum()
+        return float(scipy.special.entr(joint.sum(axis=0)).sum() - scipy.special.entr(joint).sum())
 
     if not counts:
         return None

@@ -89,7 +89,8 @@ def driver_frame(
     listed = set(among) or set(table.variables) - {outcome, *own_record(found, table, outcome), *design.derived}
     others = [place for place, column in enumerate(table.columns) if not column.lag and column.name in listed]
     strengths = by_association(with_numeric_columns(table, also_codes=False), others, [target])
-    measure = Contrast(table, target, target, None, level).measure
+    on_outcome = Contrast(table, target, target, None, level)
+    measure = on_outcome.measure
     draws = draws_of(found)
     rows = []
     for number, place in enumerate(sorted(strengths, key=lambda place: not is_cause[place])):
@@ -114,5 +115,5 @@ def driver_frame(
     rank = frame.role.map({UNCLEAR: 1, ALONG: 2}).fillna(0).astype(int)
     order = np.lexsort((-frame.effect.astype(float).abs().fillna(0) * (frame.role != ALONG), rank))
     frame = frame.iloc[order].reset_index(drop=True)
-    frame.attrs["measure"] = measure
+    frame.attrs |= {"measure": measure, "is_probability": on_outcome.is_probability}
     return frame

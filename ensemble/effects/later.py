@@ -9,7 +9,7 @@ from .answer import Effect
 from .details import Lag, Response
 from .inquiry import Inquiry
 from .question import Question
-from .response import response_frame, usual_horizon
+from .response import has_memory, response_frame, usual_horizon
 
 _CLEAR = 1.4  # times the 95% margin, since several lags are looked at
 
@@ -36,4 +36,10 @@ def with_response(effect: Effect, inquiry: Inquiry, *, is_lasting: bool) -> Effe
         frame = response_frame(found, inquiry.table, inquiry.draws, question.cause, question.outcome, horizon)
     except InputError:  # as for categories, or a cause that is named with its lag
         return effect
-    return replace(effect, response=_response(frame, question.cause, cause.lag, adds_up=not is_lasting))
+    response = _response(frame, question.cause, cause.lag, adds_up=not is_lasting)
+    remarks = list(effect.remarks)
+    if response.total and has_memory(found, cause.origin or cause.name):
+        remarks.append(
+            f"A change in {question.cause} moves its own later values too, and the later effects include that."
+        )
+    return replace(effect, response=response, remarks=remarks)

@@ -86,16 +86,21 @@ def _outcomes(steps: Steps, name: str, rows: np.ndarray, horizon: int, *, is_dif
     return later.cumsum(axis=0) if is_differenced else later
 
 
-def _later_causes(found: Findings, history: Steps, cause: str, rows: np.ndarray, horizon: int) -> np.ndarray:
-    """Rows x later steps, as z-scores. No columns if a change in the cause may move its own later values.
-
-    Otherwise those values are independent of the change, and adjusting for them only removes noise.
-    """
+def has_memory(found: Findings, cause: str) -> bool:
+    """Whether a change in it may move its own later values, directly or by feedback."""
     origins = found.run.design.origin_places(found.variables)
     place = found.variables.index(cause)
     links = (found.link_probabilities > PLAUSIBLE) & (origins == np.arange(len(origins)))[:, None]
-    has_memory = (found.decision.probability[origins == place, place] > PLAUSIBLE).any()
-    if has_memory or links[reachable(links, place), place].any() or horizon * _ROWS_PER_LEAD > len(rows):
+    has_own_lags = (found.decision.probability[origins == place, place] > PLAUSIBLE).any()
+    return bool(has_own_lags or links[reachable(links, place), place].any())
+
+
+def _later_causes(found: Findings, history: Steps, cause: str, rows: np.ndarray, horizon: int) -> np.ndarray:
+    """Rows x later steps, as z-scores. No columns if the cause has a memory.
+
+    Without one, its later values are independent of the change, and adjusting for them only removes noise.
+    """
+    if has_memory(found, cause) or horizon * _ROWS_PER_LEAD > len(rows):
         return np.empty((len(rows), 0))
     later = _outcomes(history, cause, rows, min(horizon, _MOST_LEADS), is_differenced=False)
     return np.nan_to_num((later[1:] - np.nanmean(later[0])) / np.nanstd(later[0])).T

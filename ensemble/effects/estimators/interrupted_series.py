@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.signal import lfilter
+import scipy
 
 from ...data.series.seasons import waves_of
 from ...stats.estimates import Estimates
@@ -25,7 +25,7 @@ _MOST_DRAWN = 1000  # steps
 
 def _path(dynamics: np.ndarray, is_on: np.ndarray) -> np.ndarray:
     """The cause's part of the outcome at each step, from its two slopes and those of the outcome's lags."""
-    return lfilter(dynamics[:2], [1, *-dynamics[2:]], is_on)
+    return scipy.signal.lfilter(dynamics[:2], [1, *-dynamics[2:]], is_on)
 
 
 class InterruptedSeries(Estimator[Interruption]):

@@ -106,7 +106,8 @@ def _sentences(effect: Effect) -> Iterator[str]:
         low, high = (number(end, "+") for end in mean.interval)
         yield f"It changes {mean.measure}, by {number(mean.estimate, '+')} (plausibly {low} to {high})."
     for label, estimate, interval in effect.parts():
-        yield f"Effect, {label}: {_size(effect, estimate, interval)}."
+        is_a_part = label.startswith(("direct, ", "indirect, "))
+        yield f"{'The part that is' if is_a_part else 'For'} {label}: {_size(effect, estimate, interval)}."
     if not _is_in_doubt(effect):
         yield f"This holds {_lowered(effect.assumption)}."
     if effect.crux:
@@ -116,7 +117,8 @@ def _sentences(effect: Effect) -> Iterator[str]:
     yield from (remark for remark in effect.remarks if not (effect.shape and remark == NONLINEAR))
 
 
-def forest(title: str, measure: str, rows: list[Row], factor: float = 1) -> Chart:
+def forest(title: str, measure: str, rows: list[Row], is_probability: bool) -> Chart:
+    factor, measure = (100, measure + _IN_POINTS) if is_probability else (1, measure)
     middle, low, high = zip(*((estimate, *interval) for _, estimate, interval in rows))
     curve = Curve("", *(rounded(factor * value for value in part) for part in (middle, low, high)))
     labels = [label for label, _, _ in rows]
@@ -151,8 +153,7 @@ def _charts(effect: Effect) -> Iterator[Chart]:
     if not (len(effect.contrasts) > 1 and effect.reference is not None):  # or else the first arm is this row
         rows.insert(0, (f"all {effect.rows:,} rows", effect.estimate, effect.interval_as_asked))
     if len(rows) > 1 or not (effect.picture or effect.response):
-        measure = effect.measure + _IN_POINTS * effect.is_probability
-        yield forest("The effect", measure, rows, _factor(effect))
+        yield forest("The effect", effect.measure, rows, effect.is_probability)
     if effect.picture:
         yield _chart_of(effect.picture, 1 if effect.curves else _factor(effect))
     if effect.response:
@@ -186,12 +187,11 @@ def effect_answer(effect: Effect, title: str, cause: str, outcome: str) -> Answe
 
 def segments_answer(title: str, whole: Answer, effect: Effect, rows: list[Row], finding: str) -> Answer:
     """`rows` are the segments, if the effect varies."""
-    measure = effect.measure + _IN_POINTS * effect.is_probability
     return Answer(
         title=title,
         lead=finding,
         sentences=[f"Where {rule}, the effect is {_size(effect, value, interval)}." for rule, value, interval in rows],
-        charts=[forest(effect.change, measure, rows, _factor(effect))] if rows else [],
+        charts=[forest(effect.change, effect.measure, rows, effect.is_probability)] if rows else [],
         parts=[whole],
         methods=["segments"],
     )

@@ -106,27 +106,32 @@ def _drivers(found: Findings, query: Query) -> Answer:
     """`drivers` ranks them. It leaves out the slowest learner, so each figure is that of `effect` instead."""
     outcome, level = query.question.outcome, query.question.level
     frame = drivers_of(found, outcome, level)
-    causes = frame[frame.role.isin(_ROLES)]
+    is_cause = frame.role.isin(_ROLES)
+    # A direct cause stays although its slope is near 0, since its effect may be a curve.
+    is_unclear = (frame.role == UNCLEAR) | ((frame.role == INDIRECT) & (frame.estimate_low * frame.estimate_high <= 0))
+    causes = frame[is_cause & ~is_unclear]
     leading = causes[:_MOST_ESTIMATED]
     parts, rows = [], []
     for row in leading.itertuples():
         part = _effect(found, Question(row.variable, outcome, level=level))
         parts.append(replace(part, title=f"{row.variable}: {_ROLES[row.role]}", charts=[]))
-        if part.figures and row.estimate and not np.isnan(row.estimate):
+        if part.figures and abs(row.estimate) > 0:
             estimate, low, high = (value * row.effect / row.estimate for value in part.figures.values())
             rows.append((row.variable, estimate, (low, high)))
     others = {
         "Further causes, left out for space": causes.variable[_MOST_ESTIMATED:],
-        "No clear effect": frame.variable[frame.role == UNCLEAR],
+        "No clear effect": frame.variable[is_unclear],
         f"These go along with {outcome}, but are not found to cause it": frame.variable[frame.role == ALONG],
     }
     lead = f"The strongest come first: {in_a_row(list(leading.variable))}."
     title = "The effect of a typical difference (one standard deviation) in each"
+    measure = frame.attrs.get("measure", outcome)
     return Answer(
         title=query.title,
         lead=lead if parts else f"No column is found to cause {outcome}.",
+        outcome=outcome,
         sentences=[f"{words}: {', '.join(names)}." for words, names in others.items() if len(names)],
-        charts=[forest(title, frame.attrs.get("measure", outcome), rows)] if rows else [],
+        charts=[forest(title, measure, rows, frame.attrs.get("is_probability", False))] if rows else [],
         parts=parts,
     )
 

@@ -18,6 +18,9 @@ _LISTS = ("columns", "drop", "categorical", "continuous", "ordinal", "context", 
 _TEXT_LISTS = ("missing", "not_missing", "names", "without")
 _NAMED_LISTS = {"scales": "the scale's name", "targets": "a condition"}
 _HELP = {
+    "group": "the column that names the person, firm or place, if each has several rows",
+    "time": "the column that holds the time; or several, such as a date and then an hour",
+    "survival": "first the column of follow-up times, and then the one that says whether the event happened",
     "ordinal": "treat these columns as ordered",
     "without": "kinds of design, or single findings, that are not used",
     "targets": "the columns that each condition of the one context acts on",
@@ -36,6 +39,10 @@ class Field(NamedTuple):
     value: Any  # for the last three, a list of (key, entry)
     choices: tuple[str, ...]
     default: str
+
+    @property
+    def is_common(self) -> bool:
+        return self.name in ("group", "context", "time", "survival", "scales")
 
 
 def _kind(option: Option) -> str:

@@ -101,7 +101,7 @@ function overCategories(chart, range) {
 function drawChart(chart, range) {
   const caption = element("figcaption", "");
   const keys = chart.curves.map((curve, k) => Object.assign(element("span", curve.label && ` ● ${curve.label}`), { style: `color: ${penOf(k)}` }));
-  caption.append(element("b", chart.title), ...keys, element("span", ` ${chart.note}`, "quiet"));
+  caption.append(element("b", chart.title), ...keys, element("div", chart.note, "quiet"));
   const framed = element("figure", "", "chart");
   framed.append(caption, ...chart.xs.length ? overNumbers(chart, range) : overCategories(chart, range));
   return framed;
