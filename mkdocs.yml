@@ -38,6 +38,7 @@ nav:
       - series.md
   - Look, ask and object:
       - app.md
+      - assistant.md
       - knowledge.md
       - names.md
       - effects.md

@@ -27,12 +27,16 @@ def saved_run(variables: int, folder: Path) -> Path:
 
 
 def redraws(page: Page, run: Path) -> list[float]:
-    """From the click until the new page has loaded. Answers and objections take turns."""
+    """From the click until the new page has loaded. Answers and objections take turns, with three questions open."""
     command = [Path(sys.executable).with_name("causal-ensemble"), "open", run, "--no-browser"]
     environment = os.environ | {"XDG_STATE_HOME": str(run.parent)}
     seconds = []
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment) as app:
-        page.goto(app.stdout.readline().strip())
+        address = app.stdout.readline().strip()
+        for cause in ("x1", "x2", "x3"):
+            query = {"kind": "effect", "question": {"cause": cause, "outcome": "x4"}}
+            page.request.post(f"{address}ask", data={"query": query})
+        page.goto(address)
         for number in range(ACTIONS):
             page.locator('.edge[display="inline"]').nth(3 * number).dispatch_event("click")
             page.wait_for_selector("#evidence .chart")

@@ -1,4 +1,4 @@
-"""From a file as it was exported to downloaded findings, in Chromium and Firefox, with no option on the command line."""
+"""From a file as exported to downloaded findings, in Chromium and Firefox, with no option on the command line."""
 
 import csv
 import json
