@@ -315,11 +315,13 @@ def test_rules_and_questions_outlive_columns_options_a_longer_file_and_restarts(
     assert "You have changed settings" in app.page("graph")
     assert app.run().result.knowledge == ce.Knowledge(tiers=[["a"], ["b"], ["c"]])
     assert "c → d is required, since d is not used" in app.page("knowledge")
+    assert 'id="outdated"' not in app.page("graph")
     app.use("d", "")
+    (earlier,) = app.session.answers()[1].asked
 
     chain.to_csv(table, index=False)
     app = App(table, resamples=4, seed=1)
-    assert "has changed or moved" in app.page("graph")
+    assert "has changed or moved" in app.page("graph") and app.session.answers()[1].asked == [earlier]
     assert app.run().result.knowledge == told and app.result.run.data.rows == 2000
     (answer,) = app.session.answers()[1].asked
     assert answer.figures["estimate"] == app.result.effect("a", "c").estimate
@@ -395,6 +397,34 @@ def test_answers_follow_later_rules(stored):
     assert "raises c by" in app.session.answers()[1].asked[0].lead
     app.sort([["c", "d"], ["a", "b"]], [], [])
     assert "does not change c" in app.session.answers()[1].asked[0].lead
+
+
+def test_only_a_rule_that_was_loosened_calls_for_another_run(stored):
+    app = App(stored.with_name("chain.csv"), resamples=3)
+    app.sort([["a"], ["b"]], [], [])
+    app.run().sort([["a"], ["b", "c"]], [], [["a"], ["b"]])
+    assert 'id="outdated"' not in app.page("graph")
+    app.sort([["a"], ["c"]], [], [["a"], ["b", "c"]])
+    assert "since withdrawn" in app.page("graph")
+
+
+def test_ratings_are_ordered_once_for_all_items_also_after_their_scale_is_declared(tmp_path):
+    rng = np.random.default_rng(0)
+    order, mood = ["Way off", "Close", "Spot on"], rng.normal(size=300)
+    items = {name: np.take(order, np.digitize(mood + rng.normal(size=300), [-0.5, 0.5])) for name in ("p", "q", "r")}
+    pd.DataFrame(items | {"y": mood}).to_csv(table := tmp_path / "items.csv", index=False)
+    app = App(table, resamples=3)
+    for name in "pq":
+        app.add_entry("scales", name, "mood")
+    for name in "pq":
+        app.use(name, "ordinal")
+    app.use("p", "ordinal", order)
+    app.use("r", "ordinal")
+    draft = app.session.draft(app.history)
+    assert draft.error == "" and draft.orders == dict.fromkeys("pqr", order)
+    app.sort([["y"], ["mood", "r"]], [], [])
+    app.run().ask(Query("drivers", Question("", "r")))
+    assert app.session.answers()[1].asked[0].charts[0].y_title == "change in r"
 
 
 def test_what_was_recognised_is_undone_by_one_action(tmp_path):

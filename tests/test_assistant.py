@@ -5,6 +5,7 @@ import json
 import os
 import re
 
+import pandas as pd
 import pytest
 from browsing import COMMAND
 from mcp import Client, StdioServerParameters
@@ -12,6 +13,7 @@ from test_changes import plant
 
 import causal_ensemble as ce
 from causal_ensemble.pages.assistant.folder import Folder
+from causal_ensemble.pages.assistant.privacy import RareCells
 from causal_ensemble.pages.assistant.tools import Tools
 
 QUICK = {"resamples": 3}
@@ -23,7 +25,7 @@ def folder(tmp_path):
     frame = plant(0).round(2)
     frame.loc[7, ["heat", "pressure"]] = [987_654.123, 6.789]
     frame.loc[:2, "line"] = "Mrs Rare's"
-    frame.assign(operator=[f"Person {k % 40}" for k in range(len(frame))]).to_csv(
+    frame.assign(operator=[f"Person {k // 2}" for k in range(len(frame))]).to_csv(
         tmp_path / "given/plant.csv", index=False
     )
     return tmp_path / "given"
@@ -52,6 +54,9 @@ def test_the_client_goes_from_a_file_to_an_effect_and_gets_no_row(folder, tmp_pa
             contested = await call("contest", run=run, require=[["heat", "pressure"]])
             assert "we were told so" in (await call("explain", run=contested["run"], a="heat", b="pressure"))["answer"]
             assert "nearest: 'heat'" in await call("effect", run=run, cause="haet", outcome="pressure")
+            assert "no argument 'drop'" in await call("discover", table="plant.csv", drop=["line"])
+            for options in ({"ordinal": ["operator"]}, {"time": "operator"}, {"continuous": ["operator"]}):
+                assert "a rare value" in await call("describe", table="plant.csv", options=options)
             assert (await call("drivers", run=run, outcome="heat"))["parts"]
             return contested["run"], await call("effect", run=contested["run"], cause="heat", outcome="pressure")
 
@@ -78,13 +83,22 @@ def test_nothing_outside_the_folder_is_touched(folder, tmp_path):
             tools.discover("plant.csv", options={option: str(outside)})
 
 
-def test_no_question_gives_away_a_row_or_a_person(folder):
-    tools = Tools(Folder(str(folder)))
-    with pytest.raises(ce.InputError, match="header_rows"):
-        tools.describe("plant.csv", {"header_rows": 300})
-    run = tools.discover("plant.csv", options=QUICK | {"design": "none"})["run"]
-    with pytest.raises(ce.InputError, match="many or rare values"):
-        tools.effect(run, "heat", "pressure", by="operator")
+def test_no_row_becomes_the_header(folder):
+    with pytest.raises(ce.InputError, match="header_rows takes only"):
+        Tools(Folder(str(folder))).describe("plant.csv", {"header_rows": 5})
+
+
+def test_rare_cells_are_withheld_and_nothing_else():
+    rare = RareCells()
+    rare.learn(pd.DataFrame({"name": ["Ann Lee", "O'Neil", "have", *["north"] * 5], "age": ["n.d.", *"1234567"]}))
+    told = rare.withheld_from({"notes": ["'Ann Lee' and O'Neil, in the north, have an age of n.d.; Ann too", 3]})
+    assert told == {"notes": ["'(a rare value)' and (a rare value), in the north, have an age of n.d.; Ann too", 3]}
+
+
+def test_runs_work_after_their_folder_has_moved(folder, tmp_path):
+    run = Tools(Folder(str(folder))).discover("plant.csv", options=QUICK)["run"]
+    moved = Tools(Folder(str(folder.rename(tmp_path / "moved"))))
+    assert moved.effect(moved.contest(run, tiers=[["heat"], ["pressure"]])["run"], "heat", "pressure")["estimate"]
 
 
 def test_a_folder_that_does_not_exist_is_refused(cli, tmp_path):

@@ -151,6 +151,39 @@ def test_each_shape_gets_its_words(curve, words):
     assert found.effect("x", "y").shape.in_words == words
 
 
+@pytest.mark.parametrize(("lag", "season"), [(0, 0), (0, 8), (1, 8)])
+def test_a_curve_in_a_series_is_one_of_the_level_although_the_season_is_removed(lag, season):
+    rng = np.random.default_rng(0)
+    days = pd.date_range("2019-01-01", periods=1460)
+    heat = 18 + season * np.sin(2 * np.pi * np.arange(1460) / 365.25) + rng.normal(0, 4, 1460)
+    demand = 0.2 * (np.roll(heat, lag) - 20) ** 2 + rng.normal(0, 2, 1460)
+    frame = pd.DataFrame({"day": days, "heat": heat, "demand": demand})
+    found = ce.discover(frame, time="day", lags=2, knowledge=ce.Knowledge(exogenous=["heat"]), resamples=6)
+    assert found.effect("heat", "demand").shape.in_words == "first falls, then rises"
+    assert found.effect("heat", "demand", between=(12, 20)).estimate == pytest.approx(-12.8, abs=2)
+
+
+def test_between_is_right_for_a_cause_with_a_few_tied_values():
+    rng = np.random.default_rng(0)
+    dose = np.tile([0.1, 0.3, 0.7, 1.1, 1.7, 2.3, 3.1, 4.3], 9)
+    frame = pd.DataFrame({"dose": dose, "gain": -10 * np.exp(-dose) + rng.normal(0, 0.3, 72)})
+    found = ce.discover(frame, continuous=["dose"], randomised=["dose"], resamples=3)
+    for ends in ((0.1, 0.7), (0.7, 4.3), (0.3, 2.0)):
+        wanted = 10 * (np.exp(-ends[0]) - np.exp(-ends[1]))
+        assert found.effect("dose", "gain", between=ends).estimate == pytest.approx(wanted, abs=0.5)
+
+
+def test_a_cause_with_large_numbers_is_also_told_in_a_usual_step():
+    answer = answer_to(run("curves"), Query("effect", Question("income", "spend")))
+    assert f"That is +{10_000 * answer.figures['estimate']:.0f} for 10,000 more" in answer.sentences[0]
+
+
+def test_a_horizon_gives_the_commands_response():
+    answer = answer_to(run("series"), Query("effect", Question("ads", "sales", horizon=4.0)))
+    assert answer.figures["estimate"] == run("series").response("ads", "sales", 4).total[4]
+    assert re.search(r"\+1\.99.* after 1 day, -1\.79.* after 3 days", answer.sentences[0])
+
+
 def test_ratings_come_in_their_order_and_an_arm_has_one_interval():
     found = run("curves")
     chart = PairPictures(found.table, found.decision.dag).of(*map(found.variables.index, ("education", "score")))

@@ -59,6 +59,7 @@ class Effect:
     change: str
     measure: str
     is_probability: bool = False  # whether the measure is one
+    spread: float | None = None  # the standard deviation of a cause that is raised by 1
     reference: str | None = None  # the value of the cause that the change starts from
     assumption: str = ""  # of `estimate` and `interval_as_asked`
     estimate: float = math.nan

@@ -9,6 +9,7 @@ from ..data.tables.table import Table
 from ..text import in_a_row
 from .adjustment import closes_back_doors
 from .contrast import Contrast, in_units
+from .follow_up import event_of
 from .question import Graphs, Question, place_of
 from .rows import Rows
 
@@ -29,7 +30,7 @@ def _censoring(table: Table, outcome: int) -> Iterator[str]:
     if column.categories or len(distinct) <= 10:
         return
     two_valued = [other.name for other in table.columns if 2 <= len(other.categories) <= 3]
-    events = [name for name in (*two_valued, *table.set_aside) if _EVENT.search(name)]
+    events = [name for name in (*two_valued, *table.set_aside) if _EVENT.search(name) and not event_of(table, name)]
     is_cut_off = counts[-1] > max(0.05 * len(values), 3 * counts[-6:-1].max())
     if is_cut_off:
         sign = f"{counts[-1] / len(values):.0%} of its values equal its maximum"
@@ -39,7 +40,7 @@ def _censoring(table: Table, outcome: int) -> Iterator[str]:
         return
     yield (
         f"{column.name} looks like a censored time or a capped value: {sign}. The effect is on the recorded "
-        "value, not the true one. For a time, run again with --survival TIME EVENT."
+        "value, not the true one. For a time, name it and its event in --survival, and run again."
     )
 
 

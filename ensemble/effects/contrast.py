@@ -133,11 +133,14 @@ class Contrast:
         between: Sequence[Any] | None = None,
         level: Any = None,
         horizon: float | None = None,
+        undetrended: np.ndarray | None = None,
     ) -> None:
+        """`undetrended` are the values of a detrended cause as they were observed, in the user's units."""
         if between is not None and (isinstance(between, str) or not hasattr(between, "__len__") or len(between) != 2):
             raise InputError(f"between takes two values of the cause, such as (0, 10); got {between!r}")
         self.cause = cause
         self.outcome = outcome
+        self.undetrended = undetrended
         self.table = with_numeric_columns(table, also_codes=False)
         column, values = table.columns[cause], table.values[cause]
         levels = [column.categories[code] for code in _common_levels(column, values)] if column.categories else []
@@ -168,7 +171,8 @@ class Contrast:
         self.has_arms = bool(column.categories)
         self.arms: list[int] = []  # their codes: the two that are compared, and then the other common ones
         self.ends: list[float] | None = None  # codes or positions; None for one unit more
-        self.allows_splines = between is not None
+        # Whether the cause's values are as observed, so that a curve of them has a meaning.
+        self.has_curve = self.undetrended is not None or labelled.source is None
         if self.has_arms:
             common = _common_levels(column, values)
             pair = common[:2] if between is None else [_code(column, label) for label in between]
@@ -177,12 +181,15 @@ class Contrast:
             between = self.labels if between is None else between
         elif between is not None:
             ranged, ranging = column, values
-            if (source := labelled.source) is not None:  # a panel's columns have had their unit means removed
+            if self.undetrended is not None:
+                ranged = replace(column, scale=replace(column.scale, centre=0.0, unit=1.0))
+                ranging = self.undetrended
+            elif (source := labelled.source) is not None:  # a panel's columns have had their unit means removed
                 levels = with_numeric_columns(source.table)
                 place = levels.variables.index(column.origin or column.name)
                 ranged, ranging = levels.columns[place], levels.values[place]
-                self.allows_splines = False
             self.ends = [_position(ranged, ranging, given, labelled.columns[self.cause]) for given in between]
+        self.allows_splines = self.has_curve and between is not None
         if self.ends and self.ends[0] == self.ends[1]:
             raise InputError("between takes two different values")
         self.reference = None if between is None else str(between[0])

@@ -124,6 +124,8 @@ class Shape:
         if self.turns:
             return "first " + ", then ".join(ways)
         first, second = (abs(part.estimate) / (part.end - part.start) for part in self.stretches)
+        if ways[0] != ways[1]:  # but one of the two is not clear enough to be a turn
+            return f"{ways[0]} at first, and then no further" if first > second else f"{ways[1]} only at higher values"
         if first > second:
             return f"{ways[0]} at first, and then changes more slowly"
         return f"changes slowly at first, and then {ways[1]} faster"

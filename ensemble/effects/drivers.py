@@ -89,7 +89,10 @@ def driver_frame(
     listed = set(among) or set(table.variables) - {outcome, *own_record(found, table, outcome), *design.derived}
     others = [place for place, column in enumerate(table.columns) if not column.lag and column.name in listed]
     strengths = by_association(with_numeric_columns(table, also_codes=False), others, [target])
-    on_outcome = Contrast(table, target, target, None, level)
+    # As its own cause, a worded rating would be taken for categories.
+    on_outcome = Contrast(
+        table if level is not None else with_numeric_columns(table, also_codes=False), target, target, None, level
+    )
     measure = on_outcome.measure
     draws = draws_of(found)
     rows = []

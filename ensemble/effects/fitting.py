@@ -39,9 +39,9 @@ def select_covariates(table: Table, places: Collection[int], ends: list[int]) ->
     return ranked[: np.searchsorted(used, min(_MOST_FEATURES, table.rows / _ROWS_PER_FEATURE), side="right")]
 
 
-def contrast_in(table: Table, cause: str, outcome: str, question: Question) -> Contrast:
+def contrast_in(table: Table, cause: str, outcome: str, question: Question, undetrended: np.ndarray | None) -> Contrast:
     places = place_of(cause, table), place_of(outcome, table)
-    return Contrast(table, *places, question.between, question.level, question.horizon)
+    return Contrast(table, *places, question.between, question.level, question.horizon, undetrended)
 
 
 def fitted(
@@ -152,6 +152,11 @@ def with_fit(effect: Effect, estimator: Estimator[Any], by: str | None, *, is_ar
             groups={label: _subgroup(estimator, is_member) for label, is_member in groups.items()},
         )
     )
+    if (mean := effect.restricted_mean) and interval != answer.interval:
+        margin = (mean.interval[1] - mean.estimate) * (interval[1] - interval[0]) / (2 * answer.estimate.margin)
+        effect = replace(
+            effect, restricted_mean=replace(mean, interval=(mean.estimate - margin, mean.estimate + margin))
+        )
     warnings = [check.text for check in effect.checks if not check.passed] + cautions.of_rows(estimator.contrast, rows)
     if dropped := len(set(estimator.estimand.adjustment).intersection(table.variables).difference(adjusted)):
         limit = f"at most {_MOST_FEATURES} terms, and one for every {_ROWS_PER_FEATURE} rows"

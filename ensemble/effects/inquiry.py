@@ -53,11 +53,15 @@ class Inquiry:
             self.sources = [self.designed.source]
         elif self.sources[0].omits_own_past and self.outcome in causes_over_time(found, self.cause):
             self.sources = self.sources[1:]  # with feedback, the outcome's past is a confounder
-        self.contrast = contrast_in(self.sources[0].table, self.cause, self.outcome, question)
+        self.contrast = self._contrast_in(self.sources[0], question)
         self.is_arm_chosen = question.between is None and len(self.contrast.arms) > 2
         if self.is_arm_chosen:
             self.question = replace(question, between=self._clearest_arms())
-            self.contrast = contrast_in(self.sources[0].table, self.cause, self.outcome, self.question)
+            self.contrast = self._contrast_in(self.sources[0], self.question)
+
+    def _contrast_in(self, source: Source, question: Question) -> Contrast:
+        undetrended = self.graphs.undetrended if source.table is self.graphs.table else None
+        return contrast_in(source.table, self.cause, self.outcome, question, undetrended)
 
     def _screen_of(self, contrast: Contrast, names: list[str]) -> tuple[LinearScreen, list[int]]:
         places = [place for place, name in enumerate(contrast.table.variables) if name in names]
@@ -113,7 +117,7 @@ class Inquiry:
         rng = Stream.EFFECT.generator(self.found.options.seed, 1)
         contrast = self.contrast  # it holds a copy of the table
         if question or estimand.source is not self.sources[0]:
-            contrast = contrast_in(estimand.source.table, self.cause, self.outcome, question or self.question)
+            contrast = self._contrast_in(estimand.source, question or self.question)
         return fitted(estimand, contrast, question or self.question, self._learners, rng, self._progress)
 
     @cached_property

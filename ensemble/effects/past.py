@@ -9,10 +9,13 @@ from collections.abc import Iterable
 import numpy as np
 
 from ..data.designs.levels import rescaled
-from ..data.series.table import History, SeriesTable
+from ..data.samples.views import with_numeric_columns
+from ..data.series.table import History, SeriesTable, Steps
+from ..data.series.unrolling import in_steps
 from ..data.tables.options import MIN_ROWS
 from ..data.tables.table import Role, Table, Variable
 from ..errors import InputError
+from .contrast import in_units
 
 _FEWEST_SWITCHES = 10  # with fewer, one-step changes are too rare to estimate an effect from
 
@@ -36,10 +39,27 @@ def is_step_change(table: Table, cause: int) -> bool:
     return bool(observed.table.levels[place] == 2 and np.count_nonzero(np.nan_to_num(changes)) < _FEWEST_SWITCHES)
 
 
-def lagged_table(table: SeriesTable, outcome: int, lag: int, first: int, named: Iterable[tuple[str, int]]) -> Table:
+def undetrended_values(table: SeriesTable, cause: int, lag: int, rows: np.ndarray) -> np.ndarray | None:
+    """A numeric variable `lag` steps before each of these steps, in the user's units and before detrending.
+
+    None if it was differenced, since the fit then sees only its changes.
+    """
+    history, name = table.history, table.variables[cause]
+    if table.levels[cause] or name in history.plan.detrending.differenced or not table.follows_its_plan:
+        return None
+    steps = in_steps(history.observations, history.plan.readings_per_step)
+    if name not in steps.table.variables:
+        return None
+    column, values = Steps(with_numeric_columns(steps.table), steps.timeline).at_lag(name, lag, rows)
+    return None if column.categories else in_units(column, values)
+
+
+def lagged_table(
+    table: SeriesTable, outcome: int, lag: int, first: int, named: Iterable[tuple[str, int]]
+) -> tuple[Table, np.ndarray]:
     """The run's variables keep their places, `lag` steps earlier. The outcome follows, and then any `named` others.
 
-    `first` is the shortest lag at which the cause probably acts.
+    `first` is the shortest lag at which the cause probably acts. The steps of its rows come with it.
     """
     history = table.history
     detrended, name = history.detrended, table.variables[outcome]
@@ -56,4 +76,4 @@ def lagged_table(table: SeriesTable, outcome: int, lag: int, first: int, named: 
     ]
     pairs += [_level(history, name, summed, rows), *(detrended.at_lag(*moment, rows) for moment in others)]
     columns, values = zip(*pairs)
-    return Table(columns, np.array(values, np.float32), detrended.structure_of(rows), table.set_aside)
+    return Table(columns, np.array(values, np.float32), detrended.structure_of(rows), table.set_aside), rows

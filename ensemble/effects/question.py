@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import Any
 
+import numpy as np
+
 from ..data.knowledge.design import NOW, Design
 from ..data.series.table import SeriesTable
 from ..data.tables.table import Table
@@ -17,7 +19,7 @@ from .adjustment import Plan, Timing, plan_adjustment
 from .draws import Draw
 from .missed_edges import with_edges, with_weak_edges
 from .mixtures import other_ingredients
-from .past import lagged_table
+from .past import lagged_table, undetrended_values
 from .paths import Paths, p_of_a_path
 from .timing import timing_of
 
@@ -104,6 +106,7 @@ class Graphs:
     ingredients: Sequence[int]  # the others, if the cause is one of a mixture
     p_cause: float
     in_between: Sequence[str] = ()  # what the cause affects at later steps, which are not in the table
+    undetrended: np.ndarray | None = None  # of a numeric cause in a series: its value in each row
 
     def names(self, places: Iterable[int]) -> list[str]:
         return [self.table.variables[place] for place in places]
@@ -160,11 +163,12 @@ def _across_time(
     lag = first if asked_lag is None else asked_lag
     if lag:
         moments = [_origin_and_lag(name, found.run.design) for name in question.covariates]
-        longer = lagged_table(table, outcome, lag, first, [(name, steps or 0) for name, steps in moments])
+        longer, rows = lagged_table(table, outcome, lag, first, [(name, steps or 0) for name, steps in moments])
         graphs = _with_plans(found, longer, paths.with_later(outcome, lag), cause, len(table.columns), question.through)
         graphs = replace(graphs, in_between=paths.in_between(cause, lag))
     else:
-        graphs = _with_plans(found, table, draws, cause, outcome, question.through)
+        graphs, rows = _with_plans(found, table, draws, cause, outcome, question.through), table.history.rows
+    graphs = replace(graphs, undetrended=undetrended_values(table, cause, lag, rows))
     if asked_lag is None and cause != outcome:
         rng = Stream.EFFECT.generator(found.options.seed, 2)
         return replace(graphs, p_cause=p_of_a_path(found.link_probabilities, cause, outcome, rng))

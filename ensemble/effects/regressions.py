@@ -10,7 +10,7 @@ from .contrast import FROM, TO
 from .learners import CrossFitting
 from .rows import Covariates, Rows
 from .scores import ArmScorer, Scorer, SlopeScorer, Splines
-from .terms import spline_basis, with_curves
+from .terms import spline_basis, spline_values, with_curves
 
 _MOST_MODIFIERS = 20
 
@@ -27,6 +27,8 @@ class Regressions:
     assigning: Covariates  # those on which the cause may depend
     residual_share: float  # the share of the cause's variance that they do not explain
     allows_curves: bool = True  # of the covariates, beside fixed effects
+    # A detrended cause as it was observed. Its effect is a curve of that, and not of its departure from the trend.
+    undetrended: np.ndarray | None = None
 
     @cached_property
     def propensities(self) -> np.ndarray:
@@ -65,13 +67,15 @@ class Regressions:
         is_constant = self.fitting.has_few_clusters or not may_vary
         modifiers = self.covariates.values[:, : 0 if is_constant else _MOST_MODIFIERS]
         residuals = self._residuals(role, outcome, self.covariates)
-        return SlopeScorer(self.cause, self._cause_residuals, outcome, residuals, modifiers)
+        cause = self.cause if self.undetrended is None else self.undetrended
+        return SlopeScorer(cause, self._cause_residuals, outcome, residuals, modifiers)
 
     def spline_terms(self, scorer: SlopeScorer, ends: list[float] | None) -> tuple[Splines, bool]:
         """The cause's spline terms that AIC keeps, and whether BIC with a doubled penalty still keeps any."""
         weights = self.rows.weights
         count = len(weights)
-        at_rows, at_ends = np.split(spline_basis(np.r_[scorer.cause, ends or [scorer.cause[0]] * 2]), [count])
+        at_rows = spline_basis(scorer.cause)
+        at_ends = spline_values(scorer.cause, at_rows, ends or [scorer.cause[0]] * 2)
         if self.rows.is_within:
             terms = self._terms(self.cause[:, None], scorer.outcome)
             residuals = self.rows.residuals(at_rows, terms)

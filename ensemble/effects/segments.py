@@ -197,7 +197,7 @@ def segment_frame(inquiry: Inquiry, rng: np.random.Generator) -> pd.DataFrame:
     if not isinstance(estimator, Adjustment):
         raise InputError(
             f"segments need an effect that is found by adjustment, and this one is found by {estimator.method}; "
-            "name the subgroups with effect's by"
+            "ask for the effect with --by instead"
         )
     if doubtful := inquiry.doubtful_covariates:
         with suppress(NotEstimable):

@@ -19,7 +19,7 @@ def _doses(cause: np.ndarray) -> list[float]:
     """Round values across the cause's range, without its tails."""
     values = np.quantile(cause, _QUANTILES, method="nearest")
     digits = 1 - math.floor(math.log10(np.ptp(values) / 2 or 1))
-    return np.unique(np.round(values, digits).clip(cause.min(), cause.max())).tolist()
+    return np.unique(np.round(values, digits).clip(cause.min(), cause.max()) + 0.0).tolist()
 
 
 def _turns(doses: list[float], heights: np.ndarray, change: Change) -> list[int]:

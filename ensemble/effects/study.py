@@ -94,4 +94,7 @@ class Study:
         varied = (values == TO) - 1.0 * (values == FROM) if has_arms else values
         residual_share = require_variation(self.table, cause, varied, assigning, rows)
         arms = len(contrast.arms) if has_arms else 0
-        return Regressions(rows, self._fitting, values, arms, covariates, assigning, residual_share)
+        observed = contrast.undetrended[rows.places] if is_asked and contrast.undetrended is not None else None
+        return Regressions(
+            rows, self._fitting, values, arms, covariates, assigning, residual_share, undetrended=observed
+        )

@@ -1,5 +1,6 @@
 """Nonlinear terms for the regressions that are fitted by least squares, and not by learners."""
 
+from collections.abc import Sequence
 from itertools import combinations
 
 import numpy as np
@@ -22,6 +23,12 @@ def spline_basis(values: np.ndarray) -> np.ndarray:
     """Rows x spline terms, smoothest first."""
     spread = np.ptp(values)
     return smooth_curves(z_scores(values / spread), CURVES).T if spread else np.empty((len(values), 0), np.float32)
+
+
+def spline_values(values: np.ndarray, basis: np.ndarray, points: Sequence[float]) -> np.ndarray:
+    """Points x spline terms, interpolated between the rows. As rows of their own, the points would move the knots."""
+    distinct, rows = np.unique(values, return_index=True)
+    return np.array([np.interp(points, distinct, term[rows]) for term in basis.T]).reshape(-1, len(points)).T
 
 
 def _curves(values: np.ndarray) -> np.ndarray:

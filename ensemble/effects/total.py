@@ -44,6 +44,7 @@ def _without_estimate(inquiry: Inquiry) -> Effect:
         change=contrast.change,
         measure=contrast.measure,
         is_probability=contrast.is_probability,
+        spread=None if contrast.ends else contrast.table.columns[contrast.cause].scale.unit,
         reference=contrast.reference,
         p_cause=graphs.p_cause,
         do_not_adjust=sorted([*graphs.names(after), *graphs.in_between]),
@@ -156,7 +157,7 @@ def total_effect(inquiry: Inquiry) -> Effect:
             effect = replace(effect, contrasts=contrasts_of(by_level, are_simultaneous=False))
     if effect.reference is not None and len(effect.contrasts):  # its first row is the question itself
         effect.contrasts.loc[0, ["low", "high"]] = effect.interval_as_asked
-    if isinstance(inquiry.estimator, Adjustment):
+    if isinstance(inquiry.estimator, Adjustment) and effect.contrasts.empty:  # a few levels tell their own shape
         effect = replace(effect, shape=inquiry.estimator.shape())
     source = inquiry.sources[0]
     if inquiry.found.run.design.past and not (inquiry.designed or source.periods is not None or source.omits_own_past):

@@ -11,6 +11,7 @@ from typing import Any
 
 from ...errors import InputError, require_range
 from ...options import Options, option
+from ...text import listed
 from ..tables.options import MAX_ROWS, MIN_ROWS
 
 MAX_LAGS, LONGEST_LAG = 100, 10_000
@@ -151,7 +152,9 @@ class DesignOptions(Options):
         if (self.weights or self.survey_weights) is not None and self.is_series:
             raise InputError("a series has one row for each step, so weights cannot be used with time or lags")
         if len(self.survival) not in (0, 2):
-            raise InputError(f"survival takes two different columns, the time and the event; got {self.survival}")
+            raise InputError(
+                f"survival takes two different columns, the time and the event; got {listed(self.survival)}"
+            )
         named = [*self.columns, *self.survival, *chain.from_iterable(self.scales.values())]
         if len(set(named)) < len(named):
             raise InputError("group, context, weights, time, survival and scales must name different columns")

@@ -58,7 +58,7 @@ def _observations_per_step(observations: Steps, design: DesignOptions) -> float:
     return scale.grid_for(timeline) if design.step is None else scale.as_asked(design.step, timeline.clock.pace)
 
 
-def _in_steps(observations: Steps, per_step: float) -> Steps:
+def in_steps(observations: Steps, per_step: float) -> Steps:
     if per_step == 1 and observations.timeline.clock.is_even and not observations.timeline.has_repeats:
         return observations
     timeline, places = scale.binned(observations.timeline, per_step)
@@ -245,7 +245,7 @@ def unrolled(observations: Steps, design: DesignOptions) -> SeriesTable:
     if not observations.measured:
         raise InputError(f"no column varies over time, apart from trend and seasonality: {listed(list(untimed))}")
     per_step = _observations_per_step(observations, design)
-    steps = _in_steps(observations, per_step)
+    steps = in_steps(observations, per_step)
     detrending = _detrending(steps, design.steady)
     detrended_steps = _detrended_steps(steps, detrending)
     if removed := _untimed_by_detrending(steps, detrended_steps, detrending):
@@ -264,7 +264,7 @@ def unrolled(observations: Steps, design: DesignOptions) -> SeriesTable:
 def unrolled_again(observations: Steps, plan: SeriesPlan) -> SeriesTable:
     """Prepare a series as an earlier run's plan says."""
     observations = observations.with_roles(plan.untimed)
-    steps = _detrended_steps(_in_steps(observations, plan.readings_per_step), plan.detrending)
+    steps = _detrended_steps(in_steps(observations, plan.readings_per_step), plan.detrending)
     names = [steps.table.variables[place] for place in steps.measured]
     steps, regimes = _with_regimes(steps, {name: plan.lags.get(name, ()) for name in names})
     return laid_out(History(observations, steps, plan, regimes))

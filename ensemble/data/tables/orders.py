@@ -15,8 +15,8 @@ _SCALES = (
     "none, mild, moderate, severe",
     "never, rarely/seldom, occasionally, sometimes, often, very often, usually, always",
     "very poor/very bad, poor/bad, fair/average, good, very good, excellent",
-    "strongly disagree, disagree, somewhat disagree, neutral/neither agree nor disagree, somewhat agree, agree, "
-    "strongly agree",
+    "strongly disagree, disagree, somewhat disagree/slightly disagree, neutral/neither agree nor disagree, "
+    "somewhat agree/slightly agree, agree, strongly agree",
     "very dissatisfied, dissatisfied, neutral, satisfied, very satisfied",
     "no/false, yes/true",
 )

@@ -71,6 +71,12 @@ class Adjustment(ByRegressions[AverageEffect]):
         return [self.study.outcome()]
 
     def scorings(self) -> list[Scoring]:
+        scorings = self._chosen_scorings()
+        if isinstance(self._first, SlopeScorer):
+            self._slopes.append((self.regressions, self._first))
+        return scorings
+
+    def _chosen_scorings(self) -> list[Scoring]:
         """A panel gets the textbook's straight lines, unless splines move the estimate out of their interval."""
         regressions = self.study.regressions(self.contrast.cause, is_randomised=self.estimand.is_randomised)
         if self.rows.periods is not None and self.rows.is_within:
@@ -85,8 +91,6 @@ class Adjustment(ByRegressions[AverageEffect]):
         self.regressions = regressions
         by_outcome = [self.scorers(f"outcome {number}", values) for number, values in enumerate(self.outcomes())]
         self._first = by_outcome[0][0]
-        if isinstance(self._first, SlopeScorer):
-            self._slopes.append((regressions, self._first))
 
         def estimates(scorers: tuple[Scorer, ...], target: np.ndarray, weights: np.ndarray) -> Estimates:
             scores = [score for scorer in scorers for score in scorer(weights, target)]
@@ -107,11 +111,12 @@ class Adjustment(ByRegressions[AverageEffect]):
         return pooled(parts).single(0)
 
     def shape(self) -> Shape | None:
-        """None for a straight line, and where the fit saw the cause's values detrended or transformed."""
-        is_as_read = self.table.source is None and self.table.columns[self.contrast.cause].scale.transform == "none"
-        if not (self.is_nonlinear and is_as_read) or self.contrast.ends or self.rows.is_within:
+        """None for a straight line, and where the fit saw only the cause's changes, ranks or logarithms."""
+        contrast = self.contrast
+        is_as_read = contrast.has_curve and self.table.columns[contrast.cause].scale.transform == "none"
+        if not (self.is_nonlinear and is_as_read and self._slopes) or contrast.ends:
             return None
-        return shape_of(self.regressions.cause, self._change)
+        return shape_of(self._slopes[-1][1].cause, self._change)
 
     def risks(self, parts: Estimates) -> Risks | None:
         return risks_from(parts) if self.contrast.is_probability and self.contrast.ends else None

@@ -1,8 +1,15 @@
 """An answer as the pages and the assistant show it."""
 
+import re
 from dataclasses import dataclass, field
 
 from ..pictures.chart import Chart
+
+
+def quoting(sentence: str, *names: str) -> str:
+    """A name that is a phrase, as a survey's question is, gets quotation marks."""
+    phrases = sorted((name for name in names if " " in name), key=len, reverse=True)
+    return re.sub("|".join(map(re.escape, phrases)), r"“\g<0>”", sentence) if phrases else sentence
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -12,6 +19,7 @@ class Answer:
     cause: str = ""
     outcome: str = ""
     is_finer: bool = False  # than the plain question about the two
+    is_clear: bool = False  # whether an effect differs from none
     sentences: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     charts: list[Chart] = field(default_factory=list)

@@ -7,6 +7,7 @@ from ...runs.results.findings import Findings
 from ...runs.results.links import link_frame
 from ...runs.results.verdict import CONTRADICTED, NO_OBJECTION, SURE
 from ...text import percent
+from .answer import quoting
 
 LIKELY = 0.75
 
@@ -56,7 +57,8 @@ def verb_for(found: Findings, link: Link) -> str:
 
 
 def claim_of(found: Findings, link: Link) -> str:
-    cause, outcome = link.cause, "its own later values" if link.cause == link.outcome else link.outcome
+    cause, outcome = (quoting(name, name) for name in (link.cause, link.outcome))
+    outcome = "its own later values" if cause == outcome else outcome
     if link.is_required:
         why = "that follows from how the table is built" if found.is_by_design(link.edges[0]) else "we were told so"
         return f"{cause} affects {outcome}: {why}."

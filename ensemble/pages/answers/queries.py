@@ -17,11 +17,11 @@ from ...runs.contest import required_table
 from ...runs.results.findings import Findings
 from ...runs.results.verdict import SURE
 from ...text import in_a_row
+from ...vote.decision import RESOLVED_SHARE
 from ...vote.names.model import Heading, shipped_name_model
 from ..pictures.pairs import MOST_NAMED
-from ..pictures.series import response_chart
-from .answer import Answer
-from .effects import effect_answer, forest, segments_answer
+from .answer import Answer, quoting
+from .effects import effect_answer, forest, response_answer, segments_answer
 from .links import Link, links_of
 
 _MOST_ESTIMATED = 8
@@ -55,7 +55,7 @@ class Query:
 
     @property
     def title(self) -> str:
-        cause, outcome = self.question.cause, self.question.outcome
+        cause, outcome = (quoting(name, name) for name in (self.question.cause, self.question.outcome))
         titles = {
             "effect": f"What does {cause} do to {outcome}?",
             "drivers": f"What drives {outcome}?",
@@ -78,10 +78,12 @@ class Answers(NamedTuple):
 def _response(found: Findings, question: Question, steps: float) -> Answer:
     """In a series, a horizon asks for the response up to that lag."""
     cause, outcome = question.cause, question.outcome
-    answer = replace(_effect(found, replace(question, horizon=None)), title=Query("effect", question).title)
     horizon: Any = int(steps) if steps == int(steps) else steps
+    if question != Question(cause, outcome, horizon=steps):
+        raise InputError("a horizon follows a change of one unit in all rows, so it goes with no other setting")
     frame = response_frame(found, required_table(found, None), draws_of(found), cause, outcome, horizon)
-    return replace(answer, charts=[response_chart(frame, cause, outcome)], methods=[*answer.methods, "response"])
+    effect = effect_of(found, Question(cause, outcome))
+    return response_answer(effect, frame, Query("effect", question).title, cause, outcome)
 
 
 def _effect(found: Findings, question: Question) -> Answer:
@@ -107,28 +109,30 @@ def _drivers(found: Findings, query: Query) -> Answer:
     outcome, level = query.question.outcome, query.question.level
     frame = drivers_of(found, outcome, level)
     is_cause = frame.role.isin(_ROLES)
-    # A direct cause stays although its slope is near 0, since its effect may be a curve.
-    is_unclear = (frame.role == UNCLEAR) | ((frame.role == INDIRECT) & (frame.estimate_low * frame.estimate_high <= 0))
-    causes = frame[is_cause & ~is_unclear]
-    leading = causes[:_MOST_ESTIMATED]
-    parts, rows = [], []
-    for row in leading.itertuples():
+    is_open = is_cause & (frame.p_reverse > 1 - RESOLVED_SHARE)
+    causes = frame[is_cause & ~is_open]
+    parts, rows, unclear = [], [], []
+    for row in causes[:_MOST_ESTIMATED].itertuples():
         part = _effect(found, Question(row.variable, outcome, level=level))
+        if part.figures and not part.is_clear:
+            unclear.append(row.variable)
+            continue
         parts.append(replace(part, title=f"{row.variable}: {_ROLES[row.role]}", charts=[]))
         if part.figures and abs(row.estimate) > 0:
             estimate, low, high = (value * row.effect / row.estimate for value in part.figures.values())
             rows.append((row.variable, estimate, (low, high)))
     others = {
         "Further causes, left out for space": causes.variable[_MOST_ESTIMATED:],
-        "No clear effect": frame.variable[is_unclear],
+        f"These may be causes of {outcome}, or else its effects": frame.variable[is_open],
+        "No clear effect": [*unclear, *frame.variable[frame.role == UNCLEAR]],
         f"These go along with {outcome}, but are not found to cause it": frame.variable[frame.role == ALONG],
     }
-    lead = f"The strongest come first: {in_a_row(list(leading.variable))}."
+    lead = f"The strongest come first: {in_a_row([part.cause for part in parts])}."
     title = "The effect of a typical difference (one standard deviation) in each"
     measure = frame.attrs.get("measure", outcome)
     return Answer(
         title=query.title,
-        lead=lead if parts else f"No column is found to cause {outcome}.",
+        lead=lead if parts else f"No column is clearly a cause of {outcome}.",
         outcome=outcome,
         sentences=[f"{words}: {', '.join(names)}." for words, names in others.items() if len(names)],
         charts=[forest(title, measure, rows, frame.attrs.get("is_probability", False))] if rows else [],

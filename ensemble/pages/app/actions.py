@@ -81,19 +81,22 @@ class Actions:
         self._set(lambda settings: with_entry(settings, name, value, key, is_wanted=False))
 
     def use(self, column: str, value: str, order: list[str] | None = None) -> None:
-        """Ordered text gets its likeliest order, unless `order` gives one."""
+        """Ordered text gets its likeliest order, unless `order` gives one, for all columns with those labels."""
         require_choice("use", value, tuple(USES))
         draft = self._session.draft(self._session.history.read())
         require_known("column", [column], draft.examples)
-        labels = order or draft.labels_of(column)
-        entry = with_order(column, labels) if value == "ordinal" and labels else column
+        labels = (order or draft.order_of(column)) if value == "ordinal" else []
+        alike = [name for name, own in draft.orders.items() if order and set(own) == set(order)]
 
         def used(settings: Settings) -> Settings:
-            for use in filter(None, USES):
-                for earlier in settings.get(use, ()):
-                    if column_of(earlier, draft.examples) == column:
-                        settings = with_entry(settings, use, earlier, is_wanted=False)
-            return with_entry(settings, value, entry) if value else settings
+            for name in dict.fromkeys([column, *alike]):
+                for use in filter(None, USES):
+                    for earlier in settings.get(use, ()):
+                        if column_of(earlier, draft.examples) == name:
+                            settings = with_entry(settings, use, earlier, is_wanted=False)
+                if value:
+                    settings = with_entry(settings, value, with_order(name, labels) if labels else name)
+            return settings
 
         self._set(used)
 

@@ -10,6 +10,7 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from ...errors import InputError, RunError
+from ...plain import from_plain, to_plain
 from ...runs.job import Discovery
 from ...runs.observer import Cancelled, Observer
 from ...runs.results.findings import Findings
@@ -19,6 +20,7 @@ from ...runs.workers.local import Processes
 from ...settings import TimeLimits
 from ..answers.answer import Answer
 from ..answers.queries import Answers, Query, answer_or_reason, unasked_answers
+from .history import read_state, state_file, write_state
 
 _AT_ONCE = 2  # questions, so that a slow one does not hold up the next
 
@@ -83,8 +85,16 @@ class Running:
 
 
 def _answer(found: Findings, query: Query) -> Answer:
+    """Each answer is kept, since it cannot be estimated again once the table's file has changed."""
+    kept = state_file("answer://", found.votes.fingerprint, found.knowledge.as_dict(), to_plain(query))
     try:
-        return answer_or_reason(found, query)
+        if found.table is not None:
+            answer = answer_or_reason(found, query)
+            write_state(kept, to_plain(answer))
+            return answer
+        if content := read_state(kept):
+            return from_plain(Answer, content)
+        return Answer(title=query.title, lead="This needs the table, whose file has changed or moved since this run.")
     except Exception as error:
         return Answer(title=query.title, lead=f"This question {_failure(error)}.")
 

@@ -4,6 +4,7 @@ import csv
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from ...data.designs.cells import labels_of
 from ...data.tables.options import TableOptions
 from ...data.tables.orders import in_natural_order
 from ...data.tables.reading import as_frame
@@ -28,6 +29,7 @@ _KINDS = {
     "categorical": "categories",
 }
 _GLANCED_ROWS, _EXAMPLES = 200, 3
+_MOST_ROWS, _MOST_LABELS = 20_000, 30  # for the labels of a column that cannot be read yet
 
 
 class Column(NamedTuple):
@@ -56,7 +58,8 @@ class Draft:
         self.error = ""
         try:
             whole = {name: value for name, value in options.items() if name not in ("drop", "columns")}
-            head = as_frame(data, TableOptions.among(options if "columns" in given else whole)).head(_GLANCED_ROWS)
+            self._frame = as_frame(data, TableOptions.among(options if "columns" in given else whole))[:_MOST_ROWS]
+            head = self._frame[:_GLANCED_ROWS]
             self.examples = {name: list(map(str, head[name].dropna().unique()[:_EXAMPLES])) for name in head.columns}
             for use in USES.keys() & options.keys():
                 self.options[use] = [
@@ -73,16 +76,28 @@ class Draft:
         job = self.job
         return Frame(job.table.variables, job.record, job.terms.options, job.table) if job else None
 
-    def labels_of(self, name: str) -> list[str]:
-        """Those of a column of text, in their present or likeliest order."""
-        for entry in self.options.get("ordinal", ()):
-            if entry != name and column_of(entry, self.examples) == name:
-                return next(csv.reader([entry.removeprefix(f"{name}=")]))
+    @property
+    def orders(self) -> dict[str, list[str]]:
+        """Those that the user gave."""
+        names = {entry: column_of(entry, self.examples) for entry in self.options.get("ordinal", ())}
+        return {name: next(csv.reader([entry[len(name) + 1 :]])) for entry, name in names.items() if entry != name}
+
+    def _labels(self, name: str) -> list[str]:
         tables = [self.job.table, self.job.table.items] if self.job else []
         for column in (column for table in filter(None, tables) for column in table.columns if column.name == name):
-            is_text = any(not label.replace(".", "").lstrip("-").isdigit() for label in column.categories)
-            return (column.levels_in_order if column.numbers else in_natural_order(column.categories)) * is_text
-        return []
+            return column.levels_in_order if column.numbers else in_natural_order(column.categories)
+        cells = labels_of(self._frame[name], TableOptions())
+        labels = [label for label in cells.unique() if label]
+        return in_natural_order(labels) if len(labels) <= _MOST_LABELS else []
+
+    def order_of(self, name: str) -> list[str]:
+        """The labels of a column of text, as the user has ordered them here or elsewhere, or in their likeliest order."""
+        if name in self.orders:
+            return self.orders[name]
+        labels = self._labels(name)
+        if all(label.replace(".", "").lstrip("-").isdigit() for label in labels):
+            return []
+        return next((order for order in self.orders.values() if set(order) >= set(labels)), labels)
 
     def _read_as(self, name: str) -> str:
         if self.job is None:
@@ -105,7 +120,7 @@ class Draft:
                 self._read_as(name),
                 uses.get(name, ""),
                 descriptions.get(name, ""),
-                self.labels_of(name) if uses.get(name) == "ordinal" else [],
+                self.order_of(name) if uses.get(name) == "ordinal" else [],
             )
             for name, examples in self.examples.items()
         ]

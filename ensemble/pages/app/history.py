@@ -64,7 +64,6 @@ class Run:
     """What a run was made from."""
 
     options: dict[str, Any]
-    rules: list[str]  # those of the user's under which the experts were fitted, in words
     summary: str
 
 

@@ -150,9 +150,9 @@ class Views:
     def _outdated(self) -> str:
         if why := self._session.why_outdated(self._history):
             return why
-        fitted_under = self._history.runs[str(self._step.run)].rules
-        is_loosened = self._session.data and not set(fitted_under) <= set(self._step.knowledge.in_words())
-        return "This run was made under a rule that you have since changed, so it may lack links." * bool(is_loosened)
+        assert self._workbench is not None
+        is_loosened = self._session.data is not None and self._workbench.lacks_votes(self._step)
+        return "This run was made under a rule that you have since withdrawn, so it may lack links." * is_loosened
 
     def page(self, view: str) -> str:
         """Without a `view`, that of the user's next step."""
@@ -167,6 +167,7 @@ class Views:
             "table_name": file_name(data) if data else "",
             "has_run": self._workbench is not None,
             "outdated": self._outdated(),
+            "is_readable": self._workbench is not None or bool(self._draft and self._draft.job),
             "terms": TERMS,
             "voter_terms": {},
         }

@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
+from ...data.knowledge.constraints import Constraints
 from ...data.knowledge.editing import Fitting, fitting, without
 from ...data.knowledge.rules import Knowledge
 from ...data.recognition.rules import implied_by, split_implied
@@ -30,7 +32,7 @@ def run_entry(run: Findings, options: dict[str, Any]) -> Run:
     record = run.run
     size = len(run.variables) - len(record.design.past)
     rows = f"{record.data.rows:,} rows and " if record.data else ""
-    return Run(options, stated_in(run).in_words(), f"{rows}{size} columns" + f", on {record.date}" * bool(record.date))
+    return Run(options, f"{rows}{size} columns" + f", on {record.date}" * bool(record.date))
 
 
 class Frame:
@@ -61,13 +63,14 @@ class Frame:
                 rules = without(rules, words)
         return rules
 
-    def fitting(self, step: Step) -> Fitting:
-        def check(rules: Knowledge) -> None:
-            standing = self.design_rules(step).overruled_by(rules)[0]
-            read_terms(self.variables, self.record, self._options, [standing, rules], None, self.table)
+    def constraints(self, step: Step, rules: Knowledge) -> Constraints:
+        """Raises `InputError` if they contradict each other."""
+        standing = self.design_rules(step).overruled_by(rules)[0]
+        return read_terms(self.variables, self.record, self._options, [standing, rules], None, self.table).constraints
 
+    def fitting(self, step: Step) -> Fitting:
         items = [item for parts in self.record.design.parts.values() for item in parts]
-        return fitting(step.knowledge, dict.fromkeys([*self.variables, *items]), check)
+        return fitting(step.knowledge, dict.fromkeys([*self.variables, *items]), partial(self.constraints, step))
 
 
 class Workbench:
@@ -103,6 +106,11 @@ class Workbench:
         found = self._results.pop(key, None) or self._counted(step)
         self._results = dict(list(self._results.items())[1 - _RECENT :]) | {key: found}
         return found
+
+    def lacks_votes(self, step: Step) -> bool:
+        """Whether the rules now allow an edge that the experts were not allowed to find."""
+        allowed = self.frame.constraints(step, self.frame.fitting(step).knowledge).allowed
+        return self.run.run.contest is None and bool((allowed & ~self.run.constraints.allowed).any())
 
     def warm_up(self) -> None:
         """The first count loads libraries, which would hold up the first answer."""

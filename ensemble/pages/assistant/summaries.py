@@ -25,7 +25,7 @@ def _notice(notice: Notice) -> str:
     return str(notice)
 
 
-def nameable_labels(table: Table, name: str) -> list[str]:
+def _labels(table: Table, name: str) -> list[str]:
     """None of a column that has many, since those may be people, and none that few rows have."""
     place = table.variables.index(name)
     column, values = table.columns[place], table.values[place]
@@ -49,7 +49,7 @@ def _design(record: Provenance) -> dict[str, Any]:
 def table_summary(record: Provenance, table: Table) -> dict[str, Any]:
     columns = [
         {"name": name, "type": used.type, "missing": used.missing}
-        | {"description": record.descriptions.get(name, ""), "labels": nameable_labels(table, name)}
+        | {"description": record.descriptions.get(name, ""), "labels": _labels(table, name)}
         for name, used in record.columns.used.items()
         if name not in record.design.past
     ]

@@ -1,5 +1,7 @@
 """The tools. Their docstrings are what the assistant reads."""
 
+import inspect
+import re
 from collections.abc import Callable
 from functools import wraps
 from importlib.metadata import version
@@ -12,7 +14,7 @@ from ...data.designs.options import DesignOptions
 from ...data.knowledge.rules import Knowledge
 from ...data.tables.options import TableOptions
 from ...effects.question import Question
-from ...errors import InputError, RunError, require_known, require_range
+from ...errors import InputError, RunError, require_known
 from ...runs.contest import prepare_contest
 from ...runs.job import Discovery
 from ...runs.observer import Observer
@@ -26,7 +28,8 @@ from ..app.background import discovered
 from ..app.views import draft_tiers
 from ..app.workbench import Frame
 from .folder import Folder
-from .summaries import answer_summary, nameable_labels, run_summary, table_summary
+from .privacy import RareCells
+from .summaries import answer_summary, run_summary, table_summary
 
 Summary = dict[str, Any]
 Names = list[str] | None
@@ -40,7 +43,6 @@ _OPTIONS = [
     *FitOptions.declared("resamples"),
     *VoteOptions.declared("seed", "threshold"),
 ]
-_MOST_HEADER_ROWS = 10  # more could turn any row into the columns' names
 _INSTRUCTIONS = """Finds what causes what in a table, and how large the effects are. Begin with `describe`. Data often
 cannot show which of two linked columns comes first, but you may know from their meaning. So give `discover` the tiers
 that you are sure of, and tell the user which you assumed, since the data cannot overrule them. Then ask with `effect`,
@@ -58,15 +60,22 @@ class Tools:
     def _job(self, table: str, options: Summary | None, knowledge: Knowledge, **more: Any) -> Discovery:
         options = options or {}
         require_known("option", options, [option.name for option in _OPTIONS])
-        require_range("header_rows", options.get("header_rows") or 0, 0, _MOST_HEADER_ROWS, whole=True)
-        return prepare_discovery(str(self._folder.path(table)), None, knowledge, options | more)
+        if TableOptions.among(options).header_rows is not None:
+            self._require_in_doubt(table, options)
+        path = self._folder.table(table, TableOptions.among(options))
+        return prepare_discovery(path, None, knowledge, options | more)
+
+    def _require_in_doubt(self, table: str, options: Summary) -> None:
+        """Any other height of the header would turn rows into the columns' names."""
+        try:
+            self._job(table, options | {"header_rows": None}, Knowledge())
+        except InputError as error:
+            if re.search(rf"--header-rows {int(options['header_rows'])}\b", str(error)):
+                return
+        raise InputError("header_rows takes only a number that a message has offered")
 
     def _answer(self, run: str, kind: Literal["effect", "drivers", "segments"], question: Question) -> Summary:
         found = self._folder.read(run)
-        assert found.table is not None
-        for column in found.table.columns:
-            if column.name == question.by and len(nameable_labels(found.table, column.name)) < len(column.categories):
-                raise InputError(f"{column.name!r} has many or rare values, so its groups could show single rows")
         return answer_summary(answer_to(found, Query(kind, question)))
 
     def files(self) -> Summary:
@@ -128,6 +137,8 @@ class Tools:
             randomised=randomised or (),
             exogenous=exogenous or (),
         )
+        if not rules:
+            raise InputError("nothing is contested; give tiers, forbid, require, separate, randomised or exogenous")
         found = run_job(prepare_contest(self._folder.read(run), rules))
         return run_summary(found, self._folder.write(found, self._folder.path(run).name.rstrip("-0123456789")))
 
@@ -163,23 +174,36 @@ class Tools:
         return self._answer(run, "segments", Question(cause, outcome))
 
 
-def _with_its_message(tool: Callable[..., Summary]) -> Callable[..., Summary]:
-    """The SDK hides the text of any other error from the assistant."""
+def _guarded(tool: Callable[..., Summary], rare_cells: RareCells) -> Callable[..., Summary]:
+    """The SDK hides the text of any error but its own from the assistant."""
 
     @wraps(tool)
-    def checked(**arguments: Any) -> Summary:
+    def guarded(**arguments: Any) -> Summary:
         try:
-            return tool(**arguments)
+            return dict(rare_cells.withheld_from(tool(**arguments)))
         except (InputError, RunError) as error:
-            raise ToolError(str(error)) from error
+            raise ToolError(rare_cells.withheld_from(str(error))) from error
 
-    return checked
+    return guarded
+
+
+class _Server(MCPServer):
+    async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
+        """The SDK passes over an unknown argument, and a misplaced option would be lost in silence."""
+        known = inspect.signature(vars(Tools)[name]).parameters if name in _TOOLS else arguments
+        if unknown := [argument for argument in arguments if argument not in known]:
+            raise ToolError(f"{name} has no argument {unknown[0]!r}; those of reading and design go into `options`")
+        return await super().call_tool(name, arguments, context)
+
+
+_TOOLS = [name for name in vars(Tools) if not name.startswith("_")]
 
 
 def serve_tools(location: str) -> None:
     """On standard input and output, until the client leaves."""
-    tools = Tools(Folder(location))
-    server = MCPServer("causal-ensemble", instructions=_INSTRUCTIONS, version=version("causal-ensemble"))
-    for name in (name for name in vars(Tools) if not name.startswith("_")):
-        server.add_tool(_with_its_message(getattr(tools, name)))
+    folder = Folder(location)
+    tools = Tools(folder)
+    server = _Server("causal-ensemble", instructions=_INSTRUCTIONS, version=version("causal-ensemble"))
+    for name in _TOOLS:
+        server.add_tool(_guarded(getattr(tools, name), folder.rare_cells))
     server.run("stdio")

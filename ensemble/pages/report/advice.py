@@ -66,7 +66,7 @@ def _with_settings(message: object, form: str) -> Markup:
 
 
 def in_words(message: object) -> Markup:
-    return _with_settings(message, "the setting “{label}”")
+    return _with_settings(message, "the app's setting “{label}”")
 
 
 def with_links(message: object) -> Markup:

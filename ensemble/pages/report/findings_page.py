@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from markupsafe import Markup
 
-from ...notices import Topic
+from ...notices import Notice, Severity, Topic
 from ...runs.results.findings import Findings
 from ...runs.results.names import NamesRole
 from ...text import in_a_row
@@ -58,6 +58,11 @@ def _concerns(link: Link, answers: Sequence[Answer]) -> int:
     return (link.cause in names) + (link.outcome in names)
 
 
+def _matters(notice: Notice) -> bool:
+    """Whether a reader who relies on the result should know it."""
+    return notice.severity is Severity.WARNING or notice.kind in (Topic.OUTLIERS, Topic.MISSING_CODE, Topic.BREAK)
+
+
 def findings_values(found: Findings, answers: Answers) -> dict[str, Any]:
     """What `findings.html`, and any template that extends it, is filled with."""
     links = [link for link in links_of(found) if link.cause != link.outcome and not found.is_by_design(link.edges[0])]
@@ -82,6 +87,7 @@ def findings_values(found: Findings, answers: Answers) -> dict[str, Any]:
         "open": _by_cause([link for link in doubtful if link.is_open], lambda _: "with"),
         "hidden": [in_a_row(cause.members, 12) for cause in found.run.hidden_causes],
         "rules": [rule.replace(" -> ", " → ") for rule in found.knowledge.in_words() if rule not in implied],
+        "cautions": [note.message for note in found.run.notices if _matters(note)],
         "methods": methods_of(found, answers.all),
         "advice": in_words,
         "voter_terms": {},

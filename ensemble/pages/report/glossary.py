@@ -57,7 +57,10 @@ TERMS = (
     Term("Instrument", r"instrument|complier",
          "A column that moves the cause, and the outcome only through it. Compliers are the rows that it moves."),
     Term("Mediator", r"mediat", "A column that lies on the path from a cause to its outcome."),
-    Term("Scale", r"\bscales?\b", "Several questions or sensors that measure one thing, and are averaged."),
+    Term("Scale", r"\bscales?\b",
+         "Several questions or sensors that measure one thing, and are averaged. Cronbach's alpha says how well they "
+         "agree, from 0 to 1."),
+    Term("Wave", r"\bwaves?\b", "One of several occasions on which the same thing was measured."),
     Term("Lag", r"\blag|\[t-",
          'The number of time steps from a cause to its effect. x[t-1] is x one step earlier. The voter "all lags" '
          "judges a link over all its lags together."),

@@ -62,9 +62,8 @@ def _design(found: Findings) -> list[str]:
         sentences.append(f"Rows were weighted by {weights}.")
     if lags := found.run.design.lags:
         step = f"steps of {plan.pace.in_words()} and " if plan and plan.pace.in_words() != "1 step" else ""
-        sentences.append(
-            f"The rows were treated as a time series, with {step}lags of up to {max(map(max, lags.values()))}."
-        )
+        used = [str(lag) for lag in sorted(set().union(*lags.values()))]
+        sentences.append(f"The rows were treated as a time series, with {step}these lags: {in_a_row(used)}.")
     if plan and (done := detrending_in_words(plan.detrending, is_panel=bool(design.group))):
         sentences.append(f"To detrend it, we {', and '.join(done)}.")
     if plan and plan.untimed:
@@ -100,7 +99,7 @@ def _voting(found: Findings, cite: _Citations) -> Iterator[str]:
     if rules := len(found.knowledge.in_words()):
         yield f"The graph obeys {rules} {'rule' if rules == 1 else 'rules'} of design or prior knowledge."
     if options.fdr is None:
-        yield f"A link was kept if its probability was above {options.threshold:g}."
+        yield f"A link was kept if its probability, in both directions together, was above {options.threshold:g}."
     else:
         yield f"Links were kept while their estimated false discovery rate stayed under {options.fdr:g}."
 

@@ -22,6 +22,7 @@ from .evidence import Portion, stored_evidence
 from .glossary import TERMS, VOTERS
 from .labels import labels_of
 from .page_data import page_data
+from .references import OF_EXPERTS
 from .summary import fit_sentence, metric_rows
 from .templating import render
 
@@ -76,7 +77,8 @@ def page_values(result: Findings) -> dict[str, Any]:
         "present": labels,
         "advice": as_written,
         "terms": TERMS,
-        "voter_terms": VOTERS,
+        "voter_terms": VOTERS
+        | {name: f"An expert: {OF_EXPERTS[name][0]}." for name in result.votes.experts if name in OF_EXPERTS},
         "rules": rules_of(result.knowledge),
         "edges_under_hidden": _edges_under_hidden_causes(result),
         "disputes": explain_pairs(result, _disputes(result)),

@@ -236,6 +236,8 @@ def _counted(found: Findings, name: str, reference: str | None) -> str:
         return ""
     column = found.run.columns.used.get(name)
     others = [level for level in column.levels if level != reference] if column else []
+    if others == ["1"]:  # the sign is then that of a number
+        return ""
     return others[0] if len(others) == 1 else f"not {reference}"
 
 
