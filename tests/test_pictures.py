@@ -90,7 +90,7 @@ def test_bad_pairs_are_refused(shop):
 def test_the_findings_say_how_much_and_for_which_level(shop, tmp_path):
     shop.save(tmp_path / "run")
     text = re.sub(r"<[^>]+>", "", (tmp_path / "run/findings.html").read_text())
-    assert re.search(r"Changing voucher from no to yes raises cost in .* by (1\.9|2\.0)\d* \(plausibly", text)
+    assert re.search(r"Changing voucher from no to yes raises “cost in .*” by (1\.9|2\.0)\d* \(plausibly", text)
     assert re.search(r"from north to .* lowers the probability that returned is yes by [34]\d[.\d]* percentage", text)
     assert "We were told: tier 1" in text and "on 6 subsamples" in text and "Chickering" in text
     picture = Image.open(tmp_path / "run/graph.png")

@@ -91,7 +91,7 @@ class Draft:
         return in_natural_order(labels) if len(labels) <= _MOST_LABELS else []
 
     def order_of(self, name: str) -> list[str]:
-        """The labels of a column of text, as the user has ordered them here or elsewhere, or in their likeliest order."""
+        """A text column's labels, as the user ordered them here or elsewhere, or in their likeliest order."""
         if name in self.orders:
             return self.orders[name]
         labels = self._labels(name)
