@@ -26,14 +26,17 @@ def saved_run(variables: int, folder: Path) -> Path:
     return folder / f"run-{variables}"
 
 
-def redraws(page: Page, run: Path) -> list[float]:
-    """From the click until the new page has loaded. Answers and objections take turns, with three questions open."""
+def redraws(page: Page, run: Path, causes: list[str]) -> list[float]:
+    """From the click until the new page has loaded. Answers and objections take turns.
+
+    The effects of `causes` are asked, and so are still being estimated at each click.
+    """
     command = [Path(sys.executable).with_name("causal-ensemble"), "open", run, "--no-browser"]
-    environment = os.environ | {"XDG_STATE_HOME": str(run.parent)}
+    environment = os.environ | {"XDG_STATE_HOME": str(run.parent / f"state-{len(causes)}")}
     seconds = []
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment) as app:
         address = app.stdout.readline().strip()
-        for cause in ("x1", "x2", "x3"):
+        for cause in causes:
             query = {"kind": "effect", "question": {"cause": cause, "outcome": "x4"}}
             page.request.post(f"{address}ask", data={"query": query})
         page.goto(address)
@@ -53,8 +56,11 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         quiet = ["--disable-background-networking", "--disable-component-update"]
         page = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet).new_page()
-        seconds = redraws(page, saved_run(20, Path(folder)))
-        print(f"20 columns: redrawn in {median(seconds):.2f} s (first {seconds[0]:.2f}, slowest {max(seconds):.2f})")
+        run = saved_run(20, Path(folder))
+        for causes in ([], ["x1", "x2", "x3"]):
+            seconds = redraws(page, run, causes)
+            case = f"20 columns, {len(causes)} questions"
+            print(f"{case}: redrawn in {median(seconds):.2f} s (slowest {max(seconds):.2f})")
         report = saved_run(100, Path(folder)) / "report.html"
         start = time.monotonic()
         page.goto(report.as_uri())
