@@ -5,6 +5,7 @@ So the estimate includes every path, and depends on the graph only for the causa
 """
 
 from collections import Counter
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -152,12 +153,16 @@ def response_frame(
         later_causes = later_causes[:, :0]
 
     def over_orders(lag: int, first: int) -> tuple[float, float, float]:
-        """The sum of the responses from lag `first` to `lag`. Its interval covers all orders."""
-        answers = np.zeros((len(orders), 3))
-        for answer, before in zip(answers, orders):
+        """The sum of the responses from lag `first` to `lag`. Its interval covers all orders.
+
+        It also covers the fit without the cause's later values, since the graph can miss a weak memory.
+        """
+        fits = list(product(dict.fromkeys([min(lag, later_causes.shape[1]), 0]), orders))
+        answers = np.zeros((len(fits), 3))
+        for answer, (leads, before) in zip(answers, fits):
             is_possible = [can_act_at_once and target not in before, *[can_act_later] * lag]
             if steps := [step for step in range(first, lag + 1) if is_possible[step]]:
-                given = np.hstack([covariates.of([*past, *before]).values, later_causes[:, :lag]])
+                given = np.hstack([covariates.of([*past, *before]).values, later_causes[:, :leads]])
                 slope = _projection(causes, outcomes[steps].sum(axis=0), given, blocks)
                 slope = slope._replace(error=slope.error * (table.structure.error_of_lags if lag else 1))
                 answer[:] = slope.value, *slope.interval
