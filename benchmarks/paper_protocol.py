@@ -11,7 +11,8 @@ from cases import in_parallel
 from causal_ensemble.experts.registry import with_options
 from causal_ensemble.lab.experiments.markdown import markdown_table
 from causal_ensemble.lab.experiments.paper_tables import MODELS, drawn
-from causal_ensemble.lab.experiments.table_one import paper_job, scored, voted
+from causal_ensemble.lab.experiments.protocol import in_column_order, paper_job
+from causal_ensemble.lab.experiments.table_one import scored, voted
 from causal_ensemble.lab.simulation.structural import simulate_table
 from causal_ensemble.runs.preparing import prepare_discovery
 from causal_ensemble.runs.running import run_job
@@ -20,24 +21,21 @@ from causal_ensemble.runs.running import run_job
 RESAMPLES = 10
 RESTARTS = 5
 TRIALS = [
-    (
-        "mlp-sf-40",
-        "1,000 rows, standardised throughout",
-        {"rows": 1000, "standardise_causes": True, "raw_sizes": False},
-    ),
-    ("mlp-sf-40", "1,000 rows, raw model, standardised table", {"rows": 1000, "raw_sizes": False}),
-    ("mlp-sf-40", "1,000 rows, raw table", {"rows": 1000}),
-    ("mlp-sf-40", "the same, with textbook settings", {"rows": 1000, "is_textbook": True}),
-    ("mlp-sf-40", "5,000 rows, raw table", {}),
-    ("mlp-sf-40", "the same, without the linear experts", {"without": ("pc", "ges", "ica-lingam")}),
+    ("mlp-sf-40", "1,000 rows", {"rows": 1000}),
+    ("mlp-sf-40", "standardised", {"raw_sizes": False}),
+    ("mlp-sf-40", "LiNGAM keeps its negative edges", {"positive_lingam": False}),
+    ("mlp-sf-40", "the paper's", {}),
+    ("mlp-sf-40", "without SCORE", {"without": ("score",)}),
+    ("mlp-sf-40", "without the linear experts", {"without": ("pc", "ges", "ica-lingam")}),
     *(
         (name, label, choices)
         for name in ("child", "insurance")
         for label, choices in (
             ("partitions of 1,000 rows", {"partition_rows": 1000}),
-            ("partitions of 5,000 rows", {}),
+            ("the paper's: partitions of 5,000 rows", {}),
+            ("columns in the network's order", {"is_in_order": True}),
             ("partitions of 20,000 rows", {"partition_rows": 20_000}),
-            ("5,000 rows, with textbook settings", {"is_textbook": True}),
+            ("textbook settings", {"is_textbook": True}),
         )
     ),
 ]
@@ -55,11 +53,12 @@ def measure(trial: tuple[str, str, dict]) -> dict:
         return {key: choices[key] for key in keys if key in choices}
 
     if name in MODELS:
-        frame, truth = simulate_table(replace(MODELS[name], **among("rows", "standardise_causes")), False)
+        frame, truth = simulate_table(replace(MODELS[name], **among("rows")), False)
     else:
         frame, truth = drawn(4 * RESAMPLES)[name]()
     default = prepare_discovery(frame, truth, None, {"resamples": RESAMPLES, "restarts": RESTARTS})
-    job = paper_job(default, **among("partition_rows", "raw_sizes"))
+    job = paper_job(default, **among("partition_rows", "raw_sizes", "positive_lingam"))
+    job = in_column_order(job, truth.variables) if choices.get("is_in_order") else job
     experts = [expert for expert in job.work.experts if expert.name not in choices.get("without", ())]
     experts = map(with_textbook_settings, experts) if choices.get("is_textbook") else experts
     found = run_job(replace(job, work=replace(job.work, experts=tuple(experts))))

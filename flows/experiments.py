@@ -77,11 +77,11 @@ def benchmark(data: str | Path | None, out: str | Path, *, tables: list[str] | N
     settings = {name: options[name] for name in ("resamples", "restarts", "seed")}
     rows = []
     with flow_runner(execution) as run:
-        for name, (default_job, paper_job) in jobs.items():
+        for name, of_table in jobs.items():
             say(f"== {name}")
-            default = run_job(default_job, run.executor, run.cache, run.observer)
-            paper = run_job(paper_job, run.executor, run.cache, run.observer)
-            truth = default_job.terms.truth
+            default, paper = (run_job(job, run.executor, run.cache, run.observer) for job in of_table[:2])
+            in_order = run_job(of_table.in_order, run.executor, run.cache, run.observer) if of_table.in_order else None
+            truth = of_table.default.terms.truth
             assert truth is not None
             for failure in (*default.run.failures, *paper.run.failures):
                 say(f"notice: {failure.expert} failed {failure.count} times: {failure.error}")
@@ -89,10 +89,13 @@ def benchmark(data: str | Path | None, out: str | Path, *, tables: list[str] | N
                 default.metrics,
                 paper.metrics,
                 paper.votes.fingerprint,
+                in_order and in_order.votes.fingerprint,
                 truth.edges,
                 paper.options.key(Step.DECISION),
             ]
-            stage = Stage(f"tabulate {name}", inputs, partial(table_one.table_rows, name, truth, default, paper))
+            stage = Stage(
+                f"tabulate {name}", inputs, partial(table_one.table_rows, name, truth, default, paper, in_order)
+            )
             rows += run.stage(stage)["rows"]
     summary = table_one.write_results(rows, settings, out)
     create_markdown_artifact(summary, key="benchmark")

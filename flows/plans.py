@@ -12,14 +12,14 @@ from ..data.knowledge.rules import Knowledge, Pair
 from ..data.tables.options import TableOptions
 from ..errors import InputError
 from ..files import Location, is_within
-from ..lab.experiments.table_one import plan_jobs
+from ..lab.experiments.table_one import Jobs, plan_jobs
 from ..pages.report.summary import columns_text
 from ..progress import say
 from ..result import Result
 from ..runs.contest import objections, prepare_contest
 from ..runs.folder import check_run_destination, read_run
 from ..runs.history import earlier_structure, next_folder, with_drift
-from ..runs.job import Discovery, Job
+from ..runs.job import Job
 from ..runs.preparing import prepare_discovery
 from ..runs.runner import Runner
 from ..runs.running import run_job
@@ -112,7 +112,7 @@ def plan_contest(
 
 def plan_benchmark(
     data: Location | None, out: Location, *, tables: list[str] | None = None, **options: Any
-) -> tuple[dict[str, tuple[Discovery, Discovery]], Execution]:
+) -> tuple[dict[str, Jobs], Execution]:
     execution, options = _split_execution(options)
     jobs = plan_jobs(data, out, tables or (), options)
     check_execution(execution, options.get("device", "auto"))

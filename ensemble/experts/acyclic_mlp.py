@@ -15,11 +15,12 @@ from ..devices import one_torch_thread, resolve_device
 from ..graphs.orientation import without_cycles
 
 HIDDEN = 10
-MINIBATCH = 96
+MINIBATCH = 192
 LEARNING_RATE = 0.03
 DECAY = 0.005
-# The weight of the fit against acyclicity falls in stages, from this to that.
-_FIT_WEIGHTS = {"dagma": (1.0, 1e-3), "notears": (1.0, 1e-6), "masked-csl": (30.0, 1e-3)}
+# The weight of the fit against acyclicity falls in stages, from this to that. It starts high, so that the networks
+# have learned their curves before acyclicity decides the directions.
+_FIT_WEIGHTS = {"dagma": (30.0, 0.03), "notears": (10.0, 1e-6), "masked-csl": (30.0, 1e-3)}
 _STAGES = 8
 _GATE_TEMPERATURE = 0.2
 _WARM_UP = 0.15  # the share of steps before gates move; untrained networks would give them no reason to stay open
@@ -140,7 +141,7 @@ def learn_dags(
     heads = np.stack([rng.uniform(-1, 1, (1, HIDDEN, size)) / math.sqrt(HIDDEN) for rng in generators])
     ends = np.cumsum([len(table) for table in tables])
     rows = [
-        rng.integers(end - len(table), end, (int(steps), MINIBATCH))
+        rng.integers(end - len(table), end, (int(steps), MINIBATCH), np.int32)
         for rng, table, end in zip(generators, tables, ends)
     ]
     data = np.column_stack([np.concatenate(tables), np.ones(ends[-1])])

@@ -10,6 +10,7 @@ from ..data.tables.table import CONTINUOUS, Table
 from .expert import Expert
 
 _MAX_ROWS = 20_000
+_STEPS = 8000  # four times as many find no better graphs
 _WIDEST_SPREAD = 30  # times the narrowest column's; training diverges beyond
 
 
@@ -45,13 +46,13 @@ def fit_castle(samples: list[Sample], device: str, *, threshold: float, epochs: 
 
 
 def _mlp_expert(name: str, l1: float, threshold: float = 0.3) -> Expert:
-    options = {"l1": l1, "threshold": threshold, "steps": 2000}
+    options = {"l1": l1, "threshold": threshold, "steps": _STEPS}
     return Expert(
         name, partial(fit_mlps, name), (CONTINUOUS,), options, batch_size=10, uses_gpu=True, max_variables=100
     )
 
 
 NOTEARS = _mlp_expert("notears", l1=0.01)
-DAGMA = _mlp_expert("dagma", l1=0.02)
+DAGMA = _mlp_expert("dagma", l1=0.01)
 MASKED_CSL = _mlp_expert("masked-csl", l1=0.003, threshold=0.5)
 CASTLE = Expert("castle", fit_castle, (CONTINUOUS,), {"threshold": 0.08, "epochs": 40}, uses_gpu=True, max_variables=60)

@@ -14,6 +14,7 @@ from ..simulation.structural import simulate_table
 Source = Callable[[], tuple[Any, Any]]  # gives the data and the truth
 PARTITION_ROWS = 5000  # the paper says only that its discrete tables are large
 _EXAMPLES = Path("examples")
+NETWORKS = ("child", "insurance", "asia", "earthquake")
 MODELS = {
     "gp-er-20": Simulation(20, 1000, mechanism="gp", standardise_causes=False),
     "mlp-sf-40": Simulation(40, 5000, graph="sf", mechanism="mlp", standardise_causes=False),
@@ -44,6 +45,6 @@ def drawn(partitions: int) -> dict[str, Source]:
     examples = _examples()
     sources: dict[str, Source] = {name: partial(simulate_table, spec, False) for name, spec in MODELS.items()}
     sources["sachs"] = in_folder(examples)["sachs"]
-    for name in ("child", "insurance", "asia", "earthquake"):
+    for name in NETWORKS:
         sources[name] = partial(sample_network, examples / f"networks/{name}.bif", partitions * PARTITION_ROWS, 0)
     return sources

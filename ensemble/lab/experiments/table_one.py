@@ -3,59 +3,45 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from ...data.tables.options import MIN_ROWS
-from ...data.tables.table import CATEGORICAL
 from ...destination import check_destination, json_text, write_texts
 from ...errors import InputError, unknown_name
-from ...experts.neural import unstandardised
 from ...files import Location
 from ...graphs.escaping import csv_text
 from ...graphs.graph import Graph
 from ...graphs.orientation import cpdag
 from ...runs.evaluation.metrics import METRICS, compare, f1
 from ...runs.job import Discovery
-from ...runs.preparing import prepare_discovery, with_committee
+from ...runs.preparing import prepare_discovery
 from ...runs.results.findings import Findings
 from ...settings import REDUCTIONS, FitOptions
 from ...vote.decision import decide
 from ...vote.phases import posterior
 from ...vote.states import edge_matrix
 from .markdown import markdown_table
-from .paper_tables import PARTITION_ROWS, drawn, in_folder
+from .paper_tables import NETWORKS, drawn, in_folder
+from .protocol import in_column_order, paper_job
 from .published import PUBLISHED, SYSTEMS
 
 _MARKER = "benchmark.json"
 _FILES = (_MARKER, "results.csv", "results.md")
-_FEWEST_PARTS = 10
 _DEFAULT_ROWS = 10_000
 _RULES = {"Rank": "rank", "Plurality": "plurality", "Bayes Est": "linear", "Bayes Est (eq. 4)": "bayes"}
 
 
-def paper_job(default: Discovery, partition_rows: int = PARTITION_ROWS, raw_sizes: bool = True) -> Discovery:
-    """The paper's method on the same table, with as many resamples if there are rows for them."""
-    table = default.table
-    fitting = FitOptions("paper", resamples=len(default.work.resamples), resampling="bootstrap")
-    if table.kind == CATEGORICAL:
-        parts = min(fitting.resamples, max(_FEWEST_PARTS, table.rows // partition_rows), table.rows // MIN_ROWS)
-        fitting = replace(fitting, resampling="partition", resamples=parts, max_rows=partition_rows)
-    terms = replace(default.terms, options=replace(default.terms.options, estimator="ot", rule="linear"))
-    job = with_committee(terms, default.record, table, fitting)
-    experts = [
-        unstandardised(expert, table) if raw_sizes and expert.name in ("notears", "dagma") else expert
-        for expert in job.work.experts
-    ]
-    return replace(job, work=replace(job.work, experts=tuple(experts)))
+class Jobs(NamedTuple):
+    default: Discovery
+    paper: Discovery
+    in_order: Discovery | None  # the paper's, with a network's columns as its file has them
 
 
 def plan_jobs(
     folder: Location | None, out: Location, tables: Sequence[str], options: Mapping[str, Any]
-) -> dict[str, tuple[Discovery, Discovery]]:
-    """For each table, the default run and the paper's."""
+) -> dict[str, Jobs]:
     check_destination(out, _MARKER, _FILES)
     found = in_folder(folder) if folder else drawn(FitOptions.among(options).resamples)
     asked = [part for name in tables for part in name.split(",")]
@@ -69,7 +55,9 @@ def plan_jobs(
         # Only the paper's partitions need all rows of a long simulated table.
         is_long = isinstance(data, pd.DataFrame) and len(data) > _DEFAULT_ROWS
         default = prepare_discovery(data[:_DEFAULT_ROWS], truth, None, options) if is_long else whole
-        jobs[name] = default, paper_job(whole)
+        paper = paper_job(whole)
+        has_order = not folder and name in NETWORKS  # a drawn network's graph lists its variables as its file does
+        jobs[name] = Jobs(default, paper, in_column_order(paper, truth.variables) if has_order else None)
     return jobs
 
 
@@ -87,7 +75,9 @@ def voted(paper: Findings, **phases: Any) -> Graph:
     return Graph(paper.variables, decide(edge_matrix(states)).dag)
 
 
-def table_rows(name: str, truth: Graph, default: Findings, paper: Findings) -> dict[str, Any]:
+def table_rows(
+    name: str, truth: Graph, default: Findings, paper: Findings, in_order: Findings | None
+) -> dict[str, Any]:
     assert paper.metrics
 
     methods = {"our default": scored(truth, default.graph)}
@@ -96,6 +86,8 @@ def table_rows(name: str, truth: Graph, default: Findings, paper: Findings) -> d
     for reduction, (label, rule) in product(REDUCTIONS, _RULES.items()):
         graph = voted(paper, across_profiles=reduction, rule=rule)
         methods[f"{label} per profile, then {reduction.title()}"] = scored(truth, graph)
+    if in_order:
+        methods["Rank + Bayes Est, columns in order"] = scored(truth, voted(in_order, within_experts="rank"))
     methods["pooled plurality"] = paper.metrics["baselines"]["pooled_plurality"]
     methods |= {f"{expert} alone": metrics for expert, metrics in paper.metrics["experts"].items()}
     methods["empty graph"] = compare(truth, Graph(truth.variables, np.zeros_like(truth.matrix)))
