@@ -30,6 +30,14 @@ def as_numbers(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     return frame.assign(**{name: pd.factorize(frame[name])[0] for name in categorical}), categorical
 
 
+def complete_numbers(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    """No peer accepts missing values, and complete rows are often too few, so the median or the mode is imputed."""
+    usual = {
+        name: column.median() if column.dtype.kind in "fiu" else column.mode()[0] for name, column in frame.items()
+    }
+    return as_numbers(frame.fillna(usual))
+
+
 def _quiet(peer: Peer) -> Peer:
     def run(frame: pd.DataFrame) -> np.ndarray:
         with warnings.catch_warnings(), contextlib.redirect_stdout(io.StringIO()):
@@ -99,11 +107,7 @@ def outside_dags(frame: pd.DataFrame, table_name: str, chosen: tuple[str, ...] =
 
     A CPDAG is extended to a DAG, which can only help it.
     """
-    # No peer accepts missing values, and complete rows are often too few, so the median or the mode is imputed.
-    usual = {
-        name: column.median() if column.dtype.kind in "fiu" else column.mode()[0] for name, column in frame.items()
-    }
-    numbers, categorical = as_numbers(frame.fillna(usual))
+    numbers, categorical = complete_numbers(frame)
     found = {}
     for name, peer in peers_for(kind_of(np.isin(numbers.columns, categorical)), categorical).items():
         if name.startswith(chosen):

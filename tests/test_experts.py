@@ -22,6 +22,7 @@ NAMES = [expert.name for expert in EXPERTS if expert.is_installed and not expert
 CASES = [(name, kind) for name in NAMES for kind in registry.find_expert(name).kinds]
 QUICK = {"pc-kernel": {"rows": 200}, "castle": {"epochs": 30}}
 QUICK |= {name: {"steps": 600} for name in ("notears", "dagma")}
+QUICK |= {"masked-csl": {"steps": 2000}}
 # These infer directions from nonlinearity, so they cannot orient a linear table.
 NEED_NONLINEARITY = ("score", "notears", "dagma", "masked-csl", "castle")
 

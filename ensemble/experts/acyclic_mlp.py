@@ -20,7 +20,7 @@ LEARNING_RATE = 0.03
 DECAY = 0.005
 # The weight of the fit against acyclicity falls in stages, from this to that. It starts high, so that the networks
 # have learned their curves before acyclicity decides the directions.
-_FIT_WEIGHTS = {"dagma": (30.0, 0.03), "notears": (10.0, 1e-6), "masked-csl": (30.0, 1e-3)}
+_FIT_WEIGHTS = {"dagma": (30.0, 1e-3), "notears": (10.0, 1e-6), "masked-csl": (30.0, 1e-3)}
 _STAGES = 8
 _GATE_TEMPERATURE = 0.2
 _WARM_UP = 0.15  # the share of steps before gates move; untrained networks would give them no reason to stay open

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from ... import flows
 from ...data.tables.options import TableOptions
-from ...errors import InputError, require_range
+from ...errors import InputError, RunError, require_range
 from ...files import is_within
 
 if TYPE_CHECKING:
@@ -280,6 +280,16 @@ def cache(given: Given) -> None:
     max_bytes = 1e6 * limits.get("max_size", math.inf)
     removed = {} if action == "info" else {"removed": store.prune(days, max_bytes)}
     print(json.dumps(store.usage() | removed, indent=1))
+
+
+def check_gpu(given: Given) -> None:
+    from ...gpu_check import compare_devices, comparison_text
+
+    require_range("variables", given["variables"], 4, 100, whole=True)
+    comparisons = compare_devices(given["variables"])
+    print(comparison_text(comparisons))
+    if failed := [row.path for row in comparisons if not row.agrees]:
+        raise RunError(f"the GPU disagrees with the CPU on {', '.join(failed)}")
 
 
 def experts(given: Given) -> None:

@@ -209,6 +209,9 @@ def _add_service_commands(add: Any) -> None:
     parser.add_argument("--max-size", type=float, metavar="MB", help="prune the least recently used beyond this")
     _options(parser, Execution, only=("cache",))
 
+    parser = add("check-gpu", "run all that can use a GPU on it and on the CPU, compare the results, and time both")
+    parser.add_argument("--variables", type=int, default=20, metavar="N", help="of the simulated table; default 20")
+
     add("experts", "list the experts, the data that they take and their options")
 
 

@@ -25,7 +25,7 @@ from .effects import effect_answer, forest, response_answer, segments_answer
 from .links import Link, links_of
 
 _MOST_ESTIMATED = 8
-_CELLS_FOR_ALL, _VARIABLES_FOR_ALL = 200_000, 30  # a larger table gets fewer effects unasked, in proportion
+_CELLS_FOR_ALL, _VARIABLES_FOR_ALL = 200_000, 30  # a larger table gets fewer effects unasked
 _ROLES = {
     DIRECT: "a direct cause in the graph",
     INDIRECT: "a cause through other columns in the graph",
@@ -180,7 +180,8 @@ def _leading_queries(found: Findings) -> list[Query]:
         if link.is_likely and link.cause != link.outcome and not found.is_by_design(link.edges[0])
     ]
     links = [link for link in links if _names_no_person(table, link.cause) and _names_no_person(table, link.outcome)]
-    count = int(_MOST_ESTIMATED * min(1, _CELLS_FOR_ALL / table.values.size, _VARIABLES_FOR_ALL / len(table.columns)))
+    share = min(1, _CELLS_FOR_ALL / table.values.size, (_VARIABLES_FOR_ALL / len(table.columns)) ** 2)
+    count = int(_MOST_ESTIMATED * share)
     return [Query("effect", Question(link.cause, link.outcome)) for link in sorted(links, key=rank)[:count]]
 
 
