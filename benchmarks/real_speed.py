@@ -7,8 +7,8 @@ thread, in multiples of the time to import our main libraries. A peer's is that 
 """
 
 import logging
+import multiprocessing
 import resource
-import signal
 import subprocess
 import sys
 import time
@@ -18,7 +18,7 @@ from statistics import median
 
 import numpy as np
 import pandas as pd
-from peers import Peer, complete_numbers, peers_for
+from peers import complete_numbers, peers_for
 from start_up import IMPORTS
 from threadpoolctl import threadpool_limits
 
@@ -27,7 +27,7 @@ from causal_ensemble.lab.experiments.markdown import markdown_table
 from causal_ensemble.training.packages import packaged_table
 
 PEERS = ("andrey pc", "andrey ges", "causal-learn pc", "causal-learn ges")
-TIMED_FITS, MOST_SECONDS = 3, 5
+TIMED_FITS, MOST_SECONDS = 2, 4
 FEWEST_ROWS, FEWEST_COLUMNS = 100, 5
 
 
@@ -54,27 +54,25 @@ def of_each_design() -> Iterator[tuple[str, pd.DataFrame]]:
                 break
 
 
-def _give_up(*_: object) -> None:
-    raise TimeoutError
-
-
-def peer_seconds(peer: Peer, numbers: pd.DataFrame) -> float:
-    """Of one fit. Infinite if they take too long, and NaN if the peer cannot fit the table."""
-    signal.signal(signal.SIGPROF, _give_up)
-    signal.setitimer(signal.ITIMER_PROF, TIMED_FITS * MOST_SECONDS)
-    start = time.process_time()
+def _fit_seconds(name: str, numbers: pd.DataFrame, categorical: list[str]) -> float:
+    peer = (peers_for("continuous", []) | peers_for("mixed", categorical))[name]
     try:
+        peer(numbers.sample(frac=1, replace=True, random_state=TIMED_FITS))  # the first call loads what it needs
+        start = time.process_time()
         for seed in range(TIMED_FITS):
             peer(numbers.sample(frac=1, replace=True, random_state=seed))
-        return (time.process_time() - start) / TIMED_FITS
-    except TimeoutError:
-        return np.inf
-    except (KeyboardInterrupt, SystemExit):
-        raise
     except BaseException:  # Rust's panics are no Exception
         return np.nan
-    finally:
-        signal.setitimer(signal.ITIMER_PROF, 0)
+    return (time.process_time() - start) / TIMED_FITS
+
+
+def peer_seconds(name: str, numbers: pd.DataFrame, categorical: list[str]) -> float:
+    """Of one fit. Infinite if they take too long, and NaN if it fails. Only a process can stop native code."""
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        try:
+            return pool.apply_async(_fit_seconds, (name, numbers, categorical)).get((1 + TIMED_FITS) * MOST_SECONDS)
+        except multiprocessing.TimeoutError:
+            return np.inf
 
 
 def measured(data: pd.DataFrame | Path) -> dict[str, float]:
@@ -84,9 +82,7 @@ def measured(data: pd.DataFrame | Path) -> dict[str, float]:
     seconds = {"ours": time.process_time() - start}
     frame = data if isinstance(data, pd.DataFrame) else pd.read_csv(data)
     used = frame[[name for name in frame.columns if name not in found.run.unused]]
-    numbers, categorical = complete_numbers(used)
-    peers = peers_for("continuous", []) | peers_for("mixed", categorical)
-    return seconds | {name: found.votes.valid.sum() * peer_seconds(peers[name], numbers) for name in PEERS}
+    return seconds | {name: found.votes.valid.sum() * peer_seconds(name, *complete_numbers(used)) for name in PEERS}
 
 
 if __name__ == "__main__":
@@ -95,7 +91,8 @@ if __name__ == "__main__":
     tables = dict(of_each_design()) | {file.name: file for file in files}
     with threadpool_limits(1):
         for warming in list(tables.values())[:2]:
-            measured(warming)
+            ce.discover(warming, resamples=2)
+        peers_for("continuous", [])  # imported here once, and not in each process
         imports = import_seconds()
         ratios = pd.DataFrame({name: measured(data) for name, data in tables.items()}).T / imports
     ratios = pd.concat([ratios, ratios.agg(["median", "max"])])
