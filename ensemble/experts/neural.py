@@ -10,7 +10,7 @@ from ..data.tables.table import CONTINUOUS, Table
 from .expert import Expert
 
 _MAX_ROWS = 20_000
-_STEPS = 8000  # four times as many find no better graphs
+_STEPS = 8000  # only DAGMA gains from more: docs/paper.md
 _WIDEST_SPREAD = 30  # times the narrowest column's; training diverges beyond
 
 
