@@ -22,10 +22,10 @@ QUICK = {"resamples": 3}
 @pytest.fixture
 def folder(tmp_path):
     (tmp_path / "given").mkdir()
-    frame = plant(0).round(2)
+    frame = plant(0)[:900].round(2)
     frame.loc[7, ["heat", "pressure"]] = [987_654.123, 6.789]
     frame.loc[:2, "line"] = "Mrs Rare's"
-    frame.assign(operator=[f"Person {k // 2}" for k in range(len(frame))]).to_csv(
+    frame.assign(operator=[f"Person {k}" for k in range(len(frame))]).to_csv(
         tmp_path / "given/plant.csv", index=False
     )
     return tmp_path / "given"
@@ -55,7 +55,7 @@ def test_the_client_goes_from_a_file_to_an_effect_and_gets_no_row(folder, tmp_pa
             assert "we were told so" in (await call("explain", run=contested["run"], a="heat", b="pressure"))["answer"]
             assert "nearest: 'heat'" in await call("effect", run=run, cause="haet", outcome="pressure")
             assert "no argument 'drop'" in await call("discover", table="plant.csv", drop=["line"])
-            for options in ({"ordinal": ["operator"]}, {"time": "operator"}, {"continuous": ["operator"]}):
+            for options in ({"ordinal": ["operator"]}, {"weights": "operator"}, {"continuous": ["operator"]}):
                 assert "a rare value" in await call("describe", table="plant.csv", options=options)
             assert (await call("drivers", run=run, outcome="heat"))["parts"]
             return contested["run"], await call("effect", run=contested["run"], cause="heat", outcome="pressure")
