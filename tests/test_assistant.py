@@ -25,9 +25,7 @@ def folder(tmp_path):
     frame = plant(0)[:900].round(2)
     frame.loc[7, ["heat", "pressure"]] = [987_654.123, 6.789]
     frame.loc[:2, "line"] = "Mrs Rare's"
-    frame.assign(operator=[f"Person {k}" for k in range(len(frame))]).to_csv(
-        tmp_path / "given/plant.csv", index=False
-    )
+    frame.assign(operator=[f"Person {k}" for k in range(len(frame))]).to_csv(tmp_path / "given/plant.csv", index=False)
     return tmp_path / "given"
 
 
