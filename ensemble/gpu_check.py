@@ -24,10 +24,9 @@ from .training.problem import Problem, Truth
 from .training.recipes import FULL
 from .training.voting import VotedTable, vote_on
 from .vote.competence.learned import estimate_learned, shipped_weights
-from .vote.competence.transport import estimate_by_transport
+from .vote.competence.transport import CPU_MEMORY_BUDGET, estimate_by_transport
 
 _ROWS, _RESAMPLES = 2000, 10
-_CPU_BUDGET = 32 * 1024**2  # with the CPU's batches, a GPU gets the same random numbers
 
 Work = Callable[[str], np.ndarray]  # from a device to its result
 
@@ -51,7 +50,9 @@ def _worth(voted: VotedTable, device: str) -> np.ndarray:
 
 
 def _transport(voted: VotedTable, device: str) -> np.ndarray:
-    return estimate_by_transport(voted.votes.shares, restarts=5, device=device, memory_budget=_CPU_BUDGET)[0].matrices
+    """With the CPU's batches, a GPU gets the same random numbers."""
+    shares = voted.votes.shares
+    return estimate_by_transport(shares, restarts=5, device=device, memory_budget=CPU_MEMORY_BUDGET)[0].matrices
 
 
 def _gradient(voted: VotedTable, device: str) -> np.ndarray:

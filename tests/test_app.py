@@ -120,11 +120,14 @@ def test_from_a_csv_file_to_a_saved_run_with_the_figures_of_the_commands(page, c
         expect(page.locator("#evidence .chart")).to_have_count(2)
         press(page, "How large is the effect?")
         estimate = page.get_attribute("#why .lead[data-estimate]", "data-estimate", timeout=60_000)
+        interval = [float(page.get_attribute("#why .lead", f"data-{end}")) for end in ("low", "high")]
+        expect(page.locator("#answers .chart svg").first).to_be_visible()
         page.get_by_role("link", name="Your questions").click()
         page.select_option("#option-outcome", hostile)
         page.click("#ask-drivers")
         page.wait_for_selector(".answer .part", timeout=60_000)
         drivers = page.locator(".part h4").all_inner_texts()
+        sizes = [float(lead.get_attribute("data-estimate")) for lead in page.locator(".part .lead").all()]
         page.get_by_role("link", name="6. Findings").click()
         expect(page.locator("#answers")).to_contain_text(f"What drives {hostile}?")
         assert "affects" in page.inner_text("#stated") and "We were told" in page.inner_text("#assumed")
@@ -136,9 +139,12 @@ def test_from_a_csv_file_to_a_saved_run_with_the_figures_of_the_commands(page, c
     knowledge, second = tmp_path / "mine/knowledge.toml", tmp_path / "second"
     assert cli("contest", tmp_path / "first", "--knowledge", knowledge, "--out", second)[0] == 0
     pd.testing.assert_frame_equal(*(pd.read_csv(tmp_path / name / "pairs.csv") for name in ("mine", "second")))
-    assert json.loads(cli("effect", second, "heat", hostile, "--json")[1])["estimate"] == float(estimate)
+    effect = json.loads(cli("effect", second, "heat", hostile, "--json")[1])
+    assert (effect["estimate"], effect["interval_as_asked"]) == (float(estimate), interval)
     ranked = [row["variable"] for row in json.loads(cli("drivers", second, hostile, "--json")[1])]
     assert [title.split(":")[0] for title in drivers] == ranked[: len(drivers)]
+    of_each = [json.loads(cli("effect", second, name, hostile, "--json")[1]) for name in ranked[: len(drivers)]]
+    assert sizes == [own["estimate"] for own in of_each] != []
     assert "What drives" in (tmp_path / "mine/findings.html").read_text()
 
 
@@ -274,10 +280,11 @@ def test_a_run_is_cancelled_and_goes_on_from_the_cache(stored, tmp_path, monkeyp
 def test_wrong_settings_are_shown_and_can_be_taken_back(stored):
     app = App(stored.with_name("chain.csv"))
     app.add_entry("survival", "a")
-    assert "survival takes two different columns" in app.page("design")
+    assert app.session.draft(app.history).job is None and "survival takes two different columns" in app.page("design")
     app.remove_entry("survival", "a")
     app.use("a", "drop")
-    assert app.session.draft(app.history).job.table.variables == ("b", "c", "d")
+    draft = app.session.draft(app.history)
+    assert (draft.error, draft.job.table.variables) == ("", ("b", "c", "d"))
     with pytest.raises(ce.InputError, match="whole number"):
         app.set_option("header_rows", "two")
 

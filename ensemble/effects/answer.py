@@ -107,7 +107,7 @@ class Effect:
         from .figure import Bar, effect_figure  # Matplotlib takes a while to import
 
         bars = [Bar(f"all {self.rows:,} rows", self.estimate, *self.interval_as_asked)]
-        if len(self.contrasts) > 1 and self.reference is not None:
+        if self.has_several_arms:
             bars = []  # the first contrast is the same
         if self.interval != self.interval_as_asked and not math.isnan(self.estimate):
             bars.append(Bar("with all doubts", self.estimate, *self.interval))
@@ -116,6 +116,11 @@ class Effect:
             bars += [Bar(f"{rival.probability:.0%}: {rival.reason}", rival.estimate) for rival in self.rivals]
         arms = [f"{self.cause} = {label}" for label in (self.reference, *self.contrasts.level[:1])]
         return effect_figure(self.change, self.measure, bars, self.picture or self.overlap, arms)
+
+    @property
+    def has_several_arms(self) -> bool:
+        """Then the first of the `contrasts` is the estimate itself."""
+        return len(self.contrasts) > 1 and self.reference is not None
 
     @property
     def picture(self) -> Curves | None:
@@ -165,7 +170,11 @@ class Effect:
             answer = f"{self.assumption}, {change} may or may not change {self.measure}. The estimate is {size}."
         else:
             answer = f"{self.assumption}, {change} changes {self.measure} by {size}."
-        reverse = f"{self.outcome} causes {self.cause} instead (probability {self.p_reverse:.2f})"
+        return self.with_reverse_doubt(answer, f"{self.p_reverse:.2f}")
+
+    def with_reverse_doubt(self, answer: str, probability: str) -> str:
+        """`probability` is `p_reverse`, as it is to be written."""
+        reverse = f"{self.outcome} causes {self.cause} instead (probability {probability})"
         if self.p_reverse > LIKELY_REVERSED:
             return f"The graph suggests that {reverse}, and then there is no effect. {answer}"
         if self.p_reverse >= POSSIBLY_REVERSED:

@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from ..data.tables.orders import in_natural_order
 from ..data.tables.table import Role, Table
 from ..errors import InputError
 from . import cautions
@@ -70,7 +69,7 @@ def fitted(
 def _subgroups(table: Table, place: int, rows: Rows) -> dict[str, np.ndarray]:
     column, values = table.columns[place], table.values[place, rows.places]
     if column.categories:
-        labels = column.levels_in_order if column.numbers else in_natural_order(column.categories)
+        labels = column.labels_as_shown
         return {label: values == column.categories.index(label) for label in labels}
     numbers = in_units(column, values)
     distinct = np.unique(numbers[~np.isnan(numbers)])

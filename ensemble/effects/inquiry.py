@@ -40,7 +40,6 @@ class Inquiry:
     ) -> None:
         self.found = found
         self.table = table
-        self.draws = draws
         self.question = question
         self._progress = progress
         self._learners = learners

@@ -7,6 +7,7 @@ import pandas as pd
 from ..errors import InputError
 from .answer import Effect
 from .details import Lag, Response
+from .draws import draws_of
 from .inquiry import Inquiry
 from .question import Question
 from .response import has_memory, response_frame, usual_horizon
@@ -33,7 +34,7 @@ def with_response(effect: Effect, inquiry: Inquiry, *, is_lasting: bool) -> Effe
     cause = graphs.table.columns[graphs.cause]
     horizon = max(usual_horizon(found, inquiry.table, inquiry.outcome), cause.lag)
     try:
-        frame = response_frame(found, inquiry.table, inquiry.draws, question.cause, question.outcome, horizon)
+        frame = response_frame(found, inquiry.table, draws_of(found), question.cause, question.outcome, horizon)
     except InputError:  # as for categories, or a cause that is named with its lag
         return effect
     response = _response(frame, question.cause, cause.lag, adds_up=not is_lasting)

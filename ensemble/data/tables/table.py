@@ -14,6 +14,7 @@ import numpy as np
 
 from ...notices import Notice
 from ...text import in_name_order
+from .orders import in_natural_order
 
 # The kinds of whole table, which experts declare that they can take.
 CONTINUOUS, CATEGORICAL, MIXED = KINDS = ("continuous", "categorical", "mixed")
@@ -114,6 +115,11 @@ class Variable:
     def levels_in_order(self) -> list[str]:
         ranks = self.numbers or range(len(self.categories))
         return [label for _, label in sorted(zip(ranks, self.categories))]
+
+    @property
+    def labels_as_shown(self) -> list[str]:
+        """In their order if they have one, and otherwise as their words suggest."""
+        return self.levels_in_order if self.numbers else in_natural_order(self.categories)
 
     @property
     def is_given(self) -> bool:

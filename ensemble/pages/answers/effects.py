@@ -77,10 +77,7 @@ def _lead(effect: Effect) -> str:
         answer = _what_it_does(effect)
         return f"{for_whom.capitalize()}, {_lowered(answer)}" if for_whom else answer
     answer = f"{_in_words(effect, effect.assumption)}, {_lowered(_what_it_does(effect))}"
-    reverse = f"{effect.outcome} causes {effect.cause} instead (probability {percent(effect.p_reverse)})"
-    if effect.p_reverse > LIKELY_REVERSED:
-        return f"The graph suggests that {reverse}, and then there is no effect. {answer}"
-    return f"{answer} There is no effect if {reverse}." if effect.p_reverse >= POSSIBLY_REVERSED else answer
+    return effect.with_reverse_doubt(answer, percent(effect.p_reverse))
 
 
 def _shape(effect: Effect) -> Iterator[str]:
@@ -115,10 +112,6 @@ def _in_a_usual_step(effect: Effect) -> Iterator[str]:
         yield f"That is {size} for {number(step)} more, which is a more usual difference."
 
 
-def _has_arms(effect: Effect) -> bool:
-    return len(effect.contrasts) > 1 and effect.reference is not None
-
-
 def _sentences(effect: Effect) -> Iterator[str]:
     yield from _in_a_usual_step(effect)
     yield from _shape(effect)
@@ -128,7 +121,7 @@ def _sentences(effect: Effect) -> Iterator[str]:
     if (mean := effect.restricted_mean) and mean.measure != effect.measure:
         low, high = (number(end, "+") for end in mean.interval)
         yield f"It changes {mean.measure}, by {number(mean.estimate, '+')} (plausibly {low} to {high})."
-    for label, estimate, interval in list(effect.parts())[_has_arms(effect) :]:  # the first arm is the lead
+    for label, estimate, interval in list(effect.parts())[effect.has_several_arms :]:  # the first arm is the lead
         is_a_part = label.startswith(("direct, ", "indirect, "))
         yield f"{'The part that is' if is_a_part else 'For'} {label}: {_size(effect, estimate, interval)}."
     if not _is_in_doubt(effect):
@@ -175,7 +168,7 @@ def _chart_of(curves: Curves, factor: int) -> Chart:
 
 def _charts(effect: Effect) -> Iterator[Chart]:
     title, rows = "The effect", list(effect.parts())
-    if _has_arms(effect):
+    if effect.has_several_arms:
         title += f", against {effect.reference}"
         rows = [(label.removesuffix(f" against {effect.reference}"), value, ends) for label, value, ends in rows]
     else:

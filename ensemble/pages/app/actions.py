@@ -14,7 +14,7 @@ from ...runs.results.questions import answers_to
 from ...vote.names.codebook import read_codebook
 from ..answers.queries import Query
 from .draft import USES, column_of
-from .forms import Settings, with_entry, with_value
+from .forms import Settings, with_entry, with_setting, with_value
 from .history import History, Step
 from .session import Session
 
@@ -107,9 +107,7 @@ class Actions:
         def described(settings: Settings) -> Settings:
             given = settings.get("codebook")
             texts = (given if isinstance(given, dict) else read_codebook(given, names)) | {column: value.strip()}
-            codebook = {name: text for name, text in texts.items() if text}
-            others = {name: kept for name, kept in settings.items() if name != "codebook"}
-            return others | {"codebook": codebook} if codebook else others
+            return with_setting(settings, "codebook", {name: text for name, text in texts.items() if text})
 
         self._set(described)
 

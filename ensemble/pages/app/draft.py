@@ -73,8 +73,7 @@ class Draft:
 
     @property
     def frame(self) -> Frame | None:
-        job = self.job
-        return Frame(job.table.variables, job.record, job.terms.options, job.table) if job else None
+        return Frame.of(self.job) if self.job else None
 
     @property
     def orders(self) -> dict[str, list[str]]:
@@ -85,7 +84,7 @@ class Draft:
     def _labels(self, name: str) -> list[str]:
         tables = [self.job.table, self.job.table.items] if self.job else []
         for column in (column for table in filter(None, tables) for column in table.columns if column.name == name):
-            return column.levels_in_order if column.numbers else in_natural_order(column.categories)
+            return column.labels_as_shown
         cells = labels_of(self._frame[name], TableOptions())
         labels = [label for label in cells.unique() if label]
         return in_natural_order(labels) if len(labels) <= _MOST_LABELS else []

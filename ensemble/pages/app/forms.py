@@ -88,7 +88,7 @@ def _option(name: str) -> Option:
     return _OPTIONS[name][1]
 
 
-def _with(settings: Settings, name: str, value: Any) -> Settings:
+def with_setting(settings: Settings, name: str, value: Any) -> Settings:
     """An empty value means the default."""
     others = {other: kept for other, kept in settings.items() if other != name}
     return others if value is False or value in (None, "", [], {}) else others | {name: value}
@@ -98,11 +98,11 @@ def with_value(settings: Settings, name: str, text: str | bool) -> Settings:
     option, value = _option(name), text
     if _kind(option) == "number" and text != "":
         try:
-            return _with(settings, name, int(text) if option.is_whole else float(text))
+            return with_setting(settings, name, int(text) if option.is_whole else float(text))
         except ValueError:
             kind = "a whole number" if option.is_whole else "a number"
             raise InputError(f"“{label_of(name)}” takes {kind}; got {text!r}") from None
-    return _with(settings, name, value)
+    return with_setting(settings, name, value)
 
 
 def with_entry(settings: Settings, name: str, entry: str, key: str = "", *, is_wanted: bool = True) -> Settings:
@@ -112,5 +112,7 @@ def with_entry(settings: Settings, name: str, entry: str, key: str = "", *, is_w
         raise InputError(f"type {_NAMED_LISTS[name]} first")
     wanted = dict.fromkeys([*entries, (key, entry)] if is_wanted else (own for own in entries if own != (key, entry)))
     if name not in _NAMED_LISTS:
-        return _with(settings, name, [entry for _, entry in wanted])
-    return _with(settings, name, {key: [entry for own, entry in wanted if own == key] for key, _ in wanted if key})
+        return with_setting(settings, name, [entry for _, entry in wanted])
+    return with_setting(
+        settings, name, {key: [entry for own, entry in wanted if own == key] for key, _ in wanted if key}
+    )

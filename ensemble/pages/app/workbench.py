@@ -13,6 +13,7 @@ from ...data.recognition.rules import implied_by, split_implied
 from ...data.tables.table import Table
 from ...errors import InputError
 from ...runs.contest import original_table, prepare_contest
+from ...runs.job import Discovery
 from ...runs.preparing import read_terms
 from ...runs.results.findings import Findings
 from ...runs.results.record import Provenance
@@ -51,6 +52,10 @@ class Frame:
         self.table = table
         self._options = options
         self._of_design = implied_by(record.structure, record.design, variables) if of_design is None else of_design
+
+    @classmethod
+    def of(cls, job: Discovery) -> "Frame":
+        return cls(job.table.variables, job.record, job.terms.options, job.table)
 
     @property
     def present(self) -> list[str]:
@@ -109,8 +114,10 @@ class Workbench:
 
     def lacks_votes(self, step: Step) -> bool:
         """Whether the rules now allow an edge that the experts were not allowed to find."""
+        if self.run.run.contest is not None:  # its rules are not those of its fits
+            return False
         allowed = self.frame.constraints(step, self.frame.fitting(step).knowledge).allowed
-        return self.run.run.contest is None and bool((allowed & ~self.run.constraints.allowed).any())
+        return bool((allowed & ~self.run.constraints.allowed).any())
 
     def warm_up(self) -> None:
         """The first count loads libraries, which would hold up the first answer."""

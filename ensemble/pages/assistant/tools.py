@@ -85,8 +85,7 @@ class Tools:
     def describe(self, table: str, options: Summary | None = None) -> Summary:
         """How a table's file is read: its columns, the design that was recognised, and a draft of tiers."""
         job = self._job(table, options, Knowledge())
-        frame = Frame(job.table.variables, job.record, job.terms.options, job.table)
-        return table_summary(job.record, job.table) | {"draft_tiers": draft_tiers(frame)}
+        return table_summary(job.record, job.table) | {"draft_tiers": draft_tiers(Frame.of(job))}
 
     def discover(
         self,

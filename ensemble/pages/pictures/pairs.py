@@ -10,7 +10,6 @@ from typing import NamedTuple
 import numpy as np
 
 from ...data.samples.views import with_numeric_columns
-from ...data.tables.orders import in_natural_order
 from ...data.tables.table import FEWEST_NAMED, Table, Variable
 from ...effects.contrast import in_units
 from ...effects.imputation import impute
@@ -40,7 +39,7 @@ def _title(column: Variable) -> str:
 def _common_levels(column: Variable, codes: np.ndarray, fewest: int, most: int) -> list[str]:
     counts = dict(zip(column.categories, np.bincount(codes.astype(int), minlength=len(column.categories))))
     commonest = sorted((label for label in counts if counts[label] >= fewest), key=lambda label: -counts[label])[:most]
-    in_order = column.levels_in_order if column.numbers else in_natural_order(column.categories)
+    in_order = column.labels_as_shown
     return [label for label in in_order if label in commonest]
 
 

@@ -22,6 +22,7 @@ DIVERGENCE_WEIGHT = 0.001
 GUMBEL_TEMPERATURE = 0.5
 SINKHORN_TEMPERATURE, SINKHORN_ROUNDS = 0.1, 3
 MEMORY_BUDGET = 1024**3
+CPU_MEMORY_BUDGET = 32 * 1024**2
 _BYTES_PER_ENTRY = 200  # of a competence matrix, with all that autograd keeps for it
 _TINY = 1e-6
 
@@ -122,7 +123,7 @@ def estimate_by_transport(
     shares = torch.tensor(distinct.transpose(2, 0, 1)[:, :, None].copy(), dtype=torch.float32, device=device)
     weight = torch.tensor(repeats / repeats.sum(), dtype=torch.float32, device=device)
     # On a CPU, batches that fit its cache are faster than larger ones.
-    budget = memory_budget if device == "cuda" else min(memory_budget, 32 * 1024**2)
+    budget = memory_budget if device == "cuda" else min(memory_budget, CPU_MEMORY_BUDGET)
     room = max(1, budget // (_BYTES_PER_ENTRY * STATES**2 * experts))
     together = max(1, min(restarts, room // len(repeats)))
     generator = torch.Generator().manual_seed(seed)  # on the CPU, so that every device gets the same numbers
