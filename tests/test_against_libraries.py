@@ -19,13 +19,17 @@ from causal_ensemble.graphs.orientation import cpdag, extension, is_acyclic
 from causal_ensemble.lab.simulation.shapes import random_dag
 from causal_ensemble.stats.kernels.counts import bdeu, g_squared, new_counts
 from causal_ensemble.stats.kernels.entropy import negentropy, new_histogram
+from causal_ensemble.stats.kernels.gram import new_gram, push_causes, unexplained
 from causal_ensemble.stats.kernels.hill_climbing import climb
-from causal_ensemble.stats.kernels.independence import is_plainly_dependent, p_value
+from causal_ensemble.stats.kernels.independence import chi_squared_tail, is_plainly_dependent, p_value
 from causal_ensemble.stats.kernels.selection import select_columns
+from causal_ensemble.stats.softmax import softmax_log_likelihood
 from causal_ensemble.vote.anchor import category_score
 
 call_p_value = njit(lambda test, x, y, given: p_value(test, x, y, given, len(given)))
 call_g_squared = njit(lambda counts, x, y, given: g_squared(counts, x, y, given, len(given)))
+call_tail = njit(lambda statistic, freedom: chi_squared_tail(statistic, freedom))
+call_unexplained = njit(lambda gram, child, given: unexplained(gram, push_causes(gram, given, len(given)), child))
 call_bdeu = njit(lambda counts, child, parents: bdeu(counts, child, parents, len(parents), 1.0, 1.0))
 
 
@@ -65,6 +69,46 @@ def test_the_mixed_test_agrees_with_analysis_of_variance():
     sample = sample_of(pd.DataFrame({"group": group, "value": value}))
     expected = stats.f_oneway(*(value[group == level] for level in range(4))).pvalue
     assert call_p_value(sample.test, 0, 1, np.empty(0, np.int64)) == pytest.approx(expected, rel=0.02)
+
+
+@pytest.mark.parametrize("freedom", [1, 2, 3, 8, 49, 50, 1421, 2400])
+def test_the_chi_squared_tail_is_scipys(freedom):
+    for tail in (1 - 1e-9, 0.99, 0.6, 0.5, 0.4, 0.01, 1e-12, 1e-200):
+        assert call_tail(stats.chi2.isf(tail, freedom), freedom) == pytest.approx(tail, rel=1e-8, abs=0)
+    assert call_tail(1e9, freedom) == 0 and call_tail(1e-300, freedom) == 1
+
+
+def test_a_factor_that_is_kept_between_calls_gives_numpys_determinants_whatever_came_before():
+    rng = np.random.default_rng(0)
+    widths = np.array([1, 12, 1, 3, 9, 1, 1])
+    starts = np.cumsum(widths) - widths
+    matrix = np.cov(rng.normal(size=(widths.sum(), 60)))
+    used = new_gram(matrix, starts, widths, widths)
+
+    def log_determinant(variables):
+        places = np.flatnonzero(np.isin(np.repeat(np.arange(len(widths)), widths), variables))
+        return np.linalg.slogdet(matrix[np.ix_(places, places)])[1]
+
+    for _ in range(300):
+        family = rng.permutation(len(widths))[: rng.integers(1, len(widths) + 1)]
+        child, parents = family[0], family[1:]
+        found = call_unexplained(used, child, parents)
+        assert found == (pytest.approx(log_determinant(family) - log_determinant(parents)), widths[child])
+        assert found == call_unexplained(new_gram(matrix, starts, widths, widths), child, parents)
+
+
+@pytest.mark.parametrize("levels", [2, 5])
+def test_the_softmax_reaches_the_likelihood_of_statsmodels_despite_a_repeated_column(levels):
+    import statsmodels.api as sm
+
+    rng = np.random.default_rng(0)
+    columns = rng.normal(size=(3, 1000)).cumsum(axis=0)
+    codes = np.argmax(0.4 * rng.normal(size=(levels, 3)) @ columns + rng.gumbel(size=(levels, 1000)), axis=0)
+    theirs = sm.MNLogit(codes, sm.add_constant(columns.T)).fit(disp=False).llf
+    centred = (columns - columns.mean(axis=1, keepdims=True))[[0, 1, 2, 2]].astype(np.float32)
+    indicators = (codes == np.arange(1, levels)[:, None]).astype(np.float32)
+    ours = softmax_log_likelihood(centred, np.cov(centred, bias=True), indicators, np.bincount(codes) / 1000)
+    assert ours == pytest.approx(theirs, abs=0.1)
 
 
 def test_bdeu_gains_equal_causal_learns():

@@ -62,7 +62,7 @@ def test_tiled_inner_products_are_numpys_up_to_the_last_partial_tile(height, wid
 class OrderScore:
     """Every earlier variable is worth having, each by its own amount."""
 
-    rows = 1000
+    rows, work = 1000, 0
     worth = np.array([[0, 1.0, 0.2], [0.3, 0, 1.5], [0.9, 0.1, 0]])
 
     def __call__(self, child, parents):

@@ -41,6 +41,7 @@ def with_oracle(dag, constraints=None):
         notes=[],
         size=len(dag),
         counted=False,
+        levels=np.zeros(len(dag), int),
     )
 
 

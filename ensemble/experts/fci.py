@@ -55,7 +55,7 @@ def pag_from(sample: Sample, dag: np.ndarray, alpha: float, depth: int = _DEPTH,
 
 
 def fit_fci(sample: Sample, *, alpha: float, penalty: float, sparsity: float) -> np.ndarray:
-    dag, _ = best_dag(sample, sample.score(penalty=penalty, sparsity=sparsity), first_order(sample), 1)
+    dag = best_dag(sample, sample.score(penalty=penalty, sparsity=sparsity), first_order(sample), 1).dag
     return from_pag(pag_from(sample, dag, alpha))
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,6 +22,12 @@ _ROWS_FOR_LINEAR_SEARCH = 300  # with fewer, the score needs its correction for 
 _IDLE_SWEEPS = 2
 
 OrderSearch = Callable[[np.ndarray], tuple[np.ndarray, float]]  # improves the order, and gives its DAG and score
+
+
+class Optimum(NamedTuple):
+    dag: np.ndarray
+    order: np.ndarray
+    value: float
 
 
 def dag_in_order(sample: Sample, score: Score, order: np.ndarray) -> np.ndarray:
@@ -68,47 +75,68 @@ def _search_and_restarts(sample: Sample, score: Score, rng: np.random.Generator)
     return lambda order: search_orders(score, order, True), min(20, 4000 / sample.size**2)
 
 
-def best_dag(sample: Sample, score: Score, order: np.ndarray, effort: float) -> tuple[np.ndarray, np.ndarray]:
-    """The best DAG and its order. Each restart begins a few swaps away from the best order so far.
+def _searched(sample: Sample, search: OrderSearch, start: np.ndarray) -> Optimum:
+    order = sample.constraints.conforming_order(start.astype(np.int64))
+    dag, value = search(order)
+    return Optimum(dag, order, value)
+
+
+def _local_optimum(sample: Sample, score: Score, order: np.ndarray) -> Optimum:
+    search, _ = _search_and_restarts(sample, score, np.random.default_rng(sample.seed))
+    return _searched(sample, search, order)
+
+
+def _after_restarts(sample: Sample, score: Score, best: Optimum, effort: float) -> Optimum:
+    """Each restart begins a few swaps away from the best order so far.
 
     An effort of 1 is 20 restarts on small tables, and one or none on wide ones. A dense graph gets fewer, since each
     costs far more and none would make it right.
     """
     rng = np.random.default_rng(sample.seed)
     search, usual_restarts = _search_and_restarts(sample, score, rng)
-    order = sample.constraints.conforming_order(order.astype(np.int64))
-    dag, value = search(order)
-    parent_columns = np.maximum(sample.levels - 1, 1) @ dag.sum(axis=1)
+    parent_columns = np.maximum(sample.levels - 1, 1) @ best.dag.sum(axis=1)
     crowding = 0.0 if sample.counted else parent_columns / sample.size / _CROWDED
     restarts = int(effort * usual_restarts / max(crowding, 1) ** 6)
     swaps = math.ceil(math.log(sample.size))
     for _ in range(restarts):
-        perturbed = order.copy()
+        perturbed = best.order.copy()
         for a, b in rng.integers(sample.size, size=(swaps, 2)):
             perturbed[a], perturbed[b] = perturbed[b], perturbed[a]
-        perturbed = sample.constraints.conforming_order(perturbed)
-        trial, trial_value = search(perturbed)
-        if trial_value > value + 1e-4:
-            dag, value, order = trial, trial_value, perturbed
-    return dag, order
+        trial = _searched(sample, search, perturbed)
+        if trial.value > best.value + 1e-4:
+            best = trial
+    return best
+
+
+def best_dag(sample: Sample, score: Score, order: np.ndarray, effort: float) -> Optimum:
+    return _after_restarts(sample, score, _local_optimum(sample, score, order), effort)
+
+
+def _linear_optimum(sample: Sample, penalty: float, sparsity: float) -> Optimum:
+    """Both `boss` and `anm` begin with it."""
+
+    def find() -> Optimum:
+        return _local_optimum(sample, sample.score(penalty=penalty, sparsity=sparsity), first_order(sample))
+
+    return sample.shared(("linear optimum", penalty, sparsity), find)
 
 
 def fit_boss(sample: Sample, *, penalty: float, sparsity: float, effort: float) -> np.ndarray:
-    dag, _ = best_dag(sample, sample.score(penalty=penalty, sparsity=sparsity), first_order(sample), effort)
-    return with_known_directions(cpdag(dag), sample)
+    score = sample.score(penalty=penalty, sparsity=sparsity)
+    best = _after_restarts(sample, score, _linear_optimum(sample, penalty, sparsity), effort)
+    return with_known_directions(cpdag(best.dag), sample)
 
 
 def fit_cam(sample: Sample, *, penalty: float, sparsity: float, effort: float) -> np.ndarray:
     score = sample.score(penalty=penalty, sparsity=sparsity, straight=False, curved=True)
-    return best_dag(sample, score, first_order(sample), effort)[0]
+    return best_dag(sample, score, first_order(sample), effort).dag
 
 
 def fit_anm(sample: Sample, *, penalty: float, sparsity: float, effort: float) -> np.ndarray:
     # A one-hot column has no density, so beside categories the shape of residuals would mislead.
     score = sample.score(penalty=penalty, sparsity=sparsity, curved=True, shape=not sample.levels.any())
     # The linear search is very cheap, and gives the nonlinear one a good starting order.
-    _, order = best_dag(sample, sample.score(penalty=penalty, sparsity=sparsity), first_order(sample), 0)
-    return best_dag(sample, score, order, effort)[0]
+    return best_dag(sample, score, _linear_optimum(sample, penalty, sparsity).order, effort).dag
 
 
 BOSS = Expert("boss", fit_boss, options={**SCORE_OPTIONS, "effort": 1})

@@ -35,8 +35,9 @@ class Evidence:
 
 
 def _budget(sample: Sample, per_variable: int) -> int:
-    """A test on categories passes over the rows, and so costs far more than one on a covariance matrix."""
-    return per_variable * max(sample.size, 20) // (5 if sample.counted else 1)
+    """A test costs more on categories: it passes over the rows, or over an indicator for each level."""
+    cost = 5 if sample.counted else np.maximum(sample.levels - 1, 1).mean()
+    return int(per_variable * max(sample.size, 20) / cost)
 
 
 def _skeleton(sample: Sample, alpha: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -49,13 +49,13 @@ def _select(targets: np.ndarray, predictors: np.ndarray) -> np.ndarray:
         for _ in range(2 if len(predictors) > _CANDIDATES else 1):
             strongest = np.argsort(-np.abs(predictors @ residual) / norms, kind="stable")[:_CANDIDATES]
             pool = np.union1d(taken, strongest)
-            design = predictors[pool].astype(float)
+            design = predictors[pool]
             variance = float(target @ target) / count
-            gram = design @ design.T / count
-            cross = design @ target / count
+            gram = (design @ design.T).astype(float) / count
+            cross = (design @ target).astype(float) / count
             weights, _ = select_columns(gram, cross, variance, 0, float(count), cost)
             taken = pool[weights != 0]
-            residual = (target - weights @ design).astype(np.float32)
+            residual = target - weights.astype(np.float32) @ design
         chosen.update(taken.tolist())
     return np.array(sorted(chosen), int)
 

@@ -16,7 +16,7 @@ from ...stats.kernels.gram import MAX_COLUMNS, Gram, new_gram
 from ...stats.kernels.independence import IndependenceTest
 from ...stats.kernels.memo import new_memo
 from ...stats.kernels.near import near_in
-from ...stats.kernels.score import Score, Shape
+from ...stats.kernels.score import MAX_PARENTS, Score, Shape
 from ..knowledge.constraints import Constraints
 from ..tables.table import CATEGORICAL, Table, kind_of
 from .candidates import WIDE, candidates
@@ -36,7 +36,6 @@ PRIOR_ROWS = 1.0  # BDeu's equivalent sample size
 # Spread over a large contingency table, so small a prior would charge far too much for each occupied cell.
 _FEW_LEVELS, _PRIOR_PER_CELL = 8, 0.2
 SHAPE_ROWS = 4000  # a histogram of residuals gains little from more
-_SCANNED_PARENTS = 62  # larger families are scored one candidate at a time
 
 
 def _imputed(table: Table, values: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -230,7 +229,8 @@ class Sample:
             near=near,
             likely=near.matrix,
             scans_candidates=all_linear,
+            spent=np.zeros(1, np.int64),
             gains=np.empty(self.size),
             listed=np.empty(self.size, np.int64),
-            work=np.empty((min(self.size + 1, _SCANNED_PARENTS) + 2, self.size)),
+            work=np.empty((MAX_PARENTS + 2, self.size)),
         )

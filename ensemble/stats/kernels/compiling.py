@@ -12,6 +12,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 # Scores closer than this are ties. It keeps rounding from choosing between equivalent graphs.
 TIE = 1e-6
+_IN_ANY_ORDER = {"reassoc", "contract"}
 # Numba compiles a function again for each literal that it is called with; these hide the literal.
 variable_int = cast(Callable[[int], int], np.int64)
 variable_bool = cast(Callable[[bool], bool], np.bool_)
@@ -32,7 +33,7 @@ def kernel(function: F, **options: object) -> F:
 
 def summing_kernel(function: F) -> F:
     """A kernel that may add in any order, without which no sum vectorises."""
-    return kernel(function, fastmath={"reassoc", "contract"})
+    return kernel(function, fastmath=_IN_ANY_ORDER)
 
 
 def is_first_use() -> bool:
@@ -41,10 +42,19 @@ def is_first_use() -> bool:
     return folder is None or not any(Path(folder).glob("*.nbi"))
 
 
-def inner_kernel(function: F) -> F:
+def inner_kernel(function: F, **options: object) -> F:
     """For functions that only kernels call, and that allocate nothing.
 
     Without reference counts calls are far cheaper, and without a Python wrapper compiling is.
     """
-    bare = njit(error_model="numpy", _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+    bare = njit(error_model="numpy", _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True, **options)
     return cast(F, bare(function))
+
+
+def inlined_kernel(function: F) -> F:
+    """For a short inner kernel that takes a large tuple. A call would copy all its fields, which costs far more."""
+    return inner_kernel(function, forceinline=True)
+
+
+def summing_inner_kernel(function: F) -> F:
+    return inner_kernel(function, fastmath=_IN_ANY_ORDER)

@@ -7,6 +7,8 @@ import numpy as np
 
 from .compiling import inner_kernel, kernel, variable_int
 
+_COPIES = 4  # a power of 2
+
 
 class Counts(NamedTuple):
     codes: np.ndarray  # variables x distinct rows
@@ -56,10 +58,15 @@ def tabulate(counts: Counts, given: np.ndarray, size: int, x: int, y: int) -> in
         total *= counts.levels[variable]
         if total > len(counts.cells):
             return -1
-    for cell in range(total):
+    # Most rows may fall into one cell, and each would wait for the last. So they take turns among copies of the table.
+    copies = _COPIES if _COPIES * total <= min(len(index) // 4, len(counts.cells)) else 1
+    for cell in range(copies * total):
         counts.cells[cell] = 0
     for row in range(len(index)):
-        counts.cells[index[row]] += counts.repeats[row]
+        counts.cells[index[row] + np.uint64((row & (copies - 1)) * total)] += counts.repeats[row]
+    for copy in range(1, copies):
+        for cell in range(total):
+            counts.cells[cell] += counts.cells[copy * total + cell]
     return total
 
 

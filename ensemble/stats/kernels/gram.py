@@ -1,7 +1,8 @@
 """Least squares on a Gram matrix, by a Cholesky factor that is kept between calls.
 
 Successive scores and tests mostly differ in their last variable. The factor is therefore a stack of
-columns, and only the rows after the first difference are computed again.
+columns, and only the rows after the first difference are computed again. Each column also keeps its row when it leaves
+the stack, since it soon returns above mostly the same columns.
 """
 
 import math
@@ -9,11 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .compiling import inner_kernel, variable_int
+from .compiling import inner_kernel, summing_inner_kernel, variable_int
 
 # A column with less unexplained variance than this is a function of those before it.
 SINGULAR = 1e-9
 MAX_COLUMNS = 400
+_MANY_COLUMNS = 6
 
 
 class Gram(NamedTuple):
@@ -22,7 +24,8 @@ class Gram(NamedTuple):
     start: np.ndarray  # each variable's first column
     own_width: np.ndarray  # its columns as an effect
     width: np.ndarray  # its columns as a cause
-    factor: np.ndarray
+    factor: np.ndarray  # a row for each column of `matrix`, with an entry for each column below it on the stack
+    below: np.ndarray  # the columns that those entries belong to; -1 ends them
     variance: np.ndarray  # of each stacked column, given those before it
     inverse_root: np.ndarray
     stack: np.ndarray  # the last cell holds the number of valid rows
@@ -30,38 +33,59 @@ class Gram(NamedTuple):
 
 def new_gram(matrix: np.ndarray, start: np.ndarray, own_width: np.ndarray, width: np.ndarray) -> Gram:
     size = min(len(matrix), MAX_COLUMNS)
+    below = np.empty((len(matrix), size), np.int32)
+    below[:, 0] = -1
     return Gram(
         matrix,
         matrix.diagonal().copy(),
         start,
         own_width,
         width,
-        np.empty((size, size)),
+        np.empty((len(matrix), size)),
+        below,
         np.empty(size),
         np.empty(size),
         np.zeros(size + 1, np.int64),
     )
 
 
+@summing_inner_kernel
+def _dot(left: np.ndarray, right: np.ndarray, size: int) -> float:
+    total = 0.0
+    for i in range(size):
+        total += left[i] * right[i]
+    return total
+
+
+@inner_kernel
+def _fill_row(gram: Gram, column: int, depth: int) -> None:
+    """Its row of the factor L of G, at depth d: L[d, i] = (G[d, i] - Σ_j<i L[i, j] L[d, j]) / L[i, i]."""
+    row, below, stack = gram.factor[column], gram.below[column], gram.stack
+    kept = 0
+    while kept < depth and below[kept] == stack[kept]:
+        kept += 1
+    for i in range(kept, depth):
+        row[i] = (gram.matrix[column, stack[i]] - _dot(gram.factor[stack[i]], row, i)) * gram.inverse_root[i]
+        below[i], below[i + 1] = stack[i], -1
+
+
+@inner_kernel
+def loading(gram: Gram, upper: int, lower: int) -> float:
+    """The factor's entry for two places on the stack."""
+    return gram.factor[gram.stack[upper], lower]
+
+
 @inner_kernel
 def push_columns(gram: Gram, depth: int, first: int, count: int) -> int:
     """Stack `count` columns at `depth`. Returns the new depth, or -1 if they do not fit."""
-    factor = gram.factor
     stack = gram.stack
-    if depth < 0 or depth + count > len(factor):
+    if depth < 0 or depth + count > len(gram.variance):
         return -1
     for column in range(first, first + count):
         if depth >= stack[-1] or stack[depth] != column:
-            # The next row of the factor L of G: L[d, i] = (G[d, i] - Σ_j<i L[i, j] L[d, j]) / L[i, i],
-            # and L[d, d]² = G[d, d] - Σ_i<d L[d, i]².
-            left = gram.matrix[column, column]
-            for i in range(depth):
-                value = gram.matrix[column, stack[i]]
-                for j in range(i):
-                    value -= factor[i, j] * factor[depth, j]
-                value *= gram.inverse_root[i]
-                factor[depth, i] = value
-                left -= value * value
+            _fill_row(gram, column, depth)
+            # L[d, d]² = G[d, d] - Σ_i<d L[d, i]²
+            left = gram.diagonal[column] - _dot(gram.factor[column], gram.factor[column], depth)
             gram.variance[depth] = max(left, SINGULAR)
             gram.inverse_root[depth] = 1.0 / math.sqrt(left) if left > SINGULAR else 0.0
             stack[depth] = column
@@ -72,9 +96,12 @@ def push_columns(gram: Gram, depth: int, first: int, count: int) -> int:
 
 @inner_kernel
 def push_causes(gram: Gram, variables: np.ndarray, count: int) -> int:
+    """Categories with many levels go first, where their costly rows change least often."""
     depth = variable_int(0)
-    for i in range(count):
-        depth = push_columns(gram, depth, gram.start[variables[i]], gram.width[variables[i]])
+    for are_many in (True, False):
+        for variable in variables[:count]:
+            if (gram.own_width[variable] > _MANY_COLUMNS) == are_many:
+                depth = push_columns(gram, depth, gram.start[variable], gram.width[variable])
     return depth
 
 
@@ -99,9 +126,9 @@ def fill_residual(gram: Gram, depth: int, features: np.ndarray, out: np.ndarray,
         out[row] = features[gram.stack[depth], row]
     # Back substitution: Lᵀ weights = L[depth, :depth], for the factor L of the columns below.
     for i in range(depth - 1, -1, -1):
-        value = gram.factor[depth, i]
+        value = loading(gram, depth, i)
         for j in range(i + 1, depth):
-            value -= gram.factor[j, i] * weights[j]
+            value -= loading(gram, j, i) * weights[j]
         weights[i] = value * gram.inverse_root[i]
         weight = np.float32(weights[i])
         column = gram.stack[i]
@@ -127,7 +154,7 @@ def variances_with_each(gram: Gram, depth: int, columns: np.ndarray, work: np.nd
         for c in range(count):
             row[c] = source[columns[c]]
         for j in range(i):
-            overlap = gram.factor[i, j]
+            overlap = loading(gram, i, j)
             earlier = work[j]
             for c in range(count):
                 row[c] -= overlap * earlier[c]

@@ -7,11 +7,12 @@ import numpy as np
 
 from .compiling import inner_kernel, variable_int
 from .counts import Counts, g_squared
-from .gram import Gram, push_causes, push_columns, unexplained
+from .gram import Gram, loading, push_causes, push_columns, unexplained
 from .memo import SUBJECT, Memo, locate
 
 # Stands for the p-value of a test that cannot be made. It counts as dependence.
 TOO_LARGE = -1e-300
+_NEGLIGIBLE = 1e-17
 _WELL_POSED = 1e-6  # with less unexplained variance, rounding could decide a test
 
 
@@ -29,15 +30,22 @@ def chi_squared_tail(statistic: float, freedom: int) -> float:
     if freedom == 0 or statistic <= 0.0:
         return 1.0
     # The regularised gamma function Q(freedom / 2, h), by Q(a + 1, h) = Q(a, h) + h^a exp(-h) / Γ(a + 1).
+    # The terms peak at a = h. Each sum below leads away from that peak, so it can end once they are negligible.
     half = statistic / 2.0
-    shape = 0.5 if freedom % 2 else 0.0
-    tail = math.erfc(math.sqrt(half)) if freedom % 2 else 0.0
-    log_term = shape * math.log(half) - half - math.lgamma(shape + 1.0)
-    for _ in range(freedom // 2):
-        tail += math.exp(log_term)
-        shape += 1.0
-        log_term += math.log(half / shape)
-    return min(tail, 1.0)
+    shape = freedom / 2.0
+    term = math.exp(shape * math.log(half) - half - math.lgamma(shape + 1.0))
+    total = 0.0
+    if half < shape:  # upwards, to Q(∞, h) = 1
+        while term > _NEGLIGIBLE * total:
+            total += term
+            shape += 1.0
+            term *= half / shape
+        return 1.0 - total
+    while shape >= 1.0 and term > _NEGLIGIBLE * total:  # downwards, to Q(0, h) = 0 or Q(1/2, h) = erfc(√h)
+        term *= shape / half
+        shape -= 1.0
+        total += term
+    return total + (math.erfc(math.sqrt(half)) if freedom % 2 else 0.0)
 
 
 @inner_kernel
@@ -47,7 +55,7 @@ def _fisher_z(gram: Gram, depth: int, x: int, y: int, rows: float) -> float:
     if top < 0:
         return TOO_LARGE
     # p = erfc(atanh|r| √((n - 3) / 2)), for the partial correlation r. `rows` is n, already less the stacked columns.
-    shared = gram.factor[depth + 1, depth] ** 2
+    shared = loading(gram, depth + 1, depth) ** 2
     correlation = min(math.sqrt(shared / (shared + gram.variance[depth + 1])), 1.0 - 1e-12)
     return math.erfc(math.atanh(correlation) * math.sqrt(max(rows - 3.0, 0.0) / 2.0))
 
@@ -82,9 +90,9 @@ def is_plainly_dependent(test: IndependenceTest, x: int, y: int, given: np.ndarr
         return False
     # The last three rows of the factor give the precision of x, y and that variable, and so the partial correlation.
     of_x, of_y, of_last = gram.inverse_root[depth], gram.inverse_root[depth + 1], gram.inverse_root[depth + 2]
-    y_on_x = gram.factor[depth + 1, depth] * of_x
-    last_on_y = gram.factor[depth + 2, depth + 1] * of_y
-    last_on_x = gram.factor[depth + 2, depth] * of_x - last_on_y * y_on_x
+    y_on_x = loading(gram, depth + 1, depth) * of_x
+    last_on_y = loading(gram, depth + 2, depth + 1) * of_y
+    last_on_x = loading(gram, depth + 2, depth) * of_x - last_on_y * y_on_x
     xx = of_x**2 + (y_on_x * of_y) ** 2 + (last_on_x * of_last) ** 2
     xy = last_on_x * last_on_y * of_last**2 - y_on_x * of_y**2
     yy = of_y**2 + (last_on_y * of_last) ** 2
@@ -105,7 +113,8 @@ def p_value(test: IndependenceTest, x: int, y: int, given: np.ndarray, size: int
     else:
         gram = test.gram
         depth = push_causes(test.gram, given, size)
-        x, y = min(x, y), max(x, y)
+        if (gram.own_width[x], x) < (gram.own_width[y], y):  # y is stacked twice, so it is the narrower
+            x, y = y, x
         rows = test.rows * test.row_weight - depth
         is_plain = gram.own_width[x] == 1 and gram.own_width[y] == 1
         value = _fisher_z(gram, depth, x, y, rows) if is_plain else _wilks(gram, depth, x, y, rows)

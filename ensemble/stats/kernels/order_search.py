@@ -10,9 +10,10 @@ import numpy as np
 
 from .compiling import TIE, inner_kernel, kernel
 from .near import around
-from .score import Score, fill_additions, local_score, place_of, score_without, shape_bonus
+from .score import MAX_PARENTS, Score, fill_additions, local_score, place_of, score_without, shape_bonus
 
 _MAX_SWEEPS = 30
+_MOST_SPENT = 250_000  # per variable. Only a very dense graph costs this much, and no order of it is right
 
 
 @inner_kernel
@@ -57,7 +58,7 @@ def _after_swap(score: Score, child: int, other: int, family: np.ndarray, earlie
     """Update a family after `other` joined or left the variables before `child`."""
     size = family[-1]
     if earlier[other]:
-        if not score.may_cause[child, other]:
+        if not score.may_cause[child, other] or size >= MAX_PARENTS:
             return value
         without = local_score(score, child, family, size)
         family[size] = other
@@ -145,10 +146,11 @@ def search_orders(score: Score, order: np.ndarray, move: bool) -> tuple[np.ndarr
     trial = np.empty((2, d, d + 1), np.int64)
     trial_values = np.empty((2, d))
     unmoved = 0
+    limit = score.spent[0] + _MOST_SPENT * d
     for turn in range(_MAX_SWEEPS * d if move else 0):
         gain = _reinsert(score, turn % d, order, families, values, trial, trial_values, earlier)
         unmoved = 0 if gain > TIE else unmoved + 1
-        if unmoved == d:
+        if unmoved == d or score.spent[0] > limit:
             break
     dag = np.zeros((d, d), np.int8)
     total = 0.0

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .compiling import TIE, inner_kernel
+from .compiling import TIE, inlined_kernel, inner_kernel
 from .counts import Counts, bdeu
 from .entropy import Histogram, negentropy
 from .gram import Gram, fill_residual, push_causes, unexplained, variances_with_each
@@ -14,6 +14,8 @@ from .near import Near, around
 
 # Finite, so that a family which knowledge forces can still be compared.
 UNAFFORDABLE = -1e9
+# Among nearly collinear columns a family could grow without end, at a cost of about its size to the fourth power.
+MAX_PARENTS = 24
 SHAPE_COST = 4.0  # nats that a histogram must gain over a Gaussian, since it gains a few by chance
 
 
@@ -47,6 +49,7 @@ class Score(NamedTuple):
     near: Near  # the pairs that are allowed or required, either way
     likely: np.ndarray  # those of them for which every change of order is tried
     scans_candidates: bool  # every variable is one linear term, so all further parents are scored at once
+    spent: np.ndarray  # one cell: the squared sizes of all families that were scored, as a measure of time
     gains: np.ndarray  # scratch space, a cell per variable
     listed: np.ndarray  # likewise
     work: np.ndarray  # scratch space of that scan: a row per parent, and two more
@@ -70,11 +73,8 @@ def _regression_score(score: Score, gram: Gram, child: int, parents: np.ndarray,
 
 
 @inner_kernel
-def local_score(score: Score, child: int, parents: np.ndarray, size: int) -> float:
-    """The score of `child` given the first `size` entries of `parents`."""
-    key, slot = locate(score.memo, score.memo.tags[SUBJECT, child], parents, size)
-    if score.memo.keys[slot] == key:
-        return score.memo.values[slot]
+def _computed_score(score: Score, child: int, parents: np.ndarray, size: int) -> float:
+    score.spent[0] += size**2
     value = -math.inf
     if score.counted:
         value = bdeu(score.counts, child, parents, size, score.prior_rows, score.row_weight)
@@ -85,9 +85,16 @@ def local_score(score: Score, child: int, parents: np.ndarray, size: int) -> flo
             value = _regression_score(score, score.straight, child, parents, size)
         if is_nonlinear:
             value = max(value, _regression_score(score, score.curved, child, parents, size))
-    value -= score.edge_cost * size
-    score.memo.keys[slot], score.memo.values[slot] = key, value
-    return value
+    return value - score.edge_cost * size
+
+
+@inlined_kernel
+def local_score(score: Score, child: int, parents: np.ndarray, size: int) -> float:
+    """The score of `child` given the first `size` entries of `parents`."""
+    key, slot = locate(score.memo, score.memo.tags[SUBJECT, child], parents, size)
+    if score.memo.keys[slot] != key:
+        score.memo.keys[slot], score.memo.values[slot] = key, _computed_score(score, child, parents, size)
+    return score.memo.values[slot]
 
 
 @inner_kernel
@@ -114,7 +121,7 @@ def shape_bonus(score: Score, child: int, parents: np.ndarray, size: int) -> flo
     return bonus
 
 
-@inner_kernel
+@inlined_kernel
 def score_without(score: Score, child: int, parents: np.ndarray, size: int, place: int) -> float:
     """The local score with `parents[place]` left out."""
     parents[place], parents[size - 1] = parents[size - 1], parents[place]
@@ -152,10 +159,10 @@ def fill_additions(
         count += wanted[other] & score.may_cause[child, other] & is_new
     for i in range(size):
         gains[parents[i]] = -math.inf
-    if not count:
+    if not count or size >= MAX_PARENTS:
         return
     # The scan leaves out the small-sample correction, which starts at a tenth of the rows.
-    if score.scans_candidates and size + 2 < len(score.work) and 10 * (size + 1) <= rows:
+    if score.scans_candidates and 10 * (size + 1) <= rows:
         score.listed[count] = child
         depth = push_causes(score.straight, parents, size)
         before = variances_with_each(score.straight, depth, score.listed[: count + 1], score.work)

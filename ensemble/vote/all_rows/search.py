@@ -96,8 +96,8 @@ def _sparsest(sample: Summarised, order: np.ndarray) -> np.ndarray:
     linear, nonlinear = _scores(sample)
     dags = (
         dag_in_order(sample, nonlinear, order),
-        dag_in_order(sample, nonlinear, best_dag(sample, linear, order, _EFFORT)[1]),
-        best_dag(sample, nonlinear, order, _EFFORT)[0],
+        dag_in_order(sample, nonlinear, best_dag(sample, linear, order, _EFFORT).order),
+        best_dag(sample, nonlinear, order, _EFFORT).dag,
     )
     candidates = [_Candidate(dag, _value(linear, dag), _value(nonlinear, dag)) for dag in dags]
     best, *others = sorted(candidates, key=lambda candidate: (candidate.dag.sum(), -candidate.linear))

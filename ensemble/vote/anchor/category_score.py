@@ -1,6 +1,7 @@
 """The neutral score of a categorical variable given its parents."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,12 +9,21 @@ from ...data.samples.features import Features
 from ...data.samples.sample import Sample
 from ...stats.kernels.counts import family_table, new_counts
 from ...stats.kernels.score import UNAFFORDABLE
+from ...stats.softmax import softmax_log_likelihood
 
-_STEPS = 12
 # Dirichlet priors for each row of a table. Weights per cell run from nearly deterministic rows to flat ones.
 _CELL_WEIGHTS = (0.05, 0.15, 0.4, 1.0, 2.5)
 # Prior sample sizes of priors centred on the child's marginal distribution, for parents with a small effect.
 _MARGIN_WEIGHTS = (8, 32)
+
+
+class _Margin(NamedTuple):
+    """A variable without parents. Levels that no row has are left out."""
+
+    indicators: np.ndarray  # of all levels but the first
+    shares: np.ndarray
+    log_likelihood: float
+    evidence: float
 
 
 class CategoryScore:
@@ -22,6 +32,8 @@ class CategoryScore:
     def __init__(self, sample: Sample, features: Features | None) -> None:
         self._features = features
         self._rows = sample.rows
+        self._is_category = sample.levels > 0
+        self._margins: dict[int, _Margin] = {}
         bins = int(np.clip(round(sample.rows**0.2), 2, 6))
         codes = np.stack(
             [
@@ -32,31 +44,45 @@ class CategoryScore:
         self._counts = new_counts(codes, np.ones(sample.rows, np.int32), np.where(sample.levels, sample.levels, bins))
 
     def __call__(self, child: int, parents: tuple[int, ...]) -> float:
-        value = self._tabulated(child, parents)
-        if self._features is not None and parents:
-            value = max(value, self._tabulated(child, ()) + self._softmax_gain(self._features, child, parents))
-        return value
-
-    def _tabulated(self, child: int, parents: tuple[int, ...]) -> float:
         table = family_table(self._counts, child, np.array(parents, np.int64))
-        return table_evidence(table, bool(parents)) if len(table) else UNAFFORDABLE * len(parents)
+        tabulated = table_evidence(table, bool(parents)) if len(table) else UNAFFORDABLE * len(parents)
+        if self._features is None or not parents:
+            return tabulated
+        # No regression on categories fits better than their table does, and none at all better than perfectly.
+        ceiling = _log_likelihood(table) if len(table) and self._is_category[list(parents)].all() else 0.0
+        return self._with_softmax(self._features, child, parents, tabulated, ceiling)
 
-    def _softmax_gain(self, features: Features, child: int, parents: tuple[int, ...]) -> float:
-        """BIC of a multinomial logistic regression, relative to having no parents."""
+    def _margin(self, child: int) -> _Margin:
+        if child not in self._margins:
+            _, codes, counts = np.unique(self._counts.codes[child], return_inverse=True, return_counts=True)
+            indicators = (codes == np.arange(1, len(counts))[:, None]).astype(np.float32)
+            shares = counts / self._rows
+            self._margins[child] = _Margin(indicators, shares, _log_likelihood(counts[None]), self(child, ()))
+        return self._margins[child]
+
+    def _with_softmax(
+        self, features: Features, child: int, parents: tuple[int, ...], tabulated: float, ceiling: float
+    ) -> float:
+        """The better of the table's score and the BIC of a multinomial logistic regression."""
         places = np.array(
             [place for parent in parents for place in features.span(parent, 0, features.own_width[parent])]
         )
-        _, codes, counts = np.unique(self._counts.codes[child], return_inverse=True, return_counts=True)
-        parameters = len(places) * (len(counts) - 1)
+        margin = self._margin(child)
+        parameters = len(places) * len(margin.indicators)
         cost = parameters * math.log(self._rows) / 2
-        shares = (counts / self._rows).astype(np.float32)[:, None]
-        null = float(counts @ np.log(shares[:, 0]))
-        if cost > -null or 5 * parameters > self._rows:
-            return -math.inf
-        spread, axes = np.linalg.eigh(features.gram[places[:, None], places])
-        whiten = (axes[:, spread > 1e-6] / np.sqrt(spread[spread > 1e-6])).T.astype(np.float32)
-        design = np.vstack([whiten @ features.columns[places], np.ones((1, self._rows), np.float32)])
-        return _fit_softmax(design, codes, shares) - null - cost
+        # Both scores must agree where there are no parents.
+        offset = margin.evidence - margin.log_likelihood - cost
+        is_affordable = 0 < 5 * parameters <= self._rows and cost <= -margin.log_likelihood
+        if not is_affordable or ceiling + offset < tabulated:
+            return tabulated
+        columns, covariance = features.columns[places], features.gram[places[:, None], places]
+        return max(tabulated, softmax_log_likelihood(columns, covariance, margin.indicators, margin.shares) + offset)
+
+
+def _log_likelihood(table: np.ndarray) -> float:
+    """With each row's own shares: Σ_jk n_jk ln(n_jk / n_j)."""
+    cells, rows = table[table != 0], table.sum(axis=1)
+    return float(cells @ np.log(cells) - rows @ np.log(np.maximum(rows, 1)))
 
 
 def _tally(numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -87,28 +113,3 @@ def table_evidence(table: np.ndarray, has_parents: bool) -> float:
     evidence = (gammaln(cell_priors + kinds // levels) - gammaln(cell_priors)) @ repeats
     evidence += (gammaln(weights) - gammaln(weights + row_sums)) @ row_repeats
     return float(np.logaddexp.reduce(evidence) - math.log(len(priors)))
-
-
-def _fit_softmax(design: np.ndarray, codes: np.ndarray, shares: np.ndarray) -> float:
-    """The log likelihood after a few quasi-Newton steps from the model without parents."""
-    from scipy.optimize import minimize
-
-    rows = design.shape[1]
-    observed = (codes == np.arange(len(shares))[:, None]).astype(np.float32)
-    # With whitened columns, this scaling makes the Hessian at the start about the identity.
-    scale = 1 / np.sqrt(shares)
-    offset = np.log(shares)
-
-    def loss(flat: np.ndarray) -> tuple[float, np.ndarray]:
-        # logits = (W · scale) X + ln shares, levels x rows; the gradient in W is (softmax - observed) Xᵀ · scale.
-        logits = (flat.reshape(len(shares), -1).astype(np.float32) * scale) @ design + offset
-        logits -= logits.max(axis=0)
-        odds = np.exp(logits)
-        total = odds.sum(axis=0)
-        value = np.log(total).sum(dtype=float) - float(np.vdot(observed, logits))
-        gradient = (odds / total - observed) @ design.T * scale / rows
-        return value / rows, gradient.ravel().astype(float)
-
-    start = np.zeros(len(shares) * len(design))
-    result = minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": _STEPS, "ftol": 1e-5})
-    return -rows * result.fun

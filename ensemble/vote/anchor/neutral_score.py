@@ -22,6 +22,7 @@ MAX_PARENTS = 12
 _SPLINE_TERMS = 10
 _SPLINE_TERMS_WHEN_WIDE = 4
 _WIDE = 200
+_COEFFICIENTS_PER_PARENT = 4  # so many of a category's take as long to fit as one numeric parent
 
 
 class FamilyScore(NamedTuple):
@@ -36,12 +37,14 @@ class NeutralScore:
         self.rows = sample.rows
         self._levels = sample.levels
         self._known: list[dict[frozenset[int], FamilyScore]] = [{} for _ in range(sample.size)]
-        self.work = 0  # the parents in all families scored so far, to which the time taken is about proportional
+        self.work = 0  # of all families scored so far. The time taken is about proportional to it
+        self._widths = [0] * sample.size  # each variable's regression columns
         self._edge_cost = max(0.0, math.log((1 - density) / density))
         features = None
         if not sample.counted:
             spline_terms = _SPLINE_TERMS if sample.size <= _WIDE else _SPLINE_TERMS_WHEN_WIDE
             features = build_features(sample.values, sample.levels, spline_terms)
+            self._widths = features.own_width.tolist()
             self._regressions = Regressions(
                 columns=features.columns,
                 gram=features.gram,
@@ -86,6 +89,7 @@ class NeutralScore:
             else:
                 total, gaussian, nonlinear_terms = numeric_score(self._regressions, child, np.array(parents, np.int64))
             cost = self._edge_cost * len(parents)
-            self.work += len(parents)
+            coefficients = self._widths[child] * sum([self._widths[parent] for parent in parents])
+            self.work += max(len(parents), coefficients // _COEFFICIENTS_PER_PARENT)
             known = self._known[child][key] = FamilyScore(total - cost, gaussian - cost, nonlinear_terms)
         return known

@@ -14,6 +14,7 @@ from .neutral_score import NeutralScore
 Family = frozenset[int]
 
 _MAX_LOSS = 0.1  # nats per row; a move that has lost this much goes no further
+_MOST_WORK = 3000  # per variable that moves. Among categories of many levels, even one sweep can cost more
 
 
 class Families:
@@ -96,6 +97,8 @@ class OrderWalk:
         self._place = self._place.copy()
         self.parents = self.parents.copy()
         for node in self._rng.permutation(self.moving).tolist():
+            if self._families.score.work > _MOST_WORK * len(self.moving):
+                return
             self._move(node, temperature)
 
     def _moves(self, node: int, step: int, temperature: float) -> tuple[list[Move], int]:

@@ -107,8 +107,7 @@ def search(sample: Sample, votes: Votes, rng: np.random.Generator, screened: lis
     starts += [without_cycles(shares * (shares + shares.T > 0.5))[0] for shares in votes.edge_shares[leaders]]
     # On dense linear tables the walk cannot leave a poor order; the compiled search, with restarts, can.
     order = np.array(topological_order(starts[0]))
-    linear_dag, _ = best_dag(sample, sample.score(penalty=1.0, sparsity=0.0), order, _LINEAR_EFFORT)
-    starts.append(linear_dag)
+    starts.append(best_dag(sample, sample.score(penalty=1.0, sparsity=0.0), order, _LINEAR_EFFORT).dag)
     starts = sorted(starts, key=score.of_graph, reverse=True)[: _WALKS if sample.size <= WIDE else 1]
 
     is_walked = _proposed(votes)

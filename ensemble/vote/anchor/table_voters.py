@@ -56,7 +56,7 @@ def _strong_edges(analysis: Analysis) -> np.ndarray:
     sample = analysis.sample
     score = sample.score(penalty=1.0, sparsity=0.0)
     score = score._replace(edge_cost=-sample.rows / 2 * math.log(1 - _STRONG**2))
-    dag = best_dag(sample, score, first_order(sample), 0.5)[0]
+    dag = best_dag(sample, score, first_order(sample), 0.5).dag
     return shares_of_graph(analysis, cpdag(dag) * sample.constraints.allowed)
 
 
