@@ -182,12 +182,12 @@ class Knowledge:
             *(_WORDS["beliefs"].format(a=a, b=b, chance=chance) for a, b, chance in self.beliefs),
         ]
 
-    def rule_book(self, columns: Sequence[str]) -> RuleBook:
+    def rule_book(self, columns: Collection[str]) -> RuleBook:
         return RuleBook([*self._expanded(columns), *self._on_hidden_causes(columns), *self._believed(columns)])
 
     def constraints(self, variables: Sequence[str], set_aside: Iterable[str] = ()) -> Constraints:
         """The rules as matrices. Unknown names and contradictions are refused, but set-aside columns may be named."""
-        columns = [*variables, *set_aside]
+        columns = dict.fromkeys([*variables, *set_aside])  # an audit looks up two names for every pair
         self._check_names(columns)
         place = {name: i for i, name in enumerate(variables)}
         result = Constraints.none(len(variables))
@@ -196,7 +196,8 @@ class Knowledge:
             rows = [place[name] for name in sources if name in place]
             cols = [place[name] for name in targets if name in place]
             if not requires:
-                result.allowed[np.ix_(rows, cols)] = False
+                for cell in product(rows, cols):
+                    result.allowed[cell] = False
                 continue
             if not rows or not cols or len({*rows, *cols}) == 1:
                 cause = "a variable cannot cause itself" if rows and cols else "one of its columns is set aside"
@@ -220,7 +221,7 @@ class Knowledge:
             beliefs=self._belief_log_odds(variables),
         )
 
-    def _named_by(self, key: str, columns: Sequence[str]) -> Iterator[tuple[str, list[str]]]:
+    def _named_by(self, key: str, columns: Collection[str]) -> Iterator[tuple[str, list[str]]]:
         """Each rule on single columns in words, with the columns that it names."""
         for pattern in getattr(self, key):
             yield _WORDS[key].format(a=pattern) + self._where(key, (pattern,)), matches(pattern, columns)
@@ -239,26 +240,25 @@ class Knowledge:
             log_odds[np.ix_(of_both, of_both)] = np.nan
         return log_odds
 
-    def _believed(self, columns: Sequence[str]) -> Iterator[tuple[bool, list[str], list[str], str]]:
+    def _believed(self, columns: Collection[str]) -> Iterator[tuple[bool, list[str], list[str], str]]:
         for a, b, chance in self.beliefs:
             text = _WORDS["beliefs"].format(a=a, b=b, chance=chance) + self._where("beliefs", (a, b))
             yield False, matches(a, columns), matches(b, columns), text
 
-    def _hidden(self, place: Mapping[str, int], columns: Sequence[str]) -> np.ndarray | None:
+    def _hidden(self, place: Mapping[str, int], columns: Collection[str]) -> np.ndarray | None:
         if not (self.hidden_causes or self.no_hidden_causes or self.exogenous or self.randomised):
             return None
         hidden = np.zeros((len(place),) * 2, np.int8)
         for asserts, sources, targets, text in self._on_hidden_causes(columns):
             rows = [place[name] for name in sources if name in place]
             cols = [place[name] for name in targets if name in place]
-            cells = np.ix_(rows, cols)
-            if not asserts and (hidden[cells] > 0).any():
-                raise InputError(f"contradictory knowledge: {text}, but another rule says that they share one")
-            hidden[cells] = 1 if asserts else -1
-            np.fill_diagonal(hidden, 0)
+            for cell in ((i, j) for i, j in product(rows, cols) if i != j):
+                if not asserts and hidden[cell] > 0:
+                    raise InputError(f"contradictory knowledge: {text}, but another rule says that they share one")
+                hidden[cell] = 1 if asserts else -1
         return hidden
 
-    def _on_hidden_causes(self, columns: Sequence[str]) -> Iterator[tuple[bool, list[str], list[str], str]]:
+    def _on_hidden_causes(self, columns: Collection[str]) -> Iterator[tuple[bool, list[str], list[str], str]]:
         """The rules on hidden causes in the form of `_expanded`, starting with those that assert one."""
         for key in ("hidden_causes", "no_hidden_causes"):
             for a, b in getattr(self, key):
@@ -284,7 +284,7 @@ class Knowledge:
         yield from ((key, (name,)) for key in COLUMN_RULES for name in getattr(self, key))
         yield from (("beliefs", belief[:2]) for belief in self.beliefs)
 
-    def _check_names(self, columns: Sequence[str]) -> None:
+    def _check_names(self, columns: Collection[str]) -> None:
         problems: dict[str, str] = {}
         for kind, names in self.names_in_rules():
             for name in names:
@@ -293,7 +293,7 @@ class Knowledge:
         if problems:
             raise InputError(f"the knowledge does not fit the table: {'; '.join(list(problems.values())[:12])}")
 
-    def tier_members(self, columns: Sequence[str]) -> list[list[str]]:
+    def tier_members(self, columns: Collection[str]) -> list[list[str]]:
         """A column named in full belongs to that tier, whichever wildcards also match it."""
         named = {name for tier in self.tiers for name in tier if name in columns}
         tier_of: dict[str, int] = {}
@@ -309,7 +309,7 @@ class Knowledge:
                         )
         return [[name for name in tier_of if tier_of[name] == number] for number in range(len(self.tiers))]
 
-    def _expanded(self, columns: Sequence[str]) -> Iterator[tuple[bool, list[str], list[str], str]]:
+    def _expanded(self, columns: Collection[str]) -> Iterator[tuple[bool, list[str], list[str], str]]:
         """Each rule as (whether it requires, sources, targets, words)."""
         members = self.tier_members(columns)
         for number, names in enumerate(members, 1):
