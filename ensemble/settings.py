@@ -31,7 +31,7 @@ class FitOptions(Options):
         metavar="EXPERT.OPTION=NUMBER",
         form=dict[str, dict[str, float]],
     )
-    resamples: int = option(50, "fits of each expert", bounds=(1, 10_000))
+    resamples: int = option(18, "fits of each expert", bounds=(1, 10_000))
     resampling: str = option(
         "subsample", "how a resample's rows are drawn", choices=("bootstrap", "subsample", "partition", "block")
     )

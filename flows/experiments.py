@@ -10,13 +10,13 @@ from prefect.artifacts import create_markdown_artifact
 from ..devices import local_device
 from ..files import read_bytes
 from ..lab.experiments import table_one, vote_simulation
-from ..lab.experiments.grid import Grid
+from ..lab.experiments.grid import Grid, TableOneSize
 from ..lab.simulation.options import Simulation
 from ..lab.simulation.output import simulation_texts, write_simulation
 from ..options import Step, unset, with_parameters
 from ..progress import say
 from ..runs.running import run_job
-from ..settings import Execution, FitOptions, VoteOptions
+from ..settings import Execution, VoteOptions
 from ..stage import Stage
 from ..tasks.pipeline import flow_runner
 from .naming import named_flow
@@ -64,7 +64,7 @@ def simulate_votes(out: str | Path, **given: Any) -> str:
 
 
 @named_flow("benchmark")
-@with_parameters(FitOptions.declared("resamples"), _ESTIMATION, Execution.declared(), in_form=True)
+@with_parameters(TableOneSize.declared(), _ESTIMATION, Execution.declared(), in_form=True)
 def benchmark(data: str | Path | None, out: str | Path, *, tables: list[str] | None = None, **options: Any) -> str:
     """The paper's Table 1, beside each expert, the empty graph, our default and the published figures.
 

@@ -27,7 +27,7 @@ def no_server(monkeypatch):
         (["--expert-option", "ges.penalti=2"], "nearest: 'penalty'"),
         (["--resamples", "0"], "resamples must be a whole number from 1"),
         (["--resamples", "many"], "invalid int value"),
-        (["--resampling", "partition"], "use at most 30 resamples"),
+        (["--resampling", "partition", "--resamples", "50"], "use at most 30 resamples"),
         (["--threshold", "1.5"], "threshold must be a number from 0 to 1"),
         (["--threshold", "nan"], "threshold must be a number"),
         (["--threshold", "0.7", "--fdr", "0.1"], "only one"),

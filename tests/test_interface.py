@@ -82,7 +82,7 @@ def test_one_declaration_gives_check_flag_signature_docstring_and_key():
     assert parser.parse_args(["--walk-length", "7"]).walk_length == 7
     assert inspect.signature(run).parameters["walk_length"].default == 24
     assert "walk_length: sweeps of the walk (default 24)" in run.__doc__
-    assert "resamples: fits of each expert (default 50)" in ce.discover.__doc__
+    assert "resamples: fits of each expert (default 18)" in ce.discover.__doc__
     assert More(walk_length=7).key(Step.ANCHOR) != More().key(Step.ANCHOR) == More(threshold=0.9).key(Step.ANCHOR)
     with pytest.raises(ce.InputError, match="walk_length must be a whole number from 1 to 99"):
         More(walk_length=0)

@@ -19,13 +19,11 @@ from .preparing import with_committee
 from .results.record import Provenance
 from .runner import Runner
 
-_MOST_RESAMPLES = 24
-
 
 def vote_as_independent(poll: Poll, run: Runner, table: Table, rules: Constraints) -> tuple[np.ndarray, np.ndarray]:
     """The probability of each edge, and of a hidden cause where there is none, by the default committee."""
     asked = FitOptions.among(poll.record.settings)
-    fitting = FitOptions(resamples=min(asked.resamples, _MOST_RESAMPLES), max_rows=asked.max_rows)
+    fitting = FitOptions(resamples=min(asked.resamples, FitOptions.resamples), max_rows=asked.max_rows)
     terms = Terms(poll.terms.options, Knowledge(), rules)
     record = Provenance(settings=poll.record.settings, design=Design.of(table))
     job = with_committee(terms, record, replace(table, structure=RowStructure()), fitting)

@@ -6,7 +6,7 @@ from typing import Any, NoReturn
 from ...data.designs.options import DesignOptions
 from ...data.tables.options import TableOptions
 from ...errors import InputError
-from ...lab.experiments.grid import Grid
+from ...lab.experiments.grid import Grid, TableOneSize
 from ...lab.simulation.options import Simulation
 from ...options import Options
 from ...settings import Execution, FitOptions, KnownColumns, VoteOptions
@@ -233,7 +233,7 @@ def _add_experiment_commands(add: Any) -> None:
     _out(parser, "the folder for the tables")
     text = "default: the paper's nine if all are there, else every one"
     parser.add_argument("--tables", nargs="+", action="extend", metavar="NAME", help=text)
-    _options(parser, FitOptions, only=("resamples",))
+    add_flags(parser, "fitting", TableOneSize.declared())
     _options(parser, VoteOptions, only=("restarts", "seed", "device"))
     _options(parser, Execution)
 

@@ -17,3 +17,8 @@ class Grid(Options):
         for name, low, high in (("variables", 2, 200), ("graphs", 1, 1000), ("experts", 1, 100)):
             for value in getattr(self, name) or [None]:
                 require_range(name, value, low, high, whole=True)
+
+
+@dataclass(frozen=True)
+class TableOneSize(Options):
+    resamples: int = option(50, "fits of each of the paper's experts", bounds=(1, 10_000))

@@ -22,6 +22,7 @@ from ...settings import REDUCTIONS, FitOptions
 from ...vote.decision import decide
 from ...vote.phases import posterior
 from ...vote.states import edge_matrix
+from .grid import TableOneSize
 from .markdown import markdown_table
 from .paper_tables import NETWORKS, drawn, in_folder
 from .protocol import in_column_order, paper_job
@@ -43,7 +44,9 @@ def plan_jobs(
     folder: Location | None, out: Location, tables: Sequence[str], options: Mapping[str, Any]
 ) -> dict[str, Jobs]:
     check_destination(out, _MARKER, _FILES)
-    found = in_folder(folder) if folder else drawn(FitOptions.among(options).resamples)
+    resamples = TableOneSize.among(options).resamples
+    theirs, ours = ({**options, "resamples": count} for count in (resamples, min(resamples, FitOptions.resamples)))
+    found = in_folder(folder) if folder else drawn(resamples)
     asked = [part for name in tables for part in name.split(",")]
     by_default = SYSTEMS if set(SYSTEMS) <= set(found) else found
     jobs = {}
@@ -51,10 +54,10 @@ def plan_jobs(
         if name not in found:
             raise InputError(unknown_name("table", name, found))
         data, truth = found[name]()
-        whole = prepare_discovery(data, truth, None, options)
+        whole = prepare_discovery(data, truth, None, theirs)
         # Only the paper's partitions need all rows of a long simulated table.
         is_long = isinstance(data, pd.DataFrame) and len(data) > _DEFAULT_ROWS
-        default = prepare_discovery(data[:_DEFAULT_ROWS], truth, None, options) if is_long else whole
+        default = prepare_discovery(data[:_DEFAULT_ROWS] if is_long else data, truth, None, ours)
         paper = paper_job(whole)
         has_order = not folder and name in NETWORKS  # a drawn network's graph lists its variables as its file does
         jobs[name] = Jobs(default, paper, in_column_order(paper, truth.variables) if has_order else None)
