@@ -26,6 +26,7 @@ from .graphs.graph import Graph
 from .graphs.hidden import from_bits
 from .options import take_options, unset, with_parameters
 from .pages.report.summary import design_lines
+from .progress import shown_if_long
 from .result import Result
 from .runs.aggregating import prepare_aggregation
 from .runs.auditing import run_audit
@@ -80,7 +81,9 @@ def discover(
     has_limits = any(value is not None for value in given.values())
     # Nothing can stop a thread, so time limits need child processes.
     with Processes(workers, TimeLimits.among(given)) if has_limits else Threads(workers) as executor:
-        return _announced(run_job(prepare_discovery(data, truth, knowledge, options), executor))
+        with shown_if_long("read the table"):
+            job = prepare_discovery(data, truth, knowledge, options)
+        return _announced(run_job(job, executor))
 
 
 @with_parameters(VoteOptions.declared(), KnownColumns.declared(), TableOptions.declared())

@@ -1,9 +1,12 @@
 """What long work tells its user on standard error: whole lines, above one progress bar."""
 
 import logging
+import re
 import sys
 import threading
 import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import Self
 
@@ -11,8 +14,10 @@ from tqdm import tqdm
 
 from .errors import without_secrets
 
-QUIET_SECONDS = 10  # a call from Python that ends sooner prints nothing
+QUIET_SECONDS = 4  # a call from Python that ends sooner prints nothing
 _SECONDS_BETWEEN_LINES = 4
+_SECONDS_BETWEEN_TICKS = 0.5
+_NOTHING_KNOWN = re.compile(r", 00:00 so far|, \? left| 00:00$")
 
 # Whatever a run says. It has no handler until a flow adds one for the Prefect UI.
 JOURNAL = logging.Logger("causal_ensemble.run", logging.INFO)
@@ -20,7 +25,7 @@ JOURNAL.addHandler(logging.NullHandler())
 
 
 class _Bar(tqdm):
-    monitor_interval = 0  # no thread of its own
+    monitor_interval = 0  # tqdm's own thread would outlive the bar
 
 
 class _Lines(_Bar):
@@ -28,7 +33,7 @@ class _Lines(_Bar):
 
     def display(self, msg: str | None = None, pos: int | None = None) -> None:
         if msg is None:  # an empty one would clear the bar
-            print(str(self).removesuffix(", ? left"), file=sys.stderr, flush=True)
+            print(_NOTHING_KNOWN.sub("", str(self)), file=sys.stderr, flush=True)
 
 
 _Bar.set_lock(threading.RLock())  # tqdm's own is a semaphore, which a killed process would leave behind
@@ -45,13 +50,20 @@ def say(text: str, level: int = logging.INFO) -> None:
 
 def _new_bar(what: str, done: int, total: int | None, delay: float) -> tqdm:
     if sys.stderr.isatty():
-        make = partial(_Bar, miniters=0)
-        count = "{desc}: {n}/{total} {bar} {remaining} left"
+        make: Callable[..., tqdm] = _Bar
+        count = "{desc}: {n}/{total} {bar} {elapsed} so far, {remaining} left"
     else:
-        make = partial(_Lines, miniters=1, mininterval=_SECONDS_BETWEEN_LINES)
-        count = "{desc}: {n}/{total}, {remaining} left"
-    layout = count if total else "{desc}..."
-    return make(desc=what, initial=done, total=total, bar_format=layout, delay=delay, leave=False)
+        make = partial(_Lines, mininterval=_SECONDS_BETWEEN_LINES)
+        count = "{desc}: {n}/{total}, {elapsed} so far, {remaining} left"
+    layout = count if total else "{desc}... {elapsed}"
+    return make(desc=what, initial=done, total=total, bar_format=layout, delay=delay, leave=False, miniters=0)
+
+
+def _keep_ticking(bar: tqdm, is_closed: threading.Event) -> None:
+    """So that a long step does not look like a hang."""
+    while not is_closed.wait(_SECONDS_BETWEEN_TICKS):
+        with _Bar.get_lock():
+            bar.update(0)
 
 
 class Progress:
@@ -63,12 +75,15 @@ class Progress:
         self.total: int | None = None
         self._quiet_until = time.monotonic() + quiet_seconds
         self._bar: tqdm | None = None
+        self._is_closed = threading.Event()
 
     def show(self, what: str, done: int = 0, total: int | None = None) -> None:
         with _Bar.get_lock():
             if self._bar is None or what != self.what:
                 self.close()
                 self._bar = _new_bar(what, done, total, delay=max(self._quiet_until - time.monotonic(), 0))
+                self._is_closed = threading.Event()
+                threading.Thread(target=_keep_ticking, args=(self._bar, self._is_closed), daemon=True).start()
             self._bar.update(done - self._bar.n)
             self.what, self.done, self.total = what, done, total
 
@@ -76,6 +91,7 @@ class Progress:
         """Leave no half line behind."""
         with _Bar.get_lock():
             if self._bar is not None:
+                self._is_closed.set()
                 self._bar.close()
                 self._bar = None
 
@@ -84,3 +100,10 @@ class Progress:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+@contextmanager
+def shown_if_long(what: str) -> Iterator[None]:
+    with Progress(QUIET_SECONDS) as progress:
+        progress.show(what)
+        yield

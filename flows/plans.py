@@ -14,7 +14,7 @@ from ..errors import InputError
 from ..files import Location, is_within
 from ..lab.experiments.table_one import Jobs, plan_jobs
 from ..pages.report.summary import columns_text
-from ..progress import say
+from ..progress import say, shown_if_long
 from ..result import Result
 from ..runs.contest import objections, prepare_contest
 from ..runs.folder import check_run_destination, read_run
@@ -59,6 +59,7 @@ def _split_execution(options: Mapping[str, Any]) -> tuple[Execution, dict[str, A
     return Execution.among(options), {name: value for name, value in options.items() if name not in execution_names}
 
 
+@shown_if_long("read the table")
 def plan_discovery(
     data: Location,
     out: Location,
@@ -82,6 +83,7 @@ def plan_discovery(
     return Plan(job, execution, out, keep_history)
 
 
+@shown_if_long("read the run")
 def plan_contest(
     run: Location,
     out: Location,

@@ -71,15 +71,32 @@ def test_compiling_is_named_only_where_it_happens(small, monkeypatch, capsys, is
     assert "fitting: 0/3" in said and ("compiling" in said) == is_first_use
 
 
-def test_a_log_gets_whole_lines_with_the_time_left_and_no_count_twice(monkeypatch, capsys):
+def test_a_log_gets_whole_lines_with_the_time_left(monkeypatch, capsys):
     clock = [time.time()]
     monkeypatch.setattr("tqdm.std.time", lambda: clock[0])
     with progress.Progress() as shown:
-        for done in (0, 1, 2, 3, 4, 4, 4):
-            shown.show("fitting", done, 10)
-            clock[0] += 5.05
+        for done in (0, 1, 2, 3, 4):
+            with progress._Bar.get_lock():  # no tick may come between the two
+                clock[0] += 5.05 * (done > 0)
+                shown.show("fitting", done, 10)
     lines = capsys.readouterr().err.split("\n")
-    assert lines[4:] == ["fitting: 4/10, 00:30 left", ""] and "\r" not in "".join(lines)
+    assert lines[4:] == ["fitting: 4/10, 00:20 so far, 00:30 left", ""] and "\r" not in "".join(lines)
+    assert lines[0] == "fitting: 0/10"
+
+
+def test_a_long_step_keeps_saying_that_it_works(monkeypatch, capsys):
+    clock = [time.time()]
+    monkeypatch.setattr("tqdm.std.time", lambda: clock[0])
+    said = ""
+    with progress.shown_if_long("reading"):
+        for lines in (1, 2):
+            clock[0] += 4.5
+            for _ in range(600):
+                said += capsys.readouterr().err
+                if said.count("\n") == lines:
+                    break
+                time.sleep(0.1)
+    assert said == "reading... 00:04\nreading... 00:09\n"
 
 
 def test_short_work_shows_nothing(capsys):

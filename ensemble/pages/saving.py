@@ -9,6 +9,7 @@ from ..destination import put_texts, writing_folder
 from ..files import Location
 from ..graphs.escaping import csv_text
 from ..graphs.writing import graph_files
+from ..progress import shown_if_long
 from ..runs.folder import FILES, MARKER, put_findings
 from ..runs.mechanisms.summary import Mechanism, summarise
 from ..runs.results.findings import Findings
@@ -35,6 +36,7 @@ def _mechanisms(result: Findings, executor: Executor) -> Callable[[], list[Mecha
     return executor.aside("summarise the mechanisms", work, result.table)
 
 
+@shown_if_long("write the pages")
 def write_run(
     result: Findings, folder: Location, executor: Executor | None = None, answers: Answers | None = None
 ) -> None:
