@@ -1,4 +1,4 @@
-"""Train the learned estimator, the model of links and the last stage. The same command resumes if interrupted."""
+"""Train the model of names, the estimator, the model of links and the last stage. The same command resumes."""
 
 import argparse
 import os
@@ -11,14 +11,20 @@ from ..errors import InputError, require_range
 from ..files import require_writable
 from ..plain import to_plain
 from ..settings import DEVICES
-from ..vote.competence.weights import SHIPPED
+from ..vote.competence.weights import SHIPPED, shipped_weights
 from ..vote.links import model as link_model
+from ..vote.names import model as name_model
 from ..vote.pool import model as pool_model
 from .links.recipes import LINK_RECIPES
 from .pool.recipes import POOL_RECIPES
 from .recipes import FULL, RECIPES
 
-_INSTALLED = {"estimator": Path(SHIPPED), "links": link_model.SHIPPED, "pool": pool_model.SHIPPED}
+_INSTALLED = {
+    "names": name_model.SHIPPED,
+    "estimator": Path(SHIPPED),
+    "links": link_model.SHIPPED,
+    "pool": pool_model.SHIPPED,
+}
 _MODELS = tuple(_INSTALLED)
 
 
@@ -48,9 +54,12 @@ def _destination(model: str, given: argparse.Namespace) -> Path:
 
 def _trained(model: str, given: argparse.Namespace) -> bytes:
     from .links.training import train_links
+    from .names.training import train_on_all_studies
     from .pool.training import train_pool
     from .training import train
 
+    if model == "names":
+        return train_on_all_studies()
     if model == "links":
         recipe = LINK_RECIPES[given.recipe]
         return train_links(recipe, given.folder, given.workers).to_bytes(recipe=to_plain(recipe))
@@ -60,12 +69,17 @@ def _trained(model: str, given: argparse.Namespace) -> bytes:
     return train(RECIPES[given.recipe], given.folder, given.workers, resolve_device(given.device))
 
 
+def _asked(given: argparse.Namespace) -> list[str]:
+    if given.only or given.out:
+        return [given.only or "estimator"]
+    return [model for model in _MODELS if model != "names" or given.recipe == FULL.name]  # it needs a download
+
+
 def _train(given: argparse.Namespace) -> None:
     """Each model is weighed against the vote of those before it."""
-    models = [given.only] if given.only else _MODELS[: 1 if given.out else None]
     require_range("workers", given.workers, 1, 10_000, whole=True)
     require_writable(given.folder.absolute(), "name another folder")
-    destinations = {model: _destination(model, given) for model in models}
+    destinations = {model: _destination(model, given) for model in _asked(given)}
     for out in destinations.values():
         require_writable(out.parent, "name another file with --out")
         if out.is_dir():
@@ -75,6 +89,8 @@ def _train(given: argparse.Namespace) -> None:
         with written_whole(out) as draft:
             draft.write_bytes(content)
         print(f"wrote {out}")
+        for shipped in (name_model.shipped_name_model, shipped_weights, link_model.shipped_link_model):
+            shipped.cache_clear()  # the next model must see this one
 
 
 def main() -> int:

@@ -6,11 +6,13 @@ from dataclasses import asdict
 import numpy as np
 
 from ...devices import one_torch_thread
+from ...progress import say
 from ...vote.model_file import model_bytes
 from ...vote.names.model import NameModel
-from .corpus import Study
+from ..everyday import labelled_tables
+from .corpus import Study, real_study, training_studies
 from .network import Rates, encode, fit_network
-from .vocabulary import ENCODER, Teacher, vocabulary_of
+from .vocabulary import ENCODER, Teacher, pretrained_encoder, vocabulary_of
 
 _SURE = np.log(9)  # log-odds
 
@@ -29,6 +31,13 @@ def train_names(studies: Sequence[Study], encoder: Teacher, rates: Rates) -> byt
         "vocabulary": " ".join(vocabulary.words),
     }
     return model_bytes(card, models)
+
+
+def train_on_all_studies() -> bytes:
+    content = train_names(training_studies(), pretrained_encoder(), Rates())
+    held_out = [real_study(table) for table in labelled_tables(held_out=True)]
+    say(f"names, on held-out tables: {direction_figures(between_tiers(NameModel(content), held_out))}")
+    return content
 
 
 def between_tiers(model: NameModel, studies: Sequence[Study]) -> np.ndarray:
