@@ -1,7 +1,6 @@
 """Whole commands, Prefect's start included: wall time, and the CPU time and peak memory of all their processes.
 
-python benchmarks/scale.py [scheduling] [sachs] [survey] [dense] [anchor] [against-release] [widths] [lengths]
-                           [workers] [transport]
+python benchmarks/scale.py [scheduling] [sachs] [survey] [dense] [against-release] [widths] [lengths] [transport]
 """
 
 import io
@@ -14,7 +13,7 @@ import tarfile
 import tempfile
 import time
 import timeit
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -31,12 +30,9 @@ from causal_ensemble.graphs.orientation import extension
 from causal_ensemble.lab.experiments.markdown import markdown_table
 from causal_ensemble.lab.simulation.noisy_experts import simulate_votes
 from causal_ensemble.runs.evaluation.metrics import shd
-from causal_ensemble.runs.gathering import evidence_of
 from causal_ensemble.runs.preparing import prepare_discovery
-from causal_ensemble.runs.runner import Runner
 from causal_ensemble.runs.workers.fan_out import FanOut
 from causal_ensemble.settings import Execution
-from causal_ensemble.stage import Stage, Values
 from causal_ensemble.tasks.cache import Cache
 from causal_ensemble.tasks.cluster import Cluster
 
@@ -143,21 +139,6 @@ def dense(work: Path) -> Iterator[dict[str, object]]:
         yield {"rows": rows} | summary_of(rounds, spread_of="fits")
 
 
-def anchor(work: Path) -> Iterator[dict[str, object]]:
-    """Each task's share of the anchor's stage, at 100 variables."""
-    seconds = {}
-
-    class Timed(Runner):
-        def stages(self, stages: Sequence[Stage]) -> list[Values]:
-            seconds.update({stage.name: cpu_seconds(stage.compute) for stage in stages})
-            return super().stages(stages)
-
-    frame = simulate(variables=100, rows=5000, seed=1, mechanism="mlp")[0]
-    evidence_of(Runner().fit(prepare_discovery(frame, None, None, {"resamples": 9})), Timed())
-    for name, own in seconds.items():
-        yield {"task": name, "CPU": own, "share": own / sum(seconds.values())}
-
-
 def against_release(work: Path) -> Iterator[dict[str, object]]:
     (package := work / "release/causal_ensemble").mkdir(parents=True)
     for folder, place in (("ensemble", ""), ("tasks", "tasks"), ("flows", "flows")):
@@ -188,28 +169,18 @@ def lengths(work: Path) -> Iterator[dict[str, object]]:
         yield {"rows": rows} | run_command(work, work / "data.csv")
 
 
-def fitting_seconds(cache: Path, frame: pd.DataFrame, workers: int, **options: object) -> float:
-    job = prepare_discovery(frame, None, None, options)
-    with Cluster(Execution(workers=workers)) as cluster:
-        cluster.threads()  # connects
-        start = time.monotonic()
-        job.with_fits(FanOut(job.work, cluster, Cache(cache)).run())
-        return time.monotonic() - start
-
-
-def workers(work: Path) -> Iterator[dict[str, object]]:
-    frame = simulate(variables=60, rows=5000, mechanism="mlp")[0]
-    one, two = (fitting_seconds(work / str(count), frame, count) for count in (1, 2))
-    yield {"1 worker": round(one, 1), "2 workers": round(two, 1), "ratio": round(one / two, 2)}
-
-
 def scheduling(work: Path) -> Iterator[dict[str, object]]:
     """The driver's CPU here includes the local scheduler and worker, so it bounds a remote driver's."""
     import distributed  # noqa: F401 (its import is no cost of a fit)
 
-    frame = simulate(variables=10, rows=100)[0]
+    options = {"experts": [lambda sample: np.zeros((10, 10))], "resamples": 10_000}
+    job = prepare_discovery(simulate(variables=10, rows=100)[0], None, None, options)
     cpu = time.process_time()
-    seconds = fitting_seconds(work, frame, 2, experts=[lambda sample: np.zeros((10, 10))], resamples=10_000)
+    with Cluster(Execution(workers=2)) as cluster:
+        cluster.threads()  # connects
+        start = time.monotonic()
+        job.with_fits(FanOut(job.work, cluster, Cache(work)).run())
+        seconds = time.monotonic() - start
     cost = {"ms per fit": seconds / 10, "driver's CPU ms per fit": (time.process_time() - cpu) / 10}
     yield {"fits": 10_000, **cost, "driver's GB": psutil.Process().memory_info().rss / 1e9}
 
@@ -229,7 +200,7 @@ def transport(work: Path) -> Iterator[dict[str, object]]:
 if __name__ == "__main__":
     parts = {
         part.__name__.replace("_", "-"): part
-        for part in (scheduling, sachs, survey, dense, anchor, against_release, widths, lengths, workers, transport)
+        for part in (scheduling, sachs, survey, dense, against_release, widths, lengths, transport)
     }
     for name in sys.argv[1:] or parts:
         with tempfile.TemporaryDirectory() as folder:

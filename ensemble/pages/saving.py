@@ -1,7 +1,9 @@
 """Writing a run folder. Its pages need libraries that reading one does without."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import pandas as pd
 
@@ -22,7 +24,10 @@ from .report.drawing import as_png, as_svg
 from .report.evidence import portions_of_charts
 from .report.findings_page import render_findings
 from .report.page import render_report
+from .report.page_data import pair_data
 from .report.scene import scene_of
+
+_MOST_SENT = 200  # variables. The votes on more take longer to send than to explain
 
 
 def _csv(frame: pd.DataFrame) -> str:
@@ -36,12 +41,19 @@ def _mechanisms(result: Findings, executor: Executor) -> Callable[[], list[Mecha
     return executor.aside("summarise the mechanisms", work, result.table)
 
 
+def _explanations(result: Findings, executor: Executor) -> Callable[[], dict[str, Any]]:
+    if len(result.variables) > _MOST_SENT:
+        return partial(pair_data, result)
+    return executor.aside("explain the pairs", partial(pair_data, replace(result, table=None, committee=())))
+
+
 @shown_if_long("write the pages")
 def write_run(
     result: Findings, folder: Location, executor: Executor | None = None, answers: Answers | None = None
 ) -> None:
     """The workers of `executor` do the slow parts. Without `answers`, the pages give the leading links' effects."""
     executor = executor or Threads()
+    explained = _explanations(result, executor)
     charts = [executor.aside("picture the pairs", portion, result.table) for portion in portions_of_charts(result)]
     summarised = _mechanisms(result, executor)
     scene = scene_of(result)
@@ -53,7 +65,7 @@ def write_run(
         "findings.html": render_findings(result, answers),
         "graph.svg": as_svg(scene),
         **graph_files(result.nodes, result.edge_list, result.run.hidden_causes),
-        "report.html": render_report(result, charts, answers),
+        "report.html": render_report(result, charts, answers, explained()),
     }
     if result.run.design.past:
         texts["links.csv"] = _csv(link_frame(result))

@@ -21,7 +21,7 @@ from .drawing import draw_findings
 from .evidence import Portion, stored_evidence
 from .glossary import TERMS, VOTERS
 from .labels import labels_of
-from .page_data import page_data
+from .page_data import page_data, pair_data
 from .references import OF_EXPERTS
 from .summary import fit_sentence, metric_rows
 from .templating import render
@@ -62,8 +62,8 @@ def _edges_under_hidden_causes(result: Findings) -> int:
     return sum(any({edge.source, edge.target} <= group for group in groups) for edge in result.edge_list)
 
 
-def page_values(result: Findings) -> dict[str, Any]:
-    """What `report.html`, and any template that extends it, is filled with."""
+def page_values(result: Findings, pairs: dict[str, Any] | None = None) -> dict[str, Any]:
+    """What `report.html`, and any template that extends it, is filled with. `pairs` is its `pair_data`."""
     record = result.run
     present = {place: name for place, name in enumerate(result.variables) if name not in record.design.past}
     labels = dict(zip(present, labels_of(list(present.values()))))
@@ -72,7 +72,7 @@ def page_values(result: Findings) -> dict[str, Any]:
         "result": result,
         "record": record,
         "drawing": Markup(draw_findings(result, _spare_edges(result))),
-        "data": page_data(result, labels, links),
+        "data": page_data(result, labels, links) | (pairs or pair_data(result)),
         "links": links,
         "present": labels,
         "advice": as_written,
@@ -89,8 +89,10 @@ def page_values(result: Findings) -> dict[str, Any]:
     }
 
 
-def render_report(result: Findings, portions: Sequence[Portion], answers: Answers) -> str:
-    values: dict[str, Any] = page_values(result) | {"answers": answers.all}
+def render_report(
+    result: Findings, portions: Sequence[Portion], answers: Answers, pairs: dict[str, Any] | None = None
+) -> str:
+    values: dict[str, Any] = page_values(result, pairs) | {"answers": answers.all}
     values["data"] |= {"evidence": stored_evidence(result, portions)}
     return render("report.html", **values)
 

@@ -48,6 +48,12 @@ def _packed(pairs: list[tuple[int, int]], explanations: list[Explanation]) -> di
     return {"pairs": rows, "shared": list(shared), "voters": voters, "aboutPrior": ABOUT_PRIOR[voters[0]]}
 
 
+def pair_data(result: Findings) -> dict[str, Any]:
+    """The explanation of each pair. It needs no table."""
+    pairs = _explained_pairs(result)
+    return _packed(pairs, explain_pairs(result, pairs))
+
+
 def _ruled_out(result: Findings) -> list[str]:
     """A row of 0 and 1 for each cause: the edges that no new rule on one pair can allow again."""
     names = result.variables
@@ -76,7 +82,6 @@ def page_data(result: Findings, labels: Mapping[int, str], links: Sequence[Link]
     """`labels` has the label of each variable at lag 0, by its index."""
     place = result.places
     design = result.run.design
-    pairs = _explained_pairs(result)
     knowledge = result.knowledge.as_dict()
     kept = min((edge.p_adjacent for edge in result.edge_list), default=1.0)
     return {
@@ -93,5 +98,4 @@ def page_data(result: Findings, labels: Mapping[int, str], links: Sequence[Link]
         "knowledge": knowledge,
         "required": np.argwhere(result.constraints.required).tolist(),
         "ruledOut": _ruled_out(result),
-        **_packed(pairs, explain_pairs(result, pairs)),
     }

@@ -167,7 +167,7 @@ def _rules(result: Findings, i: int, j: int) -> list[str]:
 
 def _as_asked(states: np.ndarray, is_mirrored: bool) -> tuple[float, ...]:
     """Pairs are stored with the earlier name first, and may be asked about in either order."""
-    return tuple(states[MIRRORED if is_mirrored else list(State)].tolist())
+    return tuple((states[MIRRORED] if is_mirrored else states[: len(State)]).tolist())
 
 
 def _voice(row: Row, pair: int, is_mirrored: bool, has_odds: bool) -> Voice:
