@@ -47,6 +47,7 @@ def inner_kernel(function: F, **options: object) -> F:
 
     Without reference counts calls are far cheaper, and without a Python wrapper compiling is.
     """
+    options.setdefault("forceinline", False)  # or it would be inherited from an inlined caller
     bare = njit(error_model="numpy", _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True, **options)
     return cast(F, bare(function))
 
