@@ -348,3 +348,36 @@ def test_a_trial_with_visits_and_patients_within_centres_can_be_saved(tmp_path):
     result = ce.discover(frame.assign(a=frame.a + 2 * arm), resamples=4)
     assert list(result.design.kind) == ["unit", "site", "time"] and frozenset(("arm", "a")) in links(result)
     result.save(tmp_path / "run")
+
+
+def yearly_samples(persistence):
+    """Each year has more rows than the last, numbered from 1."""
+    rng = np.random.default_rng(0)
+    ids = np.concatenate([np.arange(1, size) for size in range(80, 200, 15)])
+    schooling = persistence * rng.normal(size=200)[ids] + rng.normal(size=len(ids))
+    columns = {
+        "schooling": schooling,
+        "income": schooling + rng.normal(size=len(ids)),
+        "hours": rng.normal(size=len(ids)),
+    }
+    return pd.DataFrame({"id": ids, "year": 2000 + np.cumsum(ids == 1), **columns})
+
+
+def test_respondents_that_are_numbered_anew_each_year_are_no_panel_unless_they_stay_alike(tmp_path):
+    for persistence in (0, 2):
+        yearly_samples(persistence).to_csv(tmp_path / f"{persistence}.csv", index=False)
+    survey, panel = (ce.discover(tmp_path / f"{persistence}.csv", resamples=3) for persistence in (0, 2))
+    assert "unit" not in set(survey.design.kind) and "id" in survey.set_aside and not survey.run.design.past
+    assert "unit" in set(panel.design.kind)
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_a_column_that_no_row_with_all_its_lags_has_is_named_and_gets_no_cause(tmp_path):
+    frame = yearly_samples(2)
+    rng = np.random.default_rng(1)
+    frame["smokes"] = pd.Series(rng.choice(["yes", "no"], len(frame))).where(frame.year <= 2002)
+    frame["height"] = frame.hours.sample(frac=1, random_state=0).set_axis(frame.index).where(frame.year <= 2002)
+    result = ce.discover(frame, group="id", time="year", lags=2, resamples=3)
+    result.save(tmp_path / "run")
+    assert any("'height', 'smokes': never observed in a row" in notice.message for notice in result.run.notices)
+    assert not [edge for edge in result.edge_list if edge.target == "smokes"]

@@ -46,7 +46,8 @@ _MOST_STEPS = 35_000  # in a resample of a series, whose rows are several times 
 def _stored_levels(column: Variable, values: np.ndarray) -> list[str]:
     """Only where their order gives a slope its meaning, and none is so rare that it could point to a person."""
     has_order = column.numbers or len(column.categories) == 2
-    is_shown = has_order and np.unique(values[~np.isnan(values)], return_counts=True)[1].min() >= FEWEST_NAMED
+    counts = np.unique(values[~np.isnan(values)], return_counts=True)[1] if has_order else []
+    is_shown = min(counts, default=0) >= FEWEST_NAMED
     return column.levels_in_order if is_shown else []
 
 

@@ -102,7 +102,8 @@ def _scalings(table: Table, may_rescale: bool) -> dict[Scaling, Table]:
     """The scalings that give different tables. Without `may_rescale`, numbers stay on the scale the user chose."""
     scalings = {Scaling.GIVEN: table}
     numeric = with_numeric_columns(table)
-    originals = {place: numeric.values[place].astype(float) for place in np.flatnonzero(numeric.levels == 0).tolist()}
+    has_numbers = (numeric.levels == 0) & ~np.isnan(numeric.values).all(axis=1)  # a lag may never be observed
+    originals = {place: numeric.values[place].astype(float) for place in np.flatnonzero(has_numbers).tolist()}
 
     transformed = {place: _transformed(values, may_rescale) for place, values in originals.items()}
     changed = {place: values for place, values in transformed.items() if values is not originals[place]}

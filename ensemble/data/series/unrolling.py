@@ -233,6 +233,10 @@ def laid_out(history: History) -> SeriesTable:
     notices = (*table.notices, *_untimed_notices(history.plan.untimed), notice)
     pairs = (steps.at_lag(name, lag, rows) for name, lag in wanted)
     unrolled_table = Table.of(pairs, steps.structure_of(rows), table.set_aside, notices)
+    is_empty = np.isnan(unrolled_table.values).all(axis=1)
+    if lost := [name for (name, lag), empty in zip(wanted, is_empty) if empty and not lag]:
+        message = f"{listed(lost)}: never observed in a row that has all its lags, so no causes are found there"
+        unrolled_table = unrolled_table.with_notices(_note(message, "use fewer --lags"))
     observations = history.observations
     source = Source(observations.table, observations.timeline.steps)
     return SeriesTable(**vars(replace(unrolled_table, source=source)), history=history)

@@ -21,7 +21,8 @@ def _missing_notices(table: Table) -> Iterator[Notice]:
     if not is_missing.any():
         return
     shares = is_missing.mean(axis=1)
-    message = f"{is_missing.mean():.2%} of cells are missing, and are imputed separately in each resample"
+    share = f"{is_missing.mean():.2%}" if is_missing.mean() >= 1e-4 else "under 0.01%"
+    message = f"{share} of cells are missing, and are imputed separately in each resample"
     yield Notice(Topic.MISSING_CELLS, Severity.NOTE, message, tuple(names[shares > 0]))
     if sparse := tuple(names[shares >= _SPARSE]):
         message = f"{listed(sparse)}: observed in as few as {(~is_missing).sum(axis=1).min():,} of {table.rows:,} rows"

@@ -54,6 +54,7 @@ _HEAPED = 8  # times the median number of rows
 _FEWEST_TIMES = 5
 _FEWEST_IN_RUNS = 8
 _MOST_CANDIDATES = 8
+_COUNTED_ROWS = 200_000
 
 
 def _is_an_id(name: str) -> bool:
@@ -136,6 +137,18 @@ def _counts_up(glance: Glance, name: str) -> bool:
     return bool(is_dense and not is_heaped and len(values) >= MIN_ROWS and np.median(sizes) > 2)
 
 
+def _counts_rows_anew(glance: Glance, name: str) -> bool:
+    """Whether it numbers the rows of blocks of unequal sizes, as a survey does with each year's new respondents."""
+    if _is_text(glance, name):
+        return False
+    numbers = numbers_of(glance.frame[name].iloc[:_COUNTED_ROWS], glance.reading)
+    starts = np.flatnonzero(np.diff(numbers, prepend=np.inf) < 0)
+    sizes = np.diff(starts, append=len(numbers))
+    is_gapless = (numbers[starts] <= 1) & (numbers[starts + sizes - 1] - numbers[starts] + 1 == sizes)
+    are_unequal = len(set(sizes)) > (len(sizes) + 1) / 2
+    return bool(are_unequal and np.median(sizes) >= MIN_ROWS and is_gapless.mean() > 0.5)
+
+
 def _names_units(glance: Glance, name: str, rows: np.ndarray, units: np.ndarray, others: dict[str, Column]) -> bool:
     """The less its name says, the more its values must look like labels, and its rows alike."""
     count = int(glance.codes(name).max()) + 1
@@ -174,13 +187,16 @@ def _as_label(glance: Glance, name: str) -> _Label | None:
         return None
     rows, units = whole_units(glance, name)
     others = {other: column for other, column in glance.columns_at(rows).items() if other != name}
+    alike = resembling(others, units)
+    if not alike and _counts_rows_anew(glance, name):
+        return None
     is_crossed = _is_crossed(glance, rows, units) or _restarts_the_time(glance, rows, units)
     if not (is_crossed or _names_units(glance, name, rows, units, others)):
         return None
     evidence = f"{name} labels {count:,} units, with {number(len(glance.frame) / count)} rows each on average"
     if is_crossed:
         evidence += ", one for each time"
-    if alike := resembling(others, units):
+    if alike:
         evidence += f"; rows of a unit are alike in {in_a_row(alike, 3)}"
     return _Label(name, is_crossed, is_identifier(name), count, evidence)
 
@@ -214,7 +230,8 @@ def _other_identifiers(glance: Glance, unit: str | None) -> Iterator[str]:
         numbers = glance.columns[name].values
         is_whole = are_whole(numbers)
         numbers_the_rows = _is_an_id(name) or (is_identifier(name) and (np.diff(numbers) >= 0).all())
-        if is_whole and numbers_the_rows and glance.sample[name].nunique() > _MOST_LABELS * len(numbers):
+        is_distinct = is_whole and numbers_the_rows and glance.sample[name].nunique() > _MOST_LABELS * len(numbers)
+        if is_distinct or (is_identifier(name) and _counts_rows_anew(glance, name)):
             yield name
         elif unit and is_whole and glance.sample[name].nunique() >= MIN_ROWS / 2:
             labels = [pd.factorize(glance.sample[column])[0] for column in (name, unit)]
