@@ -7,8 +7,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import causal_ensemble as ce
 from causal_ensemble.data.knowledge.constraints import Constraints
 from causal_ensemble.data.samples.sample import Sample
+from causal_ensemble.data.samples.views import GIVEN
 from causal_ensemble.data.tables.reading import read_table
 from causal_ensemble.stats.kernels.products import inner_products
 from causal_ensemble.vote.anchor.association import Associations
@@ -114,3 +116,21 @@ def test_under_one_hidden_factor_only_the_ends_of_real_edges_are_moved():
     assert len(moved(np.hstack([factor, items]))) == 25  # a column that is the factor is no hidden one
     items[:, 1] += 0.3 * items[:, 0]
     assert moved(items) == {"q0", "q1"}
+
+
+def test_the_statistics_of_a_sorted_table_describe_all_of_it():
+    """`asked` is missing in the first 24,000 rows, and `late` follows `cause` only after the first third."""
+    rng = np.random.default_rng(0)
+    rows = np.arange(40_000)
+    cause, noise, other = rng.normal(size=(3, len(rows)))
+    columns = {"asked": np.where(rows < 24_000, np.nan, cause + other), "cause": cause}
+    frame = pd.DataFrame(columns | {"late": 2 * cause * (rows > 13_000) + noise})
+    in_order, shuffled = (
+        ce.discover(table, design="none", resamples=3, experts=["hc"]).evidence[GIVEN]
+        for table in (frame, frame.sample(frac=1, random_state=0))
+    )
+    assert in_order.columns["holes"] == pytest.approx([0.6**0.5, 0, 0])
+    assert in_order.columns["number of values"] == pytest.approx(shuffled.columns["number of values"], abs=0.01)
+    # Each run draws its own few thousand rows. The second statistic has three times the scale.
+    for name, noise in (("explained within bins", 0.1), ("size of that dependence", 0.3)):
+        assert in_order.pairs[name] == pytest.approx(shuffled.pairs[name], abs=noise)

@@ -50,11 +50,12 @@ def with_curves(rows: Rows, covariates: Covariates, causes: np.ndarray, outcome:
     if not blocks:
         return features
     tested = [block[:, :2] for block in blocks]
-    residuals = rows.residuals(np.column_stack([outcome, *tested]), np.hstack([causes, features]))[:_MOST_ROWS]
-    clusters = None if rows.clusters is None else rows.clusters[:_MOST_ROWS]
+    taken = np.sort(np.random.default_rng(0).permutation(len(rows))[:_MOST_ROWS])  # the table may be sorted
+    residuals = rows.residuals(np.column_stack([outcome, *tested]), np.hstack([causes, features]))[taken]
+    clusters = None if rows.clusters is None else rows.clusters[taken]
     kept = [features]
     for block, terms in zip(blocks, np.split(residuals[:, 1:], np.cumsum([t.shape[1] for t in tested])[:-1], axis=1)):
-        fit = least_squares(with_intercept(terms), residuals[:, 0], rows.weights[:_MOST_ROWS])
+        fit = least_squares(with_intercept(terms), residuals[:, 0], rows.weights[taken])
         slopes = [fit.estimate(1 + term, clusters=clusters) for term in range(terms.shape[1])]
         is_clear = any(abs(s.value) > s.error * scipy.special.stdtrit(s.freedom, 1 - _ALPHA / 2) for s in slopes)
         if is_clear and _ROWS_PER_TERM * sum(part.shape[1] for part in (*kept, block)) <= len(rows):

@@ -122,6 +122,12 @@ class Sample:
         """Variables x rows: what to add to a residual before its density is estimated."""
         return dither(self.values, self.levels, np.random.default_rng(self.seed))
 
+    def some_rows(self, most: int) -> slice | np.ndarray:
+        """A resample's first rows are random. Those of the table itself are not, since it may be sorted."""
+        if self.rows <= most or self.rows_taken is None:
+            return slice(most)
+        return np.sort(np.random.default_rng(self.seed).permutation(self.rows)[:most])
+
     def in_table_order(self, graph: np.ndarray) -> np.ndarray:
         place = np.argsort(self.origin)
         return graph[np.ix_(place, place)]
@@ -199,8 +205,9 @@ class Sample:
         self, *, penalty: float, sparsity: float, straight: bool = True, curved: bool = False, shape: bool = False
     ) -> Score:
         """BDeu for categories, else BIC times `penalty`; `sparsity` times log d is charged per edge."""
-        rows = min(self.rows, SHAPE_ROWS) if shape else 0
-        columns = self.features(curved).columns[:, :rows].copy() if shape else np.empty((0, 0), np.float32)
+        taken = self.some_rows(SHAPE_ROWS) if shape else slice(0)
+        columns = self.features(curved).columns[:, taken].copy() if shape else np.empty((0, 0), np.float32)
+        rows = columns.shape[1]
         near = near_in(self._searched(curved) | self.constraints.required)
         all_linear = not (curved or self.levels.any())
         return Score(
@@ -212,7 +219,7 @@ class Sample:
             counts=self._counts,
             shape=Shape(
                 features=columns,
-                dither=np.ascontiguousarray(self.dither[:, :rows]) if shape else columns,
+                dither=np.ascontiguousarray(self.dither[:, taken]) if shape else columns,
                 residual=np.empty(rows, np.float32),
                 weights=np.empty(MAX_COLUMNS),
                 histogram=new_histogram(rows),

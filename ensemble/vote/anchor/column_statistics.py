@@ -10,7 +10,16 @@ from ...data.tables.table import Kind
 from ..named import Named
 from .analysis import SIGNIFICANT, Analysis, compressed, strength
 from .conditionals import entropy
-from .search import SCORED_ROWS
+
+_STRETCHES, _STRETCH = 100, 200
+
+
+def _in_stretches(values: np.ndarray) -> np.ndarray:
+    """Of a long column, which may be sorted, stretches from all over it. They keep its serial correlation."""
+    if len(values) <= _STRETCHES * _STRETCH:
+        return values
+    starts = np.linspace(0, len(values) - _STRETCH, _STRETCHES).astype(int)
+    return values[(starts[:, None] + np.arange(_STRETCH)).ravel()]
 
 
 class Column:
@@ -18,9 +27,10 @@ class Column:
         self.place = place
         self.associations = analysis.associations
         self.variable = analysis.table.columns[place]
-        self.values = analysis.table.values[place, : 2 * SCORED_ROWS]
-        is_known = ~np.isnan(self.values)
-        self.known = self.values[is_known].astype(float) if is_known.any() else np.zeros(2)
+        values = analysis.table.values[place]
+        known = values[~np.isnan(values)]
+        self.missing_share = 1 - max(len(known), 2) / len(values)
+        self.known = _in_stretches(known).astype(float) if len(known) else np.zeros(2)
         # Category codes have no distributional shape, so their z-scores are all 0. The model was trained on this very
         # arithmetic: that of `z_scores` would move rounded values across the edges of bins.
         self.z = (self.known - self.known.mean()) / (self.known.std() + 1e-9) * (not self.variable.categories)
@@ -72,7 +82,7 @@ COLUMN_STATISTICS: dict[str, Callable[[Column], float]] = {
     "skew": lambda column: compressed(3 * abs(np.mean(column.z**3))),
     "kurtosis": lambda column: math.log(np.mean(column.z**4) / 3 + 0.01 + bool(column.variable.categories)),
     "ties": lambda column: math.sqrt(largest_share(column.known)),
-    "holes": lambda column: math.sqrt(1 - len(column.known) / len(column.values)),
+    "holes": lambda column: math.sqrt(column.missing_share),
     "serial correlation": lambda column: np.mean(column.z[1:] * column.z[:-1]) if len(column.z) > 1 else 0.0,
     "unexplained by all": lambda column: math.log(column.associations.unexplained[column.place]) / 3,
     "loading": lambda column: column.associations.loadings[column.place],

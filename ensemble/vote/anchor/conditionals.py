@@ -40,10 +40,11 @@ def _bins(values: np.ndarray, is_category: bool) -> np.ndarray:
 def conditionals(sample: Sample, sources: np.ndarray, targets: np.ndarray) -> Conditional:
     """Each measure has the shape of `sources`."""
     features = sample.features(curved=False)
-    bins = [_bins(values[:_ROWS], levels > 0) for values, levels in zip(sample.values, sample.levels)]
+    taken = sample.some_rows(_ROWS)
+    bins = [_bins(values[taken], levels > 0) for values, levels in zip(sample.values, sample.levels)]
     entropies = np.array([entropy(np.bincount(own)) for own in bins])
     # A categorical variable is represented by its first indicator.
-    scores = np.clip(features.columns[features.start, :_ROWS], -5, 5).astype(float)
+    scores = np.clip(features.columns[features.start][:, taken], -5, 5).astype(float)
 
     def given(source: int, chosen: np.ndarray) -> Conditional:
         counts = np.bincount(bins[source])

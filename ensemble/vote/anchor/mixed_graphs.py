@@ -29,9 +29,10 @@ _WALKS, _PAIRS_IN_ALL_WALKS = 4, 200
 def _linear(sample: Sample, with_shapes: bool) -> Linear:
     """A categorical variable is represented by its first indicator, which has no density."""
     features = sample.features(curved=False)
-    rows = min(sample.rows, SHAPE_ROWS) if with_shapes and not sample.levels.any() else 0
-    columns = features.columns[features.start, :rows].astype(np.float32, order="C")
-    dither = sample.dither[:, :rows].copy() if rows else columns
+    taken = sample.some_rows(SHAPE_ROWS) if with_shapes and not sample.levels.any() else slice(0)
+    columns = features.columns[:, taken][features.start].astype(np.float32, order="C")
+    rows = columns.shape[1]
+    dither = sample.dither[:, taken].copy() if rows else columns
     gram = features.gram[np.ix_(features.start, features.start)]
     return Linear(gram, float(sample.rows), columns, dither, new_histogram(rows))
 

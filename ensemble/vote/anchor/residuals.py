@@ -15,7 +15,8 @@ _KEPT = 2000
 class Residuals:
     def __init__(self, sample: Sample) -> None:
         self._features = sample.features(curved=not sample.counted)
-        self.rows = min(sample.rows, _ROWS)
+        self._columns = np.ascontiguousarray(self._features.columns[:, sample.some_rows(_ROWS)])
+        self.rows = self._columns.shape[1]
         self._shapes = lru_cache(_KEPT)(self._find_shapes)
 
     def _find_shapes(self, child: int, parents: frozenset[int], linear_in: int | None) -> np.ndarray:
@@ -26,7 +27,7 @@ class Residuals:
         if linear_in is not None:
             places += features.span(linear_in, 0, features.own_width[linear_in])
         slopes = fit_from_gram(features.gram, places, [target], penalty=1e-6).coefficients[:, 0].astype(np.float32)
-        z = features.columns[target, : self.rows] - slopes @ features.columns[places, : self.rows]
+        z = self._columns[target] - slopes @ self._columns[places]
         z = np.clip(z / (z.std() + 1e-6), -4, 4)
         shapes = np.array([z, np.abs(z), np.tanh(2 * z), np.cos(2 * z)])
         shapes -= shapes.mean(axis=1, keepdims=True)
