@@ -59,13 +59,6 @@ def _new_bar(what: str, done: int, total: int | None, delay: float) -> tqdm:
     return make(desc=what, initial=done, total=total, bar_format=layout, delay=delay, leave=False, miniters=0)
 
 
-def _keep_ticking(bar: tqdm, is_closed: threading.Event) -> None:
-    """So that a long step does not look like a hang."""
-    while not is_closed.wait(_SECONDS_BETWEEN_TICKS):
-        with _Bar.get_lock():
-            bar.update(0)
-
-
 class Progress:
     """What is being done now, how much of it is done, and the time left. Any thread may call it."""
 
@@ -75,15 +68,13 @@ class Progress:
         self.total: int | None = None
         self._quiet_until = time.monotonic() + quiet_seconds
         self._bar: tqdm | None = None
-        self._is_closed = threading.Event()
+        self._blocks: list[threading.Event] = []  # each is set when its `with` block ends
 
     def show(self, what: str, done: int = 0, total: int | None = None) -> None:
         with _Bar.get_lock():
             if self._bar is None or what != self.what:
                 self.close()
                 self._bar = _new_bar(what, done, total, delay=max(self._quiet_until - time.monotonic(), 0))
-                self._is_closed = threading.Event()
-                threading.Thread(target=_keep_ticking, args=(self._bar, self._is_closed), daemon=True).start()
             self._bar.update(done - self._bar.n)
             self.what, self.done, self.total = what, done, total
 
@@ -91,14 +82,23 @@ class Progress:
         """Leave no half line behind."""
         with _Bar.get_lock():
             if self._bar is not None:
-                self._is_closed.set()
                 self._bar.close()
                 self._bar = None
 
+    def _keep_ticking(self, has_ended: threading.Event) -> None:
+        """So that a long step does not look like a hang."""
+        while not has_ended.wait(_SECONDS_BETWEEN_TICKS):
+            with _Bar.get_lock():
+                if self._bar is not None:
+                    self._bar.update(0)
+
     def __enter__(self) -> Self:
+        self._blocks.append(has_ended := threading.Event())
+        threading.Thread(target=self._keep_ticking, args=(has_ended,), name="progress", daemon=True).start()
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._blocks.pop().set()
         self.close()
 
 

@@ -99,6 +99,17 @@ def test_a_long_step_keeps_saying_that_it_works(monkeypatch, capsys):
     assert said == "reading... 00:04\nreading... 00:09\n"
 
 
+def test_nothing_ticks_outside_a_block():
+    before = set(threading.enumerate())
+    shown = progress.Progress(quiet_seconds=3600)
+    with shown, shown:
+        tickers = set(threading.enumerate()) - before
+    shown.show("a stage that no block encloses")
+    for ticker in tickers:
+        ticker.join(60)
+    assert tickers and set(threading.enumerate()) <= before
+
+
 def test_short_work_shows_nothing(capsys):
     with progress.Progress(quiet_seconds=3600) as shown:
         shown.show("fitting", 1, 2)
