@@ -4,6 +4,7 @@ python benchmarks/hard_tables.py DATA
 
 DATA holds `working/` and `real/lathe`. Figures are the CPU time of default runs from Python, in multiples of the time
 to import our main libraries. A real table is lengthened by drawing its rows, with 5% of the cells from other rows.
+Memory is an upper bound, since a new process inherits its parent's peak.
 """
 
 import logging
