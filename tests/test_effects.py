@@ -12,6 +12,8 @@ import causal_ensemble as ce
 from causal_ensemble.data.knowledge.constraints import Constraints
 from causal_ensemble.effects.adjustment import plan_adjustment
 from causal_ensemble.effects.draws import Draw, draw_graphs
+from causal_ensemble.effects.rows import Covariates, Rows
+from causal_ensemble.effects.terms import with_curves
 from causal_ensemble.vote.decision import decide
 
 FAULTS = Path(__file__).parent / "faults"
@@ -199,3 +201,14 @@ def test_a_few_outliers_do_not_flatten_the_slope():
     frame = pd.DataFrame({"x": np.r_[14, -11, cause[2:]], "y": cause + noise})
     effect = ce.discover(frame, knowledge=ce.Knowledge(required=[("x", "y")]), resamples=2).effect("x", "y")
     assert holds(effect, 1) and "2 with an outlier in x" in str(effect)
+
+
+def test_a_covariates_curve_is_found_in_a_table_that_is_sorted_by_it():
+    rng = np.random.default_rng(0)
+    count = 60_000
+    age, cause = np.sort(rng.normal(size=count)), rng.normal(size=(count, 1))
+    # The first third of the rows is too noisy to show the curve.
+    outcome = np.maximum(age, 0) ** 2 + rng.normal(size=count) * np.where(np.arange(count) < 20_000, 20, 1)
+    rows = Rows(np.arange(count), {}, np.ones(count), None, None, is_within=False)
+    covariates = Covariates(age[:, None], np.array([0]), np.array([True]))
+    assert with_curves(rows, covariates, cause, outcome).shape[1] > 1
