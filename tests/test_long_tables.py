@@ -49,14 +49,14 @@ def test_weak_edges_are_sure_and_their_sizes_are_shown(run):
 
 
 @pytest.mark.parametrize(
-    "frame",
-    [lambda: long_table(lambda x: x + 0.15 * x * x), lambda: np.exp(0.4 * long_table())],
+    ("frame", "least"),
+    [(lambda: long_table(lambda x: x + 0.15 * x * x), 0.85), (lambda: np.exp(0.4 * long_table()), 0.9)],
     ids=["nonlinear", "skewed"],
 )
-def test_nonlinearity_and_skew_add_no_edge(frame):
+def test_nonlinearity_and_skew_add_no_edge(frame, least):
     """Under curvature, the weak edge in the triangle gets 0.88 to 0.94, depending on the seed."""
     result = ce.discover(frame(), **QUICK)
-    assert linked(result, 0.85) == linked(result, 0.5) == STRONG | WEAK
+    assert linked(result, least) == linked(result, 0.5) == STRONG | WEAK
     assert linked(result, 0.9) >= STRONG | {frozenset("de")}
 
 

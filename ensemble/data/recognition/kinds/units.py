@@ -149,12 +149,13 @@ def _counts_rows_anew(glance: Glance, name: str) -> bool:
     return bool(are_unequal and np.median(sizes) >= MIN_ROWS and is_gapless.mean() > 0.5)
 
 
-def _names_units(glance: Glance, name: str, rows: np.ndarray, units: np.ndarray, others: dict[str, Column]) -> bool:
+def _names_units(
+    glance: Glance, name: str, rows: np.ndarray, units: np.ndarray, others: dict[str, Column], are_alike: bool
+) -> bool:
     """The less its name says, the more its values must look like labels, and its rows alike."""
     count = int(glance.codes(name).max()) + 1
     is_text, is_in_runs = _is_text(glance, name), _is_in_runs(units)
     is_even = not np.ptp(np.bincount(units))
-    are_alike = bool(resembling(others, units))
 
     def has_arbitrary_numbers() -> bool:
         numbers = numbers_of(glance.frame[name].iloc[rows], glance.reading)
@@ -191,7 +192,7 @@ def _as_label(glance: Glance, name: str) -> _Label | None:
     if not alike and _counts_rows_anew(glance, name):
         return None
     is_crossed = _is_crossed(glance, rows, units) or _restarts_the_time(glance, rows, units)
-    if not (is_crossed or _names_units(glance, name, rows, units, others)):
+    if not (is_crossed or _names_units(glance, name, rows, units, others, bool(alike))):
         return None
     evidence = f"{name} labels {count:,} units, with {number(len(glance.frame) / count)} rows each on average"
     if is_crossed:
