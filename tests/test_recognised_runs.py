@@ -379,5 +379,18 @@ def test_a_column_that_no_row_with_all_its_lags_has_is_named_and_gets_no_cause(t
     frame["height"] = frame.hours.sample(frac=1, random_state=0).set_axis(frame.index).where(frame.year <= 2002)
     result = ce.discover(frame, group="id", time="year", lags=2, resamples=3)
     result.save(tmp_path / "run")
-    assert any("'height', 'smokes': never observed in a row" in notice.message for notice in result.run.notices)
+    assert any("no causes can be found for 'height', 'smokes'" in notice.message for notice in result.run.notices)
     assert not [edge for edge in result.edge_list if edge.target == "smokes"]
+
+
+def test_a_long_lag_is_not_chosen_at_the_cost_of_a_column_that_was_only_measured_early():
+    rng = np.random.default_rng(0)
+    visits = np.tile(np.arange(16), 150)
+    dose, salt, noise, error = rng.normal(size=(4, len(visits)))
+    columns = {"dose": dose, "response": np.roll(dose, 4) + noise, "salt": salt, "pressure": salt + error}
+    frame = pd.DataFrame({"id": np.repeat(np.arange(150), 16), "visit": visits, **columns})
+    early = frame.assign(pressure=frame.pressure.where(visits < 4))
+    whole, partial = (ce.discover(table, group="id", time="visit", resamples=3) for table in (frame, early))
+    assert ("dose[t-4]", "response") in {(edge.source, edge.target) for edge in whole.edge_list}
+    assert frozenset(("salt", "pressure")) in links(partial)
+    assert not [notice for notice in partial.run.notices if "structural break" in notice.message]

@@ -20,17 +20,22 @@ class Break(NamedTuple):
     source: int | None  # the column whose slope on the target changed; None if the target's mean changed
 
 
-def _cumulative_sums(scores: np.ndarray) -> np.ndarray:
-    """Series x rows: the χ² for a shift in each series' mean after each row."""
+def _cumulative_sums(scores: np.ndarray, is_observed: np.ndarray) -> np.ndarray:
+    """Series x rows: the χ² for a shift in each series' mean after each row.
+
+    Only observed cells count, or else the end of a column's measurements would look like a break.
+    """
     count = scores.shape[1]
-    centred = scores - scores.mean(axis=1, keepdims=True)
+    observed = is_observed.sum(axis=1, keepdims=True)
+    mean = (scores * is_observed).sum(axis=1, keepdims=True) / np.maximum(observed, 1)
+    centred = (scores - mean) * is_observed
     # The variance of block sums estimates the long-run variance, which allows for autocorrelation.
     width = max(1, round(count ** (1 / 3) / 2))
     blocks = centred[:, : count - count % width].reshape(len(scores), -1, width).sum(axis=2)
     variance = np.maximum(np.diff(blocks).var(axis=1) / (2 * width), centred.var(axis=1)) + 1e-12
-    share = np.arange(1, count + 1) / (count + 1)
+    share = np.maximum(is_observed.cumsum(axis=1), 1) / (np.maximum(observed, 1) + 1)
     statistics = centred.cumsum(axis=1) ** 2 / (variance[:, None] * count * share * (1 - share))
-    return statistics * ((share > _ENDS) & (share < 1 - _ENDS))
+    return statistics * ((share > _ENDS) & (share < 1 - _ENDS) & (observed >= _FEWEST_ROWS))
 
 
 def _p_value(largest: float) -> float:
@@ -51,19 +56,24 @@ def find_break(timeline: Timeline, values: np.ndarray, lags: list[list[int]]) ->
         return None
     past = np.vstack([np.ones(len(rows)), *(scores[place, places[lag][rows]] for place, lag in columns)])
     shocks = least_squares(past.T, scores[:, rows].T).residuals.T
+    is_known = ~np.isnan(values[:size])
+    is_past_known = np.vstack(
+        [np.ones(len(rows), bool), *(is_known[place, places[lag][rows]] for place, lag in columns)]
+    )
     sources = [None, *(place for place, _ in columns), *range(size)]
     first_lags = past[1:][np.unique([place for place, _ in columns], return_index=True)[1]]
     largest, found = 0.0, None
     for target, shock in enumerate(shocks):
         regressors = np.vstack([past, shocks[:target]])
-        statistics = _cumulative_sums(regressors * shock)
+        is_observed = np.vstack([is_past_known, is_known[:target, rows]]) & is_known[target, rows]
+        statistics = _cumulative_sums(regressors * shock, is_observed)
         regressor, row = np.unravel_index(statistics.argmax(), statistics.shape)
         statistic = statistics[regressor, row]
         if statistic <= largest or _p_value(statistic) * size * len(sources) >= _ALPHA:
             continue
         # A slope that depends on a slowly moving variable changes over time too, but that is no break.
         rest = least_squares(np.vstack([past, regressors[regressor] * first_lags]).T, shock).residuals
-        given_products = _cumulative_sums(regressors[[regressor]] * rest).max()
+        given_products = _cumulative_sums(regressors[[regressor]] * rest, is_observed[[regressor]]).max()
         if _p_value(given_products) * len(sources) < _ALPHA:
             largest = statistic
             found = Break(int(rows[row + 1]), target, sources[regressor])

@@ -23,7 +23,7 @@ _BLOCKS, _TRIMMED = 100, 0.05
 _LENIENCE = 0.8  # of the critical value, as a robust test has less power
 _IN_A_HALF = 2.0  # standard errors
 _LONGEST_IN_A_REGIME = 12
-_KEPT_ROWS = 0.6  # of those that have lag 1
+_KEPT_ROWS = 0.6  # of those that have lag 1, in every column
 
 Lag = tuple[int, int]  # a column's place, and the steps back
 
@@ -93,14 +93,18 @@ def _screened(timeline: Timeline, values: np.ndarray, rows: np.ndarray, longest:
     return found
 
 
-def _affordable(timeline: Timeline, ranked: list[Lag]) -> list[Lag]:
-    """A row is used only if it has every lag. So where there are gaps, a lag may cost more rows than it is worth."""
+def _affordable(timeline: Timeline, values: np.ndarray, ranked: list[Lag]) -> list[Lag]:
+    """A row is used only if it has every lag, so a lag may cost more rows than it is worth.
+
+    Rows are counted for each column, since one that was only measured early could lose them all.
+    """
+    is_observed = ~np.isnan(values)
     is_whole = timeline.earlier(1) >= 0
-    fewest = _KEPT_ROWS * is_whole.sum()
+    fewest = _KEPT_ROWS * (is_observed & is_whole).sum(axis=1)
     kept = []
     for column, lag in ranked:
         remaining = is_whole & (timeline.earlier(lag) >= 0)
-        if remaining.sum() >= fewest:
+        if ((is_observed & remaining).sum(axis=1) >= fewest).all():
             is_whole = remaining
             kept.append((column, lag))
     return kept
@@ -126,7 +130,7 @@ def choose_lags(timeline: Timeline, values: np.ndarray, regimes: Sequence[np.nda
         rows = np.flatnonzero(has_past & regime)[-most_rows:]
         if len(rows) >= 5 * max(size, MIN_ROWS):
             found = _screened(timeline, scores, rows, min(longest, _LONGEST_IN_A_REGIME), 100 * size**2) | found
-    kept = _affordable(timeline, sorted(found, key=lambda lag: -found[lag]))[:room]
+    kept = _affordable(timeline, values, sorted(found, key=lambda lag: -found[lag]))[:room]
     # A short lag that some column needs is given to all, if there is room: weak links are often at the same lag.
     short = 1
     while any(lag == short + 1 for _, lag in kept) and short < _SHORT and short * size + len(kept) <= room:

@@ -167,9 +167,9 @@ def _lags_notice(lags: Lags, tried: int) -> Notice:
     short = next(lag for lag in range(len(shared) + 1) if lag + 1 not in shared)
     singles = [lagged(name, lag) for name, of_name in lags.items() for lag in of_name if lag > short]
     if singles:
-        why = f"as well as {in_a_row(singles, 8)}; no other lag up to {tried} improves prediction"
+        why = f"as well as {in_a_row(singles, 8)}; no other lag up to {tried} improves prediction enough"
     elif tried > short:
-        why = f"since no lag from {short + 1} to {tried} improves prediction"
+        why = f"since no lag from {short + 1} to {tried} improves prediction enough"
     else:
         why = "since the table's size allows no more"
     return _note(f"lags up to {short} are used, {why}", "choose others with --lags")
@@ -235,7 +235,7 @@ def laid_out(history: History) -> SeriesTable:
     unrolled_table = Table.of(pairs, steps.structure_of(rows), table.set_aside, notices)
     is_empty = np.isnan(unrolled_table.values).all(axis=1)
     if lost := [name for (name, lag), empty in zip(wanted, is_empty) if empty and not lag]:
-        message = f"{listed(lost)}: never observed in a row that has all its lags, so no causes are found there"
+        message = f"no causes can be found for {listed(lost)}: every value is in a row that lacks one of the lags"
         unrolled_table = unrolled_table.with_notices(_note(message, "use fewer --lags"))
     observations = history.observations
     source = Source(observations.table, observations.timeline.steps)

@@ -18,7 +18,7 @@ from ...stats.kernels.family import Regressions, numeric_score
 from ...stats.kernels.score import UNAFFORDABLE
 from .category_score import CategoryScore
 
-MAX_PARENTS = 12
+_MOST_SCORED_PARENTS = 12
 _SPLINE_TERMS = 10
 _SPLINE_TERMS_WHEN_WIDE = 4
 _WIDE = 200
@@ -82,7 +82,7 @@ class NeutralScore:
         if known is None:
             parents = tuple(sorted(key))
             nonlinear_terms = 0
-            if len(parents) > MAX_PARENTS:
+            if len(parents) > _MOST_SCORED_PARENTS:
                 total = gaussian = UNAFFORDABLE * len(parents)
             elif self._levels[child]:
                 total = gaussian = self._categories(child, parents)
