@@ -393,4 +393,5 @@ def test_a_long_lag_is_not_chosen_at_the_cost_of_a_column_that_was_only_measured
     whole, partial = (ce.discover(table, group="id", time="visit", resamples=3) for table in (frame, early))
     assert ("dose[t-4]", "response") in {(edge.source, edge.target) for edge in whole.edge_list}
     assert frozenset(("salt", "pressure")) in links(partial)
+    assert not [edge for edge in partial.edge_list if edge.source.startswith("pressure[")]
     assert not [notice for notice in partial.run.notices if "structural break" in notice.message]

@@ -147,6 +147,19 @@ def test_a_short_panel_keeps_its_slopes(waves):
     assert slopes[1:] == pytest.approx([0.4, 0.3], abs=0.06)
 
 
+@pytest.mark.parametrize(("waves", "measured"), [(8, 4), (16, 4), (40, 5)])
+def test_a_column_that_was_only_measured_early_keeps_its_slopes(waves, measured):
+    rng = np.random.default_rng(waves)
+    visits = np.tile(np.arange(waves), 1000)
+    x, noise = rng.normal(size=(2, len(visits)))
+    level = rng.normal(size=1000).repeat(waves)
+    frame = pd.DataFrame({"x": x + level, "y": np.where(visits < measured, x + noise - level, np.nan)})
+    table = study(frame.assign(unit=np.repeat(np.arange(1000), waves)), group="unit", lags=1)
+    cells = pd.DataFrame({column.name: column.scale.unit * own for column, own in zip(table.columns, table.values)})
+    slopes = sm.OLS(cells.y, sm.add_constant(cells[["x", "x[t-1]", "y[t-1]"]]), missing="drop").fit().params
+    assert slopes.to_numpy()[1:] == pytest.approx([1, 0, 0], abs=0.08)
+
+
 @pytest.mark.parametrize(
     ("pace", "steps", "words"),
     [

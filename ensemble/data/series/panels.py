@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import scipy
 
-from ...stats.least_squares import least_squares
+from ...stats.least_squares import least_squares, solve_normal_equations
 from ...stats.scaling import z_scores
 from ..tables.table import order_by_values
 from .regression import innovations
@@ -19,6 +19,7 @@ _MOST_WORK = 2e9  # operations, which caps the rounds of a wide panel
 _CONVERGED = 1e-4
 _LONG, _LARGEST_ROOT = 30, 0.9
 _WIDEST_MEAN = 5.0  # standard deviations within units; with a unit root, the mean's spread would be unbounded
+_MOSTLY_OBSERVED = 0.6  # a share of the rows; from here on, a column's gaps can pass for values at its unit's mean
 
 
 def is_shared(timeline: Timeline, values: np.ndarray) -> np.ndarray:
@@ -98,7 +99,7 @@ class _Windows:
         return shock, np.linalg.inv(shock @ moments @ shock.T)
 
 
-def with_typical_means(timeline: Timeline, values: np.ndarray) -> np.ndarray:
+def with_typical_means(timeline: Timeline, values: np.ndarray, seed: int = 0) -> np.ndarray:
     """Centred values, plus a draw of m that ignores the unit's own observations. Runs of format 2 rely on it."""
     centred = timeline.centred(values)
     sizes = np.bincount(timeline.units)
@@ -126,7 +127,7 @@ def with_typical_means(timeline: Timeline, values: np.ndarray) -> np.ndarray:
             total = total + (1 - lag / length) * power
         lost = share * (total @ (lag_0 + lost) + (lag_0 + lost) @ total.T)
     variances, axes = np.linalg.eigh(lost)
-    draws = np.random.default_rng(0).normal(size=(len(values), len(sizes)))
+    draws = np.random.default_rng(seed).normal(size=(len(values), len(sizes)))
     if len(sizes) > len(values):  # whitened, so that chance adds no covariance of its own
         draws = np.linalg.qr(draws.T)[0].T * len(sizes) ** 0.5
     # Variables x units, with covariance lost * T / size for a unit of that size.
@@ -134,7 +135,7 @@ def with_typical_means(timeline: Timeline, values: np.ndarray) -> np.ndarray:
     return centred + levels[:, timeline.units]
 
 
-def _with_likely_means(timeline: Timeline, values: np.ndarray) -> np.ndarray:
+def _with_likely_means(timeline: Timeline, values: np.ndarray, seed: int) -> np.ndarray:
     """Centred values, plus a draw of m from its posterior given the unit's own observations.
 
     The deviations from the fixed effect are a stationary vector autoregression, fitted by expectation-maximisation.
@@ -171,7 +172,7 @@ def _with_likely_means(timeline: Timeline, values: np.ndarray) -> np.ndarray:
             means[pattern_of == pattern] = information[pattern_of == pattern] @ covariance
         if np.abs(means - before).max() < _CONVERGED:
             break
-    draws = np.random.default_rng(0).normal(size=(len(means), size))
+    draws = np.random.default_rng(seed).normal(size=(len(means), size))
     if len(draws) > size:  # whitened, so that chance adds no covariance of its own
         draws = np.linalg.qr(draws)[0] * len(draws) ** 0.5
     for pattern, covariance in enumerate(covariances):
@@ -179,15 +180,40 @@ def _with_likely_means(timeline: Timeline, values: np.ndarray) -> np.ndarray:
     return centred + scale * means.T[:, units]
 
 
+def _with_drawn_means(timeline: Timeline, values: np.ndarray, seed: int) -> np.ndarray:
+    """In a long panel the observations say almost nothing about m, so the quicker, unconditional draw is as good."""
+    is_long = np.median(np.bincount(timeline.units)) >= _LONG
+    return (with_typical_means if is_long else _with_likely_means)(timeline, values, seed)
+
+
+def _on_its_own_rows(timeline: Timeline, column: np.ndarray, others: np.ndarray, seed: int) -> np.ndarray:
+    """A column that was measured at few steps is a shorter panel, with a larger m.
+
+    The `others` have lost their fixed effects, so they tell a part of that m. Only the rest is drawn.
+    """
+    rows = np.flatnonzero(~np.isnan(column))
+    own = timeline.of_rows(rows)
+    given = z_scores(np.vstack([timeline.shifted(others, lag)[:, rows] for lag in (-1, 0, 1)]))
+    within = own.centred(given)
+    slopes = solve_normal_equations(within @ within.T, within @ column[rows], penalty=len(given))
+    explained = slopes @ given
+    deviations = np.full(len(column), np.nan)
+    deviations[rows] = explained + _with_drawn_means(own, (column[rows] - explained)[None], seed)[0]
+    return deviations
+
+
 def without_unit_levels(timeline: Timeline, values: np.ndarray) -> np.ndarray:
     """Remove unit fixed effects. A unit's mean is its fixed effect plus the mean m of its deviations from that.
 
-    Removing both biases the slopes on lags downwards (Nickell 1981), so a draw of m is added back. In a long panel
-    the observations say almost nothing about m, and the unconditional draw is as good and far quicker.
+    Removing both biases the slopes on lags downwards (Nickell 1981), so a draw of m is added back.
     """
-    is_long = np.median(np.bincount(timeline.units)) >= _LONG
     order = order_by_values(values)
-    return (with_typical_means if is_long else _with_likely_means)(timeline, values[order])[np.argsort(order)]
+    observed = (~np.isnan(values)).sum(axis=1)
+    is_sparse = observed[order] < _MOSTLY_OBSERVED * observed.max()
+    deviations = _with_drawn_means(timeline, values[order[~is_sparse]], seed=0)
+    for place in order[is_sparse]:  # each with draws of its own
+        deviations = np.vstack([deviations, _on_its_own_rows(timeline, values[place], deviations, len(deviations))])
+    return deviations[np.argsort([*order[~is_sparse], *order[is_sparse]])]
 
 
 def error_of_lags(timeline: Timeline, values: np.ndarray) -> float:
