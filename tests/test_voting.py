@@ -83,6 +83,14 @@ def test_tied_directions_are_unresolved_and_invent_no_collider(seed, size):
     assert (decision.unresolved == (decision.dag & pattern.T)).all()
 
 
+def test_a_tie_between_two_colliders_does_not_depend_on_the_order_of_the_variables():
+    probability = np.zeros((4, 4))
+    probability[[0, 3], [1, 2]] = 0.99, 0.9
+    probability[[1, 2], [2, 1]] = 0.5, 0.49
+    backwards = decide(probability[::-1, ::-1]).dag[::-1, ::-1]
+    assert (decide(probability).dag == backwards).all()
+
+
 @given(seeds, st.integers(3, 9), st.floats(0, 1), st.sampled_from([None, 0.0, 0.2]))
 def test_the_dag_holds_every_required_edge_and_no_forbidden_one(seed, size, threshold, fdr):
     rng, names = np.random.default_rng(seed), [f"v{i}" for i in range(size)]

@@ -121,6 +121,9 @@ def _directed(probability: np.ndarray, adjacent: np.ndarray, resolved: np.ndarra
 
     Ties are broken by Meek's rules, so that no collider is invented where that can be avoided.
     """
+    # Where Meek's rules ask for both directions, the earlier variable wins. So the likeliest causes come first.
+    order = np.argsort((probability.sum(axis=0) - probability.sum(axis=1)).round(9), kind="stable")
+    probability, adjacent, resolved = (matrix[np.ix_(order, order)] for matrix in (probability, adjacent, resolved))
     shares = probability / np.maximum(probability + probability.T, 1e-12)
     graph = PartialDag(adjacent)
     for a, b in sorted(np.argwhere(adjacent).tolist(), key=lambda edge: (-int(resolved[*edge]), -shares[*edge])):
@@ -128,7 +131,8 @@ def _directed(probability: np.ndarray, adjacent: np.ndarray, resolved: np.ndarra
             graph.propagate()
         if b in graph.undirected[a] and not graph.direct(a, b):
             graph.direct(b, a)
-    return _arrows(graph)
+    back = np.argsort(order)
+    return _arrows(graph)[np.ix_(back, back)]
 
 
 def decide(
@@ -141,7 +145,7 @@ def decide(
 ) -> Decision:
     """The steps are those under "From posterior to DAG" in docs/method.md. All matrices are d x d.
 
-    Ties go to the variable that comes first, so callers keep variables in name order.
+    Ties that nothing else breaks go to the variable that comes first, so callers keep variables in name order.
 
     Args:
         probability: Of i -> j, before knowledge.
