@@ -56,7 +56,10 @@ def _new_bar(what: str, done: int, total: int | None, delay: float) -> tqdm:
         make = partial(_Lines, mininterval=_SECONDS_BETWEEN_LINES)
         count = "{desc}: {n}/{total}, {elapsed} so far, {remaining} left"
     layout = count if total else "{desc}... {elapsed}"
-    return make(desc=what, initial=done, total=total, bar_format=layout, delay=delay, leave=False, miniters=0)
+    # The time left comes from the mean pace. A smoothed one would count each step from the last tick.
+    return make(
+        desc=what, initial=done, total=total, bar_format=layout, delay=delay, leave=False, miniters=0, smoothing=0
+    )
 
 
 class Progress:

@@ -84,6 +84,17 @@ def test_a_log_gets_whole_lines_with_the_time_left(monkeypatch, capsys):
     assert lines[0] == "fitting: 0/10"
 
 
+def test_the_time_left_counts_the_ticks_between_slow_steps(monkeypatch, capsys):
+    clock = [time.time()]
+    monkeypatch.setattr("tqdm.std.time", lambda: clock[0])
+    shown = progress.Progress()
+    for done in (0, 0, 0, 0, 1, 1, 1, 1, 2):
+        shown.show("fitting", done, 10)
+        clock[0] += 5.01
+    shown.close()
+    assert capsys.readouterr().err.endswith("fitting: 2/10, 00:40 so far, 02:40 left\n")
+
+
 def test_a_long_step_keeps_saying_that_it_works(monkeypatch, capsys):
     clock = [time.time()]
     monkeypatch.setattr("tqdm.std.time", lambda: clock[0])
