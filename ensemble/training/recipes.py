@@ -106,6 +106,8 @@ FULL = Recipe(
         TableSet("hidden between effects", 25_000_000, training=300, validation=10),
         TableSet("rare conditions", 26_000_000, training=150, validation=10),
         TableSet("idle settings", 27_000_000, training=400, validation=10),
+        TableSet("few rows", 28_000_000, training=100, validation=0),
+        TableSet("small studies", 29_000_000, training=150, validation=0),
     ),
     model_seeds=(0, 1, 2, 3),
     fitting=Fitting(),

@@ -124,6 +124,8 @@ MAKERS: dict[str, Callable[[int], Problem]] = {
     "pure noise": partial(_rough, variety.pure_noise),
     "lopsided noise": partial(_rough, variety.skewed_noise),
     "short surveys": partial(_rough, variety.short_survey),
+    "few rows": partial(_rough, variety.few_rows),
+    "small studies": partial(_rough, variety.small_study),
     "overruled": _overruled,
     "unknown targets": _unknown_targets,
     "memoryless": _without_lagged_effects,

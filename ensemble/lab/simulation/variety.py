@@ -140,6 +140,33 @@ def skewed_noise(seed: int) -> Simulation:
     return replace(pure_noise(seed), variables=variables, rows=int(rng.integers(100, 500)), roughness=kinds)
 
 
+def few_rows(seed: int) -> Simulation:
+    """A few dozen rows, where chance alone gives strong correlations. In half of these tables there is nothing else."""
+    rng = np.random.default_rng([seed, 7])
+    spec = varied(seed)
+    return replace(
+        spec,
+        variables=round(log_uniform(4, 40, rng)),
+        rows=round(log_uniform(22, 80, rng)),
+        edges_per_variable=_pick({0.0: 0.5, 0.3: 0.2, 0.6: 0.15, 1.0: 0.15}, rng),
+        graph="er",
+        categorical_share=0.0,
+        roughness=[kind for kind in spec.roughness if kind in ("skew", "outliers", "precise")],
+    )
+
+
+def small_study(seed: int) -> Simulation:
+    """A few dozen rows of a few columns. Such studies are made where the effects are large enough to show."""
+    rng = np.random.default_rng([seed, 8])
+    variables = int(rng.integers(2, 7))
+    return replace(
+        few_rows(seed),
+        variables=variables,
+        edges_per_variable=min(1.0, (variables - 1) / 2.5),
+        strength=log_uniform(1, 3, rng),
+    )
+
+
 def short_survey(seed: int) -> Simulation:
     """A few linear, Gaussian columns, often ratings. Nothing but colliders tells their directions."""
     rng = np.random.default_rng([seed, 5])

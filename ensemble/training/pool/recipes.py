@@ -72,7 +72,8 @@ FULL = PoolRecipe(
     | {"confounded": 300, "unconfounded": 80, "questionnaires": 30, "narrow": 200, "dense and weak": 25, "cascades": 30}
     | {"sensors": 30, "smooth signals": 50, "hidden of any strength": 150, "elicited networks": 120}
     | {"rough categories": 30, "pure noise": 20, "short surveys": 60, "hidden between effects": 80, "idle settings": 30}
-    | {"twins": 100, "long": 400, "memoryless": 50, "plain": 400, "many levels": 50},
+    | {"twins": 100, "long": 400, "memoryless": 50, "plain": 400, "many levels": 50}
+    | {"few rows": 100, "small studies": 200},
     fitting=PoolFitting(),
     model_seeds=(0, 1, 2, 3, 4, 5),
 )
