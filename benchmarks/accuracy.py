@@ -16,6 +16,7 @@ from peers import outside_fits
 from reliability import calibration_error, reliability
 from tables import clean_tables, noise_tables, rough_tables
 
+from causal_ensemble import discover
 from causal_ensemble.data.samples.views import GIVEN
 from causal_ensemble.lab.experiments.markdown import markdown_table
 from causal_ensemble.lab.simulation.options import ROUGHNESS
@@ -147,4 +148,7 @@ if __name__ == "__main__":
         print(f"{name}: worse than the best outside on {(frame.default > frame['best outside']).sum()} of {len(frame)}")
     alarms = in_parallel(has_sure_edge, simulated(noise_tables()))
     print(f"pure noise: {sum(alarms)} of {len(alarms)} tables have an edge above {SURE}, either way")
+    short_tables = np.random.default_rng(0).normal(size=(10, 24, 30))
+    links = [edge.p_adjacent for table in short_tables for edge in discover(table).edge_list]
+    print(f"noise with 24 rows and 30 columns: {len(links)} edges, {sum(p > SURE for p in links)} links above {SURE}")
     plot(groups, STORE.parent / "reliability.png")
